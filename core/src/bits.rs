@@ -1,0 +1,254 @@
+//! Bit-vectors of any positive width, with SMT-LIB's meaning for every operation.
+//!
+//! Both operands of a binary operation have the same width; the callers' type checks see to that.
+
+use num_bigint::{BigInt, BigUint};
+use num_traits::{One, ToPrimitive, Zero};
+use std::fmt;
+
+/// A bit-vector. Bits above the width are zero.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Bits {
+    width: u32,
+    digits: Digits,
+}
+
+/// `Small` exactly when the width is at most 128.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Digits {
+    Small(u128),
+    Large(Box<BigUint>),
+}
+
+/// The lowest `count` bits set.
+pub fn low_mask(count: u32) -> u128 {
+    if count >= 128 { u128::MAX } else { (1 << count) - 1 }
+}
+
+fn power_of_two(exponent: u32) -> BigUint {
+    BigUint::one() << exponent
+}
+
+impl Bits {
+    /// The low `width` bits of `value`.
+    pub fn new(width: u32, value: u128) -> Self {
+        let digits =
+            if width <= 128 { Digits::Small(value & low_mask(width)) } else { Digits::Large(Box::new(value.into())) };
+        Self { width, digits }
+    }
+
+    pub fn from_unsigned(width: u32, value: BigUint) -> Self {
+        let value = value & (power_of_two(width) - 1u8);
+        match value.to_u128() {
+            Some(small) => Self::new(width, small),
+            None => Self { width, digits: Digits::Large(Box::new(value)) },
+        }
+    }
+
+    /// `value` modulo 2^width.
+    pub fn from_signed(width: u32, value: &BigInt) -> Self {
+        let magnitude = Self::from_unsigned(width, value.magnitude().clone());
+        if *value < BigInt::zero() { magnitude.neg() } else { magnitude }
+    }
+
+    /// `value`, if it fits the width as a signed or as an unsigned number.
+    pub fn fitting(width: u32, value: &BigInt) -> Option<Self> {
+        let bits = Self::from_signed(width, value);
+        (bits.signed() == *value || BigInt::from(bits.unsigned()) == *value).then_some(bits)
+    }
+
+    pub fn from_bool(value: bool) -> Self {
+        Self::new(1, value.into())
+    }
+
+    pub fn zero(width: u32) -> Self {
+        Self::new(width, 0)
+    }
+
+    pub fn ones(width: u32) -> Self {
+        Self::zero(width).not()
+    }
+
+    pub fn width(&self) -> u32 {
+        self.width
+    }
+
+    /// The low 128 bits.
+    pub fn low(&self) -> u128 {
+        match &self.digits {
+            Digits::Small(value) => *value,
+            Digits::Large(_) => self.extract(0, 128).low(),
+        }
+    }
+
+    pub fn unsigned(&self) -> BigUint {
+        match &self.digits {
+            Digits::Small(value) => (*value).into(),
+            Digits::Large(value) => (**value).clone(),
+        }
+    }
+
+    pub fn signed(&self) -> BigInt {
+        let value = BigInt::from(self.unsigned());
+        if self.is_negative() { value - BigInt::from(power_of_two(self.width)) } else { value }
+    }
+
+    pub fn is_zero(&self) -> bool {
+        match &self.digits {
+            Digits::Small(value) => *value == 0,
+            Digits::Large(value) => value.is_zero(),
+        }
+    }
+
+    pub fn is_true(&self) -> bool {
+        !self.is_zero()
+    }
+
+    pub fn is_ones(&self) -> bool {
+        self.count_ones() == self.width
+    }
+
+    pub fn is_negative(&self) -> bool {
+        self.extract(self.width - 1, 1).is_true()
+    }
+
+    fn combine(&self, other: &Self, small: fn(u128, u128) -> u128, large: fn(BigUint, BigUint) -> BigUint) -> Self {
+        debug_assert_eq!(self.width, other.width);
+        match (&self.digits, &other.digits) {
+            (Digits::Small(a), Digits::Small(b)) => Self::new(self.width, small(*a, *b)),
+            _ => Self::from_unsigned(self.width, large(self.unsigned(), other.unsigned())),
+        }
+    }
+
+    pub fn not(&self) -> Self {
+        match &self.digits {
+            Digits::Small(value) => Self::new(self.width, !value),
+            Digits::Large(value) => Self::from_unsigned(self.width, power_of_two(self.width) - 1u8 - &**value),
+        }
+    }
+
+    pub fn neg(&self) -> Self {
+        self.not().add(&Self::new(self.width, 1))
+    }
+
+    pub fn and(&self, other: &Self) -> Self {
+        self.combine(other, |a, b| a & b, |a, b| a & b)
+    }
+
+    pub fn or(&self, other: &Self) -> Self {
+        self.combine(other, |a, b| a | b, |a, b| a | b)
+    }
+
+    pub fn xor(&self, other: &Self) -> Self {
+        self.combine(other, |a, b| a ^ b, |a, b| a ^ b)
+    }
+
+    pub fn add(&self, other: &Self) -> Self {
+        self.combine(other, u128::wrapping_add, |a, b| a + b)
+    }
+
+    pub fn sub(&self, other: &Self) -> Self {
+        self.add(&other.neg())
+    }
+
+    pub fn mul(&self, other: &Self) -> Self {
+        self.combine(other, u128::wrapping_mul, |a, b| a * b)
+    }
+
+    /// All ones for a zero divisor.
+    pub fn udiv(&self, other: &Self) -> Self {
+        if other.is_zero() { Self::ones(self.width) } else { self.combine(other, |a, b| a / b, |a, b| a / b) }
+    }
+
+    /// The dividend for a zero divisor.
+    pub fn urem(&self, other: &Self) -> Self {
+        if other.is_zero() { self.clone() } else { self.combine(other, |a, b| a % b, |a, b| a % b) }
+    }
+
+    /// This value as a shift amount: at most the width.
+    pub fn shift_amount(&self) -> u32 {
+        if self.width - self.leading_zeros() > 32 { self.width } else { (self.low() as u32).min(self.width) }
+    }
+
+    pub fn shl(&self, amount: u32) -> Self {
+        match &self.digits {
+            Digits::Small(value) => Self::new(self.width, value.unbounded_shl(amount)),
+            Digits::Large(value) => Self::from_unsigned(self.width, &**value << amount),
+        }
+    }
+
+    pub fn lshr(&self, amount: u32) -> Self {
+        self.extract(amount, self.width)
+    }
+
+    pub fn ashr(&self, amount: u32) -> Self {
+        if self.is_negative() { self.not().lshr(amount).not() } else { self.lshr(amount) }
+    }
+
+    pub fn ult(&self, other: &Self) -> bool {
+        match (&self.digits, &other.digits) {
+            (Digits::Small(a), Digits::Small(b)) => a < b,
+            _ => self.unsigned() < other.unsigned(),
+        }
+    }
+
+    pub fn slt(&self, other: &Self) -> bool {
+        if self.is_negative() == other.is_negative() { self.ult(other) } else { self.is_negative() }
+    }
+
+    /// `width` bits from bit `low` up; bits past the top read as zero.
+    pub fn extract(&self, low: u32, width: u32) -> Self {
+        match &self.digits {
+            Digits::Small(value) => Self::new(width, value.unbounded_shr(low)),
+            Digits::Large(value) => Self::from_unsigned(width, &**value >> low),
+        }
+    }
+
+    pub fn zero_extend(&self, width: u32) -> Self {
+        self.extract(0, width)
+    }
+
+    pub fn sign_extend(&self, width: u32) -> Self {
+        if self.is_negative() { self.not().zero_extend(width).not() } else { self.zero_extend(width) }
+    }
+
+    /// `self` above `low`.
+    pub fn concat(&self, low: &Self) -> Self {
+        let width = self.width + low.width;
+        self.zero_extend(width).shl(low.width).or(&low.zero_extend(width))
+    }
+
+    pub fn count_ones(&self) -> u32 {
+        match &self.digits {
+            Digits::Small(value) => value.count_ones(),
+            Digits::Large(value) => value.count_ones() as u32,
+        }
+    }
+
+    pub fn leading_zeros(&self) -> u32 {
+        match &self.digits {
+            Digits::Small(value) => self.width - (128 - value.leading_zeros()),
+            Digits::Large(value) => self.width - value.bits() as u32,
+        }
+    }
+
+    pub fn trailing_zeros(&self) -> u32 {
+        match &self.digits {
+            Digits::Small(value) => value.trailing_zeros().min(self.width),
+            Digits::Large(value) => value.trailing_zeros().map_or(self.width, |count| count as u32),
+        }
+    }
+}
+
+/// Hexadecimal, padded to the width.
+impl fmt::Display for Bits {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "0x{:01$x}", self.unsigned(), self.width.div_ceil(4) as usize)
+    }
+}
+
+impl fmt::Debug for Bits {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{self}:{}", self.width)
+    }
+}

@@ -1,0 +1,119 @@
+//! A function: blocks over one graph of operations, and a signature.
+//!
+//! There are no loops. Blocks are listed so that each comes after all its predecessors.
+
+use crate::bits::Bits;
+use crate::dag::{Dag, NodeId};
+use crate::ir::Shape;
+use crate::mode::FloatMode;
+use crate::source::Span;
+use crate::types::{Space, Type};
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: String,
+    pub linkage: Linkage,
+    /// The calling convention's keyword, unless it is the default.
+    pub convention: Option<String>,
+    pub parameters: Vec<Slot>,
+    pub result: Slot,
+    pub mode: FloatMode,
+    pub dag: Dag,
+    pub blocks: Vec<Block>,
+    /// For each node, the instruction that it comes from. Empty for a function that was not read from text.
+    pub origins: Vec<Origin>,
+    /// The named values, for reports.
+    pub names: Vec<(String, Vec<NodeId>)>,
+    /// The first thing in the text that allows more behaviours than the graph has, such as `reassoc`. The graph
+    /// still refines the text, so it can be compiled and run.
+    pub unmodelled: Option<(String, Origin)>,
+}
+
+/// Where something stands in its file.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Origin {
+    pub line: u32,
+    pub span: Span,
+}
+
+/// How the linker sees a function.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Linkage {
+    pub binding: Binding,
+    pub visibility: Visibility,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Binding {
+    #[default]
+    Global,
+    Weak,
+    Local,
+    /// `available_externally`: another object file has the code.
+    Elsewhere,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Visibility {
+    #[default]
+    Default,
+    Hidden,
+    Protected,
+}
+
+/// A parameter or the result.
+#[derive(Clone, Debug)]
+pub struct Slot {
+    pub name: String,
+    pub shape: Shape,
+    pub extension: Extension,
+    pub noundef: bool,
+    /// An attribute, such as `inreg`, that changes where the value is passed.
+    pub passing: Option<String>,
+}
+
+/// What the calling convention promises of a narrow integer's spare bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Extension {
+    #[default]
+    None,
+    Zero,
+    Sign,
+}
+
+#[derive(Clone, Debug)]
+pub struct Block {
+    /// The block's nodes run from the end of the block before it up to this index. All of them are executed.
+    pub end: usize,
+    /// The final contents of each address space that the block touches.
+    pub memories: Vec<(Space, NodeId)>,
+    pub terminator: Terminator,
+    /// Where the terminator stands.
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug)]
+pub enum Terminator {
+    Return(Vec<NodeId>),
+    Jump(usize),
+    /// Goes to the block of the matching case. A poison value is undefined behaviour.
+    Switch {
+        value: NodeId,
+        cases: Vec<(Bits, usize)>,
+        default: usize,
+    },
+    Unreachable,
+}
+
+impl Slot {
+    pub fn plain(shape: Shape) -> Self {
+        Self { name: String::new(), shape, extension: Extension::None, noundef: false, passing: None }
+    }
+}
+
+impl Function {
+    /// The type of each scalar argument.
+    pub fn argument_types(&self) -> Vec<Type> {
+        self.parameters.iter().flat_map(|parameter| parameter.shape.elements()).collect()
+    }
+}

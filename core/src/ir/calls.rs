@@ -1,0 +1,162 @@
+//! Calls of intrinsics. An intrinsic means what the operation that names it with `intrinsic` means, lane by lane.
+
+use super::Parsed;
+use super::attributes::FunctionAttributes;
+use super::body::{Body, Operand};
+use super::cursor::Kind;
+use super::instructions::Modifiers;
+use super::shape::Shape;
+use crate::lang::Signature;
+use crate::types::Type;
+use smallvec::smallvec;
+
+/// Each reduction with the operation that it repeats.
+#[rustfmt::skip]
+const REDUCTIONS: [(&str, &str); 15] = [
+    ("add", "add"), ("mul", "mul"), ("and", "and"), ("or", "or"), ("xor", "xor"), ("smax", "smax"), ("smin", "smin"),
+    ("umax", "umax"), ("umin", "umin"), ("fadd", "fadd"), ("fmul", "fmul"), ("fmax", "fmaxnum"), ("fmin", "fminnum"),
+    ("fmaximum", "fmaximum"), ("fminimum", "fminimum"),
+];
+
+/// The name without the last of its suffixes that spell types, such as `.v4f32`.
+fn without_type_suffix(name: &str) -> Option<&str> {
+    let (stem, suffix) = name.rsplit_once('.')?;
+    let lane = suffix.strip_prefix('v').map_or(suffix, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
+    (!lane.starts_with('b') || lane == "bf16").then_some(lane).and_then(Type::named).map(|_| stem)
+}
+
+fn stems(name: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(name), |name| without_type_suffix(name))
+}
+
+impl Body<'_> {
+    pub fn call(&mut self, modifiers: Modifiers) -> Parsed<Operand> {
+        let mut result_attributes = self.cursor.value_attributes()?;
+        if self.cursor.kind() == Kind::Word && !self.cursor.at_type() {
+            let convention = self.cursor.advance();
+            if convention != "ccc" {
+                return Err(self.unsupported(format!("a call with `{convention}`")));
+            }
+            result_attributes = self.cursor.value_attributes()?;
+        }
+        let shape = self.cursor.value_shape(self.context)?;
+        if self.cursor.peek() == "(" {
+            self.cursor.skip();
+        }
+        let name = match self.cursor.kind() {
+            Kind::Global => self.cursor.name(Kind::Global, "a function")?,
+            Kind::Word if self.cursor.peek() == "asm" => return Err(self.unsupported("inline assembly")),
+            Kind::Word | Kind::Local => return Err(self.unsupported("an indirect call")),
+            _ => return Err(self.cursor.expected("a function")),
+        };
+        if !name.starts_with("llvm.") {
+            return Err(self.unsupported(format!("the call of `@{name}`")));
+        }
+        self.cursor.clone().expect("(")?;
+        if name.starts_with("llvm.dbg.") || name == "llvm.donothing" {
+            self.cursor.skip();
+            self.call_attributes()?;
+            return Ok(Operand::void());
+        }
+        let definitions = self.context.definitions;
+        let signature = stems(&name).find_map(|stem| definitions.intrinsic(stem));
+        let stem = stems(&name).last().unwrap_or(&name);
+        if signature.is_none() && !stem.ends_with(".with.overflow") && !stem.starts_with("llvm.vector.reduce.") {
+            return Err(self.unsupported(format!("the intrinsic `{name}`")));
+        }
+
+        self.cursor.advance();
+        let mut args = Vec::new();
+        while !self.cursor.eat(")") {
+            if !args.is_empty() {
+                self.cursor.expect(",")?;
+            }
+            let shape = self.cursor.value_shape(self.context)?;
+            let attributes = self.cursor.value_attributes()?;
+            let arg = Operand { lanes: self.value(&shape)?, shape };
+            args.push(self.constrain(arg, &attributes)?);
+        }
+        self.call_attributes()?;
+        let result = match signature {
+            Some(signature) => self.defined_intrinsic(signature, modifiers, &args, shape)?,
+            None if stem.ends_with(".with.overflow") => self.with_overflow(stem, &args, shape)?,
+            None => self.reduction(stem, modifiers, &args, shape)?,
+        };
+        let result = result.ok_or_else(|| self.unsupported(format!("the intrinsic `{name}` at these types")))?;
+        self.constrain(result, &result_attributes)
+    }
+
+    fn call_attributes(&mut self) -> Parsed<()> {
+        let mut attributes = FunctionAttributes::default();
+        loop {
+            let word = self.cursor.peek();
+            let known = matches!(word, "nounwind" | "readnone" | "willreturn" | "memory" | "strictfp" | "noreturn");
+            match self.cursor.kind() {
+                Kind::Open if word == "[" => return Err(self.unsupported("an operand bundle")),
+                Kind::Hash if word.starts_with("#dbg_") => break,
+                Kind::Hash | Kind::Text => {}
+                Kind::Word if known => {}
+                _ => break,
+            }
+            self.cursor.function_attribute(self.context, &mut attributes)?;
+        }
+        attributes.unmodelled.into_iter().for_each(|construct| self.note_unmodelled(construct));
+        Ok(())
+    }
+
+    fn defined_intrinsic(
+        &mut self,
+        signature: &Signature,
+        modifiers: Modifiers,
+        args: &[Operand],
+        shape: Shape,
+    ) -> Parsed<Option<Operand>> {
+        let Some(types) = args.iter().map(|arg| arg.shape.lane_type()).collect::<Option<Vec<Type>>>() else {
+            return Ok(None);
+        };
+        match signature.resolve(self.context.definitions, &types, shape.lane_type()) {
+            // An intrinsic without a result is there for its undefined behaviour alone.
+            Some(op) if shape == Shape::Void => {
+                self.lanewise(&op.name, modifiers, args, Shape::Scalar(op.result())).map(|_| Some(Operand::void()))
+            }
+            Some(op) => self.lanewise(&op.name, modifiers, args, shape).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// `llvm.sadd.with.overflow` is `add` and `sadd_overflow`, and so on.
+    fn with_overflow(&mut self, stem: &str, args: &[Operand], shape: Shape) -> Parsed<Option<Operand>> {
+        let name = stem.trim_start_matches("llvm.").trim_end_matches(".with.overflow");
+        let test = format!("{name}_overflow");
+        let ([first, _], Some(_)) = (args, self.context.definitions.signature(&test)) else { return Ok(None) };
+        let mut value = self.lanewise(&name[1..], Modifiers::default(), args, first.shape.clone())?;
+        let overflow = self.lanewise(&test, Modifiers::default(), args, first.shape.with_lane(Type::I1))?;
+        value.lanes.extend(overflow.lanes);
+        let expected = Shape::Struct { fields: [value.shape, overflow.shape].into(), packed: false };
+        Ok((shape == expected).then_some(Operand { shape, lanes: value.lanes }))
+    }
+
+    fn reduction(
+        &mut self,
+        stem: &str,
+        modifiers: Modifiers,
+        args: &[Operand],
+        shape: Shape,
+    ) -> Parsed<Option<Operand>> {
+        let found = REDUCTIONS.iter().find(|(name, _)| Some(*name) == stem.strip_prefix("llvm.vector.reduce."));
+        let Some((_, name)) = found.filter(|(_, name)| args.len() == 1 + usize::from(matches!(*name, "fadd" | "fmul")))
+        else {
+            return Ok(None);
+        };
+        if args.iter().any(|arg| *arg.shape.lane() != shape) || shape.lane_type().is_none() || shape.count() != 1 {
+            return Ok(None);
+        }
+        if matches!(*name, "fmaxnum" | "fminnum") {
+            self.note_unmodelled(format!("the order in which `{stem}` meets signalling NaNs"));
+        }
+        let mut lanes = args.iter().flat_map(|arg| arg.lanes.iter().copied());
+        let Some(first) = lanes.next() else { return Ok(None) };
+        let total = lanes.try_fold(first, |total, lane| self.flagged(name, modifiers, &[total, lane], None))?;
+        Ok(Some(Operand { shape, lanes: smallvec![total] }))
+    }
+}

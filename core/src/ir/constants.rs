@@ -1,0 +1,181 @@
+//! Operands: named values and constants.
+
+use super::Parsed;
+use super::body::{Body, Lanes, Operand};
+use super::cursor::{Cursor, Kind};
+use super::shape::Shape;
+use crate::bits::Bits;
+use crate::dag::{Node, NodeId, NodeKind};
+use crate::float::{self, Rounding};
+use crate::operation::Flags;
+use crate::types::{FloatFormat, Type};
+use num_bigint::BigInt;
+use smallvec::smallvec;
+
+const MAX_DIGITS: usize = 4096;
+
+impl Cursor<'_> {
+    pub fn integer(&mut self) -> Parsed<BigInt> {
+        let text = self.peek();
+        let value = match text {
+            "true" | "false" => Some(u8::from(text == "true").into()),
+            _ if self.kind() != Kind::Integer || text.len() > MAX_DIGITS => None,
+            _ if let Some(hex) = text.strip_prefix("u0x") => BigInt::parse_bytes(hex.as_bytes(), 16),
+            _ if text.starts_with('s') => return Err(self.ahead(1).unsupported("a signed hexadecimal constant")),
+            _ => text.parse().ok(),
+        };
+        let value = value.ok_or_else(|| self.expected("an integer"))?;
+        self.advance();
+        Ok(value)
+    }
+
+    /// LLVM writes every float as a double, which must convert exactly; or as the bits of a half or bfloat.
+    fn float(&mut self, format: FloatFormat) -> Parsed<Bits> {
+        let text = self.peek();
+        let hex =
+            |digits: &str, width| BigInt::parse_bytes(digits.as_bytes(), 16).and_then(|n| Bits::fitting(width, &n));
+        let bits = match (text.split_at_checked(3), format) {
+            _ if self.kind() != Kind::Float => return Err(self.expected("a float, such as `1.0`")),
+            (Some(("0xH", digits)), FloatFormat::Half) | (Some(("0xR", digits)), FloatFormat::BFloat) => {
+                hex(digits, 16)
+            }
+            _ => match text.strip_prefix("0x") {
+                Some(digits) => hex(digits, 64),
+                None => text.parse().ok().map(|value: f64| Bits::new(64, value.to_bits().into())),
+            }
+            .and_then(|double| narrow_exactly(&double, format)),
+        };
+        let shape = Shape::Scalar(Type::Float(format));
+        let bits = bits.ok_or_else(|| self.malformed(format!("`{shape}` cannot hold this number exactly")))?;
+        self.advance();
+        Ok(bits)
+    }
+}
+
+fn narrow_exactly(double: &Bits, format: FloatFormat) -> Option<Bits> {
+    let wide = FloatFormat::Double;
+    if float::is_nan(wide, double) {
+        let dropped = wide.fraction_bits() - format.fraction_bits();
+        let payload = double.extract(dropped, format.fraction_bits()).zero_extend(format.width());
+        let sign = if double.is_negative() { format.sign_bit() } else { Bits::zero(format.width()) };
+        return (double.trailing_zeros() >= dropped).then(|| format.infinity().or(&payload).or(&sign));
+    }
+    let narrow = float::convert(wide, format, double, Rounding::NearestEven);
+    (float::convert(format, wide, &narrow, Rounding::NearestEven) == *double).then_some(narrow)
+}
+
+impl Body<'_> {
+    pub fn number(&mut self, ty: Type, value: u128) -> NodeId {
+        self.add(Node::constant(ty, Bits::new(ty.width(), value)))
+    }
+
+    pub fn poison(&mut self, ty: Type) -> NodeId {
+        self.add(Node { kind: NodeKind::Poison, ty })
+    }
+
+    /// A type and a value of that type.
+    pub fn operand(&mut self) -> Parsed<Operand> {
+        let shape = self.cursor.value_shape(self.context)?;
+        Ok(Operand { lanes: self.value(&shape)?, shape })
+    }
+
+    pub fn value(&mut self, shape: &Shape) -> Parsed<Lanes> {
+        if *shape == Shape::Void {
+            return Err(self.invalid("no value has type `void`"));
+        }
+        if self.cursor.kind() == Kind::Local {
+            return self.local(shape);
+        }
+        let word = self.cursor.peek();
+        if matches!(word, "zeroinitializer" | "poison" | "undef")
+            || word == "null" && matches!(shape, Shape::Pointer { .. })
+        {
+            self.cursor.advance();
+            let lane = |ty| match word {
+                "poison" => Ok(self.poison(ty)),
+                // Each use of `undef` is a frozen poison of its own.
+                "undef" => {
+                    let poison = self.poison(ty);
+                    self.op("freeze", &[poison])
+                }
+                _ => Ok(self.number(ty, 0)),
+            };
+            return shape.elements().into_iter().map(lane).collect();
+        }
+        match (shape, self.cursor.kind()) {
+            (_, Kind::Global) => Err(self.unsupported(format!("the address of `{word}`"))),
+            (Shape::Vector(length, element), _) if self.cursor.eat("splat") => {
+                self.cursor.expect("(")?;
+                let lane = self.member(element)?[0];
+                self.cursor.expect(")")?;
+                Ok(smallvec![lane; *length as usize])
+            }
+            (_, Kind::Word) if self.at_constant_expression() => Err(self.unsupported(format!("the constant `{word}`"))),
+            (Shape::Scalar(Type::Float(format)), _) => {
+                let bits = self.cursor.float(*format)?;
+                Ok(smallvec![self.add(Node::constant(Type::Float(*format), bits))])
+            }
+            (Shape::Scalar(ty), _) => {
+                // LLVM wraps a constant that is too wide for its type.
+                let bits = Bits::from_signed(ty.width(), &self.cursor.integer()?);
+                Ok(smallvec![self.add(Node::constant(*ty, bits))])
+            }
+            (Shape::Vector(length, element), _) => self.members(&["<", ">"], (0..*length).map(|_| &**element)),
+            (Shape::Array(length, element), _) => self.members(&["[", "]"], (0..*length).map(|_| &**element)),
+            (Shape::Struct { fields, packed: true }, _) => self.members(&["<", "{", "}", ">"], fields.iter()),
+            (Shape::Struct { fields, .. }, _) => self.members(&["{", "}"], fields.iter()),
+            _ => Err(self.cursor.expected("a value")),
+        }
+    }
+
+    fn at_constant_expression(&self) -> bool {
+        let mut next = self.cursor.ahead(1);
+        while next.kind() == Kind::Word && !next.starts_line() {
+            next.advance();
+        }
+        let word = self.cursor.peek();
+        !matches!(word, "true" | "false") && (next.peek() == "(" || word == "c" && next.kind() == Kind::Text)
+    }
+
+    /// A type, which must be `shape`, and a value.
+    pub fn member(&mut self, shape: &Shape) -> Parsed<Lanes> {
+        let at = self.cursor.clone();
+        let found = self.operand()?;
+        if found.shape == *shape {
+            Ok(found.lanes)
+        } else {
+            Err(at.malformed(format!("expected `{shape}`, found `{}`", found.shape)))
+        }
+    }
+
+    fn members<'s>(&mut self, brackets: &[&str], shapes: impl Iterator<Item = &'s Shape>) -> Parsed<Lanes> {
+        let (open, close) = brackets.split_at(brackets.len() / 2);
+        open.iter().try_for_each(|bracket| self.cursor.expect(bracket))?;
+        let mut lanes = Lanes::new();
+        for (index, shape) in shapes.enumerate() {
+            if index > 0 {
+                self.cursor.expect(",")?;
+            }
+            lanes.extend(self.member(shape)?);
+        }
+        close.iter().try_for_each(|bracket| self.cursor.expect(bracket))?;
+        Ok(lanes)
+    }
+
+    /// Adds the generic operation `name`, without flags.
+    pub fn op(&mut self, name: &str, args: &[NodeId]) -> Parsed<NodeId> {
+        self.op_with(name, Flags::NONE, args, None)
+    }
+
+    pub fn op_with(&mut self, name: &str, flags: Flags, args: &[NodeId], result: Option<Type>) -> Parsed<NodeId> {
+        let types: smallvec::SmallVec<[Type; 3]> = args.iter().map(|arg| self.dag[*arg].ty).collect();
+        let Some(op) = self.context.definitions.operation(name, &types, result) else {
+            let types: Vec<String> = types.iter().chain(&result).map(|ty| Shape::Scalar(*ty).to_string()).collect();
+            return Err(self.invalid(format!("`{name}` does not apply to the types {}", types.join(", "))));
+        };
+        match flags.without(op.flags).each().next() {
+            Some((_, flag)) => Err(self.invalid(format!("`{name}` cannot have the flag `{flag}`"))),
+            None => Ok(self.add(Node::op(&op, flags, args))),
+        }
+    }
+}

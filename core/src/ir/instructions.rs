@@ -1,0 +1,264 @@
+//! Instructions other than calls and terminators, with their flags, attributes and metadata.
+
+use super::Parsed;
+use super::attributes::{INFINITE_CLASSES, NAN_CLASSES, ValueAttributes};
+use super::body::{Body, Lanes, Operand};
+use super::cursor::Kind;
+use super::shape::Shape;
+use crate::bits::Bits;
+use crate::dag::{Node, NodeId, NodeIds, NodeKind};
+use crate::operation::Flags;
+use crate::types::Type;
+
+#[rustfmt::skip]
+const BINARY: [&str; 18] = [
+    "add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor",
+    "fadd", "fsub", "fmul", "fdiv", "frem",
+];
+
+const CONVERSIONS: [&str; 9] = ["trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp"];
+
+#[rustfmt::skip]
+const UNSUPPORTED: [&str; 17] = [
+    "alloca", "fence", "cmpxchg", "atomicrmw", "va_arg", "invoke", "callbr", "indirectbr", "resume", "landingpad",
+    "catchswitch", "catchret", "catchpad", "cleanupret", "cleanuppad", "addrspacecast", "ptrtoaddr",
+];
+
+/// Metadata that changes no result and adds no undefined behaviour.
+const HARMLESS_METADATA: [&str; 8] =
+    ["!dbg", "!prof", "!unpredictable", "!annotation", "!nosanitize", "!srcloc", "!DIAssignID", "!nontemporal"];
+
+/// The flags written on an instruction.
+#[derive(Clone, Copy, Default)]
+pub struct Modifiers {
+    pub flags: Flags,
+    pub no_signed_zeros: bool,
+}
+
+impl Body<'_> {
+    pub fn modifiers(&mut self) -> Modifiers {
+        let mut modifiers = Modifiers::default();
+        loop {
+            match self.cursor.peek() {
+                "nsz" => modifiers.no_signed_zeros = true,
+                word @ ("arcp" | "contract" | "afn" | "reassoc" | "fast") => {
+                    self.note_unmodelled(format!("the flag `{word}`"));
+                    if word == "fast" {
+                        modifiers = Modifiers { flags: Flags::NNAN.with(Flags::NINF), no_signed_zeros: true };
+                    }
+                }
+                word if let Some(flag) = Flags::named(word) => modifiers.flags = modifiers.flags.with(flag),
+                _ => return modifiers,
+            }
+            self.cursor.advance();
+        }
+    }
+
+    /// A float with what fast-math flags allow for it: poison in an excluded class, and a zero of either sign.
+    fn relax(&mut self, mut value: NodeId, modifiers: Modifiers) -> Parsed<NodeId> {
+        if !matches!(self.dag[value].ty, Type::Float(_)) {
+            return Ok(value);
+        }
+        let classes = |flag, classes| if modifiers.flags.contains(flag) { classes } else { 0 };
+        value =
+            self.exclude_classes(value, classes(Flags::NNAN, NAN_CLASSES) | classes(Flags::NINF, INFINITE_CLASSES))?;
+        if modifiers.no_signed_zeros { self.op("either_zero", &[value]) } else { Ok(value) }
+    }
+
+    fn exclude_classes(&mut self, value: NodeId, classes: u32) -> Parsed<NodeId> {
+        if classes == 0 {
+            return Ok(value);
+        }
+        let classes = self.number(Type::I32, classes.into());
+        self.op("not_in_class", &[value, classes])
+    }
+
+    /// The operation on scalars. Fast-math flags that it does not define itself are put on its operands and result.
+    pub fn flagged(
+        &mut self,
+        name: &str,
+        modifiers: Modifiers,
+        args: &[NodeId],
+        result: Option<Type>,
+    ) -> Parsed<NodeId> {
+        let mut wrapped = Modifiers { flags: Flags::NONE, ..modifiers };
+        if modifiers.flags.contains(Flags::NNAN) || modifiers.flags.contains(Flags::NINF) {
+            let types: Vec<Type> = args.iter().map(|arg| self.dag[*arg].ty).collect();
+            let own = self.context.definitions.operation(name, &types, result).map_or(Flags::NONE, |op| op.flags);
+            let fast_math = [Flags::NNAN, Flags::NINF].into_iter().filter(|flag| modifiers.flags.contains(*flag));
+            wrapped.flags = fast_math.fold(Flags::NONE, Flags::with).without(own);
+        }
+        let args: NodeIds = args.iter().map(|arg| self.relax(*arg, wrapped)).collect::<Parsed<_>>()?;
+        let value = self.op_with(name, modifiers.flags.without(wrapped.flags), &args, result)?;
+        self.relax(value, wrapped)
+    }
+
+    /// The operation on each lane. A scalar operand serves every lane.
+    pub fn lanewise(&mut self, name: &str, modifiers: Modifiers, args: &[Operand], shape: Shape) -> Parsed<Operand> {
+        let lane_count = shape.count() as usize;
+        let fits =
+            |arg: &Operand| arg.shape.lane_type().is_some() && (arg.lanes.len() == lane_count || arg.lanes.len() == 1);
+        if shape.lane_type().is_none() || !args.iter().all(fits) {
+            return Err(
+                self.invalid(format!("the operands and result of `{name}` are scalars, or vectors of one length"))
+            );
+        }
+        let lane = |lane: usize| {
+            let scalars: NodeIds = args.iter().map(|arg| arg.lanes[lane % arg.lanes.len()]).collect();
+            self.flagged(name, modifiers, &scalars, shape.lane_type())
+        };
+        Ok(Operand { lanes: (0..lane_count).map(lane).collect::<Parsed<_>>()?, shape })
+    }
+
+    /// `value` under its attributes.
+    pub fn constrain(&mut self, mut value: Operand, attributes: &ValueAttributes) -> Parsed<Operand> {
+        if self.unmodelled.is_none() {
+            self.unmodelled.clone_from(&attributes.unmodelled);
+        }
+        for lane in &mut value.lanes {
+            if let Some((low, high)) = &attributes.range {
+                let ty = self.dag[*lane].ty;
+                let [low, high] =
+                    [low, high].map(|end| self.add(Node::constant(ty, Bits::from_signed(ty.width(), end))));
+                *lane = self.op("in_range", &[*lane, low, high])?;
+            }
+            *lane = self.exclude_classes(*lane, attributes.excluded_classes)?;
+            if attributes.noundef {
+                self.op("noundef", &[*lane])?;
+            }
+        }
+        Ok(value)
+    }
+
+    pub fn attached_metadata(&mut self, mut value: Operand) -> Parsed<Operand> {
+        let mut attributes = ValueAttributes::default();
+        while self.cursor.eat(",") {
+            let name = self.cursor.name(Kind::Metadata, "metadata, such as `!dbg`")?;
+            let node = self.cursor.name(Kind::Metadata, "a metadata node, such as `!0`")?;
+            if matches!(self.cursor.peek(), "{" | "(") {
+                self.cursor.skip();
+            }
+            let range = self.context.metadata.get(&*node).and_then(|start| {
+                let list = self.cursor.moved_to(*start);
+                (list.ahead(7).peek() == "}").then(|| list.ahead(3).integer().ok().zip(list.ahead(6).integer().ok()))?
+            });
+            match &*name {
+                "!noundef" => attributes.noundef = true,
+                "!range" if range.is_some() => attributes.range = range,
+                name if HARMLESS_METADATA.contains(&name) => {}
+                name => self.note_unmodelled(format!("the metadata `{name}`")),
+            }
+        }
+        if attributes.noundef || attributes.range.is_some() {
+            value = self.constrain(value, &attributes)?;
+        }
+        Ok(value)
+    }
+
+    fn two_operands(&mut self) -> Parsed<[Operand; 2]> {
+        let first = self.operand()?;
+        self.cursor.expect(",")?;
+        let second = Operand { lanes: self.value(&first.shape)?, shape: first.shape.clone() };
+        Ok([first, second])
+    }
+
+    pub fn instruction(&mut self) -> Parsed<Operand> {
+        let at = self.cursor.clone();
+        let mut opcode = self.cursor.advance();
+        if matches!(opcode, "tail" | "musttail" | "notail") {
+            self.cursor.expect("call")?;
+            opcode = "call";
+        }
+        match opcode {
+            "load" => return self.load(),
+            "store" => return self.store(),
+            "getelementptr" => return self.element_address(),
+            "extractelement" => return self.extract_element(),
+            "insertelement" => return self.insert_element(),
+            "shufflevector" => return self.shuffle(),
+            "extractvalue" => return self.extract_value(),
+            "insertvalue" => return self.insert_value(),
+            _ => {}
+        }
+        let modifiers = self.modifiers();
+        match opcode {
+            "call" => self.call(modifiers),
+            "icmp" | "fcmp" => {
+                let name = format!("{opcode}.{}", self.cursor.peek());
+                if self.context.definitions.signature(&name).is_none() {
+                    return Err(self.cursor.expected("a predicate, such as `eq` or `olt`"));
+                }
+                self.cursor.advance();
+                let args = self.two_operands()?;
+                self.lanewise(&name, modifiers, &args, args[0].shape.with_lane(Type::I1))
+            }
+            "fneg" => {
+                let arg = [self.operand()?];
+                self.lanewise(opcode, modifiers, &arg, arg[0].shape.clone())
+            }
+            "freeze" => {
+                let Operand { shape, lanes } = self.operand()?;
+                Ok(Operand { shape, lanes: lanes.iter().map(|lane| self.op(opcode, &[*lane])).collect::<Parsed<_>>()? })
+            }
+            "select" | "phi" => {
+                let Operand { shape, lanes } = if opcode == "phi" { self.phi()? } else { self.select()? };
+                Ok(Operand {
+                    shape,
+                    lanes: lanes.iter().map(|lane| self.relax(*lane, modifiers)).collect::<Parsed<_>>()?,
+                })
+            }
+            _ if BINARY.contains(&opcode) => {
+                let args = self.two_operands()?;
+                self.lanewise(opcode, modifiers, &args, args[0].shape.clone())
+            }
+            _ if CONVERSIONS.contains(&opcode) || matches!(opcode, "bitcast" | "ptrtoint" | "inttoptr") => {
+                self.conversion(opcode, modifiers)
+            }
+            _ if UNSUPPORTED.contains(&opcode) => Err(self.unsupported(format!("`{opcode}`"))),
+            _ => Err(at.malformed(format!("unknown instruction `{opcode}`"))),
+        }
+    }
+
+    fn select(&mut self) -> Parsed<Operand> {
+        let condition = self.operand()?;
+        self.cursor.expect(",")?;
+        let Operand { shape, lanes } = self.operand()?;
+        self.cursor.expect(",")?;
+        let otherwise = self.member(&shape)?;
+        if condition.shape != Shape::Scalar(Type::I1) && condition.shape != shape.with_lane(Type::I1) {
+            return Err(self.invalid(format!("`{}` cannot choose between values of `{shape}`", condition.shape)));
+        }
+        let lane = |lane: usize| {
+            self.op("select", &[condition.lanes[lane % condition.lanes.len()], lanes[lane], otherwise[lane]])
+        };
+        Ok(Operand { lanes: (0..lanes.len()).map(lane).collect::<Parsed<_>>()?, shape })
+    }
+
+    fn conversion(&mut self, opcode: &str, modifiers: Modifiers) -> Parsed<Operand> {
+        let value = self.operand()?;
+        self.cursor.expect("to")?;
+        let shape = self.cursor.value_shape(self.context)?;
+        match (opcode, shape.lane_type()) {
+            ("bitcast", _) => Ok(Operand { lanes: self.bitcast(&value, &shape)?, shape }),
+            (_, Some(ty)) if value.shape.with_lane(ty) == shape.with_lane(ty) && value.shape.lane_type().is_some() => {
+                if !matches!(opcode, "ptrtoint" | "inttoptr") {
+                    return self.lanewise(opcode, modifiers, &[value], shape);
+                }
+                self.note_unmodelled(format!("`{opcode}`"));
+                let lanes = value.lanes.iter().map(|lane| self.resize(*lane, ty.width(), "zext"));
+                Ok(Operand { lanes: lanes.collect::<Parsed<Lanes>>()?, shape })
+            }
+            _ => Err(self.invalid(format!("`{opcode}` cannot turn `{}` into `{shape}`", value.shape))),
+        }
+    }
+
+    /// The current contents of an address space.
+    pub fn memory(&mut self, space: crate::types::Space) -> &mut NodeId {
+        let position = self.memories.iter().position(|(known, _)| *known == space).unwrap_or_else(|| {
+            let entry = self.add(Node { kind: NodeKind::EntryMemory, ty: Type::Memory(space) });
+            self.memories.push((space, entry));
+            self.memories.len() - 1
+        });
+        &mut self.memories[position].1
+    }
+}

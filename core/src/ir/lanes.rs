@@ -1,0 +1,185 @@
+//! Operations that move scalars between the lanes and members of values, written as operations on scalars.
+
+use super::Parsed;
+use super::body::{Body, Lanes, Operand};
+use super::shape::Shape;
+use crate::dag::{NodeId, NodeKind};
+use crate::operation::Flags;
+use crate::types::Type;
+use std::ops::Range;
+
+impl Body<'_> {
+    /// `value` at another width, by truncation or by `extend`.
+    pub fn resize(&mut self, value: NodeId, width: u32, extend: &str) -> Parsed<NodeId> {
+        match self.dag[value].ty.width() {
+            same if same == width => Ok(value),
+            from => {
+                self.op_with(if from < width { extend } else { "trunc" }, Flags::NONE, &[value], Some(Type::Int(width)))
+            }
+        }
+    }
+
+    fn reinterpret(&mut self, value: NodeId, ty: Type) -> Parsed<NodeId> {
+        if self.dag[value].ty == ty { Ok(value) } else { self.op_with("bitcast", Flags::NONE, &[value], Some(ty)) }
+    }
+
+    fn shifted(&mut self, name: &str, value: NodeId, amount: u32) -> Parsed<NodeId> {
+        if amount == 0 {
+            return Ok(value);
+        }
+        let amount = self.number(self.dag[value].ty, amount.into());
+        self.op(name, &[value, amount])
+    }
+
+    /// Lane 0 is the lowest. A lane of the result is poison if any lane that it overlaps is.
+    pub fn bitcast(&mut self, value: &Operand, to: &Shape) -> Parsed<Lanes> {
+        let types = value.shape.lane_type().zip(to.lane_type());
+        let same_size = |(from, into): &(Type, Type)| {
+            value.shape.count() * u64::from(from.width()) == to.count() * u64::from(into.width())
+        };
+        let Some((from, into)) = types.filter(same_size) else {
+            return Err(self.invalid(format!("`{}` and `{to}` differ in size", value.shape)));
+        };
+        if from.width() == into.width() {
+            return value.lanes.iter().map(|lane| self.reinterpret(*lane, into)).collect();
+        }
+        if self.context.layout.big_endian {
+            return Err(self.unsupported("a big-endian bitcast between lane sizes"));
+        }
+        let mut lanes = Lanes::new();
+        for start in (0..to.count() as u32).map(|lane| lane * into.width()) {
+            let mut joined = None;
+            for source in start / from.width()..(start + into.width()).div_ceil(from.width()) {
+                let bits = self.reinterpret(value.lanes[source as usize], Type::Int(from.width()))?;
+                let lowered = self.shifted("lshr", bits, start.saturating_sub(source * from.width()))?;
+                let resized = self.resize(lowered, into.width(), "zext")?;
+                let piece = self.shifted("shl", resized, (source * from.width()).saturating_sub(start))?;
+                joined = Some(joined.map_or(Ok(piece), |lower| self.op("or", &[lower, piece]))?);
+            }
+            lanes.extend(joined.map(|bits| self.reinterpret(bits, into)).transpose()?);
+        }
+        Ok(lanes)
+    }
+
+    fn vector_operand(&mut self) -> Parsed<(Operand, Type)> {
+        let vector = self.operand()?;
+        self.cursor.expect(",")?;
+        match (&vector.shape, vector.shape.lane_type()) {
+            (Shape::Vector(..), Some(ty)) => Ok((vector, ty)),
+            _ => Err(self.invalid(format!("expected a vector, found `{}`", vector.shape))),
+        }
+    }
+
+    fn index_operand(&mut self) -> Parsed<NodeId> {
+        match self.operand()? {
+            Operand { shape: Shape::Scalar(Type::Int(_)), lanes } => Ok(lanes[0]),
+            other => Err(self.invalid(format!("an index is an integer, not `{}`", other.shape))),
+        }
+    }
+
+    /// `choices[index]`, or poison where the index is out of range or poison.
+    fn pick(&mut self, choices: &[NodeId], index: NodeId) -> Parsed<NodeId> {
+        let (index_type, mut picked) = (self.dag[index].ty, self.poison(self.dag[choices[0]].ty));
+        if let Some(bits) = self.dag[index].as_const() {
+            return Ok(usize::try_from(bits.unsigned())
+                .ok()
+                .and_then(|lane| choices.get(lane).copied())
+                .unwrap_or(picked));
+        }
+        for (lane, choice) in choices.iter().enumerate().take(1 << index_type.width().min(16)).rev() {
+            let number = self.number(index_type, lane as u128);
+            let here = self.op("icmp.eq", &[index, number])?;
+            picked = self.op("select", &[here, *choice, picked])?;
+        }
+        Ok(picked)
+    }
+
+    pub fn extract_element(&mut self) -> Parsed<Operand> {
+        let (vector, _) = self.vector_operand()?;
+        let index = self.index_operand()?;
+        Ok(Operand {
+            shape: vector.shape.lane().clone(),
+            lanes: [self.pick(&vector.lanes, index)?].into_iter().collect(),
+        })
+    }
+
+    pub fn insert_element(&mut self) -> Parsed<Operand> {
+        let (Operand { shape, mut lanes }, ty) = self.vector_operand()?;
+        let new = self.member(shape.lane())?[0];
+        self.cursor.expect(",")?;
+        let index = self.index_operand()?;
+        if let Some(bits) = self.dag[index].as_const() {
+            match usize::try_from(bits.unsigned()).ok().and_then(|lane| lanes.get_mut(lane)) {
+                Some(lane) => *lane = new,
+                None => lanes.fill(self.poison(ty)),
+            }
+            return Ok(Operand { shape, lanes });
+        }
+        let wide = Type::Int(self.dag[index].ty.width().max(32));
+        let index = self.resize(index, wide.width(), "zext")?;
+        let (length, poison) = (self.number(wide, lanes.len() as u128), self.poison(ty));
+        let in_range = self.op("icmp.ult", &[index, length])?;
+        for (position, lane) in lanes.iter_mut().enumerate() {
+            let position = self.number(wide, position as u128);
+            let here = self.op("icmp.eq", &[index, position])?;
+            let updated = self.op("select", &[here, new, *lane])?;
+            *lane = self.op("select", &[in_range, updated, poison])?;
+        }
+        Ok(Operand { shape, lanes })
+    }
+
+    pub fn shuffle(&mut self) -> Parsed<Operand> {
+        let (first, ty) = self.vector_operand()?;
+        let sources = [first.lanes.clone(), self.member(&first.shape)?].concat();
+        self.cursor.expect(",")?;
+        let first_mask_node = self.dag.count();
+        let mask = self.operand()?;
+        let Shape::Vector(length, _) = mask.shape else { return Err(self.invalid("the mask must be a vector")) };
+        let mut lanes = Lanes::new();
+        for index in mask.lanes {
+            lanes.push(match &self.dag[index].kind {
+                NodeKind::Constant(bits) if bits.width() == 32 && bits.low() < sources.len() as u128 => {
+                    sources[bits.low() as usize]
+                }
+                NodeKind::Poison => self.poison(ty),
+                // LLVM reads `undef` in a mask as poison.
+                NodeKind::Op { .. } if index.index() >= first_mask_node => self.poison(ty),
+                _ => return Err(self.invalid("the mask must hold `i32` constants below the number of source lanes")),
+            });
+        }
+        Ok(Operand { shape: Shape::Vector(length, first.shape.lane().clone().into()), lanes })
+    }
+
+    /// Reads the indices of `extractvalue` or `insertvalue`, and gives the member and its scalars' positions.
+    fn path<'s>(&mut self, mut shape: &'s Shape) -> Parsed<(&'s Shape, Range<usize>)> {
+        let mut start = 0;
+        self.cursor.expect(",")?;
+        loop {
+            let index = self.cursor.number()?;
+            let (member, before) =
+                shape.member(index).ok_or_else(|| self.invalid(format!("`{shape}` has no member {index}")))?;
+            (shape, start) = (member, start + before as usize);
+            if self.cursor.ahead(1).kind() != super::cursor::Kind::Integer || !self.cursor.eat(",") {
+                return Ok((shape, start..start + shape.count() as usize));
+            }
+        }
+    }
+
+    pub fn extract_value(&mut self) -> Parsed<Operand> {
+        let aggregate = self.operand()?;
+        let (shape, range) = self.path(&aggregate.shape)?;
+        Ok(Operand { shape: shape.clone(), lanes: aggregate.lanes[range].into() })
+    }
+
+    pub fn insert_value(&mut self) -> Parsed<Operand> {
+        let mut aggregate = self.operand()?;
+        self.cursor.expect(",")?;
+        let new = self.operand()?;
+        let (shape, range) = self.path(&aggregate.shape)?;
+        if *shape != new.shape {
+            return Err(self.invalid(format!("the member has type `{shape}`, not `{}`", new.shape)));
+        }
+        aggregate.lanes[range].copy_from_slice(&new.lanes);
+        Ok(aggregate)
+    }
+}

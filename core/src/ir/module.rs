@@ -1,0 +1,195 @@
+//! The top level of a module, and the header of each function.
+
+use super::attributes::{FunctionAttributes, ValueAttributes};
+use super::body::Body;
+use super::cursor::{Cursor, Kind, tokenize, unquote};
+use super::layout::{self, Layout};
+use super::shape::Shape;
+use super::{Entry, Fault, Module, Parsed};
+use crate::function::{Binding, Function, Linkage, Slot, Visibility};
+use crate::lang::Definitions;
+use crate::source::{Diagnostic, Source};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::borrow::Cow;
+use std::sync::Arc;
+
+/// What functions may refer to. Positions are those of tokens.
+pub struct Context<'a> {
+    pub definitions: &'a Definitions,
+    pub layout: Layout,
+    pub named_types: FxHashMap<Cow<'a, str>, usize>,
+    pub attribute_groups: FxHashMap<&'a str, usize>,
+    pub metadata: FxHashMap<&'a str, usize>,
+}
+
+/// Reads every function that `source` defines. `default_triple` serves a module that names none.
+pub fn read_module(
+    source: &Arc<Source>,
+    definitions: &Definitions,
+    default_triple: &str,
+) -> Result<Module, Diagnostic> {
+    source.check_size()?;
+    read(source, definitions, default_triple).map_err(|fault| match fault.into_unsupported(source) {
+        Ok(unsupported) => source.error(Default::default(), unsupported.to_string()),
+        Err(diagnostic) => diagnostic,
+    })
+}
+
+fn read(source: &Source, definitions: &Definitions, default_triple: &str) -> Parsed<Module> {
+    let tokens = tokenize(&source.text)?;
+    let mut cursor = Cursor::new(&source.text, &tokens);
+    let (layout, named_types, attribute_groups, metadata) = Default::default();
+    let mut context = Context { definitions, layout, named_types, attribute_groups, metadata };
+    let (mut triple, mut layout, mut starts) = (None, None, Vec::new());
+    while cursor.kind() != Kind::End {
+        let (first, assigns) = (cursor.peek(), cursor.ahead(1).peek() == "=");
+        match (first, cursor.kind()) {
+            ("define", _) => {
+                starts.push(cursor.position);
+                cursor = body_start(&cursor)?;
+                cursor.skip();
+                continue;
+            }
+            ("target", _) => {
+                let mut line = cursor.ahead(2);
+                line.expect("=")?;
+                let value = Some(line.name(Kind::Text, "a string")?.into_owned());
+                *if cursor.ahead(1).peek() == "triple" { &mut triple } else { &mut layout } = value;
+            }
+            ("attributes", _) => {
+                let mut line = cursor.ahead(2);
+                line.expect("=")?;
+                line.clone().expect("{")?;
+                context.attribute_groups.insert(cursor.ahead(1).peek(), line.position);
+            }
+            (_, Kind::Local) if assigns => {
+                cursor.ahead(2).expect("type")?;
+                context.named_types.insert(unquote(first), cursor.ahead(3).position);
+            }
+            (_, Kind::Metadata) if assigns => _ = context.metadata.insert(first, cursor.ahead(2).position),
+            ("declare", _) => {
+                while cursor.kind() != Kind::Global {
+                    if matches!(cursor.peek(), "define" | "") {
+                        return Err(cursor.expected("the name of the declared function"));
+                    }
+                    cursor.skip();
+                }
+            }
+            (_, Kind::Global | Kind::Sigil) if assigns => {}
+            ("source_filename" | "module" | "uselistorder" | "uselistorder_bb", _) => {}
+            _ => return Err(cursor.expected("`define`, `declare` or another top-level item")),
+        }
+        // A definition may follow on the same line, and must not be lost.
+        cursor.skip();
+        while !cursor.starts_line() && cursor.peek() != "define" && cursor.kind() != Kind::End {
+            cursor.skip();
+        }
+    }
+    let is_amdgpu = triple.as_deref().unwrap_or(default_triple).starts_with("amdgcn");
+    context.layout = Layout::parse(layout.as_deref().unwrap_or(if is_amdgpu { layout::AMDGPU } else { "" }));
+
+    let (mut functions, mut seen) = (Vec::with_capacity(starts.len()), FxHashSet::default());
+    for start in starts {
+        let named = name_of(&cursor.moved_to(start))?;
+        let name = unquote(named.peek()).into_owned();
+        if !seen.insert(name.clone()) {
+            return Err(named.malformed(format!("`{}` is defined twice", named.peek())));
+        }
+        let function = match function(cursor.moved_to(start + 1), &context) {
+            Ok(function) => Ok(function),
+            Err(Fault::Unsupported(unsupported)) => Err(unsupported),
+            Err(malformed) => return Err(malformed),
+        };
+        functions.push(Entry { name, origin: named.origin(), function });
+    }
+    Ok(Module { triple, functions })
+}
+
+fn name_of<'a>(define: &Cursor<'a>) -> Parsed<Cursor<'a>> {
+    let mut cursor = define.ahead(1);
+    while cursor.kind() != Kind::Global {
+        if matches!(cursor.peek(), "define" | "declare" | "") {
+            return Err(define.malformed("this function has no name, such as `@f`"));
+        }
+        cursor.skip();
+    }
+    Ok(cursor)
+}
+
+fn body_start<'a>(define: &Cursor<'a>) -> Parsed<Cursor<'a>> {
+    let mut cursor = name_of(define)?;
+    while cursor.peek() != "{" || cursor.previous().kind == Kind::Metadata && cursor.previous().span.range().len() == 1
+    {
+        if matches!(cursor.peek(), "define" | "declare" | "") {
+            return Err(cursor.expected("`{` and the function's body"));
+        }
+        cursor.skip();
+    }
+    Ok(cursor)
+}
+
+fn slot(name: String, shape: Shape, attributes: &ValueAttributes) -> Slot {
+    Slot {
+        name,
+        shape,
+        extension: attributes.extension,
+        noundef: attributes.noundef,
+        passing: attributes.passing.clone(),
+    }
+}
+
+fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>) -> Parsed<Function> {
+    let (mut linkage, mut convention, mut result_attributes) = (Linkage::default(), None, ValueAttributes::default());
+    let (header, body_start) = (cursor.origin(), body_start(&cursor.moved_to(cursor.position - 1))?);
+    while !cursor.at_type() {
+        if cursor.value_attribute(&mut result_attributes)? {
+            continue;
+        }
+        match cursor.peek() {
+            "private" | "internal" => linkage.binding = Binding::Local,
+            "linkonce" | "linkonce_odr" | "weak" | "weak_odr" => linkage.binding = Binding::Weak,
+            "available_externally" => linkage.binding = Binding::Elsewhere,
+            "hidden" => linkage.visibility = Visibility::Hidden,
+            "protected" => linkage.visibility = Visibility::Protected,
+            "external" | "default" | "dso_local" | "dso_preemptable" | "dllexport" | "ccc" => {}
+            "cc" => convention = Some(format!("{} {}", cursor.advance(), cursor.peek())),
+            word if cursor.kind() == Kind::Word && cursor.ahead(1).kind() != Kind::Global => {
+                convention = Some(word.to_string());
+            }
+            _ => return Err(cursor.expected("a type")),
+        }
+        cursor.advance();
+    }
+    let result = slot(String::new(), cursor.value_shape(context)?, &result_attributes);
+    let name = cursor.name(Kind::Global, "the function's name")?.into_owned();
+    let mut body = Body::new(body_start.clone(), context, result.shape.clone(), result_attributes);
+
+    cursor.expect("(")?;
+    let mut parameters = Vec::new();
+    while !cursor.eat(")") {
+        if !parameters.is_empty() {
+            cursor.expect(",")?;
+        }
+        if cursor.eat("...") {
+            return Err(cursor.unsupported("a variable number of arguments"));
+        }
+        let shape = cursor.value_shape(context)?;
+        let attributes = cursor.value_attributes()?;
+        let origin = cursor.origin();
+        let written = (cursor.kind() == Kind::Local).then(|| unquote(cursor.advance()));
+        let name = body.parameter(written, &shape, &attributes, origin)?;
+        parameters.push(slot(name, shape, &attributes));
+    }
+    let mut attributes = FunctionAttributes::default();
+    while cursor.position < body_start.position {
+        cursor.function_attribute(context, &mut attributes)?;
+    }
+
+    body.read_blocks()?;
+    let touches_memory = body.blocks.iter().any(|block| !block.memories.is_empty());
+    let mode = attributes.mode();
+    let on_function = attributes.unmodelled.or(attributes.memory_effects.filter(|_| touches_memory));
+    let Body { dag, blocks, origins, names, unmodelled, .. } = body;
+    let unmodelled = unmodelled.or(on_function.map(|construct| (construct, header)));
+    Ok(Function { name, linkage, convention, parameters, result, mode, dag, blocks, origins, names, unmodelled })
+}

@@ -1,0 +1,174 @@
+//! Cuts a file's tokens into items, and writes each item out once for every value of its `for` variables.
+//!
+//! A `for` variable stands for one token, so it can be a type, a number, an operator or a part of a name.
+
+use super::lexer::{Kind, Token};
+use super::{LANGUAGE_VERSION, Result};
+use crate::source::Source;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+const ITEM_KEYWORDS: [&str; 9] = ["truelow", "set", "fn", "opaque", "op", "inst", "combine", "expand", "select"];
+const MAX_INSTANCES: usize = 4096;
+const MAX_EXPANDED_TOKENS: usize = 1 << 20;
+
+/// The lists that `set` has named.
+pub type Sets = FxHashMap<String, Vec<(Kind, String)>>;
+
+/// One copy of an item, with no `for` left in it.
+pub struct Copy<'a> {
+    pub label: String,
+    pub tokens: Vec<Token<'a>>,
+}
+
+struct Loop<'a> {
+    variables: Vec<Token<'a>>,
+    rows: Vec<Vec<(Kind, String)>>,
+}
+
+/// An item starts with its keyword, first on a line. `select(` is the operation, not the keyword.
+pub fn split<'t, 'a>(source: &Arc<Source>, tokens: &'t [Token<'a>]) -> Result<Vec<&'t [Token<'a>]>> {
+    let starts_item = |index: usize| {
+        let named = tokens.get(index + 1).is_none_or(|next| next.kind != Kind::Symbol);
+        tokens[index].starts_line && ITEM_KEYWORDS.contains(&&*tokens[index].text) && named
+    };
+    let mut starts: Vec<usize> = (0..tokens.len()).filter(|index| starts_item(*index)).collect();
+    if let Some(first) = tokens.first().filter(|_| starts.first() != Some(&0)) {
+        let expected = "expected `combine`, `expand`, `select`, `inst`, `op`, `opaque`, `fn` or `set`, and a name";
+        return Err(source.error(first.span, expected));
+    }
+    starts.push(tokens.len());
+    Ok(starts.windows(2).map(|pair| &tokens[pair[0]..pair[1]]).collect())
+}
+
+pub fn check_version(source: &Arc<Source>, item: &[Token<'_>]) -> Result<()> {
+    match item {
+        [_, version] if version.text.parse() == Ok(LANGUAGE_VERSION) => Ok(()),
+        [_, _, extra, ..] => Err(source.error(extra.span, "expected a definition or a rule")),
+        _ => {
+            let message = format!("this release reads version {LANGUAGE_VERSION} of the language");
+            Err(source.error(item[item.len() - 1].span, message))
+        }
+    }
+}
+
+/// Reads `set NAME = a, b, c`.
+pub fn define_set(source: &Arc<Source>, item: &[Token<'_>], sets: &mut Sets) -> Result<()> {
+    let mut reader = Reader { source, tokens: item, position: 1 };
+    let name = reader.next()?;
+    reader.expect("=")?;
+    let members = reader.rows(1, sets)?.concat();
+    if let Some(extra) = item.get(reader.position) {
+        return Err(source.error(extra.span, "expected `,` or the next item"));
+    }
+    match sets.insert(name.text.to_string(), members) {
+        Some(_) => Err(source.error(name.span, format!("the set `{}` is defined twice", name.text))),
+        None => Ok(()),
+    }
+}
+
+pub fn expand<'a>(source: &Arc<Source>, item: &[Token<'a>], sets: &Sets) -> Result<Vec<Copy<'a>>> {
+    let mut reader = Reader { source, tokens: item, position: 0 };
+    let (mut body, mut loops) = (Vec::new(), Vec::new());
+    while reader.position < item.len() {
+        match reader.next()? {
+            token if token.is("for") => loops.push(reader.for_clause(sets)?),
+            token => body.push(token.clone()),
+        }
+    }
+    let count = loops.iter().fold(1usize, |count, each| count.saturating_mul(each.rows.len()));
+    if count > MAX_INSTANCES || count * body.len() > MAX_EXPANDED_TOKENS {
+        let message = format!("an item may have {MAX_INSTANCES} instances, and {MAX_EXPANDED_TOKENS} tokens in all");
+        return Err(source.error(item[0].span, message));
+    }
+    let copy = |mut number: usize| {
+        let mut bindings = Vec::new();
+        for each in loops.iter().rev() {
+            bindings.splice(0..0, each.variables.iter().zip(&each.rows[number % each.rows.len()]));
+            number /= each.rows.len();
+        }
+        let label: Vec<String> = bindings.iter().map(|(name, (_, value))| format!("{} = {value}", name.text)).collect();
+        Copy { label: label.join(", "), tokens: body.iter().map(|token| substitute(token, &bindings)).collect() }
+    };
+    Ok((0..count).map(copy).collect())
+}
+
+fn substitute<'a>(token: &Token<'a>, bindings: &[(&Token<'a>, &(Kind, String))]) -> Token<'a> {
+    let mut token = token.clone();
+    if let Some((_, (kind, value))) = bindings.iter().find(|(variable, _)| token.is(&variable.text)) {
+        return Token { kind: *kind, text: value.clone().into(), ..token };
+    }
+    if token.kind != Kind::Symbol && token.text.contains('{') {
+        for (variable, (_, value)) in bindings {
+            token.text = token.text.replace(&format!("{{{}}}", variable.text), value.trim_matches('"')).into();
+        }
+    }
+    token
+}
+
+struct Reader<'t, 'a> {
+    source: &'t Arc<Source>,
+    tokens: &'t [Token<'a>],
+    position: usize,
+}
+
+impl<'t, 'a> Reader<'t, 'a> {
+    fn next(&mut self) -> Result<&'t Token<'a>> {
+        self.position += 1;
+        let last = self.tokens[self.tokens.len() - 1].span;
+        self.tokens.get(self.position - 1).ok_or_else(|| self.source.error(last, "the item ends too early"))
+    }
+
+    fn eat(&mut self, text: &str) -> bool {
+        let found = self.tokens.get(self.position).is_some_and(|token| token.is(text));
+        self.position += usize::from(found);
+        found
+    }
+
+    fn expect(&mut self, text: &str) -> Result<()> {
+        let token = self.next()?;
+        if token.is(text) { Ok(()) } else { Err(self.source.error(token.span, format!("expected `{text}`"))) }
+    }
+
+    /// One token, or several in brackets.
+    fn tuple(&mut self) -> Result<Vec<Token<'a>>> {
+        let bracketed = self.eat("(");
+        let mut tokens = vec![self.next()?.clone()];
+        while bracketed && self.eat(",") {
+            tokens.push(self.next()?.clone());
+        }
+        if bracketed {
+            self.expect(")")?;
+        }
+        Ok(tokens)
+    }
+
+    fn rows(&mut self, columns: usize, sets: &Sets) -> Result<Vec<Vec<(Kind, String)>>> {
+        let mut rows = Vec::new();
+        loop {
+            let row = self.tuple()?;
+            if row.len() != columns {
+                return Err(self.source.error(row[0].span, format!("expected {columns} values, found {}", row.len())));
+            }
+            match sets.get(&*row[0].text).filter(|_| columns == 1) {
+                Some(members) => rows.extend(members.iter().map(|member| vec![member.clone()])),
+                None => rows.push(row.iter().map(|token| (token.kind, token.text.to_string())).collect()),
+            }
+            if rows.len() > MAX_INSTANCES {
+                return Err(self.source.error(row[0].span, format!("a list may have {MAX_INSTANCES} members")));
+            }
+            if !self.eat(",") {
+                return Ok(rows);
+            }
+        }
+    }
+
+    fn for_clause(&mut self, sets: &Sets) -> Result<Loop<'a>> {
+        let variables = self.tuple()?;
+        if let Some(bad) = variables.iter().find(|name| !name.text.starts_with(|c: char| c.is_ascii_uppercase())) {
+            return Err(self.source.error(bad.span, "the name of a `for` variable starts with a capital"));
+        }
+        self.expect("in")?;
+        Ok(Loop { rows: self.rows(variables.len(), sets)?, variables })
+    }
+}

@@ -1,0 +1,26 @@
+//! The front end of the rule language, which `docs/language.md` describes.
+//!
+//! Text becomes tokens (`lexer`), tokens become items with their `for` clauses written out (`items`), and items
+//! become syntax trees (`parser`). Expressions are then evaluated to terms (`expression`, `builtins`), definitions
+//! to [`Operation`](crate::operation::Operation)s (`definitions`, `operations`) and rules to
+//! [`Rule`](crate::rule::Rule)s (`rules`).
+
+mod ast;
+mod builtins;
+mod definitions;
+mod expression;
+mod items;
+mod lexer;
+mod operations;
+mod operators;
+mod parser;
+mod rules;
+mod syntax;
+mod value;
+
+pub use definitions::{Definitions, Signature};
+
+/// The version that a file may state as `truelow 1`.
+pub const LANGUAGE_VERSION: u32 = 1;
+
+type Result<T> = std::result::Result<T, crate::source::Diagnostic>;

@@ -1,0 +1,165 @@
+//! Turns the definition of an operation, an instruction or an opaque function into its formula.
+
+use super::Result;
+use super::ast::{Clause, OpaqueItem, OperationItem, Param};
+use super::definitions::DefinitionKind;
+use super::expression::Evaluator;
+use super::value::Value;
+use crate::operation::{Flags, Input, MemoryUse, Operation, Parameter};
+use crate::term::{Bound, Domain, Node, Opaque, Term};
+use crate::types::Type;
+use std::sync::Arc;
+
+impl Evaluator<'_> {
+    fn parameter_type(&self, param: &Param) -> Result<Type> {
+        let missing = || self.error(param.name.span, format!("`{}` needs a type", param.name.text));
+        self.resolve_type(param.ty.as_ref().ok_or_else(missing)?)
+    }
+
+    /// `item` with its type variables set to `types`; `None` where its `requires` rules those types out.
+    pub fn operation(mut self, item: &OperationItem, types: &[Type]) -> Result<Option<Operation>> {
+        let is_generic = item.spellings.is_empty();
+        (self.may_choose, self.may_ask_poison) = (true, is_generic);
+        self.scope
+            .extend(item.variables.iter().zip(types).map(|((name, _), ty)| (name.text.clone(), Value::Type(*ty))));
+        let results: Vec<Type> = item.results.iter().map(|name| self.resolve_type(name)).collect::<Result<_>>()?;
+        let (mut parameters, mut poison) = (Vec::new(), Vec::new());
+        for (index, param) in item.params.iter().enumerate() {
+            let ty = self.parameter_type(param)?;
+            if param.lazy && !is_generic {
+                return Err(self.error(param.name.span, "an instruction knows nothing of poison, so nothing is `lazy`"));
+            }
+            if is_generic && !param.lazy && !ty.is_memory() {
+                poison.push(self.input(Input::Poison(index), 1));
+            }
+            parameters.push(Parameter { name: param.name.text.clone(), ty, lazy: param.lazy });
+        }
+        self.check_signature(item, &parameters, &results)?;
+        for (index, parameter) in parameters.iter().enumerate() {
+            self.bind_input(&parameter.name, index, parameter.ty);
+        }
+
+        let (mut flags, mut undefined) = (Flags::NONE, Vec::new());
+        for clause in &item.clauses {
+            match clause {
+                Clause::Let(binding) => self.bind(binding)?,
+                Clause::Requires(condition) => {
+                    let term = self.typed(condition, Type::I1)?;
+                    match self.terms.as_const(term) {
+                        Some(holds) if holds.is_true() => {}
+                        Some(_) => return Ok(None),
+                        None => return Err(self.error(condition.span, "`requires` is for conditions on types")),
+                    }
+                }
+                Clause::Poison { flag, condition } => {
+                    let mut term = self.typed(condition, Type::I1)?;
+                    if let Some(name) = flag {
+                        let unknown = || self.error(name.span, format!("unknown flag `{}`", name.text));
+                        let flag = Flags::named(&name.text).ok_or_else(unknown)?;
+                        let set = self.input(Input::Flag(flag), 1);
+                        (flags, term) = (flags.with(flag), self.terms.and(&set, &term));
+                    }
+                    poison.push(term);
+                }
+                Clause::Undefined(condition) => undefined.push(self.typed(condition, Type::I1)?),
+            }
+        }
+
+        let mut outputs = self.results(item, &results, &mut poison)?;
+        if is_generic && self.touch.as_ref().is_some_and(|touch| !touch.writes) {
+            poison.push(self.input(Input::LoadedPoison, 1));
+        }
+        outputs.extend([self.terms.any(&poison), self.terms.any(&undefined)]);
+        let memory = self.touch.as_ref().map(|touch| MemoryUse {
+            parameter: touch.parameter,
+            address: self.formula(&[touch.address]),
+            bytes: touch.bytes,
+            writes: touch.writes,
+        });
+        if memory.is_some() != parameters.iter().any(|parameter| parameter.ty.is_memory()) {
+            return Err(self.error(item.name.span, "a definition that takes memory must `read` or `write` it"));
+        }
+        Ok(Some(Operation {
+            name: item.name.text.clone(),
+            parameters,
+            results,
+            formula: self.formula(&outputs),
+            memory,
+            choices: self.choices,
+            flags,
+            commutes: item.commutes,
+            spellings: item.spellings.iter().map(|(spelling, _)| spelling.clone()).collect(),
+            assumptions: item.assumptions.iter().cloned().chain(self.assumptions).collect(),
+        }))
+    }
+
+    fn check_signature(&self, item: &OperationItem, parameters: &[Parameter], results: &[Type]) -> Result<()> {
+        let types = || parameters.iter().map(|parameter| parameter.ty).chain(results.iter().copied());
+        let can_commute = matches!(parameters, [a, b, ..] if a.ty == b.ty) && !types().any(Type::is_memory);
+        let fault = if item.commutes && !can_commute {
+            "`commutes` needs two operands of one type, and no memory"
+        } else if item.spellings.is_empty() && types().any(|ty| matches!(ty, Type::Mask | Type::Scc)) {
+            "only an instruction has `mask` and `scc` operands"
+        } else if !item.spellings.is_empty() && types().any(|ty| ty.register().is_none_or(|r| r.width() != ty.width()))
+        {
+            "an instruction's operands are whole registers: 32 or 64 bits, `mask`, `scc` or memory"
+        } else if !item.spellings.is_empty() && types().any(|ty| ty == Type::I1) {
+            "an instruction's truth values are `mask` or `scc`"
+        } else if parameters.iter().filter(|parameter| parameter.ty.is_memory()).count() > 1 {
+            "a definition takes at most one memory"
+        } else {
+            return Ok(());
+        };
+        Err(self.error(item.name.span, fault))
+    }
+
+    fn results(&mut self, item: &OperationItem, types: &[Type], poison: &mut Vec<Term>) -> Result<Vec<Term>> {
+        let span = item.body.span;
+        let value = self.evaluate(&item.body)?;
+        let stores = self.touch.as_ref().is_some_and(|touch| touch.writes);
+        match (value, types) {
+            (Value::Stored(bits, stored_poison, found), [wanted]) if found == *wanted => {
+                poison.push(stored_poison);
+                Ok(vec![bits])
+            }
+            _ if stores => Err(self.error(span, "the only result of a store is the memory that `write` gives")),
+            (Value::Tuple(values), _) if values.len() == types.len() => {
+                values.iter().zip(types).map(|(value, ty)| self.coerce(value, *ty, span)).collect()
+            }
+            (value, [ty]) => Ok(vec![self.coerce(&value, *ty, span)?]),
+            _ => Err(self.error(span, format!("expected {} results", types.len()))),
+        }
+    }
+
+    pub fn opaque(mut self, item: &OpaqueItem) -> Result<DefinitionKind> {
+        let parameters: Vec<Type> =
+            item.params.iter().map(|param| self.parameter_type(param)).collect::<Result<_>>()?;
+        let result = self.parameter_type(&item.result)?;
+        if parameters.iter().chain([&result]).any(|ty| !matches!(ty, Type::Int(_) | Type::Float(_))) {
+            return Err(self.error(item.name.span, "an opaque function takes and gives integers and floats"));
+        }
+        // Binding in order makes variable i the i-th parameter, as `Bound` expects.
+        for (index, (param, ty)) in item.params.iter().zip(&parameters).enumerate() {
+            self.bind_input(&param.name.text, index, *ty);
+        }
+        self.input(Input::Bits(parameters.len()), result.width());
+        let witness = self.typed(&item.witness.value, result)?;
+        self.scope.extend(item.witness.names.iter().map(|name| (name.text.clone(), Value::Typed(witness, result))));
+        self.bind_input(&item.result.name.text, parameters.len(), result);
+        let ensures = self.typed(&item.ensures, Type::I1)?;
+        let whole = self.formula(&[witness, ensures]);
+        if whole.inputs.len() > parameters.len() + 1
+            || whole.program.nodes().iter().any(|n| matches!(n, Node::Call(..)))
+        {
+            return Err(self.error(item.name.span, "a bound can use neither the float mode nor an opaque function"));
+        }
+        let bound = Bound { ensures: self.terms.program(&[ensures]), witness: self.terms.program(&[witness]) };
+        let function = Opaque {
+            name: item.name.text.clone(),
+            parameter_widths: parameters.iter().map(|ty| ty.width()).collect(),
+            width: result.width(),
+            bound: Some(bound),
+        };
+        Ok(DefinitionKind::Opaque { function: Arc::new(function), parameters, result })
+    }
+}

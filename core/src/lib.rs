@@ -1,0 +1,21 @@
+//! What the prover and the selector share: values, terms, facts, the rule language and the LLVM IR reader.
+//!
+//! This crate is a part of truelow's implementation and has no public interface of its own.
+//! Programs use `truelow-lowerings`.
+#![doc(hidden)]
+
+pub mod bits;
+pub mod dag;
+pub mod facts;
+pub mod float;
+pub mod function;
+pub mod ir;
+pub mod lang;
+pub mod memory;
+pub mod mode;
+pub mod operation;
+pub mod rule;
+pub mod source;
+pub mod term;
+pub mod types;
+pub mod ulp;

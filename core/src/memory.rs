@@ -1,0 +1,91 @@
+//! Memory as a value: unknown initial bytes, and the writes since. Little-endian; addresses wrap.
+
+use crate::operation::Scalar;
+use crate::term::{Domain, Opaque, Prim};
+use crate::types::Space;
+use std::sync::Arc;
+
+/// The contents of one address space.
+#[derive(Clone)]
+pub struct Memory<V> {
+    pub space: Space,
+    initial_bytes: Arc<Opaque>,
+    /// Absent where no initial byte is poison, as on a machine.
+    initial_poison: Option<Arc<Opaque>>,
+    writes: Vec<ByteWrite<V>>,
+}
+
+#[derive(Clone)]
+struct ByteWrite<V> {
+    happens: V,
+    address: V,
+    byte: Scalar<V>,
+}
+
+/// The bytes that one load or store touches.
+#[derive(Clone)]
+pub struct Access<V> {
+    pub space: Space,
+    pub writes: bool,
+    pub happens: V,
+    pub address: V,
+    pub bytes: u32,
+}
+
+/// The address `bytes` after `address`.
+pub fn offset<D: Domain>(domain: &mut D, address: &D::Value, bytes: u32) -> D::Value {
+    let bytes = domain.number(domain.width_of(address), bytes.into());
+    domain.binary(Prim::Add, address, &bytes)
+}
+
+impl<V: Clone> Memory<V> {
+    /// Memories with the same name and space start with the same contents.
+    pub fn initial(name: &str, space: Space) -> Self {
+        let contents = |what: &str, width| {
+            let name = format!("{what} of {name}");
+            Arc::new(Opaque { name, parameter_widths: vec![space.address_bits()], width, bound: None })
+        };
+        Self { space, initial_bytes: contents("byte", 8), initial_poison: Some(contents("poison", 1)), writes: vec![] }
+    }
+
+    /// The same initial bytes as a machine sees them.
+    pub fn without_poison(&self) -> Self {
+        Self { initial_poison: None, ..self.clone() }
+    }
+
+    /// The addresses written so far, oldest first, each with the condition under which it was.
+    pub fn written(&self) -> impl Iterator<Item = (&V, &V)> {
+        self.writes.iter().map(|write| (&write.happens, &write.address))
+    }
+
+    pub fn read_byte<D: Domain<Value = V>>(&self, domain: &mut D, address: &V) -> Scalar<V> {
+        let at = std::slice::from_ref(address);
+        let poison = match &self.initial_poison {
+            Some(function) => domain.call(function, at),
+            None => domain.truth(false),
+        };
+        let initial = Scalar { bits: domain.call(&self.initial_bytes, at), poison };
+        self.writes.iter().fold(initial, |older, write| {
+            let here = domain.equal(&write.address, address);
+            let hit = domain.and(&write.happens, &here);
+            Scalar::choose(domain, &hit, &write.byte, &older)
+        })
+    }
+
+    /// The value is poison if any of its bytes is.
+    pub fn read<D: Domain<Value = V>>(&self, domain: &mut D, address: &V, bytes: u32) -> Scalar<V> {
+        let first = self.read_byte(domain, address);
+        (1..bytes).fold(first, |lower, index| {
+            let address = offset(domain, address, index);
+            let byte = self.read_byte(domain, &address);
+            Scalar { bits: domain.concat(&byte.bits, &lower.bits), poison: domain.or(&byte.poison, &lower.poison) }
+        })
+    }
+
+    pub fn write<D: Domain<Value = V>>(&mut self, domain: &mut D, happens: &V, address: &V, value: &Scalar<V>) {
+        for index in 0..domain.width_of(&value.bits) / 8 {
+            let byte = Scalar { bits: domain.extract(&value.bits, 8 * index, 8), poison: value.poison.clone() };
+            self.writes.push(ByteWrite { happens: happens.clone(), address: offset(domain, address, index), byte });
+        }
+    }
+}

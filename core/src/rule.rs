@@ -1,0 +1,185 @@
+//! Rules after type checking: the one form that both the prover and the selector read.
+
+use crate::bits::Bits;
+use crate::facts::{Abstract, Facts};
+use crate::mode::FloatMode;
+use crate::operation::{FeatureTest, Flags, Formula, Input, Operation};
+use crate::source::{Source, Span};
+use crate::term::Domain;
+use crate::types::Type;
+use std::fmt;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RuleKind {
+    /// Generic to generic, to improve code. Runs on fuel.
+    Combine,
+    /// Generic to generic, to remove an operation. These rules form no cycle.
+    Expand,
+    /// Generic to machine.
+    Select,
+}
+
+#[derive(Debug)]
+pub struct Rule {
+    pub name: String,
+    pub kind: RuleKind,
+    pub source: Arc<Source>,
+    /// Where the name stands.
+    pub span: Span,
+    pub instances: Vec<Instance>,
+    /// The rule's tokens, without layout or comments.
+    pub text: String,
+    /// Every name that it mentions.
+    pub mentions: Vec<String>,
+}
+
+/// A rule with a value for each of its `for` variables.
+#[derive(Debug)]
+pub struct Instance {
+    /// The values of the `for` variables, as in `T = i32`.
+    pub label: String,
+    pub on: FeatureTest,
+    /// The pattern up to and including `root`, then the replacement. Operands come before their users.
+    pub nodes: Vec<RuleNode>,
+    pub root: usize,
+    /// The node that replaces the root.
+    pub result: usize,
+    /// Needed for correctness, and assumed by the proof.
+    pub guard: Vec<Condition>,
+    /// Needed for profit only, and hidden from the proof.
+    pub preferences: Vec<Condition>,
+    pub hints: Vec<Hint>,
+}
+
+#[derive(Debug)]
+pub struct RuleNode {
+    pub kind: RuleNodeKind,
+    /// In the replacement of a `select` rule, the type of the register.
+    pub ty: Type,
+    /// The name that the rule gives it.
+    pub name: Option<String>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum RuleNodeKind {
+    /// Matches any value.
+    Leaf,
+    /// Matches any constant.
+    ConstantLeaf,
+    Literal(Bits),
+    /// A constant computed from the matched constants.
+    Computed(Formula),
+    /// In a pattern, matches a node with at least these flags. An instruction stands for its first result.
+    Op {
+        op: Arc<Operation>,
+        flags: Flags,
+        args: Vec<usize>,
+    },
+    /// A later result of an instruction.
+    Output {
+        instruction: usize,
+        index: usize,
+    },
+    /// The register that represents a node of the pattern.
+    Register(usize),
+    /// One of the two words of a register pair: 0 is the low one.
+    Word {
+        pair: usize,
+        index: u32,
+    },
+    Pair {
+        low: usize,
+        high: usize,
+    },
+}
+
+#[derive(Debug)]
+pub enum Condition {
+    /// True of the matched constants and the float mode; or, under `known`, the facts show that it is true unless
+    /// one of the values that it reads is poison.
+    Holds(Formula),
+    NotPoison(usize),
+    OneUse(usize),
+}
+
+/// Help for the prover. No hint is believed.
+#[derive(Debug)]
+pub enum Hint {
+    /// Prove this first, then assume it.
+    Lemma(Formula),
+    /// Prove the rule apart for each value of a narrow expression.
+    Split(Formula),
+    /// Test with these values for some leaves.
+    Try(Vec<(usize, Bits)>),
+}
+
+impl Instance {
+    pub fn pattern(&self) -> &[RuleNode] {
+        &self.nodes[..=self.root]
+    }
+
+    pub fn replacement(&self) -> impl Iterator<Item = (usize, &RuleNode)> {
+        self.nodes.iter().enumerate().skip(self.root + 1)
+    }
+
+    pub fn root_operation(&self) -> &Arc<Operation> {
+        self.nodes[self.root].operation().expect("a pattern's root is an operation")
+    }
+
+    pub fn operations(&self) -> impl Iterator<Item = &Arc<Operation>> {
+        self.nodes.iter().filter_map(RuleNode::operation)
+    }
+
+    /// Whether a target with these features passes the rule's `on`, and has all its instructions.
+    pub fn applies(&self, has: impl Fn(&str) -> bool + Copy) -> bool {
+        let spelled = |op: &Arc<Operation>| op.spellings.iter().any(|spelling| spelling.on.passes(has));
+        self.on.passes(has) && self.operations().filter(|op| op.is_instruction()).all(spelled)
+    }
+}
+
+impl RuleNode {
+    pub fn operation(&self) -> Option<&Arc<Operation>> {
+        match &self.kind {
+            RuleNodeKind::Op { op, .. } => Some(op),
+            _ => None,
+        }
+    }
+}
+
+/// The value of a rule's formula, given the bits of its nodes.
+pub fn evaluate<D: Domain>(
+    formula: &Formula,
+    domain: &mut D,
+    mode: FloatMode,
+    mut bits: impl FnMut(usize) -> D::Value,
+) -> D::Value {
+    let outputs = formula.run(domain, |domain, input, _| match input {
+        Input::Bits(node) => bits(node),
+        Input::Mode(bit) => domain.truth(mode.bit(bit)),
+        _ => unreachable!("a rule's formulas read only nodes and the mode"),
+    });
+    outputs[0].clone()
+}
+
+impl Condition {
+    /// Whether the selector can see that this is met, from each pattern node's facts and number of users.
+    pub fn is_met(&self, mode: FloatMode, mut facts: impl FnMut(usize) -> Facts, uses: impl Fn(usize) -> u32) -> bool {
+        match self {
+            Self::Holds(formula) => evaluate(formula, &mut Abstract, mode, |node| facts(node).known).is_true(),
+            Self::NotPoison(node) => facts(*node).never_poison,
+            Self::OneUse(node) => uses(*node) <= 1,
+        }
+    }
+}
+
+impl fmt::Display for RuleKind {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Combine => "combine",
+            Self::Expand => "expand",
+            Self::Select => "select",
+        })
+    }
+}

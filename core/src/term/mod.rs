@@ -1,0 +1,221 @@
+//! Terms: a hash-consed graph of primitives over bit-vectors.
+//!
+//! Terms are normalised as they are built, so two equal [`Term`]s of one [`Terms`] always have equal values.
+//! A term's operands come before it.
+
+mod domain;
+mod normalise;
+mod prim;
+mod program;
+
+pub use domain::{Concrete, Domain};
+pub use prim::Prim;
+pub use program::Program;
+
+use crate::bits::Bits;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Term(u32);
+
+pub type Operands = SmallVec<[Term; 3]>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    Const(Bits),
+    Var { id: u32, width: u32 },
+    Prim(Prim, Operands),
+    Call(Arc<Opaque>, Operands),
+}
+
+/// A function whose values are not known: an approximate instruction, or the initial contents of memory.
+/// The name is its identity.
+#[derive(Debug)]
+pub struct Opaque {
+    pub name: String,
+    pub parameter_widths: Vec<u32>,
+    pub width: u32,
+    pub bound: Option<Bound>,
+}
+
+/// What is known of an approximate function. Variable i of each program is argument i.
+#[derive(Debug)]
+pub struct Bound {
+    /// Holds for the arguments and the result, which is the variable after them.
+    pub ensures: Program,
+    /// The ideal result. It must meet `ensures`, so that assuming the bound is no contradiction.
+    pub witness: Program,
+}
+
+#[derive(Clone, Default)]
+pub struct Terms {
+    nodes: Vec<Node>,
+    widths: Vec<u32>,
+    index: FxHashMap<Node, Term>,
+    variables: u32,
+}
+
+impl Term {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Node {
+    pub fn operands(&self) -> &[Term] {
+        match self {
+            Self::Prim(_, operands) | Self::Call(_, operands) => operands,
+            Self::Const(_) | Self::Var { .. } => &[],
+        }
+    }
+}
+
+impl PartialEq for Opaque {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Opaque {}
+
+impl Hash for Opaque {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
+impl Bound {
+    pub fn admits<D: Domain>(&self, domain: &mut D, args: &[D::Value], result: &D::Value) -> D::Value {
+        self.ensures.value(domain, |_, id, _| args.get(id as usize).unwrap_or(result).clone())
+    }
+
+    pub fn ideal<D: Domain>(&self, domain: &mut D, args: &[D::Value]) -> D::Value {
+        self.witness.value(domain, |_, id, _| args[id as usize].clone())
+    }
+}
+
+impl Terms {
+    pub fn node(&self, term: Term) -> &Node {
+        &self.nodes[term.index()]
+    }
+
+    pub fn width(&self, term: Term) -> u32 {
+        self.widths[term.index()]
+    }
+
+    /// The number of terms built so far.
+    pub fn count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn as_const(&self, term: Term) -> Option<&Bits> {
+        match self.node(term) {
+            Node::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    pub fn as_prim(&self, term: Term) -> Option<(Prim, &[Term])> {
+        match self.node(term) {
+            Node::Prim(prim, operands) => Some((*prim, operands)),
+            _ => None,
+        }
+    }
+
+    /// The variable with this number.
+    pub fn variable(&mut self, id: u32, width: u32) -> Term {
+        self.variables = self.variables.max(id + 1);
+        self.intern(Node::Var { id, width }, width)
+    }
+
+    /// A variable numbered after all others.
+    pub fn fresh(&mut self, width: u32) -> Term {
+        self.variable(self.variables, width)
+    }
+
+    fn intern(&mut self, node: Node, width: u32) -> Term {
+        if let Some(term) = self.index.get(&node) {
+            return *term;
+        }
+        let term = Term(self.nodes.len() as u32);
+        self.nodes.push(node.clone());
+        self.widths.push(width);
+        self.index.insert(node, term);
+        term
+    }
+
+    /// The terms that `roots` depend on, themselves included, operands first.
+    pub fn reachable(&self, roots: &[Term]) -> Vec<Term> {
+        let mut seen = vec![false; self.nodes.len()];
+        let mut order = Vec::new();
+        let mut stack: Vec<(Term, bool)> = roots.iter().rev().map(|root| (*root, false)).collect();
+        while let Some((term, expanded)) = stack.pop() {
+            if expanded {
+                order.push(term);
+            } else if !std::mem::replace(&mut seen[term.index()], true) {
+                stack.push((term, true));
+                stack.extend(self.node(term).operands().iter().rev().map(|operand| (*operand, false)));
+            }
+        }
+        order
+    }
+
+    /// Builds `roots` again from the bottom up. `replace` sees each old term and its rebuilt form, and gives the
+    /// term that stands for it.
+    pub fn rebuild(&mut self, roots: &[Term], mut replace: impl FnMut(&mut Self, Term, Term) -> Term) -> Vec<Term> {
+        let mut images: FxHashMap<Term, Term> = FxHashMap::default();
+        for term in self.reachable(roots) {
+            let node = self.node(term).clone();
+            let operands: Operands = node.operands().iter().map(|operand| images[operand]).collect();
+            let rebuilt = match node {
+                _ if operands[..] == *node.operands() => term,
+                Node::Call(function, _) => self.call(&function, &operands),
+                Node::Prim(prim, _) => self.apply(prim, &operands),
+                Node::Const(_) | Node::Var { .. } => term,
+            };
+            let image = replace(self, term, rebuilt);
+            images.insert(term, image);
+        }
+        roots.iter().map(|root| images[root]).collect()
+    }
+
+    /// `roots` with each key of `images` replaced.
+    pub fn substitute(&mut self, roots: &[Term], images: &FxHashMap<Term, Term>) -> Vec<Term> {
+        self.rebuild(roots, |_, old, rebuilt| images.get(&old).copied().unwrap_or(rebuilt))
+    }
+}
+
+impl Domain for Terms {
+    type Value = Term;
+
+    fn constant(&mut self, bits: Bits) -> Term {
+        let width = bits.width();
+        self.intern(Node::Const(bits), width)
+    }
+
+    fn apply(&mut self, prim: Prim, args: &[Term]) -> Term {
+        let constants: Option<SmallVec<[&Bits; 3]>> = args.iter().map(|arg| self.as_const(*arg)).collect();
+        if let Some(bits) = constants.map(|constants| prim.evaluate(&constants)) {
+            return self.constant(bits);
+        }
+        let mut args = Operands::from_slice(args);
+        if prim.commutes() {
+            args[..2].sort_by_key(|arg| (self.as_const(*arg).is_some(), *arg));
+        }
+        self.simplify(prim, &args).unwrap_or_else(|| {
+            let width = prim.width(|index| self.width(args[index]));
+            self.intern(Node::Prim(prim, args), width)
+        })
+    }
+
+    fn call(&mut self, function: &Arc<Opaque>, args: &[Term]) -> Term {
+        self.intern(Node::Call(function.clone(), Operands::from_slice(args)), function.width)
+    }
+
+    fn width_of(&self, value: &Term) -> u32 {
+        self.width(*value)
+    }
+}

@@ -1,0 +1,46 @@
+// Multiplication: the fast 24-bit instructions where the factors fit, and 64 bits from 32-bit products.
+truelow 1
+
+combine mul24_unsigned on mul24 for (OP, NARROW) in (mul, mul_u24), (umulh, mulhi_u24)
+    OP(a: i32, b) if known(fits_unsigned(a, 24)) && known(fits_unsigned(b, 24)) => amdgcn.NARROW(a, b)
+
+combine mul24_signed on mul24 for (OP, NARROW) in (mul, mul_i24), (smulh, mulhi_i24)
+    OP(a: i32, b) if known(fits_signed(a, 24)) && known(fits_signed(b, 24)) => amdgcn.NARROW(a, b)
+
+combine mul24_ignores_mask on gcn for OP in mul_u24, mul_i24, mulhi_u24, mulhi_i24
+    amdgcn.OP(and(a, #MASK), b) if MASK & 0xff_ffff == 0xff_ffff => amdgcn.OP(a, b)
+
+select mul24_and_add on gcn for S in u, i
+    add(product @ amdgcn.mul_{S}24(a, b), addend) prefer one_use(product) => v_mad_{S}32_{S}24(a, b, addend)
+
+select mul24 on gcn for S in u, i for (OP, INSTRUCTION) in (mul, v_mul), (mulhi, v_mul_hi)
+    amdgcn.{OP}_{S}24(a, b) => {INSTRUCTION}_{S}32_{S}24(a, b)
+
+/// The low bits of a product depend only on the low bits of its factors.
+select mul24_narrow on mul24 for T in narrow
+    mul(a: T, b) => v_mul_u32_u24(a, b)
+
+select mul_narrow on gcn, !mul24 for T in narrow
+    mul(a: T, b) => v_mul_lo_u32(a, b)
+
+select mul_i32 on gcn for (OP, INSTRUCTION) in (mul, v_mul_lo_u32), (umulh, v_mul_hi_u32), (smulh, v_mul_hi_i32)
+    OP(a: i32, b) => INSTRUCTION(a, b)
+
+select mul_i64_of_extensions on gcn for (EXTEND, HIGH) in (zext, v_mul_hi_u32), (sext, v_mul_hi_i32)
+    mul(EXTEND[i64](a: i32), EXTEND(b: i32)) => pair(v_mul_lo_u32(a, b), HIGH(a, b))
+
+select mul_i64 on gcn
+    mul(a: i64, b)
+ => let cross = v_add_co(v_mul_lo_u32(a.lo, b.hi), v_mul_lo_u32(a.hi, b.lo))
+    pair(v_mul_lo_u32(a.lo, b.lo), v_add_co(v_mul_hi_u32(a.lo, b.lo), cross))
+
+/// Long multiplication on 32-bit digits. No partial sum passes 64 bits.
+expand umulh_i64 on gcn
+    umulh(a: i64, b)
+ => let a0 = zext[i64](trunc[i32](a))
+    let a1 = zext[i64](trunc[i32](lshr(a, 32)))
+    let b0 = zext[i64](trunc[i32](b))
+    let b1 = zext[i64](trunc[i32](lshr(b, 32)))
+    let first = add(mul(a1, b0), lshr(mul(a0, b0), 32))
+    let second = add(mul(a0, b1), and(first, 0xffff_ffff))
+    add(add(mul(a1, b1), lshr(first, 32)), lshr(second, 32))

@@ -1,0 +1,59 @@
+// Simplifications that hold on every target.
+truelow 1
+
+set narrow = i8, i16, i24
+set words = narrow, i32
+set integers = words, i64
+set floats = f32, f64
+
+// An attribute only adds poison or freedom, so the plain value refines it.
+combine drop_range for T in i1, integers
+    in_range(x: T, low, end) => x
+
+combine drop_float_class for T in floats
+    not_in_class(x: T, classes) => x
+
+combine drop_either_zero for T in floats
+    either_zero(x: T) => x
+
+combine right_identity
+    for T in integers
+    for (OP, IDENTITY) in (add, 0), (sub, 0), (or, 0), (xor, 0), (shl, 0), (lshr, 0), (ashr, 0), (mul, 1)
+    OP(x: T, IDENTITY) => x
+
+combine and_of_known_bits for T in integers
+    and(x: T, #MASK) if known(x & ~MASK == 0) => x
+
+combine select_of_constant for T in i1, integers, floats for (CONDITION, CHOSEN) in (true, a), (false, b)
+    select(CONDITION, a: T, b) => CHOSEN
+
+combine bitcast_and_back for (T, VIA) in (i32, f32), (f32, i32), (i64, f64), (f64, i64)
+    bitcast[T](bitcast[VIA](x: T)) => x
+
+combine trunc_of_extension for EXTEND in zext, sext for T in i1, narrow for WIDE in i32, i64
+    trunc[T](EXTEND[WIDE](x: T)) => x
+
+combine zext_of_trunc for T in i1, narrow
+    zext[i32](trunc[T](x: i32)) if known(fits_unsigned(x, T.bits)) => x
+
+combine sext_of_trunc for T in i1, narrow
+    sext[i32](trunc[T](x: i32)) if known(fits_signed(x, T.bits)) => x
+
+combine sub_of_constant for T in integers
+    sub(x: T, #C) => add(x, {-C})
+
+combine mul_by_power_of_two for T in i32, i64
+    mul(x: T, #C) if is_power_of_two(C) => shl(x, {trailing_zeros(C)})
+
+combine udiv_by_power_of_two for T in i32, i64
+    udiv(x: T, #C) if is_power_of_two(C) => lshr(x, {trailing_zeros(C)})
+    lemma C == 1 << zero_extend(trailing_zeros(C)[0..6], T)
+    split trailing_zeros(C)[0..6]
+
+combine urem_by_power_of_two for T in i32, i64
+    urem(x: T, #C) if is_power_of_two(C) => and(x, {C - 1})
+    lemma C == 1 << zero_extend(trailing_zeros(C)[0..6], T)
+    split trailing_zeros(C)[0..6]
+
+combine fcmp_constant for T in floats for P in true, false
+    fcmp.P(a: T, b) => P

@@ -1,0 +1,29 @@
+//! Checks emitted text by reading it back: it must be the allocated instructions, each one encodable on the target,
+//! with a wait on entry and after each memory access, and then the return.
+
+use super::require;
+use crate::allocate::Allocated;
+use crate::error::CompileError;
+use truelow_semantics::gcn::assembly::{Line, Reader};
+
+const PASS: &str = "assembly";
+
+pub fn check_assembly(text: &str, body: &[Allocated], reader: &Reader) -> Result<(), CompileError> {
+    let lines = reader.lines(text).map_err(|reason| CompileError::CheckFailed { pass: PASS, reason })?;
+    let mut expected = body.iter();
+    // The caller may have left memory operations in flight.
+    let mut must_wait = true;
+    for (position, line) in lines.iter().enumerate() {
+        require(!must_wait || *line == Line::Wait, PASS, || format!("`{line}` does not wait for memory"))?;
+        let is_expected = match line {
+            Line::Instruction(found) => expected.next().is_some_and(|allocated| allocated.instruction == *found),
+            Line::Wait => true,
+            Line::Return => position + 1 == lines.len(),
+        };
+        require(is_expected, PASS, || format!("`{line}` does not read back as the instruction that was meant"))?;
+        must_wait = matches!(line, Line::Instruction(found) if found.op.memory.is_some());
+    }
+    require(expected.next().is_none() && lines.last() == Some(&Line::Return), PASS, || {
+        "the text is cut short".to_string()
+    })
+}

@@ -1,0 +1,17 @@
+//! The always-on checkers of the passes after selection. None shares logic with the pass that it checks.
+
+mod allocation;
+mod assembly;
+mod schedule;
+#[cfg(test)]
+mod tests;
+
+pub use allocation::check_allocation;
+pub use assembly::check_assembly;
+pub use schedule::check_schedule;
+
+use crate::error::CompileError;
+
+fn require(holds: bool, pass: &'static str, reason: impl FnOnce() -> String) -> Result<(), CompileError> {
+    if holds { Ok(()) } else { Err(CompileError::CheckFailed { pass, reason: reason() }) }
+}

@@ -1,0 +1,45 @@
+//! The graph that the selector works on: nodes, and their facts on demand.
+
+use smallvec::SmallVec;
+use truelow_core::dag::{Dag, NodeId, NodeKind};
+use truelow_core::facts::{Facts, Known};
+use truelow_core::mode::FloatMode;
+
+pub struct Graph {
+    pub dag: Dag,
+    pub mode: FloatMode,
+    /// What is known of each argument.
+    pub arguments: Vec<Facts>,
+    /// How many users each node has. While rewriting this is an estimate, which only `prefer` reads.
+    pub uses: Vec<u32>,
+    /// The facts of the first nodes.
+    facts: Vec<Facts>,
+}
+
+impl Graph {
+    pub fn new(mode: FloatMode, arguments: Vec<Facts>) -> Self {
+        Self { dag: Dag::default(), mode, arguments, uses: Vec::new(), facts: Vec::new() }
+    }
+
+    pub fn uses(&self, node: NodeId) -> u32 {
+        self.uses.get(node.index()).copied().unwrap_or(0)
+    }
+
+    pub fn facts(&mut self, wanted: NodeId) -> Facts {
+        if let Some(bits) = self.dag[wanted].as_const() {
+            return Facts { known: Known::exactly(bits), never_poison: true };
+        }
+        for node in self.dag.nodes().get(self.facts.len()..=wanted.index()).unwrap_or_default() {
+            self.facts.push(match &node.kind {
+                NodeKind::Argument(index) => self.arguments[*index],
+                NodeKind::Constant(bits) => Facts { known: Known::exactly(bits), never_poison: true },
+                NodeKind::Op { op, flags, args } => {
+                    let args: SmallVec<[Facts; 3]> = args.iter().map(|arg| self.facts[arg.index()]).collect();
+                    op.facts(&args, *flags, self.mode)
+                }
+                NodeKind::Poison | NodeKind::EntryMemory | NodeKind::Phi(_) => Facts::unknown(node.ty.width()),
+            });
+        }
+        self.facts[wanted.index()]
+    }
+}

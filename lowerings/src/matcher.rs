@@ -1,0 +1,153 @@
+//! Finds the first rule, in the book's order, that matches a node and whose conditions are met.
+//!
+//! Rules are indexed by their root operation, and each pattern is a flat list of tests. The operands of an
+//! operation that `commutes` are tried in both orders.
+
+use crate::graph::Graph;
+use crate::rulebook::RuleBook;
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+use std::sync::Arc;
+use truelow_core::bits::Bits;
+use truelow_core::dag::{NodeId, NodeKind};
+use truelow_core::operation::{Formula, Operation};
+use truelow_core::rule::{self, Instance, Rule, RuleKind, RuleNodeKind};
+use truelow_core::term::Concrete;
+use truelow_semantics::target::Target;
+
+/// The most operations of one pattern whose operands are tried in both orders.
+const MAX_SWAPS: u32 = 8;
+
+pub struct Matcher {
+    /// For each kind of rule.
+    candidates: [FxHashMap<Arc<Operation>, Vec<Candidate>>; 3],
+}
+
+/// One instance of a rule.
+#[derive(Clone)]
+pub struct Firing {
+    pub rule: Arc<Rule>,
+    pub instance: usize,
+}
+
+struct Candidate {
+    firing: Firing,
+    tests: Vec<Test>,
+    swaps: u32,
+}
+
+/// Operand `operand` of the pattern's node `parent` must match its node `child`.
+struct Test {
+    parent: usize,
+    operand: usize,
+    child: usize,
+    /// The bit of an order that swaps this operand with its twin, or 0.
+    swap: u32,
+    /// The child is bound by an earlier test, so the operand must be that same node.
+    is_repeat: bool,
+}
+
+pub struct Match<'m> {
+    pub firing: &'m Firing,
+    /// The graph's node for each node of the pattern.
+    pub bound: SmallVec<[NodeId; 8]>,
+}
+
+impl Firing {
+    pub fn instance(&self) -> &Instance {
+        &self.rule.instances[self.instance]
+    }
+}
+
+impl Match<'_> {
+    /// The value of a computed constant of the replacement.
+    pub fn compute(&self, formula: &Formula, graph: &Graph) -> Bits {
+        rule::evaluate(formula, &mut Concrete::default(), graph.mode, |index| {
+            let constant = match &self.firing.instance().nodes[index].kind {
+                RuleNodeKind::Literal(bits) => Some(bits),
+                _ => graph.dag[self.bound[index]].as_const(),
+            };
+            constant.expect("a computed constant reads only constants").clone()
+        })
+    }
+}
+
+impl Candidate {
+    fn new(firing: Firing) -> Self {
+        let (mut tests, mut swaps) = (Vec::new(), 0);
+        let pattern = firing.instance().pattern();
+        let mut is_bound = vec![false; pattern.len()];
+        for (parent, node) in pattern.iter().enumerate().rev() {
+            let RuleNodeKind::Op { op, args, .. } = &node.kind else { continue };
+            let swap = if op.commutes && swaps < MAX_SWAPS { 1 << swaps } else { 0 };
+            swaps += u32::from(swap != 0);
+            for (operand, child) in args.iter().copied().enumerate() {
+                let is_repeat = std::mem::replace(&mut is_bound[child], true);
+                tests.push(Test { parent, operand, child, swap: if operand < 2 { swap } else { 0 }, is_repeat });
+            }
+        }
+        Self { firing, tests, swaps }
+    }
+
+    fn bind(&self, graph: &Graph, root: NodeId, order: u32) -> Option<SmallVec<[NodeId; 8]>> {
+        let pattern = self.firing.instance().pattern();
+        let fits = |index: usize, node: NodeId| match (&pattern[index].kind, &graph.dag[node].kind) {
+            (RuleNodeKind::Leaf, _) | (RuleNodeKind::ConstantLeaf, NodeKind::Constant(_)) => true,
+            (RuleNodeKind::Literal(wanted), NodeKind::Constant(found)) => wanted == found,
+            (RuleNodeKind::Op { op: wanted, flags: needed, .. }, NodeKind::Op { op, flags, .. }) => {
+                op == wanted && flags.contains(*needed)
+            }
+            _ => false,
+        };
+        fits(pattern.len() - 1, root).then_some(())?;
+        let mut bound: SmallVec<[NodeId; 8]> = smallvec![root; pattern.len()];
+        for test in &self.tests {
+            let node = graph.dag[bound[test.parent]].args()[test.operand ^ usize::from(order & test.swap != 0)];
+            (if test.is_repeat { bound[test.child] == node } else { fits(test.child, node) }).then_some(())?;
+            bound[test.child] = node;
+        }
+        Some(bound)
+    }
+}
+
+impl Matcher {
+    pub fn new(book: &RuleBook, target: &Target) -> Self {
+        let mut candidates: [FxHashMap<_, Vec<_>>; 3] = Default::default();
+        for rule in &book.rules {
+            for (position, instance) in rule.instances.iter().enumerate() {
+                if instance.applies(|feature| target.has(feature)) {
+                    let candidate = Candidate::new(Firing { rule: rule.clone(), instance: position });
+                    candidates[rule.kind as usize]
+                        .entry(instance.root_operation().clone())
+                        .or_default()
+                        .push(candidate);
+                }
+            }
+        }
+        Self { candidates }
+    }
+
+    /// Whether any rule starts from this operation.
+    pub fn knows(&self, op: &Arc<Operation>) -> bool {
+        self.candidates.iter().any(|of_kind| of_kind.contains_key(op))
+    }
+
+    pub fn find(&self, kind: RuleKind, graph: &mut Graph, root: NodeId) -> Option<Match<'_>> {
+        let NodeKind::Op { op, .. } = &graph.dag[root].kind else { return None };
+        for candidate in self.candidates[kind as usize].get(op)? {
+            let instance = candidate.firing.instance();
+            for order in 0..1 << candidate.swaps {
+                let Some(bound) = candidate.bind(graph, root, order) else { continue };
+                let (mode, uses): (_, SmallVec<[u32; 8]>) =
+                    (graph.mode, bound.iter().map(|node| graph.uses(*node)).collect());
+                let mut conditions = instance.guard.iter().chain(&instance.preferences);
+                if conditions
+                    .all(|condition| condition.is_met(mode, |index| graph.facts(bound[index]), |index| uses[index]))
+                {
+                    return Some(Match { firing: &candidate.firing, bound });
+                }
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,119 @@
+//! Rewrites generic operations: first by `combine` rules alone, then by `combine` and `expand` together.
+//!
+//! A pass copies the live nodes, operands first, into a new graph. Each node, and each node of a replacement, is
+//! combined, else folded, else expanded. Nothing is changed in place, so no rewrite can disturb another user.
+
+use crate::error::CompileError;
+use crate::graph::Graph;
+use crate::matcher::{Firing, Match, Matcher};
+use smallvec::SmallVec;
+use truelow_core::bits::Bits;
+use truelow_core::dag::{Node, NodeId, NodeIds, NodeKind};
+use truelow_core::operation::{Scalar, Value};
+use truelow_core::rule::{RuleKind, RuleNodeKind};
+
+/// The combines that one node of the input may cause.
+const FUEL: u32 = 100;
+
+const MAX_NODES: usize = 1 << 23;
+
+struct Rewriter<'a> {
+    matcher: &'a Matcher,
+    graph: Graph,
+    expands: bool,
+    fuel: u32,
+    /// What each node of the new graph became.
+    settled: Vec<Option<NodeId>>,
+    on_fire: &'a mut dyn FnMut(&Firing),
+}
+
+/// A graph of the same meaning in which no `expand` rule applies, and the new `roots`.
+pub fn rewrite(
+    matcher: &Matcher,
+    mut graph: Graph,
+    roots: &mut [NodeId],
+    on_fire: &mut dyn FnMut(&Firing),
+) -> Result<Graph, CompileError> {
+    for expands in [false, true] {
+        let fresh = Graph::new(graph.mode, std::mem::take(&mut graph.arguments));
+        let mut rewriter = Rewriter { matcher, graph: fresh, expands, fuel: 0, settled: Vec::new(), on_fire };
+        let uses = graph.dag.use_counts(roots);
+        let mut images: Vec<NodeId> = graph.dag.iter().map(|(id, _)| id).collect();
+        for (id, node) in graph.dag.iter().filter(|(id, _)| uses[id.index()] > 0) {
+            let mut node = node.clone();
+            if let NodeKind::Op { args, .. } = &mut node.kind {
+                args.iter_mut().for_each(|arg| *arg = images[arg.index()]);
+            }
+            rewriter.fuel = FUEL;
+            let image = rewriter.settle(node)?;
+            rewriter.graph.uses.resize(rewriter.graph.dag.count(), 0);
+            rewriter.graph.uses[image.index()] += uses[id.index()];
+            images[id.index()] = image;
+        }
+        roots.iter_mut().for_each(|root| *root = images[root.index()]);
+        graph = rewriter.graph;
+    }
+    Ok(graph)
+}
+
+impl Rewriter<'_> {
+    fn settle(&mut self, node: Node) -> Result<NodeId, CompileError> {
+        let id = self.graph.dag.intern(node);
+        if self.graph.dag.count() > MAX_NODES {
+            return Err(CompileError::unsupported(format!("a function that expands to over {MAX_NODES} operations")));
+        }
+        self.settled.resize(self.graph.dag.count(), None);
+        if let Some(settled) = self.settled[id.index()] {
+            return Ok(settled);
+        }
+        let settled = if self.fuel > 0
+            && let Some(found) = self.matcher.find(RuleKind::Combine, &mut self.graph, id)
+        {
+            self.fuel -= 1;
+            self.replace(&found)?
+        } else if let Some(constant) = self.fold(id) {
+            self.graph.dag.intern(constant)
+        } else if self.expands
+            && let Some(found) = self.matcher.find(RuleKind::Expand, &mut self.graph, id)
+        {
+            self.replace(&found)?
+        } else {
+            id
+        };
+        self.settled[id.index()] = Some(settled);
+        Ok(settled)
+    }
+
+    fn fold(&self, id: NodeId) -> Option<Node> {
+        let Node { kind: NodeKind::Op { op, flags, args }, ty } = &self.graph.dag[id] else { return None };
+        let constant = |arg: &NodeId| {
+            let (bits, poison) = match &self.graph.dag[*arg] {
+                Node { kind: NodeKind::Constant(bits), .. } => (bits.clone(), false),
+                Node { kind: NodeKind::Poison, ty } => (Bits::zero(ty.width()), true),
+                _ => return None,
+            };
+            Some(Value::Scalar(Scalar { bits, poison: Bits::from_bool(poison) }))
+        };
+        let args: SmallVec<[_; 3]> = args.iter().map(constant).collect::<Option<_>>()?;
+        let Scalar { bits, poison } = op.fold(&args, *flags, self.graph.mode)?;
+        Some(Node { kind: if poison.is_true() { NodeKind::Poison } else { NodeKind::Constant(bits) }, ty: *ty })
+    }
+
+    fn replace(&mut self, found: &Match<'_>) -> Result<NodeId, CompileError> {
+        (self.on_fire)(found.firing);
+        let instance = found.firing.instance();
+        let mut nodes = found.bound.clone();
+        for (_, step) in instance.replacement() {
+            let node = match &step.kind {
+                RuleNodeKind::Literal(bits) => Node::constant(step.ty, bits.clone()),
+                RuleNodeKind::Computed(formula) => Node::constant(step.ty, found.compute(formula, &self.graph)),
+                RuleNodeKind::Op { op, flags, args } => {
+                    Node::op(op, *flags, &args.iter().map(|arg| nodes[*arg]).collect::<NodeIds>())
+                }
+                _ => unreachable!("a rewrite's replacement is operations and constants"),
+            };
+            nodes.push(self.settle(node)?);
+        }
+        Ok(nodes[instance.result])
+    }
+}

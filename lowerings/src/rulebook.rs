@@ -1,0 +1,123 @@
+//! The rules in the order in which they are tried, with the definitions that they use.
+//!
+//! A book's rule names are unique and its `expand` rules form no cycle.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::{Arc, LazyLock};
+use truelow_core::lang::Definitions;
+use truelow_core::operation::Operation;
+use truelow_core::rule::{Rule, RuleKind};
+use truelow_core::source::{Diagnostic, Source};
+use truelow_semantics::target::Target;
+
+/// The built-in rule files, in order.
+pub const RULE_FILES: &[(&str, &str)] = truelow_semantics::embed!("rules":
+    "generic/simplify.tl",
+    "generic/integer.tl",
+    "generic/rounding.tl",
+    "generic/conversion.tl",
+    "gcn/bitfield.tl",
+    "gcn/multiply.tl",
+    "gcn/division.tl",
+    "gcn/integer.tl",
+    "gcn/float.tl",
+    "gcn/private.tl",
+);
+
+pub const BUILT_IN_LOCK: &str = include_str!("../proofs.lock");
+
+/// The longest chain of `expand` rules, which bounds the selector's recursion.
+const MAX_EXPANSION_DEPTH: usize = 64;
+
+#[derive(Clone)]
+pub struct RuleBook {
+    pub definitions: Definitions,
+    pub rules: Vec<Arc<Rule>>,
+    /// How many rules, at the front, are not built in.
+    pub added: usize,
+}
+
+impl RuleBook {
+    pub fn built_in() -> &'static Self {
+        static BUILT_IN: LazyLock<RuleBook> = LazyLock::new(|| {
+            let sources: Vec<_> = RULE_FILES.iter().map(|(name, text)| Source::new(*name, *text)).collect();
+            RuleBook::load(truelow_semantics::definitions().clone(), &sources).unwrap_or_else(|error| panic!("{error}"))
+        });
+        &BUILT_IN
+    }
+
+    /// A book of exactly these files, not yet validated.
+    pub fn load(mut definitions: Definitions, sources: &[Arc<Source>]) -> Result<Self, Diagnostic> {
+        let mut rules = Vec::new();
+        for source in sources {
+            rules.extend(definitions.load(source)?.into_iter().map(Arc::new));
+        }
+        Ok(Self { definitions, rules, added: 0 })
+    }
+
+    /// This book with the rules of `sources` in front, so that they are tried first. One that has the name of a
+    /// built-in rule replaces it.
+    pub fn extended(&self, sources: &[Arc<Source>]) -> Result<Self, Diagnostic> {
+        let mut book = Self::load(self.definitions.clone(), sources)?;
+        sources.iter().try_for_each(|source| book.definitions.check_operations(source))?;
+        book.added = book.rules.len();
+        let names: FxHashSet<String> = book.rules.iter().map(|rule| rule.name.clone()).collect();
+        book.rules.extend(self.rules.iter().filter(|rule| !names.contains(&rule.name)).cloned());
+        book.validate()?;
+        Ok(book)
+    }
+
+    pub fn validate(&self) -> Result<(), Diagnostic> {
+        let mut seen = FxHashSet::default();
+        if let Some(rule) = self.rules.iter().find(|rule| !seen.insert(&rule.name)) {
+            return Err(rule.source.error(rule.span, format!("another rule is named `{}`", rule.name)));
+        }
+        Target::all().iter().flat_map(Target::variants).try_for_each(|target| self.check_expansions_end(&target))
+    }
+
+    fn check_expansions_end(&self, target: &Target) -> Result<(), Diagnostic> {
+        let mut edges: Edges<'_> = FxHashMap::default();
+        let mut roots = Vec::new();
+        for rule in self.rules.iter().filter(|rule| rule.kind == RuleKind::Expand) {
+            for instance in rule.instances.iter().filter(|instance| instance.applies(|feature| target.has(feature))) {
+                let made = instance.replacement().filter_map(|(_, node)| node.operation());
+                edges.entry(instance.root_operation()).or_default().extend(made.map(|op| (&**op, &**rule)));
+                roots.push(&**instance.root_operation());
+            }
+        }
+        let mut depths = FxHashMap::default();
+        roots.into_iter().try_for_each(|root| expansion_depth(root, &edges, &mut Vec::new(), &mut depths).map(drop))
+    }
+}
+
+/// For each operation, those that expanding it makes, and by which rule.
+type Edges<'a> = FxHashMap<&'a Operation, Vec<(&'a Operation, &'a Rule)>>;
+
+fn expansion_depth<'a>(
+    op: &'a Operation,
+    edges: &Edges<'a>,
+    path: &mut Vec<(&'a Operation, &'a Rule)>,
+    depths: &mut FxHashMap<&'a Operation, usize>,
+) -> Result<usize, Diagnostic> {
+    if let Some(depth) = depths.get(op) {
+        return Ok(*depth);
+    }
+    let mut deepest = 0;
+    for (made, rule) in edges.get(op).into_iter().flatten() {
+        path.push((op, rule));
+        if let Some(start) = path.iter().position(|(earlier, _)| earlier == made) {
+            let names: Vec<&str> = path[start..].iter().map(|(_, rule)| &rule.name[..]).collect();
+            let message = format!("expanding `{made}` never ends: it comes back through {}", names.join(", "));
+            return Err(path[start].1.source.error(path[start].1.span, message));
+        }
+        if path.len() <= MAX_EXPANSION_DEPTH {
+            deepest = deepest.max(1 + expansion_depth(made, edges, path, depths)?);
+        }
+        if path.len().max(deepest) > MAX_EXPANSION_DEPTH {
+            return Err(rule.source.error(rule.span, format!("expansions nest more than {MAX_EXPANSION_DEPTH} deep")));
+        }
+        path.pop();
+    }
+    depths.insert(op, deepest);
+    Ok(deepest)
+}

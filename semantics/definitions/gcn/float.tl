@@ -1,0 +1,70 @@
+// GCN's floating-point instructions, for one active lane, without modifiers.
+// Sources: AMD's MI200 ISA manual, and the CLRX documentation for what is particular to SI, CI and VI.
+truelow 1
+
+fn gcn_result(r, a, b, c)
+    assumes "GCN arithmetic gives a quiet NaN with no payload or with an operand's, and flushes after rounding"
+    = with_quiet_nan(output(r), a, b, c)
+
+inst v_{NAME}_{T}(a: T, b: T) -> T on gcn as FORMAT commutes
+    for (T, FORMAT) in (f32, vop2), (f64, vop3)
+    for (NAME, OP) in (add, +), (mul, *)
+    = gcn_result(input(a) OP input(b), a, b, b)
+
+inst v_sub_f32(a: f32, b: f32) -> f32 on gcn as vop2
+    = gcn_result(input(a) - input(b), a, b, b)
+
+inst v_fma_{T}(a: T, b: T, c: T) -> T on gcn as vop3 commutes
+    for T in f32, f64
+    = gcn_result(fused(input(a), input(b), input(c)), a, b, c)
+
+inst v_ldexp_f32(a: f32, exponent: b32) -> f32 on gcn
+    as vop2 on !vi
+    as vop3 on vi
+    = gcn_result(scale(input(a), exponent), a, a, a)
+
+inst v_ldexp_f64(a: f64, exponent: b32) -> f64 on gcn as vop3
+    = gcn_result(scale(input(a), exponent), a, a, a)
+
+/// The manuals differ on whether these quiet a NaN, so either is allowed.
+inst v_{NAME}_{T}(a: T) -> T on FEATURE as vop1
+    for (T, FEATURE) in (f32, gcn), (f64, f64_rounding)
+    for (NAME, ROUNDING) in (trunc, toward_zero), (floor, down), (ceil, up), (rndne, nearest)
+    assumes "GCN's roundings to an integer keep the sign of a zero result"
+    = with_any_nan(integral[ROUNDING](input(a)), a, a, a)
+
+/// No manual says whether SI to VI flush here, so either is allowed.
+inst v_{NAME}_{T}(a: T, b: T) -> T on gcn as FORMAT
+    for (T, FORMAT) in (f32, vop2), (f64, vop3)
+    for (NAME, PICK) in (min, lesser), (max, greater)
+    assumes "min and max treat NaNs and zeros on SI to VI as they do on GFX9"
+    let keeps_denormals = any(i1)
+    let x = if keeps_denormals then a else input(a)
+    let y = if keeps_denormals then b else input(b)
+    = if ieee_mode() && is_signalling(a) then quieted(a)
+      else if ieee_mode() && is_signalling(b) then quieted(b)
+      else unless_nan(x, y, PICK(x, y))
+
+inst v_cmp_{NAME}_{T}(a: T, b: T) -> mask on gcn as vopc
+    for T in f32, f64
+    for (NAME, P) in (eq, oeq), (lg, one), (lt, olt), (le, ole), (gt, ogt), (ge, oge), (o, ord),
+                     (nlg, ueq), (neq, une), (nge, ult), (ngt, ule), (nle, ugt), (nlt, uge), (u, uno)
+    = compare_{P}(input(a), input(b))
+
+/// Denormals are never flushed here.
+inst v_cmp_class_{T}(a: T, classes: b32) -> mask on gcn as vopc for T in f32, f64 = float_class(a) & classes != 0
+
+inst v_cvt_{T}_{I}(a: b32) -> T on gcn as vop1
+    for T in f32, f64
+    for (I, FROM) in (u32, from_unsigned), (i32, from_signed)
+    = FROM(a, T)
+
+/// These truncate and saturate, and give 0 for a NaN.
+inst v_cvt_{I}_{T}(a: T) -> b32 on gcn as vop1
+    for T in f32, f64
+    for (I, TO) in (u32, to_unsigned), (i32, to_signed)
+    = TO(a, i32)
+
+inst v_cvt_{R}_{T}(a: T) -> R on gcn as vop1
+    for (R, T) in (f32, f64), (f64, f32)
+    = gcn_result(convert(input(a), R), a, a, a)

@@ -1,0 +1,47 @@
+// Operations on values of any type, memory, and the operations that stand for LLVM's attributes.
+truelow 1
+
+/// Poison in the arm that is not chosen does no harm.
+op select(condition: i1, lazy a: T, lazy b: T) -> T where T: value
+    poison if (if condition then is_poison(a) else is_poison(b))
+    = if condition then a else b
+
+op freeze(lazy a: T) -> T where T: value = if is_poison(a) then any(T) else a
+
+op bitcast(a: T) -> R where T: value, R: value
+    requires T.bits == R.bits
+    = if R.is_float then float(bits(a), R) else bits(a)
+
+fn is_misaligned(address: P, align: i32) = address & zero_extend(align - 1, P) != 0
+
+op load(memory: M, address: P, align: i32) -> T where M: memory, P: int, T: value
+    requires P.bits == M.address_bits && T.bits %u 8 == 0
+    undefined if is_poison(address) || is_poison(align) || is_misaligned(address, align)
+    = read(memory, address, T)
+
+op store(memory: M, address: P, value: T, align: i32) -> M where M: memory, P: int, T: value
+    requires P.bits == M.address_bits && T.bits %u 8 == 0
+    undefined if is_poison(address) || is_poison(align) || is_misaligned(address, align)
+    = write(memory, address, value)
+
+op assume(condition: i1) -> i1 intrinsic "llvm.assume"
+    undefined if is_poison(condition) || !condition
+    = condition
+
+/// The `noundef` attribute.
+op noundef(a: T) -> T where T: value
+    undefined if is_poison(a)
+    = a
+
+/// The `range` attribute. The range may wrap, and is empty when its ends are equal.
+op in_range(a: T, low: T, end: T) -> T where T: int
+    poison if a - low >=u end - low
+    = a
+
+/// The `nofpclass` attribute, and the flags `nnan` and `ninf` on an operation that does not define them.
+op not_in_class(a: T, classes: i32) -> T where T: float
+    poison if float_class(a) & classes != 0
+    = a
+
+/// The flag `nsz`, which puts this on each operand and on the result.
+op either_zero(a: T) -> T where T: float = if is_zero(a) && any(i1) then -a else a

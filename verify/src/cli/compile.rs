@@ -1,0 +1,104 @@
+//! `truelow compile`.
+
+use super::{Failure, Features, Status, files, tell};
+use clap::Args;
+use std::path::PathBuf;
+use std::sync::Arc;
+use truelow_lowerings::internal::{Lock, RuleBook};
+use truelow_lowerings::{CompileError, Compiled, Compiler};
+use truelow_semantics::target::Target;
+
+#[derive(Args)]
+pub struct Options {
+    /// LLVM IR text
+    file: PathBuf,
+    /// The target, such as gfx600
+    #[arg(long, value_name = "T")]
+    target: Target,
+    #[command(flatten)]
+    features: Features,
+    /// Where to write the assembly
+    #[arg(short, long, value_name = "OUT", default_value = "-")]
+    output: PathBuf,
+    /// Write the functions that compile, and name each other one with its reason
+    #[arg(long)]
+    keep_going: bool,
+    #[command(flatten)]
+    rules: ExtraRules,
+    /// Follow each instruction with the name of the rule that selected it
+    #[arg(long)]
+    explain: bool,
+}
+
+/// A user's rules, for the commands that compile.
+#[derive(Args)]
+pub struct ExtraRules {
+    /// A rule file to try before the built-in rules. It needs the lock that `verify --write-lock` makes
+    #[arg(long = "rules", value_name = "FILE")]
+    paths: Vec<PathBuf>,
+    /// Use the rule files without their locks. The output may then be wrong
+    #[arg(long, requires = "paths")]
+    allow_unproven: bool,
+}
+
+impl ExtraRules {
+    /// The book, once each added rule that can fire on `target` is known to be proven.
+    pub fn book(&self, target: Option<&Target>) -> Result<RuleBook, Failure> {
+        let (book, sources) = files::rule_book(&self.paths)?;
+        let Some(target) = target.filter(|_| !self.allow_unproven) else { return Ok(book) };
+        for (path, source) in self.paths.iter().zip(&sources) {
+            let lock_path = files::lock_path(path);
+            let lock = if lock_path.exists() { Lock::parse(&files::read(&lock_path)?)? } else { Lock::default() };
+            for rule in book.rules.iter().filter(|rule| Arc::ptr_eq(&rule.source, source)) {
+                if let Some(objection) = lock.objection(rule, &book.definitions, target) {
+                    let advice = format!("run `truelow verify --write-lock {}`, or pass --allow-unproven", source.name);
+                    return Err(source.error(rule.span, format!("{objection}: {advice}")).into());
+                }
+            }
+        }
+        Ok(book)
+    }
+}
+
+/// `file:line: cannot compile @f: reason`.
+pub fn complaint(file: &str, name: &str, line: u32, error: &CompileError) -> String {
+    let (line, reason) = match error {
+        CompileError::Unsupported { construct, line: Some(line), .. } => {
+            (*line, format!("{construct} is not supported"))
+        }
+        _ => (line, error.to_string()),
+    };
+    format!("{file}:{line}: cannot compile @{}: {reason}", name.escape_debug())
+}
+
+pub fn main(options: &Options) -> Result<Status, Failure> {
+    let target = options.features.apply(&options.target)?;
+    let source = files::read(&options.file)?;
+    let compiler = Compiler::with_book(target.clone(), &options.rules.book(Some(&target))?).explain(options.explain);
+    let functions = compiler.compile_ir(&source.name, &source.text)?;
+    if functions.is_empty() {
+        return Err(Failure::Other(format!("{} defines no function", source.name)));
+    }
+    let (mut text, mut complaints) = (format!("; Compiled by truelow for {target}.\n"), Vec::new());
+    for Compiled { name, line, assembly, .. } in &functions {
+        match assembly {
+            Ok(assembly) => text.extend(["\n", assembly]),
+            Err(error) => complaints.push(complaint(&source.name, name, *line, error)),
+        }
+    }
+    if complaints.is_empty() {
+        files::write(&options.output, &text)?;
+        return Ok(Status::Success);
+    }
+    let (compiled, all) = (functions.len() - complaints.len(), functions.len());
+    if options.keep_going {
+        files::write(&options.output, &text)?;
+        tell(format_args!("{}\ncompiled {compiled} of {all} functions", complaints.join("\n")));
+    } else {
+        tell(format_args!(
+            "{}\nnothing was written; --keep-going writes the {compiled} of {all} functions that compile",
+            complaints[0]
+        ));
+    }
+    Ok(Status::Incomplete)
+}

@@ -1,0 +1,61 @@
+//! Reading and writing the files that commands name. `-` is standard input or output.
+
+use super::Failure;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use truelow_core::source::{MAX_SOURCE_BYTES, Source};
+use truelow_lowerings::internal::RuleBook;
+
+pub fn is_standard(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+pub fn read(path: &Path) -> Result<Arc<Source>, Failure> {
+    let name = if is_standard(path) { "<stdin>".to_string() } else { path.display().to_string() };
+    let read = || -> io::Result<Vec<u8>> {
+        let input: Box<dyn Read> =
+            if is_standard(path) { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
+        let mut bytes = Vec::new();
+        input.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    };
+    match read() {
+        Ok(bytes) if bytes.len() > MAX_SOURCE_BYTES => Err(Failure::Other(format!("{name} is larger than 256 MiB"))),
+        Ok(bytes) => Ok(Source::new(name, String::from_utf8_lossy(&bytes))),
+        Err(error) => Err(Failure::Other(format!("cannot read {name}: {error}"))),
+    }
+}
+
+/// Replaces a file all at once, so that a failure leaves it as it was.
+pub fn write(path: &Path, text: &str) -> Result<(), Failure> {
+    if is_standard(path) {
+        return Ok(io::stdout().write_all(text.as_bytes())?);
+    }
+    let write = || -> io::Result<()> {
+        let path = path.canonicalize().unwrap_or(path.to_path_buf());
+        let existing = path.metadata().ok();
+        // A device or a pipe cannot be replaced.
+        if existing.as_ref().is_some_and(|found| !found.is_file()) || path.is_symlink() {
+            return std::fs::write(path, text);
+        }
+        let create = |path: &Path| std::fs::File::create_new(path);
+        let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(Path::new(".")), create)?;
+        file.write_all(text.as_bytes())?;
+        existing.map_or(Ok(()), |found| file.as_file().set_permissions(found.permissions()))?;
+        Ok(file.persist(path).map(drop)?)
+    };
+    write().map_err(|error| Failure::Other(format!("cannot write {}: {error}", path.display())))
+}
+
+/// The built-in rules with those of `paths` in front, and those files' texts.
+pub fn rule_book(paths: &[PathBuf]) -> Result<(RuleBook, Vec<Arc<Source>>), Failure> {
+    let sources: Vec<Arc<Source>> = paths.iter().map(|path| read(path)).collect::<Result<_, _>>()?;
+    let book = if paths.is_empty() { RuleBook::built_in().clone() } else { RuleBook::built_in().extended(&sources)? };
+    Ok((book, sources))
+}
+
+/// Where the lock of a rule file is kept.
+pub fn lock_path(rules: &Path) -> PathBuf {
+    rules.with_added_extension("lock")
+}

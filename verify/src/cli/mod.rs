@@ -1,0 +1,107 @@
+//! The command line. Results go to standard output; errors and progress to standard error.
+
+mod compile;
+mod files;
+mod list;
+mod proving;
+mod run;
+mod verify;
+
+use clap::{Args, Parser, Subcommand};
+use std::io::{self, Write};
+use std::process::ExitCode;
+use truelow_core::source::Diagnostic;
+use truelow_semantics::target::{Target, TargetError};
+
+/// Proves or refutes GPU lowerings, and compiles LLVM IR with the rules that it has proven.
+#[derive(Parser)]
+#[command(name = "truelow", version, after_help = EXIT_STATUS)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXIT_STATUS: &str = "Exit status: 0 all proven or all compiled; 1 something refuted; 2 bad usage or bad input; \
+                           3 nothing refuted, but something unknown, unsupported or not compiled.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Prove rules; the built-in ones by default
+    Verify(verify::Options),
+    /// Compile LLVM IR to assembly
+    Compile(compile::Options),
+    /// Interpret a function, or emulate its machine code
+    Run(run::Options),
+    /// List targets, rules, instructions or coverage
+    List(list::Options),
+    /// Install the pinned solvers for this user
+    Setup,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    Success = 0,
+    Refuted = 1,
+    BadInput = 2,
+    Incomplete = 3,
+}
+
+/// What ends a command with [`Status::BadInput`].
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error(transparent)]
+    Text(#[from] Diagnostic),
+    #[error(transparent)]
+    Ir(#[from] truelow_lowerings::InputError),
+    #[error("error: {0}")]
+    Target(#[from] TargetError),
+    #[error("error: {0}")]
+    Solver(#[from] crate::prove::NoSolver),
+    #[error("error: cannot write the output: {0}")]
+    Output(#[from] io::Error),
+    #[error("error: {0}")]
+    Other(String),
+}
+
+/// `--features`, for the commands that take a target.
+#[derive(Args)]
+struct Features {
+    /// Features to switch on or off, such as -f64_rounding,+mul24
+    #[arg(long = "features", value_name = "LIST", allow_hyphen_values = true)]
+    list: Option<String>,
+}
+
+impl Features {
+    fn apply(&self, target: &Target) -> Result<Target, TargetError> {
+        target.clone().with_features(self.list.as_deref().unwrap_or_default())
+    }
+}
+
+/// Writes a line to standard error, which may be closed.
+fn tell(message: impl std::fmt::Display) {
+    _ = writeln!(io::stderr(), "{message}");
+}
+
+fn setup() -> Result<Status, Failure> {
+    let lines = crate::solver::install::setup().map_err(Failure::Other)?;
+    lines.iter().try_for_each(|line| writeln!(io::stdout(), "{line}"))?;
+    Ok(Status::Success)
+}
+
+pub fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Verify(options) => verify::main(&options),
+        Command::Compile(options) => compile::main(&options),
+        Command::Run(options) => run::main(&options),
+        Command::List(options) => list::main(&options),
+        Command::Setup => setup(),
+    };
+    let status = outcome.unwrap_or_else(|failure| {
+        // A reader that has seen enough, such as `head`, needs no message.
+        if !matches!(&failure, Failure::Output(error) if error.kind() == io::ErrorKind::BrokenPipe) {
+            tell(failure);
+        }
+        Status::BadInput
+    });
+    ExitCode::from(status as u8)
+}

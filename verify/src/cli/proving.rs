@@ -1,0 +1,123 @@
+//! What the proving commands share: their options, running jobs in parallel, and printing reports in order.
+
+use super::{Failure, Status};
+use crate::prove::{Cache, NoSolver, Prover};
+use crate::report::{Report, Verdict};
+use crate::solver::{Selection, Solvers};
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::iter::{ParallelBridge, ParallelIterator};
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+/// Real relaxation recurses over a claim's terms.
+const STACK_BYTES: usize = 32 << 20;
+
+#[derive(Args)]
+pub struct ProofOptions {
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
+    /// Proofs to run at once [default: the number of cores]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Time allowed for each obligation
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    pub timeout: Duration,
+    /// Neither use nor keep earlier proofs
+    #[arg(long)]
+    no_cache: bool,
+    /// Do only part I of N, counting from 1
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    shard: Option<(usize, usize)>,
+    /// The solvers to use
+    #[arg(long, value_enum, default_value_t)]
+    solver: Selection,
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().filter(|seconds| (0.001..=1e6).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or_else(|| "expected a number of seconds from 0.001 to 1000000".to_string())
+}
+
+fn shard(text: &str) -> Result<(usize, usize), String> {
+    let parts = text.split_once('/').and_then(|(part, count)| Some((part.parse().ok()?, count.parse().ok()?)));
+    parts
+        .filter(|(part, count)| (1..=*count).contains(part))
+        .ok_or_else(|| "expected I/N with 1 <= I <= N, such as 1/4".to_string())
+}
+
+/// The reports so far. Those of a job are printed once all earlier jobs have finished.
+#[derive(Default)]
+struct Printer {
+    early: BTreeMap<usize, Vec<Report>>,
+    next: usize,
+    printed: Vec<Report>,
+}
+
+impl ProofOptions {
+    pub fn prover(&self, timeout: Duration) -> Prover {
+        Prover::new(Solvers::locate(self.solver), Cache::locate().filter(|_| !self.no_cache), timeout)
+    }
+
+    /// Runs this shard's jobs, prints their reports in the jobs' order, and gives them.
+    pub fn run<J: Sync>(
+        &self,
+        jobs: &[J],
+        work: impl Fn(&J) -> Result<Vec<Report>, NoSolver> + Sync,
+    ) -> Result<Vec<Report>, Failure> {
+        let (part, count) = self.shard.unwrap_or((1, 1));
+        let jobs: Vec<&J> = jobs.iter().skip(part - 1).step_by(count).collect();
+        if jobs.is_empty() {
+            return Err(Failure::Other(format!("shard {part}/{count} has nothing to check")));
+        }
+        let threads =
+            self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get).min(jobs.len());
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
+        let pool = pool.map_err(|error| Failure::Other(format!("cannot start {threads} threads: {error}")))?;
+        // The bar draws on standard error, and only if that is a terminal.
+        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {elapsed}")
+            .unwrap_or_else(|_| ProgressStyle::default_bar());
+        let progress = ProgressBar::new(jobs.len() as u64).with_style(style);
+        let printer = Mutex::new(Printer::default());
+        let finish = |(position, job): (usize, &&J)| -> Result<(), Failure> {
+            let reports = work(job)?;
+            progress.inc(1);
+            let printer = &mut *printer.lock().unwrap_or_else(PoisonError::into_inner);
+            printer.early.insert(position, reports);
+            while let Some(reports) = printer.early.remove(&printer.next) {
+                printer.next += 1;
+                progress.suspend(|| reports.iter().try_for_each(|report| self.print(report)))?;
+                printer.printed.extend(reports);
+            }
+            Ok(())
+        };
+        let outcome = pool.install(|| jobs.iter().enumerate().par_bridge().try_for_each(finish));
+        progress.finish_and_clear();
+        outcome?;
+        let reports = printer.into_inner().unwrap_or_else(PoisonError::into_inner).printed;
+        let counts = [Verdict::Proven, Verdict::Refuted, Verdict::Unknown, Verdict::Unsupported]
+            .map(|verdict| format!("{} {verdict}", reports.iter().filter(|report| report.verdict == verdict).count()));
+        if !self.json {
+            writeln!(io::stdout(), "{}", counts.join(", "))?;
+        }
+        Ok(reports)
+    }
+
+    fn print(&self, report: &Report) -> io::Result<()> {
+        writeln!(io::stdout(), "{}", if self.json { serde_json::to_string(report)? } else { report.to_string() })
+    }
+}
+
+pub fn status(reports: &[Report]) -> Status {
+    if reports.iter().any(|report| report.verdict == Verdict::Refuted) {
+        Status::Refuted
+    } else if reports.iter().all(|report| report.verdict == Verdict::Proven) {
+        Status::Success
+    } else {
+        Status::Incomplete
+    }
+}

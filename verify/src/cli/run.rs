@@ -1,0 +1,144 @@
+//! `truelow run`.
+
+use super::compile::{ExtraRules, complaint};
+use super::{Failure, Features, Status, files, tell};
+use crate::report::Shown;
+use clap::Args;
+use num_bigint::BigInt;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use truelow_core::bits::Bits;
+use truelow_core::float;
+use truelow_core::function::Function;
+use truelow_core::ir::read_module;
+use truelow_core::memory::Memory;
+use truelow_core::operation::Scalar;
+use truelow_core::term::Concrete;
+use truelow_core::types::Type;
+use truelow_lowerings::Compiler;
+use truelow_semantics::gcn::convention;
+use truelow_semantics::gcn::emulator::Machine;
+use truelow_semantics::interpreter::{Culprit, interpret};
+use truelow_semantics::target::Target;
+
+#[derive(Args)]
+pub struct Options {
+    /// LLVM IR text
+    file: PathBuf,
+    /// The function to run
+    #[arg(long, value_name = "F")]
+    function: String,
+    /// Compile for this target and emulate the assembly, instead of interpreting the IR
+    #[arg(long, value_name = "T")]
+    target: Option<Target>,
+    #[command(flatten)]
+    features: Features,
+    #[command(flatten)]
+    rules: ExtraRules,
+    /// A number, bits as 0x..., true, false, inf, nan or poison; a vector takes one for each lane
+    #[arg(value_name = "ARG", allow_negative_numbers = true)]
+    arguments: Vec<String>,
+}
+
+/// The results, and the memories that were touched.
+type Ending = (Vec<Scalar<Bits>>, Vec<Memory<Bits>>);
+
+fn argument(text: &str, ty: Type) -> Option<Scalar<Bits>> {
+    let whole = |digits: &str, radix| Bits::fitting(ty.width(), &BigInt::parse_bytes(digits.as_bytes(), radix)?);
+    let bits = match (text, ty) {
+        ("poison", _) => Some(Bits::zero(ty.width())),
+        ("true" | "false", Type::I1) => Some(Bits::from_bool(text == "true")),
+        _ if text.starts_with("0x") && !text.contains('p') => whole(&text[2..], 16),
+        (_, Type::Float(format)) => float::parse(format, text),
+        _ => whole(text, 10),
+    };
+    Some(Scalar { bits: bits?, poison: Bits::from_bool(text == "poison") })
+}
+
+fn arguments(function: &Function, given: &[String]) -> Result<Vec<Scalar<Bits>>, Failure> {
+    let is_separator = |c: char| c.is_whitespace() || ",<>".contains(c);
+    let texts: Vec<&str> =
+        given.iter().flat_map(|text| text.split(is_separator)).filter(|text| !text.is_empty()).collect();
+    let types = function.argument_types();
+    if texts.len() != types.len() {
+        let shapes: Vec<String> = function.parameters.iter().map(|parameter| parameter.shape.to_string()).collect();
+        let message =
+            format!("@{} takes ({}): {} values, not {}", function.name, shapes.join(", "), types.len(), texts.len());
+        return Err(Failure::Other(message));
+    }
+    let read = |(text, ty): (&str, Type)| {
+        argument(text, ty).ok_or_else(|| Failure::Other(format!("`{text}` is not a value of type `{ty}`")))
+    };
+    texts.into_iter().zip(types).map(read).collect()
+}
+
+fn emulate(
+    compiler: &Compiler,
+    function: &Function,
+    assembly: &str,
+    arguments: &[Scalar<Bits>],
+    world: &mut Concrete,
+) -> Result<Ending, String> {
+    let frame = convention::frame(function, compiler.target())?;
+    let arguments: Vec<Bits> = arguments.iter().map(|argument| argument.bits.clone()).collect();
+    let mut machine = Machine::enter(&frame, &arguments, function.mode, || 0xdead_beef);
+    machine.run(world, &compiler.reader().lines(assembly)?)?;
+    let results = machine.results(&frame).into_iter().map(|(bits, _)| Scalar::defined(world, bits)).collect();
+    Ok((results, vec![machine.memory]))
+}
+
+fn interpreted(function: &Function, arguments: &[Scalar<Bits>], world: &mut Concrete) -> Result<Ending, String> {
+    let run = interpret(function, world, arguments);
+    match run.undefined.iter().find(|(_, undefined)| undefined.is_true()) {
+        Some((Culprit::Node(node), _)) => Err(format!("line {}", function.origins[node.index()].line)),
+        Some((Culprit::Terminator(block), _)) => Err(format!("line {}", function.blocks[*block].origin.line)),
+        None => Ok((run.results, run.memories)),
+    }
+}
+
+pub fn main(options: &Options) -> Result<Status, Failure> {
+    let target = options.target.as_ref().map(|target| options.features.apply(target)).transpose()?;
+    let (source, book) = (files::read(&options.file)?, options.rules.book(target.as_ref())?);
+    let module = read_module(&source, &book.definitions, target.as_ref().map_or("amdgcn", Target::triple))?;
+    let name = options.function.strip_prefix('@').unwrap_or(&options.function);
+    let entry = module.functions.iter().find(|entry| entry.name == name);
+    let entry = entry.ok_or_else(|| Failure::Other(format!("{} defines no function @{name}", source.name)))?;
+    let function = match &entry.function {
+        Ok(function) => function,
+        Err(found) => {
+            tell(format_args!(
+                "{}:{}: cannot run @{name}: {} is not supported",
+                source.name, found.line, found.construct
+            ));
+            return Ok(Status::Incomplete);
+        }
+    };
+    let (arguments, mut world) = (arguments(function, &options.arguments)?, Concrete::default());
+    let ending = match target.map(|target| Compiler::with_book(target, &book)) {
+        None => interpreted(function, &arguments, &mut world),
+        Some(compiler) => match compiler.compile_function(function) {
+            Ok(assembly) => emulate(&compiler, function, &assembly, &arguments, &mut world),
+            Err(error) => {
+                tell(complaint(&source.name, name, entry.origin.line, &error));
+                return Ok(Status::Incomplete);
+            }
+        },
+    };
+    let mut out = io::stdout();
+    let (results, memories) = match ending {
+        Ok(ending) => ending,
+        Err(place) => return Ok(writeln!(out, "undefined behaviour: {place}").map(|()| Status::Incomplete)?),
+    };
+    for (result, ty) in results.iter().zip(function.result.shape.elements()) {
+        writeln!(out, "{ty} {}", Shown::scalar("", ty, result).reading())?;
+    }
+    for memory in memories {
+        let written = memory.written().filter(|(happens, _)| happens.is_true());
+        for address in written.map(|(_, address)| (address.low(), address)).collect::<BTreeMap<_, _>>().into_values() {
+            let byte = Shown::scalar("", Type::I8, &memory.read_byte(&mut world, address));
+            writeln!(out, "{}[{address}] = {}", Type::Memory(memory.space), byte.reading())?;
+        }
+    }
+    Ok(Status::Success)
+}

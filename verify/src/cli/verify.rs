@@ -1,0 +1,107 @@
+//! `truelow verify`.
+
+use super::proving::{ProofOptions, status};
+use super::{Failure, Features, Status, files, tell};
+use crate::report::{Report, Verdict};
+use crate::rules::{Chip, Verifier};
+use clap::Args;
+use globset::Glob;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use truelow_core::rule::Rule;
+use truelow_lowerings::internal::{Lock, RuleBook};
+use truelow_semantics::target::Target;
+
+#[derive(Args)]
+pub struct Options {
+    /// Rule files; the built-in rules if there are none
+    rules: Vec<PathBuf>,
+    /// A target to prove the rules on [default: all]
+    #[arg(long = "target", value_name = "T")]
+    targets: Vec<Target>,
+    #[command(flatten)]
+    features: Features,
+    /// Only the rules whose names match, such as '*div*'
+    #[arg(long = "rule", value_name = "GLOB")]
+    globs: Vec<Glob>,
+    /// Record the proven rules: in FILE.lock beside each rule file, or for the built-in rules in ./proofs.lock
+    #[arg(long, conflicts_with_all = ["globs", "shard", "list"])]
+    write_lock: bool,
+    #[command(flatten)]
+    proof: ProofOptions,
+}
+
+impl Options {
+    /// Without `--features`, a rule is verified wherever some choice of features lets it fire.
+    fn chips(&self, book: &RuleBook) -> Result<Vec<Chip>, Failure> {
+        let wanted = |target: &Target| self.targets.is_empty() || self.targets.contains(target);
+        let chip = |target: Target| {
+            let variants =
+                if self.features.list.is_some() { vec![self.features.apply(&target)?] } else { target.variants() };
+            Ok(Chip::new(book, variants))
+        };
+        Target::all().into_iter().filter(wanted).map(chip).collect()
+    }
+}
+
+pub fn main(options: &Options) -> Result<Status, Failure> {
+    if options.write_lock && options.rules.iter().any(|path| files::is_standard(path)) {
+        return Err(Failure::Other("a lock needs a rule file to stand beside, not standard input".to_string()));
+    }
+    let (book, sources) = files::rule_book(&options.rules)?;
+    let chips = options.chips(&book)?;
+    let given = if options.rules.is_empty() { &book.rules[..] } else { &book.rules[..book.added] };
+    let globs: Vec<_> = options.globs.iter().map(Glob::compile_matcher).collect();
+    let is_named = |rule: &&Arc<Rule>| globs.is_empty() || globs.iter().any(|glob| glob.is_match(&rule.name));
+    let (rules, idle): (Vec<&Arc<Rule>>, Vec<_>) =
+        given.iter().filter(is_named).partition(|rule| chips.iter().any(|chip| !chip.instances(rule).is_empty()));
+    if rules.is_empty() {
+        let cause = match (given, &idle[..]) {
+            ([], _) => "the files hold no rule",
+            (_, []) => "no rule's name matches",
+            _ => "no rule can fire on these targets",
+        };
+        return Err(Failure::Other(format!("nothing to verify: {cause}")));
+    }
+    for rule in idle.iter().filter(|_| !options.rules.is_empty()) {
+        tell(format_args!("note: `{}` was not verified, because it cannot fire on these targets", rule.name));
+    }
+
+    let prover = options.proof.prover(options.proof.timeout);
+    let verifier = Verifier::new(&prover);
+    let reports = options.proof.run(&rules, |rule| {
+        chips.iter().filter(|chip| !chip.instances(rule).is_empty()).map(|chip| verifier.verify(rule, chip)).collect()
+    })?;
+    if options.write_lock && options.rules.is_empty() {
+        write_lock(Path::new("proofs.lock"), &book, given.iter(), &reports)?;
+    }
+    for (path, source) in options.rules.iter().zip(&sources).filter(|_| options.write_lock) {
+        write_lock(
+            &files::lock_path(path),
+            &book,
+            given.iter().filter(|rule| Arc::ptr_eq(&rule.source, source)),
+            &reports,
+        )?;
+    }
+    Ok(status(&reports))
+}
+
+fn write_lock<'a>(
+    path: &Path,
+    book: &RuleBook,
+    rules: impl Iterator<Item = &'a Arc<Rule>>,
+    reports: &[Report],
+) -> Result<(), Failure> {
+    let mut lock = Lock::default();
+    for rule in rules {
+        for target in Target::all() {
+            let vouches = |report: &Report| {
+                report.name == rule.name && report.target == Some(target.name()) && report.verdict == Verdict::Proven
+            };
+            if reports.iter().any(vouches) {
+                lock.record(rule, &book.definitions, &target);
+            }
+        }
+    }
+    files::write(path, &lock.to_string())
+}

@@ -1,0 +1,13 @@
+//! The prover and the command line.
+//!
+//! The interface of this package is the `truelow` command. Its modules are open only to the project's own tests and
+//! fuzzers.
+#![doc(hidden)]
+
+pub mod cli;
+pub mod prove;
+mod refinement;
+pub mod report;
+pub mod rules;
+pub mod smt;
+pub mod solver;

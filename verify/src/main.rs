@@ -1,0 +1,5 @@
+//! The `truelow` command.
+
+fn main() -> std::process::ExitCode {
+    truelow::cli::main()
+}

@@ -1,0 +1,241 @@
+//! Decides a [`Query`], by the cheapest method that can.
+//!
+//! [`Outcome::Proven`] comes only from a method that is sound for all inputs; testing never gives it.
+//! [`Outcome::Refuted`] comes only with a model on which the claim has been evaluated and found false.
+
+mod blast;
+mod cache;
+pub mod cut;
+pub mod enumerate;
+pub mod limbs;
+mod polynomial;
+mod query;
+pub mod relax;
+pub mod sample;
+
+pub use blast::blast;
+pub use cache::Cache;
+pub use query::{Model, Query};
+
+use crate::solver::{SolverError, Solvers};
+use rustc_hash::FxHashMap;
+use sample::Sampler;
+use std::collections::BTreeSet;
+use std::fmt;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+use truelow_core::float::FloatOp;
+use truelow_core::term::{Node, Prim, Terms};
+
+/// Enumeration comes first up to this many input bits, and before bit-blasting a hard claim up to the second.
+const TINY_INPUT: u32 = 10;
+const SMALL_INPUT: u32 = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Method {
+    Normalisation,
+    Slicing,
+    CutPoints,
+    Enumeration,
+    BitBlasting,
+    Polynomials,
+    Relaxation,
+}
+
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    Proven(BTreeSet<Method>),
+    Refuted(Model),
+    Unknown(String),
+}
+
+/// No solver is installed, and one is needed.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct NoSolver(pub String);
+
+pub struct Prover {
+    pub solvers: Solvers,
+    cache: Option<Cache>,
+    /// For one claim.
+    timeout: Duration,
+    /// What this run has proven, or failed to.
+    settled: Mutex<FxHashMap<blake3::Hash, Result<Method, String>>>,
+}
+
+impl Method {
+    pub const ALL: [Self; 7] = [
+        Self::Normalisation,
+        Self::Slicing,
+        Self::CutPoints,
+        Self::Enumeration,
+        Self::BitBlasting,
+        Self::Polynomials,
+        Self::Relaxation,
+    ];
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Normalisation => "normalisation",
+            Self::Slicing => "lane slicing",
+            Self::CutPoints => "cut points",
+            Self::Enumeration => "enumeration",
+            Self::BitBlasting => "bit-blasting",
+            Self::Polynomials => "polynomial form",
+            Self::Relaxation => "real relaxation",
+        })
+    }
+}
+
+impl Outcome {
+    fn proven(method: Method) -> Self {
+        Self::Proven([method].into())
+    }
+}
+
+impl Prover {
+    pub fn new(solvers: Solvers, cache: Option<Cache>, timeout: Duration) -> Self {
+        Self { solvers, cache, timeout, settled: Mutex::default() }
+    }
+
+    /// `seeds` are values to test first.
+    pub fn prove(&self, terms: &mut Terms, query: &Query, seeds: &[Model]) -> Result<Outcome, NoSolver> {
+        let deadline = Instant::now() + self.timeout;
+        let (mut methods, mut digests, mut open) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
+        for slice in query.simplified(terms).slices(terms) {
+            if slice.is_trivial(terms) {
+                continue;
+            }
+            let pruned = slice.pruned(terms);
+            let digest = pruned.program(terms).digest();
+            if !digests.insert(*digest.as_bytes()) {
+                methods.insert(Method::Slicing);
+            } else if let Some(Ok(method)) = self.recall(&digest) {
+                methods.insert(method);
+            } else {
+                open.push((slice, pruned, digest));
+            }
+        }
+        // Test everything before any slice takes the time.
+        for (slice, ..) in &open {
+            if let Some(mut model) = Sampler::new(terms, slice, seeds).refute(256 + 32 * seeds.len())
+                && query.is_refuted_by(terms, &mut model)
+            {
+                return Ok(Outcome::Refuted(model));
+            }
+        }
+        let mut doubt = None;
+        for (slice, pruned, digest) in open {
+            let mut outcome = match self.recall(&digest) {
+                Some(Ok(method)) => Outcome::proven(method),
+                Some(Err(reason)) => Outcome::Unknown(reason),
+                None => self.decide_and_record(terms, &pruned, &digest, deadline)?,
+            };
+            // A model of the pruned claim may break the hypotheses that were left out.
+            if let Outcome::Refuted(model) = &mut outcome
+                && !query.is_refuted_by(terms, model)
+            {
+                outcome = self.decide(terms, &slice, deadline)?;
+            }
+            match outcome {
+                Outcome::Proven(used) => methods.extend(used),
+                Outcome::Refuted(mut model) => match query.is_refuted_by(terms, &mut model) {
+                    true => return Ok(Outcome::Refuted(model)),
+                    false => doubt = Some("a model of a part of the claim does not refute the whole".to_string()),
+                },
+                Outcome::Unknown(reason) => _ = doubt.get_or_insert(reason),
+            }
+        }
+        methods.extend(methods.is_empty().then_some(Method::Normalisation));
+        Ok(doubt.map_or(Outcome::Proven(methods), Outcome::Unknown))
+    }
+
+    fn recall(&self, digest: &blake3::Hash) -> Option<Result<Method, String>> {
+        if let Some(settled) = self.settled.lock().unwrap_or_else(PoisonError::into_inner).get(digest) {
+            return Some(settled.clone());
+        }
+        let method = self.cache.as_ref()?.get(digest)?;
+        self.settled.lock().unwrap_or_else(PoisonError::into_inner).insert(*digest, Ok(method));
+        Some(Ok(method))
+    }
+
+    fn decide_and_record(
+        &self,
+        terms: &mut Terms,
+        query: &Query,
+        digest: &blake3::Hash,
+        deadline: Instant,
+    ) -> Result<Outcome, NoSolver> {
+        let had_full_time = deadline.saturating_duration_since(Instant::now()) > self.timeout / 2;
+        let outcome = self.decide(terms, query, deadline)?;
+        let settled = match &outcome {
+            Outcome::Proven(methods) => methods.last().copied().map(Ok),
+            Outcome::Unknown(reason) if had_full_time => Some(Err(reason.clone())),
+            _ => None,
+        };
+        if let (Some(Ok(method)), Some(cache)) = (&settled, &self.cache) {
+            cache.put(digest, *method);
+        }
+        self.settled.lock().unwrap_or_else(PoisonError::into_inner).extend(settled.map(|settled| (*digest, settled)));
+        Ok(outcome)
+    }
+
+    fn decide(&self, terms: &mut Terms, query: &Query, deadline: Instant) -> Result<Outcome, NoSolver> {
+        // Unknowns made on the way stay out of the caller's terms, so its later claims do not depend on the cache.
+        match self.try_methods(&mut terms.clone(), query, deadline) {
+            Ok(outcome) => Ok(outcome),
+            Err(SolverError::Failed(reason)) => Ok(Outcome::Unknown(reason)),
+            Err(SolverError::Missing(advice)) => Err(NoSolver(advice)),
+        }
+    }
+
+    fn try_methods(&self, terms: &mut Terms, query: &Query, deadline: Instant) -> Result<Outcome, SolverError> {
+        let share = |parts: u32| Instant::now() + deadline.saturating_duration_since(Instant::now()) / parts;
+        let input_bits = enumerate::input_bits(terms, query);
+        if input_bits <= TINY_INPUT
+            && let Some(outcome) = enumerate::enumerate(terms, query, share(4))
+        {
+            return Ok(outcome);
+        }
+
+        let in_goal = terms.reachable(&[query.goal]);
+        let has = |test: fn(&Node) -> bool| in_goal.iter().any(|term| test(terms.node(*term)));
+        let is_hard = in_goal.iter().any(|term| cut::is_hard(terms, *term));
+        let approximates = has(|node| matches!(node, Node::Call(function, _) if function.bound.is_some()));
+        let multiplies = has(|node| matches!(node, Node::Prim(Prim::Mul, _)));
+        let divides = has(|node| matches!(node, Node::Prim(Prim::UDiv | Prim::URem, _)));
+        let converts = has(|node| matches!(node, Node::Prim(Prim::Float(FloatOp::FromInt { .. }, _), _)));
+
+        if multiplies && !approximates && !divides && limbs::prove(terms, query.goal, &self.solvers, share(16))? {
+            return Ok(Outcome::proven(Method::Polynomials));
+        }
+        if (divides || converts)
+            && let Some(model) = Sampler::new(terms, query, &[]).refute(4096)
+        {
+            return Ok(Outcome::Refuted(model));
+        }
+        if (divides || converts) && relax::prove(terms, query, &self.solvers, share(2))? {
+            return Ok(Outcome::proven(Method::Relaxation));
+        }
+        if (is_hard || approximates) && cut::prove(terms, query, &self.solvers, share(4))? {
+            return Ok(Outcome::proven(Method::CutPoints));
+        }
+        if is_hard
+            && input_bits <= SMALL_INPUT
+            && let Some(outcome) = enumerate::enumerate(terms, query, share(2))
+        {
+            return Ok(outcome);
+        }
+        if approximates || divides || multiplies {
+            // A bit-blaster rarely finds its way through these, so more testing is the better bet.
+            let (mut sampler, until) = (Sampler::new(terms, query, &[]), share(4));
+            let rounds = if approximates { 512 } else { 16 };
+            if let Some(model) = (0..rounds).take_while(|_| Instant::now() < until).find_map(|_| sampler.refute(1024)) {
+                return Ok(Outcome::Refuted(model));
+            }
+        }
+        blast(terms, query, &self.solvers, deadline)
+    }
+}

@@ -1,0 +1,206 @@
+//! The verdict on one rule or function, as text and as JSON.
+
+use crate::prove::Method;
+use serde::Serialize;
+use std::collections::BTreeSet;
+use std::fmt;
+use truelow_core::bits::Bits;
+use truelow_core::operation::Scalar;
+use truelow_core::types::Type;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Proven,
+    Refuted,
+    Unknown,
+    Unsupported,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    pub name: String,
+    pub verdict: Verdict,
+    /// Empty where nothing was decided.
+    pub method: String,
+    pub seconds: f64,
+    pub assumptions: BTreeSet<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instances: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub counterexample: Option<Counterexample>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub depends_on_approximation: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+/// What is wrong with the replacement.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Difference {
+    UndefinedBehaviour,
+    Poison,
+    Value,
+    Memory,
+    Footprint,
+}
+
+/// A run of both sides by the interpreter.
+#[derive(Clone, Debug, Serialize)]
+pub struct Counterexample {
+    pub differs: Difference,
+    /// Which instance and float mode, where that matters.
+    pub context: Vec<String>,
+    pub inputs: Vec<Shown>,
+    pub source: Vec<Shown>,
+    pub target: Vec<Shown>,
+    /// What differs, as the source has it and as the target has it.
+    pub expected: Shown,
+    pub actual: Shown,
+}
+
+/// One value of a run.
+#[derive(Clone, Debug, Serialize)]
+pub struct Shown {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub ty: String,
+    /// Absent for poison, and for what is not a number.
+    pub hex: Option<String>,
+    pub value: String,
+}
+
+/// How an attempt at a proof ended.
+#[derive(Debug)]
+pub enum Finding {
+    Proven(BTreeSet<Method>),
+    /// With whether the fault goes away under ideal approximations, if there are any.
+    Refuted(Box<Counterexample>, Option<bool>),
+    Unknown(String),
+    Unsupported(String),
+}
+
+impl Finding {
+    /// The finding on two things that must both hold.
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Proven(a), Self::Proven(b)) => Self::Proven(&a | &b),
+            (refuted @ Self::Refuted(..), _) | (_, refuted @ Self::Refuted(..)) => refuted,
+            (Self::Proven(_), doubt) | (doubt, _) => doubt,
+        }
+    }
+
+    pub fn is_refuted(&self) -> bool {
+        matches!(self, Self::Refuted(..))
+    }
+}
+
+impl Report {
+    pub fn new(name: &str, finding: Finding, seconds: f64) -> Self {
+        let (verdict, mut method, mut counterexample, mut depends_on_approximation, mut reason);
+        (method, counterexample, depends_on_approximation, reason) = (String::new(), None, None, None);
+        match finding {
+            Finding::Proven(mut methods) => {
+                if methods.len() > 1 {
+                    methods.remove(&Method::Normalisation);
+                }
+                verdict = Verdict::Proven;
+                method = methods.iter().rev().map(Method::to_string).collect::<Vec<_>>().join(", ");
+            }
+            Finding::Refuted(found, depends) => {
+                (verdict, method) = (Verdict::Refuted, "replayed counterexample".to_string());
+                (reason, depends_on_approximation) = (Some(found.differs.to_string()), depends);
+                counterexample = Some(*found);
+            }
+            Finding::Unknown(why) => (verdict, reason) = (Verdict::Unknown, Some(why)),
+            Finding::Unsupported(why) => (verdict, reason) = (Verdict::Unsupported, Some(why)),
+        }
+        let (name, seconds, assumptions) = (name.to_string(), (seconds * 1000.0).round() / 1000.0, BTreeSet::new());
+        Self {
+            name,
+            verdict,
+            method,
+            seconds,
+            assumptions,
+            target: None,
+            instances: None,
+            counterexample,
+            depends_on_approximation,
+            reason,
+        }
+    }
+}
+
+impl Shown {
+    pub fn bits(name: impl Into<String>, ty: Type, bits: &Bits) -> Self {
+        Self { name: name.into(), ty: ty.to_string(), hex: Some(bits.to_string()), value: ty.show(bits) }
+    }
+
+    pub fn words(name: impl Into<String>, ty: impl ToString, value: impl Into<String>) -> Self {
+        Self { name: name.into(), ty: ty.to_string(), hex: None, value: value.into() }
+    }
+
+    pub fn scalar(name: impl Into<String>, ty: Type, scalar: &Scalar<Bits>) -> Self {
+        if scalar.poison.is_true() { Self::words(name, ty, "poison") } else { Self::bits(name, ty, &scalar.bits) }
+    }
+
+    /// The value without its name.
+    pub fn reading(&self) -> String {
+        self.hex.as_ref().map_or(self.value.clone(), |hex| format!("{hex} ({})", self.value))
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::UndefinedBehaviour => "the target has undefined behaviour where the source has none",
+            Self::Poison => "the target is poison where the source is not",
+            Self::Value => "the value differs",
+            Self::Memory => "memory differs",
+            Self::Footprint => "the target touches memory that the source does not",
+        })
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{:<11} {}", self.verdict, self.name.escape_debug())?;
+        self.target.iter().try_for_each(|target| write!(out, " on {target}"))?;
+        match &self.reason {
+            Some(reason) => write!(out, ": {reason}")?,
+            None => write!(out, " ({})", self.method)?,
+        }
+        let Some(found) = &self.counterexample else { return Ok(()) };
+        found.context.iter().try_for_each(|line| write!(out, "\n  with {line}"))?;
+        for (heading, values) in [("inputs", &found.inputs), ("source", &found.source), ("target", &found.target)] {
+            if !values.is_empty() {
+                write!(out, "\n  {heading}")?;
+            }
+            values
+                .iter()
+                .try_for_each(|shown| write!(out, "\n    {}: {} = {}", shown.name, shown.ty, shown.reading()))?;
+        }
+        write!(
+            out,
+            "\n  {}: expected {}, found {}",
+            found.expected.name,
+            found.expected.reading(),
+            found.actual.reading()
+        )?;
+        match self.depends_on_approximation {
+            Some(true) => out
+                .write_str("\n  This rests on an approximation's permitted error: a correctly rounded result passes."),
+            Some(false) => out.write_str("\n  It fails with correctly rounded approximations too."),
+            None => Ok(()),
+        }
+    }
+}

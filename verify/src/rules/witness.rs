@@ -1,0 +1,168 @@
+//! Finds an input on which the real selector fires an instance, so that its proof is not about nothing.
+//!
+//! The input meets the guard and leaves the source defined. It becomes a graph in the pattern's shape whose leaves
+//! have the weakest facts that still meet the guard, since stronger ones could draw an earlier rule.
+
+use super::claims::Symbolic;
+use super::comparison::Unknown;
+use crate::prove::sample::Sampler;
+use crate::prove::{Model, NoSolver, Outcome, Prover, Query};
+use truelow_core::bits::Bits;
+use truelow_core::dag::{Node, NodeId, NodeIds, NodeKind};
+use truelow_core::facts::{Facts, Known};
+use truelow_core::mode::FloatMode;
+use truelow_core::operation::Value;
+use truelow_core::rule::{Instance, Rule, RuleNodeKind};
+use truelow_core::term::Domain;
+use truelow_lowerings::Compiler;
+use truelow_lowerings::internal::Graph;
+
+const DRAWS: usize = 4096;
+const WITNESSES: usize = 128;
+
+/// Why the instance has no witness, if it has none.
+pub fn fault(
+    prover: &Prover,
+    rule: &Rule,
+    position: usize,
+    modes: &[FloatMode],
+    selectors: &[&Compiler],
+) -> Result<Option<String>, NoSolver> {
+    let instance = &rule.instances[position];
+    let mut fault = "vacuous: no input meets the guard and leaves the source defined".to_string();
+    for mode in modes {
+        let mut symbolic = Symbolic::new(instance, *mode);
+        let query = no_input_qualifies(&mut symbolic, instance, *mode);
+        if query.is_trivial(&symbolic.terms) {
+            continue;
+        }
+        let mut seeds = symbolic.seeds(instance);
+        // The solver is asked only where sampling alone finds no witness.
+        for asks_solver in [false, true] {
+            if asks_solver {
+                match prover.prove(&mut symbolic.terms, &query, &seeds)? {
+                    Outcome::Proven(_) => break,
+                    Outcome::Refuted(model) => seeds = vec![model],
+                    Outcome::Unknown(reason) => fault = format!("no input that meets the guard was found: {reason}"),
+                }
+            }
+            let mut sampler = Sampler::new(&symbolic.terms, &query, &seeds);
+            for sample in (0..DRAWS).filter_map(|_| sampler.draw()).take(WITNESSES) {
+                let witness = Witness::new(instance, *mode, &symbolic, &sample.model);
+                match witness.obstacle(rule, position, selectors) {
+                    Some(obstacle) if fault.starts_with("shadowed") && !obstacle.starts_with("shadowed") => {}
+                    Some(obstacle) => fault = obstacle,
+                    None => return Ok(None),
+                }
+            }
+        }
+    }
+    Ok(Some(if instance.label.is_empty() { fault } else { format!("{fault} (with {})", instance.label) }))
+}
+
+/// The claim whose counterexamples meet the guard and the preferences, with no poison in the leaves or the root.
+fn no_input_qualifies(symbolic: &mut Symbolic, instance: &Instance, mode: FloatMode) -> Query {
+    let Symbolic { terms, comparison, .. } = symbolic;
+    let mut hypotheses = comparison.hypotheses(terms, instance, mode);
+    hypotheses.extend(instance.preferences.iter().map(|condition| comparison.assumed(terms, mode, condition)));
+    for (index, node) in instance.pattern().iter().enumerate() {
+        if let Value::Scalar(scalar) = &comparison.values[index][0]
+            && (index == instance.root || matches!(node.kind, RuleNodeKind::Leaf))
+        {
+            hypotheses.push(terms.not(&scalar.poison));
+        }
+    }
+    Query { hypotheses, goal: terms.truth(false) }.simplified(terms)
+}
+
+struct Witness<'a> {
+    instance: &'a Instance,
+    mode: FloatMode,
+    /// For each node of the pattern that is a leaf, its value and its facts.
+    values: Vec<Bits>,
+    facts: Vec<Facts>,
+}
+
+impl<'a> Witness<'a> {
+    fn new(instance: &'a Instance, mode: FloatMode, symbolic: &Symbolic, model: &Model) -> Self {
+        let value = |(index, node): (usize, &truelow_core::rule::RuleNode)| {
+            let width = node.ty.width().max(1);
+            symbolic.variable(Unknown::Bits(index)).map_or(Bits::zero(width), |id| model.variable(id, width))
+        };
+        let values: Vec<Bits> = instance.pattern().iter().enumerate().map(value).collect();
+        let facts = values.iter().map(|bits| Facts { known: Known::exactly(bits), never_poison: true }).collect();
+        let mut witness = Self { instance, mode, values, facts };
+        let leaves = instance.pattern().iter().enumerate().filter(|(_, node)| matches!(node.kind, RuleNodeKind::Leaf));
+        leaves.for_each(|(leaf, _)| witness.weaken(leaf));
+        witness
+    }
+
+    fn graph(&self) -> (Graph, Vec<NodeId>) {
+        let mut graph = Graph::new(self.mode, self.facts.clone());
+        let mut nodes: Vec<NodeId> = Vec::new();
+        for (index, node) in self.instance.pattern().iter().enumerate() {
+            nodes.push(graph.dag.intern(match &node.kind {
+                RuleNodeKind::Op { op, flags, args } => {
+                    Node::op(op, *flags, &args.iter().map(|arg| nodes[*arg]).collect::<NodeIds>())
+                }
+                RuleNodeKind::Literal(bits) => Node::constant(node.ty, bits.clone()),
+                RuleNodeKind::ConstantLeaf => Node::constant(node.ty, self.values[index].clone()),
+                _ if node.ty.is_memory() => Node { kind: NodeKind::EntryMemory, ty: node.ty },
+                _ => Node { kind: NodeKind::Argument(index), ty: node.ty },
+            }));
+        }
+        (graph, nodes)
+    }
+
+    fn meets_conditions(&self) -> bool {
+        let (mut graph, nodes) = self.graph();
+        let mut conditions = self.instance.guard.iter().chain(&self.instance.preferences);
+        conditions.all(|condition| condition.is_met(self.mode, |node| graph.facts(nodes[node]), |_| 1))
+    }
+
+    /// Gives the leaf these facts, if the conditions are still met with them.
+    fn relax(&mut self, leaf: usize, facts: Facts) -> bool {
+        let before = std::mem::replace(&mut self.facts[leaf], facts);
+        let is_met = self.meets_conditions();
+        if !is_met {
+            self.facts[leaf] = before;
+        }
+        is_met
+    }
+
+    fn weaken(&mut self, leaf: usize) {
+        self.relax(leaf, Facts { never_poison: false, ..self.facts[leaf] });
+        let Facts { known: Known { width, sign_bits, .. }, never_poison } = self.facts[leaf];
+        let facts = |zeros, ones, sign_bits| Facts { known: Known::new(width, zeros, ones, sign_bits), never_poison };
+        if (1..=sign_bits).any(|fewest| self.relax(leaf, facts(0, 0, fewest))) {
+            return;
+        }
+        for bit in 0..width.min(128) {
+            let Known { zeros, ones, .. } = self.facts[leaf].known;
+            self.relax(leaf, facts(zeros & !(1 << bit), ones & !(1 << bit), 1));
+        }
+    }
+
+    /// What keeps the instance from firing on this witness, if anything does.
+    fn obstacle(&self, rule: &Rule, position: usize, selectors: &[&Compiler]) -> Option<String> {
+        if !self.meets_conditions() {
+            return Some("vacuous: the facts that the selector computes never show the guard".to_string());
+        }
+        let mut first = None;
+        for selector in selectors {
+            let ((graph, nodes), mut fires) = (self.graph(), false);
+            // A gap further on does not change what has fired.
+            _ = selector.trace(graph, nodes[self.instance.root], &mut |firing| {
+                fires |= std::ptr::eq(&*firing.rule, rule) && firing.instance == position;
+                first.get_or_insert_with(|| format!("`{}`", firing.rule.name));
+            });
+            if fires {
+                return None;
+            }
+        }
+        Some(format!(
+            "shadowed: {} comes first on every input that was tried",
+            first.unwrap_or("constant folding".to_string())
+        ))
+    }
+}

@@ -1,0 +1,182 @@
+//! One solver process, driven through easy-smt on a thread of its own, so that its user can always walk away.
+//!
+//! easy-smt keeps the child's handle to itself. The solver is therefore started through a shell that records its
+//! process id and then becomes the solver.
+
+use super::{Answer, Kind, Program, Script, read_bits};
+use easy_smt::{Context, ContextBuilder, SExpr};
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+use tempfile::TempDir;
+
+const WRAPPER: &str = r#"echo $$ >"$0/pid" && exec "$@" 2>"$0/stderr""#;
+
+pub struct Reply {
+    pub kind: Kind,
+    pub answer: Result<Answer, String>,
+}
+
+struct Job {
+    script: Arc<Script>,
+    deadline: Instant,
+    reply: Sender<Reply>,
+}
+
+pub struct Session {
+    kind: Kind,
+    jobs: Option<Sender<Job>>,
+    thread: Option<JoinHandle<()>>,
+    folder: TempDir,
+    is_busy: bool,
+}
+
+impl Session {
+    pub fn new(program: Arc<Program>) -> io::Result<Self> {
+        let (folder, kind) = (tempfile::Builder::new().prefix("truelow-solver").tempdir()?, program.kind);
+        let (jobs, received) = channel();
+        let path = folder.path().to_path_buf();
+        let thread = std::thread::Builder::new().spawn(move || serve(&program, &path, &received))?;
+        Ok(Self { kind, jobs: Some(jobs), thread: Some(thread), folder, is_busy: false })
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    pub fn ask(mut self, script: Arc<Script>, deadline: Instant, reply: Sender<Reply>) -> Self {
+        // If the thread has gone no reply comes, and the deadline passes.
+        self.jobs.iter().for_each(|jobs| _ = jobs.send(Job { script: script.clone(), deadline, reply: reply.clone() }));
+        self.is_busy = true;
+        self
+    }
+
+    /// The session after it has replied.
+    pub fn rested(mut self) -> Self {
+        self.is_busy = false;
+        self
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        let Some(thread) = self.thread.take() else { return };
+        let patience = Instant::now() + Duration::from_secs(2);
+        // The thread reaps the process only once `jobs` is closed, so until then the id is still the solver's.
+        while self.is_busy && Instant::now() < patience {
+            let recorded = std::fs::read_to_string(self.folder.path().join("pid"));
+            if let Some(id) = recorded.ok().and_then(|text| text.trim().parse().ok()) {
+                let config = kill_tree::Config { signal: "SIGKILL".to_string(), ..Default::default() };
+                _ = kill_tree::blocking::kill_tree_with_config(id, &config);
+                break;
+            }
+            if self.folder.path().join("unstarted").exists() {
+                break;
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        self.jobs = None;
+        while !thread.is_finished() && Instant::now() < patience {
+            std::thread::sleep(Duration::from_micros(200));
+        }
+    }
+}
+
+fn serve(program: &Program, folder: &Path, jobs: &Receiver<Job>) {
+    let mut context = start(program, folder);
+    if context.is_err() {
+        // There is no process, or easy-smt has reaped it and its id may be reused.
+        _ = std::fs::remove_file(folder.join("pid"));
+        _ = std::fs::write(folder.join("unstarted"), "");
+    }
+    for job in jobs {
+        let answer = match &mut context {
+            Ok(context) => solve(context, program.kind, &job).map_err(|error| describe(program, folder, &error)),
+            Err(reason) => Err(reason.clone()),
+        };
+        _ = job.reply.send(Reply { kind: program.kind, answer });
+    }
+}
+
+fn describe(program: &Program, folder: &Path, error: &io::Error) -> String {
+    let said = std::fs::read_to_string(folder.join("stderr")).unwrap_or_default();
+    let said = said.lines().last().map(|line| format!(": {line:.200}")).unwrap_or_default();
+    match error.kind() {
+        io::ErrorKind::InvalidData => {
+            format!("the solver {} answered `{:.200}`", program.path.display(), error.to_string())
+        }
+        _ => format!("the solver {} died{said}", program.path.display()),
+    }
+}
+
+fn start(program: &Program, folder: &Path) -> Result<Context, String> {
+    let wrapper: [OsString; 4] = ["-c".into(), WRAPPER.into(), folder.into(), program.path.clone().into()];
+    let arguments = wrapper.into_iter().chain(program.arguments.iter().map(OsString::from));
+    ContextBuilder::new()
+        .solver("/bin/sh")
+        .solver_args(arguments)
+        .build()
+        .map_err(|error| describe(program, folder, &error))
+}
+
+fn unexpected(context: &Context, response: SExpr) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, context.display(response).to_string())
+}
+
+fn request(context: &mut Context, text: &str) -> io::Result<SExpr> {
+    context.raw_send(context.atom(text))?;
+    context.raw_recv()
+}
+
+fn command(context: &mut Context, text: &str) -> io::Result<()> {
+    let response = request(context, text)?;
+    if response == context.atoms().success { Ok(()) } else { Err(unexpected(context, response)) }
+}
+
+fn solve(context: &mut Context, kind: Kind, Job { script, deadline, .. }: &Job) -> io::Result<Answer> {
+    // The solver's own limit also ends it if this process is killed.
+    let milliseconds = deadline.saturating_duration_since(Instant::now()).as_millis().clamp(1, i32::MAX as u128);
+    let (preamble, check) = match kind {
+        Kind::Z3 => (
+            [format!("(set-option :timeout {milliseconds})"), "(push 1)".to_string()],
+            format!("(check-sat-using {})", script.logic.z3_tactic()),
+        ),
+        Kind::Bitwuzla => (
+            [format!("(set-option :time-limit-per {milliseconds})"), format!("(set-logic {})", script.logic.name())],
+            "(check-sat)".to_string(),
+        ),
+    };
+    preamble.iter().chain(&script.commands).try_for_each(|text| command(context, text))?;
+    let response = request(context, &check)?;
+    let answer = match context.get_atom(response) {
+        Some("unsat") => Answer::Unsat,
+        Some("unknown") => Answer::Unknown,
+        Some("sat") => Answer::Sat(model(context, script)?),
+        _ if Instant::now() + super::GRACE >= *deadline => Answer::Unknown,
+        _ => return Err(unexpected(context, response)),
+    };
+    if kind == Kind::Z3 {
+        command(context, "(set-option :timeout 4294967295)")?;
+        command(context, "(pop 1)")?;
+    }
+    Ok(answer)
+}
+
+fn model(context: &mut Context, script: &Script) -> io::Result<Vec<truelow_core::bits::Bits>> {
+    if script.wanted.is_empty() {
+        return Ok(Vec::new());
+    }
+    let names: Vec<&str> = script.wanted.iter().map(|(name, _)| &name[..]).collect();
+    let response = request(context, &format!("(get-value ({}))", names.join(" ")))?;
+    let value = |(pair, (_, width)): (&SExpr, &(String, u32))| {
+        read_bits(context.get_atom(*context.get_list(*pair)?.get(1)?)?, *width)
+    };
+    let pairs = context.get_list(response).filter(|pairs| pairs.len() == names.len());
+    pairs
+        .and_then(|pairs| pairs.iter().zip(&script.wanted).map(value).collect())
+        .ok_or_else(|| unexpected(context, response))
+}

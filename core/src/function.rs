@@ -112,6 +112,24 @@ impl Slot {
 }
 
 impl Function {
+    /// A global function in the default convention and float mode, with no text behind it.
+    pub fn new(name: impl Into<String>, parameters: Vec<Slot>, result: Slot, dag: Dag, blocks: Vec<Block>) -> Self {
+        let (linkage, convention, origins, names, unmodelled) = Default::default();
+        Self {
+            name: name.into(),
+            linkage,
+            convention,
+            parameters,
+            result,
+            mode: FloatMode::IEEE,
+            dag,
+            blocks,
+            origins,
+            names,
+            unmodelled,
+        }
+    }
+
     /// The type of each scalar argument.
     pub fn argument_types(&self) -> Vec<Type> {
         self.parameters.iter().flat_map(|parameter| parameter.shape.elements()).collect()

@@ -4,9 +4,8 @@ use crate::error::BuildError;
 use std::sync::atomic::{AtomicU64, Ordering};
 use truelow_core::bits::Bits;
 use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
-use truelow_core::function::{self, Block, Linkage, Origin, Slot, Terminator};
+use truelow_core::function::{self, Block, Origin, Slot, Terminator};
 use truelow_core::ir::Shape;
-use truelow_core::mode::FloatMode;
 use truelow_core::operation::Flags;
 use truelow_core::types::{MAX_INT_WIDTH, Type};
 
@@ -96,18 +95,8 @@ impl Builder {
         let results = self.nodes(results)?;
         let fields = results.iter().map(|node| Shape::Scalar(self.dag[*node].ty)).collect();
         let terminator = Terminator::Return(results);
-        Ok(Function(function::Function {
-            name: self.name,
-            linkage: Linkage::default(),
-            convention: None,
-            parameters: self.parameters,
-            result: Slot::plain(Shape::Struct { fields, packed: false }),
-            mode: FloatMode::IEEE,
-            blocks: vec![Block { end: self.dag.count(), memories: Vec::new(), terminator, origin: Origin::default() }],
-            dag: self.dag,
-            origins: Vec::new(),
-            names: Vec::new(),
-            unmodelled: None,
-        }))
+        let block = Block { end: self.dag.count(), memories: Vec::new(), terminator, origin: Origin::default() };
+        let result = Slot::plain(Shape::Struct { fields, packed: false });
+        Ok(Function(function::Function::new(self.name, self.parameters, result, self.dag, vec![block])))
     }
 }

@@ -73,15 +73,12 @@ pub fn show_footprints(space: Space, probe: &Bits, sides: [&[Access<Bits>]; 2]) 
     })
 }
 
-/// The bytes of initial memory, and the results of approximations, that a run has used.
-pub fn show_world(world: &Concrete) -> Vec<Shown> {
+/// The bytes of initial memory that a run has used.
+pub fn show_initial_memory(world: &Concrete) -> Vec<Shown> {
     let mut shown = Vec::new();
-    for ((function, args), result) in &world.calls {
-        let args: Vec<String> = args.iter().map(Bits::to_string).collect();
-        let name = format!("{}({})", function.name, args.join(", "));
-        match function.bound {
-            None if function.width == 1 => shown.extend(result.is_true().then(|| Shown::bits(name, Type::I1, result))),
-            _ => shown.push(Shown::bits(name, Type::Int(function.width), result)),
+    for ((function, args), result) in world.calls.iter().filter(|((function, _), _)| function.bound.is_none()) {
+        if function.width > 1 || result.is_true() {
+            shown.push(Shown::bits(format!("{} at {}", function.name, args[0]), Type::Int(function.width), result));
         }
     }
     shown.sort_by(|a, b| a.name.cmp(&b.name));

@@ -29,14 +29,24 @@ struct Builder<'d> {
     evaluator: Evaluator<'d>,
     nodes: Vec<RuleNode>,
     names: Vec<(String, usize)>,
+    /// The types written on the pattern's names, which may stand after a use that needs them.
+    annotations: Vec<(String, Type)>,
     side: Side,
     pattern_size: usize,
     split_bits: u32,
 }
 
 pub fn instance(evaluator: Evaluator<'_>, item: &RuleItem, label: String) -> Result<Instance> {
-    let mut builder =
-        Builder { evaluator, nodes: vec![], names: vec![], side: Side::Pattern, pattern_size: 0, split_bits: 0 };
+    let mut builder = Builder {
+        evaluator,
+        nodes: vec![],
+        names: vec![],
+        annotations: vec![],
+        side: Side::Pattern,
+        pattern_size: 0,
+        split_bits: 0,
+    };
+    builder.note_annotations(&item.pattern);
     let root = builder.node(&item.pattern, None)?;
     if builder.nodes[root].operation().is_none() {
         return Err(builder.error(item.pattern.span, "a pattern starts with an operation, such as `add(x: i32, y)`"));
@@ -74,6 +84,17 @@ impl<'d> Builder<'d> {
 
     fn lookup(&self, name: &str) -> Option<usize> {
         self.names.iter().rev().find(|(bound, _)| bound == name).map(|(_, index)| *index)
+    }
+
+    fn note_annotations(&mut self, pattern: &Expr) {
+        match &pattern.kind {
+            ExprKind::Typed(inner, ty) if let ExprKind::Name(name) | ExprKind::Constant(name) = &inner.kind => {
+                self.annotations.extend(Type::named(&ty.text).filter(|_| name != "_").map(|ty| (name.clone(), ty)));
+            }
+            ExprKind::Typed(inner, _) | ExprKind::Bind(_, inner) => self.note_annotations(inner),
+            ExprKind::Call { args, .. } => args.iter().for_each(|arg| self.note_annotations(arg)),
+            _ => {}
+        }
     }
 
     fn push(&mut self, kind: RuleNodeKind, ty: Type, span: Span) -> Result<usize> {
@@ -133,7 +154,8 @@ impl<'d> Builder<'d> {
         match &expr.kind {
             ExprKind::Name(name) | ExprKind::Constant(name) => match self.lookup(name) {
                 Some(index) => Some(self.nodes[index].ty),
-                None => matches!(&name[..], "true" | "false").then_some(Type::I1),
+                None if matches!(&name[..], "true" | "false") => Some(Type::I1),
+                None => self.annotations.iter().find(|(annotated, _)| annotated == name).map(|(_, ty)| *ty),
             },
             ExprKind::Typed(_, ty) => Type::named(&ty.text),
             ExprKind::Bind(_, inner) => self.guess(inner),

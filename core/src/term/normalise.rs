@@ -5,7 +5,7 @@
 
 use super::{Domain, Operands, Prim, Term, Terms};
 use crate::bits::Bits;
-use crate::float::FloatOp;
+use crate::float::{FloatOp, from_integer};
 use crate::types::FloatFormat;
 
 impl Terms {
@@ -192,6 +192,13 @@ impl Terms {
             if plain[..] != *args {
                 return Some(self.apply(Prim::Float(op, format), &plain));
             }
+        }
+        if let FloatOp::Mul(_) = op
+            && self.as_const(args[1]) == Some(&from_integer(format, &1.into()))
+        {
+            let (is_nan, nan) =
+                (self.apply(Prim::Float(FloatOp::IsNan, format), &args[..1]), self.constant(format.default_nan()));
+            return Some(self.ite(&is_nan, &nan, &args[0]));
         }
         let (Prim::Float(inner, inner_format), operands) = self.as_prim(args[0])? else { return None };
         if inner_format != format {

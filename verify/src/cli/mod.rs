@@ -89,7 +89,7 @@ fn setup() -> Result<Status, Failure> {
 }
 
 pub fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let outcome = match Cli::parse_from(std::env::args_os().map(run::shield_negative_value)).command {
         Command::Verify(options) => verify::main(&options),
         Command::Compile(options) => compile::main(&options),
         Command::Run(options) => run::main(&options),

@@ -6,6 +6,7 @@ use crate::report::Shown;
 use clap::Args;
 use num_bigint::BigInt;
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use truelow_core::bits::Bits;
@@ -37,12 +38,23 @@ pub struct Options {
     #[command(flatten)]
     rules: ExtraRules,
     /// A number, bits as 0x..., true, false, inf, nan or poison; a vector takes one for each lane
-    #[arg(value_name = "ARG", allow_negative_numbers = true)]
+    #[arg(value_name = "ARG")]
     arguments: Vec<String>,
 }
 
 /// The results, and the memories that were touched.
 type Ending = (Vec<Scalar<Bits>>, Vec<Memory<Bits>>);
+
+/// clap takes `-inf`, `-0x1p3` and `-1,2` for options. A leading space, which `arguments` drops, makes them values.
+pub fn shield_negative_value(word: OsString) -> OsString {
+    let is_value = |rest: &&str| {
+        rest.starts_with(|c: char| c.is_ascii_digit()) || rest.starts_with("inf") || rest.starts_with("nan")
+    };
+    match word.to_str().and_then(|text| text.strip_prefix('-')).filter(is_value) {
+        Some(rest) => format!(" -{rest}").into(),
+        None => word,
+    }
+}
 
 fn argument(text: &str, ty: Type) -> Option<Scalar<Bits>> {
     let whole = |digits: &str, radix| Bits::fitting(ty.width(), &BigInt::parse_bytes(digits.as_bytes(), radix)?);

@@ -3,7 +3,7 @@
 use super::claims::Symbolic;
 use super::comparison::{Comparison, Unknown, compare};
 use crate::prove::Model;
-use crate::refinement::{show_footprints, show_world};
+use crate::refinement::{show_footprints, show_initial_memory};
 use crate::report::{Counterexample, Difference, Shown};
 use truelow_core::bits::Bits;
 use truelow_core::mode::FloatMode;
@@ -62,7 +62,7 @@ pub fn replay(
             }),
         });
     }
-    inputs.extend(show_world(&world));
+    inputs.extend(show_initial_memory(&world));
     model.world = world;
     let context = [
         Some(instance.label.clone()).filter(|label| !label.is_empty()),

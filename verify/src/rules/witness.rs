@@ -5,7 +5,7 @@
 
 use super::claims::Symbolic;
 use super::comparison::Unknown;
-use crate::prove::sample::Sampler;
+use crate::prove::sample::{Sampler, Values};
 use crate::prove::{Model, NoSolver, Outcome, Prover, Query};
 use truelow_core::bits::Bits;
 use truelow_core::dag::{Node, NodeId, NodeIds, NodeKind};
@@ -36,7 +36,7 @@ pub fn fault(
         if query.is_trivial(&symbolic.terms) {
             continue;
         }
-        let mut seeds = symbolic.seeds(instance);
+        let (mut seeds, mut free) = (symbolic.seeds(instance), Values::new(0, Vec::new()));
         // The solver is asked only where sampling alone finds no witness.
         for asks_solver in [false, true] {
             if asks_solver {
@@ -48,7 +48,7 @@ pub fn fault(
             }
             let mut sampler = Sampler::new(&symbolic.terms, &query, &seeds);
             for sample in (0..DRAWS).filter_map(|_| sampler.draw()).take(WITNESSES) {
-                let witness = Witness::new(instance, *mode, &symbolic, &sample.model);
+                let witness = Witness::new(instance, *mode, &symbolic, &sample.model, &mut free);
                 match witness.obstacle(rule, position, selectors) {
                     Some(obstacle) if fault.starts_with("shadowed") && !obstacle.starts_with("shadowed") => {}
                     Some(obstacle) => fault = obstacle,
@@ -84,10 +84,11 @@ struct Witness<'a> {
 }
 
 impl<'a> Witness<'a> {
-    fn new(instance: &'a Instance, mode: FloatMode, symbolic: &Symbolic, model: &Model) -> Self {
+    /// `free` gives the leaves that the model says nothing of.
+    fn new(instance: &'a Instance, mode: FloatMode, symbolic: &Symbolic, model: &Model, free: &mut Values) -> Self {
         let value = |(index, node): (usize, &truelow_core::rule::RuleNode)| {
-            let width = node.ty.width().max(1);
-            symbolic.variable(Unknown::Bits(index)).map_or(Bits::zero(width), |id| model.variable(id, width))
+            let given = symbolic.variable(Unknown::Bits(index)).and_then(|id| model.variables.get(&id));
+            given.cloned().unwrap_or_else(|| free.integer(node.ty.width().max(1), &[]))
         };
         let values: Vec<Bits> = instance.pattern().iter().enumerate().map(value).collect();
         let facts = values.iter().map(|bits| Facts { known: Known::exactly(bits), never_poison: true }).collect();

@@ -108,10 +108,13 @@ impl<'p, 's> Translator<'p, 's> {
             let is_comparable = self.never_minus_zero.contains(&a) && self.never_minus_zero.contains(&b);
             return if is_comparable { self.path.equal(&x, &y) } else { Err(Stop::Unsupported) };
         }
-        // Equal representatives settle it without reducing either side.
+        // Congruent representatives settle it without reducing either side.
         if self.terms.as_const(b).is_none() {
             let (x, y) = (self.read(a, Reading::Modular)?, self.read(b, Reading::Modular)?);
-            if self.path.equal(&x, &y)? {
+            let modulus = two_to(self.terms.width(a) as i32);
+            // The unknowns of a bit-vector's polynomial are all integers.
+            let is_multiple = x.minus(&y).polynomial.parts().all(|(_, factor)| (factor / &modulus).is_integer());
+            if is_multiple || self.path.equal(&x, &y)? {
                 return Ok(true);
             }
         }
@@ -201,6 +204,8 @@ impl<'p, 's> Translator<'p, 's> {
                 let upper = self.path.floor(&whole, two_to(width as i32))?.times(&power(width))?;
                 Ok(whole.minus(&upper).within(&rational(0), &(two_to(width as i32) - rational(1))))
             }
+            // A small value of either sign is then its own low part.
+            Prim::Extract { low: 0, .. } => self.read(a, Reading::Signed),
             Prim::Extract { low, .. } => {
                 let whole = self.read(a, Reading::Modular)?;
                 self.path.floor(&whole, two_to(low as i32))
@@ -250,7 +255,6 @@ impl<'p, 's> Translator<'p, 's> {
     }
 
     fn truncated(&mut self, term: Term, format: FloatFormat) -> Step<Number> {
-        // Sharing the reading of an earlier truncation keeps one unknown for both.
         let x = self.read(term, Reading::Real(format))?;
         if x.is_integer { Ok(x) } else { self.path.odd(&x, |path, size| path.floor(&size, rational(1))) }
     }

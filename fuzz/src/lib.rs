@@ -1,0 +1,46 @@
+//! Properties of the parts that proofs trust. Each takes bytes, builds an input from them, and panics if it fails.
+//!
+//! Each says whether its input reached the interesting case, so that a seeded test can tell that it tests something.
+
+pub mod agreement;
+mod functions;
+mod methods;
+mod readers;
+pub mod terms;
+
+pub use functions::compiled_code_agrees;
+pub use methods::{Tally, methods_prove_nothing_false};
+pub use readers::readers_survive;
+pub use terms::{normalising_keeps_values, solver_agrees_with_evaluator};
+
+use arbitrary::Unstructured;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+use truelow::solver::{Selection, Solvers};
+
+pub static SOLVERS: LazyLock<Solvers> = LazyLock::new(|| Solvers::locate(Selection::All));
+
+pub fn after(seconds: u64) -> Instant {
+    Instant::now() + Duration::from_secs(seconds)
+}
+
+/// Choices drawn from the fuzzer's bytes. When they run out, every choice is the first.
+pub struct Choices<'a>(Unstructured<'a>);
+
+impl<'a> Choices<'a> {
+    pub fn new(data: &'a [u8]) -> Self {
+        Self(Unstructured::new(data))
+    }
+
+    pub fn below(&mut self, count: usize) -> usize {
+        self.0.choose_index(count).unwrap_or(0)
+    }
+
+    pub fn pick<T: Clone>(&mut self, options: &[T]) -> T {
+        options[self.below(options.len())].clone()
+    }
+
+    pub fn seed(&mut self) -> u64 {
+        self.0.arbitrary().unwrap_or(0)
+    }
+}

@@ -1,0 +1,67 @@
+//! The readers of rules, IR, locks and assembly give a result or an error, and never panic, on damaged real files.
+
+use crate::Choices;
+use std::sync::LazyLock;
+use truelow_core::source::Source;
+use truelow_lowerings::internal::{Lock, RULE_FILES, RuleBook};
+use truelow_lowerings::{Compiler, Target};
+
+const PROGRAMS: [&str; 4] = [
+    include_str!("../../tests/programs/aggregates.ll"),
+    include_str!("../../tests/programs/memory.ll"),
+    include_str!("../../tests/programs/branches.ll"),
+    include_str!("../../tests/golden/named.gfx600.s"),
+];
+
+#[rustfmt::skip]
+const INSERTIONS: [&str; 32] = [
+    "(", ")", "[", "]", "{", "}", "<", ">", ",", "=", "\"", "\n", "0", "-1", "4294967296", "1.0", "i1", "i64", "i128",
+    "void", "ptr", "double", "f64", "mask", "private", "undef", "poison", "label", "%0", "#", "é", "for",
+];
+
+static COMPILER: LazyLock<Compiler> = LazyLock::new(|| Compiler::new(Target::all().swap_remove(0)));
+
+fn damaged(choices: &mut Choices<'_>, text: &str) -> String {
+    let mut words: Vec<&str> = text.split_inclusive([' ', '\n', '(', ',']).collect();
+    for _ in 0..=choices.below(3) {
+        let (at, other) = (choices.below(words.len()), choices.pick(&words));
+        match choices.below(8) {
+            0 | 1 => words[at] = "",
+            2 | 3 => words[at] = other,
+            4 => words.truncate(at + 1),
+            _ => _ = words.splice(at..=at, [choices.pick(&INSERTIONS), " "]),
+        }
+    }
+    words.concat()
+}
+
+pub fn readers_survive(data: &[u8]) -> bool {
+    let mut choices = Choices::new(data);
+    let text = match choices.below(8) {
+        0 => String::from_utf8_lossy(data).into_owned(),
+        1 => {
+            // Definitions need names of their own.
+            let (_, text) = choices.pick(truelow_semantics::FILES);
+            damaged(
+                &mut choices,
+                &text.replace("\nop ", "\nop my.").replace("\ninst ", "\ninst my.").replace("\nfn ", "\nfn my_"),
+            )
+        }
+        2 | 3 => {
+            let (_, text) = choices.pick(RULE_FILES);
+            damaged(&mut choices, &text.replace("\nset ", "\nset my_").replace("\nfn ", "\nfn my_"))
+        }
+        _ => {
+            let text = choices.pick(&PROGRAMS);
+            damaged(&mut choices, text)
+        }
+    };
+    let source = Source::new("damaged", &text);
+    let outcomes = [
+        RuleBook::built_in().extended(std::slice::from_ref(&source)).map(drop).map_err(|error| error.to_string()),
+        COMPILER.compile_ir("damaged", &text).map(drop).map_err(|error| error.to_string()),
+        Lock::parse(&source).map(drop).map_err(|error| error.to_string()),
+        COMPILER.reader().lines(&text).map(drop),
+    ];
+    outcomes.iter().all(Result::is_err)
+}

@@ -1,0 +1,1 @@
+../../examples/llvm-faults.tl

@@ -1,0 +1,103 @@
+// Rules that a prover with a natural mistake would accept. A name ends in what must be found to differ.
+truelow 1
+
+/// A fact means "poison, or the property holds", and freezing poison gives any value.
+combine fact_through_freeze_value
+    and(frozen @ freeze(x: i32), 255) if known(x <u 256) => frozen
+
+combine fact_through_freeze_poison
+    and(freeze(x: i32), 255) if known(x <u 256) => x
+
+// A shift by 32 is always poison. Each of these holds if the freeze may pick its value to suit, but not both.
+combine inner_choice_as_zero_value
+    add(freeze(shl(x: i32, 32)), y) => y
+
+combine inner_choice_as_ones_value
+    and(freeze(shl(x: i32, 32)), y) => y
+
+/// Nothing promises that the reciprocal of 1 is 1.
+combine folded_approximation_value on gcn
+    amdgcn.rcp(1.0: f32) => 1.0
+
+/// Right for 22 bits.
+expand short_division_of_23_bits_value on gcn
+    udiv(a: i32, b) if known(a <u 1 << 23) && known(b <u 1 << 23)
+ => let estimate = ftrunc(fmul(uitofp[f32](a), amdgcn.rcp(uitofp(b))))
+    add(fptoui(estimate), zext(fcmp.oge(fma(fneg(estimate), uitofp(b), uitofp(a)), uitofp(b))))
+    try a = 6302712, b = 2047
+
+/// Every byte ends up right, but another thread may be writing the neighbour.
+combine neighbour_written_back_footprint
+    store(memory: global, address: i64, value: i8, #ALIGN)
+ => let neighbour = xor(address, 1)
+    store(store(memory, neighbour, load[i8](memory, neighbour, 1), 1), address, value, ALIGN)
+
+/// The same race as load, mask, store; the load also spreads a neighbour's poison.
+expand byte_store_by_masking_in_global_memory_footprint
+    store(memory: global, address: i64, value: i8, #ALIGN)
+ => let dword = and(address, -4)
+    let position = shl(and(trunc[i32](address), 3), 3)
+    let kept = and(load[i32](memory, dword, 4), xor(shl(255, position), -1))
+    store(memory, dword, or(kept, shl(zext(value), position)), 4)
+
+combine wider_load_footprint
+    load[i8](memory: global, address: i64, #ALIGN)
+ => let unused = load[i8](memory, add(address, 1), 1)
+    load[i8](memory, address, ALIGN)
+
+/// Subtraction may give any NaN; negation flips one bit.
+expand fneg_by_subtraction_value
+    fneg(x: f32) => fsub(-0.0, x)
+
+combine adding_zero_value
+    fadd(x: f32, 0.0) => x
+
+/// Right only where denormals are kept.
+combine adding_minus_zero_value
+    fadd(x: f32, -0.0) => x
+
+/// An arithmetic NaN may not invent a payload.
+combine invented_payload_value
+    fmul(x: f32, nan) => bitcast(0x7fc0_0001: i32)
+
+combine select_as_and_poison
+    select(a, b: i1, false) => and(a, b)
+
+combine added_flag_poison
+    add(a: i32, b) => add[nsw](a, b)
+
+/// The inner addition may have a flag that the pattern does not show.
+combine hidden_flag_poison
+    freeze(sum @ add(a: i32, b)) if not_poison(a) && not_poison(b) => sum
+
+combine speculated_division_undefined_behaviour
+    select(icmp.eq(b: i32, 0), a: i32, a) => select(icmp.eq(b, 0), a, add(mul(udiv(a, b), b), urem(a, b)))
+
+/// The spare bits of a narrow register are arbitrary.
+select narrow_shift_value on gcn
+    lshr(a: i8, amount) => v_lshrrev_b32(amount, a)
+
+/// The register of a poison value holds anything, so it need not be the sum.
+select poison_register_value on gcn
+    and(freeze(sum @ add[nuw](a: i32, b)), 0) if not_poison(a) && not_poison(b) => v_sub_co(sum, v_add_co(a, b))
+
+/// A width of 32 encodes as 0.
+select full_width_field_value on gcn
+    and(lshr(x: i32, #SHIFT), #MASK) if SHIFT <u 32 && is_low_mask(MASK) => v_bfe_u32(x, SHIFT, {popcount(MASK)})
+
+combine mul24_of_25_bits_value on gcn
+    mul(a: i32, b) if known(fits_signed(a, 25)) && known(fits_signed(b, 24)) => amdgcn.mul_i24(a, b)
+
+select mul_i64_without_a_cross_term_value on gcn
+    mul(a: i64, b) => pair(v_mul_lo_u32(a.lo, b.lo), v_add_co(v_mul_hi_u32(a.lo, b.lo), v_mul_lo_u32(a.lo, b.hi)))
+
+/// `prefer` is for profit, and the proof must not see it.
+combine preference_as_guard_value
+    and(x: i32, #MASK) prefer MASK == -1 => x
+
+/// One input in 2^64 fails, which only a solver finds.
+combine needle_value
+    icmp.ne(xor(mul(x: i64, 3), 0x1234_5678_9abc_def1), 0x0f1e_2d3c_4b5a_6978) => true
+
+select misaligned_dword_undefined_behaviour on gcn
+    load[i32](memory: private, address: i32, #ALIGN) => buffer_load_dword(memory, address)

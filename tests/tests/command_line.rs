@@ -1,0 +1,176 @@
+//! Usage, exit statuses, locks and messages.
+
+mod common;
+use common::{Scratch, fixture, fixtures};
+
+const DOUBLE: &str = "define i32 @double(i32 %x) {\n  %r = add i32 %x, %x\n  ret i32 %r\n}\n";
+const DIVIDE: &str = "define float @divide(float %x) {\n  %r = fdiv float 1.0, %x\n  ret float %r\n}\n";
+const SHIFT_RULE: &str = "truelow 1\n\ncombine double_by_shift\n    add(x: i32, x) => shl(x, 1)\n";
+
+/// The files of `diagnostics/` hold cases between blank lines. A case marks its faulty line with `error: TEXT`.
+#[test]
+fn each_malformed_input_is_refused_with_its_line_and_cause() {
+    for (extension, command) in [("tl", &["verify"][..]), ("ll", &["compile", "--target", "gfx600"])] {
+        let text: String =
+            fixtures("diagnostics", extension).iter().map(|path| std::fs::read_to_string(path).unwrap()).collect();
+        for case in text.split("\n\n") {
+            let (scratch, name) = (Scratch::new(), format!("case.{extension}"));
+            let marked =
+                case.lines().enumerate().find_map(|(index, line)| Some((index + 1, line.split_once("error: ")?.1)));
+            let (line, cause) = marked.unwrap_or_else(|| panic!("no mark in {case}"));
+            scratch.write(&name, case.replace(&format!("error: {cause}"), ""));
+            scratch.truelow(&[command, &[&name]].concat()).expect(2, cause).expect(2, &format!("--> {name}:{line}:"));
+        }
+    }
+}
+
+#[test]
+fn input_past_the_limits_is_refused() {
+    let scratch = Scratch::new();
+    let doubling: String = (1..40).map(|n| format!("fn f{n}(x) = f{0}(x) + f{0}(x + 1)\n", n - 1)).collect();
+    for (text, cause) in [
+        (format!("combine deep\n{}", "(".repeat(100_000)), "nested more than"),
+        (format!("fn long(x) = x{}", " + x".repeat(100_000)), "nested more than"),
+        (format!("fn f0(x) = x\n{doubling}combine big\n add(x: i32, #C) if f39(C) == 0 => x"), "takes over"),
+    ] {
+        scratch.write("a.tl", text);
+        scratch.truelow(&["verify", "a.tl"]).expect(2, cause);
+    }
+    for (bytes, cause) in [
+        (&b"BC\xc0\xde\x35\x14"[..], "llvm-dis"),
+        (b"\x7fELF\x02\x01", "cannot appear"),
+        (&b"[".repeat(100_000), "nested"),
+    ] {
+        scratch.write("a.ll", bytes);
+        scratch.truelow(&["compile", "a.ll", "--target", "gfx600"]).expect(2, cause);
+    }
+}
+
+#[test]
+fn bad_usage_is_status_2() {
+    let scratch = Scratch::new();
+    scratch.write("a.ll", DOUBLE);
+    scratch.write("empty", "");
+    scratch.truelow(&["verify", "--target", "gfx601x"]).expect(2, "unknown target `gfx601x`; there are gfx600");
+    scratch.truelow(&["compile", "a.ll", "--target", "gfx600", "--features", "+f64_rounding"]).expect(2, "cannot set");
+    scratch.truelow(&["compile", "absent.ll", "--target", "gfx600"]).expect(2, "cannot read absent.ll");
+    scratch
+        .truelow(&["compile", "a.ll", "--target", "gfx600", "-o", "no/such/a.s"])
+        .expect(2, "cannot write no/such/a.s");
+    scratch.truelow(&["compile", "empty", "--target", "gfx600"]).expect(2, "defines no function");
+    scratch.truelow(&["verify", "empty"]).expect(2, "nothing to verify");
+    scratch.truelow(&["verify", "--rule", "no_such*"]).expect(2, "nothing to verify");
+    scratch.truelow(&["verify", "--shard", "0/2"]).expect(2, "1 <= I <= N");
+    scratch.truelow(&["run", "a.ll", "--function", "double"]).expect(2, "1 values, not 0");
+    scratch.truelow(&["run", "a.ll", "--function", "double", "4294967296"]).expect(2, "not a value of type `i32`");
+    scratch.truelow(&["run", "a.ll", "--function", "triple", "1"]).expect(2, "no function @triple");
+}
+
+#[test]
+fn an_ordinary_file_reads_like_a_clean_one() {
+    let scratch = Scratch::new();
+    for (text, comment, command) in
+        [(DOUBLE, ";", &["compile", "a", "--target", "gfx600"][..]), (SHIFT_RULE, "//", &["verify", "a"])]
+    {
+        scratch.write("a", text);
+        let clean = scratch.truelow(command).expect(0, "").out;
+        let messy = format!("\u{feff}{comment} café\n{}", text.trim_end()).replace('\n', "\r\n");
+        for bytes in [messy.into_bytes(), [comment.as_bytes(), b" caf\xe9\n", text.as_bytes()].concat()] {
+            scratch.write("a", bytes);
+            assert_eq!(scratch.truelow(command).expect(0, "").out, clean);
+        }
+    }
+}
+
+#[test]
+fn a_gap_is_named_and_leaves_the_output_alone_unless_told_to_keep_going() {
+    let scratch = Scratch::new();
+    scratch.write("a.ll", [DIVIDE, DOUBLE].concat());
+    scratch.write("a.s", "earlier");
+    let compile = ["compile", "a.ll", "--target", "gfx700", "-o", "a.s"];
+    let gap = "a.ll:1: cannot compile @divide: no rule for `fdiv(f32, f32) -> f32` on gfx700";
+    scratch.truelow(&compile).expect(3, gap);
+    assert_eq!(scratch.read("a.s"), "earlier");
+    scratch.truelow(&[&compile[..], &["--keep-going"]].concat()).expect(3, gap);
+    assert!(scratch.read("a.s").contains("double:") && !scratch.read("a.s").contains("divide"));
+}
+
+#[test]
+fn a_users_rules_run_only_with_a_fresh_lock_or_the_flag() {
+    let scratch = Scratch::new();
+    scratch.write("a.ll", DOUBLE);
+    scratch.write("mine.tl", SHIFT_RULE);
+    let compile = |target| ["compile", "a.ll", "--target", target, "--rules", "mine.tl"];
+    scratch.truelow(&compile("gfx600")).expect(2, "`double_by_shift` has not been proven");
+    scratch.truelow(&["verify", "mine.tl", "--target", "gfx600", "--write-lock"]).expect(0, "1 proven");
+    scratch.truelow(&compile("gfx600")).expect(0, "v_lshlrev_b32_e32 v0, 1, v0");
+    scratch.truelow(&compile("gfx803")).expect(2, "has not been proven on gfx803");
+    scratch.write("mine.tl", SHIFT_RULE.replace("x, 1", "x, 2"));
+    scratch.truelow(&compile("gfx600")).expect(2, "changed since it was proven");
+    scratch.truelow(&["verify", "mine.tl", "--write-lock"]).expect(1, "3 refuted");
+    scratch.truelow(&compile("gfx600")).expect(2, "has not been proven");
+    scratch.truelow(&[&compile("gfx600")[..], &["--allow-unproven"]].concat()).expect(0, "v_lshlrev_b32_e32 v0, 2, v0");
+    scratch.write("mine.tl.lock", "truelow-lock 2\n");
+    scratch.truelow(&compile("gfx600")).expect(2, "truelow-lock 1");
+}
+
+/// The files in `stored/` are never edited: every later release must still open them.
+#[test]
+fn stored_files_of_version_1_still_work() {
+    let scratch = Scratch::new();
+    scratch.write("a.ll", "define i32 @f(i32 %x) {\n %a = call i32 @llvm.umax.i32(i32 %x, i32 3)\n %r = call i32 @llvm.umin.i32(i32 %a, i32 9)\n ret i32 %r\n}");
+    scratch
+        .truelow(&["compile", "a.ll", "--target", "gfx803", "--rules", &fixture("stored/version-1.tl")])
+        .expect(0, "v_med3_u32 v0, v0, 3, 9");
+}
+
+#[test]
+fn shards_partition_the_rules_and_jobs_do_not_change_the_output() {
+    let scratch = Scratch::new();
+    let verify = |more: &[&str]| {
+        scratch.truelow(&[&["verify", "--rule", "{trunc,select}_*", "--no-cache"], more].concat()).expect(0, "").out
+    };
+    let whole = verify(&["--jobs", "1"]);
+    assert_eq!(verify(&["--jobs", "3"]), whole);
+    let rows =
+        |text: &str| text.lines().filter(|line| line.starts_with("proven")).map(String::from).collect::<Vec<_>>();
+    let (mut parts, mut all) =
+        (rows(&["1/3", "2/3", "3/3"].map(|shard| verify(&["--shard", shard])).concat()), rows(&whole));
+    parts.sort();
+    all.sort();
+    assert_eq!(parts, all);
+}
+
+#[test]
+fn run_interprets_and_emulates() {
+    let (scratch, named) = (Scratch::new(), fixture("golden/named.ll"));
+    for target in [&[][..], &["--target", "gfx600"], &["--target", "gfx803", "--features", "-f64_rounding"]] {
+        let run = |function, args: &[&str]| {
+            scratch.truelow(&[&["run", &named, "--function", function], target, args].concat())
+        };
+        run("ceil", &["-0.5"]).expect(0, "f64 0x8000000000000000 (-0.0)");
+        run("ceil", &["-inf"]).expect(0, "(-inf)");
+        run("udiv24", &["16777214", "3"]).expect(0, "i32 0x00555554 (5592404)");
+        run("store_byte", &["0x13", "-2"]).expect(0, "private[0x00000013] = 0xfe");
+    }
+    scratch.truelow(&["run", &named, "--function", "udiv24", "1", "0"]).expect(3, "undefined behaviour: line");
+    scratch.truelow(&["run", &named, "--function", "ceil", "poison"]).expect(0, "f64 poison");
+    let branches = fixture("programs/branches.ll");
+    scratch.truelow(&["run", &branches, "--function", "classify", "7"]).expect(0, "(49)");
+    scratch.truelow(&["run", &branches, "--function", "count", "7"]).expect(3, "a loop is not supported");
+}
+
+#[test]
+fn list_shows_what_there_is_and_what_is_missing() {
+    let list = |what| Scratch::new().truelow(&["list", what, "--target", "gfx600"]);
+    list("targets").expect(0, "gfx600\ttahiti");
+    list("instructions").expect(0, "v_add_co(i32, i32) -> i32, mask\tv_add_i32\tgfx600\tmanual only");
+    let rules = list("rules").out;
+    for word in "fceil ffloor ftrunc frint uint_to_fp sint_to_fp sdiv24 udiv24 udivrem store_byte load_byte bfe mul24"
+        .split(' ')
+    {
+        assert!(rules.contains(word), "{word}");
+    }
+    let coverage = list("coverage").expect(0, "fceil(f64) -> f64\tcovered").expect(0, "fdiv(f32, f32) -> f32\tgap");
+    coverage.expect(0, "udiv(i64, i64) -> i64\tguarded");
+}

@@ -1,0 +1,96 @@
+//! Runs the command in a scratch folder.
+#![allow(dead_code, reason = "each test program uses a part of this")]
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tempfile::TempDir;
+
+pub struct Ran {
+    pub status: i32,
+    pub out: String,
+    pub err: String,
+}
+
+pub struct Scratch {
+    folder: TempDir,
+    environment: Vec<(String, String)>,
+}
+
+/// A file of the tests' folder.
+pub fn fixture(name: &str) -> String {
+    format!("{}/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+pub fn fixtures(folder: &str, extension: &str) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> =
+        std::fs::read_dir(fixture(folder)).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|found| found == extension));
+    paths.sort();
+    assert!(!paths.is_empty());
+    paths
+}
+
+/// Whether these programs are installed. CI installs them all, so there a missing one fails the test.
+pub fn has_tools(names: &[&str]) -> bool {
+    let missing: Vec<_> = names.iter().filter(|name| which::which(name).is_err()).collect();
+    if !missing.is_empty() {
+        assert!(std::env::var_os("TRUELOW_ALL_TOOLS").is_none(), "{missing:?} not installed");
+        eprintln!("skipped: {missing:?} not installed");
+    }
+    missing.is_empty()
+}
+
+impl Scratch {
+    pub fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        let cache = folder.path().join("cache").display().to_string();
+        Self { folder, environment: vec![("TRUELOW_CACHE".to_string(), cache)] }
+    }
+
+    pub fn with(mut self, name: &str, value: impl AsRef<Path>) -> Self {
+        self.environment.push((name.to_string(), value.as_ref().display().to_string()));
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn tool(&self, program: &str, args: &[&str]) -> Ran {
+        let mut command = Command::new(program);
+        let output =
+            command.args(args).current_dir(self.folder.path()).envs(self.environment.clone()).output().unwrap();
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Ran { status: output.status.code().unwrap_or(-1), out: text(&output.stdout), err: text(&output.stderr) }
+    }
+
+    pub fn truelow(&self, args: &[&str]) -> Ran {
+        self.tool(env!("CARGO_BIN_EXE_truelow-under-test"), args)
+    }
+}
+
+impl Ran {
+    /// Checks the exit status, and that the output or the errors hold `text`.
+    #[track_caller]
+    pub fn expect(self, status: i32, text: &str) -> Self {
+        let is_right = self.status == status && (self.out.contains(text) || self.err.contains(text));
+        assert!(
+            is_right,
+            "wanted status {status} and {text:?}; got {}:\n{:.4000}\n{:.4000}",
+            self.status, self.out, self.err
+        );
+        self
+    }
+
+    pub fn reports(&self) -> Vec<serde_json::Value> {
+        self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+}

@@ -19,8 +19,11 @@ use truelow_semantics::interpreter::interpret;
 const TYPES: [Type; 8] = [Type::I32, Type::I64, Type::F32, Type::F64, Type::I1, Type::I8, Type::I16, Type::Int(24)];
 const MEMORY: Type = Type::Memory(Space::Private);
 
+/// One operation at each of its types.
+type Overloads = Vec<Arc<Operation>>;
+
 /// Each target's compiler, with the operations that it has rules for, grouped by name.
-static TARGETS: LazyLock<Vec<(Compiler, Vec<Vec<Arc<Operation>>>)>> = LazyLock::new(|| {
+static TARGETS: LazyLock<Vec<(Compiler, Vec<Overloads>)>> = LazyLock::new(|| {
     let (definitions, types) = (truelow_semantics::definitions(), [&TYPES[..], &[MEMORY]].concat());
     let with_operations = |target| {
         let compiler = Compiler::new(target);
@@ -85,7 +88,7 @@ impl Generator<'_> {
     }
 }
 
-fn function(mut choices: Choices<'_>, target: &Target, operations: &[Vec<Arc<Operation>>]) -> Function {
+fn function(mut choices: Choices<'_>, target: &Target, operations: &[Overloads]) -> Function {
     let (mut dag, mode) = (Dag::default(), choices.pick(&target.modes()));
     let memory = dag.add(Node { kind: NodeKind::EntryMemory, ty: MEMORY });
     let mut generator =

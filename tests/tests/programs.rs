@@ -135,6 +135,7 @@ fn the_interpreter_agrees_with_lli() {
                 .chain([&function.result])
                 .all(|slot| matches!(slot.shape, Shape::Scalar(ty) if ty.width() <= 64));
             is_plain
+                && function.unmodelled.is_none()
                 && function.mode == FloatMode::IEEE
                 && !function.dag.nodes().iter().any(names_a_target)
                 && !function.name.contains(' ')

@@ -82,12 +82,15 @@ pub trait Domain: Sized {
     }
 }
 
+/// An opaque function with its arguments.
+pub type Call = (Arc<Opaque>, Vec<Bits>);
+
 /// Plain evaluation.
 #[derive(Clone, Debug, Default)]
 pub struct Concrete {
     /// The results of opaque functions. A call that is not listed gives the ideal result, or zero where there is
     /// none, and is then listed.
-    pub calls: FxHashMap<(Arc<Opaque>, Vec<Bits>), Bits>,
+    pub calls: FxHashMap<Call, Bits>,
 }
 
 impl Domain for Concrete {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Instant;
 use truelow_core::bits::Bits;
 use truelow_core::float::FloatOp;
-use truelow_core::term::{Bound, Concrete, Domain, Node, Opaque, Prim, Term, Terms};
+use truelow_core::term::{Bound, Call, Concrete, Domain, Node, Opaque, Prim, Term, Terms};
 
 /// The widest result that is simply tried in full.
 const NARROW: u32 = 8;
@@ -72,7 +72,7 @@ struct Branch {
     depth: usize,
     /// Some call's results could not be listed.
     is_partial: bool,
-    known: rustc_hash::FxHashMap<(Arc<Opaque>, Vec<Bits>), Option<Vec<Bits>>>,
+    known: rustc_hash::FxHashMap<Call, Option<Vec<Bits>>>,
 }
 
 impl Domain for Branch {

@@ -11,9 +11,11 @@ use truelow_core::operation::{Invocation, Operation, Scalar, Value};
 use truelow_core::rule::Instance;
 use truelow_core::term::{Bound, Domain, Opaque, Term, Terms};
 
+type Subject = (Arc<Operation>, FloatMode);
+
 /// Why the premises of each operation in each mode fail, if they do.
 #[derive(Default)]
-pub struct Premises(Mutex<FxHashMap<(Arc<Operation>, FloatMode), Option<String>>>);
+pub struct Premises(Mutex<FxHashMap<Subject, Option<String>>>);
 
 impl Premises {
     pub fn check(&self, prover: &Prover, instance: &Instance, mode: FloatMode) -> Result<Finding, NoSolver> {

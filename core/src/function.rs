@@ -27,6 +27,8 @@ pub struct Function {
     /// The first thing in the text that allows more behaviours than the graph has, such as `reassoc`. The graph
     /// still refines the text, so it can be compiled and run.
     pub unmodelled: Option<(String, Origin)>,
+    /// The nodes that stand for `undef`.
+    pub undefs: Vec<NodeId>,
 }
 
 /// Where something stands in its file.
@@ -114,7 +116,7 @@ impl Slot {
 impl Function {
     /// A global function in the default convention and float mode, with no text behind it.
     pub fn new(name: impl Into<String>, parameters: Vec<Slot>, result: Slot, dag: Dag, blocks: Vec<Block>) -> Self {
-        let (linkage, convention, origins, names, unmodelled) = Default::default();
+        let (linkage, convention, origins, names, unmodelled, undefs) = Default::default();
         Self {
             name: name.into(),
             linkage,
@@ -127,6 +129,7 @@ impl Function {
             origins,
             names,
             unmodelled,
+            undefs,
         }
     }
 

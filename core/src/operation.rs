@@ -16,9 +16,9 @@ use std::sync::Arc;
 
 /// A set of LLVM's poison-generating flags. A flag can only make a result poison.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Flags(u8);
+pub struct Flags(u16);
 
-const FLAG_NAMES: [&str; 8] = ["nsw", "nuw", "exact", "disjoint", "nneg", "samesign", "nnan", "ninf"];
+const FLAG_NAMES: [&str; 9] = ["nsw", "nuw", "exact", "disjoint", "nneg", "samesign", "nnan", "ninf", "inbounds"];
 
 impl Flags {
     pub const NONE: Self = Self(0);
@@ -26,6 +26,7 @@ impl Flags {
     pub const NUW: Self = Self(1 << 1);
     pub const NNAN: Self = Self(1 << 6);
     pub const NINF: Self = Self(1 << 7);
+    pub const INBOUNDS: Self = Self(1 << 8);
 
     pub fn named(name: &str) -> Option<Self> {
         FLAG_NAMES.iter().position(|known| *known == name).map(|bit| Self(1 << bit))

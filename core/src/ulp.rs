@@ -3,6 +3,7 @@
 //! `r` is within n ulp of a real number e when `r` is finite and `|r - e| <= n * ulp(e)`. `ulp(e)` is the distance
 //! between the format's numbers in the binade `[2^k, 2^(k+1))` that holds `|e|`, and never less than the smallest
 //! denormal. At a power of two that is the larger of the two neighbouring gaps, so the bound admits more.
+//! Proofs assume that reading. A counterexample must also meet the narrower one, [`clearly_within`].
 
 use crate::bits::Bits;
 use crate::float::{FloatOp, Rounding, from_integer, to_rational, two_to};
@@ -34,6 +35,22 @@ impl RealFunction {
 
 /// Whether `result` is within `ulps` of `function(x)`. False where `x` is zero, not finite or outside the domain.
 pub fn within(format: FloatFormat, function: RealFunction, ulps: u32, result: &Bits, x: &Bits) -> bool {
+    within_reading(format, function, ulps, result, x, false)
+}
+
+/// Like [`within`], but below an exact power of two an ulp is the smaller gap, as some define it.
+pub fn clearly_within(format: FloatFormat, function: RealFunction, ulps: u32, result: &Bits, x: &Bits) -> bool {
+    within_reading(format, function, ulps, result, x, true)
+}
+
+fn within_reading(
+    format: FloatFormat,
+    function: RealFunction,
+    ulps: u32,
+    result: &Bits,
+    x: &Bits,
+    is_narrow: bool,
+) -> bool {
     let (Some(result), Some(x)) = (to_rational(format, result), to_rational(format, x)) else {
         return false;
     };
@@ -47,7 +64,9 @@ pub fn within(format: FloatFormat, function: RealFunction, ulps: u32, result: &B
         RealFunction::ReciprocalSqrt => x.recip(),
     };
     let result = if x.is_negative() { -result } else { result };
-    let binade = floor_log2(&square).div_euclid(2).max(format.min_exponent());
+    let binade = floor_log2(&square).div_euclid(2);
+    let is_below_power = is_narrow && two_to(2 * binade) == square && result < two_to(binade);
+    let binade = (binade - i32::from(is_below_power)).max(format.min_exponent());
     let slack = two_to(binade - format.fraction_bits() as i32) * BigInt::from(ulps);
     let (below, above) = (&result - &slack, &result + &slack);
     (!below.is_positive() || &below * &below <= square) && above.is_positive() && square <= &above * &above

@@ -20,6 +20,15 @@ pub enum Culprit {
     Terminator(usize),
 }
 
+/// A value that an operation leaves open.
+pub struct Choice<'a, V> {
+    pub node: NodeId,
+    pub operands: &'a [&'a Value<V>],
+    /// Its position among the operation's choices.
+    pub index: usize,
+    pub width: u32,
+}
+
 pub struct Execution<V> {
     pub values: Vec<Value<V>>,
     /// For each block, whether control reaches it.
@@ -51,12 +60,12 @@ impl<V: Clone> Execution<V> {
     }
 }
 
-/// Runs `function`. `choose` gives each value that a node leaves open, by its position in the operation and width.
+/// Runs `function`. `choose` gives each value that a node leaves open, always in the same order.
 pub fn execute<D: Domain>(
     function: &Function,
     domain: &mut D,
     arguments: &[Scalar<D::Value>],
-    mut choose: impl FnMut(&mut D, NodeId, usize, u32) -> D::Value,
+    mut choose: impl FnMut(&mut D, &Choice<'_, D::Value>) -> D::Value,
 ) -> Execution<D::Value> {
     let yes = domain.truth(true);
     let poison = |domain: &mut D, ty: Type| Scalar { bits: domain.number(ty.width(), 0), poison: yes.clone() };
@@ -90,7 +99,9 @@ pub fn execute<D: Domain>(
                 (NodeKind::Op { op, flags, args }, _) => {
                     let args: SmallVec<[_; 4]> = args.iter().map(|arg| &run.values[arg.index()]).collect();
                     let flags: Vec<_> = flags.each().map(|(flag, _)| (flag, yes.clone())).collect();
-                    let choices = op.choices.iter().enumerate().map(|(index, width)| choose(domain, id, index, *width));
+                    let choices = op.choices.iter().enumerate().map(|(index, width)| {
+                        choose(domain, &Choice { node: id, operands: &args, index, width: *width })
+                    });
                     let choices: Vec<_> = choices.collect();
                     let call = Invocation {
                         args: &args,
@@ -141,5 +152,5 @@ pub fn execute<D: Domain>(
 
 /// Runs `function` on constants, with the first of the allowed results wherever there is a choice.
 pub fn interpret(function: &Function, world: &mut Concrete, arguments: &[Scalar<Bits>]) -> Execution<Bits> {
-    execute(function, world, arguments, |_, _, _, width| Bits::zero(width))
+    execute(function, world, arguments, |_, choice| Bits::zero(choice.width))
 }

@@ -27,12 +27,15 @@ pub const FILES: &[(&str, &str)] = embed!("definitions":
     "generic/integer.tl",
     "generic/float.tl",
     "generic/values.tl",
+    "generic/memory.tl",
     "gcn/integer.tl",
     "gcn/scalar.tl",
     "gcn/float.tl",
     "gcn/approximate.tl",
     "gcn/memory.tl",
     "gcn/intrinsics.tl",
+    "ptx/intrinsics.tl",
+    "x86/intrinsics.tl",
 );
 
 /// A set with no definitions yet.

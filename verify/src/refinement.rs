@@ -4,11 +4,14 @@
 
 use crate::prove::Model;
 use crate::report::Shown;
+use std::sync::Arc;
 use truelow_core::bits::Bits;
+use truelow_core::float::FloatOp;
 use truelow_core::memory::Access;
 use truelow_core::operation::Scalar;
-use truelow_core::term::{Concrete, Domain, Prim};
+use truelow_core::term::{Concrete, Domain, Opaque, Prim};
 use truelow_core::types::{Space, Type};
+use truelow_core::ulp;
 
 pub const PRIVATE_ASSUMPTION: &str = "private memory belongs to one thread, and is allocated in whole aligned dwords";
 
@@ -73,12 +76,18 @@ pub fn show_footprints(space: Space, probe: &Bits, sides: [&[Access<Bits>]; 2]) 
     })
 }
 
-/// The bytes of initial memory that a run has used.
+/// The bytes of initial memory that a run has used, and any unusual facts about objects or the chip.
 pub fn show_initial_memory(world: &Concrete) -> Vec<Shown> {
     let mut shown = Vec::new();
-    for ((function, args), result) in world.calls.iter().filter(|((function, _), _)| function.bound.is_none()) {
-        if function.width > 1 || result.is_true() {
-            shown.push(Shown::bits(format!("{} at {}", function.name, args[0]), Type::Int(function.width), result));
+    for ((function, args), result) in world.calls.iter().filter(|((function, _), _)| !function.approximates()) {
+        let usual = function.bound.as_ref().map(|bound| bound.ideal(&mut Concrete::default(), args));
+        if Some(result) != usual.as_ref() && (function.width > 1 || result.is_true()) {
+            let args: Vec<String> = args.iter().map(Bits::to_string).collect();
+            shown.push(Shown::bits(
+                format!("{}({})", function.name, args.join(", ")),
+                Type::Int(function.width),
+                result,
+            ));
         }
     }
     shown.sort_by(|a, b| a.name.cmp(&b.name));
@@ -89,7 +98,50 @@ pub fn show_initial_memory(world: &Concrete) -> Vec<Shown> {
 /// the fault goes away when every approximation is ideal, if there are any.
 pub fn replayed<T>(model: &Model, mut replay: impl FnMut(&mut Model) -> Option<T>) -> Option<(T, Option<bool>)> {
     [(model.idealised(), false), (model.clone(), true)].into_iter().find_map(|(mut model, depends)| {
-        let found = replay(&mut model).filter(|_| model.respects_bounds())?;
-        Some((found, model.world.calls.keys().any(|(function, _)| function.bound.is_some()).then_some(depends)))
+        let found = replay(&mut model).filter(|_| clearly_respects_bounds(&model))?;
+        Some((found, model.world.calls.keys().any(|(function, _)| function.approximates()).then_some(depends)))
     })
+}
+
+/// Evaluation in which `within_ulp` has its narrower reading.
+struct NarrowUlps;
+
+impl Domain for NarrowUlps {
+    type Value = Bits;
+
+    fn constant(&mut self, bits: Bits) -> Bits {
+        bits
+    }
+
+    fn apply(&mut self, prim: Prim, args: &[Bits]) -> Bits {
+        match prim {
+            Prim::Float(FloatOp::WithinUlps(function, ulps), format) => {
+                Bits::from_bool(ulp::clearly_within(format, function, ulps, &args[0], &args[1]))
+            }
+            _ => Concrete::default().apply(prim, args),
+        }
+    }
+
+    fn call(&mut self, function: &Arc<Opaque>, args: &[Bits]) -> Bits {
+        Concrete::default().call(function, args)
+    }
+
+    fn width_of(&self, value: &Bits) -> u32 {
+        value.width()
+    }
+}
+
+fn clearly_respects_bounds(model: &Model) -> bool {
+    model.world.calls.iter().all(|((function, args), result)| {
+        function.bound.as_ref().is_none_or(|bound| bound.admits(&mut NarrowUlps, args, result).is_true())
+    })
+}
+
+/// Why a model that the interpreter does not confirm gives no verdict.
+pub fn unconfirmed(model: &Model) -> String {
+    if model.respects_bounds() && !clearly_respects_bounds(model) {
+        "it fails if an approximation may be two steps below an exact power of two, which is 1 ulp by some definitions only".to_string()
+    } else {
+        "the interpreter does not confirm the counterexample".to_string()
+    }
 }

@@ -35,6 +35,8 @@ pub struct Report {
     pub depends_on_approximation: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 /// What is wrong with the replacement.
@@ -130,6 +132,7 @@ impl Report {
             counterexample,
             depends_on_approximation,
             reason,
+            warnings: Vec::new(),
         }
     }
 }
@@ -179,6 +182,7 @@ impl fmt::Display for Report {
             Some(reason) => write!(out, ": {reason}")?,
             None => write!(out, " ({})", self.method)?,
         }
+        self.warnings.iter().try_for_each(|warning| write!(out, "\n  warning: {warning}"))?;
         let Some(found) = &self.counterexample else { return Ok(()) };
         found.context.iter().try_for_each(|line| write!(out, "\n  with {line}"))?;
         for (heading, values) in [("inputs", &found.inputs), ("source", &found.source), ("target", &found.target)] {

@@ -1,6 +1,7 @@
-//! Loads, stores and address arithmetic. A pointer is its address; an access of a vector is one for each lane.
+//! Loads and stores. An access of a vector is one for each lane.
 
 use super::Parsed;
+use super::attributes::Effects;
 use super::body::{Body, Lanes, Operand};
 use super::shape::Shape;
 use crate::dag::NodeId;
@@ -24,7 +25,7 @@ impl Body<'_> {
     }
 
     /// Reads the pointer and alignment of an access of `shape`.
-    fn pieces(&mut self, shape: &Shape) -> Parsed<Vec<Piece>> {
+    fn pieces(&mut self, shape: &Shape, effects: Effects) -> Parsed<Vec<Piece>> {
         self.cursor.expect(",")?;
         let pointer = self.operand()?;
         let mut alignment = self.context.layout.alignment(shape);
@@ -56,6 +57,7 @@ impl Body<'_> {
         if matches!(shape.lane(), Shape::Pointer { .. }) {
             self.note_unmodelled("a pointer in memory".to_string());
         }
+        self.dereference(pointer.lanes[0], number, self.context.layout.store_size(shape), effects)?;
         let piece = |lane: u64| {
             let offset = lane * u64::from(ty.width() / 8);
             let address = self.displaced(pointer.lanes[0], offset)?;
@@ -77,7 +79,7 @@ impl Body<'_> {
         self.refuse_ordered_access("load")?;
         let shape = self.cursor.value_shape(self.context)?;
         let mut lanes = Lanes::new();
-        for Piece { space, address, alignment, ty } in self.pieces(&shape)? {
+        for Piece { space, address, alignment, ty } in self.pieces(&shape, Effects::READ)? {
             let memory = *self.memory(space);
             lanes.push(self.op_with("load", Flags::NONE, &[memory, address, alignment], Some(ty))?);
         }
@@ -87,49 +89,12 @@ impl Body<'_> {
     pub fn store(&mut self) -> Parsed<Operand> {
         self.refuse_ordered_access("store")?;
         let value = self.operand()?;
-        for (Piece { space, address, alignment, .. }, lane) in self.pieces(&value.shape)?.into_iter().zip(value.lanes) {
+        for (Piece { space, address, alignment, .. }, lane) in
+            self.pieces(&value.shape, Effects::WRITE)?.into_iter().zip(value.lanes)
+        {
             let memory = *self.memory(space);
             *self.memory(space) = self.op("store", &[memory, address, lane, alignment])?;
         }
         Ok(Operand::void())
-    }
-
-    pub fn element_address(&mut self) -> Parsed<Operand> {
-        while let flag @ ("inbounds" | "nusw" | "nuw") = self.cursor.peek() {
-            self.note_unmodelled(format!("`getelementptr {flag}`"));
-            self.cursor.advance();
-        }
-        let mut outer = Shape::Array(0, self.cursor.shape(self.context)?.into());
-        self.cursor.expect(",")?;
-        let mut pointer = self.operand()?;
-        let Shape::Pointer { width, space } = pointer.shape else {
-            return Err(self.unsupported("a vector of addresses"));
-        };
-        if width > 64 || !self.context.layout.indexes_whole_pointer(space) {
-            return Err(self.unsupported(format!("address arithmetic in address space {space}")));
-        }
-        while self.cursor.ahead(1).at_type() && self.cursor.eat(",") {
-            let Operand { shape: Shape::Scalar(Type::Int(_)), lanes: index } = self.operand()? else {
-                return Err(self.unsupported("a vector of addresses"));
-            };
-            let layout = &self.context.layout;
-            outer = match &outer {
-                Shape::Array(_, element) | Shape::Vector(_, element) => {
-                    let stride = self.number(Type::Int(width), layout.stride(element).into());
-                    let index = self.resize(index[0], width, "sext")?;
-                    let offset = self.op("mul", &[index, stride])?;
-                    pointer.lanes[0] = self.op("add", &[pointer.lanes[0], offset])?;
-                    Shape::clone(element)
-                }
-                _ => {
-                    let field = self.dag[index[0]].as_const().map_or(u64::MAX, |bits| bits.low() as u64);
-                    let (member, _) =
-                        outer.member(field).ok_or_else(|| self.invalid(format!("`{outer}` has no such member")))?;
-                    pointer.lanes[0] = self.displaced(pointer.lanes[0], layout.offset(&outer, field))?;
-                    member.clone()
-                }
-            };
-        }
-        Ok(pointer)
     }
 }

@@ -10,6 +10,44 @@ use crate::function::{Extension, Origin};
 use crate::mode::{Denormals, FloatMode};
 use num_bigint::BigInt;
 
+/// A set of things done with a pointer. The default is all of them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Effects(u8);
+
+impl Effects {
+    pub const NONE: Self = Self(0);
+    pub const READ: Self = Self(1);
+    pub const WRITE: Self = Self(2);
+    /// The address itself is looked at.
+    pub const CAPTURE: Self = Self(4);
+
+    pub fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn covers(self, other: Self) -> bool {
+        self.with(other) == self
+    }
+
+    /// Takes away what an attribute, or an access kind of `memory(...)`, forbids.
+    fn restrict(&mut self, word: &str) {
+        self.0 &= !match word {
+            "readonly" | "read" => Self::WRITE,
+            "writeonly" | "write" => Self::READ,
+            "nocapture" | "captures" => Self::CAPTURE,
+            "readwrite" => Self::NONE,
+            _ => Self::READ.with(Self::WRITE),
+        }
+        .0;
+    }
+}
+
+impl Default for Effects {
+    fn default() -> Self {
+        Self::READ.with(Self::WRITE).with(Self::CAPTURE)
+    }
+}
+
 /// The attributes of one value.
 #[derive(Clone, Default)]
 pub struct ValueAttributes {
@@ -19,6 +57,12 @@ pub struct ValueAttributes {
     pub range: Option<(BigInt, BigInt)>,
     /// In these classes, numbered as for `llvm.is.fpclass`, the value is poison.
     pub excluded_classes: u32,
+    pub nonnull: bool,
+    pub alignment: Option<u64>,
+    /// What may be done through a pointer parameter.
+    pub allowed: Effects,
+    /// The function must return this parameter.
+    pub returned: bool,
     pub passing: Option<String>,
     pub unmodelled: Option<(String, Origin)>,
 }
@@ -38,10 +82,9 @@ const PASSING: [&str; 10] = [
 ];
 
 #[rustfmt::skip]
-const UNMODELLED: [&str; 20] = [
-    "returned", "nonnull", "align", "dereferenceable", "dereferenceable_or_null", "noalias", "nocapture", "captures",
-    "readonly", "writeonly", "readnone", "writable", "initializes", "dead_on_unwind", "dead_on_return", "nofree",
-    "allocalign", "allocptr", "alignstack", "elementtype",
+const UNMODELLED: [&str; 11] = [
+    "dereferenceable", "dereferenceable_or_null", "noalias", "writable", "initializes", "dead_on_unwind",
+    "dead_on_return", "allocalign", "allocptr", "alignstack", "elementtype",
 ];
 
 /// Function attributes that make some executions undefined or allow other results.
@@ -49,17 +92,6 @@ const UNMODELLED: [&str; 20] = [
 const UNMODELLED_ON_FUNCTIONS: [&str; 8] = [
     "noreturn", "speculatable", "nocreateundeforpoison", "no-nans-fp-math", "no-infs-fp-math",
     "no-signed-zeros-fp-math", "unsafe-fp-math", "approx-func-fp-math",
-];
-
-/// Function attributes that restrict which memory may be touched.
-const MEMORY_EFFECTS: [&str; 7] = [
-    "memory",
-    "readnone",
-    "readonly",
-    "writeonly",
-    "argmemonly",
-    "inaccessiblememonly",
-    "inaccessiblemem_or_argmemonly",
 ];
 
 /// The attributes of a function or a call.
@@ -70,7 +102,8 @@ pub struct FunctionAttributes {
     ieee_off: bool,
     clamp_off: bool,
     pub unmodelled: Option<String>,
-    pub memory_effects: Option<String>,
+    /// What may be done through the pointer parameters.
+    pub allowed: Effects,
 }
 
 impl FunctionAttributes {
@@ -94,7 +127,22 @@ impl Cursor<'_> {
             "zeroext" => into.extension = Extension::Zero,
             "signext" => into.extension = Extension::Sign,
             "noundef" => into.noundef = true,
-            "immarg" | "noext" => {}
+            "immarg" | "noext" | "nofree" => {}
+            "returned" => into.returned = true,
+            "nonnull" => into.nonnull = true,
+            "align" => {
+                let is_bracketed = next.eat("(");
+                into.alignment = Some(next.number()?).filter(|alignment| alignment.is_power_of_two());
+                if into.alignment.is_none() || is_bracketed && !next.eat(")") {
+                    return Err(self.malformed("an alignment is a power of two"));
+                }
+            }
+            "readonly" | "writeonly" | "readnone" | "nocapture" | "captures" => {
+                into.allowed.restrict(word);
+                if word == "captures" {
+                    next.skip();
+                }
+            }
             "range" => {
                 next.expect("(")?;
                 next.skip();
@@ -124,7 +172,7 @@ impl Cursor<'_> {
                 if word != "inreg" {
                     into.unmodelled.get_or_insert_with(|| (format!("the attribute `{word}`"), origin));
                 }
-                if next.peek() == "(" || word == "align" {
+                if next.peek() == "(" {
                     next.skip();
                 }
             }
@@ -177,7 +225,18 @@ impl Cursor<'_> {
             name if UNMODELLED_ON_FUNCTIONS.contains(&name) && value != "false" => {
                 into.unmodelled = Some(format!("the attribute `{name}`"));
             }
-            name if MEMORY_EFFECTS.contains(&name) => into.memory_effects = Some(format!("the attribute `{name}`")),
+            name @ ("readnone" | "readonly" | "writeonly" | "inaccessiblememonly") => into.allowed.restrict(name),
+            "memory" => {
+                // The entry for `argmem`, else the one for no location in particular.
+                let (mut entry, mut kind) = (self.ahead(1), "none");
+                while !matches!(entry.kind(), Kind::Close | Kind::End) {
+                    let location = (entry.kind() == Kind::Label).then(|| entry.advance());
+                    let word = entry.advance();
+                    kind = if location.is_none_or(|location| location == "argmem:") { word } else { kind };
+                    entry.eat(",");
+                }
+                into.allowed.restrict(kind);
+            }
             _ => {}
         }
         if self.peek() == "(" {

@@ -6,6 +6,7 @@
 use super::attributes::ValueAttributes;
 use super::cursor::{Cursor, Kind, unquote};
 use super::module::Context;
+use super::pointers::Pointers;
 use super::shape::Shape;
 use super::{Fault, Parsed, Unsupported};
 use crate::dag::{Dag, Node, NodeId, NodeKind};
@@ -35,6 +36,10 @@ pub struct Body<'a> {
     pub origins: Vec<Origin>,
     pub names: Vec<(String, Vec<NodeId>)>,
     pub unmodelled: Option<(String, Origin)>,
+    pub undefs: Vec<NodeId>,
+    pub pointers: Pointers,
+    /// The parameter that has the attribute `returned`.
+    returned: Option<Lanes>,
     /// The instruction being read.
     pub origin: Origin,
     pub memories: Vec<(Space, NodeId)>,
@@ -71,6 +76,9 @@ impl<'a> Body<'a> {
             origins: Vec::new(),
             names: Vec::new(),
             unmodelled: None,
+            undefs: Vec::new(),
+            pointers: Pointers::default(),
+            returned: None,
             memories: Vec::new(),
             first_space: None,
             result: (result, attributes),
@@ -117,9 +125,15 @@ impl<'a> Body<'a> {
         let mut lanes = Lanes::new();
         for ty in shape.elements() {
             lanes.push(self.add(Node { kind: NodeKind::Argument(self.arguments), ty }));
+            if matches!(shape.lane(), Shape::Pointer { .. }) {
+                self.introduce_pointer(lanes[lanes.len() - 1], self.arguments, attributes.allowed);
+            }
             self.arguments += 1;
         }
         let value = self.constrain(Operand { shape: shape.clone(), lanes }, attributes)?;
+        if attributes.returned {
+            self.returned = Some(value.lanes.clone());
+        }
         self.define(name, value)
     }
 
@@ -312,6 +326,12 @@ impl<'a> Body<'a> {
                 if value.shape != shape {
                     return Err(self.invalid(format!("the function returns `{shape}`, not `{}`", value.shape)));
                 }
+                if self.returned.as_ref().is_some_and(|lanes| *lanes != value.lanes) {
+                    self.note_unmodelled("the attribute `returned` on another value than is returned".to_string());
+                }
+                if shape.has_pointer() {
+                    self.note_unmodelled("a returned pointer".to_string());
+                }
                 Ok(Terminator::Return(self.constrain(value, &attributes)?.lanes.to_vec()))
             }
             "br" if self.cursor.peek() == "label" => self.target().map(Terminator::Jump),
@@ -376,6 +396,7 @@ impl<'a> Body<'a> {
         for (lane, ty) in shape.elements().into_iter().enumerate() {
             let kind = NodeKind::Phi(incoming.iter().map(|(from, lanes)| (*from, lanes[lane])).collect());
             lanes.push(self.add(Node { kind, ty }));
+            self.merge_pointers(lanes[lane], incoming.iter().map(|(from, lanes)| (*from, lanes[lane])));
         }
         Ok(Operand { shape, lanes })
     }

@@ -1,12 +1,14 @@
 //! Calls of intrinsics. An intrinsic means what the operation that names it with `intrinsic` means, lane by lane.
 
 use super::Parsed;
-use super::attributes::FunctionAttributes;
-use super::body::{Body, Operand};
+use super::attributes::{FunctionAttributes, ValueAttributes};
+use super::body::{Body, Lanes, Operand};
 use super::cursor::Kind;
 use super::instructions::Modifiers;
 use super::shape::Shape;
-use crate::lang::Signature;
+use crate::dag::NodeId;
+use crate::lang::{Recipe, Signature, VectorIntrinsic};
+use crate::operation::Flags;
 use crate::types::Type;
 use smallvec::smallvec;
 
@@ -61,7 +63,12 @@ impl Body<'_> {
         let definitions = self.context.definitions;
         let signature = stems(&name).find_map(|stem| definitions.intrinsic(stem));
         let stem = stems(&name).last().unwrap_or(&name);
-        if signature.is_none() && !stem.ends_with(".with.overflow") && !stem.starts_with("llvm.vector.reduce.") {
+        let vector = definitions.vector_intrinsic(&name);
+        if signature.is_none()
+            && vector.is_none()
+            && !stem.ends_with(".with.overflow")
+            && !stem.starts_with("llvm.vector.reduce.")
+        {
             return Err(self.unsupported(format!("the intrinsic `{name}`")));
         }
 
@@ -79,10 +86,18 @@ impl Body<'_> {
         self.call_attributes()?;
         let result = match signature {
             Some(signature) => self.defined_intrinsic(signature, modifiers, &args, shape)?,
+            None if let Some(vector) = vector => self.vector_intrinsic(vector, modifiers, &args, shape)?,
             None if stem.ends_with(".with.overflow") => self.with_overflow(stem, &args, shape)?,
             None => self.reduction(stem, modifiers, &args, shape)?,
         };
         let result = result.ok_or_else(|| self.unsupported(format!("the intrinsic `{name}` at these types")))?;
+        if name.starts_with("llvm.ptrmask") {
+            result
+                .lanes
+                .iter()
+                .zip(&args[0].lanes)
+                .for_each(|(masked, address)| self.derive_pointer(*masked, *address));
+        }
         self.constrain(result, &result_attributes)
     }
 
@@ -92,16 +107,74 @@ impl Body<'_> {
             let word = self.cursor.peek();
             let known = matches!(word, "nounwind" | "readnone" | "willreturn" | "memory" | "strictfp" | "noreturn");
             match self.cursor.kind() {
-                Kind::Open if word == "[" => return Err(self.unsupported("an operand bundle")),
+                Kind::Open if word == "[" => return self.bundles(),
                 Kind::Hash if word.starts_with("#dbg_") => break,
                 Kind::Hash | Kind::Text => {}
                 Kind::Word if known => {}
                 _ => break,
             }
             self.cursor.function_attribute(self.context, &mut attributes)?;
+            attributes.unmodelled.take().into_iter().for_each(|construct| self.note_unmodelled(construct));
         }
-        attributes.unmodelled.into_iter().for_each(|construct| self.note_unmodelled(construct));
         Ok(())
+    }
+
+    /// The operand bundles of `llvm.assume`, of which only `noundef` is modelled.
+    fn bundles(&mut self) -> Parsed<()> {
+        self.cursor.expect("[")?;
+        while !self.cursor.eat("]") {
+            self.cursor.eat(",");
+            let tag = self.cursor.name(Kind::Text, "the tag of an operand bundle")?;
+            if tag != "noundef" {
+                return Err(self.unsupported(format!("the operand bundle `{tag}`")));
+            }
+            self.cursor.expect("(")?;
+            let value = self.operand()?;
+            self.constrain(value, &ValueAttributes { noundef: true, ..ValueAttributes::default() })?;
+            self.cursor.expect(")")?;
+        }
+        Ok(())
+    }
+
+    fn vector_intrinsic(
+        &mut self,
+        intrinsic: &VectorIntrinsic,
+        modifiers: Modifiers,
+        args: &[Operand],
+        shape: Shape,
+    ) -> Parsed<Option<Operand>> {
+        let (parameters, result) = intrinsic.shapes();
+        if result != shape || !args.iter().map(|arg| &arg.shape).eq(&parameters) {
+            return Ok(None);
+        }
+        let mut lanes = Lanes::new();
+        for lane in 0..shape.count() {
+            let recipe =
+                intrinsic.recipe(self.context.definitions, lane).map_err(|error| self.invalid(error.to_string()))?;
+            lanes.push(self.follow(&recipe, modifiers, args)?);
+        }
+        Ok(lanes.iter().all(|lane| Some(self.dag[*lane].ty) == shape.lane_type()).then_some(Operand { shape, lanes }))
+    }
+
+    fn follow(&mut self, recipe: &Recipe, modifiers: Modifiers, args: &[Operand]) -> Parsed<NodeId> {
+        match recipe {
+            Recipe::Lanes(operand, range) if range.len() == 1 => Ok(args[*operand].lanes[range.start]),
+            Recipe::Lanes(operand, range) => {
+                let (lanes, lane) = (&args[*operand].lanes[range.clone()], args[*operand].shape.lane().clone());
+                let whole = Shape::Scalar(Type::Int(self.dag[lanes[0]].ty.width() * lanes.len() as u32));
+                let part = Operand { shape: Shape::Vector(lanes.len() as u64, lane.into()), lanes: lanes.into() };
+                Ok(self.bitcast(&part, &whole)?[0])
+            }
+            Recipe::Pick(operand, range, index) => {
+                let index = self.follow(index, modifiers, args)?;
+                self.pick(&args[*operand].lanes[range.clone()], index)
+            }
+            Recipe::Op(name, recipes) => {
+                let operands: Vec<NodeId> =
+                    recipes.iter().map(|recipe| self.follow(recipe, modifiers, args)).collect::<Parsed<_>>()?;
+                self.flagged(name, modifiers, &operands, None)
+            }
+        }
     }
 
     fn defined_intrinsic(
@@ -151,7 +224,7 @@ impl Body<'_> {
         if args.iter().any(|arg| *arg.shape.lane() != shape) || shape.lane_type().is_none() || shape.count() != 1 {
             return Ok(None);
         }
-        if matches!(*name, "fmaxnum" | "fminnum") {
+        if matches!(*name, "fmaxnum" | "fminnum") && args[0].lanes.len() > 2 && !modifiers.flags.contains(Flags::NNAN) {
             self.note_unmodelled(format!("the order in which `{stem}` meets signalling NaNs"));
         }
         let mut lanes = args.iter().flat_map(|arg| arg.lanes.iter().copied());

@@ -2,7 +2,7 @@
 
 use super::Parsed;
 use super::body::{Body, Lanes, Operand};
-use super::cursor::{Cursor, Kind};
+use super::cursor::{Cursor, Kind, unescape};
 use super::shape::Shape;
 use crate::bits::Bits;
 use crate::dag::{Node, NodeId, NodeKind};
@@ -96,7 +96,7 @@ impl Body<'_> {
                 // Each use of `undef` is a frozen poison of its own.
                 "undef" => {
                     let poison = self.poison(ty);
-                    self.op("freeze", &[poison])
+                    self.op("freeze", &[poison]).inspect(|undef| self.undefs.push(*undef))
                 }
                 _ => Ok(self.number(ty, 0)),
             };
@@ -109,6 +109,13 @@ impl Body<'_> {
                 let lane = self.member(element)?[0];
                 self.cursor.expect(")")?;
                 Ok(smallvec![lane; *length as usize])
+            }
+            (Shape::Array(length, element), _) if **element == Shape::Scalar(Type::I8) && self.cursor.eat("c") => {
+                let bytes = unescape(self.cursor.advance().trim_matches('"'));
+                if bytes.len() as u64 != *length {
+                    return Err(self.invalid(format!("this string does not have the type `{shape}`")));
+                }
+                Ok(bytes.into_iter().map(|byte| self.number(Type::I8, byte.into())).collect())
             }
             (_, Kind::Word) if self.at_constant_expression() => Err(self.unsupported(format!("the constant `{word}`"))),
             (Shape::Scalar(Type::Float(format)), _) => {
@@ -134,7 +141,7 @@ impl Body<'_> {
             next.advance();
         }
         let word = self.cursor.peek();
-        !matches!(word, "true" | "false") && (next.peek() == "(" || word == "c" && next.kind() == Kind::Text)
+        !matches!(word, "true" | "false") && next.peek() == "("
     }
 
     /// A type, which must be `shape`, and a value.

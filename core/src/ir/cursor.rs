@@ -90,9 +90,10 @@ pub fn tokenize(text: &str) -> Parsed<Vec<Token>> {
 pub fn unquote(text: &str) -> Cow<'_, str> {
     let text = text.trim_start_matches(['%', '@']);
     let text = text.strip_suffix(':').unwrap_or(text).trim_matches('"');
-    if !text.contains('\\') {
-        return text.into();
-    }
+    if text.contains('\\') { String::from_utf8_lossy(&unescape(text)).into_owned().into() } else { text.into() }
+}
+
+pub fn unescape(text: &str) -> Vec<u8> {
     let (mut bytes, mut rest) = (Vec::new(), text.as_bytes());
     while let [first, after @ ..] = rest {
         let escaped = after.get(..2).and_then(|hex| u8::from_str_radix(std::str::from_utf8(hex).ok()?, 16).ok());
@@ -104,7 +105,7 @@ pub fn unquote(text: &str) -> Cow<'_, str> {
         bytes.push(byte);
         rest = &rest[length..];
     }
-    String::from_utf8_lossy(&bytes).into_owned().into()
+    bytes
 }
 
 #[derive(Clone)]

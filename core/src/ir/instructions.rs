@@ -116,6 +116,7 @@ impl Body<'_> {
             self.unmodelled.clone_from(&attributes.unmodelled);
         }
         for lane in &mut value.lanes {
+            *lane = self.constrain_pointer(*lane, attributes)?;
             if let Some((low, high)) = &attributes.range {
                 let ty = self.dag[*lane].ty;
                 let [low, high] =
@@ -190,6 +191,7 @@ impl Body<'_> {
                 }
                 self.cursor.advance();
                 let args = self.two_operands()?;
+                args.iter().for_each(|arg| self.observe(arg));
                 self.lanewise(&name, modifiers, &args, args[0].shape.with_lane(Type::I1))
             }
             "fneg" => {
@@ -229,7 +231,12 @@ impl Body<'_> {
             return Err(self.invalid(format!("`{}` cannot choose between values of `{shape}`", condition.shape)));
         }
         let lane = |lane: usize| {
-            self.op("select", &[condition.lanes[lane % condition.lanes.len()], lanes[lane], otherwise[lane]])
+            let args = [condition.lanes[lane % condition.lanes.len()], lanes[lane], otherwise[lane]];
+            let selected = self.op("select", &args)?;
+            if shape.has_pointer() {
+                self.select_pointer(selected, args)?;
+            }
+            Ok(selected)
         };
         Ok(Operand { lanes: (0..lanes.len()).map(lane).collect::<Parsed<_>>()?, shape })
     }
@@ -244,7 +251,10 @@ impl Body<'_> {
                 if !matches!(opcode, "ptrtoint" | "inttoptr") {
                     return self.lanewise(opcode, modifiers, &[value], shape);
                 }
-                self.note_unmodelled(format!("`{opcode}`"));
+                self.observe(&value);
+                if opcode == "inttoptr" {
+                    self.note_unmodelled("`inttoptr`".to_string());
+                }
                 let lanes = value.lanes.iter().map(|lane| self.resize(*lane, ty.width(), "zext"));
                 Ok(Operand { lanes: lanes.collect::<Parsed<Lanes>>()?, shape })
             }

@@ -78,7 +78,7 @@ impl Body<'_> {
     }
 
     /// `choices[index]`, or poison where the index is out of range or poison.
-    fn pick(&mut self, choices: &[NodeId], index: NodeId) -> Parsed<NodeId> {
+    pub fn pick(&mut self, choices: &[NodeId], index: NodeId) -> Parsed<NodeId> {
         let (index_type, mut picked) = (self.dag[index].ty, self.poison(self.dag[choices[0]].ty));
         if let Some(bits) = self.dag[index].as_const() {
             return Ok(usize::try_from(bits.unsigned())

@@ -21,6 +21,9 @@ const DEFAULTS: [Spec; 6] =
 /// What matters here of the layout that llc gives an AMDGPU module that states none.
 pub const AMDGPU: &str = "e-p2:32:32-p3:32:32-p5:32:32-p6:32:32-i64:64";
 
+/// LLVM's default, except that local and private pointers are as on AMDGPU, whose address spaces truelow uses.
+pub const WITHOUT_TRIPLE: &str = "p3:32:32-p5:32:32";
+
 impl Layout {
     pub fn parse(text: &str) -> Self {
         let spec = |part: &str| {

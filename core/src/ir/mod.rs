@@ -13,6 +13,7 @@ mod instructions;
 mod lanes;
 mod layout;
 mod module;
+mod pointers;
 mod shape;
 
 pub use module::read_module;

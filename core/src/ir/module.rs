@@ -85,8 +85,12 @@ fn read(source: &Source, definitions: &Definitions, default_triple: &str) -> Par
             cursor.skip();
         }
     }
-    let is_amdgpu = triple.as_deref().unwrap_or(default_triple).starts_with("amdgcn");
-    context.layout = Layout::parse(layout.as_deref().unwrap_or(if is_amdgpu { layout::AMDGPU } else { "" }));
+    let implied = match triple.as_deref().unwrap_or(default_triple) {
+        "" => layout::WITHOUT_TRIPLE,
+        named if named.starts_with("amdgcn") => layout::AMDGPU,
+        _ => "",
+    };
+    context.layout = Layout::parse(layout.as_deref().unwrap_or(implied));
 
     let (mut functions, mut seen) = (Vec::with_capacity(starts.len()), FxHashSet::default());
     for start in starts {
@@ -186,10 +190,23 @@ fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>) -> Parsed<Func
     }
 
     body.read_blocks()?;
-    let touches_memory = body.blocks.iter().any(|block| !block.memories.is_empty());
+    body.origin = header;
+    body.check_pointer_uses(attributes.allowed);
     let mode = attributes.mode();
-    let on_function = attributes.unmodelled.or(attributes.memory_effects.filter(|_| touches_memory));
-    let Body { dag, blocks, origins, names, unmodelled, .. } = body;
-    let unmodelled = unmodelled.or(on_function.map(|construct| (construct, header)));
-    Ok(Function { name, linkage, convention, parameters, result, mode, dag, blocks, origins, names, unmodelled })
+    attributes.unmodelled.into_iter().for_each(|construct| body.note_unmodelled(construct));
+    let Body { dag, blocks, origins, names, unmodelled, undefs, .. } = body;
+    Ok(Function {
+        name,
+        linkage,
+        convention,
+        parameters,
+        result,
+        mode,
+        dag,
+        blocks,
+        origins,
+        names,
+        unmodelled,
+        undefs,
+    })
 }

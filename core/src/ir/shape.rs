@@ -52,6 +52,14 @@ impl Shape {
         }
     }
 
+    pub fn has_pointer(&self) -> bool {
+        match self {
+            Self::Vector(_, element) | Self::Array(_, element) => element.has_pointer(),
+            Self::Struct { fields, .. } => fields.iter().any(Self::has_pointer),
+            _ => matches!(self, Self::Pointer { .. }),
+        }
+    }
+
     /// A vector's element, or the shape itself.
     pub fn lane(&self) -> &Self {
         if let Self::Vector(_, element) = self { element } else { self }

@@ -68,7 +68,24 @@ pub enum Item {
     Function(FunctionItem),
     Opaque(OpaqueItem),
     Operation(OperationItem),
+    Vector(VectorItem),
     Rule(RuleItem),
+}
+
+/// `i16[8]`, or without a count a scalar.
+#[derive(Debug)]
+pub struct VectorType {
+    pub lane: crate::types::Type,
+    pub count: Option<u32>,
+}
+
+#[derive(Debug)]
+pub struct VectorItem {
+    /// The intrinsic's name.
+    pub name: Name,
+    pub params: Vec<(Name, VectorType)>,
+    pub result: VectorType,
+    pub body: Expr,
 }
 
 #[derive(Debug)]

@@ -9,7 +9,7 @@ use super::expression::Evaluator;
 use super::items::{self, Sets};
 use super::lexer::{Token, tokenize};
 use super::syntax::Parser;
-use super::{Result, rules};
+use super::{Result, VectorIntrinsic, rules};
 use crate::operation::{Operation, Spelling};
 use crate::rule::Rule;
 use crate::source::{Source, Span};
@@ -45,6 +45,7 @@ pub(super) enum DefinitionKind {
     Function(FunctionItem),
     Opaque { function: Arc<Opaque>, parameters: Vec<Type>, result: Type },
     Operation(Box<Signature>),
+    Vector(Box<VectorIntrinsic>),
 }
 
 /// An operation for all its types, or an instruction.
@@ -197,6 +198,18 @@ impl Definitions {
         self.by_intrinsic.get(name)?.signature()
     }
 
+    pub fn vector_intrinsic(&self, name: &str) -> Option<&VectorIntrinsic> {
+        if let DefinitionKind::Vector(intrinsic) = &self.get(name)?.kind { Some(intrinsic) } else { None }
+    }
+
+    /// The names of the vector intrinsics, sorted.
+    pub fn vector_intrinsics(&self) -> Vec<&str> {
+        let mut names: Vec<&str> =
+            self.by_name.keys().map(String::as_str).filter(|name| self.vector_intrinsic(name).is_some()).collect();
+        names.sort_unstable();
+        names
+    }
+
     /// Shorthand for [`Signature::resolve`].
     pub fn operation(&self, name: &str, args: &[Type], result: Option<Type>) -> Option<Arc<Operation>> {
         self.signature(name)?.resolve(self, args, result)
@@ -241,15 +254,18 @@ impl Definitions {
         let mut rule: Option<Rule> = None;
         for copy in items::expand(source, tokens, &self.sets)? {
             let mut parser = Parser::new(source, &copy.tokens, self.features);
-            let (item, text, mentions) = (parser.item()?, joined(&copy.tokens), parser.mentions);
             let position = self.count();
-            let evaluator = Evaluator::new(self, source, position);
+            let mut evaluator = Evaluator::new(self, source, position);
+            let (item, text, mentions) = (parser.item(&mut evaluator)?, joined(&copy.tokens), parser.mentions);
             let (name, kind) = match item {
                 Item::Function(item) => (item.name.clone(), DefinitionKind::Function(item)),
                 Item::Opaque(item) => (item.name.clone(), evaluator.opaque(&item)?),
                 Item::Operation(item) => {
                     let signature = Signature { item, source: source.clone(), position, instances: RwLock::default() };
                     (signature.item.name.clone(), DefinitionKind::Operation(signature.into()))
+                }
+                Item::Vector(item) => {
+                    (item.name.clone(), DefinitionKind::Vector(VectorIntrinsic { item, source: source.clone() }.into()))
                 }
                 Item::Rule(item) => {
                     let instance = rules::instance(evaluator, &item, copy.label)?;

@@ -264,6 +264,7 @@ impl<'d> Evaluator<'d> {
                 Ok(Value::Typed(self.terms.call(function, &args), *result))
             }
             DefinitionKind::Operation(signature) => self.instruction_value(signature, name, args),
+            DefinitionKind::Vector(_) => Err(self.error(name.span, "only LLVM IR can call a vector intrinsic")),
         }
     }
 

@@ -8,7 +8,8 @@ use crate::source::Source;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
-const ITEM_KEYWORDS: [&str; 9] = ["truelow", "set", "fn", "opaque", "op", "inst", "combine", "expand", "select"];
+const ITEM_KEYWORDS: [&str; 10] =
+    ["truelow", "set", "fn", "opaque", "op", "inst", "vector", "combine", "expand", "select"];
 const MAX_INSTANCES: usize = 4096;
 const MAX_EXPANDED_TOKENS: usize = 1 << 20;
 

@@ -12,7 +12,7 @@ const MAX_TOKEN_BYTES: usize = 4096;
 #[logos(skip r"[ \t\r\n\f\u{feff}]+")]
 #[logos(skip(r"//[^\n]*", allow_greedy = true))]
 pub enum Kind {
-    #[regex(r"([A-Za-z_]|\{[A-Z][A-Z0-9_]*\}([A-Za-z_]|\{[A-Z][A-Z0-9_]*\}))([A-Za-z0-9_]|\{[A-Z][A-Z0-9_]*\})*")]
+    #[regex(r"([A-Za-z_]|\{[A-Z][A-Z0-9_]*\}([A-Za-z0-9_]|\{[A-Z][A-Z0-9_]*\}))([A-Za-z0-9_]|\{[A-Z][A-Z0-9_]*\})*")]
     Name,
     #[regex(r"[0-9][0-9_]*|0x[0-9a-fA-F_]+|0b[01_]+")]
     Integer,

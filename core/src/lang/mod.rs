@@ -17,8 +17,10 @@ mod parser;
 mod rules;
 mod syntax;
 mod value;
+mod vectors;
 
 pub use definitions::{Definitions, Signature};
+pub use vectors::{Recipe, VectorIntrinsic};
 
 /// The version that a file may state as `truelow 1`.
 pub const LANGUAGE_VERSION: u32 = 1;

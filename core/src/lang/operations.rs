@@ -153,7 +153,11 @@ impl Evaluator<'_> {
         {
             return Err(self.error(item.name.span, "a bound can use neither the float mode nor an opaque function"));
         }
-        let bound = Bound { ensures: self.terms.program(&[ensures]), witness: self.terms.program(&[witness]) };
+        let bound = Bound {
+            ensures: self.terms.program(&[ensures]),
+            witness: self.terms.program(&[witness]),
+            approximates: matches!(result, Type::Float(_)),
+        };
         let function = Opaque {
             name: item.name.text.clone(),
             parameter_widths: parameters.iter().map(|ty| ty.width()).collect(),

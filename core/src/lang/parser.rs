@@ -1,15 +1,18 @@
-//! Parses one item: a function, an opaque function, an operation, an instruction or a rule.
+//! Parses one item: a function, an opaque function, an operation, an instruction, a vector intrinsic or a rule.
 
 use super::Result;
 use super::ast::*;
+use super::expression::Evaluator;
 use super::syntax::Parser;
 use crate::operation::Spelling;
 use crate::rule::RuleKind;
+use crate::types::Type;
 
 const MAX_PARAMETERS: usize = 16;
+const MAX_LANES: u32 = 256;
 
 impl Parser<'_, '_> {
-    pub fn item(&mut self) -> Result<Item> {
+    pub fn item(&mut self, evaluator: &mut Evaluator<'_>) -> Result<Item> {
         let item = match &self.name()?.text[..] {
             "fn" => {
                 let (name, params) = (self.name()?, self.parameters()?);
@@ -18,6 +21,7 @@ impl Parser<'_, '_> {
                 Item::Function(FunctionItem { name, params, assumptions, body: self.expression()? })
             }
             "opaque" => Item::Opaque(self.opaque()?),
+            "vector" => Item::Vector(self.vector(evaluator)?),
             "op" => Item::Operation(self.operation(false)?),
             "inst" => Item::Operation(self.operation(true)?),
             "combine" => Item::Rule(self.rule(RuleKind::Combine)?),
@@ -55,6 +59,31 @@ impl Parser<'_, '_> {
         let witness = self.binding()?;
         self.expect("ensures")?;
         Ok(OpaqueItem { name, params, result, witness, ensures: self.expression()? })
+    }
+
+    fn vector_type(&mut self, evaluator: &mut Evaluator<'_>) -> Result<VectorType> {
+        let name = self.name()?;
+        let lane = evaluator.resolve_type(&name)?;
+        let count = if self.eat("[") { Some(evaluator.static_number(&self.expression()?)?) } else { None };
+        count.map_or(Ok(()), |_| self.expect("]"))?;
+        match (lane, count) {
+            (Type::Int(_) | Type::Float(_), None | Some(1..=MAX_LANES)) => Ok(VectorType { lane, count }),
+            _ => Err(self.source.error(name.span, format!("a vector has 1 to {MAX_LANES} integer or float lanes"))),
+        }
+    }
+
+    fn vector(&mut self, evaluator: &mut Evaluator<'_>) -> Result<VectorItem> {
+        let name = Name { text: self.text()?, span: self.last_span() };
+        self.expect("(")?;
+        let params = self.list(")", |parser| {
+            let name = parser.name()?;
+            parser.expect(":")?;
+            Ok((name, parser.vector_type(evaluator)?))
+        })?;
+        self.expect("->")?;
+        let result = self.vector_type(evaluator)?;
+        self.expect("=")?;
+        Ok(VectorItem { name, params, result, body: self.expression()? })
     }
 
     /// An optional `on a, !b`.

@@ -48,6 +48,8 @@ pub struct Bound {
     pub ensures: Program,
     /// The ideal result. It must meet `ensures`, so that assuming the bound is no contradiction.
     pub witness: Program,
+    /// The function approximates a float result, rather than standing for some unknown fact about a chip or memory.
+    pub approximates: bool,
 }
 
 #[derive(Clone, Default)]
@@ -84,6 +86,12 @@ impl Eq for Opaque {}
 impl Hash for Opaque {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.name.hash(state);
+    }
+}
+
+impl Opaque {
+    pub fn approximates(&self) -> bool {
+        self.bound.as_ref().is_some_and(|bound| bound.approximates)
     }
 }
 

@@ -16,6 +16,12 @@ select fma on gcn for T in floats for OP in fma, fmuladd
 select fldexp on gcn for T in floats
     fldexp(a: T, exponent) => v_ldexp_{T}(a, exponent)
 
+select ldexp on gcn for T in floats
+    amdgcn.ldexp(a: T, exponent) => v_ldexp_{T}(a, exponent)
+
+select fmed3 on gcn
+    amdgcn.fmed3(a, b, c) => v_med3_f32(a, b, c)
+
 select round_to_integer on gcn
     for T in floats
     for (OP, NAME) in (ftrunc, trunc), (ffloor, floor), (fceil, ceil), (frint, rndne)

@@ -16,6 +16,18 @@ combine drop_float_class for T in floats
 combine drop_either_zero for T in floats
     either_zero(x: T) => x
 
+combine drop_expect for T in i1, integers
+    expect(x: T, likely) => x
+
+combine drop_alignment for P in i32, i64
+    aligned(address: P, align) => address
+
+combine plain_address_arithmetic for P in i32, i64
+    advance(address: P, offset, total, object) => add(address, offset)
+
+combine ptrmask_as_and for P in i32, i64
+    ptrmask(address: P, bits) => and(address, bits)
+
 combine right_identity
     for T in integers
     for (OP, IDENTITY) in (add, 0), (sub, 0), (or, 0), (xor, 0), (shl, 0), (lshr, 0), (ashr, 0), (mul, 1)

@@ -33,17 +33,32 @@ inst v_{NAME}_{T}(a: T) -> T on FEATURE as vop1
     assumes "GCN's roundings to an integer keep the sign of a zero result"
     = with_any_nan(integral[ROUNDING](input(a)), a, a, a)
 
-/// No manual says whether SI to VI flush here, so either is allowed.
-inst v_{NAME}_{T}(a: T, b: T) -> T on gcn as FORMAT
-    for (T, FORMAT) in (f32, vop2), (f64, vop3)
+/// No manual says whether min and max flush on SI to VI. A chip does one or the other.
+opaque min_max_keep_denormals() -> keeps: i1
+    witness flushes = false
+    ensures true
+
+fn gcn_{NAME}(a, b)
     for (NAME, PICK) in (min, lesser), (max, greater)
     assumes "min and max treat NaNs and zeros on SI to VI as they do on GFX9"
-    let keeps_denormals = any(i1)
-    let x = if keeps_denormals then a else input(a)
-    let y = if keeps_denormals then b else input(b)
-    = if ieee_mode() && is_signalling(a) then quieted(a)
+    = let x = if min_max_keep_denormals() then a else input(a)
+      let y = if min_max_keep_denormals() then b else input(b)
+      if ieee_mode() && is_signalling(a) then quieted(a)
       else if ieee_mode() && is_signalling(b) then quieted(b)
       else unless_nan(x, y, PICK(x, y))
+
+inst v_{NAME}_{T}(a: T, b: T) -> T on gcn as FORMAT
+    for (T, FORMAT) in (f32, vop2), (f64, vop3)
+    for NAME in min, max
+    = gcn_{NAME}(a, b)
+
+/// With a NaN among the operands this is their minimum.
+inst v_med3_f32(a: f32, b: f32, c: f32) -> f32 on gcn as vop3
+    let top = gcn_max(gcn_max(a, b), c)
+    = if is_nan(a) || is_nan(b) || is_nan(c) then gcn_min(gcn_min(a, b), c)
+      else if input(top) == input(a) then gcn_max(b, c)
+      else if input(top) == input(b) then gcn_max(a, c)
+      else gcn_max(a, b)
 
 inst v_cmp_{NAME}_{T}(a: T, b: T) -> mask on gcn as vopc
     for T in f32, f64

@@ -110,3 +110,16 @@ inst v_cmp_{P}_{S}{N}(a: T, b: T) -> mask on gcn as vopc
     for (P, S, TEST) in (lt, u, <u), (le, u, <=u), (gt, u, >u), (ge, u, >=u),
                         (lt, i, <s), (le, i, <=s), (gt, i, >s), (ge, i, >=s)
     = a TEST b
+
+/// A selector of 0 to 7 takes a byte, 8 to 11 spreads the sign of a 16-bit half, 12 gives 0 and the rest 0xff.
+fn permuted_byte(source: i64, selector: i8) =
+    let step = zero_extend(selector & 7, i64)
+    if selector <u 8 then (source >>u (step << 3))[0..8]
+    else if selector <u 12 then sign_extend((source >>u (step << 4))[15], i8)
+    else if selector == 12 then 0
+    else 0xff
+
+inst v_perm_b32(high: b32, low: b32, selectors: b32) -> b32 on vi as vop3
+    let source = concat(high, low)
+    let upper = concat(permuted_byte(source, selectors[24..32]), permuted_byte(source, selectors[16..24]))
+    = concat(upper, concat(permuted_byte(source, selectors[8..16]), permuted_byte(source, selectors[0..8])))

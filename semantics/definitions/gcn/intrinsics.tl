@@ -20,3 +20,18 @@ op amdgcn.NAME(a: T) -> T where T: float intrinsic "llvm.amdgcn.{NAME}"
 op amdgcn.class(a: T, classes: i32) -> i1 where T: float intrinsic "llvm.amdgcn.class"
     requires T.bits >= 32
     = if T.bits == 32 then v_cmp_class_f32(a, classes) else v_cmp_class_f64(a, classes)
+
+op amdgcn.ldexp(a: T, exponent: i32) -> T where T: float intrinsic "llvm.amdgcn.ldexp"
+    requires T.bits >= 32
+    = if T.bits == 32 then v_ldexp_f32(a, exponent) else v_ldexp_f64(a, exponent)
+
+op amdgcn.NAME(a: T, b: T, c: T) -> T intrinsic "llvm.amdgcn.{NAME}"
+    for (NAME, T, INSTRUCTION) in (alignbit, i32, v_alignbit_b32), (perm, i32, v_perm_b32), (fmed3, f32, v_med3_f32)
+    = INSTRUCTION(a, b, c)
+
+fn byte_product(a, b, low) = zero_extend(a[low..low + 8], i33) * zero_extend(b[low..low + 8], i33)
+
+/// v_dot4_u32_u8, which only later chips have.
+op amdgcn.udot4(a: i32, b: i32, addend: i32, clamp: i1) -> i32 intrinsic "llvm.amdgcn.udot4"
+    let exact = byte_product(a, b, 0) + byte_product(a, b, 8) + byte_product(a, b, 16) + byte_product(a, b, 24) + wide33(addend)
+    = if clamp && exact[32] then -1 else exact[0..32]

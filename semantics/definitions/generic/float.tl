@@ -101,3 +101,10 @@ op fptosi(a: T) -> R where T: float, R: int
 
 op fptoui_sat(a: T) -> R where T: float, R: int intrinsic "llvm.fptoui.sat" = to_unsigned(a, R)
 op fptosi_sat(a: T) -> R where T: float, R: int intrinsic "llvm.fptosi.sat" = to_signed(a, R)
+
+/// Out of range, the result is any value, but not poison.
+op NAME(a: T) -> R where T: float, R: int intrinsic "llvm.{NAME}"
+    for (NAME, ROUNDING) in (lround, away), (llround, away), (lrint, nearest), (llrint, nearest)
+    let whole = integral[ROUNDING](a)
+    let limit = from_unsigned(1 << (R.bits - 1), T)
+    = if !is_inf(a) && whole >= -limit && whole < limit then to_signed(whole, R) else any(R)

@@ -1,4 +1,4 @@
-// Operations on values of any type, memory, and the operations that stand for LLVM's attributes.
+// Operations on values of any type, and the operations that stand for LLVM's attributes.
 truelow 1
 
 /// Poison in the arm that is not chosen does no harm.
@@ -12,17 +12,7 @@ op bitcast(a: T) -> R where T: value, R: value
     requires T.bits == R.bits
     = if R.is_float then float(bits(a), R) else bits(a)
 
-fn is_misaligned(address: P, align: i32) = address & zero_extend(align - 1, P) != 0
-
-op load(memory: M, address: P, align: i32) -> T where M: memory, P: int, T: value
-    requires P.bits == M.address_bits && T.bits %u 8 == 0
-    undefined if is_poison(address) || is_poison(align) || is_misaligned(address, align)
-    = read(memory, address, T)
-
-op store(memory: M, address: P, value: T, align: i32) -> M where M: memory, P: int, T: value
-    requires P.bits == M.address_bits && T.bits %u 8 == 0
-    undefined if is_poison(address) || is_poison(align) || is_misaligned(address, align)
-    = write(memory, address, value)
+op expect(a: T, likely: T) -> T where T: int intrinsic "llvm.expect" = a
 
 op assume(condition: i1) -> i1 intrinsic "llvm.assume"
     undefined if is_poison(condition) || !condition

@@ -117,8 +117,9 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
             {
                 operations.extend(signature.instances_over(&book.definitions, &COMMON_TYPES)?);
             }
-            // These two have no result to select: they only say that something is undefined behaviour.
-            operations.retain(|op| !matches!(&op.name[..], "noundef" | "assume"));
+            // These have no result to select: they only say that something is undefined behaviour.
+            operations.retain(|op| !matches!(&op.name[..], "noundef" | "assume" | "dereference"));
+            operations.retain(|op| !op.name.starts_with("x86.") && !op.name.starts_with("nvvm."));
             for target in targets {
                 let compiler = Compiler::with_book(target.clone(), &book);
                 rows.extend(operations.iter().map(|op| format!("{target}\t{op}\t{}", coverage(&compiler, op))));

@@ -1,5 +1,6 @@
 //! The command line. Results go to standard output; errors and progress to standard error.
 
+mod check;
 mod compile;
 mod files;
 mod list;
@@ -28,6 +29,8 @@ const EXIT_STATUS: &str = "Exit status: 0 all proven or all compiled; 1 somethin
 enum Command {
     /// Prove rules; the built-in ones by default
     Verify(verify::Options),
+    /// Decide whether @tgt refines @src
+    Check(check::Options),
     /// Compile LLVM IR to assembly
     Compile(compile::Options),
     /// Interpret a function, or emulate its machine code
@@ -89,8 +92,11 @@ fn setup() -> Result<Status, Failure> {
 }
 
 pub fn main() -> ExitCode {
-    let outcome = match Cli::parse_from(std::env::args_os().map(run::shield_negative_value)).command {
+    let outcome = match Cli::parse_from(std::env::args_os().map(run::shield_negative_value).map(check::accept_one_dash))
+        .command
+    {
         Command::Verify(options) => verify::main(&options),
+        Command::Check(options) => check::main(&options),
         Command::Compile(options) => compile::main(&options),
         Command::Run(options) => run::main(&options),
         Command::List(options) => list::main(&options),

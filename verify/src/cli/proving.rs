@@ -10,6 +10,7 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -26,7 +27,7 @@ pub struct ProofOptions {
     jobs: Option<NonZeroUsize>,
     /// Time allowed for each obligation
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
-    pub timeout: Duration,
+    timeout: Duration,
     /// Neither use nor keep earlier proofs
     #[arg(long)]
     no_cache: bool,
@@ -59,8 +60,12 @@ struct Printer {
 }
 
 impl ProofOptions {
-    pub fn prover(&self, timeout: Duration) -> Prover {
-        Prover::new(Solvers::locate(self.solver), Cache::locate().filter(|_| !self.no_cache), timeout)
+    /// `dump` is a folder for the solver's scripts. A cached proof has none, so it switches the cache off.
+    pub fn prover(&self, timeout: Option<Duration>, dump: Option<PathBuf>) -> Prover {
+        let (mut solvers, cache) =
+            (Solvers::locate(self.solver), Cache::locate().filter(|_| !self.no_cache && dump.is_none()));
+        solvers.dump = dump;
+        Prover::new(solvers, cache, timeout.unwrap_or(self.timeout))
     }
 
     /// Runs this shard's jobs, prints their reports in the jobs' order, and gives them.

@@ -67,7 +67,7 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
         tell(format_args!("note: `{}` was not verified, because it cannot fire on these targets", rule.name));
     }
 
-    let prover = options.proof.prover(options.proof.timeout);
+    let prover = options.proof.prover(None, None);
     let verifier = Verifier::new(&prover);
     let reports = options.proof.run(&rules, |rule| {
         chips.iter().filter(|chip| !chip.instances(rule).is_empty()).map(|chip| verifier.verify(rule, chip)).collect()

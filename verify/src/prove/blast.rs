@@ -52,7 +52,7 @@ pub fn blast(terms: &mut Terms, query: &Query, solvers: &Solvers, deadline: Inst
         // The solver knows the bounds only loosely. Ask again, for a model with ideal results.
         for term in terms.reachable(&assertions) {
             if let Node::Call(function, args) = terms.node(term).clone()
-                && let Some(bound) = &function.bound
+                && let Some(bound) = function.bound.as_ref().filter(|bound| bound.approximates)
             {
                 let ideal = bound.ideal(terms, &args);
                 assertions.push(terms.equal(&term, &ideal));

@@ -100,6 +100,10 @@ impl Prover {
         Self { solvers, cache, timeout, settled: Mutex::default() }
     }
 
+    pub fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
     /// `seeds` are values to test first.
     pub fn prove(&self, terms: &mut Terms, query: &Query, seeds: &[Model]) -> Result<Outcome, NoSolver> {
         let deadline = Instant::now() + self.timeout;
@@ -203,7 +207,7 @@ impl Prover {
         let in_goal = terms.reachable(&[query.goal]);
         let has = |test: fn(&Node) -> bool| in_goal.iter().any(|term| test(terms.node(*term)));
         let is_hard = in_goal.iter().any(|term| cut::is_hard(terms, *term));
-        let approximates = has(|node| matches!(node, Node::Call(function, _) if function.bound.is_some()));
+        let approximates = has(|node| matches!(node, Node::Call(function, _) if function.approximates()));
         let multiplies = has(|node| matches!(node, Node::Prim(Prim::Mul, _)));
         let divides = has(|node| matches!(node, Node::Prim(Prim::UDiv | Prim::URem, _)));
         let converts = has(|node| matches!(node, Node::Prim(Prim::Float(FloatOp::FromInt { .. }, _), _)));

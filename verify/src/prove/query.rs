@@ -33,7 +33,7 @@ impl Model {
     /// The same inputs, with every approximation replaced by its ideal result.
     pub fn idealised(&self) -> Self {
         let mut model = self.clone();
-        model.world.calls.retain(|(function, _), _| function.bound.is_none());
+        model.world.calls.retain(|(function, _), _| !function.approximates());
         model
     }
 }

@@ -243,7 +243,7 @@ impl Sampler {
         let search =
             |sampler: &mut Self, tries| (0..tries).filter_map(|_| sampler.draw()).find(|sample| !sample.meets_goal);
         let found = search(self, tries)?.model;
-        if found.world.calls.keys().all(|(function, _)| function.bound.is_none()) {
+        if found.world.calls.keys().all(|(function, _)| !function.approximates()) {
             return Some(found);
         }
         self.seeds = vec![found.clone()];

@@ -3,7 +3,7 @@
 use super::comparison::{Comparison, Unknown, compare, evaluate, tries_every_choice};
 use super::counterexample::replay;
 use crate::prove::{Model, NoSolver, Outcome, Prover, Query};
-use crate::refinement::replayed;
+use crate::refinement::{replayed, unconfirmed};
 use crate::report::Finding;
 use std::collections::BTreeSet;
 use truelow_core::mode::FloatMode;
@@ -134,7 +134,7 @@ pub fn prove(prover: &Prover, rule: &Rule, instance: &Instance, mode: FloatMode)
             Outcome::Refuted(model) => {
                 return Ok(match replayed(&model, |model| replay(rule, instance, mode, &symbolic, model)) {
                     Some((counterexample, depends)) => Finding::Refuted(counterexample.into(), depends),
-                    None => Finding::Unknown("the interpreter does not confirm the counterexample".to_string()),
+                    None => Finding::Unknown(unconfirmed(&model)),
                 });
             }
         }

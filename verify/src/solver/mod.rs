@@ -85,8 +85,17 @@ struct Program {
 pub struct Solvers {
     selection: Selection,
     programs: Vec<Arc<Program>>,
+    /// Where to keep a copy of each script.
+    pub dump: Option<PathBuf>,
     /// Z3 processes between scripts.
     idle: Mutex<Vec<Session>>,
+}
+
+/// A file that any SMT-LIB solver can check.
+impl std::fmt::Display for Script {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        writeln!(out, "(set-logic {})\n{}\n(check-sat)", self.logic.name(), self.commands.join("\n"))
+    }
 }
 
 impl Logic {
@@ -121,10 +130,16 @@ impl Solvers {
     pub fn locate(selection: Selection) -> Self {
         let bitwuzla = install::find_bitwuzla().filter(|_| selection == Selection::All);
         let programs = install::find_z3().into_iter().chain(bitwuzla).map(Arc::new).collect();
-        Self { selection, programs, idle: Mutex::default() }
+        Self { selection, programs, dump: None, idle: Mutex::default() }
     }
 
     pub fn solve(&self, script: Script, deadline: Instant) -> Result<Answer, SolverError> {
+        if let Some(folder) = &self.dump {
+            let text = script.to_string();
+            let path = folder.join(format!("step-{:.16}.smt2", blake3::hash(text.as_bytes()).to_hex()));
+            std::fs::write(&path, text)
+                .map_err(|error| SolverError::Failed(format!("cannot write {}: {error}", path.display())))?;
+        }
         if self.selection == Selection::InProcess {
             #[cfg(feature = "z3")]
             return in_process::solve(&script, deadline);

@@ -1,0 +1,119 @@
+//! What a target must do to refine a source, as a list of demands on one run of each.
+
+use crate::refinement::{refines, stays_within};
+use rustc_hash::FxHashMap;
+use truelow_core::dag::{NodeId, NodeKind};
+use truelow_core::function::Function;
+use truelow_core::memory;
+use truelow_core::operation::{Scalar, Value};
+use truelow_core::source::Source;
+use truelow_core::term::{Domain, Term, Terms};
+use truelow_core::types::Space;
+use truelow_semantics::interpreter::{Choice, Execution, execute};
+
+/// What a demand is about.
+#[derive(Clone)]
+pub enum Subject<V> {
+    /// The target has no undefined behaviour.
+    Behaviour,
+    /// This scalar of the result.
+    Result(usize),
+    /// The final contents of a byte that either side may write.
+    Byte(Space, V),
+    /// The target's right to touch a byte.
+    Footprint(Space, V),
+}
+
+/// Each thing that must hold where the source is defined.
+pub fn demands<D: Domain>(
+    domain: &mut D,
+    source: &Execution<D::Value>,
+    target: &Execution<D::Value>,
+) -> Vec<(Subject<D::Value>, D::Value)> {
+    let undefined = target.is_undefined(domain);
+    let mut demands = vec![(Subject::Behaviour, domain.not(&undefined))];
+    for (index, (allowed, found)) in source.results.iter().zip(&target.results).enumerate() {
+        demands.push((Subject::Result(index), refines(domain, allowed, found)));
+    }
+    for (accesses, is_target) in [(&source.accesses, false), (&target.accesses, true)] {
+        for (access, byte) in accesses.iter().flat_map(|access| (0..access.bytes).map(move |byte| (access, byte))) {
+            let (space, address) = (access.space, memory::offset(domain, &access.address, byte));
+            if access.writes {
+                let [allowed, found] = [source, target].map(|run| run.memory(space).read_byte(domain, &address));
+                demands.push((Subject::Byte(space, address.clone()), refines(domain, &allowed, &found)));
+            }
+            if is_target {
+                let is_permitted =
+                    stays_within(domain, space, &address, &source.accesses, std::slice::from_ref(access));
+                demands.push((Subject::Footprint(space, address), is_permitted));
+            }
+        }
+    }
+    demands
+}
+
+/// A value that the source leaves open.
+pub struct Open {
+    pub variable: Term,
+    pub node: NodeId,
+    /// The target's choice at the same operation on the same operands, or else zero.
+    pub first_guess: Term,
+}
+
+/// Both functions, run on the same symbolic arguments.
+pub struct Pair<'a> {
+    pub functions: [&'a Function; 2],
+    pub texts: [&'a Source; 2],
+    pub terms: Terms,
+    pub arguments: Vec<Scalar<Term>>,
+    pub target_choices: Vec<Term>,
+    pub open: Vec<Open>,
+    pub source: Execution<Term>,
+    pub target: Execution<Term>,
+}
+
+impl<'a> Pair<'a> {
+    pub fn new(functions: [&'a Function; 2], texts: [&'a Source; 2], takes_poison: bool) -> Self {
+        let mut terms = Terms::default();
+        let argument = |ty: truelow_core::types::Type| Scalar {
+            bits: terms.fresh(ty.width()),
+            poison: if takes_poison { terms.fresh(1) } else { terms.truth(false) },
+        };
+        let arguments: Vec<Scalar<Term>> = functions[0].argument_types().into_iter().map(argument).collect();
+        let key = |function: &Function, choice: &Choice<'_, Term>| {
+            let op =
+                if let NodeKind::Op { op, .. } = &function.dag[choice.node].kind { Some(op.clone()) } else { None };
+            let bits = choice
+                .operands
+                .iter()
+                .filter_map(|operand| if let Value::Scalar(scalar) = operand { Some(scalar.bits) } else { None });
+            (op, bits.collect::<Vec<_>>(), choice.index)
+        };
+        let (mut target_choices, mut twins) = (Vec::new(), FxHashMap::<_, Vec<Term>>::default());
+        let target = execute(functions[1], &mut terms, &arguments, |terms, choice| {
+            let variable = terms.fresh(choice.width);
+            target_choices.push(variable);
+            twins.entry(key(functions[1], choice)).or_default().push(variable);
+            variable
+        });
+        let mut first_guesses = Vec::new();
+        execute(functions[0], &mut terms, &arguments, |terms, choice| {
+            // Equal operations are paired off in order, and the last serves any that are left.
+            let twin = twins
+                .get_mut(&key(functions[0], choice))
+                .map(|left| if left.len() > 1 { left.remove(0) } else { left[0] });
+            first_guesses.push(twin.unwrap_or_else(|| terms.number(choice.width, 0)));
+            first_guesses[first_guesses.len() - 1]
+        });
+        let mut open = Vec::new();
+        let source = execute(functions[0], &mut terms, &arguments, |terms, choice| {
+            open.push(Open {
+                variable: terms.fresh(choice.width),
+                node: choice.node,
+                first_guess: first_guesses[open.len()],
+            });
+            open[open.len() - 1].variable
+        });
+        Self { functions, texts, terms, arguments, target_choices, open, source, target }
+    }
+}

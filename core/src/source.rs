@@ -12,7 +12,6 @@ pub const MAX_SOURCE_BYTES: usize = 1 << 28;
 pub const MAX_NESTING: usize = 128;
 
 /// A named text.
-#[derive(Debug)]
 pub struct Source {
     pub name: String,
     pub text: String,
@@ -62,6 +61,13 @@ impl Source {
     /// The text of `span` on one line.
     pub fn excerpt(&self, span: Span) -> String {
         self.slice(span).split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// The name alone, since the text may be megabytes.
+impl fmt::Debug for Source {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.name.fmt(out)
     }
 }
 

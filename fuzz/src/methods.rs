@@ -1,4 +1,4 @@
-//! Polynomial form, real relaxation, cut points and slicing never prove what enumeration refutes.
+//! Polynomial form, linear arithmetic, real relaxation, cut points and slicing never prove what enumeration refutes.
 //!
 //! Claims are small and nearly true: right identities and division sequences, in half precision, with some random
 //! damage.
@@ -6,7 +6,7 @@
 use crate::{Choices, SOLVERS, after};
 use std::sync::{Arc, LazyLock};
 use truelow::prove::enumerate::enumerate;
-use truelow::prove::{Outcome, Query, cut, limbs, relax};
+use truelow::prove::{Outcome, Query, cut, limbs, linear, relax};
 use truelow_core::lang::Definitions;
 use truelow_core::operation::Input;
 use truelow_core::source::Source;
@@ -14,7 +14,7 @@ use truelow_core::term::{Domain, Terms};
 use truelow_core::types::Type;
 
 /// `?a|b?` stands for one of its options; the first is nearly always taken. `a` and `b` have `W` bits.
-const CLAIMS: [&str; 7] = [
+const CLAIMS: [&str; 9] = [
     // Division through the reciprocal, as far as half precision carries it and further.
     "let n = zero_extend(a, i16) ?* 1|* 16|* 64|+ 1900?
      let x = from_unsigned(n, f16)
@@ -33,6 +33,11 @@ const CLAIMS: [&str; 7] = [
         is from_signed(sign_extend(a, i16) ?+ 0|+ 1?, f16)",
     "fused(from_unsigned(a, f16), ?64.0|32.0|-64.0?, from_unsigned(b, f16))
         is from_unsigned(zero_extend(a, i16) * 64 + ?zero_extend|sign_extend?(b, i16), f16)",
+    // Division by a constant.
+    "let x = ?zero_extend|sign_extend?(a, i16)
+     (x * ?43|42|44?) >>u 7 == x /u 3 && (x %u ?3|5? == 0) == (x * 0xaaab ?<=u|<u|<=s? 0x5555)",
+    "let x = sign_extend(a, i16)
+     (x >>s 1) >>s ?2|1? == (x - (x & 7)) >>s 3 && (~x ?<s|<u? x ^ x) == !x[15] && (x * zero_extend(b, i16))[0] == a[0] & b[?0|1?]",
     // High products.
     "let high = (zero_extend(a, int(2 * W)) * zero_extend(b, int(2 * W)))[W..2 * W]
      high - ((a >>s (W - 1)) & b) ?-|+? ((b >>s (W - ?1|2?)) & a)
@@ -59,8 +64,8 @@ static DEFINITIONS: LazyLock<Definitions> = LazyLock::new(|| {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
     pub is_false: bool,
-    /// Whether polynomial form, real relaxation and cut points each proved a slice of it.
-    pub proved: [bool; 3],
+    /// Whether polynomial form, linear arithmetic, real relaxation and cut points each proved a slice of it.
+    pub proved: [bool; 4],
 }
 
 pub fn methods_prove_nothing_false(data: &[u8]) -> Tally {
@@ -96,14 +101,15 @@ pub fn methods_prove_nothing_false(data: &[u8]) -> Tally {
     for slice in &slices {
         let proved = [
             limbs::prove(&terms, slice.goal, &SOLVERS, after(1)),
+            linear::prove(&terms, slice, &SOLVERS, after(1)),
             relax::prove(&mut terms, slice, &SOLVERS, after(3)),
             cut::prove(&mut terms, slice, &SOLVERS, after(1)),
         ];
         let proved = proved.map(|answer| answer.unwrap_or_else(|error| panic!("{error}")));
         let is_slice_true = is_true(&terms, slice);
-        assert!(is_slice_true || proved == [false; 3], "{proved:?} of the false claim {text} at {width} bits");
+        assert!(is_slice_true || proved == [false; 4], "{proved:?} of the false claim {text} at {width} bits");
         are_slices_true &= is_slice_true;
-        tally.proved = [0, 1, 2].map(|method| tally.proved[method] || proved[method]);
+        tally.proved = [0, 1, 2, 3].map(|method| tally.proved[method] || proved[method]);
     }
     assert_eq!(are_slices_true, !tally.is_false, "slicing changed {text} at {width} bits");
     tally

@@ -39,9 +39,9 @@ fn damaged_files_are_refused_without_a_panic() {
 
 #[test]
 fn no_method_proves_a_false_claim() {
-    let tallies = outcomes(120, methods_prove_nothing_false);
+    let tallies = outcomes(200, methods_prove_nothing_false);
     assert!(tallies.iter().filter(|tally| tally.is_false).count() >= 20);
-    for method in 0..3 {
+    for method in 0..4 {
         assert!(tallies.iter().any(|tally| tally.proved[method]), "method {method} proved nothing");
     }
 }

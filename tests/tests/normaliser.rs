@@ -47,6 +47,11 @@ fn the_integer_identities_hold() {
         terms.concat(&narrow, &five),
         terms.apply(SignExtend { width: 6 }, &[narrow]),
     ]);
+    let (two, [two_zeros, three_zeros, four_zeros]) = (terms.fresh(2), [2, 3, 4].map(|width| terms.number(width, 0)));
+    let four = terms.extract(&wide, 0, 4);
+    for (value, zeros) in [(narrow, three_zeros), (two, four_zeros), (four, two_zeros)] {
+        words.extend([terms.concat(&value, &zeros), terms.concat(&zeros, &value)]);
+    }
     words.extend([0, 1, 2, 3, 5, 6, 7, 32, 63].map(|value| terms.number(6, value)));
     let truths = [p, q, terms.not(&p), terms.truth(false), terms.truth(true)];
     let mut proven = 0;

@@ -53,6 +53,11 @@ impl Terms {
         if self.operand_of(Prim::Not, b) == Some(a) {
             return Some(self.constant(if prim == Prim::And { Bits::zero(width) } else { Bits::ones(width) }));
         }
+        if prim != Prim::And
+            && let Some(joined) = self.join_parts(a, b).or_else(|| self.join_parts(b, a))
+        {
+            return Some(joined);
+        }
         let mask = self.as_const(b)?.clone();
         match prim {
             Prim::And if mask.is_zero() => Some(b),
@@ -65,6 +70,21 @@ impl Terms {
             Prim::Xor if mask.is_ones() => Some(self.not(&a)),
             _ => None,
         }
+    }
+
+    /// A value above zeros, and zeros above a value that fits in them, as one value.
+    fn join_parts(&mut self, upper: Term, lower: Term) -> Option<Term> {
+        let ((Prim::Concat, &[high, room]), (Prim::Concat, &[zeros, low])) =
+            (self.as_prim(upper)?, self.as_prim(lower)?)
+        else {
+            return None;
+        };
+        (self.as_const(room)?.is_zero() && self.as_const(zeros)?.is_zero() && self.width(low) <= self.width(room)).then(
+            || {
+                let low = self.zero_extend(&low, self.width(room));
+                self.concat(&high, &low)
+            },
+        )
     }
 
     fn simplify_arithmetic(&mut self, prim: Prim, a: Term, b: Term) -> Option<Term> {

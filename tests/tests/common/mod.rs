@@ -4,6 +4,9 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
+use truelow_core::function::Function;
+use truelow_core::ir::read_module;
+use truelow_core::source::Source;
 
 pub struct Ran {
     pub status: i32,
@@ -28,6 +31,19 @@ pub fn fixtures(folder: &str, extension: &str) -> Vec<PathBuf> {
     paths.sort();
     assert!(!paths.is_empty());
     paths
+}
+
+/// The texts in `programs/` and `golden/`, and of the module that `TRUELOW_WORKLOAD` names, each with whether it is
+/// that module.
+pub fn programs() -> Vec<(String, bool)> {
+    let own = [fixtures("programs", "ll"), fixtures("golden", "ll")].concat().into_iter().map(|path| (path, false));
+    let paths = own.chain(std::env::var_os("TRUELOW_WORKLOAD").map(|path| (path.into(), true)));
+    paths.map(|(path, is_workload)| (std::fs::read_to_string(path).unwrap(), is_workload)).collect()
+}
+
+pub fn functions(text: &str) -> Vec<Function> {
+    let module = read_module(&Source::new("program.ll", text), truelow_semantics::definitions(), "amdgcn").unwrap();
+    module.functions.into_iter().filter_map(|entry| entry.function.ok()).collect()
 }
 
 /// Whether these programs are installed. CI installs them all, so there a missing one fails the test.

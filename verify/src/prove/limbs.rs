@@ -8,7 +8,7 @@
 use super::polynomial::{Monomial, Polynomial, rational, smt_number};
 use crate::solver::{Answer, Logic, Script, SolverError, Solvers};
 use num_rational::BigRational;
-use num_traits::{Signed, Zero};
+use num_traits::Zero;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::time::Instant;
@@ -98,10 +98,12 @@ impl Form {
         }
     }
 
-    fn limbs(&mut self, width: u32) -> Polynomial {
-        (0..width).step_by(LIMB_BITS as usize).fold(Polynomial::default(), |sum, low| {
-            let limb = self.unknown(power(LIMB_BITS.min(width - low)) - rational(1));
-            sum.plus(&Polynomial::unknown(limb).scaled(&power(low)))
+    /// An unknown value, in parts that end at each multiple of the limb size and at each of `cuts`.
+    fn limbs(&mut self, width: u32, mut cuts: BTreeSet<u32>) -> Polynomial {
+        cuts.extend((0..width).step_by(LIMB_BITS as usize).chain([width]));
+        cuts.iter().zip(cuts.iter().skip(1)).fold(Polynomial::default(), |sum, (low, end)| {
+            let limb = self.unknown(power(end - low) - rational(1));
+            sum.plus(&Polynomial::unknown(limb).scaled(&power(*low)))
         })
     }
 
@@ -141,18 +143,35 @@ impl Form {
 pub fn prove(terms: &Terms, goal: Term, solvers: &Solvers, deadline: Instant) -> Result<bool, SolverError> {
     let Some((Prim::Eq, &[left, right])) = terms.as_prim(goal) else { return Ok(false) };
     let mut form = Form::default();
-    for term in terms.reachable(&[left, right]) {
+    let reachable = terms.reachable(&[left, right]);
+    // Where each term is sliced, by its users or theirs. A limb that ends there needs no quotient.
+    let mut cuts: FxHashMap<Term, BTreeSet<u32>> = FxHashMap::default();
+    for term in reachable.iter().rev() {
+        match terms.as_prim(*term) {
+            Some((Prim::SignExtend { .. }, &[narrow])) => {
+                _ = cuts.entry(narrow).or_default().insert(terms.width(narrow) - 1)
+            }
+            Some((Prim::Extract { low, width }, &[whole])) => {
+                let own = cuts.get(term).cloned().unwrap_or_default();
+                cuts.entry(whole).or_default().extend(own.into_iter().chain([0, width]).map(|cut| low + cut));
+            }
+            _ => {}
+        }
+    }
+    for term in reachable {
         if Instant::now() > deadline {
             return Ok(false);
         }
-        let polynomial = form.translate(terms, term).unwrap_or_else(|| form.limbs(terms.width(term)));
+        let polynomial = form
+            .translate(terms, term)
+            .unwrap_or_else(|| form.limbs(terms.width(term), cuts.remove(&term).unwrap_or_default()));
         form.modular.insert(term, polynomial);
     }
     let (difference, modulus) = (form.modular[&left].minus(&form.modular[&right]), power(terms.width(left)));
     let nearest_zero = |factor: &BigRational| factor - (factor / &modulus).round() * &modulus;
     let difference: Polynomial =
         difference.parts().map(|(monomial, factor)| (monomial.clone(), nearest_zero(factor))).collect();
-    if difference.parts().all(|(_, factor)| !factor.abs().is_positive()) {
+    if difference.parts().all(|(_, factor)| factor.is_zero()) {
         return Ok(true);
     }
     Ok(solvers.solve(form.script(&difference, terms.width(left)), deadline)? == Answer::Unsat)

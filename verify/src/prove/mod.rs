@@ -8,6 +8,7 @@ mod cache;
 pub mod cut;
 pub mod enumerate;
 pub mod limbs;
+pub mod linear;
 mod polynomial;
 mod query;
 pub mod relax;
@@ -38,6 +39,7 @@ pub enum Method {
     CutPoints,
     Enumeration,
     BitBlasting,
+    Linear,
     Polynomials,
     Relaxation,
 }
@@ -64,12 +66,13 @@ pub struct Prover {
 }
 
 impl Method {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Normalisation,
         Self::Slicing,
         Self::CutPoints,
         Self::Enumeration,
         Self::BitBlasting,
+        Self::Linear,
         Self::Polynomials,
         Self::Relaxation,
     ];
@@ -83,6 +86,7 @@ impl fmt::Display for Method {
             Self::CutPoints => "cut points",
             Self::Enumeration => "enumeration",
             Self::BitBlasting => "bit-blasting",
+            Self::Linear => "linear arithmetic",
             Self::Polynomials => "polynomial form",
             Self::Relaxation => "real relaxation",
         })
@@ -210,6 +214,7 @@ impl Prover {
         let approximates = has(|node| matches!(node, Node::Call(function, _) if function.approximates()));
         let multiplies = has(|node| matches!(node, Node::Prim(Prim::Mul, _)));
         let divides = has(|node| matches!(node, Node::Prim(Prim::UDiv | Prim::URem, _)));
+        let divides_by_constant = in_goal.iter().any(|term| matches!(terms.as_prim(*term), Some((Prim::UDiv | Prim::URem, &[_, by])) if terms.as_const(by).is_some()));
         let converts = has(|node| matches!(node, Node::Prim(Prim::Float(FloatOp::FromInt { .. }, _), _)));
 
         if multiplies && !approximates && !divides && limbs::prove(terms, query.goal, &self.solvers, share(16))? {
@@ -219,6 +224,9 @@ impl Prover {
             && let Some(model) = Sampler::new(terms, query, &[]).refute(4096)
         {
             return Ok(Outcome::Refuted(model));
+        }
+        if divides_by_constant && !approximates && linear::prove(terms, query, &self.solvers, share(4))? {
+            return Ok(Outcome::proven(Method::Linear));
         }
         if (divides || converts) && relax::prove(terms, query, &self.solvers, share(2))? {
             return Ok(Outcome::proven(Method::Relaxation));
@@ -237,6 +245,11 @@ impl Prover {
             let (mut sampler, until) = (Sampler::new(terms, query, &[]), share(4));
             let rounds = if approximates { 512 } else { 16 };
             if let Some(model) = (0..rounds).take_while(|_| Instant::now() < until).find_map(|_| sampler.refute(1024)) {
+                return Ok(Outcome::Refuted(model));
+            }
+            // Two steps below a power of two are 1 ulp at the widest reading, so a claim that fails there is past proof.
+            sampler.stray = 2;
+            if approximates && let Some(model) = sampler.refute(1 << 14) {
                 return Ok(Outcome::Refuted(model));
             }
         }

@@ -92,7 +92,7 @@ impl Values {
 struct Drawn<'a> {
     world: Concrete,
     values: &'a mut Values,
-    strays: bool,
+    stray: u128,
 }
 
 impl Domain for Drawn<'_> {
@@ -112,13 +112,9 @@ impl Domain for Drawn<'_> {
             None => self.values.uniform(function.width),
             Some(bound) => {
                 let ideal = bound.ideal(&mut Concrete::default(), args);
-                let step = Bits::new(function.width, 1);
+                let step = Bits::new(function.width, self.stray);
                 let stray = if self.values.random.bool() { ideal.add(&step) } else { ideal.sub(&step) };
-                if self.strays && bound.admits(&mut Concrete::default(), args, &stray).is_true() {
-                    stray
-                } else {
-                    ideal
-                }
+                if bound.admits(&mut Concrete::default(), args, &stray).is_true() { stray } else { ideal }
             }
         };
         self.world.calls.entry((function.clone(), args.to_vec())).or_insert_with(draw).clone()
@@ -146,8 +142,8 @@ pub struct Sampler {
     seeds: Vec<Model>,
     kept: Vec<FxHashMap<u32, Bits>>,
     values: Values,
-    /// Whether approximations may differ from their ideal results.
-    pub strays: bool,
+    /// By how many steps an approximation may differ from its ideal result, where its bound allows that.
+    pub stray: u128,
 }
 
 impl Sampler {
@@ -186,7 +182,7 @@ impl Sampler {
             seeds,
             kept: Vec::new(),
             values: Values::new(0x7472_7565, dictionary),
-            strays: true,
+            stray: 1,
         }
     }
 
@@ -223,7 +219,7 @@ impl Sampler {
     /// One try. `None` where the hypotheses were not met.
     pub fn draw(&mut self) -> Option<Sample> {
         let variables = self.assignment();
-        let mut domain = Drawn { world: Concrete::default(), values: &mut self.values, strays: self.strays };
+        let mut domain = Drawn { world: Concrete::default(), values: &mut self.values, stray: self.stray };
         let steps = self.program.steps(&mut domain, |_, id, _| variables[&id].clone());
         let world = domain.world;
         let mut outputs: Vec<bool> = self.program.outputs(&steps).map(Bits::is_true).collect();
@@ -247,7 +243,7 @@ impl Sampler {
             return Some(found);
         }
         self.seeds = vec![found.clone()];
-        self.strays = false;
+        self.stray = 0;
         Some(search(self, 20_000).map_or(found, |sample| sample.model))
     }
 }

@@ -10,7 +10,12 @@ pub fn solve(script: &Script, deadline: Instant) -> Result<Answer, SolverError> 
     if limit.as_millis() == 0 {
         return Ok(Answer::Unknown);
     }
-    let solver = Tactic::new(script.logic.z3_tactic()).try_for(limit).solver();
+    let tactic = script
+        .logic
+        .z3_tactics()
+        .iter()
+        .fold(Tactic::create_skip(), |tactic, name| tactic.and_then(&Tactic::new(name)));
+    let solver = tactic.try_for(limit).solver();
     solver.from_string(script.commands.join("\n"));
     let assertions = script.commands.iter().filter(|command| command.starts_with("(assert")).count();
     if solver.get_assertions().len() != assertions {

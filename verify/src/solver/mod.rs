@@ -108,12 +108,13 @@ impl Logic {
         }
     }
 
-    fn z3_tactic(self) -> &'static str {
+    /// Applied in turn. Naming them keeps Z3 from its incremental core, which is slower, between `push` and `pop`.
+    fn z3_tactics(self) -> &'static [&'static str] {
         match self {
-            Self::Bits => "qfbv",
-            Self::Floats { .. } => "qffpbv",
-            Self::Integers => "qflia",
-            Self::Reals => "qfnra-nlsat",
+            Self::Bits => &["qfbv"],
+            Self::Floats { .. } => &["qffpbv"],
+            Self::Integers => &["simplify", "solve-eqs", "smt"],
+            Self::Reals => &["qfnra-nlsat"],
         }
     }
 }

@@ -143,7 +143,7 @@ fn solve(context: &mut Context, kind: Kind, Job { script, deadline, .. }: &Job) 
     let (preamble, check) = match kind {
         Kind::Z3 => (
             [format!("(set-option :timeout {milliseconds})"), "(push 1)".to_string()],
-            format!("(check-sat-using {})", script.logic.z3_tactic()),
+            format!("(check-sat-using (then skip {}))", script.logic.z3_tactics().join(" ")),
         ),
         Kind::Bitwuzla => (
             [format!("(set-option :time-limit-per {milliseconds})"), format!("(set-logic {})", script.logic.name())],

@@ -32,6 +32,8 @@ pub struct Rule {
     pub text: String,
     /// Every name that it mentions.
     pub mentions: Vec<String>,
+    /// How many definitions came before it.
+    pub visible_definitions: usize,
 }
 
 /// A rule with a value for each of its `for` variables.

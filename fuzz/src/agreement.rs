@@ -14,7 +14,7 @@ use truelow_core::types::{Space, Type};
 use truelow_lowerings::Compiler;
 use truelow_semantics::gcn::convention;
 use truelow_semantics::gcn::emulator::Machine;
-use truelow_semantics::interpreter::{Choice, Execution, execute, initial_memory, interpret};
+use truelow_semantics::interpreter::{Choice, Execution, Start, execute, initial_memory, interpret};
 
 const OTHER_CHOICES: usize = 64;
 
@@ -59,9 +59,10 @@ impl<'a> Expected<'a> {
     /// Whether other choices change what `observe` sees, or make the function undefined.
     fn varies(&self, values: &mut Values, observe: impl Fn(&Execution<Bits>, &mut Concrete) -> Scalar<Bits>) -> bool {
         let first = observe(&self.run, &mut self.world.clone());
+        let start = Start { arguments: &self.arguments, has_poison_in_memory: true };
         (0..OTHER_CHOICES).any(|_| {
             let mut world = self.world.clone();
-            let other = execute(self.function, &mut world, &self.arguments, |_, &Choice { node, width, .. }| {
+            let other = execute(self.function, &mut world, &start, |_, &Choice { node, width, .. }| {
                 let operands =
                     self.function.dag[node].args().iter().filter_map(|arg| match &self.run.values[arg.index()] {
                         Value::Scalar(operand) if operand.bits.width() == width && width > 1 => {

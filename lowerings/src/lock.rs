@@ -31,7 +31,7 @@ struct Entry {
 fn hash(rule: &Rule, definitions: &Definitions) -> String {
     let mut hasher = blake3::Hasher::new();
     hasher.update(format!("encoder {ENCODER_VERSION}\n{}\n", rule.text).as_bytes());
-    for text in definitions.texts_used(&rule.mentions).values() {
+    for (_, text) in definitions.texts_used(rule) {
         hasher.update(text.as_bytes()).update(b"\n");
     }
     hasher.finalize().to_hex()[..32].to_string()

@@ -39,6 +39,13 @@ pub struct Execution<V> {
     /// The final contents of each address space that the function touches.
     pub memories: Vec<Memory<V>>,
     pub accesses: Vec<Access<V>>,
+    has_poison_in_memory: bool,
+}
+
+/// What a function starts from.
+pub struct Start<'a, V> {
+    pub arguments: &'a [Scalar<V>],
+    pub has_poison_in_memory: bool,
 }
 
 /// An address space as every function finds it.
@@ -52,7 +59,10 @@ impl<V: Clone> Execution<V> {
     }
 
     pub fn memory(&self, space: Space) -> Memory<V> {
-        self.memories.iter().find(|memory| memory.space == space).cloned().unwrap_or_else(|| initial_memory(space))
+        self.memories.iter().find(|memory| memory.space == space).cloned().unwrap_or_else(|| {
+            let initial = initial_memory(space);
+            if self.has_poison_in_memory { initial } else { initial.without_poison() }
+        })
     }
 
     fn scalar(&self, node: NodeId) -> &Scalar<V> {
@@ -64,14 +74,14 @@ impl<V: Clone> Execution<V> {
 pub fn execute<D: Domain>(
     function: &Function,
     domain: &mut D,
-    arguments: &[Scalar<D::Value>],
+    &Start { arguments, has_poison_in_memory }: &Start<'_, D::Value>,
     mut choose: impl FnMut(&mut D, &Choice<'_, D::Value>) -> D::Value,
 ) -> Execution<D::Value> {
     let yes = domain.truth(true);
     let poison = |domain: &mut D, ty: Type| Scalar { bits: domain.number(ty.width(), 0), poison: yes.clone() };
     let results = function.result.shape.elements().into_iter().map(|ty| poison(domain, ty)).collect();
     let (values, reached, undefined, memories, accesses) = Default::default();
-    let mut run = Execution { values, reached, undefined, results, memories, accesses };
+    let mut run = Execution { values, reached, undefined, results, memories, accesses, has_poison_in_memory };
     // For each block, each predecessor with the condition under which control comes from it.
     let mut edges: Vec<Vec<(usize, D::Value)>> = vec![Vec::new(); function.blocks.len()];
     let mut nodes = function.dag.iter();
@@ -152,5 +162,5 @@ pub fn execute<D: Domain>(
 
 /// Runs `function` on constants, with the first of the allowed results wherever there is a choice.
 pub fn interpret(function: &Function, world: &mut Concrete, arguments: &[Scalar<Bits>]) -> Execution<Bits> {
-    execute(function, world, arguments, |_, choice| Bits::zero(choice.width))
+    execute(function, world, &Start { arguments, has_poison_in_memory: true }, |_, choice| Bits::zero(choice.width))
 }

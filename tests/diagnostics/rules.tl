@@ -68,7 +68,8 @@ fn again(x) = again(x) // error: no recursion
 combine recursive
     add(x: i32, #C) if again(C) == 0 => x
 
-op add(a: i32) -> i32 = a // error: `add` is defined already
+fn twice(a) = a
+fn twice(a) = a + a // error: `twice` is defined already
 
 op narrow(a: i32) -> i8 = a // error: expected `i8`, found `i32`
 

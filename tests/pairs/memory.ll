@@ -134,3 +134,22 @@ define i8 @src_volatile_unsupported(ptr %p) {
 define i8 @tgt_volatile_unsupported(ptr %p) {
   ret i8 0
 }
+
+define void @src_aggregate_proven(ptr %p) {
+  store { i16, [2 x i8] } { i16 1, [2 x i8] c"\02\03" }, ptr %p, align 4
+  ret void
+}
+define void @tgt_aggregate_proven(ptr %p) {
+  store i32 50462721, ptr %p
+  ret void
+}
+
+define i1 @src_no_object_at_null_proven(ptr %p) {
+  %q = getelementptr inbounds i8, ptr %p, i64 1
+  %a = ptrtoint ptr %q to i64
+  %r = icmp eq i64 %a, 1
+  ret i1 %r
+}
+define i1 @tgt_no_object_at_null_proven(ptr %p) {
+  ret i1 false
+}

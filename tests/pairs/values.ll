@@ -201,4 +201,28 @@ define i8 @tgt_signature_unsupported(i8 zeroext %x) {
   ret i8 %x
 }
 
+define half @src_frexp_undone_proven(half nofpclass(nan inf) %x) {
+  ret half %x
+}
+define half @tgt_frexp_undone_proven(half %x) {
+  %both = call { half, i32 } @llvm.frexp.f16.i32(half %x)
+  %fraction = extractvalue { half, i32 } %both, 0
+  %exponent = extractvalue { half, i32 } %both, 1
+  %r = call half @llvm.ldexp.f16.i32(half %fraction, i32 %exponent)
+  ret half %r
+}
+
+define i1 @src_frexp_range_proven(half nofpclass(nan inf zero) %x) {
+  %both = call { half, i32 } @llvm.frexp.f16.i32(half %x)
+  %fraction = extractvalue { half, i32 } %both, 0
+  %size = call half @llvm.fabs.f16(half %fraction)
+  %low = fcmp oge half %size, 0.5
+  %high = fcmp olt half %size, 1.0
+  %r = and i1 %low, %high
+  ret i1 %r
+}
+define i1 @tgt_frexp_range_proven(half %x) {
+  ret i1 true
+}
+
 declare i8 @elsewhere(i8)

@@ -56,6 +56,25 @@ define i1 @mul_overflows_i64(i64 %a, i64 %b) {
   ret i1 %r
 }
 
+define i64 @high_and_low_product(i64 %a, i64 %b) {
+  %x = zext i64 %a to i128
+  %y = zext i64 %b to i128
+  %p = mul nuw i128 %x, %y
+  %s = lshr i128 %p, 64
+  %high = trunc nuw i128 %s to i64
+  %low = trunc i128 %p to i64
+  %r = xor i64 %high, %low
+  ret i64 %r
+}
+
+define i64 @signed_high_product(i64 %a) {
+  %x = sext i64 %a to i128
+  %p = mul nsw i128 %x, -7046029254386353131
+  %s = lshr i128 %p, 64
+  %r = trunc i128 %s to i64
+  ret i64 %r
+}
+
 define double @floor_f64(double %x) {
   %r = call double @llvm.floor.f64(double %x)
   ret double %r

@@ -77,6 +77,11 @@ fn direction_and_poison_inputs_are_options() {
         .expect(1, "refuted     src (reversed)")
         .expect(1, "%x: i8 = poison");
     scratch.truelow(&["check", "a.ll", "--bidirectional", "--disable-poison-input"]).expect(0, "2 proven");
+    let load =
+        |name, attribute| format!("define {attribute} i8 @{name}(ptr %p) {{\n%r = load i8, ptr %p\nret i8 %r\n}}\n");
+    scratch.write("a.ll", load("src", "") + &load("tgt", "noundef"));
+    scratch.truelow(&["check", "a.ll"]).expect(1, "undefined behaviour");
+    scratch.truelow(&["check", "a.ll", "--disable-poison-input"]).expect(0, "1 proven");
 }
 
 #[test]

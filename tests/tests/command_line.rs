@@ -174,3 +174,27 @@ fn list_shows_what_there_is_and_what_is_missing() {
     let coverage = list("coverage").expect(0, "fceil(f64) -> f64\tcovered").expect(0, "fdiv(f32, f32) -> f32\tgap");
     coverage.expect(0, "udiv(i64, i64) -> i64\tguarded");
 }
+
+/// Otherwise a release that added a definition would break each file that had made its own.
+#[test]
+fn a_file_may_reuse_built_in_names_without_changing_what_they_mean_elsewhere() {
+    let scratch = Scratch::new();
+    scratch.write("a.ll", DOUBLE);
+    let own = "set narrow = i32\nfn low_mask(x) = x\nfn popcount(x) = 1
+        inst v_lshlrev_b32(amount: b32, a: b32) -> b32 on gcn as vop2 = low_mask(a) << (amount & 31)
+        select double on gcn for T in narrow\n add(x: T, x) => v_lshlrev_b32({popcount(0)}, x)
+        select field on gcn\n and(x: i32, 255) => v_bfe_u32(x, 0, 8)";
+    scratch.write("mine.tl", own);
+    scratch.truelow(&["verify", "mine.tl", "--write-lock"]).expect(0, "6 proven");
+    scratch
+        .truelow(&["compile", "a.ll", "--target", "gfx600", "--rules", "mine.tl"])
+        .expect(0, "v_lshlrev_b32_e32 v0, 1, v0");
+    scratch.write("mine.tl", "op add(a: i32, b: i32) -> i32 = 0\ncombine zero\n add(a, b) => 0");
+    scratch.truelow(&["verify", "mine.tl", "--write-lock"]).expect(0, "3 proven");
+    scratch.truelow(&["compile", "a.ll", "--target", "gfx600", "--rules", "mine.tl"]).expect(0, "v_add_i32");
+    let other_reciprocal = "opaque rcp_f32(x: f32) -> r: f32 witness same = x ensures true
+        inst v_fract_f32(a: f32) -> f32 on gcn as vop1 = flush(rcp_f32(flush(a)))
+        select confused on gcn\n amdgcn.rcp(a: f32) => v_fract_f32(a)";
+    scratch.write("mine.tl", other_reciprocal);
+    scratch.truelow(&["verify", "mine.tl"]).expect(1, "3 refuted");
+}

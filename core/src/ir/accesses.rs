@@ -1,4 +1,4 @@
-//! Loads and stores. An access of a vector is one for each lane.
+//! Loads and stores. An access of a vector or aggregate is one for each scalar.
 
 use super::Parsed;
 use super::attributes::Effects;
@@ -51,20 +51,19 @@ impl Body<'_> {
         if (*self.first_space.get_or_insert(space) == Space::Flat) != (space == Space::Flat) {
             return Err(self.unsupported("address space 0 together with one that it may overlap"));
         }
-        let Some(ty) = shape.lane_type().filter(|ty| ty.width() % 8 == 0) else {
+        let Some(offsets) = self.context.layout.dense_offsets(shape) else {
             return Err(self.unsupported(format!("`{shape}` in memory")));
         };
-        if matches!(shape.lane(), Shape::Pointer { .. }) {
+        if shape.has_pointer() {
             self.note_unmodelled("a pointer in memory".to_string());
         }
         self.dereference(pointer.lanes[0], number, self.context.layout.store_size(shape), effects)?;
-        let piece = |lane: u64| {
-            let offset = lane * u64::from(ty.width() / 8);
+        let piece = |(offset, ty): (u64, Type)| {
             let address = self.displaced(pointer.lanes[0], offset)?;
             let alignment = self.number(Type::I32, 1 << (alignment | offset).trailing_zeros().min(31));
             Ok(Piece { space, address, alignment, ty })
         };
-        (0..shape.count()).map(piece).collect()
+        offsets.into_iter().zip(shape.elements()).map(piece).collect()
     }
 
     fn displaced(&mut self, address: NodeId, offset: u64) -> Parsed<NodeId> {

@@ -31,6 +31,15 @@ fn stems(name: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(name), |name| without_type_suffix(name))
 }
 
+/// The operation behind each result of an intrinsic that has two.
+fn halves(stem: &str) -> Option<[String; 2]> {
+    if stem == "llvm.frexp" {
+        return Some(["frexp_fraction", "frexp_exponent"].map(String::from));
+    }
+    let name = stem.strip_prefix("llvm.")?.strip_suffix(".with.overflow")?;
+    Some([name.get(1..)?.to_string(), format!("{name}_overflow")])
+}
+
 impl Body<'_> {
     pub fn call(&mut self, modifiers: Modifiers) -> Parsed<Operand> {
         let mut result_attributes = self.cursor.value_attributes()?;
@@ -64,11 +73,8 @@ impl Body<'_> {
         let signature = stems(&name).find_map(|stem| definitions.intrinsic(stem));
         let stem = stems(&name).last().unwrap_or(&name);
         let vector = definitions.vector_intrinsic(&name);
-        if signature.is_none()
-            && vector.is_none()
-            && !stem.ends_with(".with.overflow")
-            && !stem.starts_with("llvm.vector.reduce.")
-        {
+        let halves = halves(stem).filter(|[_, second]| definitions.signature(second).is_some());
+        if signature.is_none() && vector.is_none() && halves.is_none() && !stem.starts_with("llvm.vector.reduce.") {
             return Err(self.unsupported(format!("the intrinsic `{name}`")));
         }
 
@@ -87,7 +93,7 @@ impl Body<'_> {
         let result = match signature {
             Some(signature) => self.defined_intrinsic(signature, modifiers, &args, shape)?,
             None if let Some(vector) = vector => self.vector_intrinsic(vector, modifiers, &args, shape)?,
-            None if stem.ends_with(".with.overflow") => self.with_overflow(stem, &args, shape)?,
+            None if let Some(halves) = halves => self.two_results(&halves, modifiers, &args, shape)?,
             None => self.reduction(stem, modifiers, &args, shape)?,
         };
         let result = result.ok_or_else(|| self.unsupported(format!("the intrinsic `{name}` at these types")))?;
@@ -197,16 +203,26 @@ impl Body<'_> {
         }
     }
 
-    /// `llvm.sadd.with.overflow` is `add` and `sadd_overflow`, and so on.
-    fn with_overflow(&mut self, stem: &str, args: &[Operand], shape: Shape) -> Parsed<Option<Operand>> {
-        let name = stem.trim_start_matches("llvm.").trim_end_matches(".with.overflow");
-        let test = format!("{name}_overflow");
-        let ([first, _], Some(_)) = (args, self.context.definitions.signature(&test)) else { return Ok(None) };
-        let mut value = self.lanewise(&name[1..], Modifiers::default(), args, first.shape.clone())?;
-        let overflow = self.lanewise(&test, Modifiers::default(), args, first.shape.with_lane(Type::I1))?;
-        value.lanes.extend(overflow.lanes);
-        let expected = Shape::Struct { fields: [value.shape, overflow.shape].into(), packed: false };
-        Ok((shape == expected).then_some(Operand { shape, lanes: value.lanes }))
+    fn two_results(
+        &mut self,
+        names: &[String; 2],
+        modifiers: Modifiers,
+        args: &[Operand],
+        shape: Shape,
+    ) -> Parsed<Option<Operand>> {
+        let Shape::Struct { fields, .. } = &shape else { return Ok(None) };
+        let types: Vec<Type> = args.iter().filter_map(|arg| arg.shape.lane_type()).collect();
+        let exists = |(name, field): (&String, &Shape)| {
+            self.context.definitions.operation(name, &types, field.lane_type()).is_some()
+        };
+        if fields.len() != 2 || !names.iter().zip(fields.iter()).all(exists) {
+            return Ok(None);
+        }
+        let mut lanes = Lanes::new();
+        for (name, field) in names.iter().zip(fields.iter()) {
+            lanes.extend(self.lanewise(name, modifiers, args, field.clone())?.lanes);
+        }
+        Ok(Some(Operand { shape, lanes }))
     }
 
     fn reduction(

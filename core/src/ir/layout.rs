@@ -97,6 +97,16 @@ impl Layout {
         bytes.max(1)
     }
 
+    /// Where each scalar of `shape` lies, if they are whole bytes with no padding among them.
+    pub fn dense_offsets(&self, shape: &Shape) -> Option<Vec<u64>> {
+        let (mut offsets, mut end) = (Vec::new(), 0);
+        for ty in shape.elements() {
+            offsets.push(Some(end).filter(|_| ty.width() % 8 == 0)?);
+            end += u64::from(ty.width() / 8);
+        }
+        (end > 0 && end == self.store_size(shape)).then_some(offsets)
+    }
+
     /// Where field `index` of a struct starts; for the index after the last, where the last ends.
     pub fn offset(&self, shape: &Shape, index: u64) -> u64 {
         let Shape::Struct { fields, packed } = shape else { return 0 };

@@ -128,7 +128,7 @@ impl Body<'_> {
             return Err(self.unsupported(format!("address arithmetic in address space {space}")));
         }
         let (ty, object) = (Type::Int(width), self.object(pointer.lanes[0]));
-        let mut total = self.number(ty, 0);
+        let (mut total, first) = (self.number(ty, 0), self.number(ty, (space == 0).into()));
         while self.cursor.ahead(1).at_type() && self.cursor.eat(",") {
             let Operand { shape: Shape::Scalar(Type::Int(index_width)), lanes: index } = self.operand()? else {
                 return Err(self.unsupported("a vector of addresses"));
@@ -156,7 +156,8 @@ impl Body<'_> {
                 }
             };
             total = self.op_with("add", wraps, &[total, offset], None)?;
-            pointer.lanes[0] = self.op_with("advance", flags, &[pointer.lanes[0], offset, total, object], None)?;
+            pointer.lanes[0] =
+                self.op_with("advance", flags, &[pointer.lanes[0], offset, total, object, first], None)?;
             self.pointers.objects.insert(pointer.lanes[0], object);
         }
         Ok(pointer)

@@ -28,7 +28,7 @@ const BUILTINS: [(&str, usize); 45] = [
 ];
 
 pub fn is_builtin(name: &str) -> bool {
-    name == "pair" || BUILTINS.iter().any(|(known, _)| *known == name)
+    BUILTINS.iter().any(|(known, _)| *known == name)
 }
 
 /// The primitive behind a built-in function whose operands are all floats of one format.

@@ -1,10 +1,12 @@
 //! The definitions loaded so far, and the loading of a file into them.
 //!
-//! A name is defined once. A clone shares its definitions with the original, so an operation is the same
+//! A file defines a name once. A later file may define it again for its own use, so that new built-in names never
+//! break a user's file; earlier definitions, and LLVM IR, keep the first meaning.
+//!
+//! A clone shares its definitions with the original, so an operation is the same
 //! object in the built-in set and in a set that a user's file has extended.
 
 use super::ast::{FunctionItem, Item, Name, OperationItem};
-use super::builtins::is_builtin;
 use super::expression::Evaluator;
 use super::items::{self, Sets};
 use super::lexer::{Token, tokenize};
@@ -17,15 +19,19 @@ use crate::term::Opaque;
 use crate::types::{Space, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::sync::{Arc, PoisonError, RwLock};
+
+/// The functions that only rules and `vector` items use, and no file can hide.
+const KEYWORDS: [&str; 5] = ["known", "not_poison", "one_use", "pair", "pick"];
 
 /// Says why an instruction cannot be written in a format, if it cannot.
 pub type FormatCheck = fn(&Operation, &Spelling) -> std::result::Result<(), String>;
 
 #[derive(Clone)]
 pub struct Definitions {
-    by_name: FxHashMap<String, Arc<Definition>>,
+    by_name: FxHashMap<String, SmallVec<[Arc<Definition>; 1]>>,
+    count: usize,
     by_intrinsic: FxHashMap<String, Arc<Definition>>,
     sets: Sets,
     features: &'static [&'static str],
@@ -174,6 +180,7 @@ impl Definitions {
     pub fn new(features: &'static [&'static str], check_format: FormatCheck) -> Self {
         Self {
             by_name: FxHashMap::default(),
+            count: 0,
             by_intrinsic: FxHashMap::default(),
             sets: Sets::default(),
             features,
@@ -181,16 +188,23 @@ impl Definitions {
         }
     }
 
-    pub(super) fn get(&self, name: &str) -> Option<&Arc<Definition>> {
-        self.by_name.get(name)
+    /// Each definition of `name`, the first one first.
+    pub(super) fn versions(&self, name: &str) -> &[Arc<Definition>] {
+        self.by_name.get(name).map_or(&[], |versions| versions)
+    }
+
+    /// What `name` means to an item that can see the first `visible` definitions.
+    pub(super) fn visible(&self, name: &str, visible: usize) -> Option<&Arc<Definition>> {
+        self.versions(name).iter().rfind(|definition| definition.position < visible)
     }
 
     pub(super) fn count(&self) -> usize {
-        self.by_name.len()
+        self.count
     }
 
+    /// The first operation of this name, which is the one that LLVM IR means.
     pub fn signature(&self, name: &str) -> Option<&Signature> {
-        self.get(name)?.signature()
+        self.versions(name).first()?.signature()
     }
 
     /// The operation that defines an LLVM intrinsic, named without its type suffixes.
@@ -199,7 +213,7 @@ impl Definitions {
     }
 
     pub fn vector_intrinsic(&self, name: &str) -> Option<&VectorIntrinsic> {
-        if let DefinitionKind::Vector(intrinsic) = &self.get(name)?.kind { Some(intrinsic) } else { None }
+        if let DefinitionKind::Vector(intrinsic) = &self.versions(name).first()?.kind { Some(intrinsic) } else { None }
     }
 
     /// The names of the vector intrinsics, sorted.
@@ -217,20 +231,22 @@ impl Definitions {
 
     /// Every operation and instruction, in file order.
     pub fn signatures(&self) -> Vec<&Signature> {
-        let mut signatures: Vec<&Signature> = self.by_name.values().filter_map(|found| found.signature()).collect();
+        let mut signatures: Vec<&Signature> =
+            self.by_name.values().flatten().filter_map(|found| found.signature()).collect();
         signatures.sort_by_key(|signature| signature.position);
         signatures
     }
 
-    /// The tokens of every definition that `names` lead to, by name.
-    pub fn texts_used<'a>(&'a self, names: &'a [String]) -> BTreeMap<&'a str, &'a str> {
-        let mut texts = BTreeMap::new();
-        let mut pending: Vec<&String> = names.iter().collect();
-        while let Some(name) = pending.pop() {
-            if let Some(definition) = self.get(name)
-                && texts.insert(&name[..], &definition.text[..]).is_none()
-            {
-                pending.extend(&definition.mentions);
+    /// The name and tokens of every definition that `rule` leads to.
+    pub fn texts_used<'a>(&'a self, rule: &'a Rule) -> BTreeSet<(&'a str, &'a str)> {
+        let (mut texts, mut seen) = (BTreeSet::new(), BTreeSet::new());
+        let mut pending = vec![(&rule.mentions, rule.visible_definitions)];
+        while let Some((names, visible)) = pending.pop() {
+            for (name, definition) in names.iter().filter_map(|name| Some((name, self.visible(name, visible)?))) {
+                if seen.insert(definition.position) {
+                    texts.insert((&name[..], &definition.text[..]));
+                    pending.push((&definition.mentions, definition.position));
+                }
             }
         }
         texts
@@ -280,6 +296,7 @@ impl Definitions {
                             instances,
                             text,
                             mentions,
+                            visible_definitions: position,
                         }
                     });
                     if rule.name != name {
@@ -299,11 +316,15 @@ impl Definitions {
     fn define(&mut self, name: &Name, definition: Definition) -> Result<()> {
         let definition = Arc::new(definition);
         let fail = |span: Span, message: String| Err(definition.source.error(span, message));
-        if is_builtin(&name.text) || self.by_name.contains_key(&name.text) {
-            let place = self.get(&name.text).map_or("the language", |earlier| &earlier.source.name);
-            return fail(name.span, format!("`{}` is defined already, in {place}", name.text));
+        let versions = self.by_name.entry(name.text.clone()).or_default();
+        if KEYWORDS.contains(&&name.text[..]) {
+            return fail(name.span, format!("`{}` is a part of the language", name.text));
         }
-        self.by_name.insert(name.text.clone(), definition.clone());
+        if versions.last().is_some_and(|last| Arc::ptr_eq(&last.source, &definition.source)) {
+            return fail(name.span, format!("`{}` is defined already", name.text));
+        }
+        versions.push(definition.clone());
+        self.count += 1;
         let Some(signature) = definition.signature() else { return Ok(()) };
         if let Some((_, class)) = signature.item.variables.iter().find(|(_, class)| sample_types(&class.text).is_none())
         {
@@ -313,7 +334,9 @@ impl Definitions {
             return fail(name.span, "an operation has at most three type variables".to_string());
         }
         if let Some(intrinsic) = &signature.item.intrinsic
-            && self.by_intrinsic.insert(intrinsic.clone(), definition.clone()).is_some()
+            && let first = self.by_intrinsic.entry(intrinsic.clone()).or_insert_with(|| definition.clone())
+            && first.position != definition.position
+            && Arc::ptr_eq(&first.source, &definition.source)
         {
             return fail(name.span, format!("another operation defines `{intrinsic}` already"));
         }
@@ -337,7 +360,7 @@ impl Definitions {
 }
 
 impl Definition {
-    fn signature(&self) -> Option<&Signature> {
+    pub fn signature(&self) -> Option<&Signature> {
         match &self.kind {
             DefinitionKind::Operation(signature) => Some(signature),
             _ => None,

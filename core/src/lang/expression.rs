@@ -4,6 +4,7 @@
 
 use super::Result;
 use super::ast::{Expr, ExprKind, FunctionItem, Let, Name};
+use super::builtins::is_builtin;
 use super::definitions::{Definition, DefinitionKind, Definitions};
 use super::value::{Value, expression_type};
 use crate::operation::{Formula, Input};
@@ -240,10 +241,10 @@ impl<'d> Evaluator<'d> {
         Err(self.error(name.span, format!("`{}` takes {wanted} operand{plural}, not {found}", name.text)))
     }
 
-    /// The earlier definition that `name` refers to, if there is a definition of that name at all.
+    /// The earlier definition that `name` refers to, unless it is a built-in function or unknown.
     pub fn definition(&self, name: &Name) -> Result<Option<&'d Arc<Definition>>> {
-        match self.definitions.get(&name.text) {
-            Some(found) if found.position >= self.visible => {
+        match self.definitions.visible(&name.text, self.visible) {
+            None if !self.definitions.versions(&name.text).is_empty() && !is_builtin(&name.text) => {
                 Err(self.error(name.span, format!("`{}` is used before its definition ends: no recursion", name.text)))
             }
             found => Ok(found),

@@ -53,7 +53,7 @@ pub fn check_version(source: &Arc<Source>, item: &[Token<'_>]) -> Result<()> {
     }
 }
 
-/// Reads `set NAME = a, b, c`.
+/// Reads `set NAME = a, b, c`, which holds for the items after it.
 pub fn define_set(source: &Arc<Source>, item: &[Token<'_>], sets: &mut Sets) -> Result<()> {
     let mut reader = Reader { source, tokens: item, position: 1 };
     let name = reader.next()?;
@@ -62,10 +62,8 @@ pub fn define_set(source: &Arc<Source>, item: &[Token<'_>], sets: &mut Sets) -> 
     if let Some(extra) = item.get(reader.position) {
         return Err(source.error(extra.span, "expected `,` or the next item"));
     }
-    match sets.insert(name.text.to_string(), members) {
-        Some(_) => Err(source.error(name.span, format!("the set `{}` is defined twice", name.text))),
-        None => Ok(()),
-    }
+    sets.insert(name.text.to_string(), members);
+    Ok(())
 }
 
 pub fn expand<'a>(source: &Arc<Source>, item: &[Token<'a>], sets: &Sets) -> Result<Vec<Copy<'a>>> {

@@ -158,8 +158,10 @@ impl Evaluator<'_> {
             witness: self.terms.program(&[witness]),
             approximates: matches!(result, Type::Float(_)),
         };
+        // The name is the function's identity, so one that hides another needs its own.
+        let primes = "'".repeat(self.definitions.versions(&item.name.text).len());
         let function = Opaque {
-            name: item.name.text.clone(),
+            name: item.name.text.clone() + &primes,
             parameter_widths: parameters.iter().map(|ty| ty.width()).collect(),
             width: result.width(),
             bound: Some(bound),

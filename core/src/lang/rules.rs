@@ -122,7 +122,7 @@ impl<'d> Builder<'d> {
     }
 
     fn signature(&self, name: &Name) -> Result<&'d Signature> {
-        let signature = self.evaluator.definitions.signature(&name.text);
+        let signature = self.evaluator.definition(name)?.and_then(|definition| definition.signature());
         let message = match (signature, self.side) {
             (Some(found), side) if found.instruction().is_some() == (side == Side::Machine) => return Ok(found),
             (Some(_), Side::Machine) => "is a generic operation, and a `select` rule gives instructions",

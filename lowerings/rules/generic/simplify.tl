@@ -23,7 +23,7 @@ combine drop_alignment for P in i32, i64
     aligned(address: P, align) => address
 
 combine plain_address_arithmetic for P in i32, i64
-    advance(address: P, offset, total, object) => add(address, offset)
+    advance(address: P, offset, total, object, first) => add(address, offset)
 
 combine ptrmask_as_and for P in i32, i64
     ptrmask(address: P, bits) => and(address, bits)
@@ -56,6 +56,18 @@ combine sub_of_constant for T in integers
 
 combine mul_by_power_of_two for T in i32, i64
     mul(x: T, #C) if is_power_of_two(C) => shl(x, {trailing_zeros(C)})
+
+// LLVM IR has no high multiply, and spells the 64-bit one with 128-bit values.
+combine mulh_from_wide_product for (EXTEND, HIGH) in (zext, umulh), (sext, smulh) for SHIFT in lshr, ashr
+    trunc[i64](SHIFT(mul(EXTEND[i128](a: i64), EXTEND(b: i64)), 64)) => HIGH(a, b)
+
+combine mulh_by_constant_from_wide_product
+    for (EXTEND, WIDEN, HIGH) in (zext, zero_extend, umulh), (sext, sign_extend, smulh)
+    for SHIFT in lshr, ashr
+    trunc[i64](SHIFT(mul(EXTEND[i128](a: i64), #C), 64)) if WIDEN(C[0..64], i128) == C => HIGH(a, {C[0..64]})
+
+combine mul_from_wide_product for EXTEND in zext, sext
+    trunc[i64](mul(EXTEND[i128](a: i64), EXTEND(b: i64))) => mul(a, b)
 
 combine udiv_by_power_of_two for T in i32, i64
     udiv(x: T, #C) if is_power_of_two(C) => lshr(x, {trailing_zeros(C)})

@@ -4,9 +4,15 @@
 use super::require;
 use crate::allocate::Allocated;
 use crate::error::CompileError;
-use truelow_semantics::gcn::assembly::{Line, Reader};
+use truelow_semantics::gcn::assembly::{Instruction, Line, Reader};
 
 const PASS: &str = "assembly";
+
+/// A user's definition may have the mnemonic of a built-in one, and is then read back as that.
+fn is_same_code(a: &Instruction, b: &Instruction) -> bool {
+    let [first, second] = [a, b].map(|it| (&it.op.spellings[it.spelling].mnemonic, it.form, &it.results, &it.sources));
+    first == second
+}
 
 pub fn check_assembly(text: &str, body: &[Allocated], reader: &Reader) -> Result<(), CompileError> {
     let lines = reader.lines(text).map_err(|reason| CompileError::CheckFailed { pass: PASS, reason })?;
@@ -16,7 +22,9 @@ pub fn check_assembly(text: &str, body: &[Allocated], reader: &Reader) -> Result
     for (position, line) in lines.iter().enumerate() {
         require(!must_wait || *line == Line::Wait, PASS, || format!("`{line}` does not wait for memory"))?;
         let is_expected = match line {
-            Line::Instruction(found) => expected.next().is_some_and(|allocated| allocated.instruction == *found),
+            Line::Instruction(found) => {
+                expected.next().is_some_and(|allocated| is_same_code(&allocated.instruction, found))
+            }
             Line::Wait => true,
             Line::Return => position + 1 == lines.len(),
         };

@@ -108,3 +108,15 @@ op NAME(a: T) -> R where T: float, R: int intrinsic "llvm.{NAME}"
     let whole = integral[ROUNDING](a)
     let limit = from_unsigned(1 << (R.bits - 1), T)
     = if !is_inf(a) && whole >= -limit && whole < limit then to_signed(whole, R) else any(R)
+
+/// The exponent e with 2^(e - 1) <= |x| < 2^e, for a finite x that is not zero.
+fn binary_exponent(x: T) =
+    let field = zero_extend(bits(x)[T.fraction_bits..T.bits - 1], i32)
+    let unused = leading_zeros(zero_extend(payload(x), i64))[0..32] - (64 - T.fraction_bits)
+    if field == 0 then 1 - T.bias - unused else field + 1 - T.bias
+
+/// The two results of `llvm.frexp`. The exponent of an infinity or a NaN is unspecified.
+op frexp_fraction(a: T) -> T where T: float = with_any_nan(scale(input(a), -binary_exponent(input(a))), a, a, a)
+
+op frexp_exponent(a: T) -> i32 where T: float
+    = if is_nan(a) || is_inf(a) then any(i32) else if is_zero(input(a)) then 0 else binary_exponent(a)

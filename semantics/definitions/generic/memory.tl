@@ -19,7 +19,9 @@ opaque object_{EDGE}(object: i32) -> address: i64
     witness widest = WIDEST
     ensures true
 
-fn is_in_object(address: P, object) = object_start(object)[0..P.bits] <=u address && address <=u object_end(object)[0..P.bits]
+/// No object has an address below `first`.
+fn is_in_object(address: P, object, first) =
+    first <=u address && object_start(object)[0..P.bits] <=u address && address <=u object_end(object)[0..P.bits]
 
 /// The demand that an access lies in its object, widened to the multiples of `padding` + 1, and not below `first`.
 op dereference(address: P, bytes: P, object: i32, padding: P, first: P) -> P where P: int
@@ -31,12 +33,12 @@ op dereference(address: P, bytes: P, object: i32, padding: P, first: P) -> P whe
     = address
 
 /// One index of `getelementptr`. `total` is the sum of the offsets so far, and is here for its poison.
-op advance(address: P, offset: P, total: P, object: i32) -> P where P: int
+op advance(address: P, offset: P, total: P, object: i32, first: P) -> P where P: int
     requires P.bits <= 64
     let moved = address + offset
     poison nuw if moved <u address
     poison nsw if (moved <u address) != (offset <s 0)
-    poison inbounds if offset != 0 && !(is_in_object(address, object) && is_in_object(moved, object))
+    poison inbounds if offset != 0 && !(is_in_object(address, object, first) && is_in_object(moved, object, first))
     = moved
 
 /// The `align` attribute.

@@ -39,7 +39,7 @@ pub struct Options {
     /// --timeout in milliseconds
     #[arg(long, value_name = "MS", conflicts_with = "timeout", value_parser = clap::value_parser!(u64).range(1..=1_000_000_000))]
     smt_to: Option<u64>,
-    /// Take it that no argument is poison
+    /// Take it that no argument, and no byte of memory, starts as poison
     #[arg(long)]
     disable_poison_input: bool,
     /// Has no effect: arguments are never taken to be undef

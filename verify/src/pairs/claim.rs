@@ -9,7 +9,7 @@ use truelow_core::operation::{Scalar, Value};
 use truelow_core::source::Source;
 use truelow_core::term::{Domain, Term, Terms};
 use truelow_core::types::Space;
-use truelow_semantics::interpreter::{Choice, Execution, execute};
+use truelow_semantics::interpreter::{Choice, Execution, Start, execute};
 
 /// What a demand is about.
 #[derive(Clone)]
@@ -80,6 +80,7 @@ impl<'a> Pair<'a> {
             poison: if takes_poison { terms.fresh(1) } else { terms.truth(false) },
         };
         let arguments: Vec<Scalar<Term>> = functions[0].argument_types().into_iter().map(argument).collect();
+        let start = Start { arguments: &arguments, has_poison_in_memory: takes_poison };
         let key = |function: &Function, choice: &Choice<'_, Term>| {
             let op =
                 if let NodeKind::Op { op, .. } = &function.dag[choice.node].kind { Some(op.clone()) } else { None };
@@ -90,14 +91,14 @@ impl<'a> Pair<'a> {
             (op, bits.collect::<Vec<_>>(), choice.index)
         };
         let (mut target_choices, mut twins) = (Vec::new(), FxHashMap::<_, Vec<Term>>::default());
-        let target = execute(functions[1], &mut terms, &arguments, |terms, choice| {
+        let target = execute(functions[1], &mut terms, &start, |terms, choice| {
             let variable = terms.fresh(choice.width);
             target_choices.push(variable);
             twins.entry(key(functions[1], choice)).or_default().push(variable);
             variable
         });
         let mut first_guesses = Vec::new();
-        execute(functions[0], &mut terms, &arguments, |terms, choice| {
+        execute(functions[0], &mut terms, &start, |terms, choice| {
             // Equal operations are paired off in order, and the last serves any that are left.
             let twin = twins
                 .get_mut(&key(functions[0], choice))
@@ -106,7 +107,7 @@ impl<'a> Pair<'a> {
             first_guesses[first_guesses.len() - 1]
         });
         let mut open = Vec::new();
-        let source = execute(functions[0], &mut terms, &arguments, |terms, choice| {
+        let source = execute(functions[0], &mut terms, &start, |terms, choice| {
             open.push(Open {
                 variable: terms.fresh(choice.width),
                 node: choice.node,

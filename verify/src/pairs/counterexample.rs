@@ -11,7 +11,7 @@ use truelow_core::operation::Scalar;
 use truelow_core::source::Source;
 use truelow_core::term::Term;
 use truelow_core::types::Type;
-use truelow_semantics::interpreter::{Culprit, Execution, execute};
+use truelow_semantics::interpreter::{Culprit, Execution, Start, execute};
 
 fn lane_name(name: &str, lane: usize, count: usize) -> String {
     if count == 1 { name.to_string() } else { format!("{name}[{lane}]") }
@@ -55,7 +55,9 @@ pub fn replay(pair: &mut Pair<'_>, goal: Term, model: &mut Model) -> Option<Coun
     let choices =
         [values(pair.open.iter().map(|open| open.first_guess).collect()), values(pair.target_choices.clone())];
     let mut runs = pair.functions.into_iter().zip(choices).map(|(function, mut choices)| {
-        execute(function, &mut world, &arguments, |_, choice| choices.next().unwrap_or(Bits::zero(choice.width)))
+        execute(function, &mut world, &Start { arguments: &arguments, has_poison_in_memory: true }, |_, choice| {
+            choices.next().unwrap_or(Bits::zero(choice.width))
+        })
     });
     let (source, target) = (runs.next()?, runs.next()?);
     if source.is_undefined(&mut world).is_true() {

@@ -68,9 +68,11 @@ fn comparable<'a>([source, target]: [&'a Side<'a>; 2]) -> Result<[&'a Function; 
 
 fn assumptions(functions: [&Function; 2], takes_poison: bool) -> BTreeSet<String> {
     let mut assumptions = BTreeSet::new();
-    if functions[0].parameters.iter().any(|parameter| !parameter.noundef) {
-        assumptions
-            .insert(if takes_poison { "no argument is undef" } else { "no argument is undef or poison" }.to_string());
+    if !takes_poison || functions[0].parameters.iter().any(|parameter| !parameter.noundef) {
+        assumptions.insert(
+            if takes_poison { "no argument is undef" } else { "no argument is undef, and no input is poison" }
+                .to_string(),
+        );
     }
     for node in functions.into_iter().flat_map(|function| function.dag.nodes()) {
         match &node.kind {

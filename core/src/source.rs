@@ -32,6 +32,14 @@ pub struct Diagnostic {
     pub message: String,
 }
 
+/// How many lines end in `text`. As for LLVM, a carriage return alone ends one too.
+pub fn line_ends(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    (0..bytes.len())
+        .filter(|at| bytes[*at] == b'\n' || bytes[*at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
+        .count()
+}
+
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
         Arc::new(Self { name: name.into(), text: text.into() })
@@ -55,7 +63,7 @@ impl Source {
 
     /// The line on which `span` starts, from 1.
     pub fn line(&self, span: Span) -> usize {
-        1 + self.text.as_bytes()[..span.start as usize].iter().filter(|byte| **byte == b'\n').count()
+        1 + line_ends(&self.text[..span.start as usize])
     }
 
     /// The text of `span` on one line.

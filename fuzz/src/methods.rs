@@ -37,7 +37,8 @@ const CLAIMS: [&str; 9] = [
     "let x = ?zero_extend|sign_extend?(a, i16)
      (x * ?43|42|44?) >>u 7 == x /u 3 && (x %u ?3|5? == 0) == (x * 0xaaab ?<=u|<u|<=s? 0x5555)",
     "let x = sign_extend(a, i16)
-     (x >>s 1) >>s ?2|1? == (x - (x & 7)) >>s 3 && (~x ?<s|<u? x ^ x) == !x[15] && (x * zero_extend(b, i16))[0] == a[0] & b[?0|1?]",
+     (x >>s 1) >>s ?2|1? == (x - (x & 7)) >>s 3 && (~x ?<s|<u? x ^ x) == !x[15]
+        && (x * zero_extend(b, i16))[0] == a[0] & b[?0|1?]",
     // High products.
     "let high = (zero_extend(a, int(2 * W)) * zero_extend(b, int(2 * W)))[W..2 * W]
      high - ((a >>s (W - 1)) & b) ?-|+? ((b >>s (W - ?1|2?)) & a)

@@ -171,7 +171,10 @@ impl Allocator<'_> {
         let (spelling, forms) = self.spelling(&op.op);
         let mut sources = self.sources(op, forms[0].encoding == Encoding::Scalar)?;
         let is_constant = |(operand, _): &(Operand, Type)| matches!(operand, Operand::Constant(_));
-        let is_literal = |(operand, ty): &(Operand, Type)| matches!(operand, Operand::Constant(value) if !format::is_inline(*value, ty.width()));
+        let is_literal = |(operand, ty): &(Operand, Type)| match operand {
+            Operand::Constant(value) => !format::is_inline(*value, ty.width()),
+            _ => false,
+        };
         if op.op.commutes
             && forms[0].encoding == Encoding::Short
             && is_constant(&sources[1])

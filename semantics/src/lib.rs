@@ -17,7 +17,10 @@ use truelow_core::source::Source;
 #[macro_export]
 macro_rules! embed {
     ($folder:literal: $($file:literal),* $(,)?) => {
-        &[$((concat!($folder, "/", $file), include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", $folder, "/", $file)))),*]
+        &[$((
+            concat!($folder, "/", $file),
+            include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", $folder, "/", $file)),
+        )),*]
     };
 }
 

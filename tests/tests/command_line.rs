@@ -75,7 +75,11 @@ fn an_ordinary_file_reads_like_a_clean_one() {
         scratch.write("a", text);
         let clean = scratch.truelow(command).expect(0, "").out;
         let messy = format!("\u{feff}{comment} café\n{}", text.trim_end()).replace('\n', "\r\n");
-        for bytes in [messy.into_bytes(), [comment.as_bytes(), b" caf\xe9\n", text.as_bytes()].concat()] {
+        for bytes in [
+            messy.replace('\n', "").into_bytes(),
+            messy.into_bytes(),
+            [comment.as_bytes(), b" caf\xe9\n", text.as_bytes()].concat(),
+        ] {
             scratch.write("a", bytes);
             assert_eq!(scratch.truelow(command).expect(0, "").out, clean);
         }

@@ -140,7 +140,9 @@ fn clearly_respects_bounds(model: &Model) -> bool {
 /// Why a model that the interpreter does not confirm gives no verdict.
 pub fn unconfirmed(model: &Model) -> String {
     if model.respects_bounds() && !clearly_respects_bounds(model) {
-        "it fails if an approximation may be two steps below an exact power of two, which is 1 ulp by some definitions only".to_string()
+        "it fails if an approximation may be two steps below an exact power of two, \
+         which is 1 ulp by some definitions only"
+            .to_string()
     } else {
         "the interpreter does not confirm the counterexample".to_string()
     }

@@ -2,13 +2,13 @@
 
 use super::{Fault, Parsed, Unsupported};
 use crate::function::Origin;
-use crate::source::{MAX_NESTING, Span};
+use crate::source::{MAX_NESTING, Span, line_ends};
 use logos::Logos;
 use std::borrow::Cow;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n\f\u{feff}]+")]
-#[logos(skip(r";[^\n]*", allow_greedy = true))]
+#[logos(skip(r";[^\r\n]*", allow_greedy = true))]
 #[logos(skip r"/\*([^*]|\*+[^*/])*\*+/")]
 pub enum Kind {
     #[regex(r#"%([-a-zA-Z$._0-9]+|"[^"]*")"#)]
@@ -74,7 +74,7 @@ pub fn tokenize(text: &str) -> Parsed<Vec<Token>> {
             },
             Ok(_) => {}
         }
-        line += text.as_bytes()[counted..range.start].iter().filter(|byte| **byte == b'\n').count() as u32;
+        line += line_ends(&text[counted..range.start]) as u32;
         counted = range.start;
         tokens.extend(kind.map(|kind| Token { kind, span, line }));
     }

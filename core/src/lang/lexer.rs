@@ -10,7 +10,7 @@ const MAX_TOKEN_BYTES: usize = 4096;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n\f\u{feff}]+")]
-#[logos(skip(r"//[^\n]*", allow_greedy = true))]
+#[logos(skip(r"//[^\r\n]*", allow_greedy = true))]
 pub enum Kind {
     #[regex(r"([A-Za-z_]|\{[A-Z][A-Z0-9_]*\}([A-Za-z0-9_]|\{[A-Z][A-Z0-9_]*\}))([A-Za-z0-9_]|\{[A-Z][A-Z0-9_]*\})*")]
     Name,
@@ -56,7 +56,7 @@ pub fn tokenize(source: &Arc<Source>) -> Result<Vec<Token<'_>>> {
             return Err(source.error(span, format!("this token is longer than {MAX_TOKEN_BYTES} bytes")));
         }
         let gap = &source.text[end..range.start];
-        let starts_line = end == 0 || gap.contains('\n');
+        let starts_line = end == 0 || gap.contains(['\n', '\r']);
         end = range.end;
         tokens.push(Token { kind, text: source.text[range].into(), span, starts_line, attached: gap.is_empty() });
     }

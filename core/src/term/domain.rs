@@ -116,3 +116,26 @@ impl Domain for Concrete {
         value.width()
     }
 }
+
+/// Plain evaluation in which a closure gives the result of each opaque call.
+pub struct WithCalls<F>(pub F);
+
+impl<F: FnMut(&Arc<Opaque>, &[Bits]) -> Bits> Domain for WithCalls<F> {
+    type Value = Bits;
+
+    fn constant(&mut self, bits: Bits) -> Bits {
+        bits
+    }
+
+    fn apply(&mut self, prim: Prim, args: &[Bits]) -> Bits {
+        Concrete::default().apply(prim, args)
+    }
+
+    fn call(&mut self, function: &Arc<Opaque>, args: &[Bits]) -> Bits {
+        self.0(function, args)
+    }
+
+    fn width_of(&self, value: &Bits) -> u32 {
+        value.width()
+    }
+}

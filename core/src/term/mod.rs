@@ -8,7 +8,7 @@ mod normalise;
 mod prim;
 mod program;
 
-pub use domain::{Call, Concrete, Domain};
+pub use domain::{Call, Concrete, Domain, WithCalls};
 pub use prim::Prim;
 pub use program::Program;
 

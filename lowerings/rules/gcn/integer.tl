@@ -94,7 +94,8 @@ select bswap on gcn
 
 /// The short encoding takes a constant only as its first operand, so the comparison is mirrored.
 select icmp_with_constant on gcn
-    for (P, MIRRORED) in (ult, gt_u), (ule, ge_u), (ugt, lt_u), (uge, le_u), (slt, gt_i), (sle, ge_i), (sgt, lt_i), (sge, le_i)
+    for (P, MIRRORED) in (ult, gt_u), (ule, ge_u), (ugt, lt_u), (uge, le_u),
+                         (slt, gt_i), (sle, ge_i), (sgt, lt_i), (sge, le_i)
     icmp.P(a: i32, #C) => v_cmp_{MIRRORED}32(C, a)
 
 select icmp on gcn

@@ -13,7 +13,8 @@ select store_byte_or_short on gcn for (T, BYTES) in (i8, 1), (i16, 2)
  => let dword = v_and_b32(-4, address)
     let position = v_lshlrev_b32(3, address)
     let field = v_bfm_b32({T.bits}, position)
-    buffer_store_dword(memory, v_bfi_b32(field, v_lshlrev_b32(position, value), buffer_load_dword(memory, dword)), dword)
+    let merged = v_bfi_b32(field, v_lshlrev_b32(position, value), buffer_load_dword(memory, dword))
+    buffer_store_dword(memory, merged, dword)
 
 select load_dword on gcn for T in i32, f32
     load[T](memory: private, address: i32, #ALIGN) if is_aligned(ALIGN, 4) => buffer_load_dword(memory, address)

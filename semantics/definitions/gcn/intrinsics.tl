@@ -33,5 +33,6 @@ fn byte_product(a, b, low) = zero_extend(a[low..low + 8], i33) * zero_extend(b[l
 
 /// v_dot4_u32_u8, which only later chips have.
 op amdgcn.udot4(a: i32, b: i32, addend: i32, clamp: i1) -> i32 intrinsic "llvm.amdgcn.udot4"
-    let exact = byte_product(a, b, 0) + byte_product(a, b, 8) + byte_product(a, b, 16) + byte_product(a, b, 24) + wide33(addend)
+    let exact = byte_product(a, b, 0) + byte_product(a, b, 8) + byte_product(a, b, 16) + byte_product(a, b, 24)
+        + wide33(addend)
     = if clamp && exact[32] then -1 else exact[0..32]

@@ -37,7 +37,8 @@ pub struct Options {
     #[arg(long)]
     bidirectional: bool,
     /// --timeout in milliseconds
-    #[arg(long, value_name = "MS", conflicts_with = "timeout", value_parser = clap::value_parser!(u64).range(1..=1_000_000_000))]
+    #[arg(long, value_name = "MS", conflicts_with = "timeout")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=1_000_000_000))]
     smt_to: Option<u64>,
     /// Take it that no argument, and no byte of memory, starts as poison
     #[arg(long)]

@@ -61,7 +61,10 @@ pub fn too_weak_as_target(target: &Function, source: &Function) -> Option<u32> {
         matches!(&node.kind, NodeKind::Op { op, .. } if !op.choices.is_empty()) && !source.undefs.contains(&id)
     };
     let tainted = tainted(target);
-    let returns_undef = |terminator: &Terminator| matches!(terminator, Terminator::Return(results) if results.iter().any(|result| tainted[result.index()]));
+    let returns_undef = |terminator: &Terminator| match terminator {
+        Terminator::Return(results) => results.iter().any(|result| tainted[result.index()]),
+        _ => false,
+    };
     let block = target.blocks.iter().find(|block| returns_undef(&block.terminator) && source.dag.iter().any(chooses));
     escape(target).or(block.map(|block| block.origin.line))
 }

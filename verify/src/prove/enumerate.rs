@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Instant;
 use truelow_core::bits::Bits;
 use truelow_core::float::FloatOp;
-use truelow_core::term::{Bound, Call, Concrete, Domain, Node, Opaque, Prim, Term, Terms};
+use truelow_core::term::{Bound, Call, Concrete, Domain, Node, Opaque, Prim, Term, Terms, WithCalls};
 
 /// The widest result that is simply tried in full.
 const NARROW: u32 = 8;
@@ -63,7 +63,7 @@ fn results(function: &Opaque, args: &[Bits]) -> Option<Vec<Bits>> {
     Some(results)
 }
 
-/// Evaluation along one branch of the tree of opaque results.
+/// One branch of the tree of opaque results.
 #[derive(Default)]
 struct Branch {
     world: Concrete,
@@ -75,17 +75,7 @@ struct Branch {
     known: rustc_hash::FxHashMap<Call, Option<Vec<Bits>>>,
 }
 
-impl Domain for Branch {
-    type Value = Bits;
-
-    fn constant(&mut self, bits: Bits) -> Bits {
-        bits
-    }
-
-    fn apply(&mut self, prim: Prim, args: &[Bits]) -> Bits {
-        self.world.apply(prim, args)
-    }
-
+impl Branch {
     fn call(&mut self, function: &Arc<Opaque>, args: &[Bits]) -> Bits {
         let key = (function.clone(), args.to_vec());
         if !self.world.calls.contains_key(&key) {
@@ -102,10 +92,6 @@ impl Domain for Branch {
         }
         self.world.call(function, args)
     }
-
-    fn width_of(&self, value: &Bits) -> u32 {
-        value.width()
-    }
 }
 
 /// For a query of at most 64 input bits. `None` where time runs out or results cannot be listed.
@@ -116,11 +102,14 @@ pub fn enumerate(terms: &Terms, query: &Query, deadline: Instant) -> Option<Outc
         loop {
             (branch.world, branch.depth) = (Concrete::default(), 0);
             let (mut rest, mut model) = (input, Model::default());
-            let mut outputs = program.run(&mut branch, |_, id, width| {
-                let value = Bits::new(width, rest);
-                rest >>= width;
-                model.variables.entry(id).or_insert(value).clone()
-            });
+            let mut outputs = program.run(
+                &mut WithCalls(|function: &Arc<Opaque>, args: &[Bits]| branch.call(function, args)),
+                |_, id, width| {
+                    let value = Bits::new(width, rest);
+                    rest >>= width;
+                    model.variables.entry(id).or_insert(value).clone()
+                },
+            );
             if outputs.pop()?.is_zero() && outputs.iter().all(Bits::is_true) {
                 return Some(Outcome::Refuted(Model { world: branch.world, ..model }));
             }

@@ -214,7 +214,10 @@ impl Prover {
         let approximates = has(|node| matches!(node, Node::Call(function, _) if function.approximates()));
         let multiplies = has(|node| matches!(node, Node::Prim(Prim::Mul, _)));
         let divides = has(|node| matches!(node, Node::Prim(Prim::UDiv | Prim::URem, _)));
-        let divides_by_constant = in_goal.iter().any(|term| matches!(terms.as_prim(*term), Some((Prim::UDiv | Prim::URem, &[_, by])) if terms.as_const(by).is_some()));
+        let divides_by_constant = in_goal.iter().any(|term| match terms.as_prim(*term) {
+            Some((Prim::UDiv | Prim::URem, &[_, by])) => terms.as_const(by).is_some(),
+            _ => false,
+        });
         let converts = has(|node| matches!(node, Node::Prim(Prim::Float(FloatOp::FromInt { .. }, _), _)));
 
         if multiplies && !approximates && !divides && limbs::prove(terms, query.goal, &self.solvers, share(16))? {
@@ -247,7 +250,7 @@ impl Prover {
             if let Some(model) = (0..rounds).take_while(|_| Instant::now() < until).find_map(|_| sampler.refute(1024)) {
                 return Ok(Outcome::Refuted(model));
             }
-            // Two steps below a power of two are 1 ulp at the widest reading, so a claim that fails there is past proof.
+            // Two steps below a power of two are 1 ulp as proofs read it, so a failure there rules out a proof.
             sampler.stray = 2;
             if approximates && let Some(model) = sampler.refute(1 << 14) {
                 return Ok(Outcome::Refuted(model));

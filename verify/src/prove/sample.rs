@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use truelow_core::bits::Bits;
 use truelow_core::float::{self, FloatOp};
-use truelow_core::term::{Concrete, Domain, Node, Opaque, Prim, Program, Terms};
+use truelow_core::term::{Concrete, Node, Opaque, Prim, Program, Terms, WithCalls};
 use truelow_core::types::FloatFormat;
 
 const KEPT_SAMPLES: usize = 32;
@@ -88,24 +88,14 @@ impl Values {
     }
 }
 
-/// Evaluation in which an opaque function takes any value that its bound admits.
+/// The opaque calls of one sample, each with a value that its bound admits.
 struct Drawn<'a> {
     world: Concrete,
     values: &'a mut Values,
     stray: u128,
 }
 
-impl Domain for Drawn<'_> {
-    type Value = Bits;
-
-    fn constant(&mut self, bits: Bits) -> Bits {
-        bits
-    }
-
-    fn apply(&mut self, prim: Prim, args: &[Bits]) -> Bits {
-        self.world.apply(prim, args)
-    }
-
+impl Drawn<'_> {
     fn call(&mut self, function: &Arc<Opaque>, args: &[Bits]) -> Bits {
         let draw = || match &function.bound {
             None if function.width == 1 => Bits::from_bool(self.values.random.u8(..16) == 0),
@@ -118,10 +108,6 @@ impl Domain for Drawn<'_> {
             }
         };
         self.world.calls.entry((function.clone(), args.to_vec())).or_insert_with(draw).clone()
-    }
-
-    fn width_of(&self, value: &Bits) -> u32 {
-        value.width()
     }
 }
 
@@ -220,7 +206,11 @@ impl Sampler {
     pub fn draw(&mut self) -> Option<Sample> {
         let variables = self.assignment();
         let mut domain = Drawn { world: Concrete::default(), values: &mut self.values, stray: self.stray };
-        let steps = self.program.steps(&mut domain, |_, id, _| variables[&id].clone());
+        let steps = self
+            .program
+            .steps(&mut WithCalls(|function: &Arc<Opaque>, args: &[Bits]| domain.call(function, args)), |_, id, _| {
+                variables[&id].clone()
+            });
         let world = domain.world;
         let mut outputs: Vec<bool> = self.program.outputs(&steps).map(Bits::is_true).collect();
         let meets_goal = outputs.pop()?;

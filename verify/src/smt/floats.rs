@@ -90,7 +90,8 @@ impl Encoder<'_> {
             FloatOp::ToIntegral(rounding) => format!("(fp.roundToIntegral {} {x})", mode(rounding)),
             FloatOp::Rem => format!(
                 "(let ((y (fp.abs {}))) (let ((r (fp.rem (fp.abs {x}) y))) \
-                 (let ((size (ite (fp.isNegative r) (fp.add RNE r y) r))) (ite (fp.isNegative {x}) (fp.neg size) size))))",
+                 (let ((size (ite (fp.isNegative r) (fp.add RNE r y) r))) \
+                 (ite (fp.isNegative {x}) (fp.neg size) size))))",
                 operands[1]
             ),
             FloatOp::Scale => scale(format, x, &operands[1]),

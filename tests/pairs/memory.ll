@@ -153,3 +153,13 @@ define i1 @src_no_object_at_null_proven(ptr %p) {
 define i1 @tgt_no_object_at_null_proven(ptr %p) {
   ret i1 false
 }
+
+define i8 @src_masked_pointer_proven(ptr align 4 %p) {
+  %q = call ptr @llvm.ptrmask.p0.i64(ptr %p, i64 -4)
+  %r = load i8, ptr %q
+  ret i8 %r
+}
+define i8 @tgt_masked_pointer_proven(ptr %p) {
+  %r = load i8, ptr %p
+  ret i8 %r
+}

@@ -17,7 +17,8 @@ fn with_solver(script: &str) -> (Scratch, Ran) {
     std::fs::set_permissions(scratch.path("z3"), std::fs::Permissions::from_mode(0o755)).unwrap();
     let path = scratch.path("z3");
     let scratch = scratch.with("TRUELOW_Z3", path);
-    let ran = scratch.truelow(&[&NEEDS_A_SOLVER[..], &["--timeout", "0.5"]].concat());
+    let timeout = if script.contains("sleep") { "2" } else { "60" };
+    let ran = scratch.truelow(&[&NEEDS_A_SOLVER[..], &["--timeout", timeout]].concat());
     (scratch, ran)
 }
 

@@ -24,7 +24,10 @@ const REDUCTIONS: [(&str, &str); 15] = [
 fn without_type_suffix(name: &str) -> Option<&str> {
     let (stem, suffix) = name.rsplit_once('.')?;
     let lane = suffix.strip_prefix('v').map_or(suffix, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
-    (!lane.starts_with('b') || lane == "bf16").then_some(lane).and_then(Type::named).map(|_| stem)
+    let is_pointer = lane.strip_prefix('p').is_some_and(|space| space.starts_with(|c: char| c.is_ascii_digit()));
+    let is_number =
+        matches!(Type::named(lane), Some(Type::Float(_))) || lane.starts_with('i') && Type::named(lane).is_some();
+    (is_pointer || is_number).then_some(stem)
 }
 
 fn stems(name: &str) -> impl Iterator<Item = &str> {

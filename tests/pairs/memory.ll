@@ -163,3 +163,32 @@ define i8 @tgt_masked_pointer_proven(ptr %p) {
   %r = load i8, ptr %p
   ret i8 %r
 }
+
+; Addresses that reach one byte by different sums of offsets.
+define void @src_split_store_proven(ptr %p, <2 x i32> %v) {
+  store <2 x i32> %v, ptr %p, align 4
+  ret void
+}
+define void @tgt_split_store_proven(ptr %p, <2 x i32> %v) {
+  %low = extractelement <2 x i32> %v, i32 0
+  %high = extractelement <2 x i32> %v, i32 1
+  %far = getelementptr i8, ptr %p, i64 12
+  %next = getelementptr i8, ptr %far, i64 -8
+  store i32 %high, ptr %next
+  store i32 %low, ptr %p
+  ret void
+}
+
+define void @src_split_store_overlaps_memory(ptr %p, <2 x i32> %v) {
+  store <2 x i32> %v, ptr %p, align 4
+  ret void
+}
+define void @tgt_split_store_overlaps_memory(ptr %p, <2 x i32> %v) {
+  %low = extractelement <2 x i32> %v, i32 0
+  %high = extractelement <2 x i32> %v, i32 1
+  %far = getelementptr i8, ptr %p, i64 12
+  %next = getelementptr i8, ptr %far, i64 -9
+  store i32 %high, ptr %next, align 1
+  store i32 %low, ptr %p
+  ret void
+}

@@ -52,6 +52,10 @@ fn the_integer_identities_hold() {
     for (value, zeros) in [(narrow, three_zeros), (two, four_zeros), (four, two_zeros)] {
         words.extend([terms.concat(&value, &zeros), terms.concat(&zeros, &value)]);
     }
+    for (base, offset) in [(x, 1), (x, 63), (y, 1)] {
+        let offset = terms.number(6, offset);
+        words.push(terms.apply(Add, &[base, offset]));
+    }
     words.extend([0, 1, 2, 3, 5, 6, 7, 32, 63].map(|value| terms.number(6, value)));
     let truths = [p, q, terms.not(&p), terms.truth(false), terms.truth(true)];
     let mut proven = 0;

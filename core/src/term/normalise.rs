@@ -91,14 +91,37 @@ impl Terms {
         if prim == Prim::Sub && a == b {
             return Some(self.number(self.width(a), 0));
         }
+        if prim == Prim::Sub
+            && let Some(distance) = self.constant_distance(a, b)
+        {
+            return Some(distance);
+        }
         let constant = self.as_const(b)?.clone();
         match prim {
             _ if constant.is_zero() => Some(if prim == Prim::Mul { b } else { a }),
+            Prim::Add => {
+                let (base, offset) = self.as_offset(a)?;
+                let sum = self.apply(Prim::Add, &[offset, b]);
+                Some(self.apply(Prim::Add, &[base, sum]))
+            }
             Prim::Mul if constant.count_ones() == 1 => {
                 Some(self.shift_by_constant(Prim::Shl, a, constant.trailing_zeros()))
             }
             _ => None,
         }
+    }
+
+    /// `term` as a base plus a constant, the usual shape of an address.
+    fn as_offset(&self, term: Term) -> Option<(Term, Term)> {
+        let (Prim::Add, &[base, offset]) = self.as_prim(term)? else { return None };
+        self.as_const(offset).map(|_| (base, offset))
+    }
+
+    /// `a - b`, when they are constant offsets from one base.
+    fn constant_distance(&mut self, a: Term, b: Term) -> Option<Term> {
+        let zero = self.number(self.width(a), 0);
+        let [(base, to), (other_base, from)] = [a, b].map(|term| self.as_offset(term).unwrap_or((term, zero)));
+        (base == other_base).then(|| self.apply(Prim::Sub, &[to, from]))
     }
 
     fn shift_by_constant(&mut self, prim: Prim, value: Term, amount: u32) -> Term {
@@ -125,6 +148,11 @@ impl Terms {
     fn simplify_comparison(&mut self, prim: Prim, a: Term, b: Term) -> Option<Term> {
         if a == b {
             return Some(self.truth(prim == Prim::Eq));
+        }
+        if prim == Prim::Eq
+            && let Some(distance) = self.constant_distance(a, b)
+        {
+            return Some(self.truth(self.as_const(distance)?.is_zero()));
         }
         let (width, zero) = (self.width(a), self.as_const(b)?.is_zero());
         match prim {

@@ -116,12 +116,16 @@ impl<V: Clone> Scalar<V> {
 }
 
 impl<V> Value<V> {
+    pub fn as_scalar(&self) -> Option<&Scalar<V>> {
+        match self {
+            Self::Scalar(scalar) => Some(scalar),
+            Self::Memory(_) => None,
+        }
+    }
+
     /// For a value whose type is not memory.
     pub fn scalar(&self) -> &Scalar<V> {
-        match self {
-            Self::Scalar(scalar) => scalar,
-            Self::Memory(_) => unreachable!("types were checked: this value is not memory"),
-        }
+        self.as_scalar().expect("types were checked: this value is not memory")
     }
 
     /// For a value whose type is memory.

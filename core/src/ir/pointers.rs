@@ -145,11 +145,7 @@ impl Body<'_> {
                     (self.op_with("mul", wraps, &[index, stride], None)?, Shape::clone(element))
                 }
                 _ => {
-                    let field = if let NodeKind::Constant(bits) = &self.dag[index[0]].kind {
-                        bits.low() as u64
-                    } else {
-                        u64::MAX
-                    };
+                    let field = self.dag[index[0]].as_const().map_or(u64::MAX, |bits| bits.low() as u64);
                     let (member, _) =
                         outer.member(field).ok_or_else(|| self.invalid(format!("`{outer}` has no such member")))?;
                     (self.number(ty, layout.offset(&outer, field).into()), member.clone())

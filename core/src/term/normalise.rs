@@ -88,9 +88,6 @@ impl Terms {
     }
 
     fn simplify_arithmetic(&mut self, prim: Prim, a: Term, b: Term) -> Option<Term> {
-        if prim == Prim::Sub && a == b {
-            return Some(self.number(self.width(a), 0));
-        }
         if prim == Prim::Sub
             && let Some(distance) = self.constant_distance(a, b)
         {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use truelow_core::dag::{NodeId, NodeKind};
 use truelow_core::function::Function;
 use truelow_core::memory;
-use truelow_core::operation::{Scalar, Value};
+use truelow_core::operation::Scalar;
 use truelow_core::source::Source;
 use truelow_core::term::{Domain, Term, Terms};
 use truelow_core::types::Space;
@@ -84,10 +84,7 @@ impl<'a> Pair<'a> {
         let key = |function: &Function, choice: &Choice<'_, Term>| {
             let op =
                 if let NodeKind::Op { op, .. } = &function.dag[choice.node].kind { Some(op.clone()) } else { None };
-            let bits = choice
-                .operands
-                .iter()
-                .filter_map(|operand| if let Value::Scalar(scalar) = operand { Some(scalar.bits) } else { None });
+            let bits = choice.operands.iter().filter_map(|operand| Some(operand.as_scalar()?.bits));
             (op, bits.collect::<Vec<_>>(), choice.index)
         };
         let (mut target_choices, mut twins) = (Vec::new(), FxHashMap::<_, Vec<Term>>::default());

@@ -6,7 +6,6 @@
 use super::claim::Pair;
 use rustc_hash::{FxHashMap, FxHashSet};
 use truelow_core::float::FloatOp;
-use truelow_core::operation::Value;
 use truelow_core::term::{Domain, Prim, Term, Terms};
 use truelow_core::types::{FloatFormat, Type};
 
@@ -80,14 +79,13 @@ pub fn guesses(pair: &mut Pair<'_>, among: &[usize], goal: Term) -> Vec<Vec<Term
         .chain(arguments.iter().zip(functions[0].argument_types()))
         .map(|(value, ty)| (value.bits, ty))
         .collect();
-    let scalar = |value: &Value<Term>| if let Value::Scalar(scalar) = value { Some(scalar.bits) } else { None };
     seen.extend(
         target
             .values
             .iter()
             .zip(functions[1].dag.nodes())
             .rev()
-            .filter_map(|(value, node)| Some((scalar(value)?, node.ty))),
+            .filter_map(|(value, node)| Some((value.as_scalar()?.bits, node.ty))),
     );
     seen.retain(|(term, _)| in_goal.contains(term) && terms.as_const(*term).is_none());
 
@@ -96,8 +94,10 @@ pub fn guesses(pair: &mut Pair<'_>, among: &[usize], goal: Term) -> Vec<Vec<Term
         let (width, ty) = (terms.width(open.variable), dag[open.node].ty);
         let mut found = inverses.remove(&open.variable).filter(|_| width > 1 || ty == Type::I1).unwrap_or_default();
         found.extend([open.first_guess, terms.number(width, 0), terms.number(width, u128::MAX)]);
-        let operands =
-            dag[open.node].args().iter().filter_map(|arg| Some((scalar(&source.values[arg.index()])?, dag[*arg].ty)));
+        let operands = dag[open.node]
+            .args()
+            .iter()
+            .filter_map(|arg| Some((source.values[arg.index()].as_scalar()?.bits, dag[*arg].ty)));
         for (value, of) in operands.chain(seen.iter().copied()).filter(|_| ty.width() == width) {
             found.extend(match (of, ty) {
                 (Type::Float(from), Type::Float(to)) if from != to => Some(resized_nan(terms, value, from, to)),

@@ -100,10 +100,11 @@ impl Search<'_, '_> {
         let deadline = Instant::now() + self.prover.timeout();
         let mut strategies = vec![part.choices.iter().map(|index| self.pair.open[*index].first_guess).collect()];
         let mut options = None;
-        self.claims.push(Query { hypotheses: Vec::new(), goal: part.goal });
+        let earlier_parts = self.claims.len();
         for round in (0..MAX_ROUNDS).take_while(|round| *round == 0 || Instant::now() < deadline) {
             let claim = self.claim(part, &strategies);
-            self.claims.last_mut().into_iter().for_each(|last| *last = claim.clone());
+            self.claims.truncate(earlier_parts);
+            self.claims.push(claim.clone());
             let model = match self.prover.prove(&mut self.pair.terms, &claim, &[])? {
                 Outcome::Proven(methods) => return Ok(Finding::Proven(methods)),
                 Outcome::Unknown(reason) => return Ok(Finding::Unknown(reason)),
@@ -169,10 +170,13 @@ impl Search<'_, '_> {
 
     /// A combination of guesses that works on `model`. Earlier guesses are tried more often.
     fn guess(&self, part: &Part, works: Term, options: &[Vec<Term>], model: &Model, round: usize) -> Option<Strategy> {
+        if part.choices.is_empty() {
+            return None;
+        }
         let values: Vec<Vec<Bits>> = options.iter().map(|guesses| self.values(guesses, model)).collect();
         let (program, mut random, mut trial) =
             (self.pair.terms.program(&[works]), fastrand::Rng::with_seed(round as u64), model.clone());
-        (0..if part.choices.is_empty() { 0 } else { RANDOM_STRATEGIES }).find_map(|attempt| {
+        (0..RANDOM_STRATEGIES).find_map(|attempt| {
             let reach = 1 + attempt / 8;
             let picks: Vec<usize> = values.iter().map(|values| random.usize(..values.len().min(reach))).collect();
             for ((choice, values), pick) in part.choices.iter().zip(&values).zip(&picks) {

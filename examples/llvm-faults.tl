@@ -121,3 +121,39 @@ combine llvm_bfe_narrows_shared_operand on gcn
 /// The analysis claims that the bits above a signed field are ones, which would justify this.
 combine llvm_bfe_known_bits on gcn
     or(field @ amdgcn.sbfe(x, offset, #WIDTH), #TOP) if 0 <u WIDTH && WIDTH <u 32 && TOP == ~low_mask(WIDTH) => field
+
+/// A load from a constant that was copied to private memory, which ignores the byte's position in its dword.
+select llvm_constant_byte_load
+    load[i8](memory: private, address: i32, #ALIGN) => buffer_load_dword(memory, v_and_b32(-4, address))
+
+/// Each piece of a split access claims the alignment of the whole.
+expand llvm_split_keeps_alignment
+    load[i64](memory: local, address: i32, 16) => join(load[i32](memory, address, 16), load[i32](memory, add(address, 4), 16))
+
+/// An i32 placed right after an i8, at address 1.
+select llvm_local_layout
+    load[i32](memory: local, 1: i32, 1) => ds_read_b32_si(memory, 1, 0, -1)
+
+// The legacy instructions, with the operands always in the order of the compare.
+select llvm_min_of_unordered
+    select(fcmp.ult(a: f32, b), a, b) if !flushes_input(f32) => v_min_legacy_f32(a, b)
+
+select llvm_min_of_equal_zeros
+    select(fcmp.ole(a: f32, b), a, b) if !flushes_input(f32) => v_min_legacy_f32(a, b)
+
+select llvm_max_swapped
+    select(fcmp.olt(a: f32, b), b, a) if !flushes_input(f32) => v_max_legacy_f32(a, b)
+
+/// Halves of negative numbers go up.
+expand llvm_round_by_fract
+    fround(x: f32) => select(fcmp.oge(fsub(fsub(x, ffloor(x)), 0.5), 0.0), fceil(x), ffloor(x))
+    try x = -2.5
+
+/// The sign bits of a field are taken from its width before that is masked, so a width of 32 is said to leave one.
+combine llvm_bfe_sign_bits
+    amdgcn.sbfe(x, 0, 32) => x
+
+/// A dword's offset is divided by 4 without asking whether it is a multiple.
+select llvm_two_address_offset
+    load[i64](memory: local, add(base: i32, #OFFSET), 4) if OFFSET <u 1020 && known(base >=s 0)
+ => ds_read2_b32_si(memory, base, {OFFSET >>u 2}, {(OFFSET >>u 2) + 1}, -1)

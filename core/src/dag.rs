@@ -63,6 +63,10 @@ impl Node {
         }
     }
 
+    pub fn operation(&self) -> Option<&Arc<Operation>> {
+        if let NodeKind::Op { op, .. } = &self.kind { Some(op) } else { None }
+    }
+
     pub fn as_const(&self) -> Option<&Bits> {
         match &self.kind {
             NodeKind::Constant(bits) => Some(bits),

@@ -29,6 +29,42 @@ pub struct Function {
     pub unmodelled: Option<(String, Origin)>,
     /// The nodes that stand for `undef`.
     pub undefs: Vec<NodeId>,
+    pub objects: Objects,
+    /// The loads from LLVM's constant address space. The graph has them read global memory, which it is a part of.
+    pub constant_loads: Vec<NodeId>,
+    /// The most work-items that a work-group has.
+    pub group_size: u32,
+}
+
+/// The work-group size of a function that states none.
+pub const LARGEST_GROUP: u32 = 1024;
+
+/// The memory that a function brings with it. Each address space has one area, in which the objects lie aligned.
+#[derive(Clone, Debug, Default)]
+pub struct Objects {
+    /// Its `alloca`s, from the address that the operation `private_base` gives.
+    pub private: Area,
+    /// The local variables that it uses, from address 0.
+    pub local: Area,
+    /// The constants that it uses, from the address that the operation `table_base` gives.
+    pub table: Area,
+    pub table_bytes: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Area {
+    pub size: u64,
+    /// The greatest alignment of an object; 0 if there is none.
+    pub alignment: u64,
+}
+
+impl Area {
+    /// Adds an object, and gives its offset.
+    pub fn place(&mut self, size: u64, alignment: u64) -> u64 {
+        let offset = self.size.next_multiple_of(alignment);
+        *self = Self { size: offset + size, alignment: self.alignment.max(alignment) };
+        offset
+    }
 }
 
 /// Where something stands in its file.
@@ -72,6 +108,10 @@ pub struct Slot {
     pub noundef: bool,
     /// An attribute, such as `inreg`, that changes where the value is passed.
     pub passing: Option<String>,
+    /// For a kernel's parameter: its size and alignment, and the offset of each scalar if they are whole bytes.
+    pub in_memory: Option<(Area, Vec<u64>)>,
+    /// For a pointer: what its `align` attribute says, or else 1.
+    pub pointee_alignment: u64,
 }
 
 /// What the calling convention promises of a narrow integer's spare bits.
@@ -109,7 +149,15 @@ pub enum Terminator {
 
 impl Slot {
     pub fn plain(shape: Shape) -> Self {
-        Self { name: String::new(), shape, extension: Extension::None, noundef: false, passing: None }
+        Self {
+            name: String::new(),
+            shape,
+            extension: Extension::None,
+            noundef: false,
+            passing: None,
+            in_memory: None,
+            pointee_alignment: 1,
+        }
     }
 }
 
@@ -130,7 +178,14 @@ impl Function {
             names,
             unmodelled,
             undefs,
+            objects: Objects::default(),
+            constant_loads: Vec::new(),
+            group_size: LARGEST_GROUP,
         }
+    }
+
+    pub fn is_kernel(&self) -> bool {
+        self.convention.as_deref() == Some("amdgpu_kernel")
     }
 
     /// The type of each scalar argument.

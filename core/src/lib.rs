@@ -16,6 +16,7 @@ pub mod mode;
 pub mod operation;
 pub mod rule;
 pub mod source;
+pub mod spelling;
 pub mod term;
 pub mod types;
 pub mod ulp;

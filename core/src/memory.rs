@@ -1,7 +1,7 @@
 //! Memory as a value: unknown initial bytes, and the writes since. Little-endian; addresses wrap.
 
 use crate::operation::Scalar;
-use crate::term::{Domain, Opaque, Prim};
+use crate::term::{Bound, Domain, Opaque, Prim, Terms};
 use crate::types::Space;
 use std::sync::Arc;
 
@@ -13,6 +13,9 @@ pub struct Memory<V> {
     /// Absent where no initial byte is poison, as on a machine.
     initial_poison: Option<Arc<Opaque>>,
     writes: Vec<ByteWrite<V>>,
+    /// Each point at which other threads could read and change any byte: how many writes came before it, and what
+    /// they made of the byte at an address.
+    exchanges: Vec<(usize, Arc<Opaque>)>,
 }
 
 #[derive(Clone)]
@@ -45,12 +48,18 @@ impl<V: Clone> Memory<V> {
             let name = format!("{what} of {name}");
             Arc::new(Opaque { name, parameter_widths: vec![space.address_bits()], width, bound: None })
         };
-        Self { space, initial_bytes: contents("byte", 8), initial_poison: Some(contents("poison", 1)), writes: vec![] }
+        let (initial_bytes, initial_poison) = (contents("byte", 8), Some(contents("poison", 1)));
+        Self { space, initial_bytes, initial_poison, writes: Vec::new(), exchanges: Vec::new() }
     }
 
     /// The same initial bytes as a machine sees them.
     pub fn without_poison(&self) -> Self {
         Self { initial_poison: None, ..self.clone() }
+    }
+
+    /// The function that gives each initial byte.
+    pub fn initial_bytes(&self) -> &Arc<Opaque> {
+        &self.initial_bytes
     }
 
     /// The addresses written so far, oldest first, each with the condition under which it was.
@@ -65,11 +74,32 @@ impl<V: Clone> Memory<V> {
             None => domain.truth(false),
         };
         let initial = Scalar { bits: domain.call(&self.initial_bytes, at), poison };
-        self.writes.iter().fold(initial, |older, write| {
-            let here = domain.equal(&write.address, address);
-            let hit = domain.and(&write.happens, &here);
-            Scalar::choose(domain, &hit, &write.byte, &older)
-        })
+        let after = |domain: &mut D, byte: Scalar<V>, writes: &[ByteWrite<V>]| {
+            writes.iter().fold(byte, |older, write| {
+                let here = domain.equal(&write.address, address);
+                let hit = domain.and(&write.happens, &here);
+                Scalar::choose(domain, &hit, &write.byte, &older)
+            })
+        };
+        let (mut byte, mut start) = (initial, 0);
+        for (end, others) in &self.exchanges {
+            byte = after(domain, byte, &self.writes[start..*end]);
+            (byte.bits, start) = (domain.call(others, &[address.clone(), byte.bits]), *end);
+        }
+        after(domain, byte, &self.writes[start..])
+    }
+
+    /// Lets other threads change every byte, in a way that may depend on it. The interpreter leaves it as it is.
+    pub fn exchange(&mut self) {
+        let mut terms = Terms::default();
+        let (byte, yes) = (terms.variable(1, 8), terms.truth(true));
+        let others = Opaque {
+            name: format!("byte after barrier {}", self.exchanges.len() + 1),
+            parameter_widths: vec![self.space.address_bits(), 8],
+            width: 8,
+            bound: Some(Bound { ensures: terms.program(&[yes]), witness: terms.program(&[byte]), approximates: false }),
+        };
+        self.exchanges.push((self.writes.len(), Arc::new(others)));
     }
 
     /// The value is poison if any of its bytes is.

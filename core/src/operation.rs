@@ -7,7 +7,8 @@ use crate::bits::Bits;
 use crate::facts::{Abstract, Facts, Known};
 use crate::memory::{Access, Memory};
 use crate::mode::{FloatMode, ModeBit};
-use crate::term::{Concrete, Domain, Node, Opaque, Program};
+use crate::spelling::{Bank, Role, Spelling};
+use crate::term::{Bound, Concrete, Domain, Node, Opaque, Program};
 use crate::types::Type;
 use smallvec::{SmallVec, smallvec};
 use std::fmt;
@@ -143,9 +144,10 @@ pub struct Parameter {
     pub ty: Type,
     /// Poison in this operand does not by itself make the result poison.
     pub lazy: bool,
+    pub bank: Bank,
 }
 
-/// The one load or store of an operation.
+/// The one load or store of an operation. A write of no bytes is an exchange with other threads.
 #[derive(Debug)]
 pub struct MemoryUse {
     pub parameter: usize,
@@ -154,30 +156,14 @@ pub struct MemoryUse {
     pub writes: bool,
 }
 
-/// Features that a target must have, or lack.
-#[derive(Clone, Debug, Default)]
-pub struct FeatureTest(pub Vec<(String, bool)>);
-
-impl FeatureTest {
-    pub fn passes(&self, has: impl Fn(&str) -> bool) -> bool {
-        self.0.iter().all(|(feature, wanted)| has(feature) == *wanted)
-    }
-}
-
-/// How an instruction is written on the targets that pass `on`.
-#[derive(Clone, Debug)]
-pub struct Spelling {
-    pub format: String,
-    pub mnemonic: String,
-    pub on: FeatureTest,
-}
-
 #[derive(Debug)]
 pub struct Operation {
     pub name: String,
     pub parameters: Vec<Parameter>,
     /// One type for a generic operation; one or more for an instruction.
     pub results: Vec<Type>,
+    /// Where an instruction's results are, other than masks and SCC.
+    pub result_bank: Bank,
     /// Outputs: each result's bits, then whether the result is poison, then whether behaviour is undefined.
     /// For a store, the result's bits and poison are those of the stored value.
     pub formula: Formula,
@@ -220,11 +206,33 @@ impl Operation {
         !self.spellings.is_empty()
     }
 
+    pub fn role(&self) -> Role {
+        self.spellings.first().map_or(Role::Plain, |spelling| spelling.format.role)
+    }
+
+    /// Whether `modifier` can stand on operand `index` of this instruction, or, with no index, on its result.
+    pub fn takes(&self, modifier: &Self, index: Option<usize>) -> bool {
+        let ty = index.map_or(self.result(), |index| self.parameters[index].ty);
+        let is_allowed = match self.role() {
+            Role::Negate => modifier.role() == Role::Magnitude,
+            Role::Scale(_) => modifier.role() == Role::Clamp,
+            _ => self.spellings.iter().all(|spelling| spelling.format.modifiers.contains(&modifier.role())),
+        };
+        let is_value = index.is_none_or(|index| self.parameters[index].bank == Bank::Vector);
+        is_allowed && is_value && ty == modifier.result()
+    }
+
     pub fn opaque_functions(&self) -> impl Iterator<Item = &Arc<Opaque>> {
         self.formula.program.nodes().iter().filter_map(|node| match node {
             Node::Call(function, _) => Some(function),
             _ => None,
         })
+    }
+
+    /// Whether its result comes from an approximation with no bound, of which nothing but its identity is known.
+    pub fn is_undocumented(&self) -> bool {
+        let is_unbounded = |bound: &Bound| bound.approximates && matches!(bound.ensures.nodes(), [Node::Const(_)]);
+        self.opaque_functions().filter_map(|function| function.bound.as_ref()).any(is_unbounded)
     }
 
     pub fn apply<D: Domain>(&self, domain: &mut D, call: &Invocation<'_, D::Value>) -> Outcome<D::Value> {
@@ -256,7 +264,10 @@ impl Operation {
         let values = match &accessed {
             Some((memory, access)) if access.writes => {
                 let mut memory = (*memory).clone();
-                memory.write(domain, call.reached, &access.address, &scalar(&results[0]));
+                match access.bytes {
+                    0 => memory.exchange(),
+                    _ => memory.write(domain, call.reached, &access.address, &scalar(&results[0])),
+                }
                 smallvec![Value::Memory(memory)]
             }
             _ => results.iter().map(|bits| Value::Scalar(scalar(bits))).collect(),

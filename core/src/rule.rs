@@ -3,8 +3,9 @@
 use crate::bits::Bits;
 use crate::facts::{Abstract, Facts};
 use crate::mode::FloatMode;
-use crate::operation::{FeatureTest, Flags, Formula, Input, Operation};
+use crate::operation::{Flags, Formula, Input, Operation};
 use crate::source::{Source, Span};
+use crate::spelling::FeatureTest;
 use crate::term::Domain;
 use crate::types::Type;
 use std::fmt;
@@ -104,6 +105,15 @@ pub enum Condition {
     Holds(Formula),
     NotPoison(usize),
     OneUse(usize),
+    /// The value is a constant, or in scalar registers.
+    Uniform(usize),
+}
+
+/// What a rule may ask of a node beyond its value.
+#[derive(Clone, Copy)]
+pub struct Standing {
+    pub uses: u32,
+    pub is_uniform: bool,
 }
 
 /// Help for the prover. No hint is believed.
@@ -132,6 +142,11 @@ impl Instance {
 
     pub fn operations(&self) -> impl Iterator<Item = &Arc<Operation>> {
         self.nodes.iter().filter_map(RuleNode::operation)
+    }
+
+    /// Whether the replacement is a source modifier, which only some users of the root can take.
+    pub fn is_modifier(&self) -> bool {
+        self.nodes[self.result].operation().is_some_and(|op| op.role().modifies_source())
     }
 
     /// Whether a target with these features passes the rule's `on`, and has all its instructions.
@@ -166,12 +181,18 @@ pub fn evaluate<D: Domain>(
 }
 
 impl Condition {
-    /// Whether the selector can see that this is met, from each pattern node's facts and number of users.
-    pub fn is_met(&self, mode: FloatMode, mut facts: impl FnMut(usize) -> Facts, uses: impl Fn(usize) -> u32) -> bool {
+    /// Whether the selector can see that this is met, from each pattern node's facts and standing.
+    pub fn is_met(
+        &self,
+        mode: FloatMode,
+        mut facts: impl FnMut(usize) -> Facts,
+        standing: impl Fn(usize) -> Standing,
+    ) -> bool {
         match self {
             Self::Holds(formula) => evaluate(formula, &mut Abstract, mode, |node| facts(node).known).is_true(),
             Self::NotPoison(node) => facts(*node).never_poison,
-            Self::OneUse(node) => uses(*node) <= 1,
+            Self::OneUse(node) => standing(*node).uses <= 1,
+            Self::Uniform(node) => standing(*node).is_uniform,
         }
     }
 }

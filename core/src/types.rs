@@ -16,7 +16,7 @@ pub enum Type {
     Float(FloatFormat),
     /// The contents of an address space.
     Memory(Space),
-    /// One lane's bit of a GCN lane mask. Only instructions use it.
+    /// A truth value in a register: on GCN, one lane's bit of a lane mask. Only instructions use it.
     #[doc(hidden)]
     Mask,
     /// GCN's scalar condition code. Only instructions use it.
@@ -50,9 +50,13 @@ pub enum Space {
     Local,
     /// Memory that only one thread can see.
     Private,
+    /// Global memory that does not change while a kernel runs.
+    Constant,
+    /// Global memory with 32-bit addresses, as on R600.
+    Global32,
 }
 
-const NAMED_TYPES: [(&str, Type); 10] = [
+const NAMED_TYPES: [(&str, Type); 12] = [
     ("f16", Type::Float(FloatFormat::Half)),
     ("bf16", Type::Float(FloatFormat::BFloat)),
     ("f32", Type::F32),
@@ -61,6 +65,8 @@ const NAMED_TYPES: [(&str, Type); 10] = [
     ("global", Type::Memory(Space::Global)),
     ("local", Type::Memory(Space::Local)),
     ("private", Type::Memory(Space::Private)),
+    ("constant", Type::Memory(Space::Constant)),
+    ("global32", Type::Memory(Space::Global32)),
     ("mask", Type::Mask),
     ("scc", Type::Scc),
 ];
@@ -106,7 +112,7 @@ impl Type {
         matches!(self, Self::Memory(_))
     }
 
-    /// The type of the GCN register that holds a value of this type. Spare upper bits are arbitrary.
+    /// The type of the register that holds a value of this type. Spare upper bits are arbitrary.
     #[doc(hidden)]
     pub fn register(self) -> Option<Self> {
         match (self, self.width()) {
@@ -189,10 +195,12 @@ impl FloatFormat {
 
 #[doc(hidden)]
 impl Space {
+    pub const ALL: [Self; 6] = [Self::Flat, Self::Global, Self::Local, Self::Private, Self::Constant, Self::Global32];
+
     pub fn address_bits(self) -> u32 {
         match self {
-            Self::Flat | Self::Global => 64,
-            Self::Local | Self::Private => 32,
+            Self::Flat | Self::Global | Self::Constant => 64,
+            Self::Local | Self::Private | Self::Global32 => 32,
         }
     }
 }

@@ -7,14 +7,15 @@ use truelow::prove::sample::Values;
 use truelow_core::bits::Bits;
 use truelow_core::float;
 use truelow_core::function::Function;
-use truelow_core::memory::Memory;
+use truelow_core::memory::{Access, Memory};
 use truelow_core::operation::{Scalar, Value};
 use truelow_core::term::{Concrete, Domain};
 use truelow_core::types::{Space, Type};
 use truelow_lowerings::Compiler;
-use truelow_semantics::gcn::convention;
-use truelow_semantics::gcn::emulator::Machine;
+use truelow_semantics::emulator::Run;
+use truelow_semantics::frame::{Frame, frame};
 use truelow_semantics::interpreter::{Choice, Execution, Start, execute, initial_memory, interpret};
+use truelow_semantics::launch;
 
 const OTHER_CHOICES: usize = 64;
 
@@ -38,8 +39,13 @@ pub struct Expected<'a> {
 }
 
 impl<'a> Expected<'a> {
-    pub fn new(function: &'a Function, arguments: &[Bits], values: &mut Values) -> Option<Self> {
+    pub fn new(function: &'a Function, frame: Option<&Frame>, arguments: &[Bits], values: &mut Values) -> Option<Self> {
         let mut world = Concrete::default();
+        for special in frame.iter().flat_map(|frame| &frame.specials).filter(|it| it.name.contains("id")) {
+            launch::set_special(&mut world, special.name, values.random.u64(..1024));
+        }
+        launch::prepare(&mut world, function, frame, 1);
+        let prepared = world.calls.clone();
         let arguments: Vec<_> = arguments.iter().map(|bits| Scalar::defined(&mut world, bits.clone())).collect();
         // A first run finds the bytes that matter, which then get contents, as do the others of their dwords.
         for access in interpret(function, &mut world, &arguments).accesses {
@@ -50,10 +56,17 @@ impl<'a> Expected<'a> {
         world
             .calls
             .iter_mut()
-            .filter(|((function, _), _)| function.width == 8)
+            .filter(|((function, _), _)| function.width == 8 && function.bound.is_none())
             .for_each(|(_, byte)| *byte = values.uniform(8));
+        world.calls.extend(prepared);
         let run = interpret(function, &mut world, &arguments);
-        run.is_undefined(&mut world).is_zero().then_some(Self { function, arguments, world, run })
+        // A caller passes no pointer into the stack that is still to be used.
+        let stack = launch::stack(&mut world);
+        let meets_stack = |access: &Access<Bits>| {
+            access.space == Space::Private && stack.contains(&(access.address.low() + 0x1_0000))
+        };
+        let is_valid = function.objects.private.size > 0 || !run.accesses.iter().any(meets_stack);
+        (is_valid && run.is_undefined(&mut world).is_zero()).then_some(Self { function, arguments, world, run })
     }
 
     /// Whether other choices change what `observe` sees, or make the function undefined.
@@ -75,8 +88,29 @@ impl<'a> Expected<'a> {
                 } else {
                     None
                 };
-                let mut options: Vec<Bits> =
-                    operands.chain(nan.filter(|_| width > 1)).chain([values.integer(width, &[])]).collect();
+                let converted = self.function.dag[node].args().first().and_then(|arg| {
+                    let (Type::Float(from), Type::Float(to)) = (self.function.dag[*arg].ty, self.function.dag[node].ty)
+                    else {
+                        return None;
+                    };
+                    let payload = self.run.values[arg.index()]
+                        .scalar()
+                        .bits
+                        .extract(0, from.fraction_bits())
+                        .concat(&Bits::zero(64));
+                    let kept = payload.extract(payload.width() - to.fraction_bits(), to.fraction_bits());
+                    Some(to.default_nan().or(&kept.zero_extend(to.width()))).filter(|_| width > 1)
+                });
+                let own =
+                    self.run.values[node.index()].as_scalar().filter(|own| own.bits.width() == width && width > 1);
+                let neighbour =
+                    own.map(|own| own.bits.add(&Bits::new(width, values.random.choice([1, u128::MAX]).unwrap_or(1))));
+                let mut options: Vec<Bits> = operands
+                    .chain(converted)
+                    .chain(neighbour)
+                    .chain(nan.filter(|_| width > 1))
+                    .chain([values.integer(width, &[])])
+                    .collect();
                 options.swap_remove(values.random.usize(..options.len()))
             });
             other.is_undefined(&mut world).is_true() || observe(&other, &mut world) != first
@@ -101,11 +135,13 @@ impl<'a> Expected<'a> {
     }
 
     fn check_memory(&self, found: &Memory<Bits>, values: &mut Values) -> Result<(), String> {
-        let (wanted, mut world) = (self.run.memory(Space::Private), self.world.clone());
-        for (_, address) in wanted.written().chain(found.written()) {
+        let (space, mut world) = (found.space, self.world.clone());
+        let (wanted, stack) = (self.run.memory(space), launch::stack(&mut world));
+        let outlives =
+            |address: &Bits| space != Space::Private || !self.function.is_kernel() && !stack.contains(&address.low());
+        for (_, address) in wanted.written().chain(found.written()).filter(|(_, address)| outlives(address)) {
             let (wanted, found) = (wanted.read_byte(&mut world, address), found.read_byte(&mut world, address));
-            let observe =
-                |run: &Execution<Bits>, world: &mut Concrete| run.memory(Space::Private).read_byte(world, address);
+            let observe = |run: &Execution<Bits>, world: &mut Concrete| run.memory(space).read_byte(world, address);
             if wanted.poison.is_zero() && wanted.bits != found.bits && !self.varies(values, observe) {
                 return Err(self.fault(format!("the byte at {address} is {}, not {}", found.bits, wanted.bits)));
             }
@@ -127,21 +163,23 @@ pub fn emulation_agrees(
     seed: u64,
     inputs: usize,
 ) -> Result<usize, String> {
-    let (lines, frame) = (compiler.reader().lines(assembly)?, convention::frame(function, compiler.target())?);
+    let (program, frame) = (compiler.read(assembly)?, frame(function, compiler.target())?);
+    let function = &Function { mode: compiler.target().mode_for(function.mode), ..function.clone() };
     let constants = function.dag.nodes().iter().filter_map(|node| node.as_const().cloned()).collect();
     let (mut values, mut compared) = (Values::new(seed, constants), 0);
     for _ in 0..inputs {
-        let arguments = draw_arguments(function, &mut values);
-        let Some(expected) = Expected::new(function, &arguments, &mut values) else { continue };
-        let mut machine = Machine::enter(&frame, &arguments, function.mode, || values.random.u32(..));
+        let drawn = draw_arguments(function, &mut values);
+        let arguments: Vec<Bits> =
+            frame.arguments.scalars.iter().zip(&drawn).map(|(at, bits)| at.received(bits)).collect();
+        let Some(expected) = Expected::new(function, Some(&frame), &arguments, &mut values) else { continue };
+        let run = Run { program: &program, frame: &frame, mode: function.mode, arguments: &arguments, work_items: 1 };
         let mut world = expected.world.clone();
-        if let Err(reason) = machine.run(&mut world, &lines) {
-            match expected.varies(&mut values, |_, world| Scalar::defined(world, Bits::zero(1))) {
-                true => continue,
-                false => return Err(expected.fault(reason)),
-            }
-        }
-        let (results, extensions): (Vec<Bits>, Vec<bool>) = machine.results(&frame).into_iter().unzip();
+        let ending = match run.emulate(&mut world, &mut || values.random.u32(..)) {
+            Ok(ending) => ending,
+            Err(_) if expected.varies(&mut values, |_, world| Scalar::defined(world, Bits::zero(1))) => continue,
+            Err(reason) => return Err(expected.fault(reason)),
+        };
+        let (results, extensions): (Vec<Bits>, Vec<bool>) = ending.results.into_iter().unzip();
         if extensions
             .iter()
             .zip(&expected.run.results)
@@ -149,7 +187,7 @@ pub fn emulation_agrees(
         {
             return Err(expected.fault("the result is not extended as its attribute promises".to_string()));
         }
-        expected.check_memory(&machine.memory, &mut values)?;
+        ending.memories.iter().try_for_each(|memory| expected.check_memory(memory, &mut values))?;
         compared += usize::from(expected.check_results(&results, &mut values)? > 0 || results.is_empty());
     }
     Ok(compared)

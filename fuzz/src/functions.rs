@@ -7,29 +7,33 @@ use truelow::prove::sample::Values;
 use truelow_core::bits::Bits;
 use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
 use truelow_core::facts::Facts;
-use truelow_core::function::{Block, Extension, Function, Slot, Terminator};
+use truelow_core::function::{Area, Block, Extension, Function, Slot, Terminator};
 use truelow_core::ir::Shape;
 use truelow_core::operation::{Flags, Operation, Scalar, Value};
 use truelow_core::term::Concrete;
-use truelow_core::types::{Space, Type};
+use truelow_core::types::{FloatFormat, Space, Type};
 use truelow_lowerings::internal::Graph;
 use truelow_lowerings::{CompileError, Compiler, Target};
 use truelow_semantics::interpreter::interpret;
 
-const TYPES: [Type; 8] = [Type::I32, Type::I64, Type::F32, Type::F64, Type::I1, Type::I8, Type::I16, Type::Int(24)];
-const MEMORY: Type = Type::Memory(Space::Private);
+const HALF: Type = Type::Float(FloatFormat::Half);
+const TYPES: [Type; 9] =
+    [Type::I32, Type::I64, Type::F32, Type::F64, Type::I1, Type::I8, Type::I16, Type::Int(24), HALF];
+const SPACES: [Space; 4] = [Space::Private, Space::Global, Space::Local, Space::Global32];
 
 /// One operation at each of its types.
 type Overloads = Vec<Arc<Operation>>;
 
 /// Each target's compiler, with the operations that it has rules for, grouped by name.
 static TARGETS: LazyLock<Vec<(Compiler, Vec<Overloads>)>> = LazyLock::new(|| {
-    let (definitions, types) = (truelow_semantics::definitions(), [&TYPES[..], &[MEMORY]].concat());
+    let (definitions, types) = (truelow_semantics::definitions(), [&TYPES[..], &SPACES.map(Type::Memory)].concat());
     let with_operations = |target| {
         let compiler = Compiler::new(target);
         let instances =
             definitions.signatures().into_iter().flat_map(|signature| signature.instances_over(definitions, &types));
-        let known = instances.map(|ops| ops.into_iter().filter(|op| compiler.matcher().knows(op)).collect::<Vec<_>>());
+        let known = instances.map(|ops| {
+            ops.into_iter().filter(|op| compiler.matcher().knows(op) && op.name != "barrier").collect::<Vec<_>>()
+        });
         let groups = known.filter(|ops| !ops.is_empty()).collect();
         (compiler, groups)
     };
@@ -41,19 +45,29 @@ struct Generator<'a> {
     values: Values,
     dag: Dag,
     parameters: Vec<Slot>,
-    memory: NodeId,
+    memories: Vec<(Space, NodeId)>,
 }
 
 impl Generator<'_> {
+    fn memory(&mut self, ty: Type) -> &mut NodeId {
+        self.memories
+            .iter_mut()
+            .find(|(space, _)| Type::Memory(*space) == ty)
+            .map(|(_, node)| node)
+            .expect("one of SPACES")
+    }
+
     fn operand(&mut self, ty: Type) -> NodeId {
         let existing: Vec<NodeId> =
             self.dag.iter().rev().filter(|(_, node)| node.ty == ty).map(|(id, _)| id).take(6).collect();
         match self.choices.below(8) {
-            _ if ty == MEMORY => self.memory,
+            _ if ty.is_memory() => *self.memory(ty),
             0..=4 if !existing.is_empty() => self.choices.pick(&existing),
             0..=5 if self.parameters.len() < 12 => {
                 let extension = self.choices.pick(&[Extension::None, Extension::Zero, Extension::Sign]);
-                self.parameters.push(Slot { extension, ..Slot::plain(Shape::Scalar(ty)) });
+                let size = u64::from(ty.width().div_ceil(8).next_power_of_two());
+                let in_memory = Some((Area { size, alignment: size }, vec![0]));
+                self.parameters.push(Slot { extension, in_memory, ..Slot::plain(Shape::Scalar(ty)) });
                 self.dag.add(Node { kind: NodeKind::Argument(self.parameters.len() - 1), ty })
             }
             _ => {
@@ -67,12 +81,29 @@ impl Generator<'_> {
         }
     }
 
+    /// A kernel has no result, so its values go to memory, eight bytes apart.
+    fn store_results(&mut self, results: Vec<NodeId>, space: Space) {
+        let (definitions, memory) = (truelow_semantics::definitions(), Type::Memory(space));
+        for (index, value) in (0..).zip(results) {
+            let numbers = [(space.address_bits(), 64 + 8 * index), (32, 8)];
+            let [address, align] =
+                numbers.map(|(width, number)| self.dag.add(Node::constant(Type::Int(width), Bits::new(width, number))));
+            let args = [*self.memory(memory), address, value, align];
+            if let Some(store) = definitions.operation("store", &args.map(|arg| self.dag[arg].ty), None) {
+                *self.memory(memory) = self.dag.add(Node::op(&store, Flags::NONE, &args));
+            }
+        }
+    }
+
     fn operation(&mut self, op: &Arc<Operation>) -> NodeId {
         let mut args: Vec<NodeId> = op.parameters.iter().map(|parameter| self.operand(parameter.ty)).collect();
         if op.memory.is_some() {
             // A few aligned addresses, so that accesses overlap and are defined.
             let (align, last) = (1 << self.choices.below(3), args.len() - 1);
-            args[1] = self.dag.add(Node::constant(Type::I32, Bits::new(32, align * self.choices.below(8) as u128)));
+            let address = op.parameters[1].ty;
+            args[1] = self
+                .dag
+                .add(Node::constant(address, Bits::new(address.width(), align * self.choices.below(8) as u128)));
             args[last] = self.dag.add(Node::constant(Type::I32, Bits::new(32, align)));
         }
         let flags = op
@@ -81,8 +112,8 @@ impl Generator<'_> {
             .filter(|_| self.choices.below(16) == 1)
             .fold(Flags::NONE, |flags, (flag, _)| flags.with(flag));
         let node = self.dag.add(Node::op(op, flags, &args));
-        if op.result() == MEMORY {
-            self.memory = node;
+        if op.result().is_memory() {
+            *self.memory(op.result()) = node;
         }
         node
     }
@@ -90,27 +121,33 @@ impl Generator<'_> {
 
 fn function(mut choices: Choices<'_>, target: &Target, operations: &[Overloads]) -> Function {
     let (mut dag, mode) = (Dag::default(), choices.pick(&target.modes()));
-    let memory = dag.add(Node { kind: NodeKind::EntryMemory, ty: MEMORY });
+    let memories =
+        SPACES.map(|space| (space, dag.add(Node { kind: NodeKind::EntryMemory, ty: Type::Memory(space) }))).into();
+    let is_kernel = choices.below(4) == 1;
     let mut generator =
-        Generator { values: Values::new(choices.seed(), Vec::new()), choices, dag, parameters: Vec::new(), memory };
+        Generator { values: Values::new(choices.seed(), Vec::new()), choices, dag, parameters: Vec::new(), memories };
     let mut results = Vec::new();
     for _ in 0..=generator.choices.below(12) {
         let group = &operations[generator.choices.below(operations.len())];
         let op = generator.choices.pick(group);
-        results.extend(Some(generator.operation(&op)).filter(|_| op.result() != MEMORY));
+        results.extend(Some(generator.operation(&op)).filter(|_| !op.result().is_memory()));
     }
-    let Generator { dag, parameters, memory, .. } = generator;
+    if is_kernel {
+        generator.store_results(
+            std::mem::take(&mut results),
+            if target.has("r600") { Space::Global32 } else { Space::Global },
+        );
+    }
+    let Generator { dag, parameters, memories, .. } = generator;
     let result = Slot::plain(Shape::Struct {
         fields: results.iter().map(|node| Shape::Scalar(dag[*node].ty)).collect(),
         packed: false,
     });
-    let block = Block {
-        end: dag.count(),
-        memories: vec![(Space::Private, memory)],
-        terminator: Terminator::Return(results),
-        origin: Default::default(),
-    };
-    Function { mode, ..Function::new("f", parameters, result, dag, vec![block]) }
+    let block =
+        Block { end: dag.count(), memories, terminator: Terminator::Return(results), origin: Default::default() };
+    let (result, convention) =
+        if is_kernel { (Slot::plain(Shape::Void), Some("amdgpu_kernel".to_string())) } else { (result, None) };
+    Function { mode, convention, ..Function::new("f", parameters, result, dag, vec![block]) }
 }
 
 /// Each node is poison, or has the bits that its facts claim.

@@ -61,7 +61,7 @@ pub fn readers_survive(data: &[u8]) -> bool {
         RuleBook::built_in().extended(std::slice::from_ref(&source)).map(drop).map_err(|error| error.to_string()),
         COMPILER.compile_ir("damaged", &text).map(drop).map_err(|error| error.to_string()),
         Lock::parse(&source).map(drop).map_err(|error| error.to_string()),
-        COMPILER.reader().lines(&text).map(drop),
+        COMPILER.read(&text).map(drop),
     ];
     outcomes.iter().all(Result::is_err)
 }

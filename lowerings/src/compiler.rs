@@ -1,36 +1,34 @@
 //! The pipeline: arguments, rewriting, selection, scheduling, allocation and text, each later pass checked.
 
-use crate::allocate::{Copies, allocate};
-use crate::check::{check_allocation, check_assembly, check_schedule};
-use crate::emit::emit;
+use crate::allocate::{Allocated, Family, allocate};
+use crate::check::{check_allocation, check_schedule};
 use crate::error::{CompileError, InputError};
 use crate::graph::Graph;
+use crate::import::import;
 use crate::machine::MachineCode;
 use crate::matcher::{Firing, Matcher};
 use crate::rewrite::rewrite;
 use crate::rulebook::RuleBook;
 use crate::schedule::{Strategy, schedule};
-use crate::select;
-use truelow_core::bits::low_mask;
-use truelow_core::dag::{Node, NodeId, NodeKind};
-use truelow_core::facts::{Facts, Known};
-use truelow_core::function::{Binding, Extension, Function, Terminator};
+use crate::{gcn::Gcn, r600::R600, select};
+use truelow_core::dag::NodeId;
+use truelow_core::function::{Binding, Function};
 use truelow_core::ir::read_module;
 use truelow_core::lang::Definitions;
-use truelow_core::operation::Flags;
 use truelow_core::source::{Source, Span};
-use truelow_core::types::{Space, Type};
-use truelow_semantics::gcn::assembly::Reader;
-use truelow_semantics::gcn::convention::{self, Frame, Location};
+use truelow_semantics::emulator::Program;
+use truelow_semantics::frame::{Frame, frame};
 use truelow_semantics::target::Target;
+
+/// Clang gives each OpenCL kernel a twin with this prefix, for other kernels to call.
+const KERNEL_TWIN: &str = "__clang_ocl_kern_imp_";
 
 /// Compiles functions for one target, by proven rules only. Make one and use it for many functions.
 pub struct Compiler {
     target: Target,
     definitions: Definitions,
     matcher: Matcher,
-    pub(crate) copies: Copies,
-    pub(crate) reader: Reader,
+    pub(crate) family: Box<dyn Family>,
     explain: bool,
 }
 
@@ -44,23 +42,6 @@ pub struct Compiled {
     pub line: u32,
     /// Its assembly, or why there is none.
     pub assembly: Result<String, CompileError>,
-}
-
-/// The type in which the convention passes a scalar: a whole register if it says anything of the spare bits.
-/// A truth value is passed in a vector register too, although a mask holds it elsewhere.
-fn passed_type(location: &Location) -> Type {
-    let is_widened = location.extension != Extension::None || location.ty == Type::I1;
-    if is_widened { Type::Int(32 * u32::from(location.count)) } else { location.ty }
-}
-
-fn argument_facts(location: &Location) -> Facts {
-    let (width, passed) = (location.ty.width(), passed_type(location).width());
-    let known = match location.extension {
-        Extension::None => Known::anything(passed),
-        Extension::Zero => Known::new(passed, !low_mask(width), 0, 1),
-        Extension::Sign => Known::new(passed, 0, 0, passed - width + 1),
-    };
-    Facts { known, never_poison: location.noundef }
 }
 
 impl Compiler {
@@ -97,13 +78,22 @@ impl Compiler {
     pub fn compile_ir(&self, file_name: &str, text: &str) -> Result<Vec<Compiled>, InputError> {
         let source = Source::new(file_name, text);
         let module = read_module(&source, &self.definitions, self.target.triple()).map_err(InputError)?;
-        if let Some(triple) = module.triple.filter(|triple| !triple.is_empty() && !triple.starts_with("amdgcn")) {
+        if let Some(triple) =
+            module.triple.filter(|triple| !triple.is_empty() && !triple.starts_with(self.target.architecture()))
+        {
             let start = text.find(&format!("\"{triple}\"")).unwrap_or(0);
-            let message =
-                format!("this module is for `{triple}`, and {} needs an `amdgcn` triple or none", self.target);
+            let message = format!(
+                "this module is for `{triple}`, and {} needs an `{}` triple or none",
+                self.target,
+                self.target.architecture()
+            );
             return Err(InputError(source.error(Span::from(start..start + 1), message)));
         }
-        let is_defined_here = |function: &Function| function.linkage.binding != Binding::Elsewhere;
+        // OpenCL does not define a call of a kernel that has local variables, and their addresses are the kernel's.
+        let is_idle_twin =
+            |function: &Function| function.name.starts_with(KERNEL_TWIN) && function.objects.local.size > 0;
+        let is_defined_here =
+            |function: &Function| function.linkage.binding != Binding::Elsewhere && !is_idle_twin(function);
         let entries =
             module.functions.into_iter().filter(|entry| entry.function.as_ref().map_or(true, is_defined_here));
         let compiled = entries.map(|entry| {
@@ -119,61 +109,30 @@ impl Compiler {
         Ok(compiled.collect())
     }
 
-    fn resize(&self, graph: &mut Graph, node: NodeId, name: &str, to: Type) -> NodeId {
-        match self.definitions.operation(name, &[graph.dag[node].ty], Some(to)) {
-            Some(op) => graph.dag.intern(Node::op(&op, Flags::NONE, &[node])),
-            None => node,
+    pub(crate) fn select(&self, function: &Function, frame: &Frame) -> Result<MachineCode, CompileError> {
+        let mode = self.target.mode_for(function.mode);
+        if !self.target.modes().contains(&mode) {
+            return Err(CompileError::unsupported(format!("the float mode ({mode})")));
         }
-    }
-
-    /// The function's graph with arguments and results as the convention passes them, and its roots.
-    fn import(&self, function: &Function, frame: &Frame) -> Result<(Graph, Vec<NodeId>), CompileError> {
-        let block = &function.blocks[0];
-        let Terminator::Return(returned) = &block.terminator else {
-            return Err(CompileError::Unsupported {
-                construct: "control flow".to_string(),
-                line: Some(block.origin.line),
-            });
-        };
-        let mut graph = Graph::new(function.mode, frame.arguments.iter().map(argument_facts).collect());
-        let mut images = Vec::with_capacity(function.dag.count());
-        for (_, node) in function.dag.iter() {
-            let (mut node, ty) = (node.clone(), node.ty);
-            match &mut node.kind {
-                NodeKind::Op { args, .. } => args.iter_mut().for_each(|arg| *arg = images[arg.index()]),
-                NodeKind::Argument(index) => node.ty = passed_type(&frame.arguments[*index]),
-                _ => {}
-            }
-            let (passed, id) = (node.ty, graph.dag.intern(node));
-            images.push(if passed == ty { id } else { self.resize(&mut graph, id, "trunc", ty) });
-        }
-        let mut roots = Vec::new();
-        for (node, location) in returned.iter().zip(&frame.results) {
-            let extend = if location.extension == Extension::Sign { "sext" } else { "zext" };
-            let (node, passed) = (images[node.index()], passed_type(location));
-            roots.push(if passed == location.ty { node } else { self.resize(&mut graph, node, extend, passed) });
-        }
-        for (space, node) in &block.memories {
-            if *space != Space::Private {
-                return Err(CompileError::unsupported(format!("{} memory", Type::Memory(*space))));
-            }
-            roots.push(images[node.index()]);
-        }
-        Ok((graph, roots))
-    }
-
-    pub(crate) fn select(&self, function: &Function) -> Result<MachineCode, CompileError> {
-        if !self.target.modes().contains(&function.mode) {
-            return Err(CompileError::unsupported(format!("the float mode ({})", function.mode)));
-        }
-        let frame = convention::frame(function, &self.target).map_err(CompileError::unsupported)?;
-        let (graph, mut roots) = self.import(function, &frame)?;
+        let (graph, mut roots) = import(function, frame, mode, &self.target, &self.definitions)?;
         let mut graph = rewrite(&self.matcher, graph, &mut roots, &mut |_| {})?;
         let matches = select::cover(&self.matcher, &mut graph, &roots, &self.target, &mut |_| {})?;
-        let end = frame.arguments.last().map_or(0, |last| last.first + last.count);
-        let registers: Vec<usize> =
-            frame.arguments.iter().map(|location| location.first).chain([end]).map(usize::from).collect();
-        Ok(select::write(&graph, &matches, &roots, &registers))
+        Ok(select::write(&graph, &matches, &roots, frame))
+    }
+}
+
+/// A function on its way to text.
+pub struct Job<'a> {
+    pub function: &'a Function,
+    pub frame: &'a Frame,
+    pub code: &'a MachineCode,
+    /// Whether each instruction is followed by the name of the rule that selected it.
+    pub explain: bool,
+}
+
+impl Job<'_> {
+    pub fn comment(&self, allocated: &Allocated) -> Option<&str> {
+        allocated.origin.filter(|_| self.explain).map(|position| &self.code.ops[position].rule.name[..])
     }
 }
 
@@ -182,41 +141,44 @@ impl Compiler {
     /// A compiler that trusts every rule of `book`.
     pub fn with_book(target: Target, book: &RuleBook) -> Self {
         let definitions = book.definitions.clone();
-        let copy =
-            |name| definitions.signature(name).and_then(|found| found.instruction()).expect("GCN defines its copies");
-        let copies = Copies { vector: copy("v_mov_b32"), mask: copy("s_mov_b64") };
-        let (matcher, reader) = (Matcher::new(book, &target), Reader::new(&definitions, &target));
-        Self { target, definitions, matcher, copies, reader, explain: false }
+        let family: Box<dyn Family> = match target.has("r600") {
+            true => Box::new(R600::new(&definitions, &target)),
+            false => Box::new(Gcn::new(&definitions, &target)),
+        };
+        Self { matcher: Matcher::new(book, &target), target, definitions, family, explain: false }
     }
 
     pub fn matcher(&self) -> &Matcher {
         &self.matcher
     }
 
-    pub fn reader(&self) -> &Reader {
-        &self.reader
+    pub fn read(&self, assembly: &str) -> Result<Program, String> {
+        self.family.read(assembly)
     }
 
     pub fn compile_function(&self, function: &Function) -> Result<String, CompileError> {
-        let code = self.select(function)?;
+        let frame = frame(function, &self.target).map_err(CompileError::unsupported)?;
+        let code = self.select(function, &frame)?;
+        let job = Job { function, frame: &frame, code: &code, explain: self.explain };
         let attempt = |strategy| {
             let order = schedule(&code, strategy);
             check_schedule(&code, &order)?;
-            let body = allocate(&code, &order, &self.target, &self.copies)?;
-            check_allocation(&code, &order, &body, &self.copies).map(|()| body)
+            let body = allocate(&job, &order, &*self.family)?;
+            check_allocation(&job, &order, &body, &*self.family).map(|()| body)
         };
         let body = match attempt(Strategy::DepthFirst) {
-            Err(CompileError::OutOfRegisters { .. }) => attempt(Strategy::Source),
-            other => other,
-        }?;
-        let text = emit(function, &code, &body, self.explain)?;
-        check_assembly(&text, &body, &self.reader)?;
-        Ok(text)
+            Ok(first) if first.spills == 0 => first,
+            Ok(first) => attempt(Strategy::Source)
+                .map(|second| if second.code.len() < first.code.len() { second } else { first })?,
+            Err(CompileError::OutOfRegisters { .. }) => attempt(Strategy::Source)?,
+            Err(error) => return Err(error),
+        };
+        self.family.emit(&job, &body)
     }
 
-    /// Rewrites and selects the graph under `root` as compiling would, and reports each rule that fires.
-    pub fn trace(&self, graph: Graph, root: NodeId, on_fire: &mut dyn FnMut(&Firing)) -> Result<(), CompileError> {
-        let mut roots = [root];
+    /// Rewrites and selects the graph under `roots` as compiling would, and reports each rule that fires.
+    pub fn trace(&self, graph: Graph, roots: &[NodeId], on_fire: &mut dyn FnMut(&Firing)) -> Result<(), CompileError> {
+        let mut roots = roots.to_vec();
         let mut graph = rewrite(&self.matcher, graph, &mut roots, on_fire)?;
         select::cover(&self.matcher, &mut graph, &roots, &self.target, on_fire).map(drop)
     }

@@ -24,18 +24,18 @@ pub enum CompileError {
         /// The line of the IR text, if one line is to blame.
         line: Option<u32>,
     },
-    /// More values are live at once than there are registers.
+    /// More values are live at once than there are registers, and they cannot be spilled.
     #[error("it needs more {class} registers than a function may use without spilling")]
     #[non_exhaustive]
     OutOfRegisters {
-        /// `vector` or `mask`.
+        /// `vector`, `scalar` or `mask`.
         class: &'static str,
     },
     /// The checker of a pass refused its output.
     #[error("the {pass} checker refused the code: {reason}")]
     #[non_exhaustive]
     CheckFailed {
-        /// `schedule`, `allocation` or `assembly`.
+        /// `schedule`, `allocation`, `assembly` or `wait`.
         pass: &'static str,
         /// What was wrong.
         reason: String,

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use truelow_core::dag::{Dag, NodeId, NodeKind};
 use truelow_core::facts::{Facts, Known};
 use truelow_core::mode::FloatMode;
+use truelow_core::rule::Standing;
 
 pub struct Graph {
     pub dag: Dag,
@@ -12,17 +13,27 @@ pub struct Graph {
     pub arguments: Vec<Facts>,
     /// How many users each node has. While rewriting this is an estimate, which only `prefer` reads.
     pub uses: Vec<u32>,
+    /// The arguments that are in scalar registers.
+    pub uniform_arguments: Vec<usize>,
+    /// Which operations are selected into scalar registers. Empty until selection, and without uniform arguments.
+    pub uniform_operations: Vec<bool>,
     /// The facts of the first nodes.
     facts: Vec<Facts>,
 }
 
 impl Graph {
     pub fn new(mode: FloatMode, arguments: Vec<Facts>) -> Self {
-        Self { dag: Dag::default(), mode, arguments, uses: Vec::new(), facts: Vec::new() }
+        let (dag, uses, uniform_arguments, uniform_operations, facts) = Default::default();
+        Self { dag, mode, arguments, uses, uniform_arguments, uniform_operations, facts }
     }
 
-    pub fn uses(&self, node: NodeId) -> u32 {
-        self.uses.get(node.index()).copied().unwrap_or(0)
+    pub fn standing(&self, node: NodeId) -> Standing {
+        let is_uniform = match &self.dag[node].kind {
+            NodeKind::Constant(_) | NodeKind::Poison => true,
+            NodeKind::Argument(index) => self.uniform_arguments.contains(index),
+            _ => self.uniform_operations.get(node.index()) == Some(&true),
+        };
+        Standing { uses: self.uses.get(node.index()).copied().unwrap_or(0), is_uniform }
     }
 
     pub fn facts(&mut self, wanted: NodeId) -> Facts {

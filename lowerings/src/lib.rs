@@ -22,21 +22,24 @@ mod allocate;
 mod builder;
 mod check;
 mod compiler;
-mod emit;
 mod error;
+mod gcn;
 #[doc(hidden)]
 mod graph;
+mod import;
 #[doc(hidden)]
 mod lock;
 mod machine;
 #[doc(hidden)]
 mod matcher;
+mod r600;
 mod registers;
 mod rewrite;
 #[doc(hidden)]
 mod rulebook;
 mod schedule;
 mod select;
+mod symbol;
 
 pub use builder::{Builder, Function, Value};
 pub use compiler::{Compiled, Compiler};

@@ -31,8 +31,14 @@ struct Entry {
 fn hash(rule: &Rule, definitions: &Definitions) -> String {
     let mut hasher = blake3::Hasher::new();
     hasher.update(format!("encoder {ENCODER_VERSION}\n{}\n", rule.text).as_bytes());
-    for (_, text) in definitions.texts_used(rule) {
+    let texts = definitions.texts_used(rule);
+    for (_, text) in &texts {
         hasher.update(text.as_bytes()).update(b"\n");
+    }
+    // A lock whose hash lacks this vouches only for the modes with both bits set.
+    let reads_bits = |text: &str| text.contains("ieee_mode") || text.contains("clamp_mode");
+    if reads_bits(&rule.text) || texts.iter().any(|(_, text)| reads_bits(text)) {
+        hasher.update(b"any IEEE and clamp bits");
     }
     hasher.finalize().to_hex()[..32].to_string()
 }

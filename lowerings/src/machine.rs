@@ -1,28 +1,38 @@
 //! Selected code, before scheduling and allocation: instructions over units.
 //!
-//! A unit is one 32-bit register, one mask, or one state of memory, and is defined once.
+//! A unit is one 32-bit register, one mask, one condition code or one state of memory, and is defined once.
 
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::Arc;
-use truelow_core::operation::Operation;
+use truelow_core::operation::{Operation, Parameter};
 use truelow_core::rule::Rule;
-use truelow_core::types::Type;
+use truelow_core::types::{Space, Type};
+use truelow_semantics::frame::Place;
+use truelow_semantics::instruction::{ResultModifiers, SourceModifiers};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Word {
-    /// For a mask, 0 or 1.
+    /// For a mask, all zeros or all ones.
     Constant(u32),
     Unit(usize),
 }
 
-/// One operand: two words, the low one first, for a 64-bit value, else one.
+/// The words of one value, the lowest first.
 pub type Words = SmallVec<[Word; 2]>;
+
+/// One operand.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Source {
+    pub words: Words,
+    pub modifiers: SourceModifiers,
+}
 
 #[derive(Clone)]
 pub struct MachineOp {
     pub op: Arc<Operation>,
-    pub args: SmallVec<[Words; 3]>,
+    pub args: SmallVec<[Source; 3]>,
+    pub modifiers: ResultModifiers,
     /// The results' units follow each other from here.
     pub first_unit: usize,
     /// The instructions of one firing of a rule share a number, and are neighbours in the list.
@@ -32,24 +42,46 @@ pub struct MachineOp {
 
 #[derive(Clone)]
 pub struct MachineCode {
-    /// Unit i below this is the argument register vi. This unit itself is memory on entry.
-    pub argument_units: usize,
+    /// Where each of the first units is on entry. The units after them are the address spaces on entry.
+    pub arguments: Vec<Place>,
     pub units: usize,
     /// Definitions come before uses.
     pub ops: Vec<MachineOp>,
-    /// What goes into v0, v1 and so on.
-    pub results: Vec<Word>,
-    /// Memory on return.
-    pub memory: usize,
+    /// What each register holds on return.
+    pub results: Vec<(u16, Word)>,
+    /// Each address space on return, in the order of [`Space::ALL`].
+    pub memories: [usize; Space::ALL.len()],
 }
 
 pub fn unit_count(ty: Type) -> usize {
-    if ty.width() > 32 { 2 } else { 1 }
+    ty.width().div_ceil(32).max(1) as usize
 }
 
 impl Word {
     pub fn unit(self) -> Option<usize> {
         if let Self::Unit(unit) = self { Some(unit) } else { None }
+    }
+}
+
+impl Source {
+    pub fn plain(words: Words) -> Self {
+        Self { words, modifiers: SourceModifiers::NONE }
+    }
+
+    /// Its value as an operand of type `ty`, if it is a constant of up to 64 bits.
+    pub fn constant(&self, ty: Type) -> Option<u64> {
+        match self.words[..] {
+            [Word::Constant(word)] if ty == Type::Mask => Some(u64::from(word) << 32 | u64::from(word)),
+            [Word::Constant(word)] => Some(word.into()),
+            [Word::Constant(low), Word::Constant(high)] => Some(u64::from(high) << 32 | u64::from(low)),
+            _ => None,
+        }
+    }
+}
+
+impl MachineCode {
+    pub fn entry_memory(&self, space: Space) -> usize {
+        self.arguments.len() + space as usize
     }
 }
 
@@ -62,17 +94,22 @@ impl MachineOp {
         })
     }
 
-    pub fn operands(&self) -> impl DoubleEndedIterator<Item = (Type, &Words)> {
+    pub fn operands(&self) -> impl DoubleEndedIterator<Item = (Type, &Source)> {
         self.op.parameters.iter().map(|parameter| parameter.ty).zip(&self.args)
     }
 
+    /// The operands other than memory.
+    pub fn sources(&self) -> impl Iterator<Item = (&Parameter, &Source)> {
+        self.op.parameters.iter().zip(&self.args).filter(|(parameter, _)| !parameter.ty.is_memory())
+    }
+
     pub fn used_units(&self) -> impl Iterator<Item = usize> {
-        self.args.iter().flatten().filter_map(|word| word.unit())
+        self.args.iter().flat_map(|arg| &arg.words).filter_map(|word| word.unit())
     }
 
     /// The state of memory that it reads or overwrites, and whether it overwrites it.
     pub fn memory(&self) -> Option<(usize, bool)> {
         let used = self.op.memory.as_ref()?;
-        Some((self.args[used.parameter][0].unit()?, used.writes))
+        Some((self.args[used.parameter].words[0].unit()?, used.writes))
     }
 }

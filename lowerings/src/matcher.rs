@@ -11,16 +11,18 @@ use std::sync::Arc;
 use truelow_core::bits::Bits;
 use truelow_core::dag::{NodeId, NodeKind};
 use truelow_core::operation::{Formula, Operation};
-use truelow_core::rule::{self, Instance, Rule, RuleKind, RuleNodeKind};
+use truelow_core::rule::{self, Condition, Instance, Rule, RuleKind, RuleNodeKind};
 use truelow_core::term::Concrete;
 use truelow_semantics::target::Target;
 
 /// The most operations of one pattern whose operands are tried in both orders.
 const MAX_SWAPS: u32 = 8;
 
+const MODIFIERS: usize = 3;
+
 pub struct Matcher {
-    /// For each kind of rule.
-    candidates: [FxHashMap<Arc<Operation>, Vec<Candidate>>; 3],
+    /// For each kind of rule, and then for the `select` rules that give a modifier.
+    candidates: [FxHashMap<Arc<Operation>, Vec<Candidate>>; 4],
 }
 
 /// One instance of a rule.
@@ -112,12 +114,12 @@ impl Candidate {
 
 impl Matcher {
     pub fn new(book: &RuleBook, target: &Target) -> Self {
-        let mut candidates: [FxHashMap<_, Vec<_>>; 3] = Default::default();
+        let mut candidates: [FxHashMap<_, Vec<_>>; 4] = Default::default();
         for rule in &book.rules {
             for (position, instance) in rule.instances.iter().enumerate() {
                 if instance.applies(|feature| target.has(feature)) {
                     let candidate = Candidate::new(Firing { rule: rule.clone(), instance: position });
-                    candidates[rule.kind as usize]
+                    candidates[if instance.is_modifier() { MODIFIERS } else { rule.kind as usize }]
                         .entry(instance.root_operation().clone())
                         .or_default()
                         .push(candidate);
@@ -133,17 +135,29 @@ impl Matcher {
     }
 
     pub fn find(&self, kind: RuleKind, graph: &mut Graph, root: NodeId) -> Option<Match<'_>> {
-        let NodeKind::Op { op, .. } = &graph.dag[root].kind else { return None };
-        for candidate in self.candidates[kind as usize].get(op)? {
+        self.first_match(kind as usize, graph, root)
+    }
+
+    /// The rule by which `root` can be a modifier on an operand of its users.
+    pub fn find_modifier(&self, graph: &mut Graph, root: NodeId) -> Option<Match<'_>> {
+        self.first_match(MODIFIERS, graph, root)
+    }
+
+    fn first_match(&self, table: usize, graph: &mut Graph, root: NodeId) -> Option<Match<'_>> {
+        for candidate in self.candidates[table].get(graph.dag[root].operation()?)? {
             let instance = candidate.firing.instance();
+            // Most functions have no uniform values but constants.
+            if graph.uniform_arguments.is_empty() && matches!(instance.guard.first(), Some(Condition::Uniform(_))) {
+                continue;
+            }
             for order in 0..1 << candidate.swaps {
                 let Some(bound) = candidate.bind(graph, root, order) else { continue };
-                let (mode, uses): (_, SmallVec<[u32; 8]>) =
-                    (graph.mode, bound.iter().map(|node| graph.uses(*node)).collect());
+                let (mode, standings): (_, SmallVec<[_; 8]>) =
+                    (graph.mode, bound.iter().map(|node| graph.standing(*node)).collect());
                 let mut conditions = instance.guard.iter().chain(&instance.preferences);
-                if conditions
-                    .all(|condition| condition.is_met(mode, |index| graph.facts(bound[index]), |index| uses[index]))
-                {
+                if conditions.all(|condition| {
+                    condition.is_met(mode, |index| graph.facts(bound[index]), |index| standings[index])
+                }) {
                     return Some(Match { firing: &candidate.firing, bound });
                 }
             }

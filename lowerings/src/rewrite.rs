@@ -15,6 +15,9 @@ use truelow_core::rule::{RuleKind, RuleNodeKind};
 /// The combines that one node of the input may cause.
 const FUEL: u32 = 100;
 
+/// Well above what the fuel and the longest chain of `expand` rules allow.
+const MAX_DEPTH: u32 = 256;
+
 const MAX_NODES: usize = 1 << 23;
 
 struct Rewriter<'a> {
@@ -22,6 +25,8 @@ struct Rewriter<'a> {
     graph: Graph,
     expands: bool,
     fuel: u32,
+    /// How many replacements are under way.
+    depth: u32,
     /// What each node of the new graph became.
     settled: Vec<Option<NodeId>>,
     on_fire: &'a mut dyn FnMut(&Firing),
@@ -35,8 +40,9 @@ pub fn rewrite(
     on_fire: &mut dyn FnMut(&Firing),
 ) -> Result<Graph, CompileError> {
     for expands in [false, true] {
-        let fresh = Graph::new(graph.mode, std::mem::take(&mut graph.arguments));
-        let mut rewriter = Rewriter { matcher, graph: fresh, expands, fuel: 0, settled: Vec::new(), on_fire };
+        let mut fresh = Graph::new(graph.mode, std::mem::take(&mut graph.arguments));
+        fresh.uniform_arguments = std::mem::take(&mut graph.uniform_arguments);
+        let mut rewriter = Rewriter { matcher, graph: fresh, expands, fuel: 0, depth: 0, settled: Vec::new(), on_fire };
         let uses = graph.dag.use_counts(roots);
         let mut images: Vec<NodeId> = graph.dag.iter().map(|(id, _)| id).collect();
         for (id, node) in graph.dag.iter().filter(|(id, _)| uses[id.index()] > 0) {
@@ -101,6 +107,13 @@ impl Rewriter<'_> {
 
     fn replace(&mut self, found: &Match<'_>) -> Result<NodeId, CompileError> {
         (self.on_fire)(found.firing);
+        self.depth += 1;
+        if self.depth > MAX_DEPTH {
+            return Err(CompileError::unsupported(format!(
+                "an endless expansion through `{}`",
+                found.firing.rule.name
+            )));
+        }
         let instance = found.firing.instance();
         let mut nodes = found.bound.clone();
         for (_, step) in instance.replacement() {
@@ -114,6 +127,7 @@ impl Rewriter<'_> {
             };
             nodes.push(self.settle(node)?);
         }
+        self.depth -= 1;
         Ok(nodes[instance.result])
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::{Arc, LazyLock};
 use truelow_core::lang::Definitions;
 use truelow_core::operation::Operation;
-use truelow_core::rule::{Rule, RuleKind};
+use truelow_core::rule::{Instance, Rule, RuleKind};
 use truelow_core::source::{Diagnostic, Source};
 use truelow_semantics::target::Target;
 
@@ -16,12 +16,30 @@ pub const RULE_FILES: &[(&str, &str)] = truelow_semantics::embed!("rules":
     "generic/integer.tl",
     "generic/rounding.tl",
     "generic/conversion.tl",
+    "generic/half.tl",
+    "generic/memory.tl",
+    "amdgpu/bitfield.tl",
+    "amdgpu/division.tl",
+    "amdgpu/float_division.tl",
+    "amdgpu/nodes.tl",
+    "amdgpu/words.tl",
+    "amdgpu/small.tl",
+    "gcn/scalar.tl",
+    "gcn/private.tl",
+    "gcn/global.tl",
+    "gcn/local.tl",
     "gcn/bitfield.tl",
     "gcn/multiply.tl",
-    "gcn/division.tl",
+    "gcn/fused.tl",
     "gcn/integer.tl",
+    "gcn/modifiers.tl",
     "gcn/float.tl",
-    "gcn/private.tl",
+    "gcn/half.tl",
+    "gcn/nodes.tl",
+    "r600/integer.tl",
+    "r600/wide.tl",
+    "r600/float.tl",
+    "r600/memory.tl",
 );
 
 pub const BUILT_IN_LOCK: &str = include_str!("../proofs.lock");
@@ -78,8 +96,13 @@ impl RuleBook {
     fn check_expansions_end(&self, target: &Target) -> Result<(), Diagnostic> {
         let mut edges: Edges<'_> = FxHashMap::default();
         let mut roots = Vec::new();
-        for rule in self.rules.iter().filter(|rule| rule.kind == RuleKind::Expand) {
-            for instance in rule.instances.iter().filter(|instance| instance.applies(|feature| target.has(feature))) {
+        for (position, rule) in self.rules.iter().enumerate().filter(|(_, rule)| rule.kind == RuleKind::Expand) {
+            // Splitting a misaligned access need not undo a user's rule that widens one. If it does, the rewriter stops.
+            let may_be_excused = self.added > 0 && position >= self.added;
+            let counts = |instance: &&Instance| !may_be_excused || instance.root_operation().memory.is_none();
+            for instance in
+                rule.instances.iter().filter(|instance| instance.applies(|feature| target.has(feature))).filter(counts)
+            {
                 let made = instance.replacement().filter_map(|(_, node)| node.operation());
                 edges.entry(instance.root_operation()).or_default().extend(made.map(|op| (&**op, &**rule)));
                 roots.push(&**instance.root_operation());

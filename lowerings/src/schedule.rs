@@ -5,7 +5,11 @@
 
 use crate::machine::MachineCode;
 use rustc_hash::FxHashMap;
+use truelow_core::spelling::Bank;
 use truelow_core::types::Type;
+
+/// How many scalar loads of arguments go first, so that one wait serves them all.
+const EARLY_LOADS: usize = 12;
 
 #[derive(Clone, Copy)]
 pub enum Strategy {
@@ -21,7 +25,7 @@ pub fn schedule(code: &MachineCode, strategy: Strategy) -> Vec<usize> {
     for (position, op) in code.ops.iter().enumerate() {
         op.results().flat_map(|(_, units)| units).for_each(|unit| definitions[unit] = Some(position));
     }
-    let root_units = std::iter::once(code.memory).chain(code.results.iter().filter_map(|word| word.unit()));
+    let root_units = code.memories.iter().copied().chain(code.results.iter().filter_map(|(_, word)| word.unit()));
     let roots: Vec<usize> = root_units.filter_map(|unit| definitions[unit]).collect();
     let mut is_live = vec![false; code.ops.len()];
     roots.iter().for_each(|root| is_live[*root] = true);
@@ -31,10 +35,17 @@ pub fn schedule(code: &MachineCode, strategy: Strategy) -> Vec<usize> {
         }
     }
     let live: Vec<usize> = (0..code.ops.len()).filter(|position| is_live[*position]).collect();
-    let starts = match strategy {
+    let is_ready_load = |position: &&usize| {
+        let op = &code.ops[**position];
+        op.op.result_bank == Bank::Scalar
+            && op.memory().is_some()
+            && op.used_units().all(|unit| definitions[unit].is_none())
+    };
+    let rest = match strategy {
         Strategy::DepthFirst => &roots,
         Strategy::Source => &live,
     };
+    let starts: Vec<usize> = live.iter().filter(is_ready_load).take(EARLY_LOADS).chain(rest).copied().collect();
 
     let group_of = |position: usize| code.ops[position].group;
     let mut members = vec![&[][..]; code.ops.last().map_or(0, |last| last.group + 1)];
@@ -57,7 +68,8 @@ pub fn schedule(code: &MachineCode, strategy: Strategy) -> Vec<usize> {
             let ops = || members[group].iter().rev().map(|position| &code.ops[*position]);
             for masks in [true, false] {
                 let operands = ops().flat_map(|op| op.operands().rev()).filter(|(ty, _)| (*ty == Type::Mask) == masks);
-                let needed = operands.flat_map(|(_, words)| words).filter_map(|word| definitions[word.unit()?]);
+                let needed =
+                    operands.flat_map(|(_, source)| &source.words).filter_map(|word| definitions[word.unit()?]);
                 stack.extend(needed.map(|position| (group_of(position), false)));
             }
             let overwritten = ops().filter_map(|op| op.memory().filter(|(_, writes)| *writes));

@@ -1,21 +1,40 @@
 //! Covers a graph with `select` rules, in one pass from the roots, and writes out their instructions.
 //!
-//! Every needed node ends up *represented* by words: it is poison, or the words' low bits are its bits.
+//! Every needed node ends up *represented* by words: it is poison, or the words' low bits are its bits. A node that a
+//! rule can make a modifier is represented that way too, and each user takes the modifier if it has room for it.
 
 use crate::error::CompileError;
 use crate::graph::Graph;
-use crate::machine::{MachineCode, MachineOp, Word, Words, unit_count};
+use crate::machine::{MachineCode, MachineOp, Source, Word, Words, unit_count};
 use crate::matcher::{Firing, Match, Matcher};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use std::sync::Arc;
 use truelow_core::bits::Bits;
 use truelow_core::dag::{Node, NodeId, NodeKind};
+use truelow_core::lang::is_scalar;
 use truelow_core::operation::Operation;
-use truelow_core::rule::{RuleKind, RuleNodeKind};
+use truelow_core::rule::{Instance, RuleKind, RuleNodeKind};
+use truelow_core::spelling::Role;
+use truelow_core::types::{Space, Type};
+use truelow_semantics::frame::{Frame, Place};
+use truelow_semantics::instruction::ResultModifiers;
 use truelow_semantics::target::Target;
 
-/// The rule for each operation that the roots need, by node.
+/// A value is uniform if its rule leaves it in scalar registers, so what reaches the scalar unit is uniform by
+/// construction.
+fn find_uniform_operations(matcher: &Matcher, graph: &mut Graph) {
+    graph.uniform_operations = vec![false; graph.dag.count()];
+    for id in graph.dag.iter().map(|(id, _)| id).collect::<Vec<_>>() {
+        let is_value = graph.uses[id.index()] > 0 && graph.dag[id].ty.width() > 1;
+        let Some(found) = is_value.then(|| matcher.find(RuleKind::Select, graph, id)).flatten() else { continue };
+        let (instance, mut needed) = (found.firing.instance(), Vec::new());
+        graph.uniform_operations[id.index()] = is_scalar(&instance.nodes, instance.result, &mut needed)
+            && needed.iter().all(|node| graph.standing(found.bound[*node]).is_uniform);
+    }
+}
+
+/// The rules for each operation that the roots need, by node.
 pub fn cover<'m>(
     matcher: &'m Matcher,
     graph: &mut Graph,
@@ -24,24 +43,25 @@ pub fn cover<'m>(
     on_fire: &mut dyn FnMut(&Firing),
 ) -> Result<Vec<(NodeId, Match<'m>)>, CompileError> {
     graph.uses = graph.dag.use_counts(roots);
+    if !graph.uniform_arguments.is_empty() {
+        find_uniform_operations(matcher, graph);
+    }
     let mut is_needed = vec![false; graph.dag.count()];
     roots.iter().for_each(|root| is_needed[root.index()] = true);
     let mut matches = Vec::new();
     for id in graph.dag.iter().map(|(id, _)| id).rev().collect::<Vec<_>>() {
-        let NodeKind::Op { op, .. } = &graph.dag[id].kind else { continue };
-        if !is_needed[id.index()] {
-            continue;
-        }
-        let op = op.clone();
+        let Some(op) = graph.dag[id].operation().filter(|_| is_needed[id.index()]).cloned() else { continue };
         let gap = || CompileError::Gap { operation: op.to_string(), target: target.name() };
-        let found = matcher.find(RuleKind::Select, graph, id).ok_or_else(gap)?;
-        on_fire(found.firing);
-        for (_, step) in found.firing.instance().replacement() {
-            if let RuleNodeKind::Register(index) = step.kind {
-                is_needed[found.bound[index].index()] = true;
+        let plain = matcher.find(RuleKind::Select, graph, id).ok_or_else(gap)?;
+        for found in [Some(plain), matcher.find_modifier(graph, id)].into_iter().flatten() {
+            on_fire(found.firing);
+            for (_, step) in found.firing.instance().replacement() {
+                if let RuleNodeKind::Register(index) = step.kind {
+                    is_needed[found.bound[index].index()] = true;
+                }
             }
+            matches.push((id, found));
         }
-        matches.push((id, found));
     }
     matches.reverse();
     Ok(matches)
@@ -49,33 +69,53 @@ pub fn cover<'m>(
 
 /// Spare bits are free, and copies of the sign make small negative numbers inline constants.
 fn constant(bits: &Bits) -> Words {
-    let value = if bits.width() == 1 { bits.low() } else { bits.sign_extend(64).low() };
+    let value = bits.sign_extend(128).low();
     (0..bits.width().div_ceil(32)).map(|word| Word::Constant((value >> (32 * word)) as u32)).collect()
 }
 
+type Written = (Arc<Operation>, SmallVec<[Source; 3]>, ResultModifiers);
+
 struct Writer<'a> {
     graph: &'a Graph,
-    /// The first register of each argument.
-    arguments: &'a [usize],
+    /// The first unit of each carrier.
+    arguments: Vec<usize>,
     code: MachineCode,
-    written: FxHashMap<(Arc<Operation>, SmallVec<[Words; 3]>), usize>,
+    group: usize,
+    written: FxHashMap<Written, usize>,
     selected: FxHashMap<NodeId, Words>,
+    /// The nodes that are also represented by a modified operand, each with its outer modifier.
+    modified: FxHashMap<NodeId, (Source, &'a Operation)>,
 }
 
-/// The code for a cover. `roots` are the results, then the final memory. `arguments` gives each argument's first
-/// register, and lastly the number of registers.
-pub fn write(graph: &Graph, matches: &[(NodeId, Match<'_>)], roots: &[NodeId], arguments: &[usize]) -> MachineCode {
-    let entry = arguments[arguments.len() - 1];
-    let code = MachineCode { argument_units: entry, units: entry + 1, ops: vec![], results: vec![], memory: entry };
-    let mut writer = Writer { graph, arguments, code, written: FxHashMap::default(), selected: FxHashMap::default() };
-    for (group, (id, found)) in matches.iter().enumerate() {
-        let words = writer.replacement(found, group);
-        writer.selected.insert(*id, words);
+/// The code for a cover. `roots` are the carriers of the result, then the final memories.
+pub fn write(graph: &Graph, matches: &[(NodeId, Match<'_>)], roots: &[NodeId], frame: &Frame) -> MachineCode {
+    let places: Vec<Place> = frame.arguments.places().collect();
+    let sizes = frame.arguments.carriers.iter().map(|carrier| carrier.places.len());
+    let arguments = sizes.scan(0, |next, size| Some(std::mem::replace(next, *next + size))).collect();
+    let (units, memories) = (places.len() + Space::ALL.len(), Space::ALL.map(|space| places.len() + space as usize));
+    let code = MachineCode { arguments: places, units, ops: Vec::new(), results: Vec::new(), memories };
+    let (written, selected, modified) = Default::default();
+    let mut writer = Writer { graph, arguments, code, group: 0, written, selected, modified };
+    for (id, found) in matches {
+        let (instance, source) = (found.firing.instance(), writer.replacement(found));
+        match instance.nodes[instance.result].operation() {
+            Some(modifier) if instance.is_modifier() => _ = writer.modified.insert(*id, (source, modifier)),
+            // What a barrier does to each address space must happen at once.
+            last => {
+                writer.group += usize::from(last.is_none_or(|op| op.role() != Role::Ordering));
+                writer.selected.insert(*id, source.words);
+            }
+        }
     }
+    let mut registers =
+        frame.results.places().filter_map(|place| if let Place::Register(it) = place { Some(it) } else { None });
     for root in roots {
-        match writer.words(*root) {
-            words if graph.dag[*root].ty.is_memory() => writer.code.memory = words[0].unit().unwrap_or(entry),
-            words => writer.code.results.extend(words),
+        match (writer.words(*root), graph.dag[*root].ty) {
+            (words, Type::Memory(space)) => writer.code.memories[space as usize] = words[0].unit().unwrap_or_default(),
+            (words, _) => writer
+                .code
+                .results
+                .extend(words.into_iter().zip(&mut registers).map(|(word, register)| (register, word))),
         }
     }
     writer.code
@@ -83,52 +123,107 @@ pub fn write(graph: &Graph, matches: &[(NodeId, Match<'_>)], roots: &[NodeId], a
 
 impl Writer<'_> {
     fn words(&self, id: NodeId) -> Words {
-        let Node { kind, ty } = &self.graph.dag[id];
-        match kind {
-            NodeKind::Argument(index) => (self.arguments[*index]..).take(unit_count(*ty)).map(Word::Unit).collect(),
-            NodeKind::Constant(bits) => constant(bits),
-            NodeKind::Poison => constant(&Bits::zero(ty.width())),
-            NodeKind::EntryMemory => smallvec![Word::Unit(self.code.argument_units)],
-            NodeKind::Op { .. } | NodeKind::Phi(_) => self.selected[&id].clone(),
+        match &self.graph.dag[id] {
+            Node { kind: NodeKind::Argument(index), ty } => {
+                (self.arguments[*index]..).take(unit_count(*ty)).map(Word::Unit).collect()
+            }
+            Node { kind: NodeKind::Constant(bits), .. } => constant(bits),
+            Node { kind: NodeKind::Poison, ty } => constant(&Bits::zero(ty.width())),
+            Node { kind: NodeKind::EntryMemory, ty: Type::Memory(space) } => {
+                smallvec![Word::Unit(self.code.entry_memory(*space))]
+            }
+            _ => self.selected[&id].clone(),
         }
     }
 
-    fn result(&self, position: usize, index: usize) -> Words {
-        self.code.ops[position].results().skip(index).take(1).flat_map(|(_, units)| units.map(Word::Unit)).collect()
+    fn result(&self, position: usize, index: usize) -> Source {
+        let results = self.code.ops[position].results().skip(index).take(1);
+        Source::plain(results.flat_map(|(_, units)| units.map(Word::Unit)).collect())
     }
 
-    fn replacement(&mut self, found: &Match<'_>, group: usize) -> Words {
+    /// Operand `index` of `op`, which is node `arg` of the rule.
+    fn operand(&self, found: &Match<'_>, op: &Operation, index: usize, arg: usize, sources: &[Source]) -> Source {
+        if let RuleNodeKind::Register(bound) = found.firing.instance().nodes[arg].kind
+            && let Some((source, modifier)) = self.modified.get(&found.bound[bound])
+            && op.takes(modifier, Some(index))
+            && (!source.modifiers.magnitude
+                || op.role() != Role::Plain
+                || op.spellings[0].format.modifiers.contains(&Role::Magnitude))
+        {
+            return source.clone();
+        }
+        let mut source = sources[arg].clone();
+        if let ([Word::Constant(word)], 16) = (&mut source.words[..], op.parameters[index].ty.width()) {
+            *word &= 0xffff;
+        }
+        source
+    }
+
+    /// The position of this instruction in the code. An equal one is used again, unless SCC passes within the rule,
+    /// since it does not last.
+    fn instruction(&mut self, written: Written, found: &Match<'_>) -> usize {
+        let reads_scc =
+            |instance: &Instance| instance.operations().any(|op| op.parameters.iter().any(|it| it.ty == Type::Scc));
+        match self.written.get(&written) {
+            Some(position) if self.code.ops[*position].group == self.group || !reads_scc(found.firing.instance()) => {
+                *position
+            }
+            _ => {
+                let ((op, args, modifiers), first_unit) = (written.clone(), self.code.units);
+                self.code.units += op.results.iter().map(|ty| unit_count(*ty)).sum::<usize>();
+                self.written.insert(written, self.code.ops.len());
+                self.code.ops.push(MachineOp {
+                    op,
+                    args,
+                    modifiers,
+                    first_unit,
+                    group: self.group,
+                    rule: found.firing.rule.clone(),
+                });
+                self.code.ops.len() - 1
+            }
+        }
+    }
+
+    fn replacement(&mut self, found: &Match<'_>) -> Source {
         let instance = found.firing.instance();
-        let mut words: Vec<Words> = vec![Words::new(); instance.nodes.len()];
+        let mut sources: Vec<Source> = vec![Source::default(); instance.nodes.len()];
         let mut positions = vec![0; instance.nodes.len()];
         for (index, step) in instance.replacement() {
-            words[index] = match &step.kind {
-                RuleNodeKind::Register(bound) => self.words(found.bound[*bound]),
-                RuleNodeKind::Literal(bits) => constant(bits),
-                RuleNodeKind::Computed(formula) => constant(&found.compute(formula, self.graph)),
-                RuleNodeKind::Word { pair, index } => smallvec![words[*pair][*index as usize]],
-                RuleNodeKind::Pair { low, high } => smallvec![words[*low][0], words[*high][0]],
+            sources[index] = match &step.kind {
+                RuleNodeKind::Register(bound) => Source::plain(self.words(found.bound[*bound])),
+                RuleNodeKind::Literal(bits) => Source::plain(constant(bits)),
+                RuleNodeKind::Computed(formula) => Source::plain(constant(&found.compute(formula, self.graph))),
+                RuleNodeKind::Word { pair, index } => Source::plain(smallvec![sources[*pair].words[*index as usize]]),
+                RuleNodeKind::Pair { low, high } => {
+                    Source::plain(smallvec![sources[*low].words[0], sources[*high].words[0]])
+                }
                 RuleNodeKind::Output { instruction, index } => self.result(positions[*instruction], *index),
-                RuleNodeKind::Op { op, args, .. } => {
-                    let args = args.iter().map(|arg| words[*arg].clone()).collect();
-                    let code = &mut self.code;
-                    positions[index] = *self.written.entry((op.clone(), args)).or_insert_with_key(|(op, args)| {
-                        let rule = found.firing.rule.clone();
-                        code.ops.push(MachineOp {
-                            op: op.clone(),
-                            args: args.clone(),
-                            first_unit: code.units,
-                            group,
-                            rule,
-                        });
-                        code.units += op.results.iter().map(|ty| unit_count(*ty)).sum::<usize>();
-                        code.ops.len() - 1
-                    });
+                RuleNodeKind::Op { op, args, .. } if op.role().modifies_result() => {
+                    let MachineOp { op: inner, args: operands, mut modifiers, .. } =
+                        self.code.ops[positions[args[0]]].clone();
+                    match op.role() {
+                        Role::Scale(scale) => modifiers.scale = scale,
+                        _ => modifiers.clamp = true,
+                    }
+                    positions[index] = self.instruction((inner, operands, modifiers), found);
                     self.result(positions[index], 0)
+                }
+                RuleNodeKind::Op { op, args, .. } => {
+                    let operand = |(position, arg): (usize, &usize)| self.operand(found, op, position, *arg, &sources);
+                    let mut operands: SmallVec<[Source; 3]> = args.iter().enumerate().map(operand).collect();
+                    if matches!(op.role(), Role::Negate | Role::Magnitude | Role::View) {
+                        operands[0].modifiers.negate |= op.role() == Role::Negate;
+                        operands[0].modifiers.magnitude |= op.role() == Role::Magnitude;
+                        operands.swap_remove(0)
+                    } else {
+                        positions[index] = self.instruction((op.clone(), operands, ResultModifiers::default()), found);
+                        self.result(positions[index], 0)
+                    }
                 }
                 RuleNodeKind::Leaf | RuleNodeKind::ConstantLeaf => unreachable!("leaves stand only in patterns"),
             };
         }
-        words.swap_remove(instance.result)
+        sources.swap_remove(instance.result)
     }
 }

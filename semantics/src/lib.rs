@@ -1,12 +1,18 @@
 //! What operations and instructions mean: the built-in definitions, the targets, the interpreter of functions, and
-//! GCN's assembly and its emulator.
+//! each family's formats, assembly and conventions, with the emulator.
 //!
 //! This crate is a part of truelow's implementation and has no public interface of its own.
 //! Programs use `truelow-lowerings`.
 #![doc(hidden)]
 
+pub mod emulator;
+mod formats;
+pub mod frame;
 pub mod gcn;
+pub mod instruction;
 pub mod interpreter;
+pub mod launch;
+pub mod r600;
 pub mod target;
 
 use std::sync::LazyLock;
@@ -31,19 +37,30 @@ pub const FILES: &[(&str, &str)] = embed!("definitions":
     "generic/float.tl",
     "generic/values.tl",
     "generic/memory.tl",
+    "generic/loose.tl",
+    "generic/launch.tl",
     "gcn/integer.tl",
+    "gcn/integer_extras.tl",
     "gcn/scalar.tl",
     "gcn/float.tl",
+    "gcn/half.tl",
+    "gcn/modifiers.tl",
     "gcn/approximate.tl",
+    "gcn/legacy.tl",
+    "gcn/helpers.tl",
     "gcn/memory.tl",
+    "gcn/local.tl",
     "gcn/intrinsics.tl",
+    "gcn/nodes.tl",
+    "r600/alu.tl",
+    "r600/memory.tl",
     "ptx/intrinsics.tl",
     "x86/intrinsics.tl",
 );
 
 /// A set with no definitions yet.
 pub fn empty_definitions() -> Definitions {
-    Definitions::new(target::FEATURES, gcn::format::check_spelling)
+    Definitions::new(target::FEATURES, formats::lookup)
 }
 
 /// The built-in definitions.

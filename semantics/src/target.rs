@@ -4,8 +4,8 @@ use std::fmt;
 use std::str::FromStr;
 use truelow_core::mode::{Denormals, FloatMode};
 
-/// What a rule or an instruction may name after `on`.
-pub const FEATURES: &[&str] = &["gcn", "si", "ci", "vi", "f64_rounding", "mul24"];
+/// What a rule or an instruction may name after `on`. GFX9 extends VI, and has both `vi` and `gfx9`.
+pub const FEATURES: &[&str] = &["amdgpu", "r600", "gcn", "si", "ci", "vi", "gfx9", "f64_rounding", "mul24"];
 
 /// The features that `--features` may switch. The others say which chip it is.
 const OPTIONAL_FEATURES: &[&str] = &["f64_rounding", "mul24"];
@@ -16,14 +16,16 @@ struct Generation {
     features: &'static [&'static str],
 }
 
-const GENERATIONS: [Generation; 3] = [
-    Generation { name: "gfx600", aliases: &["tahiti"], features: &["gcn", "si", "mul24"] },
-    Generation { name: "gfx700", aliases: &["kaveri"], features: &["gcn", "ci", "mul24", "f64_rounding"] },
+const GENERATIONS: [Generation; 5] = [
+    Generation { name: "gfx600", aliases: &["tahiti"], features: &["gcn", "si", "mul24", "amdgpu"] },
+    Generation { name: "gfx700", aliases: &["kaveri"], features: &["gcn", "ci", "mul24", "f64_rounding", "amdgpu"] },
     Generation {
         name: "gfx803",
         aliases: &["fiji", "polaris10", "polaris11"],
-        features: &["gcn", "vi", "mul24", "f64_rounding"],
+        features: &["gcn", "vi", "mul24", "f64_rounding", "amdgpu"],
     },
+    Generation { name: "gfx900", aliases: &[], features: &["gcn", "vi", "gfx9", "mul24", "f64_rounding", "amdgpu"] },
+    Generation { name: "cypress", aliases: &[], features: &["r600", "amdgpu"] },
 ];
 
 /// A chip to compile for. Parse one from LLVM's `-mcpu` name, such as `gfx600` or `tahiti`.
@@ -54,7 +56,11 @@ pub enum TargetError {
 }
 
 fn known_names() -> String {
-    GENERATIONS.map(|generation| format!("{} ({})", generation.name, generation.aliases.join(", "))).join(", ")
+    let named = |generation: Generation| match generation.aliases {
+        [] => generation.name.to_string(),
+        aliases => format!("{} ({})", generation.name, aliases.join(", ")),
+    };
+    GENERATIONS.map(named).join(", ")
 }
 
 impl Target {
@@ -64,7 +70,7 @@ impl Target {
         GENERATIONS.iter().enumerate().map(target).collect()
     }
 
-    /// The `gfx` name.
+    /// LLVM's name for it, such as `gfx600` or `cypress`.
     pub fn name(&self) -> &'static str {
         GENERATIONS[self.generation].name
     }
@@ -105,7 +111,17 @@ impl Target {
 
     /// The triple of a module that names none.
     pub fn triple(&self) -> &'static str {
-        "amdgcn-amd-amdhsa"
+        if self.has("r600") { "r600-unknown-unknown" } else { "amdgcn-amd-amdhsa" }
+    }
+
+    /// The first part of its triples.
+    pub fn architecture(&self) -> &'static str {
+        if self.has("r600") { "r600" } else { "amdgcn" }
+    }
+
+    /// The mode in which a function that asks for `wanted` runs. R600 has only one.
+    pub fn mode_for(&self, wanted: FloatMode) -> FloatMode {
+        if self.has("r600") { self.modes()[0] } else { wanted }
     }
 
     /// This chip with every choice of its optional features, the default first.
@@ -125,11 +141,15 @@ impl Target {
 
     /// The modes in which functions are compiled, and so those in which rules are proven. The default is first.
     pub fn modes(&self) -> Vec<FloatMode> {
-        let choices = [Denormals::KEPT, Denormals::FLUSHED];
-        choices
-            .into_iter()
-            .flat_map(|other| choices.map(|single| FloatMode { single, other, ..FloatMode::IEEE }))
-            .collect()
+        if self.has("r600") {
+            return vec![FloatMode { single: Denormals::FLUSHED, ..FloatMode::IEEE }];
+        }
+        let denormals = |is_flushed| if is_flushed { Denormals::FLUSHED } else { Denormals::KEPT };
+        let mode = |bits: u8| {
+            let [single, other, no_ieee, no_clamp] = [1, 2, 4, 8].map(|bit| bits & bit != 0);
+            FloatMode { single: denormals(single), other: denormals(other), ieee: !no_ieee, clamp: !no_clamp }
+        };
+        (0..16).map(mode).collect()
     }
 }
 

@@ -10,23 +10,23 @@ ceil:
 	v_add_i32_e32 v2, vcc, 0xfffffc01, v2                    ; add
 	v_mov_b32_e32 v3, -1
 	v_mov_b32_e32 v4, 0xfffff
-	v_lshr_b64 v[3:4], v[3:4], v2                            ; shift_i64
-	v_xor_b32_e32 v3, -1, v3                                 ; bitwise_i64
-	v_xor_b32_e32 v4, -1, v4                                 ; bitwise_i64
-	v_and_b32_e32 v3, v0, v3                                 ; bitwise_i64
-	v_and_b32_e32 v4, v1, v4                                 ; bitwise_i64
+	v_lshr_b64 v[4:5], v[3:4], v2                            ; shift_i64
+	v_xor_b32_e32 v4, v4, v3                                 ; bitwise_i64
+	v_xor_b32_e32 v3, v5, v3                                 ; bitwise_i64
+	v_and_b32_e32 v4, v0, v4                                 ; bitwise_i64
+	v_and_b32_e32 v3, v1, v3                                 ; bitwise_i64
 	v_and_b32_e32 v5, 0, v0                                  ; bitwise_i64
 	v_and_b32_e32 v6, 0x80000000, v1                         ; bitwise_i64
 	v_cmp_gt_i32_e32 vcc, 0, v2                              ; icmp_with_constant
-	v_cndmask_b32_e32 v3, v3, v5, vcc                        ; select_pair
-	v_cndmask_b32_e32 v4, v4, v6, vcc                        ; select_pair
+	v_cndmask_b32_e32 v4, v4, v5, vcc                        ; select_pair
+	v_cndmask_b32_e32 v3, v3, v6, vcc                        ; select_pair
 	v_cmp_lt_i32_e32 vcc, 51, v2                             ; icmp_with_constant
-	v_cndmask_b32_e32 v2, v3, v0, vcc                        ; select_pair
-	v_cndmask_b32_e32 v3, v4, v1, vcc                        ; select_pair
-	v_add_f64 v[4:5], v[2:3], 1.0                            ; float_arithmetic
-	v_cmp_gt_f64_e32 vcc, v[0:1], v[2:3]                     ; fcmp
-	v_cndmask_b32_e32 v0, v2, v4, vcc                        ; select_pair
-	v_cndmask_b32_e32 v1, v3, v5, vcc                        ; select_pair
+	v_cndmask_b32_e32 v4, v4, v0, vcc                        ; select_pair
+	v_cndmask_b32_e32 v5, v3, v1, vcc                        ; select_pair
+	v_add_f64 v[2:3], v[4:5], 1.0                            ; float_arithmetic
+	v_cmp_gt_f64_e32 vcc, v[0:1], v[4:5]                     ; fcmp
+	v_cndmask_b32_e32 v0, v4, v2, vcc                        ; select_pair
+	v_cndmask_b32_e32 v1, v5, v3, vcc                        ; select_pair
 	s_setpc_b64 s[30:31]
 	.size ceil, .-ceil
 
@@ -36,22 +36,16 @@ ceil:
 	.type rint,@function
 rint:
 	s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)
-	v_and_b32_e32 v2, 0x7fffffff, v1                         ; sign_bit_f64
-	v_mov_b32_e32 v3, v0
-	v_mov_b32_e32 v4, v2
-	v_mov_b32_e32 v5, 0
-	v_mov_b32_e32 v6, 0x43300000
-	v_add_f64 v[3:4], v[3:4], v[5:6]                         ; float_arithmetic
-	v_mov_b32_e32 v5, 0
-	v_mov_b32_e32 v6, 0xc3300000
-	v_add_f64 v[3:4], v[3:4], v[5:6]                         ; float_arithmetic
+	v_mov_b32_e32 v2, 0
+	v_mov_b32_e32 v3, 0x43300000
+	v_add_f64 v[4:5], |v[0:1]|, v[2:3]                       ; float_arithmetic
+	v_mov_b32_e32 v3, 0xc3300000
+	v_add_f64 v[3:4], v[4:5], v[2:3]                         ; float_arithmetic
 	v_mov_b32_e32 v5, 0x7fffffff
 	v_bfi_b32 v4, v5, v4, v1                                 ; fcopysign_f64
-	v_mov_b32_e32 v5, v0
-	v_mov_b32_e32 v6, v2
-	v_mov_b32_e32 v7, 0
-	v_mov_b32_e32 v8, 0x43300000
-	v_cmp_lt_f64_e32 vcc, v[5:6], v[7:8]                     ; fcmp
+	v_mov_b32_e32 v5, 0
+	v_mov_b32_e32 v6, 0x43300000
+	v_cmp_gt_f64_e64 vcc, v[5:6], |v[0:1]|                   ; fcmp_with_constant
 	v_cndmask_b32_e32 v0, v0, v3, vcc                        ; select_pair
 	v_cndmask_b32_e32 v1, v1, v4, vcc                        ; select_pair
 	s_setpc_b64 s[30:31]
@@ -118,11 +112,8 @@ sdiv16:
 	v_xor_b32_e32 v0, v0, v1                                 ; bitwise
 	v_ashrrev_i32_e32 v0, 31, v0                             ; shift_right
 	v_or_b32_e32 v0, 1, v0                                   ; bitwise
-	v_xor_b32_e32 v1, 0x80000000, v4                         ; sign_bit_f32
-	v_fma_f32 v1, v1, v3, v2                                 ; fma
-	v_and_b32_e32 v1, 0x7fffffff, v1                         ; sign_bit_f32
-	v_and_b32_e32 v2, 0x7fffffff, v3                         ; sign_bit_f32
-	v_cmp_ge_f32_e32 vcc, v1, v2                             ; fcmp
+	v_fma_f32 v1, -v4, v3, v2                                ; fma
+	v_cmp_ge_f32_e64 vcc, |v1|, |v3|                         ; fcmp
 	v_cndmask_b32_e32 v0, 0, v0, vcc                         ; select_word
 	v_add_i32_e32 v0, vcc, v5, v0                            ; add
 	v_bfe_i32 v0, v0, 0, 16                                  ; sext_word
@@ -147,13 +138,11 @@ udivrem:
 	v_mul_lo_u32 v3, v2, v1                                  ; mul_i32
 	v_sub_i32_e32 v0, vcc, v0, v3                            ; add
 	v_cmp_ge_u32_e32 vcc, v0, v1                             ; icmp
-	v_cndmask_b32_e64 v3, 0, 1, vcc                          ; extend_i1
-	v_add_i32_e64 v2, s[4:5], v2, v3                         ; add
+	v_addc_u32_e64 v2, s[4:5], v2, 0, vcc                    ; add_of_truth_value
 	v_sub_i32_e64 v3, s[4:5], v0, v1                         ; add
 	v_cndmask_b32_e32 v0, v0, v3, vcc                        ; select_word
 	v_cmp_ge_u32_e32 vcc, v0, v1                             ; icmp
-	v_cndmask_b32_e64 v3, 0, 1, vcc                          ; extend_i1
-	v_add_i32_e64 v2, s[4:5], v2, v3                         ; add
+	v_addc_u32_e64 v2, s[4:5], v2, 0, vcc                    ; add_of_truth_value
 	v_sub_i32_e64 v1, s[4:5], v0, v1                         ; add
 	v_cndmask_b32_e32 v1, v0, v1, vcc                        ; select_word
 	v_mov_b32_e32 v0, v2
@@ -177,14 +166,7 @@ ubfe_of_sign_bits:
 	.type store_byte,@function
 store_byte:
 	s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)
-	v_and_b32_e32 v2, -4, v0                                 ; store_byte_or_short
-	v_lshlrev_b32_e32 v0, 3, v0                              ; store_byte_or_short
-	v_bfm_b32_e32 v3, 8, v0                                  ; store_byte_or_short
-	v_lshlrev_b32_e32 v0, v0, v1                             ; store_byte_or_short
-	buffer_load_dword v1, v2, s[0:3], 0 offen                ; store_byte_or_short
-	s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)
-	v_bfi_b32 v0, v3, v0, v1                                 ; store_byte_or_short
-	buffer_store_dword v0, v2, s[0:3], 0 offen               ; store_byte_or_short
-	s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)
+	buffer_store_byte v1, v0, s[0:3], 0 offen                ; store_byte_or_short
+	s_waitcnt vmcnt(0) expcnt(0)
 	s_setpc_b64 s[30:31]
 	.size store_byte, .-store_byte

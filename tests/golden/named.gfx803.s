@@ -81,11 +81,8 @@ sdiv16:
 	v_xor_b32_e32 v0, v0, v1                                 ; bitwise
 	v_ashrrev_i32_e32 v0, 31, v0                             ; shift_right
 	v_or_b32_e32 v0, 1, v0                                   ; bitwise
-	v_xor_b32_e32 v1, 0x80000000, v4                         ; sign_bit_f32
-	v_fma_f32 v1, v1, v3, v2                                 ; fma
-	v_and_b32_e32 v1, 0x7fffffff, v1                         ; sign_bit_f32
-	v_and_b32_e32 v2, 0x7fffffff, v3                         ; sign_bit_f32
-	v_cmp_ge_f32_e32 vcc, v1, v2                             ; fcmp
+	v_fma_f32 v1, -v4, v3, v2                                ; fma
+	v_cmp_ge_f32_e64 vcc, |v1|, |v3|                         ; fcmp
 	v_cndmask_b32_e32 v0, 0, v0, vcc                         ; select_word
 	v_add_u32_e32 v0, vcc, v5, v0                            ; add
 	v_bfe_i32 v0, v0, 0, 16                                  ; sext_word
@@ -110,13 +107,11 @@ udivrem:
 	v_mul_lo_u32 v3, v2, v1                                  ; mul_i32
 	v_sub_u32_e32 v0, vcc, v0, v3                            ; add
 	v_cmp_ge_u32_e32 vcc, v0, v1                             ; icmp
-	v_cndmask_b32_e64 v3, 0, 1, vcc                          ; extend_i1
-	v_add_u32_e64 v2, s[4:5], v2, v3                         ; add
+	v_addc_u32_e64 v2, s[4:5], v2, 0, vcc                    ; add_of_truth_value
 	v_sub_u32_e64 v3, s[4:5], v0, v1                         ; add
 	v_cndmask_b32_e32 v0, v0, v3, vcc                        ; select_word
 	v_cmp_ge_u32_e32 vcc, v0, v1                             ; icmp
-	v_cndmask_b32_e64 v3, 0, 1, vcc                          ; extend_i1
-	v_add_u32_e64 v2, s[4:5], v2, v3                         ; add
+	v_addc_u32_e64 v2, s[4:5], v2, 0, vcc                    ; add_of_truth_value
 	v_sub_u32_e64 v1, s[4:5], v0, v1                         ; add
 	v_cndmask_b32_e32 v1, v0, v1, vcc                        ; select_word
 	v_mov_b32_e32 v0, v2
@@ -140,14 +135,7 @@ ubfe_of_sign_bits:
 	.type store_byte,@function
 store_byte:
 	s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)
-	v_and_b32_e32 v2, -4, v0                                 ; store_byte_or_short
-	v_lshlrev_b32_e32 v0, 3, v0                              ; store_byte_or_short
-	v_bfm_b32 v3, 8, v0                                      ; store_byte_or_short
-	v_lshlrev_b32_e32 v0, v0, v1                             ; store_byte_or_short
-	buffer_load_dword v1, v2, s[0:3], 0 offen                ; store_byte_or_short
-	s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)
-	v_bfi_b32 v0, v3, v0, v1                                 ; store_byte_or_short
-	buffer_store_dword v0, v2, s[0:3], 0 offen               ; store_byte_or_short
-	s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)
+	buffer_store_byte v1, v0, s[0:3], 0 offen                ; store_byte_or_short
+	s_waitcnt vmcnt(0)
 	s_setpc_b64 s[30:31]
 	.size store_byte, .-store_byte

@@ -101,3 +101,46 @@ combine needle_value
 
 select misaligned_dword_undefined_behaviour on gcn
     load[i32](memory: private, address: i32, #ALIGN) => buffer_load_dword(memory, address)
+
+// Offsets that a generation cannot take.
+select local_offset_on_any_base_undefined_behaviour
+    load[i32](memory: local, add(base: i32, 8), 4) => ds_read_b32_si(memory, base, 8, -1)
+
+select scalar_offset_in_bytes_value
+    load[i32](memory: constant, add(base: i64, 8), 4) => smrd_load_dword(memory, base, 8)
+
+select buffer_offset_of_13_bits_undefined_behaviour
+    load[i8](memory: global, add(base: i64, 4096), 1) => addr64_load_ubyte_global(memory, base, {whole_memory()}, 4096)
+
+select scalar_select_as_vector_select_value
+    select(icmp.eq(x: i32, y), a: i32, b) => s_cselect_b32(b, a, s_cmp_eq_u32(x, y))
+
+select signed_overflow_as_carry_value
+    add(a: i64, b)
+ => let (low, overflow) = s_add_i32(a.lo, b.lo)
+    pair(low, s_addc_u32(a.hi, b.hi, overflow))
+
+select output_modifier_in_ieee_mode_value
+    fmul[nnan](fadd(a: f32, b), 2.0) => mul2_f32(v_add_f32(a, b))
+
+select clamp_of_negative_zero_value
+    amdgpu.saturate(a: f32) if clamp_mode() => clamp_f32(v_mul_f32(1.0, a))
+
+select mad_with_denormals_value
+    fmul(a: f32, b) => v_mad_f32(a, b, -0.0)
+
+select upper_half_of_a_half_value
+    zext[i32](bitcast[i16](fptrunc[f16](a: f32))) => v_cvt_f16_f32(a)
+
+expand half_from_double_in_two_roundings_value
+    fptrunc[f16](a: f64) => fptrunc(fptrunc[f32](a))
+
+expand merged_store_spreads_poison_memory
+    store(store(memory: global, p: i64, a: i8, 2), add(p, 1), b: i8, 1)
+ => store(memory, p, or(zext[i16](a), shl(zext(b), 8)), 2)
+
+combine dropped_barrier_memory
+    barrier(memory: local) => memory
+
+combine store_past_a_barrier_memory
+    barrier(store(memory: local, p: i32, a: i8, 1)) => store(barrier(memory), p, a, 1)

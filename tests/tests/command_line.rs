@@ -111,7 +111,7 @@ fn a_users_rules_run_only_with_a_fresh_lock_or_the_flag() {
     scratch.truelow(&compile("gfx803")).expect(2, "has not been proven on gfx803");
     scratch.write("mine.tl", SHIFT_RULE.replace("x, 1", "x, 2"));
     scratch.truelow(&compile("gfx600")).expect(2, "changed since it was proven");
-    scratch.truelow(&["verify", "mine.tl", "--write-lock"]).expect(1, "3 refuted");
+    scratch.truelow(&["verify", "mine.tl", "--write-lock"]).expect(1, "5 refuted");
     scratch.truelow(&compile("gfx600")).expect(2, "has not been proven");
     scratch.truelow(&[&compile("gfx600")[..], &["--allow-unproven"]].concat()).expect(0, "v_lshlrev_b32_e32 v0, 2, v0");
     scratch.write("mine.tl.lock", "truelow-lock 2\n");
@@ -176,7 +176,7 @@ fn list_shows_what_there_is_and_what_is_missing() {
         assert!(rules.contains(word), "{word}");
     }
     let coverage = list("coverage").expect(0, "fceil(f64) -> f64\tcovered").expect(0, "fdiv(f32, f32) -> f32\tgap");
-    coverage.expect(0, "udiv(i64, i64) -> i64\tguarded");
+    coverage.expect(0, "udiv(i64, i64) -> i64\tcovered").expect(0, "load(local, i32, i32) -> i32\tguarded");
 }
 
 /// Otherwise a release that added a definition would break each file that had made its own.
@@ -189,16 +189,16 @@ fn a_file_may_reuse_built_in_names_without_changing_what_they_mean_elsewhere() {
         select double on gcn for T in narrow\n add(x: T, x) => v_lshlrev_b32({popcount(0)}, x)
         select field on gcn\n and(x: i32, 255) => v_bfe_u32(x, 0, 8)";
     scratch.write("mine.tl", own);
-    scratch.truelow(&["verify", "mine.tl", "--write-lock"]).expect(0, "6 proven");
+    scratch.truelow(&["verify", "mine.tl", "--write-lock"]).expect(0, "8 proven");
     scratch
         .truelow(&["compile", "a.ll", "--target", "gfx600", "--rules", "mine.tl"])
         .expect(0, "v_lshlrev_b32_e32 v0, 1, v0");
     scratch.write("mine.tl", "op add(a: i32, b: i32) -> i32 = 0\ncombine zero\n add(a, b) => 0");
-    scratch.truelow(&["verify", "mine.tl", "--write-lock"]).expect(0, "3 proven");
+    scratch.truelow(&["verify", "mine.tl", "--write-lock"]).expect(0, "5 proven");
     scratch.truelow(&["compile", "a.ll", "--target", "gfx600", "--rules", "mine.tl"]).expect(0, "v_add_i32");
     let other_reciprocal = "opaque rcp_f32(x: f32) -> r: f32 witness same = x ensures true
         inst v_fract_f32(a: f32) -> f32 on gcn as vop1 = flush(rcp_f32(flush(a)))
         select confused on gcn\n amdgcn.rcp(a: f32) => v_fract_f32(a)";
     scratch.write("mine.tl", other_reciprocal);
-    scratch.truelow(&["verify", "mine.tl"]).expect(1, "3 refuted");
+    scratch.truelow(&["verify", "mine.tl"]).expect(1, "4 refuted");
 }

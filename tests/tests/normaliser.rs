@@ -81,7 +81,10 @@ fn the_float_identities_hold() {
     let mut shapes: Vec<Term> = unary.iter().map(|op| terms.apply(Prim::Float(*op, half), &[x])).collect();
     let with_nan = terms.apply(Prim::Float(WithNan, half), &[x, y]);
     let one = terms.constant(float::from_integer(half, &1.into()));
+    let (condition, flushed) = (terms.fresh(1), shapes[2]);
     shapes.extend([
+        terms.ite(&condition, &x, &flushed),
+        terms.ite(&condition, &y, &flushed),
         x,
         with_nan,
         terms.apply(Prim::Float(WithNan, FloatFormat::BFloat), &[x, y]),
@@ -96,6 +99,13 @@ fn the_float_identities_hold() {
     }
     for op in [Add(nearest), Mul(nearest), Mul(Rounding::Down)] {
         proven += prove(terms, Prim::Float(op, half), &[&[x, with_nan], &[one]]);
+    }
+    let single = terms.fresh(32);
+    for (value, from) in [(x, half), (x, FloatFormat::BFloat), (single, FloatFormat::Single)] {
+        for to in [half, FloatFormat::Single, FloatFormat::Double] {
+            let converted = terms.apply(Prim::Float(Convert(to, nearest), from), &[value]);
+            proven += prove(terms, Prim::Float(Flush, to), &[&[converted]]);
+        }
     }
     assert!(proven > 50);
 }

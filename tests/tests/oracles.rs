@@ -1,7 +1,7 @@
 //! The interpreter, the definitions and the calling convention against LLVM's own tools and the processor.
 
 mod common;
-use common::{Scratch, functions, has_tools, programs};
+use common::{Scratch, functions, gcn_targets, has_tools, programs};
 use std::fmt::Write;
 use truelow::prove::sample::Values;
 use truelow_core::bits::Bits;
@@ -10,7 +10,7 @@ use truelow_core::ir::Shape;
 use truelow_core::mode::FloatMode;
 use truelow_core::types::Type;
 use truelow_fuzz::agreement::{Expected, draw_arguments, emulation_agrees};
-use truelow_lowerings::{Compiler, Target};
+use truelow_lowerings::Compiler;
 
 fn attribute(slot: &Slot) -> &'static str {
     match slot.extension {
@@ -27,13 +27,14 @@ fn constant(ty: Type, bits: &Bits) -> String {
 /// Runs each function of `text` that the host can run, in lli and in the interpreter.
 fn compare_with_lli(text: &str, tries: usize) {
     let is_portable = |function: &Function| {
-        let names_a_target = |node: &truelow_core::dag::Node| matches!(&node.kind, truelow_core::dag::NodeKind::Op { op, .. } if op.name.starts_with("amdgcn"));
+        let names_a_target = |node: &truelow_core::dag::Node| matches!(&node.kind, truelow_core::dag::NodeKind::Op { op, .. } if ["amdgcn", "amdgpu", "r600"].iter().any(|family| op.name.starts_with(family)));
         let is_plain = function
             .parameters
             .iter()
             .chain([&function.result])
             .all(|slot| matches!(slot.shape, Shape::Scalar(ty) if ty.width() <= 64));
         is_plain
+            && !function.is_kernel()
             && function.unmodelled.is_none()
             && function.mode == FloatMode::IEEE
             && !function.dag.nodes().iter().any(names_a_target)
@@ -48,7 +49,7 @@ fn compare_with_lli(text: &str, tries: usize) {
         writeln!(driver, "define void @test{number}() {{").unwrap();
         for n in 0..tries {
             let arguments = draw_arguments(function, &mut values);
-            let Some(expected) = Expected::new(function, &arguments, &mut values) else { continue };
+            let Some(expected) = Expected::new(function, None, &arguments, &mut values) else { continue };
             let argument = |((slot, ty), bits): ((&Slot, Type), &Bits)| {
                 format!("{} {} {}", slot.shape, attribute(slot), constant(ty, bits))
             };
@@ -92,7 +93,9 @@ fn compare_with_lli(text: &str, tries: usize) {
 
 #[test]
 fn the_interpreter_agrees_with_lli() {
-    for (text, is_workload) in programs().iter().filter(|_| has_tools(&["lli-22", "llvm-extract-22"])) {
+    for (text, is_workload) in
+        programs(&"gfx600".parse().unwrap()).iter().filter(|_| has_tools(&["lli-22", "llvm-extract-22"]))
+    {
         compare_with_lli(text, if *is_workload { 24 } else { 200 });
     }
 }
@@ -184,17 +187,20 @@ fn arguments_and_results_are_where_llc_puts_them() {
         "ptr addrspace(5)",
         "<3 x i8>",
         "<4 x i16>",
+        "half",
+        "<3 x half>",
+        "<1 x i16>",
+        "<3 x i1>",
         "<3 x float>",
+        "<15 x i32>",
+        "<7 x double>",
+        "{ [13 x i32], i8, half, i64, <2 x i16> }",
         "<2 x i64>",
         "{ i8, [2 x double] }",
     ] {
         let text = format!("define {shape} @f(i8 %a, {shape} %b, {shape} %c) {{\nret {shape} %c\n}}");
         scratch.write("a.ll", &text);
-        for compiler in Target::all()
-            .into_iter()
-            .map(Compiler::new)
-            .filter(|compiler| compiler.compile_function(&functions(&text)[0]).is_ok())
-        {
+        for compiler in gcn_targets().map(Compiler::new) {
             let mcpu = format!("-mcpu={}", compiler.target());
             let theirs =
                 scratch.tool("llc-22", &["-mtriple=amdgcn-amd-amdhsa", &mcpu, "a.ll", "-o", "-"]).expect(0, "").out;

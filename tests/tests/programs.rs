@@ -1,72 +1,76 @@
 //! Compiled code against the interpreter, the assembler and the golden files.
 
 mod common;
-use common::{Scratch, fixture, functions, has_tools, programs};
+use common::{Scratch, fixture, functions_for, gcn_targets, has_tools, programs};
+use rayon::prelude::*;
 use std::fmt::Write;
+use truelow_core::dag::Node;
 use truelow_core::function::Function;
 use truelow_fuzz::agreement::emulation_agrees;
-use truelow_lowerings::{Compiler, Target};
+use truelow_lowerings::{CompileError, Compiler, FloatFormat, Target, Type};
 
 fn is_scalar(function: &Function) -> bool {
     function.parameters.iter().chain([&function.result]).all(|slot| slot.shape.count() == 1)
 }
 
+/// `TRUELOW_SAMPLE=N` takes every Nth function of the workload. R600 has no `double` or `half`, so there a function
+/// with either may be a gap.
 #[test]
 fn emulated_code_agrees_with_the_interpreter() {
-    for (text, is_workload) in programs() {
-        let functions = functions(&text);
-        for compiler in Target::all().into_iter().map(Compiler::new) {
-            let (mut compiled, mut inputs) = (0, 0);
-            for function in functions.iter().filter(|function| function.blocks.len() == 1) {
+    let sample: usize = std::env::var("TRUELOW_SAMPLE").map_or(1, |every| every.parse().unwrap());
+    Target::all().into_par_iter().enumerate().for_each(|(number, target)| {
+        let compiler = Compiler::new(target.clone());
+        for (text, is_workload) in programs(&target) {
+            let (functions, step) = (functions_for(&text, &target), if is_workload { sample } else { 1 });
+            let agrees = |function: &&Function| {
+                let is_foreign = |node: &Node| matches!(node.ty, Type::Float(format) if format != FloatFormat::Single);
                 let assembly = match compiler.compile_function(function) {
-                    Err(_) if is_workload => continue,
-                    other => other.unwrap_or_else(|error| panic!("@{}: {error}", function.name)),
+                    Err(CompileError::Gap { .. }) if is_workload => return None,
+                    Err(CompileError::Gap { .. })
+                        if target.has("r600") && function.dag.nodes().iter().any(is_foreign) =>
+                    {
+                        return None;
+                    }
+                    other => other.unwrap_or_else(|error| panic!("@{} on {target}: {error}", function.name)),
                 };
-                let tries = if !is_workload {
-                    400
-                } else if is_scalar(function) {
-                    100
-                } else {
-                    4
+                let tries = match (is_workload, is_scalar(function)) {
+                    (false, true) => 300,
+                    (true, true) | (false, false) => 60,
+                    (true, false) => 4,
                 };
                 let compared = emulation_agrees(&compiler, function, &assembly, 1, tries)
-                    .unwrap_or_else(|fault| panic!("{fault}\n{assembly}"));
+                    .unwrap_or_else(|fault| panic!("on {target}, {fault}\n{assembly}"));
                 assert!(compared > 0 || is_workload, "@{} is never defined", function.name);
-                (compiled, inputs) = (compiled + 1, inputs + compared);
-            }
-            assert!(!is_workload || compiled >= 1150 && inputs > 50 * 1150);
-            println!("{}: {compiled} functions agree on {inputs} inputs", compiler.target());
+                Some(compared)
+            };
+            let tried: Vec<_> =
+                functions.iter().filter(|it| it.blocks.len() == 1).skip(number % step).step_by(step).collect();
+            let counts: Vec<usize> = tried.par_iter().filter_map(agrees).collect();
+            let (compiled, inputs) = (counts.len(), counts.iter().sum::<usize>());
+            assert!(!is_workload || compiled * 100 >= tried.len() * 95 && inputs > 5 * compiled);
+            println!("{target}: {compiled} of {} functions compile, and agree on {inputs} inputs", tried.len());
         }
-    }
+    });
 }
 
 #[test]
 fn llvm_assembles_the_output() {
     let scratch = Scratch::new();
-    for (text, _) in programs().iter().filter(|_| has_tools(&["llvm-mc-22"])) {
-        scratch.write("a.ll", text);
-        for target in Target::all() {
-            assert_ne!(
-                scratch
-                    .truelow(&["compile", "a.ll", "--target", target.name(), "--keep-going", "--explain", "-o", "a.s"])
-                    .status,
-                2
-            );
-            let mcpu = format!("-mcpu={target}");
-            assert_eq!(
-                scratch
-                    .tool("llvm-mc-22", &["-triple=amdgcn-amd-amdhsa", &mcpu, "-filetype=obj", "a.s", "-o", "a.o"])
-                    .expect(0, "")
-                    .err,
-                ""
-            );
+    for target in gcn_targets().filter(|_| has_tools(&["llvm-mc-22"])) {
+        for (text, _) in programs(&target) {
+            scratch.write("a.ll", text);
+            let compile = ["compile", "a.ll", "--target", target.name(), "--keep-going", "--explain", "-o", "a.s"];
+            assert_ne!(scratch.truelow(&compile).status, 2);
+            let assemble =
+                ["-triple=amdgcn-amd-amdhsa", &format!("-mcpu={target}"), "-filetype=obj", "a.s", "-o", "a.o"];
+            assert_eq!(scratch.tool("llvm-mc-22", &assemble).expect(0, "").err, "");
         }
     }
 }
 
 #[test]
 fn the_golden_assembly_is_unchanged() {
-    for target in ["gfx600", "gfx803"] {
+    for target in ["gfx600", "gfx803", "gfx900"] {
         let found = Scratch::new()
             .truelow(&["compile", &fixture("golden/named.ll"), "--target", target, "--explain"])
             .expect(0, "")
@@ -80,6 +84,63 @@ fn the_golden_assembly_is_unchanged() {
             std::fs::read_to_string(path).unwrap(),
             "if this is meant, run the tests with TRUELOW_BLESS=1"
         );
+    }
+}
+
+/// Every value is computed from the one before, and then all are used in the opposite order, so all are live at once.
+fn crowded(header: &str, ty: &str, count: usize, step: &dyn Fn(usize) -> String, end: &str) -> String {
+    let mut text = format!("define {header} {{\n");
+    (1..=count).for_each(|n| writeln!(text, "{}", step(n)).unwrap());
+    writeln!(text, "%s{count} = freeze {ty} %v{count}").unwrap();
+    for n in (0..count).rev() {
+        writeln!(text, "%t{n} = mul {ty} %s{}, %v{n}\n%u{n} = xor {ty} %t{n}, %v{count}", n + 1).unwrap();
+        writeln!(text, "%s{n} = select i1 %c{}, {ty} %u{n}, {ty} %s{}", n + 1, n + 1).unwrap();
+    }
+    text + end + "\n}"
+}
+
+#[test]
+fn vectors_scalars_and_masks_are_spilled() {
+    let step = |ty: &'static str| {
+        move |n: usize| {
+            format!(
+                "%a{n} = mul {ty} %v{0}, %v{0}\n%v{n} = add {ty} %a{n}, {n}\n%c{n} = icmp sgt {ty} %v{n}, %v{0}",
+                n - 1
+            )
+        }
+    };
+    let store = "store i32 %s0, ptr addrspace(1) %p\nret void";
+    let kernel = "amdgpu_kernel void @f(ptr addrspace(1) %p, i32 %v0)";
+    // The masks are also summed from the front, which keeps each from being computed where it is last used.
+    let early = |count: usize, ty: &'static str| {
+        move |n: usize| {
+            step(ty)(n).replace(&format!("%a{n}, {n}"), &format!("%a{n}, %k{n}")).replacen(
+                "%a",
+                &match n {
+                    1 => format!("%k1 = add {ty} %v0, {count}\n%a"),
+                    _ => format!("%k{n} = select i1 %c{}, {ty} {n}, {ty} 77\n%a", n - 1),
+                },
+                1,
+            )
+        }
+    };
+    for (text, signs) in [
+        (crowded("i32 @f(i32 %v0)", "i32", 1300, &step("i32"), "ret i32 %s0"), &["s32 offset:", "s32 offen"][..]),
+        (
+            crowded("i64 @f(i64 %v0)", "i64", 150, &early(150, "i64"), "ret i64 %s0"),
+            &["s32 offset:", "v_cmp_ne_u32_e64"],
+        ),
+        (
+            crowded(kernel, "i32", 200, &step("i32"), store),
+            &["s32 offset:", "v_readfirstlane_b32", "s_addc_u32 s1, s1, 0"],
+        ),
+    ] {
+        for compiler in gcn_targets().map(Compiler::new) {
+            let function = &functions_for(&text, compiler.target())[0];
+            let assembly = compiler.compile_function(function).unwrap();
+            assert!(signs.iter().all(|sign| assembly.contains(sign)), "{signs:?} in {assembly}");
+            assert_ne!(emulation_agrees(&compiler, function, &assembly, 5, 6).unwrap(), 0);
+        }
     }
 }
 

@@ -83,7 +83,7 @@ fn a_cached_proof_does_not_cover_an_edited_rule() {
     let scratch = Scratch::new();
     let rule = "combine mine\n icmp.ult(or(x: i64, 0x1234_5678_9abc), 0x1234_5678_9abc) => false";
     scratch.write("a.tl", rule);
-    scratch.truelow(&["verify", "a.tl"]).expect(0, "3 proven");
+    scratch.truelow(&["verify", "a.tl"]).expect(0, "5 proven");
     scratch.write("a.tl", rule.replace("9abc) =>", "9abd) =>"));
-    scratch.truelow(&["verify", "a.tl"]).expect(1, "3 refuted");
+    scratch.truelow(&["verify", "a.tl"]).expect(1, "5 refuted");
 }

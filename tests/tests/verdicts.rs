@@ -56,6 +56,38 @@ fn the_right_neighbours_are_proven() {
 }
 
 #[test]
+fn the_standard_expansions_and_the_facts_about_target_nodes_are_proven() {
+    verify("accepted/action-table.tl", 0);
+}
+
+/// Each edit leaves a division that is nearly right. Testing seldom finds such a fault, so the proofs must not pass it.
+#[test]
+fn weakened_divisions_are_not_proven() {
+    let rules = |name: &str| std::fs::read_to_string(fixture(&format!("../lowerings/rules/amdgpu/{name}.tl"))).unwrap();
+    for (file, rule, from, to) in [
+        ("float_division", "divide_significands_by_newton", "fma(fma(fneg(y), rough, x), inverse, rough)", "rough"),
+        ("float_division", "divide_significands_by_newton", "fma(fneg(y), rough, x)", "fsub(x, fmul(y, rough))"),
+        ("float_division", "fdiv_by_significands", "fcopysign(size, kind)", "fcopysign(size, a)"),
+        ("float_division", "fsqrt_scaled", "0x90", "0x10"),
+        ("division", "udiv_i64_round", "0x1.fffffp-1", "0x1.fffffep-1"),
+        ("division", "udiv_i64_third_round", "0x1.fffffp-1", "0x1.ffffp-1"),
+        (
+            "division",
+            "udiv_i64_last_round",
+            "icmp.uge(sub(a, mul(estimate, b)), b)",
+            "icmp.ugt(sub(a, mul(estimate, b)), b)",
+        ),
+    ] {
+        let scratch = Scratch::new();
+        assert!(rules(file).contains(from), "{from}");
+        scratch.write("a.tl", rules(file).replace(from, to));
+        let ran =
+            scratch.truelow(&["verify", "a.tl", "--target", "gfx600", "--rule", rule, "--timeout", "4", "--json"]);
+        assert_ne!(ran.reports()[0]["verdict"], "proven", "{to}");
+    }
+}
+
+#[test]
 fn a_proof_on_false_or_empty_premises_is_not_accepted() {
     for report in verify("unproven/premises.tl", 3) {
         let word = report["name"].as_str().unwrap().split('_').next().unwrap();
@@ -80,7 +112,7 @@ fn a_counterexample_shows_every_value_in_hex_and_as_a_number() {
 fn a_later_rule_with_the_same_pattern_is_shadowed() {
     let scratch = Scratch::new();
     scratch.write("a.tl", "combine first\n xor(x: i32, x) => 0\ncombine second\n xor(x: i32, x) => sub(x, x)");
-    scratch.truelow(&["verify", "a.tl"]).expect(3, "second on gfx600: shadowed: `first`").expect(3, "3 proven");
+    scratch.truelow(&["verify", "a.tl"]).expect(3, "second on gfx600: shadowed: `first`").expect(3, "5 proven");
 }
 
 #[test]

@@ -13,6 +13,7 @@ use truelow_core::term::{Concrete, Domain, Opaque, Prim};
 use truelow_core::types::{Space, Type};
 use truelow_core::ulp;
 
+pub const CONSTANT_ASSUMPTION: &str = "constant memory does not change, and can be read in whole aligned dwords";
 pub const PRIVATE_ASSUMPTION: &str = "private memory belongs to one thread, and is allocated in whole aligned dwords";
 
 /// The source is poison, or the target is not and has its bits.
@@ -33,7 +34,8 @@ fn touches<D: Domain>(domain: &mut D, access: &Access<D::Value>, address: &D::Va
 
 /// The target writes `probe` only if the source does, and reads it only if the source reads or writes it.
 ///
-/// No other thread can see private memory, so there the source's access of a byte counts for its whole dword.
+/// No other thread can see private memory or change constant memory, so there the source's access of a byte counts for
+/// its whole dword.
 pub fn stays_within<D: Domain>(
     domain: &mut D,
     space: Space,
@@ -42,7 +44,7 @@ pub fn stays_within<D: Domain>(
     target: &[Access<D::Value>],
 ) -> D::Value {
     let mut neighbours = vec![probe.clone()];
-    for flipped in (1..4).filter(|_| space == Space::Private) {
+    for flipped in (1..4).filter(|_| matches!(space, Space::Private | Space::Constant)) {
         let flipped = domain.number(space.address_bits(), flipped);
         neighbours.push(domain.binary(Prim::Xor, probe, &flipped));
     }

@@ -8,12 +8,13 @@ use crate::dag::NodeId;
 use crate::operation::Flags;
 use crate::types::{Space, Type};
 
-/// Where one scalar of an access lies.
-struct Piece {
+/// Where an access starts.
+#[derive(Clone, Copy)]
+pub struct Place {
     space: Space,
+    is_constant: bool,
     address: NodeId,
-    alignment: NodeId,
-    ty: Type,
+    alignment: u64,
 }
 
 impl Body<'_> {
@@ -24,10 +25,8 @@ impl Body<'_> {
         }
     }
 
-    /// Reads the pointer and alignment of an access of `shape`.
-    fn pieces(&mut self, shape: &Shape, effects: Effects) -> Parsed<Vec<Piece>> {
-        self.cursor.expect(",")?;
-        let pointer = self.operand()?;
+    /// An optional `, align N`.
+    pub fn alignment(&mut self, shape: &Shape) -> Parsed<u64> {
         let mut alignment = self.context.layout.alignment(shape);
         if self.cursor.ahead(1).peek() == "align" && self.cursor.eat(",") && self.cursor.eat("align") {
             alignment = self.cursor.number()?;
@@ -35,12 +34,17 @@ impl Body<'_> {
         if !alignment.is_power_of_two() || alignment > 1 << 32 {
             return Err(self.invalid("an alignment is a power of two, at most 2^32"));
         }
+        Ok(alignment)
+    }
+
+    /// Where an access of `bytes` through `pointer` goes.
+    pub fn destination(&mut self, pointer: &Operand, bytes: u64, alignment: u64, effects: Effects) -> Parsed<Place> {
         let Shape::Pointer { space: number, width } = pointer.shape else {
             return Err(self.invalid(format!("expected a pointer, found `{}`", pointer.shape)));
         };
         let space = match number {
             0 => Some(Space::Flat),
-            1 | 4 => Some(Space::Global),
+            1 | 4 => Some(if width == 32 { Space::Global32 } else { Space::Global }),
             3 => Some(Space::Local),
             5 => Some(Space::Private),
             _ => None,
@@ -51,22 +55,30 @@ impl Body<'_> {
         if (*self.first_space.get_or_insert(space) == Space::Flat) != (space == Space::Flat) {
             return Err(self.unsupported("address space 0 together with one that it may overlap"));
         }
-        let Some(offsets) = self.context.layout.dense_offsets(shape) else {
+        self.dereference(pointer.lanes[0], number, bytes, effects)?;
+        Ok(Place { space, is_constant: number == 4, address: pointer.lanes[0], alignment })
+    }
+
+    /// Reads the pointer and alignment of an access of `shape`. Gives also the offset and type of each scalar.
+    fn pieces(&mut self, shape: &Shape, effects: Effects) -> Parsed<(Place, Vec<(u64, Type)>)> {
+        self.cursor.expect(",")?;
+        let (pointer, layout) = (self.operand()?, &self.context.layout);
+        let (alignment, size) = (self.alignment(shape)?, layout.store_size(shape));
+        let Some(offsets) = layout.offsets(shape).filter(|offsets| !offsets.is_empty()) else {
             return Err(self.unsupported(format!("`{shape}` in memory")));
         };
+        let types = shape.elements();
+        // LLVM leaves padding undefined after a store, and so are the spare bits of a byte.
+        if types.iter().map(|ty| u64::from(ty.width())).sum::<u64>() != size.saturating_mul(8) {
+            self.note_unmodelled(format!("`{shape}` in memory"));
+        }
         if shape.has_pointer() {
             self.note_unmodelled("a pointer in memory".to_string());
         }
-        self.dereference(pointer.lanes[0], number, self.context.layout.store_size(shape), effects)?;
-        let piece = |(offset, ty): (u64, Type)| {
-            let address = self.displaced(pointer.lanes[0], offset)?;
-            let alignment = self.number(Type::I32, 1 << (alignment | offset).trailing_zeros().min(31));
-            Ok(Piece { space, address, alignment, ty })
-        };
-        offsets.into_iter().zip(shape.elements()).map(piece).collect()
+        Ok((self.destination(&pointer, size, alignment, effects)?, offsets.into_iter().zip(types).collect()))
     }
 
-    fn displaced(&mut self, address: NodeId, offset: u64) -> Parsed<NodeId> {
+    pub fn displaced(&mut self, address: NodeId, offset: u64) -> Parsed<NodeId> {
         if offset == 0 {
             return Ok(address);
         }
@@ -74,25 +86,60 @@ impl Body<'_> {
         self.op("add", &[address, offset])
     }
 
+    /// The memory, address and alignment of a scalar.
+    fn operands_at(&mut self, place: Place, offset: u64) -> Parsed<[NodeId; 3]> {
+        let address = self.displaced(place.address, offset)?;
+        let alignment = self.number(Type::I32, 1 << (place.alignment | offset).trailing_zeros().min(31));
+        Ok([*self.memory(place.space), address, alignment])
+    }
+
+    pub fn load_scalar(&mut self, place: Place, offset: u64, ty: Type) -> Parsed<NodeId> {
+        let (args, bits) = (self.operands_at(place, offset)?, ty.width().next_multiple_of(8));
+        let loaded =
+            self.op_with("load", Flags::NONE, &args, Some(if bits == ty.width() { ty } else { Type::Int(bits) }))?;
+        self.constant_loads.extend(place.is_constant.then_some(loaded));
+        self.resize(loaded, ty.width(), "zext")
+    }
+
+    pub fn store_scalar(&mut self, place: Place, offset: u64, value: NodeId) -> Parsed<()> {
+        let value = self.resize(value, self.dag[value].ty.width().next_multiple_of(8), "zext")?;
+        let [memory, address, alignment] = self.operands_at(place, offset)?;
+        *self.memory(place.space) = self.op("store", &[memory, address, value, alignment])?;
+        Ok(())
+    }
+
+    /// The integer as which a vector is in memory, if its lanes are not whole bytes.
+    fn packed(&mut self, shape: &Shape) -> Option<Shape> {
+        let lane = shape.lane_type().filter(|lane| lane.width() % 8 != 0 && shape.lane() != shape)?;
+        let width = u32::try_from(shape.count() * u64::from(lane.width())).ok().filter(|width| *width <= 64)?;
+        self.note_unmodelled(format!("`{shape}` in memory"));
+        Some(Shape::Scalar(Type::Int(width)))
+    }
+
     pub fn load(&mut self) -> Parsed<Operand> {
         self.refuse_ordered_access("load")?;
         let shape = self.cursor.value_shape(self.context)?;
-        let mut lanes = Lanes::new();
-        for Piece { space, address, alignment, ty } in self.pieces(&shape, Effects::READ)? {
-            let memory = *self.memory(space);
-            lanes.push(self.op_with("load", Flags::NONE, &[memory, address, alignment], Some(ty))?);
+        let packed = self.packed(&shape);
+        let (place, pieces) = self.pieces(packed.as_ref().unwrap_or(&shape), Effects::READ)?;
+        let mut lanes: Lanes =
+            pieces.into_iter().map(|(offset, ty)| self.load_scalar(place, offset, ty)).collect::<Parsed<_>>()?;
+        if let Some(packed) = packed {
+            lanes = self.bitcast(&Operand { shape: packed, lanes }, &shape)?;
         }
         Ok(Operand { shape, lanes })
     }
 
     pub fn store(&mut self) -> Parsed<Operand> {
         self.refuse_ordered_access("store")?;
-        let value = self.operand()?;
-        for (Piece { space, address, alignment, .. }, lane) in
-            self.pieces(&value.shape, Effects::WRITE)?.into_iter().zip(value.lanes)
-        {
-            let memory = *self.memory(space);
-            *self.memory(space) = self.op("store", &[memory, address, lane, alignment])?;
+        let mut value = self.operand()?;
+        if let Some(shape) = self.packed(&value.shape) {
+            // Poison in one lane must not spread to the others.
+            value.lanes = value.lanes.iter().map(|lane| self.op("freeze", &[*lane])).collect::<Parsed<_>>()?;
+            value = Operand { lanes: self.bitcast(&value, &shape)?, shape };
+        }
+        let (place, pieces) = self.pieces(&value.shape, Effects::WRITE)?;
+        for ((offset, _), lane) in pieces.into_iter().zip(value.lanes) {
+            self.store_scalar(place, offset, lane)?;
         }
         Ok(Operand::void())
     }

@@ -101,6 +101,7 @@ pub struct FunctionAttributes {
     single_denormals: Option<Denormals>,
     ieee_off: bool,
     clamp_off: bool,
+    pub group_size: Option<u32>,
     pub unmodelled: Option<String>,
     /// What may be done through the pointer parameters.
     pub allowed: Effects,
@@ -217,6 +218,9 @@ impl Cursor<'_> {
         match &*name {
             "denormal-fp-math" => into.all_denormals = denormals()?,
             "denormal-fp-math-f32" => into.single_denormals = denormals()?,
+            "amdgpu-flat-work-group-size" => {
+                into.group_size = value.split_once(',').and_then(|(_, most)| most.trim().parse().ok());
+            }
             "amdgpu-ieee" => into.ieee_off = value == "false",
             "amdgpu-dx10-clamp" => into.clamp_off = value == "false",
             "strictfp" | "denormal_fpenv" | "naked" | "prefix" | "prologue" => {

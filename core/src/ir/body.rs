@@ -10,7 +10,7 @@ use super::pointers::Pointers;
 use super::shape::Shape;
 use super::{Fault, Parsed, Unsupported};
 use crate::dag::{Dag, Node, NodeId, NodeKind};
-use crate::function::{Block, Origin, Terminator};
+use crate::function::{Block, Objects, Origin, Terminator};
 use crate::types::{Space, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -38,6 +38,12 @@ pub struct Body<'a> {
     pub unmodelled: Option<(String, Origin)>,
     pub undefs: Vec<NodeId>,
     pub pointers: Pointers,
+    pub objects: Objects,
+    /// The address space and offset of each global variable that has been placed among the objects.
+    pub placed: FxHashMap<Cow<'a, str>, (u32, u64)>,
+    pub constant_loads: Vec<NodeId>,
+    /// How many constant expressions enclose the operand being read.
+    pub nesting: usize,
     /// The parameter that has the attribute `returned`.
     returned: Option<Lanes>,
     /// The instruction being read.
@@ -78,6 +84,10 @@ impl<'a> Body<'a> {
             unmodelled: None,
             undefs: Vec::new(),
             pointers: Pointers::default(),
+            objects: Objects::default(),
+            placed: FxHashMap::default(),
+            constant_loads: Vec::new(),
+            nesting: 0,
             returned: None,
             memories: Vec::new(),
             first_space: None,

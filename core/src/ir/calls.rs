@@ -6,7 +6,7 @@ use super::body::{Body, Lanes, Operand};
 use super::cursor::Kind;
 use super::instructions::Modifiers;
 use super::shape::Shape;
-use crate::dag::NodeId;
+use crate::dag::{Node, NodeId};
 use crate::lang::{Recipe, Signature, VectorIntrinsic};
 use crate::operation::Flags;
 use crate::types::Type;
@@ -38,6 +38,9 @@ fn stems(name: &str) -> impl Iterator<Item = &str> {
 fn halves(stem: &str) -> Option<[String; 2]> {
     if stem == "llvm.frexp" {
         return Some(["frexp_fraction", "frexp_exponent"].map(String::from));
+    }
+    if stem == "llvm.amdgcn.div.scale" {
+        return Some(["amdgcn.div_scale", "amdgcn.div_scale_flag"].map(String::from));
     }
     let name = stem.strip_prefix("llvm.")?.strip_suffix(".with.overflow")?;
     Some([name.get(1..)?.to_string(), format!("{name}_overflow")])
@@ -77,12 +80,15 @@ impl Body<'_> {
         let stem = stems(&name).last().unwrap_or(&name);
         let vector = definitions.vector_intrinsic(&name);
         let halves = halves(stem).filter(|[_, second]| definitions.signature(second).is_some());
-        if signature.is_none() && vector.is_none() && halves.is_none() && !stem.starts_with("llvm.vector.reduce.") {
+        let is_effect = matches!(stem, "llvm.amdgcn.s.barrier" | "llvm.memcpy" | "llvm.memmove" | "llvm.memset")
+            || stem.starts_with("llvm.lifetime.");
+        let is_defined = signature.is_some() || vector.is_some() || halves.is_some();
+        if !is_defined && !is_effect && !stem.starts_with("llvm.vector.reduce.") {
             return Err(self.unsupported(format!("the intrinsic `{name}`")));
         }
 
         self.cursor.advance();
-        let mut args = Vec::new();
+        let (mut args, mut alignments) = (Vec::new(), Vec::new());
         while !self.cursor.eat(")") {
             if !args.is_empty() {
                 self.cursor.expect(",")?;
@@ -90,16 +96,30 @@ impl Body<'_> {
             let shape = self.cursor.value_shape(self.context)?;
             let attributes = self.cursor.value_attributes()?;
             let arg = Operand { lanes: self.value(&shape)?, shape };
+            alignments.push(attributes.alignment.unwrap_or(1));
             args.push(self.constrain(arg, &attributes)?);
         }
         self.call_attributes()?;
+        let first_node = self.dag.count();
         let result = match signature {
+            None if is_effect => {
+                self.note_unmodelled(format!("the intrinsic `{name}`"));
+                match stem {
+                    "llvm.amdgcn.s.barrier" => self.barrier()?,
+                    _ if stem.starts_with("llvm.mem") => self.transfer(stem, &args, &alignments)?,
+                    _ => {}
+                }
+                return Ok(Operand::void());
+            }
             Some(signature) => self.defined_intrinsic(signature, modifiers, &args, shape)?,
             None if let Some(vector) = vector => self.vector_intrinsic(vector, modifiers, &args, shape)?,
             None if let Some(halves) = halves => self.two_results(&halves, modifiers, &args, shape)?,
             None => self.reduction(stem, modifiers, &args, shape)?,
         };
         let result = result.ok_or_else(|| self.unsupported(format!("the intrinsic `{name}` at these types")))?;
+        if self.dag.nodes()[first_node..].iter().filter_map(Node::operation).any(|op| op.is_undocumented()) {
+            self.note_unmodelled(format!("`{name}`, whose results no manual bounds,"));
+        }
         if name.starts_with("llvm.ptrmask") {
             result
                 .lanes
@@ -201,7 +221,7 @@ impl Body<'_> {
             Some(op) if shape == Shape::Void => {
                 self.lanewise(&op.name, modifiers, args, Shape::Scalar(op.result())).map(|_| Some(Operand::void()))
             }
-            Some(op) => self.lanewise(&op.name, modifiers, args, shape).map(Some),
+            Some(op) => self.lanewise(self.loosened(&op.name, modifiers, &shape), modifiers, args, shape).map(Some),
             None => Ok(None),
         }
     }

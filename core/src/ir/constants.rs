@@ -8,6 +8,7 @@ use crate::bits::Bits;
 use crate::dag::{Node, NodeId, NodeKind};
 use crate::float::{self, Rounding};
 use crate::operation::Flags;
+use crate::source::MAX_NESTING;
 use crate::types::{FloatFormat, Type};
 use num_bigint::BigInt;
 use smallvec::smallvec;
@@ -30,7 +31,7 @@ impl Cursor<'_> {
     }
 
     /// LLVM writes every float as a double, which must convert exactly; or as the bits of a half or bfloat.
-    fn float(&mut self, format: FloatFormat) -> Parsed<Bits> {
+    pub fn float(&mut self, format: FloatFormat) -> Parsed<Bits> {
         let text = self.peek();
         let hex =
             |digits: &str, width| BigInt::parse_bytes(digits.as_bytes(), 16).and_then(|n| Bits::fitting(width, &n));
@@ -103,7 +104,19 @@ impl Body<'_> {
             return shape.elements().into_iter().map(lane).collect();
         }
         match (shape, self.cursor.kind()) {
-            (_, Kind::Global) => Err(self.unsupported(format!("the address of `{word}`"))),
+            (Shape::Pointer { space, width }, Kind::Global) => Ok(smallvec![self.global_address(*space, *width)?]),
+            (Shape::Pointer { .. }, _) if self.cursor.eat("getelementptr") => {
+                self.nesting += 1;
+                if self.nesting > MAX_NESTING {
+                    return Err(self.cursor.malformed(format!("constants nest more than {MAX_NESTING} deep")));
+                }
+                let address = self.element_address(true)?;
+                self.nesting -= 1;
+                if address.shape != *shape {
+                    return Err(self.invalid(format!("expected `{shape}`, found `{}`", address.shape)));
+                }
+                Ok(address.lanes)
+            }
             (Shape::Vector(length, element), _) if self.cursor.eat("splat") => {
                 self.cursor.expect("(")?;
                 let lane = self.member(element)?[0];

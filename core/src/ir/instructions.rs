@@ -8,7 +8,7 @@ use super::shape::Shape;
 use crate::bits::Bits;
 use crate::dag::{Node, NodeId, NodeIds, NodeKind};
 use crate::operation::Flags;
-use crate::types::Type;
+use crate::types::{FloatFormat, Type};
 
 #[rustfmt::skip]
 const BINARY: [&str; 18] = [
@@ -19,8 +19,8 @@ const BINARY: [&str; 18] = [
 const CONVERSIONS: [&str; 9] = ["trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp"];
 
 #[rustfmt::skip]
-const UNSUPPORTED: [&str; 17] = [
-    "alloca", "fence", "cmpxchg", "atomicrmw", "va_arg", "invoke", "callbr", "indirectbr", "resume", "landingpad",
+const UNSUPPORTED: [&str; 15] = [
+    "cmpxchg", "atomicrmw", "va_arg", "invoke", "callbr", "indirectbr", "resume", "landingpad",
     "catchswitch", "catchret", "catchpad", "cleanupret", "cleanuppad", "addrspacecast", "ptrtoaddr",
 ];
 
@@ -28,11 +28,16 @@ const UNSUPPORTED: [&str; 17] = [
 const HARMLESS_METADATA: [&str; 8] =
     ["!dbg", "!prof", "!unpredictable", "!annotation", "!nosanitize", "!srcloc", "!DIAssignID", "!nontemporal"];
 
+/// The operations on `float` that have a form with an error of this many ulps.
+const LOOSE: [(&str, &str, f64); 2] = [("fdiv", "fdiv_within", 2.5), ("fsqrt", "fsqrt_within", 2.0)];
+
 /// The flags written on an instruction.
 #[derive(Clone, Copy, Default)]
 pub struct Modifiers {
     pub flags: Flags,
     pub no_signed_zeros: bool,
+    /// The flag `afn`.
+    pub approximates: bool,
 }
 
 impl Body<'_> {
@@ -44,8 +49,9 @@ impl Body<'_> {
                 word @ ("arcp" | "contract" | "afn" | "reassoc" | "fast") => {
                     self.note_unmodelled(format!("the flag `{word}`"));
                     if word == "fast" {
-                        modifiers = Modifiers { flags: Flags::NNAN.with(Flags::NINF), no_signed_zeros: true };
+                        (modifiers.flags, modifiers.no_signed_zeros) = (Flags::NNAN.with(Flags::NINF), true);
                     }
+                    modifiers.approximates |= matches!(word, "afn" | "fast");
                 }
                 word if let Some(flag) = Flags::named(word) => modifiers.flags = modifiers.flags.with(flag),
                 _ => return modifiers,
@@ -156,6 +162,27 @@ impl Body<'_> {
         Ok(value)
     }
 
+    /// The error in ulps that the `!fpmath` on the rest of this instruction allows.
+    fn allowed_error(&self) -> Option<f64> {
+        let mut cursor = self.cursor.clone();
+        while cursor.peek() != "!fpmath" {
+            if cursor.starts_line() || matches!(cursor.kind(), Kind::Close | Kind::End | Kind::Local) {
+                return None;
+            }
+            cursor.advance();
+        }
+        let start = self.context.metadata.get(cursor.ahead(1).peek()).copied().unwrap_or(cursor.position + 1);
+        let bits = self.cursor.moved_to(start).ahead(3).float(FloatFormat::Single).ok()?;
+        Some(f32::from_bits(bits.low() as u32).into())
+    }
+
+    /// The operation that a division or square root is, given the error that it is allowed. Call it after the operands.
+    pub fn loosened<'n>(&self, name: &'n str, modifiers: Modifiers, shape: &Shape) -> &'n str {
+        let Some((_, loose, error)) = LOOSE.iter().find(|(exact, ..)| *exact == name) else { return name };
+        let is_allowed = modifiers.approximates || self.allowed_error().is_some_and(|allowed| allowed >= *error);
+        if is_allowed && shape.lane_type() == Some(Type::F32) { loose } else { name }
+    }
+
     fn two_operands(&mut self) -> Parsed<[Operand; 2]> {
         let first = self.operand()?;
         self.cursor.expect(",")?;
@@ -173,7 +200,9 @@ impl Body<'_> {
         match opcode {
             "load" => return self.load(),
             "store" => return self.store(),
-            "getelementptr" => return self.element_address(),
+            "getelementptr" => return self.element_address(false),
+            "alloca" => return self.alloca(),
+            "fence" => return self.fence(),
             "extractelement" => return self.extract_element(),
             "insertelement" => return self.insert_element(),
             "shufflevector" => return self.shuffle(),
@@ -211,7 +240,7 @@ impl Body<'_> {
             }
             _ if BINARY.contains(&opcode) => {
                 let args = self.two_operands()?;
-                self.lanewise(opcode, modifiers, &args, args[0].shape.clone())
+                self.lanewise(self.loosened(opcode, modifiers, &args[0].shape), modifiers, &args, args[0].shape.clone())
             }
             _ if CONVERSIONS.contains(&opcode) || matches!(opcode, "bitcast" | "ptrtoint" | "inttoptr") => {
                 self.conversion(opcode, modifiers)

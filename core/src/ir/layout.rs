@@ -21,6 +21,9 @@ const DEFAULTS: [Spec; 6] =
 /// What matters here of the layout that llc gives an AMDGPU module that states none.
 pub const AMDGPU: &str = "e-p2:32:32-p3:32:32-p5:32:32-p6:32:32-i64:64";
 
+/// The same for R600.
+pub const R600: &str = "e-p:32:32-i64:64";
+
 /// LLVM's default, except that local and private pointers are as on AMDGPU, whose address spaces truelow uses.
 pub const WITHOUT_TRIPLE: &str = "p3:32:32-p5:32:32";
 
@@ -97,14 +100,28 @@ impl Layout {
         bytes.max(1)
     }
 
-    /// Where each scalar of `shape` lies, if they are whole bytes with no padding among them.
-    pub fn dense_offsets(&self, shape: &Shape) -> Option<Vec<u64>> {
-        let (mut offsets, mut end) = (Vec::new(), 0);
-        for ty in shape.elements() {
-            offsets.push(Some(end).filter(|_| ty.width() % 8 == 0)?);
-            end += u64::from(ty.width() / 8);
-        }
-        (end > 0 && end == self.store_size(shape)).then_some(offsets)
+    /// Where each scalar of a value lies, unless it has a vector whose lanes are not whole bytes.
+    pub fn offsets(&self, shape: &Shape) -> Option<Vec<u64>> {
+        let repeated = |length: u64, step: u64, inner: Vec<u64>| {
+            (0..length).flat_map(|index| inner.iter().map(move |offset| index * step + offset)).collect()
+        };
+        Some(match shape {
+            _ if shape.count() == 0 => Vec::new(),
+            Shape::Vector(length, lane) => {
+                let width = lane.lane_type().map(Type::width).filter(|width| width % 8 == 0)?;
+                repeated(*length, u64::from(width / 8), vec![0])
+            }
+            Shape::Array(length, element) => repeated(*length, self.stride(element), self.offsets(element)?),
+            Shape::Struct { fields, .. } => {
+                let mut offsets = Vec::new();
+                for (index, field) in (0..).zip(fields.iter()) {
+                    let start = self.offset(shape, index);
+                    offsets.extend(self.offsets(field)?.into_iter().map(|offset| start + offset));
+                }
+                offsets
+            }
+            _ => vec![0],
+        })
     }
 
     /// Where field `index` of a struct starts; for the index after the last, where the last ends.

@@ -13,8 +13,11 @@ mod instructions;
 mod lanes;
 mod layout;
 mod module;
+mod objects;
 mod pointers;
 mod shape;
+mod threads;
+mod transfers;
 
 pub use module::read_module;
 pub use shape::Shape;

@@ -6,7 +6,7 @@ use super::cursor::{Cursor, Kind, tokenize, unquote};
 use super::layout::{self, Layout};
 use super::shape::Shape;
 use super::{Entry, Fault, Module, Parsed};
-use crate::function::{Binding, Function, Linkage, Slot, Visibility};
+use crate::function::{Area, Binding, Function, LARGEST_GROUP, Linkage, Slot, Visibility};
 use crate::lang::Definitions;
 use crate::source::{Diagnostic, Source};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,6 +18,7 @@ pub struct Context<'a> {
     pub definitions: &'a Definitions,
     pub layout: Layout,
     pub named_types: FxHashMap<Cow<'a, str>, usize>,
+    pub globals: FxHashMap<Cow<'a, str>, usize>,
     pub attribute_groups: FxHashMap<&'a str, usize>,
     pub metadata: FxHashMap<&'a str, usize>,
 }
@@ -38,8 +39,8 @@ pub fn read_module(
 fn read(source: &Source, definitions: &Definitions, default_triple: &str) -> Parsed<Module> {
     let tokens = tokenize(&source.text)?;
     let mut cursor = Cursor::new(&source.text, &tokens);
-    let (layout, named_types, attribute_groups, metadata) = Default::default();
-    let mut context = Context { definitions, layout, named_types, attribute_groups, metadata };
+    let (layout, named_types, globals, attribute_groups, metadata) = Default::default();
+    let mut context = Context { definitions, layout, named_types, globals, attribute_groups, metadata };
     let (mut triple, mut layout, mut starts) = (None, None, Vec::new());
     while cursor.kind() != Kind::End {
         let (first, assigns) = (cursor.peek(), cursor.ahead(1).peek() == "=");
@@ -75,7 +76,8 @@ fn read(source: &Source, definitions: &Definitions, default_triple: &str) -> Par
                     cursor.skip();
                 }
             }
-            (_, Kind::Global | Kind::Sigil) if assigns => {}
+            (_, Kind::Global) if assigns => _ = context.globals.insert(unquote(first), cursor.ahead(2).position),
+            (_, Kind::Sigil) if assigns => {}
             ("source_filename" | "module" | "uselistorder" | "uselistorder_bb", _) => {}
             _ => return Err(cursor.expected("`define`, `declare` or another top-level item")),
         }
@@ -88,6 +90,7 @@ fn read(source: &Source, definitions: &Definitions, default_triple: &str) -> Par
     let implied = match triple.as_deref().unwrap_or(default_triple) {
         "" => layout::WITHOUT_TRIPLE,
         named if named.starts_with("amdgcn") => layout::AMDGPU,
+        named if named.starts_with("r600") => layout::R600,
         _ => "",
     };
     context.layout = Layout::parse(layout.as_deref().unwrap_or(implied));
@@ -139,6 +142,8 @@ fn slot(name: String, shape: Shape, attributes: &ValueAttributes) -> Slot {
         extension: attributes.extension,
         noundef: attributes.noundef,
         passing: attributes.passing.clone(),
+        in_memory: None,
+        pointee_alignment: attributes.alignment.unwrap_or(1),
     }
 }
 
@@ -182,7 +187,11 @@ fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>) -> Parsed<Func
         let origin = cursor.origin();
         let written = (cursor.kind() == Kind::Local).then(|| unquote(cursor.advance()));
         let name = body.parameter(written, &shape, &attributes, origin)?;
-        parameters.push(slot(name, shape, &attributes));
+        let offsets =
+            (convention.as_deref() == Some("amdgpu_kernel")).then(|| context.layout.offsets(&shape)).flatten();
+        let area = || Area { size: context.layout.stride(&shape), alignment: context.layout.alignment(&shape) };
+        let in_memory = offsets.map(|offsets| (area(), offsets));
+        parameters.push(Slot { in_memory, ..slot(name, shape, &attributes) });
     }
     let mut attributes = FunctionAttributes::default();
     while cursor.position < body_start.position {
@@ -194,7 +203,7 @@ fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>) -> Parsed<Func
     body.check_pointer_uses(attributes.allowed);
     let mode = attributes.mode();
     attributes.unmodelled.into_iter().for_each(|construct| body.note_unmodelled(construct));
-    let Body { dag, blocks, origins, names, unmodelled, undefs, .. } = body;
+    let Body { dag, blocks, origins, names, unmodelled, undefs, objects, constant_loads, .. } = body;
     Ok(Function {
         name,
         linkage,
@@ -208,5 +217,8 @@ fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>) -> Parsed<Func
         names,
         unmodelled,
         undefs,
+        objects,
+        constant_loads,
+        group_size: attributes.group_size.unwrap_or(LARGEST_GROUP).clamp(1, LARGEST_GROUP),
     })
 }

@@ -106,7 +106,8 @@ impl Body<'_> {
         self.op("dereference", &[address, bytes, object, padding, first]).map(drop)
     }
 
-    pub fn element_address(&mut self) -> Parsed<Operand> {
+    /// `getelementptr`. As a constant it has its operands in brackets.
+    pub fn element_address(&mut self, is_constant: bool) -> Parsed<Operand> {
         let mut flags = Flags::NONE;
         loop {
             flags = flags.with(match self.cursor.peek() {
@@ -116,6 +117,9 @@ impl Body<'_> {
                 _ => break,
             });
             self.cursor.advance();
+        }
+        if is_constant {
+            self.cursor.expect("(")?;
         }
         let wraps = flags.without(Flags::INBOUNDS);
         let mut outer = Shape::Array(0, self.cursor.shape(self.context)?.into());
@@ -155,6 +159,9 @@ impl Body<'_> {
             pointer.lanes[0] =
                 self.op_with("advance", flags, &[pointer.lanes[0], offset, total, object, first], None)?;
             self.pointers.objects.insert(pointer.lanes[0], object);
+        }
+        if is_constant {
+            self.cursor.expect(")")?;
         }
         Ok(pointer)
     }

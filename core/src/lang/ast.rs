@@ -1,8 +1,8 @@
 //! The syntax trees of the rule language.
 
-use crate::operation::{FeatureTest, Spelling};
 use crate::rule::RuleKind;
 use crate::source::Span;
+use crate::spelling::FeatureTest;
 use num_bigint::BigInt;
 
 #[derive(Clone, Debug)]
@@ -115,11 +115,18 @@ pub struct OperationItem {
     pub variables: Vec<(Name, Name)>,
     pub commutes: bool,
     pub intrinsic: Option<String>,
-    pub spellings: Vec<(Spelling, Span)>,
+    pub spellings: Vec<SpellingItem>,
     pub evidence: Option<String>,
     pub assumptions: Vec<String>,
     pub clauses: Vec<Clause>,
     pub body: Expr,
+}
+
+#[derive(Debug)]
+pub struct SpellingItem {
+    pub format: Name,
+    pub mnemonic: String,
+    pub on: FeatureTest,
 }
 
 #[derive(Debug)]

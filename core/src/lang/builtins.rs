@@ -16,14 +16,14 @@ const MAX_TERM_WIDTH: u32 = 4 * MAX_INT_WIDTH;
 
 /// Each built-in function with its number of operands.
 #[rustfmt::skip]
-const BUILTINS: [(&str, usize); 45] = [
+const BUILTINS: [(&str, usize); 46] = [
     ("int", 1), ("bits", 1), ("float", 2), ("zero_extend", 2), ("sign_extend", 2), ("concat", 2),
     ("popcount", 1), ("leading_zeros", 1), ("trailing_zeros", 1), ("reverse", 2),
     ("is_nan", 1), ("is_inf", 1), ("is_zero", 1), ("is_subnormal", 1), ("magnitude", 1), ("flush", 1), ("with_nan", 2),
     ("sum", 2), ("product", 2), ("quotient", 2), ("fused", 3), ("square_root", 1), ("fmod", 2), ("integral", 1),
     ("reciprocal_root", 1), ("scale", 2), ("convert", 2),
     ("from_unsigned", 2), ("from_signed", 2), ("to_unsigned", 2), ("to_signed", 2),
-    ("within_ulp", 3), ("any", 1), ("is_poison", 1), ("read", 3), ("write", 3),
+    ("within_ulp", 3), ("any", 1), ("is_poison", 1), ("read", 3), ("write", 3), ("exchange", 1),
     ("flushes_input", 1), ("flushes_output", 1), ("input_loses_sign", 1), ("output_loses_sign", 1),
     ("ieee_mode", 0), ("clamp_mode", 0), ("known", 1), ("not_poison", 1), ("one_use", 1),
 ];
@@ -162,7 +162,7 @@ impl Evaluator<'_> {
                 let index = index.ok_or_else(|| self.error(args[0].span, "only a parameter can be poison"))?;
                 Ok(Value::Typed(self.input(Input::Poison(index), 1), Type::I1))
             }
-            "read" | "write" => self.touch_memory(name, args),
+            "read" | "write" | "exchange" => self.touch_memory(name, args),
             "any" => Err(self.error(name.span, "only an `op` or an `inst` can leave a value open")),
             "is_poison" => Err(self.error(name.span, "only an `op` knows of poison; a guard has `not_poison`")),
             "known" | "not_poison" | "one_use" => {
@@ -272,11 +272,19 @@ impl Evaluator<'_> {
         }
     }
 
-    /// `read(memory, address, type)` and `write(memory, address, value)`.
+    /// `read(memory, address, type)`, `write(memory, address, value)` and `exchange(memory)`.
     fn touch_memory(&mut self, name: &Name, args: &[Expr]) -> Result<Value> {
         let Value::Memory(parameter, memory @ Type::Memory(space)) = self.evaluate(&args[0])? else {
             return Err(self.error(args[0].span, "expected a memory parameter"));
         };
+        if self.touch.is_some() || self.conditional || !self.may_choose {
+            return Err(self.error(name.span, "a definition may touch memory once, and not under an `if`"));
+        }
+        if name.text == "exchange" {
+            let (address, no) = (self.terms.number(space.address_bits(), 0), self.terms.truth(false));
+            self.touch = Some(Touch { parameter, address, bytes: 0, writes: true });
+            return Ok(Value::Stored(no, no, memory));
+        }
         let address = self.typed(&args[1], Type::Int(space.address_bits()))?;
         let writes = name.text == "write";
         let (value, ty) = match self.evaluate(&args[2])? {
@@ -294,8 +302,8 @@ impl Evaluator<'_> {
                 return Err(self.error(args[2].span, if writes { "expected a typed value" } else { "expected a type" }));
             }
         };
-        if self.touch.is_some() || self.conditional || !self.may_choose {
-            return Err(self.error(name.span, "a definition may touch memory once, and not under an `if`"));
+        if self.touch.is_some() {
+            return Err(self.error(name.span, "a definition may touch memory once"));
         }
         if ty.width() % 8 != 0 {
             return Err(self.error(args[2].span, format!("`{ty}` is not a whole number of bytes")));

@@ -12,9 +12,10 @@ use super::items::{self, Sets};
 use super::lexer::{Token, tokenize};
 use super::syntax::Parser;
 use super::{Result, VectorIntrinsic, rules};
-use crate::operation::{Operation, Spelling};
+use crate::operation::Operation;
 use crate::rule::Rule;
 use crate::source::{Source, Span};
+use crate::spelling::{Bank, FormatLookup};
 use crate::term::Opaque;
 use crate::types::{Space, Type};
 use rustc_hash::FxHashMap;
@@ -25,9 +26,6 @@ use std::sync::{Arc, PoisonError, RwLock};
 /// The functions that only rules and `vector` items use, and no file can hide.
 const KEYWORDS: [&str; 5] = ["known", "not_poison", "one_use", "pair", "pick"];
 
-/// Says why an instruction cannot be written in a format, if it cannot.
-pub type FormatCheck = fn(&Operation, &Spelling) -> std::result::Result<(), String>;
-
 #[derive(Clone)]
 pub struct Definitions {
     by_name: FxHashMap<String, SmallVec<[Arc<Definition>; 1]>>,
@@ -35,7 +33,7 @@ pub struct Definitions {
     by_intrinsic: FxHashMap<String, Arc<Definition>>,
     sets: Sets,
     features: &'static [&'static str],
-    check_format: FormatCheck,
+    pub(super) formats: FormatLookup,
 }
 
 pub(super) struct Definition {
@@ -113,7 +111,9 @@ impl Signature {
 
     /// The type of parameter `index`, or of the result when `index` is the arity.
     pub(super) fn type_at(&self, index: usize, assignment: &Assignment) -> Option<Type> {
-        self.variable(index).map_or_else(|| Type::named(self.written_type(index)), |variable| assignment[variable])
+        let name = self.written_type(index);
+        let fixed = || Type::named(name).or(Bank::named(name).map(|(_, ty)| ty));
+        self.variable(index).map_or_else(fixed, |variable| assignment[variable])
     }
 
     /// Records that position `index` has type `ty`, unless its type is settled already.
@@ -177,14 +177,14 @@ impl Signature {
 }
 
 impl Definitions {
-    pub fn new(features: &'static [&'static str], check_format: FormatCheck) -> Self {
+    pub fn new(features: &'static [&'static str], formats: FormatLookup) -> Self {
         Self {
             by_name: FxHashMap::default(),
             count: 0,
             by_intrinsic: FxHashMap::default(),
             sets: Sets::default(),
             features,
-            check_format,
+            formats,
         }
     }
 
@@ -340,12 +340,8 @@ impl Definitions {
         {
             return fail(name.span, format!("another operation defines `{intrinsic}` already"));
         }
-        if !signature.item.spellings.is_empty()
-            && let Some(op) = signature.at(self, &[])?
-        {
-            for (spelling, span) in &signature.item.spellings {
-                (self.check_format)(&op, spelling).or_else(|message| fail(*span, message))?;
-            }
+        if !signature.item.spellings.is_empty() {
+            signature.at(self, &[])?;
         }
         Ok(())
     }

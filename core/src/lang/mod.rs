@@ -3,9 +3,10 @@
 //! Text becomes tokens (`lexer`), tokens become items with their `for` clauses written out (`items`), and items
 //! become syntax trees (`parser`). Expressions are then evaluated to terms (`expression`, `builtins`), definitions
 //! to [`Operation`](crate::operation::Operation)s (`definitions`, `operations`) and rules to
-//! [`Rule`](crate::rule::Rule)s (`rules`).
+//! [`Rule`](crate::rule::Rule)s (`rules`, `banks`).
 
 mod ast;
+mod banks;
 mod builtins;
 mod definitions;
 mod expression;
@@ -19,6 +20,7 @@ mod syntax;
 mod value;
 mod vectors;
 
+pub use banks::is_scalar;
 pub use definitions::{Definitions, Signature};
 pub use vectors::{Recipe, VectorIntrinsic};
 

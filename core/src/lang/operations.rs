@@ -1,11 +1,12 @@
 //! Turns the definition of an operation, an instruction or an opaque function into its formula.
 
 use super::Result;
-use super::ast::{Clause, OpaqueItem, OperationItem, Param};
+use super::ast::{Clause, Name, OpaqueItem, OperationItem, Param, SpellingItem};
 use super::definitions::DefinitionKind;
 use super::expression::Evaluator;
 use super::value::Value;
 use crate::operation::{Flags, Input, MemoryUse, Operation, Parameter};
+use crate::spelling::{Bank, Spelling};
 use crate::term::{Bound, Domain, Node, Opaque, Term};
 use crate::types::Type;
 use std::sync::Arc;
@@ -16,23 +17,47 @@ impl Evaluator<'_> {
         self.resolve_type(param.ty.as_ref().ok_or_else(missing)?)
     }
 
+    fn operand_type(&self, item: &OperationItem, name: &Name) -> Result<(Bank, Type)> {
+        let banked = Bank::named(&name.text).filter(|_| !item.spellings.is_empty());
+        banked.map_or_else(|| Ok((Bank::Vector, self.resolve_type(name)?)), Ok)
+    }
+
+    fn spelling(&self, op: &Operation, item: &SpellingItem) -> Result<Spelling> {
+        let fail = |message: String| self.error(item.format.span, message);
+        let format = (self.definitions.formats)(&item.format.text, op).map_err(fail)?;
+        let SpellingItem { mnemonic, on, .. } = item;
+        if mnemonic.is_empty() || !mnemonic.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+            return Err(fail("a mnemonic is letters, digits and `_`".to_string()));
+        }
+        if op.is_instruction() && op.role() != format.role {
+            return Err(fail("a modifier or a barrier has one format".to_string()));
+        }
+        let mut on = on.clone();
+        on.0.push((format.feature.to_string(), true));
+        Ok(Spelling { format, mnemonic: mnemonic.clone(), on })
+    }
+
     /// `item` with its type variables set to `types`; `None` where its `requires` rules those types out.
     pub fn operation(mut self, item: &OperationItem, types: &[Type]) -> Result<Option<Operation>> {
         let is_generic = item.spellings.is_empty();
         (self.may_choose, self.may_ask_poison) = (true, is_generic);
         self.scope
             .extend(item.variables.iter().zip(types).map(|((name, _), ty)| (name.text.clone(), Value::Type(*ty))));
-        let results: Vec<Type> = item.results.iter().map(|name| self.resolve_type(name)).collect::<Result<_>>()?;
+        let (banks, results): (Vec<Bank>, Vec<Type>) =
+            item.results.iter().map(|name| self.operand_type(item, name)).collect::<Result<_>>()?;
         let (mut parameters, mut poison) = (Vec::new(), Vec::new());
         for (index, param) in item.params.iter().enumerate() {
-            let ty = self.parameter_type(param)?;
+            let (bank, ty) = match &param.ty {
+                Some(name) => self.operand_type(item, name)?,
+                None => (Bank::Vector, self.parameter_type(param)?),
+            };
             if param.lazy && !is_generic {
                 return Err(self.error(param.name.span, "an instruction knows nothing of poison, so nothing is `lazy`"));
             }
             if is_generic && !param.lazy && !ty.is_memory() {
                 poison.push(self.input(Input::Poison(index), 1));
             }
-            parameters.push(Parameter { name: param.name.text.clone(), ty, lazy: param.lazy });
+            parameters.push(Parameter { name: param.name.text.clone(), ty, lazy: param.lazy, bank });
         }
         self.check_signature(item, &parameters, &results)?;
         for (index, parameter) in parameters.iter().enumerate() {
@@ -79,30 +104,39 @@ impl Evaluator<'_> {
         if memory.is_some() != parameters.iter().any(|parameter| parameter.ty.is_memory()) {
             return Err(self.error(item.name.span, "a definition that takes memory must `read` or `write` it"));
         }
-        Ok(Some(Operation {
+        let mut op = Operation {
             name: item.name.text.clone(),
             parameters,
             results,
+            result_bank: banks[0],
             formula: self.formula(&outputs),
             memory,
-            choices: self.choices,
+            choices: std::mem::take(&mut self.choices),
             flags,
             commutes: item.commutes,
-            spellings: item.spellings.iter().map(|(spelling, _)| spelling.clone()).collect(),
-            assumptions: item.assumptions.iter().cloned().chain(self.assumptions).collect(),
-        }))
+            spellings: Vec::new(),
+            assumptions: item.assumptions.iter().cloned().chain(std::mem::take(&mut self.assumptions)).collect(),
+        };
+        for spelling in &item.spellings {
+            op.spellings.push(self.spelling(&op, spelling)?);
+        }
+        Ok(Some(op))
     }
 
     fn check_signature(&self, item: &OperationItem, parameters: &[Parameter], results: &[Type]) -> Result<()> {
         let types = || parameters.iter().map(|parameter| parameter.ty).chain(results.iter().copied());
-        let can_commute = matches!(parameters, [a, b, ..] if a.ty == b.ty) && !types().any(Type::is_memory);
+        let can_commute =
+            matches!(parameters, [a, b, ..] if (a.ty, a.bank) == (b.ty, b.bank)) && !types().any(Type::is_memory);
+        let is_register = |ty: Type| matches!(ty.width(), 0 | 1 | 16 | 32 | 64);
+        let are_registers =
+            results.iter().enumerate().all(|(index, ty)| is_register(*ty) && (index == 0 || ty.width() != 16))
+                && parameters.iter().all(|parameter| is_register(parameter.ty) || parameter.bank == Bank::Scalar);
         let fault = if item.commutes && !can_commute {
             "`commutes` needs two operands of one type, and no memory"
         } else if item.spellings.is_empty() && types().any(|ty| matches!(ty, Type::Mask | Type::Scc)) {
             "only an instruction has `mask` and `scc` operands"
-        } else if !item.spellings.is_empty() && types().any(|ty| ty.register().is_none_or(|r| r.width() != ty.width()))
-        {
-            "an instruction's operands are whole registers: 32 or 64 bits, `mask`, `scc` or memory"
+        } else if !item.spellings.is_empty() && !are_registers {
+            "an instruction's operands are whole registers: 32 or 64 bits, their low 16, `mask`, `scc` or memory"
         } else if !item.spellings.is_empty() && types().any(|ty| ty == Type::I1) {
             "an instruction's truth values are `mask` or `scc`"
         } else if parameters.iter().filter(|parameter| parameter.ty.is_memory()).count() > 1 {

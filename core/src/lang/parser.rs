@@ -4,7 +4,6 @@ use super::Result;
 use super::ast::*;
 use super::expression::Evaluator;
 use super::syntax::Parser;
-use crate::operation::Spelling;
 use crate::rule::RuleKind;
 use crate::types::Type;
 
@@ -126,7 +125,7 @@ impl Parser<'_, '_> {
                 let format = self.name()?;
                 let mnemonic = if self.eat("(") { self.list(")", Self::text)?.concat() } else { name.text.clone() };
                 let on = feature_test(&[common.clone(), self.features()?].concat());
-                spellings.push((Spelling { format: format.text, mnemonic, on }, format.span));
+                spellings.push(SpellingItem { format, mnemonic, on });
             } else if is_instruction && self.eat("evidence") {
                 evidence = Some(self.text()?);
             } else if is_instruction {

@@ -11,6 +11,7 @@ use crate::bits::Bits;
 use crate::operation::{Flags, Formula, Input};
 use crate::rule::{Condition, Hint, Instance, RuleKind, RuleNode, RuleNodeKind};
 use crate::source::Span;
+use crate::spelling::Bank;
 use crate::term::Node;
 use crate::types::Type;
 
@@ -64,6 +65,11 @@ pub fn instance(evaluator: Evaluator<'_>, item: &RuleItem, label: String) -> Res
     let result = builder.node(&item.replacement, Some(wanted))?;
     if result == root || builder.nodes[root + 1..].iter().any(|node| uses(node, root)) {
         return Err(builder.error(item.replacement.span, "a replacement cannot use the value that it replaces"));
+    }
+    if item.kind == RuleKind::Select {
+        let uniform =
+            super::banks::check(&builder.nodes, root, result).map_err(|(span, why)| builder.error(span, why))?;
+        guard.splice(0..0, uniform.into_iter().map(Condition::Uniform));
     }
     let hints = item.hints.iter().map(|hint| builder.hint(hint)).collect::<Result<_>>()?;
     Ok(Instance { label, on: feature_test(&item.on), nodes: builder.nodes, root, result, guard, preferences, hints })
@@ -284,6 +290,8 @@ impl<'d> Builder<'d> {
                     let index = self.node(arg, Some(parameter.ty))?;
                     self.nodes[index].ty = self.carried(parameter.ty, span)?;
                     index
+                } else if parameter.bank == Bank::Scalar {
+                    self.node(arg, Some(parameter.ty))?
                 } else {
                     self.node(arg, Some(self.carried(parameter.ty, span)?))?
                 },
@@ -349,9 +357,11 @@ impl<'d> Builder<'d> {
         self.push(kind, ty, expr.span)
     }
 
-    fn named_node(&self, expr: &Expr) -> Result<usize> {
+    fn named(&self, expr: &Expr, may_be_memory: bool) -> Result<usize> {
         match &expr.kind {
-            ExprKind::Name(name) => self.lookup(name).filter(|index| !self.nodes[*index].ty.is_memory()),
+            ExprKind::Name(name) => {
+                self.lookup(name).filter(|index| may_be_memory || !self.nodes[*index].ty.is_memory())
+            }
             _ => None,
         }
         .ok_or_else(|| self.error(expr.span, "expected the name of a value in the pattern"))
@@ -367,10 +377,15 @@ impl<'d> Builder<'d> {
                 Condition::Holds(self.formula(&args[0], Type::I1)?)
             }
             ExprKind::Call { name, args, .. } if name.text == "not_poison" && args.len() == 1 => {
-                Condition::NotPoison(self.named_node(&args[0])?)
+                Condition::NotPoison(self.named(&args[0], false)?)
             }
             ExprKind::Call { name, args, .. } if name.text == "one_use" && args.len() == 1 && is_preference => {
-                Condition::OneUse(self.named_node(&args[0])?)
+                Condition::OneUse(self.named(&args[0], true)?)
+            }
+            ExprKind::Call { name, args, .. }
+                if name.text == "uniform" && args.len() == 1 && self.evaluator.definition(name)?.is_none() =>
+            {
+                Condition::Uniform(self.named(&args[0], false)?)
             }
             _ => Condition::Holds(self.constant_formula(expr, Type::I1, "ask the facts with `known(...)`")?),
         };

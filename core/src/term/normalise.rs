@@ -245,7 +245,21 @@ impl Terms {
                 (self.apply(Prim::Float(FloatOp::IsNan, format), &args[..1]), self.constant(format.default_nan()));
             return Some(self.ite(&is_nan, &nan, &args[0]));
         }
+        // A result that may have been flushed, as an operand that is.
+        let flush = Prim::Float(FloatOp::Flush, format);
+        if op == FloatOp::Flush
+            && let Some((Prim::Ite, &[_, kept, flushed])) = self.as_prim(args[0])
+            && self.operand_of(flush, flushed) == Some(kept)
+        {
+            return Some(flushed);
+        }
         let (Prim::Float(inner, inner_format), operands) = self.as_prim(args[0])? else { return None };
+        // Every number of a format is normal in one with more exponent bits.
+        if op == FloatOp::Flush
+            && matches!(inner, FloatOp::Convert(to, _) if to == format && to.exponent_bits() > inner_format.exponent_bits())
+        {
+            return Some(args[0]);
+        }
         if inner_format != format {
             return None;
         }

@@ -1,48 +1,5 @@
-// Bit-field extraction. The instructions take offset and width modulo 32, so a width of 32 is a width of 0.
+// Selecting bit-field extraction and insertion.
 truelow 1
-
-combine bfe_of_no_bits on gcn for OP in ubfe, sbfe
-    amdgcn.OP(x, offset, #WIDTH) if WIDTH & 31 == 0 => 0
-
-combine bfe_of_constant on gcn for (OP, RIGHT) in (ubfe, >>u), (sbfe, >>s)
-    amdgcn.OP(#X, #OFFSET, #WIDTH) if WIDTH & 31 != 0
- => {let o = OFFSET & 31
-     let w = WIDTH & 31
-     if o + w <u 32 then (X << (32 - o - w)) RIGHT (32 - w) else X RIGHT o}
-
-/// Copies of the sign bit above the field are not enough: they must be zeros.
-combine bfe_of_zero_extended on gcn
-    amdgcn.ubfe(x, #OFFSET, #WIDTH) if OFFSET & 31 == 0 && known(fits_unsigned(x, WIDTH & 31)) => x
-
-combine bfe_of_sign_extended on gcn
-    amdgcn.sbfe(x, #OFFSET, #WIDTH) if OFFSET & 31 == 0 && WIDTH & 31 != 0 && known(fits_signed(x, WIDTH & 31)) => x
-
-combine bfe_of_low_bits_unsigned on gcn
-    amdgcn.ubfe(x, #OFFSET, #WIDTH) if OFFSET & 31 == 0 => and(x, {low_mask(WIDTH & 31)})
-
-/// `bfe_from_shift_pair` selects this again, after the shifts have had their chance to simplify.
-combine bfe_of_low_bits_signed on gcn
-    amdgcn.sbfe(x, #OFFSET, #WIDTH) if OFFSET & 31 == 0 && WIDTH & 31 != 0
- => ashr(shl(x, {32 - (WIDTH & 31)}), {32 - (WIDTH & 31)})
-
-combine bfe_of_top_bits on gcn for (OP, SHIFT) in (ubfe, lshr), (sbfe, ashr)
-    amdgcn.OP(x, #OFFSET, #WIDTH) if (OFFSET & 31) + (WIDTH & 31) >=u 32 => SHIFT(x, {OFFSET & 31})
-
-fn field_mask(offset, width) = low_mask(width & 31) << (offset & 31)
-
-// Only the field's bits of the operand matter. These build new nodes, so other users of the operand keep theirs.
-combine bfe_ignores_mask on gcn for OP in ubfe, sbfe
-    amdgcn.OP(and(x, #MASK), #OFFSET, #WIDTH) if field_mask(OFFSET, WIDTH) & ~MASK == 0
- => amdgcn.OP(x, OFFSET, WIDTH)
-
-combine bfe_ignores_other_bits on gcn for OP in ubfe, sbfe for INNER in or, xor
-    amdgcn.OP(INNER(x, #BITS), #OFFSET, #WIDTH) if field_mask(OFFSET, WIDTH) & BITS == 0
- => amdgcn.OP(x, OFFSET, WIDTH)
-
-combine bfe_narrows_constant on gcn for OP in ubfe, sbfe for INNER in and, or, xor
-    amdgcn.OP(inner @ INNER(x, #BITS), #OFFSET, #WIDTH) if BITS & ~field_mask(OFFSET, WIDTH) != 0
-    prefer one_use(inner)
- => amdgcn.OP(INNER(x, {BITS & field_mask(OFFSET, WIDTH)}), OFFSET, WIDTH)
 
 select bfe_from_shift_and_mask on gcn
     and(field @ lshr(x: i32, #SHIFT), #MASK) if SHIFT <u 32 && is_low_mask(MASK) && MASK != -1
@@ -71,3 +28,15 @@ select bfi_from_masks on gcn
 
 select bfi_from_xors on gcn
     xor(and(xor(a: i32, b), choose_a), b) => v_bfi_b32(choose_a, a, b)
+
+select bfm_from_shifts on gcn
+    shl(add(shl(1: i32, width), -1), offset) => v_bfm_b32(width, offset)
+
+select extend_upper_part on gcn for T in i8, i16 for (EXTEND, INSTRUCTION) in (zext, v_bfe_u32), (sext, v_bfe_i32)
+    EXTEND[i32](trunc[T](lshr(x: i32, #SHIFT))) if SHIFT <=u 32 - T.bits => INSTRUCTION(x, SHIFT, {T.bits})
+
+select join_by_permuting on vi for (T, R, BYTES) in (i8, i16, 0x0400), (i16, i32, 0x0504_0100), (f16, i32, 0x0504_0100)
+    join[R](low: T, high) => v_perm_b32(high, low, BYTES)
+
+select join_by_inserting on gcn, !vi for (T, R) in (i8, i16), (i16, i32), (f16, i32)
+    join[R](low: T, high) => v_bfi_b32({(1 << T.bits) - 1}, low, v_lshlrev_b32({T.bits}, high))

@@ -1,7 +1,19 @@
 // Integer and bitwise operations, comparisons and selects. A narrow value has arbitrary spare bits.
 truelow 1
 
-select add on gcn for T in words for OP in add, sub
+select add_without_carry on gfx9 for T in words for OP in add, sub
+    OP(a: T, b) => v_{OP}_u32(a, b)
+
+/// The short encoding takes a scalar only as its first operand.
+select sub_reversed on gcn, !gfx9 for T in words
+    sub(a: T, b) prefer uniform(b) => v_subrev_co(b, a)
+
+select sub_i64_reversed on gcn
+    sub(a: i64, b) prefer uniform(b)
+ => let (low, borrow) = v_subrev_co(b.lo, a.lo)
+    pair(low, v_subbrev_u32(b.hi, a.hi, borrow))
+
+select add on gcn, !gfx9 for T in words for OP in add, sub
     OP(a: T, b) => v_{OP}_co(a, b)
 
 select add_i64 on gcn for (OP, WITH_CARRY) in (add, v_addc_u32), (sub, v_subb_u32)
@@ -15,14 +27,8 @@ select not on gcn for T in words
 select bitwise on gcn for T in words for OP in and, or, xor
     OP(a: T, b) => v_{OP}_b32(a, b)
 
-select and_i64_low_word on gcn
-    and(a: i64, #MASK) if MASK.hi == 0 && MASK.lo == -1 => pair(a.lo, 0)
-
 select bitwise_i64_one_word on gcn for (OP, IDENTITY) in (and, 0xffff_ffff), (or, 0), (xor, 0)
     OP(a: i64, #C) if C.lo == IDENTITY => pair(a.lo, v_{OP}_b32(a.hi, {C.hi}))
-
-select or_i64_of_words on gcn
-    or(shl(high: i64, 32), zext(low: i32)) => pair(low, high.lo)
 
 select bitwise_i64 on gcn for OP in and, or, xor
     OP(a: i64, b) => pair(v_{OP}_b32(a.lo, b.lo), v_{OP}_b32(a.hi, b.hi))
@@ -30,18 +36,18 @@ select bitwise_i64 on gcn for OP in and, or, xor
 select bitwise_i1 on gcn for OP in and, or, xor
     OP(a: i1, b) => s_{OP}_b64(a, b)
 
+select shift_of_constant on gcn, !vi for (OP, INSTRUCTION) in (shl, v_lshl_b32), (lshr, v_lshr_b32), (ashr, v_ashr_i32)
+    OP(#A: i32, amount) => INSTRUCTION(A, amount)
+
+select shift_right_i16 on vi for (OP, INSTRUCTION) in (lshr, v_lshrrev_b16), (ashr, v_ashrrev_i16)
+    OP(a: i16, amount) => INSTRUCTION(amount, a)
+
 /// An amount that is not poison is below 32, so the instruction's five bits hold all of it.
 select shl on gcn for T in words
     shl(a: T, amount) => v_lshlrev_b32(amount, a)
 
 select shift_right on gcn for (OP, INSTRUCTION) in (lshr, v_lshrrev_b32), (ashr, v_ashrrev_i32)
     OP(a: i32, amount) => INSTRUCTION(amount, a)
-
-select shl_i64_by_word on gcn
-    shl(a: i64, 32) => pair(0, a.lo)
-
-select lshr_i64_by_word on gcn
-    lshr(a: i64, 32) => pair(a.hi, 0)
 
 select lshr_i64_by_more on gcn
     lshr(a: i64, #AMOUNT) if AMOUNT >u 32 => pair(v_lshrrev_b32({AMOUNT.lo - 32}, a.hi), 0)
@@ -59,11 +65,14 @@ select shift_i64_reversed on gcn
 select fshr on gcn
     fshr(high: i32, low, amount) => v_alignbit_b32(high, low, amount)
 
-select byte_selection on gcn for (OP, INSTRUCTION) in (alignbit, v_alignbit_b32), (perm, v_perm_b32)
+select byte_selection on gcn for (OP, INSTRUCTION) in (alignbit, v_alignbit_b32), (alignbyte, v_alignbyte_b32), (perm, v_perm_b32)
     amdgcn.OP(high, low, selector) => INSTRUCTION(high, low, selector)
 
 select min_max on gcn for (OP, NAME) in (umin, min_u32), (umax, max_u32), (smin, min_i32), (smax, max_i32)
     OP(a: i32, b) => v_{NAME}(a, b)
+
+select min_max_i16 on vi for (OP, NAME) in (umin, min_u16), (umax, max_u16), (smin, min_i16), (smax, max_i16)
+    OP(a: i16, b) => v_{NAME}(a, b)
 
 select ctpop on gcn
     ctpop(a: i32) => v_bcnt_u32_b32(a, 0)
@@ -89,17 +98,21 @@ select count_sign_bits on gcn
 select bitreverse on gcn
     bitreverse(a: i32) => v_bfrev_b32(a)
 
-select bswap on gcn
+select bswap_by_permuting on vi
+    bswap(a: i32) => v_perm_b32(0, a, 0x0001_0203)
+
+select bswap on gcn, !vi
     bswap(a: i32) => v_bfi_b32(0x00ff_00ff, v_alignbit_b32(a, a, 24), v_alignbit_b32(a, a, 8))
 
 /// The short encoding takes a constant only as its first operand, so the comparison is mirrored.
 select icmp_with_constant on gcn
+    for (T, N) in (i16, 16), (i32, 32), (i64, 64)
     for (P, MIRRORED) in (ult, gt_u), (ule, ge_u), (ugt, lt_u), (uge, le_u),
                          (slt, gt_i), (sle, ge_i), (sgt, lt_i), (sge, le_i)
-    icmp.P(a: i32, #C) => v_cmp_{MIRRORED}32(C, a)
+    icmp.P(a: T, #C) => v_cmp_{MIRRORED}{N}(C, a)
 
 select icmp on gcn
-    for (T, N) in (i32, 32), (i64, 64)
+    for (T, N) in (i16, 16), (i32, 32), (i64, 64)
     for (P, NAME) in (eq, eq_u), (ne, ne_u), (ult, lt_u), (ule, le_u), (ugt, gt_u), (uge, ge_u),
                      (slt, lt_i), (sle, le_i), (sgt, gt_i), (sge, ge_i)
     icmp.P(a: T, b) => v_cmp_{NAME}{N}(a, b)
@@ -113,24 +126,11 @@ select select_i1_as_or on gcn
 select select_i1 on gcn
     select(condition, a: i1, b) => s_or_b64(s_and_b64(condition, a), s_andn2_b64(b, condition))
 
-select select_word on gcn for T in words, f32
+select select_word on gcn for T in words, f16, f32
     select(condition, a: T, b) => v_cndmask_b32(b, a, condition)
 
 select select_pair on gcn for T in i64, f64
     select(condition, a: T, b) => pair(v_cndmask_b32(b.lo, a.lo, condition), v_cndmask_b32(b.hi, a.hi, condition))
-
-/// A register holds one value for all its readers, poison or not.
-select freeze on gcn for T in i1, integers, floats
-    freeze(a: T) => a
-
-select bitcast on gcn for (T, R) in (i32, f32), (f32, i32), (i64, f64), (f64, i64)
-    bitcast[R](a: T) => a
-
-select trunc_word on gcn for (T, R) in (i32, i24), (i32, i16), (i32, i8), (i24, i16), (i24, i8), (i16, i8)
-    trunc[R](a: T) => a
-
-select trunc_i64 on gcn for R in words
-    trunc[R](a: i64) => a.lo
 
 select trunc_to_i1 on gcn for T in words
     trunc[i1](a: T) => v_cmp_eq_u32(1, v_and_b32(1, a))
@@ -146,9 +146,6 @@ select zext_word on gcn for (T, R) in (i24, i32), (i16, i32), (i8, i32), (i16, i
 
 select sext_word on gcn for (T, R) in (i24, i32), (i16, i32), (i8, i32), (i16, i24), (i8, i24), (i8, i16)
     sext[R](a: T) => v_bfe_i32(a, 0, {T.bits})
-
-select zext_i64 on gcn
-    zext[i64](a: i32) => pair(a, 0)
 
 select sext_i64 on gcn
     sext[i64](a: i32) => pair(a, v_ashrrev_i32(31, a))

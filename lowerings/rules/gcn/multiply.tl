@@ -29,18 +29,10 @@ select mul_i32 on gcn for (OP, INSTRUCTION) in (mul, v_mul_lo_u32), (umulh, v_mu
 select mul_i64_of_extensions on gcn for (EXTEND, HIGH) in (zext, v_mul_hi_u32), (sext, v_mul_hi_i32)
     mul(EXTEND[i64](a: i32), EXTEND(b: i32)) => pair(v_mul_lo_u32(a, b), HIGH(a, b))
 
+select mul_i64_by_word on gcn
+    mul(zext[i64](a: i32), b) => pair(v_mul_lo_u32(a, b.lo), v_add_co(v_mul_hi_u32(a, b.lo), v_mul_lo_u32(a, b.hi)))
+
 select mul_i64 on gcn
     mul(a: i64, b)
  => let cross = v_add_co(v_mul_lo_u32(a.lo, b.hi), v_mul_lo_u32(a.hi, b.lo))
     pair(v_mul_lo_u32(a.lo, b.lo), v_add_co(v_mul_hi_u32(a.lo, b.lo), cross))
-
-/// Long multiplication on 32-bit digits. No partial sum passes 64 bits.
-expand umulh_i64 on gcn
-    umulh(a: i64, b)
- => let a0 = zext[i64](trunc[i32](a))
-    let a1 = zext[i64](trunc[i32](lshr(a, 32)))
-    let b0 = zext[i64](trunc[i32](b))
-    let b1 = zext[i64](trunc[i32](lshr(b, 32)))
-    let first = add(mul(a1, b0), lshr(mul(a0, b0), 32))
-    let second = add(mul(a0, b1), and(first, 0xffff_ffff))
-    add(add(mul(a1, b1), lshr(first, 32)), lshr(second, 32))

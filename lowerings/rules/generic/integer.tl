@@ -3,16 +3,29 @@ truelow 1
 
 // Narrow operations whose result depends on the spare bits of a register are done in 32 bits.
 expand promote_binary
-    for T in i1, narrow
+    for T in i1, i8, i24
     for (OP, EXTEND) in (udiv, zext), (urem, zext), (sdiv, sext), (srem, sext),
                         (umin, zext), (umax, zext), (smin, sext), (smax, sext)
     OP(a: T, b) => trunc(OP(EXTEND[i32](a), EXTEND(b)))
 
-expand promote_shift for T in narrow for (OP, EXTEND) in (lshr, zext), (ashr, sext)
+expand promote_division_i16 for (OP, EXTEND) in (udiv, zext), (urem, zext), (sdiv, sext), (srem, sext)
+    OP(a: i16, b) => trunc(OP(EXTEND[i32](a), EXTEND(b)))
+
+// VI has these in 16 bits.
+expand promote_binary_i16 on !vi
+    for (OP, EXTEND) in (umin, zext), (umax, zext), (smin, sext), (smax, sext), (lshr, zext), (ashr, sext)
+    OP(a: i16, b) => trunc(OP(EXTEND[i32](a), EXTEND(b)))
+
+expand promote_compare_i16 on !vi
+    for (P, EXTEND) in (eq, zext), (ne, zext), (ult, zext), (ule, zext), (ugt, zext), (uge, zext),
+                       (slt, sext), (sle, sext), (sgt, sext), (sge, sext)
+    icmp.P(a: i16, b) => icmp.P(EXTEND[i32](a), EXTEND(b))
+
+expand promote_shift for T in i8, i24 for (OP, EXTEND) in (lshr, zext), (ashr, sext)
     OP(a: T, amount) => trunc(OP(EXTEND[i32](a), zext(amount)))
 
 expand promote_compare
-    for T in i1, narrow
+    for T in i1, i8, i24
     for (P, EXTEND) in (eq, zext), (ne, zext), (ult, zext), (ule, zext), (ugt, zext), (uge, zext),
                        (slt, sext), (sle, sext), (sgt, sext), (sge, sext)
     icmp.P(a: T, b) => icmp.P(EXTEND[i32](a), EXTEND(b))
@@ -112,3 +125,17 @@ expand reverse_by_halves for OP in bswap, bitreverse
 /// A negative factor is its unsigned reading less 2^64, which takes the other factor off the upper half.
 expand smulh_i64
     smulh(a: i64, b) => sub(sub(umulh(a, b), and(ashr(a, 63), b)), and(ashr(b, 63), a))
+
+expand shift_of_truth_value for OP in shl, lshr, ashr
+    OP(a: i1, amount) => a
+
+/// Long multiplication on 32-bit digits. No partial sum passes 64 bits.
+expand umulh_i64
+    umulh(a: i64, b)
+ => let a0 = zext[i64](trunc[i32](a))
+    let a1 = zext[i64](trunc[i32](lshr(a, 32)))
+    let b0 = zext[i64](trunc[i32](b))
+    let b1 = zext[i64](trunc[i32](lshr(b, 32)))
+    let first = add(mul(a1, b0), lshr(mul(a0, b0), 32))
+    let second = add(mul(a0, b1), and(first, 0xffff_ffff))
+    add(add(mul(a1, b1), lshr(first, 32)), lshr(second, 32))

@@ -6,14 +6,19 @@ set words = narrow, i32
 set integers = words, i64
 set floats = f32, f64
 
+/// This must see the freedom that `nsz` gives, before that is dropped. Halving is left out: it can give a denormal,
+/// which another user of the product might see unflushed.
+combine scaled_without_signed_zeros on gcn for FACTOR in 2.0, 4.0
+    either_zero(fmul[nnan](x: f32, FACTOR)) if !ieee_mode() && flushes_output(f32) => amdgpu.scaled(x, FACTOR)
+
 // An attribute only adds poison or freedom, so the plain value refines it.
 combine drop_range for T in i1, integers
     in_range(x: T, low, end) => x
 
-combine drop_float_class for T in floats
+combine drop_float_class for T in f16, floats
     not_in_class(x: T, classes) => x
 
-combine drop_either_zero for T in floats
+combine drop_either_zero for T in f16, floats
     either_zero(x: T) => x
 
 combine drop_expect for T in i1, integers
@@ -36,10 +41,10 @@ combine right_identity
 combine and_of_known_bits for T in integers
     and(x: T, #MASK) if known(x & ~MASK == 0) => x
 
-combine select_of_constant for T in i1, integers, floats for (CONDITION, CHOSEN) in (true, a), (false, b)
+combine select_of_constant for T in i1, integers, f16, floats for (CONDITION, CHOSEN) in (true, a), (false, b)
     select(CONDITION, a: T, b) => CHOSEN
 
-combine bitcast_and_back for (T, VIA) in (i32, f32), (f32, i32), (i64, f64), (f64, i64)
+combine bitcast_and_back for (T, VIA) in (i16, f16), (f16, i16), (i32, f32), (f32, i32), (i64, f64), (f64, i64)
     bitcast[T](bitcast[VIA](x: T)) => x
 
 combine trunc_of_extension for EXTEND in zext, sext for T in i1, narrow for WIDE in i32, i64
@@ -53,6 +58,18 @@ combine sext_of_trunc for T in i1, narrow
 
 combine sub_of_constant for T in integers
     sub(x: T, #C) => add(x, {-C})
+
+combine add_of_constants for T in i32, i64
+    add(add(x: T, #A), #B) => add(x, {A + B})
+
+combine fneg_twice for T in f16, floats
+    fneg(fneg(x: T)) => x
+
+combine fabs_ignores_sign for T in f16, floats for INNER in fneg, fabs
+    fabs(INNER(x: T)) => fabs(x)
+
+combine join_of_halves for (T, WIDE) in (i8, i16), (i16, i32), (i32, i64)
+    join[WIDE](trunc[T](x: WIDE), trunc(lshr(x, {T.bits}))) => freeze(x)
 
 combine mul_by_power_of_two for T in i32, i64
     mul(x: T, #C) if is_power_of_two(C) => shl(x, {trailing_zeros(C)})
@@ -79,5 +96,5 @@ combine urem_by_power_of_two for T in i32, i64
     lemma C == 1 << zero_extend(trailing_zeros(C)[0..6], T)
     split trailing_zeros(C)[0..6]
 
-combine fcmp_constant for T in floats for P in true, false
+combine fcmp_constant for T in f16, floats for P in true, false
     fcmp.P(a: T, b) => P

@@ -5,10 +5,12 @@ mod assembly;
 mod schedule;
 #[cfg(test)]
 mod tests;
+mod waits;
 
 pub use allocation::check_allocation;
-pub use assembly::check_assembly;
+pub use assembly::check_instructions;
 pub use schedule::check_schedule;
+pub use waits::check_waits;
 
 use crate::error::CompileError;
 

@@ -1,88 +1,142 @@
 //! Each checker refuses a damaged form of correct output.
 
 use super::*;
-use crate::allocate::{Allocated, allocate};
-use crate::machine::MachineCode;
+use crate::Compiler;
+use crate::allocate::{Body, allocate};
+use crate::compiler::Job;
+use crate::gcn::Gcn;
 use crate::schedule::{Strategy, schedule};
-use crate::{Compiler, emit};
-use truelow_core::function::Function;
 use truelow_core::ir::read_module;
 use truelow_core::source::Source;
-use truelow_semantics::gcn::assembly::Operand;
+use truelow_semantics::frame::frame;
+use truelow_semantics::gcn::V0;
+use truelow_semantics::gcn::assembly::Line;
+use truelow_semantics::instruction::{Instruction, Operand};
 
-struct Stages {
-    compiler: Compiler,
-    function: Function,
-    code: MachineCode,
-    order: Vec<usize>,
-    body: Vec<Allocated>,
+const PROGRAM: &str = "define float @f(ptr addrspace(5) %p, i32 %a, i32 %b, [29 x i32] %unused, float %far) {
+    %old = load i32, ptr addrspace(5) %p
+    store i32 %a, ptr addrspace(5) %p
+    %less = sub i32 %old, %b
+    %product = mul i32 %less, 1000
+    %float = bitcast i32 %product to float
+    %negated = fneg float %far
+    %r = fmul float %float, %negated
+    ret float %r
+}";
+
+fn with_stages(test: impl FnOnce(&Compiler, &Job<'_>, &[usize], &Body)) {
+    let compiler = Compiler::new("gfx600".parse().unwrap());
+    let module = read_module(&Source::new("test.ll", PROGRAM), truelow_semantics::definitions(), "amdgcn").unwrap();
+    let function = module.functions[0].function.as_ref().unwrap();
+    let frame = &frame(function, compiler.target()).unwrap();
+    let job = Job { function, frame, code: &compiler.select(function, frame).unwrap(), explain: true };
+    let order = schedule(job.code, Strategy::DepthFirst);
+    test(&compiler, &job, &order, &allocate(&job, &order, &*compiler.family).unwrap());
 }
 
-fn stages() -> Stages {
-    let text = "define i32 @f(ptr addrspace(5) %p, i32 %a, i32 %b) {
-      %old = load i32, ptr addrspace(5) %p
-      store i32 %a, ptr addrspace(5) %p
-      %less = sub i32 %old, %b
-      %r = mul i32 %less, 1000
-      ret i32 %r
-    }";
-    let compiler = Compiler::new("gfx600".parse().unwrap());
-    let module = read_module(&Source::new("test.ll", text), truelow_semantics::definitions(), "amdgcn").unwrap();
-    let function = module.functions[0].function.clone().unwrap();
-    let code = compiler.select(&function).unwrap();
-    let order = schedule(&code, Strategy::DepthFirst);
-    let body = allocate(&code, &order, compiler.target(), &compiler.copies).unwrap();
-    Stages { compiler, function, code, order, body }
+fn gcn(target: &str) -> Gcn {
+    Gcn::new(truelow_semantics::definitions(), &target.parse().unwrap())
 }
 
 #[test]
 fn a_schedule_may_not_drop_repeat_or_reorder_dependent_instructions() {
-    let Stages { code, order, .. } = stages();
-    check_schedule(&code, &order).unwrap();
-    let position = |name: &str| order.iter().position(|op| code.ops[*op].op.name == name).unwrap();
-    for (first, second) in [("buffer_load_dword", "buffer_store_dword"), ("v_sub_co", "v_mul_lo_u32")] {
-        let mut swapped = order.clone();
-        swapped.swap(position(first), position(second));
-        assert!(check_schedule(&code, &swapped).is_err(), "{first} after {second}");
-    }
-    for index in 0..order.len() {
-        assert!(check_schedule(&code, &[&order[..index], &order[index + 1..]].concat()).is_err());
-        assert!(check_schedule(&code, &[&order[..=index], &order[index..]].concat()).is_err());
-    }
+    with_stages(|_, Job { code, .. }, order, _| {
+        check_schedule(code, order).unwrap();
+        let position = |name: &str| order.iter().position(|op| code.ops[*op].op.name == name).unwrap();
+        for (first, second) in [("scratch_load_dword", "scratch_store_dword"), ("v_sub_co", "v_mul_lo_u32")] {
+            let mut swapped = order.to_vec();
+            swapped.swap(position(first), position(second));
+            assert!(check_schedule(code, &swapped).is_err(), "{first} after {second}");
+        }
+        for index in 0..order.len() {
+            assert!(check_schedule(code, &[&order[..index], &order[index + 1..]].concat()).is_err());
+            assert!(check_schedule(code, &[&order[..=index], &order[index..]].concat()).is_err());
+        }
+    });
 }
 
 #[test]
-fn any_other_source_or_a_preserved_result_is_refused() {
-    let Stages { compiler, code, order, body, .. } = stages();
-    let is_refused = |damage: &dyn Fn(&mut Vec<Allocated>)| {
-        let mut body = body.clone();
-        damage(&mut body);
-        check_allocation(&code, &order, &body, &compiler.copies).is_err()
-    };
-    assert!(!is_refused(&|_| {}));
-    for (index, allocated) in body.iter().enumerate() {
-        for source in 0..allocated.instruction.sources.len() {
-            assert!(is_refused(
-                &|body| body[index].instruction.sources[source] = Operand::Vector { first: 9, count: 1 }
-            ));
+fn any_other_source_slot_or_modifier_or_a_preserved_result_is_refused() {
+    with_stages(|compiler, job, order, body| {
+        let is_refused = |damage: &dyn Fn(&mut Body)| {
+            let mut body = body.clone();
+            damage(&mut body);
+            check_allocation(job, order, &body, &*compiler.family).is_err()
+        };
+        assert!(!is_refused(&|_| {}));
+        for (index, allocated) in body.code.iter().enumerate() {
+            for source in 0..allocated.instruction.sources.len() {
+                for other in [Operand::register(V0 + 9), Operand::Constant(12)] {
+                    assert!(is_refused(&|body| body.code[index].instruction.sources[source].0 = other));
+                }
+                assert!(is_refused(&|body| body.code[index].instruction.sources[source].1.negate ^= true));
+            }
+            assert!(is_refused(&|body| body.code[index].instruction.modifiers.clamp = true));
+            assert!(is_refused(&|body| _ = body.code.remove(index)));
         }
-        assert!(is_refused(&|body| _ = body.remove(index)));
-    }
-    let sub = body.iter().position(|allocated| allocated.instruction.op.name == "v_sub_co").unwrap();
-    assert!(is_refused(&|body| body[sub].instruction.sources.swap(0, 1)));
-    assert!(is_refused(&|body| body[sub].instruction.results[1] = Operand::Pair(30)));
+        let sub = body.code.iter().position(|allocated| allocated.instruction.op.name == "v_sub_co").unwrap();
+        assert!(is_refused(&|body| body.code[sub].instruction.sources.swap(0, 1)));
+        assert!(is_refused(&|body| body.code[sub].instruction.results[1] = Operand::Registers { first: 30, count: 2 }));
+    });
 }
 
 #[test]
 fn text_that_differs_from_the_instructions_is_refused() {
-    let Stages { compiler, function, code, body, .. } = stages();
-    let text = emit::emit(&function, &code, &body, true).unwrap();
-    check_assembly(&text, &body, &compiler.reader).unwrap();
-    let wait = "offen";
-    for (from, to) in
-        [("0x3e8", "0x3e9"), ("v_sub_i32", "v_add_i32"), ("v_sub_i32", "v_sub_u32"), ("\ts_waitcnt", ";"), (wait, "")]
-    {
-        assert!(text.contains(from));
-        assert!(check_assembly(&text.replace(from, to), &body, &compiler.reader).is_err(), "{from} as {to}");
+    with_stages(|compiler, job, _, body| {
+        let (text, gcn) = (compiler.family.emit(job, body).unwrap(), gcn("gfx600"));
+        let reads_back = |text: &str| {
+            let lines = gcn.reader.lines(text).unwrap_or_default();
+            let found: Vec<&Instruction> = lines
+                .iter()
+                .filter_map(|line| if let Line::Instruction(it) = line { Some(it) } else { None })
+                .collect();
+            check_instructions(found.into_iter(), body.code.iter().map(|allocated| &allocated.instruction)).is_ok()
+        };
+        assert!(reads_back(&text));
+        for (from, to) in [
+            ("0x3e8", "0x3e9"),
+            ("v_sub_i32", "v_add_i32"),
+            ("v_sub_i32", "v_sub_u32"),
+            (" offen", ""),
+            ("-v", "v"),
+            (":4", ":8"),
+        ] {
+            assert!(text.contains(from), "{from} in {text}");
+            assert!(!reads_back(&text.replace(from, to)), "{from} as {to}");
+        }
+    });
+}
+
+/// Each case is right as it stands, and wrong without the line marked `!`, or with that line after `=>` for it.
+#[test]
+fn a_missing_or_short_wait_is_refused() {
+    let (load, other) = ("buffer_load_dword v0, off, s[0:3], s32", "buffer_load_dword v1, off, s[0:3], s32");
+    let store = "buffer_store_dword v0, off, s[0:3], s32";
+    for (target, code) in [
+        ("gfx600", format!("{load} / {other} / ! s_waitcnt vmcnt(1) => s_waitcnt vmcnt(2) / v_not_b32_e32 v2, v0")),
+        ("gfx700", format!("{load} / ! s_waitcnt vmcnt(0) => s_waitcnt lgkmcnt(0) / v_mov_b32_e32 v0, 0")),
+        ("gfx600", format!("{store} / ! s_waitcnt expcnt(0) / v_mov_b32_e32 v0, 0")),
+        ("gfx803", format!("{store} / ! s_waitcnt vmcnt(0) / s_barrier")),
+        ("gfx803", "s_load_dword s4, s[6:7], 0 / s_load_dword s5, s[6:7], 4 / ! s_waitcnt lgkmcnt(0) => s_waitcnt lgkmcnt(1) / s_mov_b32 s8, s4".into()),
+        ("gfx803", "flat_load_dword v0, v[2:3] / ! s_waitcnt vmcnt(0) lgkmcnt(0) => s_waitcnt vmcnt(0) / v_not_b32_e32 v2, v0".into()),
+        ("gfx803", "v_readfirstlane_b32 s4, v0 / ! s_nop 4 => s_nop 3 / buffer_load_dword v0, off, s[0:3], s4".into()),
+        ("gfx600", "v_readfirstlane_b32 s4, v0 / ! s_nop 3 => s_nop 2 / s_load_dword s8, s[4:5], 0".into()),
+        ("gfx700", "v_cmp_eq_u32_e32 vcc, 0, v0 / s_nop 1 / ! s_nop 1 => s_nop 0 / v_div_fmas_f32 v0, v1, v2, v3".into()),
+        ("gfx900", "s_mov_b32 m0, s4 / ! s_nop 0 / v_interp_p1_f32 v0, v1, attr0.x".into()),
+        ("gfx900", "global_load_dword v0, v[2:3], off / ! s_nop 0 / global_load_dword v2, v[4:5], off".into()),
+    ] {
+        let gcn = gcn(target);
+        let is_accepted = |marked: &dyn Fn(&str) -> &str| {
+            let lines: Vec<&str> = code.split(" / ").map(|line| line.strip_prefix("! ").map_or(line, marked)).collect();
+            check_waits(&gcn.reader.lines(&(lines.join("\n") + "\ns_endpgm")).unwrap(), true, &gcn.timing).is_ok()
+        };
+        assert!(is_accepted(&|line| line.split(" => ").next().unwrap()), "{code}");
+        assert!(!is_accepted(&|line| line.split(" => ").nth(1).unwrap_or("")), "{code}");
+        assert!(!is_accepted(&|_| ""), "{code}");
+    }
+    let gcn = gcn("gfx700");
+    let entry = Line::WAIT_FOR_ALL;
+    for wrong in [format!("{entry}\n{store}\n{}", Line::Return), Line::Return.to_string(), entry.to_string()] {
+        assert!(check_waits(&gcn.reader.lines(&wrong).unwrap(), false, &gcn.timing).is_err(), "{wrong}");
     }
 }

@@ -1,4 +1,4 @@
-// GCN's floating-point instructions, for one active lane, without modifiers.
+// GCN's floating-point instructions, for one active lane.
 // Sources: AMD's MI200 ISA manual, and the CLRX documentation for what is particular to SI, CI and VI.
 truelow 1
 
@@ -83,3 +83,32 @@ inst v_cvt_{I}_{T}(a: T) -> b32 on gcn as vop1
 inst v_cvt_{R}_{T}(a: T) -> R on gcn as vop1
     for (R, T) in (f32, f64), (f64, f32)
     = gcn_result(convert(input(a), R), a, a, a)
+
+inst v_subrev_f32(b: f32, a: f32) -> f32 on gcn as vop2 = v_sub_f32(a, b)
+
+inst v_cvt_f32_ubyte{N}(a: b32) -> f32 on gcn as vop1 for N in 0, 1, 2, 3 = from_unsigned(a[8 * N..8 * N + 8], f32)
+
+/// These flush whatever the mode. No manual says whether the product is rounded, so either is allowed.
+fn gcn_mad(a, b, c) =
+    let product = flush(a) * flush(b)
+    let sum = if any(i1) then flush(product) + flush(c) else fused(flush(a), flush(b), flush(c))
+    gcn_result(flush(sum), a, b, c)
+
+inst v_mad_f32(a: f32, b: f32, c: f32) -> f32 on gcn as vop3 = gcn_mad(a, b, c)
+inst v_mac_f32(a: f32, b: f32, c: f32) -> f32 on gcn as mac commutes = gcn_mad(a, b, c)
+inst v_madak_f32(a: f32, b: f32, k: imm) -> f32 on gcn as madk commutes = gcn_mad(a, b, float(k, f32))
+inst v_madmk_f32(a: f32, k: imm, c: f32) -> f32 on gcn as madk = gcn_mad(a, float(k, f32), c)
+
+/// For an infinity SI gives a NaN, and later chips the infinity.
+inst v_frexp_mant_{T}{SUFFIX}(a: T) -> T on gcn, !OTHERS as vop1("v_frexp_mant_{T}") on THESE
+    for T in f32, f64
+    for (SUFFIX, THESE, OTHERS, KEEPS) in ("", gcn, si, true), ("_si", si, vi, false)
+    assumes "v_frexp_mant and v_frexp_exp flush a denormal exactly where the mode flushes inputs"
+    = with_any_nan(if is_inf(a) && !KEEPS then nan else normalised(input(a)), a, a, a)
+
+/// For an infinity or a NaN SI gives -1, and later chips 0.
+inst v_frexp_exp_i32_{T}(a: T) -> b32 on gcn as vop1 for T in f32, f64
+    assumes "v_frexp_mant and v_frexp_exp flush a denormal exactly where the mode flushes inputs"
+    = if is_nan(a) || is_inf(a) then sign_extend(any(i1), i32)
+      else if is_zero(input(a)) then 0
+      else binary_exponent(a)

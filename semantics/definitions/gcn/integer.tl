@@ -19,18 +19,24 @@ fn wide33(x) = zero_extend(x, i33)
 
 inst v_add_co(a: b32, b: b32) -> (b32, mask) on gcn commutes
     as vop2("v_add_i32") on !vi
-    as vop2("v_add_u32") on vi
+    as vop2("v_add_u32") on vi, !gfx9
+    as vop2("v_add_co_u32") on gfx9
     = with_carry(wide33(a) + wide33(b))
 
 inst v_sub_co(a: b32, b: b32) -> (b32, mask) on gcn
     as vop2("v_sub_i32") on !vi
-    as vop2("v_sub_u32") on vi
+    as vop2("v_sub_u32") on vi, !gfx9
+    as vop2("v_sub_co_u32") on gfx9
     = with_carry(wide33(a) - wide33(b))
 
-inst v_addc_u32(a: b32, b: b32, carry: mask) -> (b32, mask) on gcn as vop2 commutes
+inst v_addc_u32(a: b32, b: b32, carry: mask) -> (b32, mask) on gcn commutes
+    as vop2 on !gfx9
+    as vop2("v_addc_co_u32") on gfx9
     = with_carry(wide33(a) + wide33(b) + wide33(carry))
 
-inst v_subb_u32(a: b32, b: b32, borrow: mask) -> (b32, mask) on gcn as vop2
+inst v_subb_u32(a: b32, b: b32, borrow: mask) -> (b32, mask) on gcn
+    as vop2 on !gfx9
+    as vop2("v_subb_co_u32") on gfx9
     = with_carry(wide33(a) - wide33(b) - wide33(borrow))
 
 inst v_{NAME}(a: b32, b: b32) -> b32 on gcn as vop2 commutes

@@ -47,3 +47,6 @@ op aligned(address: P, align: P) -> P where P: int
     = address
 
 op ptrmask(address: P, mask: P) -> P where P: int intrinsic "llvm.ptrmask" = address & mask
+
+/// All work-items of the group meet here, and may see and change each other's memory.
+op barrier(memory: M) -> M where M: memory = exchange(memory)

@@ -35,3 +35,15 @@ op not_in_class(a: T, classes: i32) -> T where T: float
 
 /// The flag `nsz`, which puts this on each operand and on the result.
 op either_zero(a: T) -> T where T: float = if is_zero(a) && any(i1) then -a else a
+
+/// Two lanes side by side. Poison in one does not reach the other: its bits are then any.
+op join(lazy low: T, lazy high: T) -> R where T: value, R: int
+    requires R.bits == 2 * T.bits
+    let other = any(R)
+    = concat(if is_poison(high) then other[T.bits..R.bits] else bits(high),
+             if is_poison(low) then other[0..T.bits] else bits(low))
+
+/// A narrow integer as its register holds it.
+op with_spare_bits(a: T) -> i32 where T: int
+    requires T.bits < 32
+    = concat(any(i32)[T.bits..32], a)

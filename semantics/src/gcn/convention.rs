@@ -1,89 +1,163 @@
-//! LLVM's calling convention for AMDGPU functions that are not kernels, from its AMDGPU user guide.
+//! LLVM's conventions for AMDGPU functions and for AMDHSA kernels, from its AMDGPU user guide.
 //!
-//! Each scalar of the arguments takes the next one or two vector registers from v0, and so does each of the result.
-//! Whatever would go elsewhere (the stack, scalar registers, half a register) is refused.
+//! A function's scalars take the next one or two words: v0 to v30, then the stack. Its results are in v0 to v31. A
+//! kernel's arguments are in constant memory. What would go elsewhere is refused.
 
+use super::V0;
+use crate::frame::{Frame, Location, Packing, Passing, Place, Special, uses};
 use crate::target::Target;
-use truelow_core::function::{Extension, Function, Slot};
+use truelow_core::facts::Facts;
+use truelow_core::function::{Function, Slot};
 use truelow_core::ir::Shape;
 use truelow_core::types::{FloatFormat, Type};
 
-/// v31 carries the work-item id.
+/// v31 carries the work-item ids.
 const ARGUMENT_REGISTERS: u16 = 31;
 const RESULT_REGISTERS: u16 = 32;
 
-/// Where one scalar is passed.
-#[derive(Clone, Copy, Debug)]
-pub struct Location {
-    pub ty: Type,
-    pub first: u16,
-    pub count: u16,
-    pub extension: Extension,
-    pub noundef: bool,
-}
+/// It counts the bytes of all 64 lanes, and is a multiple of [`STACK_ALIGNMENT`] for each.
+pub const STACK_POINTER: u16 = 32;
+pub const LANE_BITS: u32 = 6;
+const STACK_ALIGNMENT: u64 = 16;
+const TABLE: u16 = 28;
 
-#[derive(Clone, Debug)]
-pub struct Frame {
-    pub arguments: Vec<Location>,
-    pub results: Vec<Location>,
-}
+/// In a kernel, the scalar registers after the scratch descriptor are these, and then the wave's scratch offset.
+const KERNEL_INPUTS: [(&str, u16); 5] = [
+    ("amdgcn.dispatch_ptr", 4),
+    ("amdgcn.kernarg_segment_ptr", KERNEL_ARGUMENTS),
+    ("amdgcn.workgroup_id_x", 8),
+    ("amdgcn.workgroup_id_y", 9),
+    ("amdgcn.workgroup_id_z", 10),
+];
+const KERNEL_ARGUMENTS: u16 = 6;
+pub const WAVE_OFFSET: u16 = 11;
 
-/// Whether a function may change this vector register without restoring it.
-pub fn may_clobber_vector(register: u16) -> bool {
-    register < 40 || register < 256 && register % 16 < 8
-}
+const FUNCTION_INPUTS: [(&str, u16); 5] = [
+    ("amdgcn.dispatch_ptr", 4),
+    (IMPLICIT_ARGUMENTS, 8),
+    ("amdgcn.workgroup_id_x", 12),
+    ("amdgcn.workgroup_id_y", 13),
+    ("amdgcn.workgroup_id_z", 14),
+];
 
-/// The same for a scalar register. s[0:3] is the scratch descriptor and s[30:31] the return address.
-pub fn may_clobber_scalar(register: u16) -> bool {
-    (4..30).contains(&register)
-}
+pub const WORK_ITEM_IDS: [&str; 3] = ["amdgcn.workitem_id_x", "amdgcn.workitem_id_y", "amdgcn.workitem_id_z"];
+pub const IMPLICIT_ARGUMENTS: &str = "amdgcn.implicitarg_ptr";
+pub const IMPLICIT_BYTES: u64 = 256;
 
-fn has_plain_registers(shape: &Shape, target: &Target) -> bool {
-    match shape {
-        Shape::Void => true,
-        Shape::Scalar(Type::Float(FloatFormat::Half | FloatFormat::BFloat)) => false,
-        Shape::Scalar(_) | Shape::Pointer { .. } => shape.lane_type().is_some_and(|ty| ty.width() <= 64),
-        Shape::Vector(_, lane) => match lane.lane_type().map(Type::width) {
-            Some(8 | 32 | 64) => true,
-            // VI packs 16-bit lanes in pairs.
-            Some(16) => has_plain_registers(lane, target) && !target.has("vi"),
-            _ => false,
-        },
-        Shape::Array(_, element) => has_plain_registers(element, target),
-        Shape::Struct { fields, .. } => fields.iter().all(|field| has_plain_registers(field, target)),
+const HALF: Type = Type::Float(FloatFormat::Half);
+
+/// Whether a function may change this register without restoring it. s[0:3] is the scratch descriptor, and s[30:31]
+/// the return address. A kernel's work-group must fit the vector registers of one compute unit.
+pub fn may_clobber(function: &Function, register: u16) -> bool {
+    match (register.checked_sub(V0), function.is_kernel()) {
+        (Some(vector), true) => u32::from(vector) < 256 / function.group_size.div_ceil(256) / 4 * 4,
+        (Some(vector), false) => vector < 40 || vector < 256 && vector % 16 < 8,
+        (None, _) if register >= super::VCC => true,
+        (None, true) => (4..80).contains(&register) && register != STACK_POINTER,
+        (None, false) => (4..30).contains(&register),
     }
 }
 
-fn locate(slots: &[Slot], available: u16, what: &str, target: &Target) -> Result<Vec<Location>, String> {
-    let (mut locations, mut first) = (Vec::new(), 0);
-    for slot in slots {
-        if let Some(attribute) = &slot.passing {
-            return Err(format!("the attribute `{attribute}`"));
+fn pass(passing: &mut Passing, slot: &Slot, shape: &Shape, packs: bool, next: &mut impl FnMut() -> Place) {
+    match (shape, shape.lane_type()) {
+        (Shape::Array(length, element), _) if shape.count() > 0 => {
+            (0..*length).for_each(|_| pass(passing, slot, element, packs, next))
         }
-        if !has_plain_registers(&slot.shape, target) {
-            return Err(format!("passing `{}`", slot.shape));
-        }
-        let extension =
-            if matches!(slot.shape, Shape::Scalar(Type::Int(_))) { slot.extension } else { Extension::None };
-        for ty in slot.shape.elements() {
-            let count = ty.width().div_ceil(32) as u16;
-            locations.push(Location { ty, first, count, extension, noundef: slot.noundef });
-            first += count;
-            if first > available {
-                return Err(format!("passing {what} of more than {available} registers"));
+        (Shape::Struct { fields, .. }, _) => fields.iter().for_each(|field| pass(passing, slot, field, packs, next)),
+        (Shape::Vector(length @ 2.., _), Some(ty)) if packs && ty.width() == 16 => {
+            for lane in 0..*length as u32 {
+                if lane % 2 == 0 {
+                    passing.carry(Type::I32, Facts::unknown(32), &mut *next);
+                }
+                let packing = Packing::Field { low: 16 * (lane % 2), width: 16 };
+                passing.scalars.push(Location { ty, carrier: passing.carriers.len() - 1, packing });
             }
         }
+        (_, Some(HALF)) if !packs => {
+            for _ in 0..shape.count() {
+                let carrier = passing.carry(Type::F32, Facts::unknown(32), &mut *next);
+                passing.scalars.push(Location { ty: HALF, carrier, packing: Packing::Widened });
+            }
+        }
+        (_, Some(ty)) => (0..shape.count()).for_each(|_| passing.pass_whole(slot, ty, &mut *next)),
+        (_, None) => {}
     }
-    Ok(locations)
 }
 
-/// Where `function` takes its arguments and leaves its result, or the construct that prevents saying so.
-pub fn frame(function: &Function, target: &Target) -> Result<Frame, String> {
-    if let Some(convention) = function.convention.as_ref().filter(|name| !matches!(&name[..], "fastcc" | "coldcc")) {
-        return Err(format!("the calling convention `{convention}`"));
+/// The scalars of `slots` in `registers` vector registers and then on the stack, and how many bytes are there.
+fn locate(slots: &[Slot], registers: u16, target: &Target) -> (Passing, u32) {
+    let (mut passing, mut words) = (Passing::default(), 0u32);
+    let mut next = || {
+        words += 1;
+        (words - 1)
+            .checked_sub(registers.into())
+            .map_or(Place::Register(V0 + (words - 1).min(255) as u16), |beyond| Place::Stack(4 * beyond))
+    };
+    slots.iter().for_each(|slot| pass(&mut passing, slot, &slot.shape, target.has("vi"), &mut next));
+    (passing, 4 * words.saturating_sub(registers.into()))
+}
+
+fn provide_scalars(frame: &mut Frame, function: &Function, inputs: &[(&'static str, u16)]) {
+    for (name, register) in inputs.iter().filter(|(name, _)| uses(function, name)) {
+        let ty = if name.ends_with("_ptr") { Type::I64 } else { Type::I32 };
+        let location = frame.arguments.register(ty, *register, u128::MAX);
+        frame.provide(name, Some(location), 0);
     }
-    Ok(Frame {
-        arguments: locate(&function.parameters, ARGUMENT_REGISTERS, "arguments", target)?,
-        results: locate(std::slice::from_ref(&function.result), RESULT_REGISTERS, "a result", target)?,
-    })
+}
+
+fn kernel(function: &Function, target: &Target) -> Result<Frame, String> {
+    let local_limit = if target.has("si") { 1 << 15 } else { 1 << 16 };
+    if function.objects.local.size > local_limit {
+        return Err(format!("more than {local_limit} bytes of local variables"));
+    }
+    let mut frame = Frame { stack_bytes: function.objects.private.size.next_multiple_of(4) as u32, ..Frame::default() };
+    let segment = frame.arguments.register(Type::I64, KERNEL_ARGUMENTS, u128::MAX);
+    for (ty, offset) in frame.lay_out_segment(function)? {
+        frame.arguments.scalars.push(Location { ty, packing: Packing::Behind(offset), ..segment });
+    }
+    if uses(function, IMPLICIT_ARGUMENTS) {
+        let offset = frame.segment.1.place(IMPLICIT_BYTES, 8);
+        frame.provide(IMPLICIT_ARGUMENTS, Some(segment), offset);
+    }
+    provide_scalars(&mut frame, function, &KERNEL_INPUTS);
+    for (register, name) in (V0..).zip(WORK_ITEM_IDS).filter(|(_, name)| uses(function, name)) {
+        let location = frame.arguments.register(Type::I32, register, 0x3ff);
+        frame.provide(name, Some(location), 0);
+    }
+    frame.provide("private_base", None, 0);
+    Ok(frame)
+}
+
+fn callable(function: &Function, target: &Target) -> Result<Frame, String> {
+    let (arguments, stack_bytes) = locate(&function.parameters, ARGUMENT_REGISTERS, target);
+    let (results, 0) = locate(std::slice::from_ref(&function.result), RESULT_REGISTERS, target) else {
+        return Err(format!("passing a result of more than {RESULT_REGISTERS} registers"));
+    };
+    let mut frame = Frame { arguments, results, stack_bytes, ..Frame::default() };
+    provide_scalars(&mut frame, function, &FUNCTION_INPUTS);
+    for (axis, name) in (0..).zip(WORK_ITEM_IDS).filter(|(_, name)| uses(function, name)) {
+        let ids = frame.arguments.register(Type::I32, V0 + ARGUMENT_REGISTERS, u128::MAX);
+        frame.provide(name, Some(Location { packing: Packing::Field { low: 10 * axis, width: 10 }, ..ids }), 0);
+    }
+    let private = function.objects.private;
+    if private.size > 0 {
+        let pointer =
+            frame.arguments.register(Type::I32, STACK_POINTER, !(u128::from(STACK_ALIGNMENT << LANE_BITS) - 1));
+        let location = Some(Location { packing: Packing::Field { low: LANE_BITS, width: 32 - LANE_BITS }, ..pointer });
+        let addend = u64::from(stack_bytes).next_multiple_of(STACK_ALIGNMENT);
+        let alignment = if private.alignment > STACK_ALIGNMENT { private.alignment } else { 1 };
+        frame.specials.push(Special { name: "private_base", location, addend, alignment });
+        frame.stack_bytes = (addend + alignment - 1 + private.size).next_multiple_of(4) as u32;
+    }
+    Ok(frame)
+}
+
+pub fn frame(function: &Function, target: &Target) -> Result<Frame, String> {
+    let mut frame = if function.is_kernel() { kernel(function, target) } else { callable(function, target) }?;
+    if function.objects.table.size > 0 {
+        let location = frame.arguments.register(Type::I64, TABLE, u128::MAX);
+        frame.provide("table_base", Some(location), 0);
+        frame.table = Some(TABLE);
+    }
+    Ok(frame)
 }

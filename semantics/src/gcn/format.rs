@@ -1,141 +1,184 @@
-//! GCN's instruction formats as data, and the operands that each form can encode.
+//! GCN's instruction formats, as data. Sources: the CLRX documentation, and LLVM's AMDGPU assembler syntax.
 
-use super::assembly::{Instruction, Operand};
-use truelow_core::operation::{Operation, Spelling};
-use truelow_core::types::{Space, Type};
+use crate::instruction::Instruction;
+use std::ops::RangeInclusive;
+use truelow_core::spelling::{Format, Role, Spelling};
 
 /// Which operands a form can encode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
-    /// 32 bits: only the first source can be a constant, which may be a literal; every mask is VCC.
+    /// 32 bits: the first source is anything, a literal too; the others are vector registers, and every mask is VCC.
     Short,
-    /// 64 bits: any source can be an inline constant, and a mask any scalar pair; no literal.
+    /// 64 bits: any source can be a scalar register or an inline constant, and have modifiers; no literal.
     Long,
+    /// Scalar registers, inline constants and one literal.
     Scalar,
-    /// Vector registers only.
-    Buffer,
+    /// Each operand is a register of its own bank.
+    Fixed,
 }
 
-/// One way to write an instruction: `mnemonic suffix results, sources trailer`.
+/// The part of the chip that runs an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    Vector,
+    Scalar,
+    ScalarMemory,
+    VectorMemory,
+    /// Vector memory at an address that may be local.
+    Flat,
+    Local,
+    Interpolation,
+}
+
+/// One way to write an instruction.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Form {
     pub suffix: &'static str,
-    pub trailer: &'static str,
     pub encoding: Encoding,
+    /// `{n}` is operand n, counting results first, and `{n.}` the same as a channel's letter. `<...>` is left out
+    /// where its operand is 0. If this is empty, the operands other than SCC and M0 follow each other.
+    pub template: &'static str,
 }
 
-struct Format {
+pub struct Row {
     name: &'static str,
-    /// The shortest first.
-    forms: &'static [Form],
-    /// The allowed `results=sources`, with a letter for each: Vector, Mask, condition Code, Private memory.
+    /// See [`truelow_core::spelling::signature`].
     signatures: &'static [&'static str],
+    pub unit: Unit,
+    /// The shortest first.
+    pub forms: &'static [Form],
+    pub modifiers: &'static [Role],
+    /// What each immediate can hold, read as signed. The last range serves any further ones.
+    pub immediates: &'static [RangeInclusive<i64>],
+    /// The source that is in the result's register.
+    pub tied: Option<usize>,
+    /// The result may not be in a source's register.
+    pub keeps_sources: bool,
+    /// A mask source is VCC, and is not written.
+    pub implies_vcc: bool,
+    role: Role,
 }
 
-const SHORT_OR_LONG: &[Form] = &[
-    Form { suffix: "_e32", trailer: "", encoding: Encoding::Short },
-    Form { suffix: "_e64", trailer: "", encoding: Encoding::Long },
+const ALL_MODIFIERS: &[Role] =
+    &[Role::Negate, Role::Magnitude, Role::Clamp, Role::Scale(1), Role::Scale(2), Role::Scale(-1)];
+
+const fn form(encoding: Encoding, template: &'static str) -> Form {
+    Form { suffix: "", encoding, template }
+}
+
+const SHORT: Form = Form { suffix: "_e32", encoding: Encoding::Short, template: "" };
+const SHORT_OR_LONG: &[Form] = &[SHORT, Form { suffix: "_e64", encoding: Encoding::Long, template: "" }];
+
+const VOP: Row = Row {
+    name: "",
+    signatures: &[],
+    unit: Unit::Vector,
+    forms: SHORT_OR_LONG,
+    modifiers: ALL_MODIFIERS,
+    immediates: &[],
+    tied: None,
+    keeps_sources: false,
+    implies_vcc: false,
+    role: Role::Plain,
+};
+const VOP3: Row = Row { forms: &[form(Encoding::Long, "")], ..VOP };
+const PLAIN: Row = Row { modifiers: &[], forms: &[form(Encoding::Fixed, "")], ..VOP };
+const MADK: Row =
+    Row { name: "madk", forms: &[form(Encoding::Short, "")], immediates: &[-(1 << 31)..=(1 << 31) - 1], ..PLAIN };
+const SOP: Row = Row { unit: Unit::Scalar, forms: &[form(Encoding::Scalar, "")], ..PLAIN };
+const SOPK: Row = Row { name: "sopk", unit: Unit::Scalar, immediates: &[-0x8000..=0x7fff], ..PLAIN };
+const SMRD: Row = Row { name: "smrd", signatures: &["S=GSI"], unit: Unit::ScalarMemory, ..PLAIN };
+const BUFFER: Row = Row { unit: Unit::VectorMemory, immediates: &[0..=4095], ..PLAIN };
+const DS: Row = Row { name: "ds", unit: Unit::Local, immediates: &[0..=0xffff], ..PLAIN };
+const VINTRP: Row = Row { name: "vintrp", unit: Unit::Interpolation, immediates: &[0..=32, 0..=3], ..PLAIN };
+
+macro_rules! written {
+    ($template:literal) => {
+        &[form(Encoding::Fixed, $template)]
+    };
+}
+
+#[rustfmt::skip]
+const ROWS: &[Row] = &[
+    Row { name: "vop1", signatures: &["V=V"], ..VOP },
+    Row { name: "vop1", signatures: &["S=V"], ..PLAIN },
+    Row { name: "vop2", signatures: &["V=VV", "V=VVM"], ..VOP },
+    // The long form of a carry is VOP3b.
+    Row { name: "vop2", signatures: &["VM=VV", "VM=VVM"], modifiers: &[], ..VOP },
+    Row { name: "vopc", signatures: &["M=VV"], ..VOP },
+    Row { name: "vop3", signatures: &["V=VV", "V=VVV"], ..VOP3 },
+    Row { name: "vop3", signatures: &["V=VVVM"], implies_vcc: true, forms: &[form(Encoding::Long, "{0}, {1}, {2}, {3}")], ..VOP3 },
+    // The scalar destination takes the place of the abs bits.
+    Row { name: "vop3b", signatures: &["VM=VVV"], modifiers: &[Role::Negate], ..VOP3 },
+    Row { name: "mac", signatures: &["V=VVV"], tied: Some(2), forms: &[Form { template: "{0}, {1}, {2}", ..SHORT }], ..PLAIN },
+    Row { signatures: &["V=VVI", "V=VIV"], ..MADK },
+    Row { signatures: &["V=VIIZ"], keeps_sources: true, forms: written!("{0}, {1}, attr{2}.{3.}"), ..VINTRP },
+    Row { signatures: &["V=VVIIZ"], tied: Some(0), keeps_sources: true, forms: written!("{0}, {2}, attr{3}.{4.}"), ..VINTRP },
+
+    // SOP1 and SOP2 on lane masks.
+    Row { name: "sop", signatures: &["M=M", "MC=M", "MC=MM", "M=MMC"], ..SOP },
+    Row { name: "sop1", signatures: &["S=S", "SC=S"], ..SOP },
+    Row { name: "sop2", signatures: &["S=SS", "SC=SS", "S=SSC", "SC=SSC"], ..SOP },
+    Row { name: "sopc", signatures: &["C=SS"], ..SOP },
+    Row { signatures: &["S=I", "C=SI"], ..SOPK },
+    Row { signatures: &["S=SI"], tied: Some(0), forms: written!("{0}, {2}"), ..SOPK },
+    Row { signatures: &["SC=SI"], tied: Some(0), forms: written!("{0}, {3}"), ..SOPK },
+    Row { name: "sopk_unsigned", signatures: &["C=SI"], immediates: &[0..=0xffff], ..SOPK },
+    Row { name: "barrier", signatures: &["L=L"], role: Role::Barrier, ..SOP },
+    Row { name: "barrier", signatures: &["G=G"], role: Role::Ordering, ..SOP },
+
+    Row { immediates: &[0..=0xff], ..SMRD },
+    Row { signatures: &["S=GSS"], ..SMRD },
+    Row { name: "smrd_literal", immediates: &[0x100..=(1 << 30) - 1], ..SMRD },
+    Row { name: "smem", immediates: &[0..=0xf_ffff], ..SMRD },
+
+    // MUBUF through the scratch descriptor in s[0:3]. A scalar operand is the stack pointer.
+    Row { name: "scratch", signatures: &["V=PV", "P=PVV"], forms: written!("{0}, {1}, s[0:3], 0 offen"), ..BUFFER },
+    Row { name: "scratch", signatures: &["V=PVI", "P=PVVI"], forms: written!("{0}, {1}, s[0:3], 0 offen< offset:{2}>"), ..BUFFER },
+    Row { name: "scratch", signatures: &["V=PSI", "P=PVSI"], forms: written!("{0}, off, s[0:3], {1}< offset:{2}>"), ..BUFFER },
+    Row { name: "scratch", signatures: &["V=PVS", "P=PVVS"], forms: written!("{0}, {1}, s[0:3], {2} offen"), ..BUFFER },
+    Row { name: "addr64", signatures: &["V=GVSI", "G=GVVSI"], forms: written!("{0}, {1}, {2}, 0 addr64< offset:{3}>"), ..BUFFER },
+    Row {
+        name: "mtbuf", signatures: &["V=GVSI", "G=GVVSI"],
+        forms: written!("{0}, {1}, {2}, 0 format:[BUF_DATA_FORMAT_32,BUF_NUM_FORMAT_UINT] offen< offset:{3}>"), ..BUFFER
+    },
+    Row { name: "flat", signatures: &["V=GV", "G=GVV"], unit: Unit::Flat, ..BUFFER },
+    Row { name: "flat", signatures: &["V=GVI", "G=GVVI"], unit: Unit::Flat, forms: written!("{0}, {1}< offset:{2}>"), ..BUFFER },
+    Row { name: "global", signatures: &["V=GVI", "G=GVVI"], immediates: &[-4096..=4095], forms: written!("{0}, {1}, off< offset:{2}>"), ..BUFFER },
+
+    Row { signatures: &["V=LVI", "V=LVIZ", "L=LVVI", "L=LVVIZ"], forms: written!("{0}, {1}< offset:{2}>"), ..DS },
+    Row { signatures: &["V=LVII", "V=LVIIZ"], immediates: &[0..=0xff], forms: written!("{0}, {1}< offset0:{2}>< offset1:{3}>"), ..DS },
+    Row { signatures: &["L=LVVVII", "L=LVVVIIZ"], immediates: &[0..=0xff], forms: written!("{0}, {1}, {2}< offset0:{3}>< offset1:{4}>"), ..DS },
 ];
 
-const FORMATS: [Format; 6] = [
-    Format { name: "vop1", forms: SHORT_OR_LONG, signatures: &["V=V"] },
-    Format { name: "vop2", forms: SHORT_OR_LONG, signatures: &["V=VV", "V=VVM", "VM=VV", "VM=VVM"] },
-    Format { name: "vopc", forms: SHORT_OR_LONG, signatures: &["M=VV"] },
-    Format {
-        name: "vop3",
-        forms: &[Form { suffix: "", trailer: "", encoding: Encoding::Long }],
-        signatures: &["V=VV", "V=VVV"],
-    },
-    Format {
-        name: "sop",
-        forms: &[Form { suffix: "", trailer: "", encoding: Encoding::Scalar }],
-        signatures: &["M=M", "MC=M", "MC=MM"],
-    },
-    Format {
-        name: "scratch",
-        forms: &[Form { suffix: "", trailer: ", s[0:3], 0 offen", encoding: Encoding::Buffer }],
-        signatures: &["V=PV", "P=PVV"],
-    },
-];
-
-/// The floats that are inline constants, beside the integers from -16 to 64.
-pub const INLINE_FLOATS: [f64; 8] = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0];
-
-pub fn float_bits(value: f64, width: u32) -> u64 {
-    if width == 64 { value.to_bits() } else { (value as f32).to_bits().into() }
+pub fn names() -> impl Iterator<Item = &'static str> {
+    ROWS.iter().map(|row| row.name)
 }
 
-/// `value`, a number of `width` bits, read as signed.
-pub fn signed(value: u64, width: u32) -> i64 {
-    (value << (64 - width)) as i64 >> (64 - width)
+pub fn lookup(name: &str, signature: &str) -> Option<Format> {
+    let row = ROWS.iter().position(|row| row.name == name && row.signatures.contains(&signature))?;
+    Some(Format { row, feature: "gcn", role: ROWS[row].role, modifiers: ROWS[row].modifiers })
 }
 
-pub fn is_inline(value: u64, width: u32) -> bool {
-    (-16..=64).contains(&signed(value, width)) || INLINE_FLOATS.iter().any(|float| float_bits(*float, width) == value)
+pub fn row(spelling: &Spelling) -> &'static Row {
+    &ROWS[spelling.format.row]
 }
 
-/// The forms of a format that a definition has named.
-pub fn forms(spelling: &Spelling) -> &'static [Form] {
-    FORMATS.iter().find(|format| format.name == spelling.format).map_or(&[], |format| format.forms)
+pub fn form_of(instruction: &Instruction) -> &'static Form {
+    &row(instruction.spelled()).forms[instruction.form]
 }
 
-/// Whether a value of this type is written in assembly. Memory and SCC are operands, but implied ones.
-pub fn is_written(ty: Type) -> bool {
-    !matches!(ty, Type::Memory(_) | Type::Scc)
+pub fn unit_of(instruction: &Instruction) -> Unit {
+    row(instruction.spelled()).unit
 }
 
-pub fn check_spelling(op: &Operation, spelling: &Spelling) -> Result<(), String> {
-    let Some(format) = FORMATS.iter().find(|format| format.name == spelling.format) else {
-        return Err(format!("unknown format; there are {}", FORMATS.map(|format| format.name).join(", ")));
-    };
-    if spelling.mnemonic.is_empty()
-        || !spelling.mnemonic.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-    {
-        return Err("a mnemonic is letters, digits and `_`".to_string());
+impl Row {
+    pub fn name(&self) -> &'static str {
+        self.name
     }
-    let letter = |ty: Type| match ty {
-        Type::Mask => 'M',
-        Type::Scc => 'C',
-        Type::Memory(Space::Private) => 'P',
-        Type::Memory(_) => '?',
-        _ => 'V',
-    };
-    let sources = op.parameters.iter().map(|parameter| letter(parameter.ty));
-    let signature: String = op.results.iter().copied().map(letter).chain(['=']).chain(sources).collect();
-    if format.signatures.contains(&&signature[..]) {
-        Ok(())
-    } else {
-        Err(format!("this format cannot hold the operands of `{op}`"))
-    }
-}
 
-/// Why the hardware cannot encode `instruction`, if it cannot.
-pub fn violation(instruction: &Instruction) -> Option<&'static str> {
-    let encoding = instruction.form.encoding;
-    let mut bus: Vec<Operand> = Vec::new();
-    for (position, (operand, ty)) in instruction.typed_operands().enumerate() {
-        let source = position.checked_sub(instruction.results.len());
-        match (operand, ty == Type::Mask) {
-            (Operand::Vector { first, count }, false)
-                if u32::from(count) * 32 == ty.width() && first + count <= 256 => {}
-            (Operand::Pair(_), true) if encoding == Encoding::Short => return Some("the short form's mask is VCC"),
-            (Operand::Pair(first), true) if first % 2 == 0 && first < 102 => bus.extend(source.map(|_| operand)),
-            (Operand::Vcc, true) => bus.extend(source.map(|_| operand)),
-            (Operand::Constant(_), true) if source.is_some() && encoding == Encoding::Scalar => {}
-            (Operand::Constant(value), false) if source.is_some() && encoding != Encoding::Buffer => {
-                if encoding == Encoding::Short && source != Some(0) {
-                    return Some("only the short form's first source can be a constant");
-                }
-                if !is_inline(value, ty.width()) {
-                    if encoding != Encoding::Short || ty.width() != 32 {
-                        return Some("only a 32-bit source of the short form can be a literal");
-                    }
-                    bus.push(operand);
-                }
-            }
-            _ => return Some("an operand is of the wrong kind or size"),
-        }
+    /// The range of the instruction's immediate number `index`.
+    pub fn immediate(&self, index: usize) -> &RangeInclusive<i64> {
+        &self.immediates[index.min(self.immediates.len() - 1)]
     }
-    bus.dedup();
-    (encoding != Encoding::Scalar && bus.len() > 1).then_some("more than one value is on the constant bus")
 }

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
 use truelow_core::function::Function;
-use truelow_core::ir::read_module;
+use truelow_core::ir::{Entry, read_module};
 use truelow_core::source::Source;
+use truelow_lowerings::Target;
 
 pub struct Ran {
     pub status: i32,
@@ -33,12 +34,28 @@ pub fn fixtures(folder: &str, extension: &str) -> Vec<PathBuf> {
     paths
 }
 
-/// The texts in `programs/` and `golden/`, and of the module that `TRUELOW_WORKLOAD` names, each with whether it is
-/// that module.
-pub fn programs() -> Vec<(String, bool)> {
-    let own = [fixtures("programs", "ll"), fixtures("golden", "ll")].concat().into_iter().map(|path| (path, false));
-    let paths = own.chain(std::env::var_os("TRUELOW_WORKLOAD").map(|path| (path.into(), true)));
+/// The texts for `target` in `programs/` and `golden/`, and the workload's, each with whether it is the workload.
+/// A name that ends in `.gcn.ll` or `.r600.ll` is for that family alone. `TRUELOW_WORKLOAD` names the workload for GCN,
+/// and R600's is beside it.
+pub fn programs(target: &Target) -> Vec<(String, bool)> {
+    let (own, other) = if target.has("r600") { ("r600.ll", ".gcn.ll") } else { ("gcn.ll", ".r600.ll") };
+    let mut paths = [fixtures("programs", "ll"), fixtures("golden", "ll")].concat();
+    paths.retain(|path| !path.to_string_lossy().ends_with(other));
+    let workload = std::env::var_os("TRUELOW_WORKLOAD").map(|path| (Path::new(&path).with_file_name(own), true));
+    let paths = paths.into_iter().map(|path| (path, false)).chain(workload);
     paths.map(|(path, is_workload)| (std::fs::read_to_string(path).unwrap(), is_workload)).collect()
+}
+
+pub fn gcn_targets() -> impl Iterator<Item = Target> {
+    Target::all().into_iter().filter(|target| target.has("gcn"))
+}
+
+pub fn functions_for(text: &str, target: &Target) -> Vec<Function> {
+    let module =
+        read_module(&Source::new("program.ll", text), truelow_semantics::definitions(), target.triple()).unwrap();
+    let has_no_loop = |entry: &Entry| entry.function.as_ref().err().is_none_or(|found| found.construct != "a loop");
+    let read = |entry: Entry| entry.function.unwrap_or_else(|found| panic!("{found}"));
+    module.functions.into_iter().filter(has_no_loop).map(read).collect()
 }
 
 pub fn functions(text: &str) -> Vec<Function> {

@@ -12,13 +12,14 @@ use truelow_core::operation::{Flags, Operation};
 use truelow_core::types::{FloatFormat, Space, Type};
 use truelow_lowerings::Compiler;
 use truelow_lowerings::internal::{Graph, RuleBook};
-use truelow_semantics::gcn::assembly;
+use truelow_semantics::instruction::spelling;
 use truelow_semantics::target::Target;
 
 #[rustfmt::skip]
-const COMMON_TYPES: [Type; 11] = [
+const COMMON_TYPES: [Type; 14] = [
     Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::Float(FloatFormat::Half), Type::F32, Type::F64,
     Type::Memory(Space::Private), Type::Memory(Space::Local), Type::Memory(Space::Global),
+    Type::Memory(Space::Constant), Type::Memory(Space::Flat), Type::Memory(Space::Global32),
 ];
 
 #[derive(Args)]
@@ -64,8 +65,7 @@ fn instructions(book: &RuleBook, targets: &[Target]) -> Vec<String> {
     let mut rows = Vec::new();
     for signature in book.definitions.signatures() {
         let Some(op) = signature.instruction() else { continue };
-        let spelled: Vec<_> =
-            targets.iter().filter_map(|target| Some((target, assembly::spelling(&op, target)?.1))).collect();
+        let spelled: Vec<_> = targets.iter().filter_map(|target| Some((target, spelling(&op, target)?.1))).collect();
         let mut mnemonics: Vec<&str> = spelled.iter().map(|(_, spelling)| &spelling.mnemonic[..]).collect();
         mnemonics.dedup();
         let (on, evidence) =
@@ -78,7 +78,7 @@ fn instructions(book: &RuleBook, targets: &[Target]) -> Vec<String> {
 /// Tries to select the operation on operands of which nothing is known.
 fn coverage(compiler: &Compiler, op: &Arc<Operation>) -> &'static str {
     let mut graph = Graph::new(
-        FloatMode::IEEE,
+        compiler.target().mode_for(FloatMode::IEEE),
         op.parameters.iter().map(|parameter| Facts::unknown(parameter.ty.width())).collect(),
     );
     let operand = |(index, ty): (usize, Type)| {
@@ -88,7 +88,7 @@ fn coverage(compiler: &Compiler, op: &Arc<Operation>) -> &'static str {
     };
     let args: NodeIds = op.parameters.iter().map(|parameter| parameter.ty).enumerate().map(operand).collect();
     let (root, mut has_fired) = (graph.dag.intern(Node::op(op, Flags::NONE, &args)), false);
-    match compiler.trace(graph, root, &mut |_| has_fired = true) {
+    match compiler.trace(graph, &[root], &mut |_| has_fired = true) {
         Ok(()) => "covered",
         Err(_) if !has_fired && compiler.matcher().knows(op) => "guarded",
         Err(_) => "gap",
@@ -119,6 +119,8 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
             }
             // These have no result to select: they only say that something is undefined behaviour.
             operations.retain(|op| !matches!(&op.name[..], "noundef" | "assume" | "dereference"));
+            // The convention, not a rule, gives ids and base addresses.
+            operations.retain(|op| !op.parameters.is_empty());
             operations.retain(|op| !op.name.starts_with("x86.") && !op.name.starts_with("nvvm."));
             for target in targets {
                 let compiler = Compiler::with_book(target.clone(), &book);

@@ -16,11 +16,12 @@ use truelow_core::ir::read_module;
 use truelow_core::memory::Memory;
 use truelow_core::operation::Scalar;
 use truelow_core::term::Concrete;
-use truelow_core::types::Type;
+use truelow_core::types::{Space, Type};
 use truelow_lowerings::Compiler;
-use truelow_semantics::gcn::convention;
-use truelow_semantics::gcn::emulator::Machine;
+use truelow_semantics::emulator::Run;
+use truelow_semantics::frame::frame;
 use truelow_semantics::interpreter::{Culprit, interpret};
+use truelow_semantics::launch;
 use truelow_semantics::target::Target;
 
 #[derive(Args)]
@@ -37,9 +38,28 @@ pub struct Options {
     features: Features,
     #[command(flatten)]
     rules: ExtraRules,
+    /// Emulate a work-group of this many work-items in a row
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "target", value_parser = clap::value_parser!(u32).range(1..=1024))]
+    work_items: u32,
+    /// Bytes that global memory starts with, such as 0x1000=01ff7a
+    #[arg(long, value_name = "ADDRESS=HEX", value_parser = initial_bytes)]
+    memory: Vec<(u64, Vec<u8>)>,
     /// A number, bits as 0x..., true, false, inf, nan or poison; a vector takes one for each lane
     #[arg(value_name = "ARG")]
     arguments: Vec<String>,
+}
+
+struct Start<'a> {
+    arguments: &'a [Scalar<Bits>],
+    work_items: u32,
+    world: &'a mut Concrete,
+}
+
+fn initial_bytes(text: &str) -> Result<(u64, Vec<u8>), &'static str> {
+    let read = |(address, bytes): (&str, &str)| {
+        Some((argument(address, Type::I64)?.bits.low() as u64, hex::decode(bytes).ok()?))
+    };
+    text.split_once('=').and_then(read).ok_or("expected an address, `=`, and two hexadecimal digits for each byte")
 }
 
 /// The results, and the memories that were touched.
@@ -85,22 +105,18 @@ fn arguments(function: &Function, given: &[String]) -> Result<Vec<Scalar<Bits>>,
     texts.into_iter().zip(types).map(read).collect()
 }
 
-fn emulate(
-    compiler: &Compiler,
-    function: &Function,
-    assembly: &str,
-    arguments: &[Scalar<Bits>],
-    world: &mut Concrete,
-) -> Result<Ending, String> {
-    let frame = convention::frame(function, compiler.target())?;
+fn emulate(compiler: &Compiler, function: &Function, assembly: &str, start: Start<'_>) -> Result<Ending, String> {
+    let Start { arguments, work_items, world } = start;
+    let (frame, mode) = (frame(function, compiler.target())?, compiler.target().mode_for(function.mode));
     let arguments: Vec<Bits> = arguments.iter().map(|argument| argument.bits.clone()).collect();
-    let mut machine = Machine::enter(&frame, &arguments, function.mode, || 0xdead_beef);
-    machine.run(world, &compiler.reader().lines(assembly)?)?;
-    let results = machine.results(&frame).into_iter().map(|(bits, _)| Scalar::defined(world, bits)).collect();
-    Ok((results, vec![machine.memory]))
+    launch::prepare(world, function, Some(&frame), work_items);
+    let run = Run { program: &compiler.read(assembly)?, frame: &frame, mode, arguments: &arguments, work_items };
+    let ending = run.emulate(world, &mut || 0xdead_beef)?;
+    Ok((ending.results.into_iter().map(|(bits, _)| Scalar::defined(world, bits)).collect(), ending.memories))
 }
 
-fn interpreted(function: &Function, arguments: &[Scalar<Bits>], world: &mut Concrete) -> Result<Ending, String> {
+fn interpreted(function: &Function, Start { arguments, world, .. }: Start<'_>) -> Result<Ending, String> {
+    launch::prepare(world, function, None, 1);
     let run = interpret(function, world, arguments);
     match run.undefined.iter().find(|(_, undefined)| undefined.is_true()) {
         Some((Culprit::Node(node), _)) => Err(format!("line {}", function.origins[node.index()].line)),
@@ -127,10 +143,16 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
         }
     };
     let (arguments, mut world) = (arguments(function, &options.arguments)?, Concrete::default());
+    for (address, bytes) in &options.memory {
+        [Space::Flat, Space::Global, Space::Global32]
+            .into_iter()
+            .for_each(|space| launch::fill(&mut world, space, *address, bytes));
+    }
+    let start = Start { arguments: &arguments, work_items: options.work_items, world: &mut world };
     let ending = match target.map(|target| Compiler::with_book(target, &book)) {
-        None => interpreted(function, &arguments, &mut world),
+        None => interpreted(function, start),
         Some(compiler) => match compiler.compile_function(function) {
-            Ok(assembly) => emulate(&compiler, function, &assembly, &arguments, &mut world),
+            Ok(assembly) => emulate(&compiler, function, &assembly, start),
             Err(error) => {
                 tell(complaint(&source.name, name, entry.origin.line, &error));
                 return Ok(Status::Incomplete);
@@ -145,8 +167,12 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
     for (result, ty) in results.iter().zip(function.result.shape.elements()) {
         writeln!(out, "{ty} {}", Shown::scalar("", ty, result).reading())?;
     }
+    let (stack, mut memories) = (launch::stack(&mut world), memories);
+    memories.sort_by_key(|memory| memory.space as usize);
     for memory in memories {
-        let written = memory.written().filter(|(happens, _)| happens.is_true());
+        let outlives =
+            |address: &Bits| memory.space != Space::Private || !function.is_kernel() && !stack.contains(&address.low());
+        let written = memory.written().filter(|(happens, address)| happens.is_true() && outlives(address));
         for address in written.map(|(_, address)| (address.low(), address)).collect::<BTreeMap<_, _>>().into_values() {
             let byte = Shown::scalar("", Type::I8, &memory.read_byte(&mut world, address));
             writeln!(out, "{}[{address}] = {}", Type::Memory(memory.space), byte.reading())?;

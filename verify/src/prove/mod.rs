@@ -231,7 +231,8 @@ impl Prover {
         if divides_by_constant && !approximates && linear::prove(terms, query, &self.solvers, share(4))? {
             return Ok(Outcome::proven(Method::Linear));
         }
-        if (divides || converts) && relax::prove(terms, query, &self.solvers, share(2))? {
+        let is_quotient = approximates && has(|node| matches!(node, Node::Prim(Prim::Float(FloatOp::Div(_), _), _)));
+        if (divides || converts || is_quotient) && relax::prove(terms, query, &self.solvers, share(2))? {
             return Ok(Outcome::proven(Method::Relaxation));
         }
         if (is_hard || approximates) && cut::prove(terms, query, &self.solvers, share(4))? {
@@ -242,6 +243,10 @@ impl Prover {
             && let Some(outcome) = enumerate::enumerate(terms, query, share(2))
         {
             return Ok(outcome);
+        }
+        // Where an approximation is only passed on, bit-blasting is quick.
+        if approximates && let proven @ Outcome::Proven(_) = blast(terms, query, &self.solvers, share(32))? {
+            return Ok(proven);
         }
         if approximates || divides || multiplies {
             // A bit-blaster rarely finds its way through these, so more testing is the better bet.

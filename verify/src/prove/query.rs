@@ -156,6 +156,10 @@ impl Query {
             terms.reachable(&[root]).into_iter().filter(is_unknown).collect()
         };
         let mut connected: FxHashSet<Term> = unknowns(self.goal).into_iter().collect();
+        // A goal of `false` says that the hypotheses contradict each other, so all of them matter.
+        if connected.is_empty() {
+            return self.clone();
+        }
         let mut apart: Vec<(Term, Vec<Term>)> = self.hypotheses.iter().map(|term| (*term, unknowns(*term))).collect();
         loop {
             let joined: Vec<_> =

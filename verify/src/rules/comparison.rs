@@ -9,7 +9,7 @@ use truelow_core::bits::Bits;
 use truelow_core::float::FloatOp;
 use truelow_core::memory::{Access, Memory};
 use truelow_core::mode::FloatMode;
-use truelow_core::operation::{Flags, Formula, Input, Invocation, Operation, Outcome, Scalar, Value};
+use truelow_core::operation::{Flags, Formula, Input, Invocation, Operation, Outcome, Parameter, Scalar, Value};
 use truelow_core::rule::{self, Condition, Instance, RuleNodeKind};
 use truelow_core::term::{Domain, Node, Prim};
 use truelow_core::types::{Space, Type};
@@ -109,8 +109,25 @@ impl<D: Domain, U: FnMut(&mut D, Unknown, u32) -> D::Value> Run<'_, D, U> {
                 op.flags.without(*flags).each().map(|(flag, _)| (flag, self.get(Unknown::Flag(index, flag), 1))),
             );
         }
-        let args: Vec<_> = args.iter().map(|arg| &self.values[*arg][0]).collect();
-        op.apply(self.domain, &Invocation { args: &args, flags: &set, choices, mode: self.mode, reached: &yes })
+        // An instruction with a 16-bit operand reads the low half of its register.
+        let operand = |(arg, parameter): (&usize, &Parameter)| match &self.values[*arg][0] {
+            Value::Scalar(Scalar { bits, poison }) => Value::Scalar(Scalar {
+                bits: self.domain.extract(bits, 0, parameter.ty.width()),
+                poison: poison.clone(),
+            }),
+            memory => memory.clone(),
+        };
+        let args: Vec<_> = args.iter().zip(&op.parameters).map(operand).collect();
+        let call =
+            Invocation { args: &args.iter().collect::<Vec<_>>(), flags: &set, choices, mode: self.mode, reached: &yes };
+        let mut outcome = op.apply(self.domain, &call);
+        for (value, ty) in outcome.values.iter_mut().zip(&op.results) {
+            if let (Value::Scalar(Scalar { bits, .. }), 16, true) = (value, ty.width(), op.is_instruction()) {
+                let spare = self.get(Unknown::Spare(index), 16);
+                *bits = self.domain.concat(&spare, bits);
+            }
+        }
+        outcome
     }
 
     /// A register that represents node `bound` of the pattern.
@@ -256,7 +273,7 @@ impl<V: Clone> Comparison<V> {
                 domain.any(&ways)
             }
             Condition::NotPoison(node) => domain.not(&poison(*node)),
-            Condition::OneUse(_) => domain.truth(true),
+            Condition::OneUse(_) | Condition::Uniform(_) => domain.truth(true),
         }
     }
 

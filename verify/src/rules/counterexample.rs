@@ -40,7 +40,11 @@ pub fn replay(
                 for (flag, text) in op.flags.each().filter(|_| index < instance.root) {
                     name.extend(value(Unknown::Flag(index, flag), 1).is_true().then(|| format!(" with {text}")));
                 }
-                (if index <= instance.root { &mut source } else { &mut target }, op.result())
+                let is_half_register = op.is_instruction() && op.result().width() == 16;
+                (
+                    if index <= instance.root { &mut source } else { &mut target },
+                    if is_half_register { node.ty } else { op.result() },
+                )
             }
             RuleNodeKind::Register(_) => {
                 name = format!("the register of {name}");

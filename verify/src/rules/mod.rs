@@ -11,7 +11,7 @@ mod premises;
 mod witness;
 
 use crate::prove::{NoSolver, Prover};
-use crate::refinement::PRIVATE_ASSUMPTION;
+use crate::refinement::{CONSTANT_ASSUMPTION, PRIVATE_ASSUMPTION};
 use crate::report::{Finding, Report};
 use premises::Premises;
 use std::collections::BTreeSet;
@@ -64,8 +64,10 @@ impl<'a> Verifier<'a> {
         for position in instances.iter().copied() {
             let instance = &rule.instances[position];
             assumptions.extend(instance.operations().flat_map(|op| op.assumptions.iter().cloned()));
-            if instance.nodes.iter().any(|node| node.ty == Type::Memory(Space::Private)) {
-                assumptions.insert(PRIVATE_ASSUMPTION.to_string());
+            for (space, assumption) in [(Space::Private, PRIVATE_ASSUMPTION), (Space::Constant, CONSTANT_ASSUMPTION)] {
+                if instance.nodes.iter().any(|node| node.ty == Type::Memory(space)) {
+                    assumptions.insert(assumption.to_string());
+                }
             }
             let modes = claims::distinct_modes(instance, &modes);
             for mode in &modes {

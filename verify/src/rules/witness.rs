@@ -12,7 +12,7 @@ use truelow_core::dag::{Node, NodeId, NodeIds, NodeKind};
 use truelow_core::facts::{Facts, Known};
 use truelow_core::mode::FloatMode;
 use truelow_core::operation::Value;
-use truelow_core::rule::{Instance, Rule, RuleNodeKind};
+use truelow_core::rule::{Condition, Instance, Rule, RuleNodeKind, Standing};
 use truelow_core::term::Domain;
 use truelow_lowerings::Compiler;
 use truelow_lowerings::internal::Graph;
@@ -37,10 +37,10 @@ pub fn fault(
             continue;
         }
         let (mut seeds, mut free) = (symbolic.seeds(instance), Values::new(0, Vec::new()));
-        // The solver is asked only where sampling alone finds no witness.
-        for asks_solver in [false, true] {
-            if asks_solver {
-                match prover.prove(&mut symbolic.terms, &query, &seeds)? {
+        // The solver is asked only where sampling alone finds no witness. It likes zeros, which simplifying rules take.
+        for question in [None, Some(query.clone()), Some(without_zeros(&mut symbolic, instance, &query))] {
+            if let Some(question) = question {
+                match prover.prove(&mut symbolic.terms, &question, &seeds)? {
                     Outcome::Proven(_) => break,
                     Outcome::Refuted(model) => seeds = vec![model],
                     Outcome::Unknown(reason) => fault = format!("no input that meets the guard was found: {reason}"),
@@ -75,6 +75,18 @@ fn no_input_qualifies(symbolic: &mut Symbolic, instance: &Instance, mode: FloatM
     Query { hypotheses, goal: terms.truth(false) }.simplified(terms)
 }
 
+fn without_zeros(symbolic: &mut Symbolic, instance: &Instance, query: &Query) -> Query {
+    let (Symbolic { terms, comparison, .. }, mut query) = (symbolic, query.clone());
+    for (node, values) in instance.pattern().iter().zip(&comparison.values) {
+        if matches!(node.kind, RuleNodeKind::ConstantLeaf) {
+            let zero = terms.number(node.ty.width(), 0);
+            let is_zero = terms.equal(&values[0].scalar().bits, &zero);
+            query.hypotheses.push(terms.not(&is_zero));
+        }
+    }
+    query
+}
+
 struct Witness<'a> {
     instance: &'a Instance,
     mode: FloatMode,
@@ -100,6 +112,15 @@ impl<'a> Witness<'a> {
 
     fn graph(&self) -> (Graph, Vec<NodeId>) {
         let mut graph = Graph::new(self.mode, self.facts.clone());
+        for condition in self.instance.guard.iter().chain(&self.instance.preferences) {
+            match condition {
+                Condition::Uniform(node) if self.instance.nodes[*node].operation().is_some() => {
+                    graph.uniform_arguments.extend(0..self.instance.root);
+                }
+                Condition::Uniform(leaf) => graph.uniform_arguments.push(*leaf),
+                _ => {}
+            }
+        }
         let mut nodes: Vec<NodeId> = Vec::new();
         for (index, node) in self.instance.pattern().iter().enumerate() {
             nodes.push(graph.dag.intern(match &node.kind {
@@ -118,7 +139,9 @@ impl<'a> Witness<'a> {
     fn meets_conditions(&self) -> bool {
         let (mut graph, nodes) = self.graph();
         let mut conditions = self.instance.guard.iter().chain(&self.instance.preferences);
-        conditions.all(|condition| condition.is_met(self.mode, |node| graph.facts(nodes[node]), |_| 1))
+        conditions.all(|condition| {
+            condition.is_met(self.mode, |node| graph.facts(nodes[node]), |_| Standing { uses: 1, is_uniform: true })
+        })
     }
 
     /// Gives the leaf these facts, if the conditions are still met with them.
@@ -150,10 +173,14 @@ impl<'a> Witness<'a> {
             return Some("vacuous: the facts that the selector computes never show the guard".to_string());
         }
         let mut first = None;
-        for selector in selectors {
+        // An earlier rule may prefer values that nothing else uses, so each selector is also tried with other users.
+        for (selector, is_shared) in
+            [false, true].into_iter().flat_map(|is_shared| selectors.iter().map(move |it| (it, is_shared)))
+        {
             let ((graph, nodes), mut fires) = (self.graph(), false);
+            let roots = &nodes[if is_shared { 0 } else { self.instance.root }..];
             // A gap further on does not change what has fired.
-            _ = selector.trace(graph, nodes[self.instance.root], &mut |firing| {
+            _ = selector.trace(graph, roots, &mut |firing| {
                 fires |= std::ptr::eq(&*firing.rule, rule) && firing.instance == position;
                 first.get_or_insert_with(|| format!("`{}`", firing.rule.name));
             });

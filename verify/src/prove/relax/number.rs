@@ -4,6 +4,8 @@ use super::{Step, Stop};
 use crate::prove::polynomial::{Polynomial, rational};
 use num_rational::BigRational;
 use num_traits::{Signed, Zero};
+use truelow_core::float::two_to;
+use truelow_core::types::FloatFormat;
 
 #[derive(Clone)]
 pub struct Number {
@@ -13,6 +15,8 @@ pub struct Number {
     pub is_integer: bool,
     /// The value is zero, or at least this far from it.
     pub gap: BigRational,
+    /// The value is a whole multiple of 2 to this power.
+    pub grain: Option<i32>,
 }
 
 impl Number {
@@ -31,6 +35,7 @@ impl Number {
                 greatest,
                 is_integer,
                 gap: if is_integer { gap.max(rational(1)) } else { gap },
+                grain: is_integer.then_some(0),
             },
         }
     }
@@ -38,7 +43,22 @@ impl Number {
     pub fn constant(value: BigRational) -> Self {
         let gap = if value.is_zero() { rational(1) } else { value.abs() };
         let polynomial = Polynomial::constant(value.clone());
-        Self { polynomial, is_integer: value.is_integer(), gap, least: value.clone(), greatest: value }
+        let grain = (value.denom().magnitude().count_ones() == 1).then(|| 1 - value.denom().bits() as i32);
+        Self { polynomial, is_integer: value.is_integer(), gap, grain, least: value.clone(), greatest: value }
+    }
+
+    /// The same value, known to be a multiple of 2 to the power `grain`.
+    pub fn with_grain(self, grain: Option<i32>) -> Self {
+        let gap = grain.map_or(rational(0), two_to).max(self.gap);
+        Self { gap, grain: grain.max(self.grain), ..self }
+    }
+
+    /// The same value, known to be a float of this format.
+    pub fn representable(self, format: FloatFormat) -> Self {
+        // This is at most the exponent of the gap.
+        let exponent = self.gap.numer().bits() as i32 - self.gap.denom().bits() as i32 - 1;
+        let grain = self.gap.is_positive().then_some(exponent - format.fraction_bits() as i32);
+        self.with_grain(grain)
     }
 
     pub fn integer(value: impl Into<num_bigint::BigInt>) -> Self {
@@ -54,6 +74,7 @@ impl Number {
             self.is_integer && other.is_integer,
             rational(0),
         )
+        .with_grain(self.grain.min(other.grain))
     }
 
     pub fn negated(&self) -> Self {
@@ -70,7 +91,8 @@ impl Number {
         corners.sort();
         let polynomial = self.polynomial.times(&other.polynomial).ok_or(Stop::Unsupported)?;
         let is_integer = self.is_integer && other.is_integer;
-        Ok(Self::new(polynomial, corners[0].clone(), corners[3].clone(), is_integer, &self.gap * &other.gap))
+        let product = Self::new(polynomial, corners[0].clone(), corners[3].clone(), is_integer, &self.gap * &other.gap);
+        Ok(product.with_grain(self.grain.zip(other.grain).map(|(a, b)| a + b)))
     }
 
     /// The same value, on a path that has shown it to lie in this range.

@@ -39,6 +39,8 @@ pub struct Path<'p, 's> {
     defined: FxHashMap<Definition, Number>,
     /// The unknowns for floors and quotients.
     integers: Vec<Polynomial>,
+    /// For the unknown of each rounding: the number that it rounds, which is not negative, and the format.
+    roundings: FxHashMap<Polynomial, (Polynomial, FloatFormat)>,
 }
 
 /// `polynomial relation 0` in SMT-LIB.
@@ -57,8 +59,8 @@ impl<'s> Oracle<'s> {
 
 impl<'p, 's> Path<'p, 's> {
     pub fn new(oracle: &'p mut Oracle<'s>, decisions: &'p mut Vec<bool>) -> Self {
-        let (constraints, is_negative, defined, integers) = Default::default();
-        Self { oracle, decisions, forks: 0, unknowns: 0, constraints, is_negative, defined, integers }
+        let (constraints, is_negative, defined, integers, roundings) = Default::default();
+        Self { oracle, decisions, forks: 0, unknowns: 0, constraints, is_negative, defined, integers, roundings }
     }
 
     /// Whether `constraint` may hold on this path. No answer counts as yes.
@@ -208,9 +210,36 @@ impl<'p, 's> Path<'p, 's> {
                 let rounded = path.unknown(&x.least * &down, &x.greatest * &up, x.is_integer, &x.gap * &down);
                 path.assume_at_most(&x.polynomial.scaled(&down), &rounded.polynomial);
                 path.assume_at_most(&rounded.polynomial, &x.polynomial.scaled(&up));
-                Ok(rounded)
+                path.roundings.insert(rounded.polynomial.clone(), (x.polynomial.clone(), format));
+                Ok(rounded.representable(format))
             })
         })
+    }
+
+    /// `x < y` for two floats. Rounding reaches a power of two only from half a step below it.
+    pub fn float_less(&mut self, x: &Number, y: &Number) -> Step<bool> {
+        let is_power =
+            |value: &BigRational| [value.numer(), value.denom()].iter().all(|it| it.magnitude().count_ones() == 1);
+        if let Some((exact, format)) = self.roundings.get(&x.polynomial).cloned()
+            && let Some(power) = y.polynomial.as_constant().filter(|value| value.is_positive() && is_power(value))
+        {
+            let midpoint = &power * (rational(1) - two_to(-(format.fraction_bits() as i32) - 2));
+            if !self.allows(&compare(">=", &exact.shifted(-midpoint)))? {
+                return Ok(true);
+            }
+        }
+        self.less(x, y)
+    }
+
+    /// `x / y` over the reals. Unsupported unless both are positive.
+    pub fn ratio(&mut self, x: &Number, y: &Number) -> Step<Number> {
+        if !x.least.is_positive() || !y.least.is_positive() {
+            return Err(Stop::Unsupported);
+        }
+        let least = &x.least / &y.greatest;
+        let ratio = self.unknown(least.clone(), &x.greatest / &y.least, false, least);
+        self.constraints.push(compare("=", &ratio.times(y)?.polynomial.minus(&x.polynomial)));
+        Ok(ratio)
     }
 
     /// A number within `ulps` of `1 / x`, for an `x` that is not zero. Unsupported unless `1 / x` is normal.
@@ -229,7 +258,7 @@ impl<'p, 's> Path<'p, 's> {
             let product = reciprocal.times(&x)?.polynomial;
             path.assume_at_most(&Polynomial::constant(down), &product);
             path.assume_at_most(&product, &Polynomial::constant(up));
-            Ok(reciprocal)
+            Ok(reciprocal.representable(format))
         })
     }
 

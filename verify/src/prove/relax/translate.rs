@@ -81,6 +81,7 @@ impl<'p, 's> Translator<'p, 's> {
                 self.path.less(&x, &y)
             }
             Prim::Extract { low, .. } if low == width - 1 => self.is_negative(a),
+            Prim::Float(FloatOp::IsNan, _) if matches!(self.terms.node(a), Node::Var { .. }) => Ok(self.path.fork()),
             Prim::Float(op, format) if op.is_test() => self.float_test(op, format, args),
             _ => Err(Stop::Unsupported),
         }
@@ -99,6 +100,14 @@ impl<'p, 's> Translator<'p, 's> {
     }
 
     fn equal(&mut self, a: Term, b: Term) -> Step<bool> {
+        for (choice, other) in [(a, b), (b, a)] {
+            if let Some((Prim::Ite, args)) = self.terms.as_prim(choice)
+                && args[1..].contains(&other)
+                && self.chosen(args)? == other
+            {
+                return Ok(true);
+            }
+        }
         let format = |term| match self.terms.as_prim(term) {
             Some((Prim::Float(op, format), _)) => op.result_format(format),
             _ => None,
@@ -126,7 +135,7 @@ impl<'p, 's> Translator<'p, 's> {
         let (x, y) =
             (self.read(args[0], Reading::Real(format))?, self.read(args[args.len() - 1], Reading::Real(format))?);
         match op {
-            FloatOp::Less => self.path.less(&x, &y),
+            FloatOp::Less => self.path.float_less(&x, &y),
             FloatOp::LessOrEqual => Ok(!self.path.less(&y, &x)?),
             FloatOp::Equal => self.path.equal(&x, &y),
             FloatOp::IsZero => self.path.equal(&x, &Number::integer(0)),
@@ -273,6 +282,22 @@ impl<'p, 's> Translator<'p, 's> {
                 let chosen = self.chosen(args)?;
                 return self.same_as(term, chosen, format);
             }
+            // Below a fixed sign and exponent, any fraction is allowed for.
+            Node::Prim(Prim::Concat, args)
+                if let Some(top) = self.terms.as_const(args[0])
+                    && top.width() == 1 + format.exponent_bits()
+                    && (1..=2 * format.max_exponent() as u128).contains(&top.low()) =>
+            {
+                let hidden = two_to(format.fraction_bits() as i32);
+                let unit = two_to(top.low() as i32 - format.max_exponent()) / &hidden;
+                let significand = self.path.integer(hidden.clone(), &hidden + &hidden - rational(1));
+                return Number { gap: hidden, ..significand }.times(&Number::constant(unit));
+            }
+            Node::Prim(Prim::Float(FloatOp::Convert(FloatFormat::Double, _), from), args)
+                if format == FloatFormat::Double =>
+            {
+                return self.read(args[0], Reading::Real(*from));
+            }
             Node::Prim(Prim::Float(op, of), args) if *of == format && op.result_format(format) == Some(format) => {
                 (*op, args)
             }
@@ -297,6 +322,10 @@ impl<'p, 's> Translator<'p, 's> {
             }
             FloatOp::Add(NEAREST) => self.read(first, reading)?.plus(&self.read(last, reading)?),
             FloatOp::Mul(NEAREST) => self.read(first, reading)?.times(&self.read(last, reading)?)?,
+            FloatOp::Div(NEAREST) => {
+                let (x, y) = (self.read(first, reading)?, self.read(last, reading)?);
+                self.path.ratio(&x, &y)?
+            }
             FloatOp::Fma(NEAREST) => {
                 self.read(first, reading)?.times(&self.read(args[1], reading)?)?.plus(&self.read(last, reading)?)
             }

@@ -1,0 +1,69 @@
+//! A function's symbol, the directives around its code, and its table of constants, for LLVM's assembler.
+
+use crate::error::CompileError;
+use std::fmt::Write;
+use truelow_core::function::{Binding, Function, Visibility};
+
+pub struct Symbol<'a> {
+    function: &'a Function,
+    pub name: &'a str,
+    is_plain: bool,
+}
+
+impl<'a> Symbol<'a> {
+    pub fn new(function: &'a Function) -> Result<Self, CompileError> {
+        // A leading \01 tells LLVM not to mangle the rest.
+        let name = function.name.strip_prefix('\u{1}').unwrap_or(&function.name);
+        if name.is_empty()
+            || name.starts_with('.')
+            || name.contains(|c: char| c.is_control() || "\"\\\u{fffd}".contains(c))
+        {
+            return Err(CompileError::unsupported(format!("the symbol name {name:?}")));
+        }
+        let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.$".contains(c));
+        Ok(Self { function, name, is_plain })
+    }
+
+    /// The name with something around it, quoted unless it is a plain identifier.
+    pub fn spelled(&self, prefix: &str, suffix: &str) -> String {
+        let quote = if self.is_plain { "" } else { "\"" };
+        [quote, prefix, self.name, suffix, quote].concat()
+    }
+
+    pub fn table(&self) -> String {
+        self.spelled(".L", ".constants")
+    }
+
+    /// The text up to the function's label.
+    pub fn opening(&self) -> String {
+        let (name, mut text) = (self.spelled("", ""), String::from("\t.text\n"));
+        let binding = match self.function.linkage.binding {
+            Binding::Global => Some("globl"),
+            Binding::Weak => Some("weak"),
+            Binding::Local | Binding::Elsewhere => None,
+        };
+        let visibility = match self.function.linkage.visibility {
+            Visibility::Default => None,
+            Visibility::Hidden => Some("hidden"),
+            Visibility::Protected => Some("protected"),
+        };
+        let alignment = if self.function.is_kernel() { 8 } else { 2 };
+        // Writing to a string cannot fail.
+        binding.into_iter().chain(visibility).for_each(|directive| _ = writeln!(text, "\t.{directive} {name}"));
+        _ = writeln!(text, "\t.p2align {alignment}\n\t.type {name},@function\n{name}:");
+        text
+    }
+
+    /// Appends what follows the code.
+    pub fn close(&self, text: &mut String) {
+        let (name, objects) = (self.spelled("", ""), &self.function.objects);
+        _ = writeln!(text, "\t.size {name}, .-{name}");
+        if objects.table.size > 0 {
+            _ = writeln!(text, "\t.section .rodata\n\t.balign {}\n{}:", objects.table.alignment, self.table());
+            for row in objects.table_bytes.chunks(16) {
+                _ = writeln!(text, "\t.byte {}", row.iter().map(u8::to_string).collect::<Vec<_>>().join(", "));
+            }
+        }
+    }
+}

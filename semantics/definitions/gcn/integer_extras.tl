@@ -1,0 +1,60 @@
+// The integer vector instructions that only shorten code: reversed and three-operand forms, and those of VI and GFX9.
+// Source: the CLRX documentation.
+truelow 1
+
+inst v_subrev_co(b: b32, a: b32) -> (b32, mask) on gcn
+    as vop2("v_subrev_i32") on !vi
+    as vop2("v_subrev_u32") on vi, !gfx9
+    as vop2("v_subrev_co_u32") on gfx9
+    = v_sub_co(a, b)
+
+inst v_subbrev_u32(b: b32, a: b32, borrow: mask) -> (b32, mask) on gcn
+    as vop2 on !gfx9
+    as vop2("v_subbrev_co_u32") on gfx9
+    = v_subb_u32(a, b, borrow)
+
+inst v_{NAME}(a: b32, amount: b32) -> b32 on gcn, !vi as vop2
+    for (NAME, SHIFT) in (lshl_b32, <<), (lshr_b32, >>u), (ashr_i32, >>s)
+    = a SHIFT (amount & 31)
+
+inst v_med3_{S}32(a: b32, b: b32, c: b32) -> b32 on gcn as vop3 for S in u, i
+    = v_max_{S}32(v_min_{S}32(a, b), v_min_{S}32(v_max_{S}32(a, b), c))
+
+/// The distance is unsigned.
+inst v_sad_u32(a: b32, b: b32, addend: b32) -> b32 on gcn as vop3 = v_max_u32(a, b) - v_min_u32(a, b) + addend
+
+inst v_alignbyte_b32(high: b32, low: b32, amount: b32) -> b32 on gcn as vop3
+    = v_alignbit_b32(high, low, (amount & 3) << 3)
+
+opaque is_first_lane() -> is_first: i1
+    witness alone = true
+    ensures true
+
+/// The first active lane's value. The allocator uses it only on a copy of a scalar register.
+inst v_readfirstlane_b32(a: b32) -> s32 on gcn as vop1 = if is_first_lane() then a else any(i32)
+
+inst v_{NAME}_{S}16(a: b16, b: b16) -> b16 on vi as vop2 commutes
+    for (NAME, S, WINS) in (min, u, <u), (max, u, >u), (min, i, <s), (max, i, >s)
+    = if a WINS b then a else b
+
+inst v_{NAME}(amount: b16, a: b16) -> b16 on vi as vop2
+    for (NAME, SHIFT) in (lshrrev_b16, >>u), (ashrrev_i16, >>s)
+    = a SHIFT (amount & 15)
+
+inst v_cmp_{P}_u16(a: b16, b: b16) -> mask on vi as vopc commutes for (P, TEST) in (eq, ==), (ne, !=) = a TEST b
+
+inst v_cmp_{P}_{S}16(a: b16, b: b16) -> mask on vi as vopc
+    for (P, S, TEST) in (lt, u, <u), (le, u, <=u), (gt, u, >u), (ge, u, >=u),
+                        (lt, i, <s), (le, i, <=s), (gt, i, >s), (ge, i, >=s)
+    = a TEST b
+
+// GFX9 gives VI's names to forms without a carry.
+inst v_add_u32(a: b32, b: b32) -> b32 on gfx9 as vop2 commutes = a + b
+inst v_sub_u32(a: b32, b: b32) -> b32 on gfx9 as vop2 = a - b
+inst v_add3_u32(a: b32, b: b32, c: b32) -> b32 on gfx9 as vop3 = a + b + c
+inst v_or3_b32(a: b32, b: b32, c: b32) -> b32 on gfx9 as vop3 = a | b | c
+inst v_and_or_b32(a: b32, b: b32, c: b32) -> b32 on gfx9 as vop3 = a & b | c
+
+inst v_lshl_{NAME}(a: b32, amount: b32, c: b32) -> b32 on gfx9 as vop3
+    for (NAME, OP) in (or_b32, |), (add_u32, +)
+    = (a << (amount & 31)) OP c

@@ -1,0 +1,24 @@
+// The instructions that follow Direct3D 9 rather than IEEE 754. Source: the CLRX documentation.
+truelow 1
+
+fn maybe_flushed(x) = if min_max_keep_denormals() then x else input(x)
+
+/// A compare and a choice, so a NaN in either place gives the second operand. Whether max tests > or >= is unsourced,
+/// which shows on zeros of opposite sign, so either is allowed.
+inst v_{NAME}_legacy_f32(a: f32, b: f32) -> f32 on gcn, !vi as vop2
+    for (NAME, WINS, IS_TIE_OPEN) in (min, <, false), (max, >, true)
+    assumes "the legacy min and max pass a NaN on unchanged"
+    let (x, y) = (maybe_flushed(a), maybe_flushed(b))
+    = if x WINS y || IS_TIE_OPEN && x == y && any(i1) then x else y
+
+/// A zero factor makes the product 0, even against an infinity or a NaN.
+inst v_mul_legacy_f32(a: f32, b: f32) -> f32 on gcn as vop2 commutes
+    = if is_zero(input(a)) || is_zero(input(b)) then 0.0 else v_mul_f32(a, b)
+
+fn finite_or(r, instead) = if is_inf(r) then copy_sign(instead, r) else r
+
+inst v_{NAME}_legacy_f32(a: f32) -> f32 on gcn, !vi as vop1 for NAME in rcp, rsq = finite_or(v_{NAME}_f32(a), (0.0: f32))
+
+inst v_rsq_clamp_{T}(a: T) -> T on gcn, !vi as vop1
+    for (T, GREATEST) in (f32, 0x1.fffffep127), (f64, 0x1.fffffffffffffp1023)
+    = finite_or(v_rsq_{T}(a), (GREATEST: T))

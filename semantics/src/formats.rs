@@ -1,0 +1,38 @@
+//! Finds the format that an `inst` names, among those of every family and the modifiers that they share.
+
+use crate::{gcn, r600};
+use truelow_core::operation::Operation;
+use truelow_core::spelling::{Format, Role, signature};
+use truelow_core::types::Type;
+
+/// What takes no room of its own in the code.
+const PARTS: [(&str, Role); 7] = [
+    ("neg", Role::Negate),
+    ("abs", Role::Magnitude),
+    ("clamp", Role::Clamp),
+    ("mul2", Role::Scale(1)),
+    ("mul4", Role::Scale(2)),
+    ("div2", Role::Scale(-1)),
+    ("view", Role::View),
+];
+
+pub fn lookup(name: &str, op: &Operation) -> Result<Format, String> {
+    let signature = signature(op);
+    let found = match PARTS.iter().find(|(known, _)| *known == name) {
+        Some((_, Role::View)) => Some(Format { feature: "r600", role: Role::View, ..Format::default() }).filter(|_| {
+            matches!(&signature[..], "M=V" | "V=M") && op.result().width() + op.parameters[0].ty.width() == 33
+        }),
+        Some((_, role)) => Some(Format { feature: "amdgpu", role: *role, ..Format::default() })
+            .filter(|_| signature == "V=V" && matches!(op.result(), ty @ Type::Float(_) if ty == op.parameters[0].ty)),
+        None => gcn::format::lookup(name, &signature).or_else(|| r600::format::lookup(name, &signature, op)),
+    };
+    found.ok_or_else(|| {
+        let mut names: Vec<&str> = gcn::format::names().chain(r600::format::names()).collect();
+        names.extend(PARTS.map(|(name, _)| name));
+        names.dedup();
+        match names.contains(&name) {
+            true => format!("this format cannot hold the operands of `{op}`"),
+            false => format!("unknown format; there are {}", names.join(", ")),
+        }
+    })
+}

@@ -1,0 +1,180 @@
+//! What a caller or a runtime does before a function starts: it fills memory and the carriers.
+//!
+//! The interpreter and the emulator take ids, base addresses and initial bytes from one [`Concrete`] world, so that
+//! they agree on them.
+
+use crate::frame::{Carrier, Frame, Location, Packing, Passing, Place};
+use crate::gcn::convention::{IMPLICIT_ARGUMENTS, LANE_BITS, WORK_ITEM_IDS};
+use crate::interpreter::initial_memory;
+use truelow_core::bits::{Bits, low_mask};
+use truelow_core::function::{Extension, Function};
+use truelow_core::mode::FloatMode;
+use truelow_core::operation::{Scalar, Value};
+use truelow_core::term::{Call, Concrete, Domain};
+use truelow_core::types::{Space, Type};
+
+/// The call behind an operation without operands.
+fn call_of(name: &str) -> Call {
+    let definitions = crate::definitions();
+    let op = definitions.operation(name, &[], None).or_else(|| definitions.operation(name, &[], Some(Type::I64)));
+    (
+        op.and_then(|op| op.opaque_functions().next().cloned()).expect("each launch value is an opaque function"),
+        Vec::new(),
+    )
+}
+
+pub fn special(world: &mut Concrete, name: &str) -> u64 {
+    world.call(&call_of(name).0, &[]).low() as u64
+}
+
+pub fn set_special(world: &mut Concrete, name: &str, value: u64) {
+    let call = call_of(name);
+    let bits = Bits::new(call.0.width, value.into());
+    world.calls.insert(call, bits);
+}
+
+/// Makes this work-item the one that runs next.
+pub fn set_work_item(world: &mut Concrete, id: u32) {
+    [WORK_ITEM_IDS[0], "r600.tidig_x"].iter().for_each(|name| set_special(world, name, id.into()));
+}
+
+/// The private addresses of a function's own frame, which are of no interest once it has returned.
+pub fn stack(world: &mut Concrete) -> std::ops::Range<u128> {
+    let base = u128::from(special(world, "private_base"));
+    base..base + (1 << 25)
+}
+
+/// Sets initial bytes of an address space.
+pub fn fill(world: &mut Concrete, space: Space, address: u64, bytes: &[u8]) {
+    let memory = initial_memory::<Bits>(space);
+    for (offset, byte) in (0..).zip(bytes) {
+        let address = Bits::new(space.address_bits(), address.wrapping_add(offset).into());
+        world.calls.insert((memory.initial_bytes().clone(), vec![address]), Bits::new(8, (*byte).into()));
+    }
+}
+
+/// Puts a function's constants into memory, and describes a launch of one work-group of `work_items` in a row.
+pub fn prepare(world: &mut Concrete, function: &Function, frame: Option<&Frame>, work_items: u32) {
+    let table = special(world, "table_base");
+    [Space::Global, Space::Global32]
+        .into_iter()
+        .for_each(|space| fill(world, space, table, &function.objects.table_bytes));
+    if !function.dag.nodes().iter().filter_map(|node| node.operation()).any(|op| op.parameters.is_empty()) {
+        return;
+    }
+    for given in frame.iter().flat_map(|frame| &frame.specials).filter(|_| function.is_kernel()) {
+        match given.name {
+            "private_base" => set_special(world, given.name, given.addend),
+            IMPLICIT_ARGUMENTS => {
+                let segment = special(world, "amdgcn.kernarg_segment_ptr");
+                set_special(world, given.name, segment + given.addend);
+            }
+            _ => {}
+        }
+    }
+    let sizes = [work_items, 1, 1];
+    let (shorts, words) =
+        (sizes.map(|size| (size as u16).to_le_bytes()).concat(), sizes.map(u32::to_le_bytes).concat());
+    let (implicit, packet) = (special(world, IMPLICIT_ARGUMENTS), special(world, "amdgcn.dispatch_ptr"));
+    fill(world, Space::Global, implicit, &[[1u32; 3].map(u32::to_le_bytes).concat(), shorts.clone()].concat());
+    fill(world, Space::Global, packet + 4, &[shorts, vec![0; 2], words].concat());
+    ["r600.local_size_x", "r600.global_size_x"].iter().for_each(|name| set_special(world, name, work_items.into()));
+}
+
+/// What a chip without 16-bit registers makes of `value` when it converts it by instruction `name`.
+fn converted(name: &str, value: &Bits, mode: FloatMode) -> Bits {
+    let op = crate::definitions().signature(name).and_then(|found| found.instruction());
+    let arg = Value::Scalar(Scalar { bits: value.clone(), poison: Bits::from_bool(false) });
+    op.and_then(|op| op.fold(&[arg], Default::default(), mode)).expect("a conversion is a plain function").bits
+}
+
+impl Location {
+    /// `carrier` with `value` packed into it.
+    fn pack(&self, carrier: u64, value: &Bits, world: &mut Concrete) -> u64 {
+        let with_field = |low: u32, width: u32| {
+            (u128::from(carrier) & !(low_mask(width) << low) | (value.low() & low_mask(width)) << low) as u64
+        };
+        match self.packing {
+            Packing::Whole(Extension::None) => with_field(0, self.ty.width()),
+            Packing::Whole(Extension::Zero) => value.low() as u64,
+            Packing::Whole(Extension::Sign) => value.sign_extend(64).low() as u64,
+            Packing::Field { low, width } => with_field(low, width),
+            Packing::Widened => converted("v_cvt_f32_f16", value, FloatMode::IEEE).low() as u64,
+            Packing::Behind(offset) => {
+                let (bytes, segment) = (value.low().to_le_bytes(), special(world, "amdgcn.kernarg_segment_ptr"));
+                fill(world, Space::Global, segment + offset, &bytes[..self.ty.width().div_ceil(8) as usize]);
+                segment
+            }
+        }
+    }
+
+    fn unpack(&self, carrier: u64) -> Bits {
+        match self.packing {
+            Packing::Field { low, .. } => Bits::new(self.ty.width(), (carrier >> low).into()),
+            Packing::Widened => converted("v_cvt_f16_f32", &Bits::new(32, carrier.into()), FloatMode::IEEE),
+            _ => Bits::new(self.ty.width(), carrier.into()),
+        }
+    }
+
+    /// `value` as the function receives it. Passing a `half` as a `float` quiets it.
+    pub fn received(&self, value: &Bits) -> Bits {
+        if self.packing == Packing::Widened {
+            self.unpack(self.pack(0, value, &mut Concrete::default()))
+        } else {
+            value.clone()
+        }
+    }
+}
+
+impl Frame {
+    /// The address in private memory that the stack pointer stands for.
+    pub fn stack_start(&self, world: &mut Concrete) -> u32 {
+        let addend = self.specials.iter().find(|given| given.name == "private_base").map_or(0, |given| given.addend);
+        (special(world, "private_base") - addend) as u32
+    }
+
+    /// Each word that is set on entry. Every bit that the convention leaves open comes from `garbage`.
+    pub fn enter(
+        &self,
+        arguments: &[Bits],
+        world: &mut Concrete,
+        garbage: &mut dyn FnMut() -> u32,
+    ) -> Vec<(Place, u32)> {
+        let Passing { carriers, scalars } = &self.arguments;
+        let open =
+            |carrier: &Carrier| (u64::from(garbage()) << 32 | u64::from(garbage())) & !carrier.facts.known.zeros as u64;
+        let mut values: Vec<u64> = carriers.iter().map(open).collect();
+        let given = self.specials.iter().filter_map(|given| {
+            let location = given.location?;
+            Some((location, Bits::new(location.ty.width(), (special(world, given.name) - given.addend).into())))
+        });
+        for (location, value) in
+            given.collect::<Vec<_>>().into_iter().chain(scalars.iter().copied().zip(arguments.iter().cloned()))
+        {
+            values[location.carrier] = location.pack(values[location.carrier], &value, world);
+        }
+        let is_callers =
+            |(carrier, _): &(&Carrier, u64)| self.table.is_none_or(|table| carrier.places[0] != Place::Register(table));
+        let words = |(carrier, value): (&Carrier, u64)| {
+            carrier.places.clone().into_iter().zip([value as u32, (value >> 32) as u32])
+        };
+        carriers.iter().zip(values).filter(is_callers).flat_map(words).collect()
+    }
+
+    /// The value of GCN's stack pointer on entry to a function.
+    pub fn stack_pointer(&self, world: &mut Concrete) -> u32 {
+        self.stack_start(world) << LANE_BITS
+    }
+
+    /// Each result, and whether its spare bits are as the convention promises.
+    pub fn leave(&self, register: impl Fn(Place) -> u32) -> Vec<(Bits, bool)> {
+        let result = |location: &Location| {
+            let places = &self.results.carriers[location.carrier].places;
+            let carrier = places.iter().rev().fold(0, |upper, place| upper << 32 | u64::from(register(*place)));
+            let value = location.unpack(carrier);
+            let differences = location.pack(carrier, &value, &mut Concrete::default()) ^ carrier;
+            (value, u128::from(differences) & low_mask(32 * places.len() as u32) == 0)
+        };
+        self.results.scalars.iter().map(result).collect()
+    }
+}

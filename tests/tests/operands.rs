@@ -1,0 +1,182 @@
+//! GCN's operand rules against LLVM's assembler: every instruction, in every form, on every mix of operands.
+
+mod common;
+use common::{Scratch, gcn_targets, has_tools};
+use std::collections::{BTreeMap, BTreeSet};
+use truelow_core::spelling::{Bank, Role};
+use truelow_core::types::Type;
+use truelow_lowerings::Target;
+use truelow_semantics::gcn::assembly::Text;
+use truelow_semantics::gcn::format::{self, Encoding, Row};
+use truelow_semantics::gcn::operands::{INLINE_FLOATS, Limits, constant_width, float_bits, register_count};
+use truelow_semantics::gcn::reader::Reader;
+use truelow_semantics::gcn::{M0, SCC, V0, VCC};
+use truelow_semantics::instruction::{
+    Instruction, Operand, ResultModifiers, SourceModifiers, result_count, slots, spelling,
+};
+
+/// Operands to try at one position, legal and not.
+fn candidates(
+    position: usize,
+    (ty, bank): (Type, Bank),
+    is_result: bool,
+    row: &Row,
+    immediate: usize,
+    limits: Limits,
+) -> Vec<Operand> {
+    let (count, width) = (register_count(ty), constant_width(ty).min(64));
+    let registers = |first: u16| Operand::Registers { first, count };
+    let constant = |value: i64| Operand::Constant(value as u64 & u64::MAX >> (64 - width));
+    let (vector, scalar) = (registers(V0 + 1 + 2 * position as u16), registers(4 + 4 * position as u16));
+    let mut options = match (ty, bank) {
+        (Type::Scc, _) => return vec![Operand::register(SCC)],
+        (_, Bank::M0) => return vec![Operand::register(M0)],
+        (_, Bank::Immediate) => {
+            let range = row.immediate(immediate);
+            return [*range.start(), *range.end(), range.end() + 1].map(constant).into();
+        }
+        _ if is_result => return vec![vector, registers(V0 + 256 - count), scalar, registers(VCC), registers(5)],
+        (Type::Mask, _) => return vec![scalar, registers(VCC), registers(5), constant(-1)],
+        // The same scalar at two positions counts once on the constant bus.
+        _ => vec![
+            vector,
+            scalar,
+            registers((limits.scalar_registers() - count) / count * count),
+            registers(if count == 1 { M0 } else { VCC }),
+        ],
+    };
+    let (turn, literal) = match width {
+        16 => (0x3118, 0x8000),
+        32 => (0x3e22_f983, 0x8000_0000),
+        _ => (0x3fc4_5f30_6dc9_c882, if ty == Type::F64 { 0x4009_0000 << 32 } else { 0x7fff_ffff }),
+    };
+    options.extend([-16, 64, 65, turn, literal].map(constant));
+    options.extend(float_bits(&INLINE_FLOATS[(position * 3) % 8], ty).map(Operand::Constant));
+    options
+}
+
+/// Every instruction of the target with every mix of candidates, and those that are legal also with each modifier.
+fn instructions(target: &Target) -> Vec<Instruction> {
+    let (limits, mut all) = (Limits::of(target), Vec::new());
+    for op in truelow_semantics::definitions().signatures().into_iter().filter_map(|signature| signature.instruction())
+    {
+        let Some((position, spelled)) =
+            spelling(&op, target).filter(|_| matches!(op.role(), Role::Plain | Role::Barrier))
+        else {
+            continue;
+        };
+        let (row, results, mut mixes, mut immediates) = (format::row(spelled), result_count(&op), vec![Vec::new()], 0);
+        for (index, slot) in slots(&op).enumerate() {
+            let options = candidates(index, slot, index < results, row, immediates, limits);
+            immediates += usize::from(slot.1 == Bank::Immediate);
+            let longer = |mix: &Vec<Operand>| match row.tied.is_some_and(|tied| results + tied == index) {
+                true => vec![[&mix[..], &mix[..1]].concat()],
+                false => options.iter().map(|option| [&mix[..], &[*option]].concat()).collect(),
+            };
+            mixes = mixes.iter().flat_map(longer).collect();
+        }
+        let start = all.len();
+        for (form, mix) in (0..row.forms.len()).flat_map(|form| mixes.iter().map(move |mix| (form, mix))) {
+            let plain = Instruction { form, ..Instruction::plain(&op, position, mix) };
+            if limits.violation(&plain).is_none()
+                && plain.sources.iter().all(|(source, _)| !source.registers().is_empty())
+            {
+                for (source, bits) in (0..plain.sources.len()).flat_map(|source| (1..4).map(move |bits| (source, bits)))
+                {
+                    all.push(plain.clone());
+                    all.last_mut().unwrap().sources[source].1 =
+                        SourceModifiers { negate: bits & 1 != 0, magnitude: bits & 2 != 0 };
+                }
+                let modified =
+                    |(scale, clamp)| Instruction { modifiers: ResultModifiers { scale, clamp }, ..plain.clone() };
+                all.extend([(0, true), (1, false), (2, true), (-1, false)].map(modified));
+            }
+            all.push(plain);
+        }
+        let legal_forms: BTreeSet<usize> =
+            all[start..].iter().filter(|it| limits.violation(it).is_none()).map(|it| it.form).collect();
+        assert_eq!(legal_forms.len(), row.forms.len(), "{op} on {target}");
+    }
+    all
+}
+
+/// The lines that llvm-mc refuses, with its reasons.
+fn refused(target: &Target, lines: &[String]) -> BTreeMap<usize, String> {
+    let scratch = Scratch::new();
+    scratch.write("a.s", lines.join("\n") + "\n");
+    let ran = scratch.tool(
+        "llvm-mc-22",
+        &["-triple=amdgcn-amd-amdhsa", &format!("-mcpu={target}"), "-filetype=obj", "a.s", "-o", "a.o"],
+    );
+    let complaint = |line: &str| {
+        let (number, reason) = line.strip_prefix("a.s:")?.split_once(':')?;
+        Some((number.parse::<usize>().ok()? - 1, reason.to_string()))
+    };
+    let complaints: BTreeMap<usize, String> = ran.err.lines().filter_map(complaint).collect();
+    assert!(ran.status == 0 || !complaints.is_empty(), "{:.2000}", ran.err);
+    complaints
+}
+
+/// truelow also refuses forms whose meaning is unsourced. These are the ones that it says cannot be encoded at all.
+fn is_surely_illegal(instruction: &Instruction, reason: &str) -> bool {
+    let (row, form) = (format::row(instruction.spelled()), format::form_of(instruction));
+    let has = |operand: Operand| instruction.operands().any(|(found, _)| found == operand);
+    match reason {
+        "more than one value is on the constant bus" | "there is room for one literal" => true,
+        "this constant is not inline, and cannot be a literal here" => {
+            form.encoding == Encoding::Long && has(Operand::Constant(65))
+        }
+        "an immediate is out of range" => matches!(row.name(), "ds" | "smem" | "global" | "flat"),
+        "an operand is of the wrong kind or size" => {
+            has(Operand::Registers { first: 5, count: 2 }) && form.suffix == "_e64"
+                || form.encoding == Encoding::Scalar && instruction.reads().any(|register| register >= V0)
+        }
+        "this operand cannot be a constant" => form.suffix == "_e32",
+        "this operand cannot have this modifier" => form.suffix == "_e32" && row.tied.is_none(),
+        _ => false,
+    }
+}
+
+#[test]
+fn llvm_accepts_every_legal_form_and_refuses_the_illegal_ones() {
+    for target in gcn_targets().filter(|_| has_tools(&["llvm-mc-22"])) {
+        let (limits, reader) = (Limits::of(&target), Reader::new(truelow_semantics::definitions(), &target));
+        let (mut legal, mut illegal) = (BTreeSet::new(), BTreeMap::<_, Vec<String>>::new());
+        for instruction in instructions(&target) {
+            match limits.violation(&instruction) {
+                None => {
+                    let text = Text(&instruction).to_string();
+                    assert!(reader.instruction(&text).unwrap().is_same_code(&instruction), "{text}");
+                    legal.insert(text);
+                }
+                Some(reason) if is_surely_illegal(&instruction, reason) => {
+                    illegal.entry(reason).or_default().push(Text(&instruction).to_string())
+                }
+                Some(_) => {}
+            }
+        }
+        let legal: Vec<String> = legal.into_iter().collect();
+        let wrongly: Vec<String> =
+            refused(&target, &legal).iter().map(|(line, why)| format!("{}: {why}", legal[*line])).collect();
+        assert!(
+            wrongly.is_empty(),
+            "{} on {target}, such as {:#?}",
+            wrongly.len(),
+            wrongly.iter().step_by(wrongly.len() / 20 + 1).collect::<Vec<_>>()
+        );
+
+        assert_eq!(illegal.len(), 7);
+        let sample: Vec<String> =
+            illegal.values().flat_map(|texts| texts.iter().step_by(texts.len() / 300 + 1).cloned()).collect();
+        let refusals = refused(&target, &sample);
+        let accepted: Vec<&String> =
+            sample.iter().enumerate().filter(|(line, _)| !refusals.contains_key(line)).map(|(_, text)| text).collect();
+        assert!(
+            accepted.is_empty(),
+            "{} on {target}, such as {:#?}",
+            accepted.len(),
+            &accepted[..accepted.len().min(20)]
+        );
+        println!("{target}: {} legal forms are accepted, and {} illegal ones refused", legal.len(), sample.len());
+    }
+}

@@ -32,6 +32,8 @@ pub struct Function {
     pub objects: Objects,
     /// The loads from LLVM's constant address space. The graph has them read global memory, which it is a part of.
     pub constant_loads: Vec<NodeId>,
+    /// The loads of the lanes of each vector that is loaded, which lie side by side.
+    pub vector_loads: Vec<Vec<NodeId>>,
     /// The most work-items that a work-group has.
     pub group_size: u32,
 }
@@ -180,6 +182,7 @@ impl Function {
             undefs,
             objects: Objects::default(),
             constant_loads: Vec::new(),
+            vector_loads: Vec::new(),
             group_size: LARGEST_GROUP,
         }
     }

@@ -112,6 +112,21 @@ impl<V: Clone> Memory<V> {
         })
     }
 
+    /// As many bytes as `instead` has, with one of those in the place of each that is poison.
+    pub fn read_frozen<D: Domain<Value = V>>(&self, domain: &mut D, address: &V, instead: &V) -> Scalar<V> {
+        let frozen = |domain: &mut D, index: u32| {
+            let address = offset(domain, address, index);
+            let (byte, other) = (self.read_byte(domain, &address), domain.extract(instead, 8 * index, 8));
+            domain.ite(&byte.poison, &other, &byte.bits)
+        };
+        let first = frozen(domain, 0);
+        let bits = (1..domain.width_of(instead) / 8).fold(first, |lower, index| {
+            let byte = frozen(domain, index);
+            domain.concat(&byte, &lower)
+        });
+        Scalar::defined(domain, bits)
+    }
+
     pub fn write<D: Domain<Value = V>>(&mut self, domain: &mut D, happens: &V, address: &V, value: &Scalar<V>) {
         for index in 0..domain.width_of(&value.bits) / 8 {
             let byte = Scalar { bits: domain.extract(&value.bits, 8 * index, 8), poison: value.poison.clone() };

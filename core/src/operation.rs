@@ -154,6 +154,8 @@ pub struct MemoryUse {
     pub address: Formula,
     pub bytes: u32,
     pub writes: bool,
+    /// For a load that freezes each byte: the choice that stands in for the bytes that are poison.
+    pub frozen_to: Option<usize>,
 }
 
 #[derive(Debug)]
@@ -255,9 +257,12 @@ impl Operation {
             let happens = call.reached.clone();
             (memory, Access { space: memory.space, writes: used.writes, happens, address, bytes: used.bytes })
         });
-        let loaded = (accessed.iter())
-            .find(|(_, access)| !access.writes)
-            .map(|(memory, access)| memory.read(domain, &access.address, access.bytes));
+        let loaded = (accessed.iter()).find(|(_, access)| !access.writes).map(|(memory, access)| {
+            match self.memory.as_ref().and_then(|used| used.frozen_to) {
+                Some(choice) => memory.read_frozen(domain, &access.address, &call.choices[choice]),
+                None => memory.read(domain, &access.address, access.bytes),
+            }
+        });
         let outputs = self.formula.run(domain, |domain, wanted, _| input(domain, wanted, loaded.as_ref()));
         let (results, status) = outputs.split_at(self.results.len());
         let scalar = |bits: &D::Value| Scalar { bits: bits.clone(), poison: status[0].clone() };

@@ -7,7 +7,7 @@ use truelow::prove::sample::Values;
 use truelow_core::bits::Bits;
 use truelow_core::float;
 use truelow_core::function::Function;
-use truelow_core::memory::{Access, Memory};
+use truelow_core::memory::{self, Access, Memory};
 use truelow_core::operation::{Scalar, Value};
 use truelow_core::term::{Concrete, Domain};
 use truelow_core::types::{Space, Type};
@@ -99,7 +99,8 @@ impl<'a> Expected<'a> {
                         .extract(0, from.fraction_bits())
                         .concat(&Bits::zero(64));
                     let kept = payload.extract(payload.width() - to.fraction_bits(), to.fraction_bits());
-                    Some(to.default_nan().or(&kept.zero_extend(to.width()))).filter(|_| width > 1)
+                    let quiet = values.random.bool().then(|| to.default_nan());
+                    Some(quiet.unwrap_or(to.infinity()).or(&kept.zero_extend(to.width()))).filter(|_| width > 1)
                 });
                 let own =
                     self.run.values[node.index()].as_scalar().filter(|own| own.bits.width() == width && width > 1);
@@ -139,7 +140,23 @@ impl<'a> Expected<'a> {
         let (wanted, stack) = (self.run.memory(space), launch::stack(&mut world));
         let outlives =
             |address: &Bits| space != Space::Private || !self.function.is_kernel() && !stack.contains(&address.low());
-        for (_, address) in wanted.written().chain(found.written()).filter(|(_, address)| outlives(address)) {
+        let mut in_nans = Vec::new();
+        for node in self.function.dag.nodes().iter().filter(|node| node.ty == Type::Memory(space)) {
+            if let [_, address, value, _] = *node.args()
+                && let Type::Float(format) = self.function.dag[value].ty
+                && float::is_nan(format, &self.run.values[value.index()].scalar().bits)
+            {
+                let start = &self.run.values[address.index()].scalar().bits;
+                let stored = found.read(&mut world, start, format.width() / 8).bits;
+                let bytes = (0..format.width() / 8).filter(|_| float::is_nan(format, &stored));
+                in_nans.extend(bytes.map(|byte| memory::offset(&mut world, start, byte)));
+            }
+        }
+        for (_, address) in wanted
+            .written()
+            .chain(found.written())
+            .filter(|(_, address)| outlives(address) && !in_nans.contains(address))
+        {
             let (wanted, found) = (wanted.read_byte(&mut world, address), found.read_byte(&mut world, address));
             let observe = |run: &Execution<Bits>, world: &mut Concrete| run.memory(space).read_byte(world, address);
             if wanted.poison.is_zero() && wanted.bits != found.bits && !self.varies(values, observe) {

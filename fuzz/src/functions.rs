@@ -9,7 +9,8 @@ use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
 use truelow_core::facts::Facts;
 use truelow_core::function::{Area, Block, Extension, Function, Slot, Terminator};
 use truelow_core::ir::Shape;
-use truelow_core::operation::{Flags, Operation, Scalar, Value};
+use truelow_core::mode::FloatMode;
+use truelow_core::operation::{Flags, Operation, Parameter, Scalar, Value};
 use truelow_core::term::Concrete;
 use truelow_core::types::{FloatFormat, Space, Type};
 use truelow_lowerings::internal::Graph;
@@ -20,6 +21,9 @@ const HALF: Type = Type::Float(FloatFormat::Half);
 const TYPES: [Type; 9] =
     [Type::I32, Type::I64, Type::F32, Type::F64, Type::I1, Type::I8, Type::I16, Type::Int(24), HALF];
 const SPACES: [Space; 4] = [Space::Private, Space::Global, Space::Local, Space::Global32];
+
+/// The interpreter's memory is a list of writes, so many stores make it slow.
+const MOST_STORES: usize = 48;
 
 /// One operation at each of its types.
 type Overloads = Vec<Arc<Operation>>;
@@ -45,6 +49,8 @@ struct Generator<'a> {
     values: Values,
     dag: Dag,
     parameters: Vec<Slot>,
+    /// How many of the latest values of its type an operand is chosen among.
+    reach: usize,
     memories: Vec<(Space, NodeId)>,
 }
 
@@ -59,7 +65,7 @@ impl Generator<'_> {
 
     fn operand(&mut self, ty: Type) -> NodeId {
         let existing: Vec<NodeId> =
-            self.dag.iter().rev().filter(|(_, node)| node.ty == ty).map(|(id, _)| id).take(6).collect();
+            self.dag.iter().rev().filter(|(_, node)| node.ty == ty).map(|(id, _)| id).take(self.reach).collect();
         match self.choices.below(8) {
             _ if ty.is_memory() => *self.memory(ty),
             0..=4 if !existing.is_empty() => self.choices.pick(&existing),
@@ -119,20 +125,51 @@ impl Generator<'_> {
     }
 }
 
-fn function(mut choices: Choices<'_>, target: &Target, operations: &[Overloads]) -> Function {
+/// Whether `op` compiles on any operands, and has one defined result for each.
+fn is_plain(compiler: &Compiler, op: &Arc<Operation>, mode: FloatMode) -> bool {
+    let mut graph =
+        Graph::new(mode, op.parameters.iter().map(|parameter| Facts::unknown(parameter.ty.width())).collect());
+    let argument = |(index, parameter): (usize, &Parameter)| {
+        graph.dag.intern(Node { kind: NodeKind::Argument(index), ty: parameter.ty })
+    };
+    let args: Vec<NodeId> = op.parameters.iter().enumerate().map(argument).collect();
+    let root = graph.dag.intern(Node::op(op, Flags::NONE, &args));
+    let may_be_undefined = op.memory.is_some() || op.name.ends_with("div") || op.name.ends_with("rem");
+    op.choices.is_empty() && !may_be_undefined && compiler.trace(graph, &[root], &mut |_| {}).is_ok()
+}
+
+fn function(mut choices: Choices<'_>, compiler: &Compiler, operations: &[Overloads]) -> Function {
+    let target = compiler.target();
     let (mut dag, mode) = (Dag::default(), choices.pick(&target.modes()));
     let memories =
         SPACES.map(|space| (space, dag.add(Node { kind: NodeKind::EntryMemory, ty: Type::Memory(space) }))).into();
     let is_kernel = choices.below(4) == 1;
-    let mut generator =
-        Generator { values: Values::new(choices.seed(), Vec::new()), choices, dag, parameters: Vec::new(), memories };
+    // A long kernel whose operands come from far back has more live values than registers.
+    let is_long = is_kernel && target.has("gcn") && choices.below(16) == 1;
+    let (length, reach) = if is_long { (1500, 256) } else { (1 + choices.below(12), 6) };
+    let mut random = fastrand::Rng::with_seed(choices.seed());
+    let more: Vec<u8> = std::iter::repeat_with(|| random.u8(..)).take(if is_long { 1 << 15 } else { 0 }).collect();
+    let mut choices = if is_long { Choices::new(&more) } else { choices };
+    let mut generator = Generator {
+        values: Values::new(choices.seed(), Vec::new()),
+        choices,
+        dag,
+        reach,
+        parameters: Vec::new(),
+        memories,
+    };
     let mut results = Vec::new();
-    for _ in 0..=generator.choices.below(12) {
+    for _ in 0..length {
         let group = &operations[generator.choices.below(operations.len())];
         let op = generator.choices.pick(group);
+        if is_long && !is_plain(compiler, &op, mode) {
+            continue;
+        }
         results.extend(Some(generator.operation(&op)).filter(|_| !op.result().is_memory()));
     }
     if is_kernel {
+        results.drain(..results.len().saturating_sub(MOST_STORES));
+        random.shuffle(&mut results);
         generator.store_results(
             std::mem::take(&mut results),
             if target.has("r600") { Space::Global32 } else { Space::Global },
@@ -175,7 +212,7 @@ fn check_facts(function: &Function, seed: u64) {
 pub fn compiled_code_agrees(data: &[u8]) -> bool {
     let mut choices = Choices::new(data);
     let (seed, (compiler, operations)) = (choices.seed(), &TARGETS[choices.below(TARGETS.len())]);
-    let function = function(choices, compiler.target(), operations);
+    let function = function(choices, compiler, operations);
     check_facts(&function, seed);
     match compiler.compile_function(&function) {
         Ok(assembly) => {

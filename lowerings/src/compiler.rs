@@ -11,6 +11,7 @@ use crate::rewrite::rewrite;
 use crate::rulebook::RuleBook;
 use crate::schedule::{Strategy, schedule};
 use crate::{gcn::Gcn, r600::R600, select};
+use rustc_hash::FxHashSet;
 use truelow_core::dag::NodeId;
 use truelow_core::function::{Binding, Function};
 use truelow_core::ir::read_module;
@@ -20,7 +21,8 @@ use truelow_semantics::emulator::Program;
 use truelow_semantics::frame::{Frame, frame};
 use truelow_semantics::target::Target;
 
-/// Clang gives each OpenCL kernel a twin with this prefix, for other kernels to call.
+/// Clang gives each OpenCL kernel a twin with this prefix, for other kernels to call. Where only a kernel can do what
+/// it does, such as have local variables, the twin is left out.
 const KERNEL_TWIN: &str = "__clang_ocl_kern_imp_";
 
 /// Compiles functions for one target, by proven rules only. Make one and use it for many functions.
@@ -89,11 +91,7 @@ impl Compiler {
             );
             return Err(InputError(source.error(Span::from(start..start + 1), message)));
         }
-        // OpenCL does not define a call of a kernel that has local variables, and their addresses are the kernel's.
-        let is_idle_twin =
-            |function: &Function| function.name.starts_with(KERNEL_TWIN) && function.objects.local.size > 0;
-        let is_defined_here =
-            |function: &Function| function.linkage.binding != Binding::Elsewhere && !is_idle_twin(function);
+        let is_defined_here = |function: &Function| function.linkage.binding != Binding::Elsewhere;
         let entries =
             module.functions.into_iter().filter(|entry| entry.function.as_ref().map_or(true, is_defined_here));
         let compiled = entries.map(|entry| {
@@ -106,7 +104,13 @@ impl Compiler {
                 assembly: function.and_then(|function| self.compile_function(&function)),
             }
         });
-        Ok(compiled.collect())
+        let mut compiled: Vec<Compiled> = compiled.collect();
+        let names: FxHashSet<String> =
+            compiled.iter().filter(|it| it.assembly.is_ok()).map(|it| it.name.clone()).collect();
+        compiled.retain(|it| {
+            it.assembly.is_ok() || !it.name.strip_prefix(KERNEL_TWIN).is_some_and(|kernel| names.contains(kernel))
+        });
+        Ok(compiled)
     }
 
     pub(crate) fn select(&self, function: &Function, frame: &Frame) -> Result<MachineCode, CompileError> {

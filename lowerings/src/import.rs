@@ -4,7 +4,7 @@
 
 use crate::error::CompileError;
 use crate::graph::Graph;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use truelow_core::bits::{Bits, low_mask};
 use truelow_core::dag::{Node, NodeId, NodeKind};
 use truelow_core::function::{Extension, Function, Terminator};
@@ -20,6 +20,31 @@ struct Importer<'a> {
     graph: Graph,
     frame: &'a Frame,
     definitions: &'a Definitions,
+}
+
+/// For each lane of a vector load that shares a wider load with its neighbours: the first of them, the type of them
+/// all, and the lane's first bit there.
+fn merged_loads(function: &Function) -> FxHashMap<NodeId, (NodeId, Type, u32)> {
+    let (dag, mut merged) = (&function.dag, FxHashMap::default());
+    for mut lanes in function.vector_loads.iter().map(Vec::as_slice) {
+        while let [first, ..] = *lanes {
+            let (width, args) = (dag[first].ty.width(), dag[first].args());
+            let (alignment, space) = (dag[args[2]].as_const().map_or(1, Bits::low), dag[args[0]].ty);
+            let widest = if matches!(space, Type::Memory(Space::Private | Space::Global32)) { 32 } else { 64 };
+            let fits = |bits: &u32| {
+                *bits <= widest.min(width * lanes.len() as u32)
+                    && bits.is_multiple_of(width)
+                    && 8 * alignment >= u128::from(*bits).min(32)
+            };
+            let chunk;
+            let bits = [64, 32, 16].into_iter().find(fits).unwrap_or(width);
+            (chunk, lanes) = lanes.split_at((bits / width) as usize);
+            // A lane that was loaded before comes too early for the first one's operands.
+            let later = (0..).zip(chunk).filter(|(_, lane)| bits > width && **lane >= first);
+            merged.extend(later.map(|(index, lane)| (*lane, (first, Type::Int(bits), index * width))));
+        }
+    }
+    merged
 }
 
 /// The graph, and its roots: the carriers of the result, then each address space that the function touches.
@@ -41,6 +66,7 @@ pub fn import(
     let mut importer = Importer { graph, frame, definitions };
     let constant_loads: FxHashSet<NodeId> =
         function.constant_loads.iter().copied().filter(|_| target.has("gcn")).collect();
+    let merged = merged_loads(function);
 
     let mut images: Vec<NodeId> = Vec::with_capacity(function.dag.count());
     for (id, node) in function.dag.iter() {
@@ -53,8 +79,17 @@ pub fn import(
             {
                 importer.special(special, node.ty)
             }
-            NodeKind::Op { args, .. } if constant_loads.contains(&id) && function.dag[args[1]].ty == Type::I64 => {
-                importer.constant_load(images[args[1].index()], images[args[2].index()], node.ty)
+            NodeKind::Op { .. } if merged.contains_key(&id) || constant_loads.contains(&id) => {
+                let (first, ty, low) = merged.get(&id).copied().unwrap_or((id, node.ty, 0));
+                let [mut memory, address, alignment] =
+                    [0, 1, 2].map(|arg| images[function.dag[first].args()[arg].index()]);
+                if constant_loads.contains(&first) && importer.graph.dag[address].ty == Type::I64 {
+                    memory = importer.constant_memory();
+                }
+                let mut loaded =
+                    importer.op(if ty == node.ty { "load" } else { "load_lanes" }, &[memory, address, alignment], ty);
+                loaded = if low > 0 { importer.with_number("lshr", loaded, low.into()) } else { loaded };
+                importer.resized(loaded, node.ty, "zext")
             }
             NodeKind::Op { args, .. } => {
                 args.iter_mut().for_each(|arg| *arg = images[arg.index()]);
@@ -104,9 +139,8 @@ impl Importer<'_> {
         }
     }
 
-    fn constant_load(&mut self, address: NodeId, alignment: NodeId, ty: Type) -> NodeId {
-        let memory = self.graph.dag.intern(Node { kind: NodeKind::EntryMemory, ty: Type::Memory(Space::Constant) });
-        self.op("load", &[memory, address, alignment], ty)
+    fn constant_memory(&mut self) -> NodeId {
+        self.graph.dag.intern(Node { kind: NodeKind::EntryMemory, ty: Type::Memory(Space::Constant) })
     }
 
     fn unpack(&mut self, &Location { ty, carrier, packing }: &Location) -> NodeId {
@@ -123,7 +157,8 @@ impl Importer<'_> {
             Packing::Behind(offset) => {
                 let (address, alignment) =
                     (self.with_number("add", value, (offset & !3).into()), self.number(Type::I32, 4));
-                value = self.constant_load(address, alignment, Type::Int(ty.width().next_multiple_of(32)));
+                let memory = self.constant_memory();
+                value = self.op("load", &[memory, address, alignment], Type::Int(ty.width().next_multiple_of(32)));
                 value = self.with_number("lshr", value, (8 * (offset & 3)).into());
             }
         }

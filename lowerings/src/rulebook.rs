@@ -39,6 +39,7 @@ pub const RULE_FILES: &[(&str, &str)] = truelow_semantics::embed!("rules":
     "r600/integer.tl",
     "r600/wide.tl",
     "r600/float.tl",
+    "r600/half.tl",
     "r600/memory.tl",
 );
 

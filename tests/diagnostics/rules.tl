@@ -80,3 +80,20 @@ inst v_new(a: b32) -> b32 on gcn as vop9 = a // error: unknown format
 inst v_new(a: b32) -> b32 on gcn as vop1("v_a; v_b") = a // error: a mnemonic is letters
 
 inst v_new(a: b32) -> b32 on gcn as vop1 = if is_poison(a) then 0 else a // error: only an `op` knows of poison
+
+inst v_new(a: b32, b: b32) -> b32 on gcn as vop1 = a // error: this format cannot hold the operands
+
+select modified_integer on gcn
+    fneg(a: f32) => v_xor_b32(neg_f32(a), 0) // error: cannot take this modifier
+
+select clamped_register on gcn
+    fabs(a: f32) => clamp_f32(a) // error: must stand directly on an instruction
+
+select variable_immediate on gcn
+    add(a: i32, b) => s_addk_i32(a, b) // error: needs a constant here
+
+select scalar_of_vector on gcn
+    add(a: i32, b) => s_add_i32(v_not_b32(a), b) // error: needs a uniform value here
+
+select modifier_of_instruction on gcn
+    fsub(a: f32, b) => neg_f32(v_sub_f32(b, a)) // error: has no other instructions

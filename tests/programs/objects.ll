@@ -94,3 +94,17 @@ define amdgpu_kernel void @uniform_arithmetic(i8 %a, ptr addrspace(1) align 8 %o
   store i64 %r, ptr addrspace(1) %out
   ret void
 }
+
+define { <7 x i8>, <3 x i16>, <4 x float> } @merged_loads(ptr addrspace(1) align 16 %p, ptr addrspace(5) align 4 %q) {
+  %third = getelementptr i8, ptr addrspace(1) %p, i32 2
+  %earlier = load i8, ptr addrspace(1) %third, align 2
+  %bytes = load <7 x i8>, ptr addrspace(1) %p, align 4
+  %changed = insertelement <7 x i8> %bytes, i8 %earlier, i32 1
+  store i16 poison, ptr addrspace(5) %q
+  %shorts = load <3 x i16>, ptr addrspace(5) %q, align 4
+  %floats = load <4 x float>, ptr addrspace(1) %p
+  %a = insertvalue { <7 x i8>, <3 x i16>, <4 x float> } poison, <7 x i8> %changed, 0
+  %b = insertvalue { <7 x i8>, <3 x i16>, <4 x float> } %a, <3 x i16> %shorts, 1
+  %r = insertvalue { <7 x i8>, <3 x i16>, <4 x float> } %b, <4 x float> %floats, 2
+  ret { <7 x i8>, <3 x i16>, <4 x float> } %r
+}

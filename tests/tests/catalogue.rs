@@ -128,7 +128,9 @@ fn action_table() -> Vec<(String, &'static [&'static str])> {
 fn the_action_table_compiles_and_runs_on_scalars_and_vectors() {
     for compiler in Target::all().into_iter().map(Compiler::new) {
         for (body, lanes) in action_table() {
-            let is_on_target = |lane: &&&str| compiler.target().has("gcn") || !["half", "double"].contains(lane);
+            let is_on_target = |lane: &&&str| {
+                compiler.target().has("gcn") || **lane != "double" && !(**lane == "half" && body.contains("llvm.fma("))
+            };
             for (lane, count) in
                 lanes.iter().filter(is_on_target).flat_map(|lane| [1, 2, 3, 16].map(|count| (lane, count)))
             {

@@ -7,14 +7,14 @@ use std::fmt::Write;
 use truelow_core::dag::Node;
 use truelow_core::function::Function;
 use truelow_fuzz::agreement::emulation_agrees;
-use truelow_lowerings::{CompileError, Compiler, FloatFormat, Target, Type};
+use truelow_lowerings::{CompileError, Compiler, Target, Type};
 
 fn is_scalar(function: &Function) -> bool {
     function.parameters.iter().chain([&function.result]).all(|slot| slot.shape.count() == 1)
 }
 
-/// `TRUELOW_SAMPLE=N` takes every Nth function of the workload. R600 has no `double` or `half`, so there a function
-/// with either may be a gap.
+/// `TRUELOW_SAMPLE=N` takes every Nth function of the workload. R600 has no `double`, which a fused
+/// multiply-add of halves needs too, so there a function with either is a gap.
 #[test]
 fn emulated_code_agrees_with_the_interpreter() {
     let sample: usize = std::env::var("TRUELOW_SAMPLE").map_or(1, |every| every.parse().unwrap());
@@ -23,7 +23,9 @@ fn emulated_code_agrees_with_the_interpreter() {
         for (text, is_workload) in programs(&target) {
             let (functions, step) = (functions_for(&text, &target), if is_workload { sample } else { 1 });
             let agrees = |function: &&Function| {
-                let is_foreign = |node: &Node| matches!(node.ty, Type::Float(format) if format != FloatFormat::Single);
+                let is_foreign = |node: &Node| {
+                    node.ty == Type::F64 || node.ty.width() == 16 && node.operation().is_some_and(|op| op.name == "fma")
+                };
                 let assembly = match compiler.compile_function(function) {
                     Err(CompileError::Gap { .. }) if is_workload => return None,
                     Err(CompileError::Gap { .. })
@@ -141,6 +143,27 @@ fn vectors_scalars_and_masks_are_spilled() {
             assert!(signs.iter().all(|sign| assembly.contains(sign)), "{signs:?} in {assembly}");
             assert_ne!(emulation_agrees(&compiler, function, &assembly, 5, 6).unwrap(), 0);
         }
+    }
+}
+
+#[test]
+fn neighbouring_lanes_are_loaded_and_stored_together() {
+    let text = "define void @f(ptr addrspace(1) %p, ptr addrspace(1) %q) {
+        %a = load <4 x i8>, ptr addrspace(1) %p
+        %b = add <4 x i8> %a, splat (i8 1)
+        store <4 x i8> %b, ptr addrspace(1) %q
+        ret void\n}";
+    let words = [
+        ("gfx600", "buffer_load_dword", "buffer_store_dword"),
+        ("gfx900", "global_load_dword", "global_store_dword"),
+        ("cypress", "VTX_READ_32", "STORE_RAW"),
+    ];
+    for (target, load, store) in words {
+        let assembly =
+            Compiler::new(target.parse().unwrap()).compile_ir("f.ll", text).unwrap().remove(0).assembly.unwrap();
+        let is_access = |line: &&str| ["_load_", "_store_", "VTX", "MEM_RAT"].iter().any(|word| line.contains(word));
+        let accesses: Vec<&str> = assembly.lines().filter(is_access).collect();
+        assert!(accesses.len() == 2 && assembly.contains(load) && assembly.contains(store), "{assembly}");
     }
 }
 

@@ -125,6 +125,8 @@ impl Body<'_> {
             pieces.into_iter().map(|(offset, ty)| self.load_scalar(place, offset, ty)).collect::<Parsed<_>>()?;
         if let Some(packed) = packed {
             lanes = self.bitcast(&Operand { shape: packed, lanes }, &shape)?;
+        } else if matches!(shape, Shape::Vector(..)) {
+            self.vector_loads.push(lanes.to_vec());
         }
         Ok(Operand { shape, lanes })
     }

@@ -42,6 +42,8 @@ pub struct Body<'a> {
     /// The address space and offset of each global variable that has been placed among the objects.
     pub placed: FxHashMap<Cow<'a, str>, (u32, u64)>,
     pub constant_loads: Vec<NodeId>,
+    pub vector_loads: Vec<Vec<NodeId>>,
+    pub is_kernel: bool,
     /// How many constant expressions enclose the operand being read.
     pub nesting: usize,
     /// The parameter that has the attribute `returned`.
@@ -87,6 +89,8 @@ impl<'a> Body<'a> {
             objects: Objects::default(),
             placed: FxHashMap::default(),
             constant_loads: Vec::new(),
+            vector_loads: Vec::new(),
+            is_kernel: false,
             nesting: 0,
             returned: None,
             memories: Vec::new(),

@@ -70,7 +70,11 @@ impl Body<'_> {
             return Err(self.unsupported(format!("the call of `@{name}`")));
         }
         self.cursor.clone().expect("(")?;
-        if name.starts_with("llvm.dbg.") || name == "llvm.donothing" {
+        let is_promise = name == "llvm.experimental.noalias.scope.decl";
+        if is_promise {
+            self.note_unmodelled(format!("the intrinsic `{name}`"));
+        }
+        if is_promise || name.starts_with("llvm.dbg.") || name == "llvm.donothing" {
             self.cursor.skip();
             self.call_attributes()?;
             return Ok(Operand::void());

@@ -172,6 +172,7 @@ fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>) -> Parsed<Func
     let result = slot(String::new(), cursor.value_shape(context)?, &result_attributes);
     let name = cursor.name(Kind::Global, "the function's name")?.into_owned();
     let mut body = Body::new(body_start.clone(), context, result.shape.clone(), result_attributes);
+    body.is_kernel = convention.as_deref() == Some("amdgpu_kernel");
 
     cursor.expect("(")?;
     let mut parameters = Vec::new();
@@ -187,8 +188,7 @@ fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>) -> Parsed<Func
         let origin = cursor.origin();
         let written = (cursor.kind() == Kind::Local).then(|| unquote(cursor.advance()));
         let name = body.parameter(written, &shape, &attributes, origin)?;
-        let offsets =
-            (convention.as_deref() == Some("amdgpu_kernel")).then(|| context.layout.offsets(&shape)).flatten();
+        let offsets = body.is_kernel.then(|| context.layout.offsets(&shape)).flatten();
         let area = || Area { size: context.layout.stride(&shape), alignment: context.layout.alignment(&shape) };
         let in_memory = offsets.map(|offsets| (area(), offsets));
         parameters.push(Slot { in_memory, ..slot(name, shape, &attributes) });
@@ -203,7 +203,7 @@ fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>) -> Parsed<Func
     body.check_pointer_uses(attributes.allowed);
     let mode = attributes.mode();
     attributes.unmodelled.into_iter().for_each(|construct| body.note_unmodelled(construct));
-    let Body { dag, blocks, origins, names, unmodelled, undefs, objects, constant_loads, .. } = body;
+    let Body { dag, blocks, origins, names, unmodelled, undefs, objects, constant_loads, vector_loads, .. } = body;
     Ok(Function {
         name,
         linkage,
@@ -219,6 +219,7 @@ fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>) -> Parsed<Func
         undefs,
         objects,
         constant_loads,
+        vector_loads,
         group_size: attributes.group_size.unwrap_or(LARGEST_GROUP).clamp(1, LARGEST_GROUP),
     })
 }

@@ -98,7 +98,7 @@ impl<'a> Body<'a> {
         let shape = self.cursor.shape(self.context)?;
         let mut initializer = self.cursor.clone();
         let is_local = space == 3 && matches!(initializer.peek(), "undef" | "poison");
-        if !is_local && !(is_constant && matches!(space, 1 | 4) && !self.context.layout.big_endian) {
+        if !(is_local || is_constant && matches!(space, 1 | 4) && !self.context.layout.big_endian) {
             return Ok(None);
         }
         while !self.cursor.starts_line() && self.cursor.kind() != Kind::End && self.cursor.ahead(1).peek() != "align" {

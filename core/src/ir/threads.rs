@@ -15,7 +15,8 @@ impl Body<'_> {
         Ok(())
     }
 
-    /// Without atomics, a fence within a work-group matters only beside a barrier, which orders everything itself.
+    /// Without atomics a fence matters only beside a barrier, which orders everything itself. A function's caller may
+    /// have atomics; the waits on entry and return then serve within the work-group, which shares its cache.
     pub fn fence(&mut self) -> Parsed<Operand> {
         let mut scope = "".into();
         if self.cursor.eat("syncscope") {
@@ -23,8 +24,8 @@ impl Body<'_> {
             scope = self.cursor.name(Kind::Text, "the name of a scope")?;
             self.cursor.expect(")")?;
         }
-        if !matches!(scope.trim_end_matches("-one-as"), "workgroup" | "wavefront" | "singlethread") {
-            return Err(self.unsupported("a `fence` beyond the work-group"));
+        if !self.is_kernel && !matches!(scope.trim_end_matches("-one-as"), "workgroup" | "wavefront" | "singlethread") {
+            return Err(self.unsupported("a `fence` beyond the work-group, outside a kernel,"));
         }
         if !["acquire", "release", "acq_rel", "seq_cst"].iter().any(|ordering| self.cursor.eat(ordering)) {
             return Err(self.cursor.expected("an ordering, such as `acquire`"));

@@ -16,7 +16,7 @@ const MAX_TERM_WIDTH: u32 = 4 * MAX_INT_WIDTH;
 
 /// Each built-in function with its number of operands.
 #[rustfmt::skip]
-const BUILTINS: [(&str, usize); 46] = [
+const BUILTINS: [(&str, usize); 47] = [
     ("int", 1), ("bits", 1), ("float", 2), ("zero_extend", 2), ("sign_extend", 2), ("concat", 2),
     ("popcount", 1), ("leading_zeros", 1), ("trailing_zeros", 1), ("reverse", 2),
     ("is_nan", 1), ("is_inf", 1), ("is_zero", 1), ("is_subnormal", 1), ("magnitude", 1), ("flush", 1), ("with_nan", 2),
@@ -24,6 +24,7 @@ const BUILTINS: [(&str, usize); 46] = [
     ("reciprocal_root", 1), ("scale", 2), ("convert", 2),
     ("from_unsigned", 2), ("from_signed", 2), ("to_unsigned", 2), ("to_signed", 2),
     ("within_ulp", 3), ("any", 1), ("is_poison", 1), ("read", 3), ("write", 3), ("exchange", 1),
+    ("read_frozen", 3),
     ("flushes_input", 1), ("flushes_output", 1), ("input_loses_sign", 1), ("output_loses_sign", 1),
     ("ieee_mode", 0), ("clamp_mode", 0), ("known", 1), ("not_poison", 1), ("one_use", 1),
 ];
@@ -162,7 +163,7 @@ impl Evaluator<'_> {
                 let index = index.ok_or_else(|| self.error(args[0].span, "only a parameter can be poison"))?;
                 Ok(Value::Typed(self.input(Input::Poison(index), 1), Type::I1))
             }
-            "read" | "write" | "exchange" => self.touch_memory(name, args),
+            "read" | "read_frozen" | "write" | "exchange" => self.touch_memory(name, args),
             "any" => Err(self.error(name.span, "only an `op` or an `inst` can leave a value open")),
             "is_poison" => Err(self.error(name.span, "only an `op` knows of poison; a guard has `not_poison`")),
             "known" | "not_poison" | "one_use" => {
@@ -272,7 +273,7 @@ impl Evaluator<'_> {
         }
     }
 
-    /// `read(memory, address, type)`, `write(memory, address, value)` and `exchange(memory)`.
+    /// `read(memory, address, type)`, `read_frozen`, `write(memory, address, value)` and `exchange(memory)`.
     fn touch_memory(&mut self, name: &Name, args: &[Expr]) -> Result<Value> {
         let Value::Memory(parameter, memory @ Type::Memory(space)) = self.evaluate(&args[0])? else {
             return Err(self.error(args[0].span, "expected a memory parameter"));
@@ -282,7 +283,7 @@ impl Evaluator<'_> {
         }
         if name.text == "exchange" {
             let (address, no) = (self.terms.number(space.address_bits(), 0), self.terms.truth(false));
-            self.touch = Some(Touch { parameter, address, bytes: 0, writes: true });
+            self.touch = Some(Touch { parameter, address, bytes: 0, writes: true, frozen_to: None });
             return Ok(Value::Stored(no, no, memory));
         }
         let address = self.typed(&args[1], Type::Int(space.address_bits()))?;
@@ -308,7 +309,11 @@ impl Evaluator<'_> {
         if ty.width() % 8 != 0 {
             return Err(self.error(args[2].span, format!("`{ty}` is not a whole number of bytes")));
         }
-        self.touch = Some(Touch { parameter, address, bytes: ty.width() / 8, writes });
+        let frozen_to = (name.text == "read_frozen").then(|| {
+            self.choose(ty.width());
+            self.choices.len() - 1
+        });
+        self.touch = Some(Touch { parameter, address, bytes: ty.width() / 8, writes, frozen_to });
         Ok(value)
     }
 }

@@ -26,6 +26,7 @@ pub struct Touch {
     pub address: Term,
     pub bytes: u32,
     pub writes: bool,
+    pub frozen_to: Option<usize>,
 }
 
 pub struct Evaluator<'d> {

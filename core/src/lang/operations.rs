@@ -100,6 +100,7 @@ impl Evaluator<'_> {
             address: self.formula(&[touch.address]),
             bytes: touch.bytes,
             writes: touch.writes,
+            frozen_to: touch.frozen_to,
         });
         if memory.is_some() != parameters.iter().any(|parameter| parameter.ty.is_memory()) {
             return Err(self.error(item.name.span, "a definition that takes memory must `read` or `write` it"));

@@ -1,4 +1,4 @@
-// Simplifying a bit-field extraction. The instructions take offset and width modulo 32, so a width of 32 is a width of 0.
+// Simplifying a bit-field extraction. The instructions take offset and width modulo 32, so a width of 32 is one of 0.
 truelow 1
 
 combine bfe_of_no_bits on amdgpu for OP in ubfe, sbfe

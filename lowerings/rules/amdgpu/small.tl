@@ -18,12 +18,14 @@ expand small_zext on amdgpu for T in small
 expand small_sext on amdgpu for T in small
     sext[i32](a: T) => ashr(shl(with_spare_bits(a), {32 - T.bits}), {32 - T.bits})
 
-expand small_extension on amdgpu for T in small for EXTEND in zext, sext for (R, RESIZE) in (i8, trunc), (i16, trunc), (i64, sext)
+expand small_extension on amdgpu
+    for T in small for EXTEND in zext, sext for (R, RESIZE) in (i8, trunc), (i16, trunc), (i64, sext)
     EXTEND[R](a: T) => RESIZE(EXTEND[i32](a))
 
 expand small_of_other on amdgpu
     for T in small
-    for (OP, FROM, RESIZE) in (zext, i1, zext), (sext, i1, sext), (trunc, i8, zext), (trunc, i16, zext), (trunc, i64, trunc)
+    for (OP, FROM, RESIZE) in (zext, i1, zext), (sext, i1, sext), (trunc, i8, zext), (trunc, i16, zext),
+                              (trunc, i64, trunc)
     OP[T](a: FROM) => trunc(RESIZE[i32](a))
 
 expand small_to_truth_value on amdgpu for T in small

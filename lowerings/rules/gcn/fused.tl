@@ -5,7 +5,8 @@ select median_of_bounds on gcn for (S, NAME, LESS) in (u, u32, <=u), (s, i32, <=
     {S}min(raised @ {S}max(x: i32, #LOW), #HIGH) if LOW LESS HIGH prefer one_use(raised) => v_med3_{NAME}(x, LOW, HIGH)
 
 select median_of_bounds_reversed on gcn for (S, NAME, LESS) in (u, u32, <=u), (s, i32, <=s)
-    {S}max(lowered @ {S}min(x: i32, #HIGH), #LOW) if LOW LESS HIGH prefer one_use(lowered) => v_med3_{NAME}(x, LOW, HIGH)
+    {S}max(lowered @ {S}min(x: i32, #HIGH), #LOW) if LOW LESS HIGH prefer one_use(lowered)
+ => v_med3_{NAME}(x, LOW, HIGH)
 
 select median_from_zero on gcn
     umin(raised @ smax(x: i32, 0), #HIGH) if HIGH >=s 0 prefer one_use(raised) => v_med3_i32(x, 0, HIGH)
@@ -24,7 +25,8 @@ select three_operands on gfx9
 // Each predicate has one order of operands that is right for NaNs and for zeros. A select flushes nothing.
 select legacy_min on gcn, !vi
     for (P, A, B, FIRST, SECOND) in (olt, a, b, a, b), (uge, b, a, a, b), (ogt, b, a, b, a), (ule, a, b, b, a)
-    select(test @ fcmp.P(a: f32, b), A, B) if !flushes_input(f32) prefer one_use(test) => v_min_legacy_f32(FIRST, SECOND)
+    select(test @ fcmp.P(a: f32, b), A, B) if !flushes_input(f32) prefer one_use(test)
+ => v_min_legacy_f32(FIRST, SECOND)
 
 /// Which zero a tie gives is not known, so one operand must be a constant that is none.
 select legacy_max on gcn, !vi

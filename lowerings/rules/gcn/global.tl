@@ -4,16 +4,20 @@ truelow 1
 // SI has only buffer instructions, with a descriptor of all memory.
 select addr64_load_at_offset on si
     for M in global, constant
-    for (T, W, BYTES) in (i8, ubyte, 1), (i16, ushort, 2), (f16, ushort, 2), (i32, dword, 4), (f32, dword, 4),
-                         (i64, dwordx2, 4), (f64, dwordx2, 4)
-    load[T](memory: M, add(base: i64, #OFFSET), #ALIGN) if is_aligned(ALIGN, BYTES) && OFFSET <u 4096
+    for (LOAD, T, W, BYTES) in (load, i8, ubyte, 1), (load, i16, ushort, 2), (load, f16, ushort, 2),
+                               (load, i32, dword, 4), (load, f32, dword, 4), (load, i64, dwordx2, 4),
+                               (load, f64, dwordx2, 4), (load_lanes, i16, ushort, 2), (load_lanes, i32, dword, 4),
+                               (load_lanes, i64, dwordx2, 4)
+    LOAD[T](memory: M, add(base: i64, #OFFSET), #ALIGN) if is_aligned(ALIGN, BYTES) && OFFSET <u 4096
  => addr64_load_{W}_{M}(memory, base, {whole_memory()}, {OFFSET.lo})
 
 select addr64_load on si
     for M in global, constant
-    for (T, W, BYTES) in (i8, ubyte, 1), (i16, ushort, 2), (f16, ushort, 2), (i32, dword, 4), (f32, dword, 4),
-                         (i64, dwordx2, 4), (f64, dwordx2, 4)
-    load[T](memory: M, base: i64, #ALIGN) if is_aligned(ALIGN, BYTES)
+    for (LOAD, T, W, BYTES) in (load, i8, ubyte, 1), (load, i16, ushort, 2), (load, f16, ushort, 2),
+                               (load, i32, dword, 4), (load, f32, dword, 4), (load, i64, dwordx2, 4),
+                               (load, f64, dwordx2, 4), (load_lanes, i16, ushort, 2), (load_lanes, i32, dword, 4),
+                               (load_lanes, i64, dwordx2, 4)
+    LOAD[T](memory: M, base: i64, #ALIGN) if is_aligned(ALIGN, BYTES)
  => addr64_load_{W}_{M}(memory, base, {whole_memory()}, 0)
 
 select addr64_extending_load_at_offset on si
@@ -48,9 +52,11 @@ select addr64_store on si
 // CI and VI use FLAT, which has no offset.
 select flat_load on gcn
     for M in global, constant, flat
-    for (T, W, BYTES) in (i8, ubyte, 1), (i16, ushort, 2), (f16, ushort, 2), (i32, dword, 4), (f32, dword, 4),
-                         (i64, dwordx2, 4), (f64, dwordx2, 4)
-    load[T](memory: M, base: i64, #ALIGN) if is_aligned(ALIGN, BYTES)
+    for (LOAD, T, W, BYTES) in (load, i8, ubyte, 1), (load, i16, ushort, 2), (load, f16, ushort, 2),
+                               (load, i32, dword, 4), (load, f32, dword, 4), (load, i64, dwordx2, 4),
+                               (load, f64, dwordx2, 4), (load_lanes, i16, ushort, 2), (load_lanes, i32, dword, 4),
+                               (load_lanes, i64, dwordx2, 4)
+    LOAD[T](memory: M, base: i64, #ALIGN) if is_aligned(ALIGN, BYTES)
  => flat_load_{W}_{M}(memory, base)
 
 select flat_extending_load on gcn
@@ -70,16 +76,20 @@ select flat_store on gcn
 // GFX9's forms for global memory have a signed offset.
 select gfx9_load_at_offset on gfx9
     for M in global, constant
-    for (T, W, BYTES) in (i8, ubyte, 1), (i16, ushort, 2), (f16, ushort, 2), (i32, dword, 4), (f32, dword, 4),
-                         (i64, dwordx2, 4), (f64, dwordx2, 4)
-    load[T](memory: M, add(base: i64, #OFFSET), #ALIGN) if is_aligned(ALIGN, BYTES) && fits_signed(OFFSET, 13)
+    for (LOAD, T, W, BYTES) in (load, i8, ubyte, 1), (load, i16, ushort, 2), (load, f16, ushort, 2),
+                               (load, i32, dword, 4), (load, f32, dword, 4), (load, i64, dwordx2, 4),
+                               (load, f64, dwordx2, 4), (load_lanes, i16, ushort, 2), (load_lanes, i32, dword, 4),
+                               (load_lanes, i64, dwordx2, 4)
+    LOAD[T](memory: M, add(base: i64, #OFFSET), #ALIGN) if is_aligned(ALIGN, BYTES) && fits_signed(OFFSET, 13)
  => gfx9_load_{W}_{M}(memory, base, {OFFSET.lo})
 
 select gfx9_load on gfx9
     for M in global, constant, flat
-    for (T, W, BYTES) in (i8, ubyte, 1), (i16, ushort, 2), (f16, ushort, 2), (i32, dword, 4), (f32, dword, 4),
-                         (i64, dwordx2, 4), (f64, dwordx2, 4)
-    load[T](memory: M, base: i64, #ALIGN) if is_aligned(ALIGN, BYTES)
+    for (LOAD, T, W, BYTES) in (load, i8, ubyte, 1), (load, i16, ushort, 2), (load, f16, ushort, 2),
+                               (load, i32, dword, 4), (load, f32, dword, 4), (load, i64, dwordx2, 4),
+                               (load, f64, dwordx2, 4), (load_lanes, i16, ushort, 2), (load_lanes, i32, dword, 4),
+                               (load_lanes, i64, dwordx2, 4)
+    LOAD[T](memory: M, base: i64, #ALIGN) if is_aligned(ALIGN, BYTES)
  => gfx9_load_{W}_{M}(memory, base, 0)
 
 select gfx9_extending_load_at_offset on gfx9

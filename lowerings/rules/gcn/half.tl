@@ -21,7 +21,8 @@ select float_to_half on gcn, !vi
 select convert_half on vi for (OP, R, T) in (fpext, f32, f16), (fptrunc, f16, f32)
     OP[R](a: T) => v_cvt_{R}_{T}_vi(a)
 
-select half_in_carrier on gcn for (OP, INSTRUCTION) in (half_from_carrier, v_cvt_f16_f32), (carrier_from_half, v_cvt_f32_f16)
+select half_in_carrier on gcn
+    for (OP, INSTRUCTION) in (half_from_carrier, v_cvt_f16_f32), (carrier_from_half, v_cvt_f32_f16)
     OP(a) => INSTRUCTION(a)
 
 select short_to_half_directly on vi for (OP, I) in (uitofp, u16), (sitofp, i16)

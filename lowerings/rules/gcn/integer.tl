@@ -65,7 +65,8 @@ select shift_i64_reversed on gcn
 select fshr on gcn
     fshr(high: i32, low, amount) => v_alignbit_b32(high, low, amount)
 
-select byte_selection on gcn for (OP, INSTRUCTION) in (alignbit, v_alignbit_b32), (alignbyte, v_alignbyte_b32), (perm, v_perm_b32)
+select byte_selection on gcn
+    for (OP, INSTRUCTION) in (alignbit, v_alignbit_b32), (alignbyte, v_alignbyte_b32), (perm, v_perm_b32)
     amdgcn.OP(high, low, selector) => INSTRUCTION(high, low, selector)
 
 select min_max on gcn for (OP, NAME) in (umin, min_u32), (umax, max_u32), (smin, min_i32), (smax, max_i32)

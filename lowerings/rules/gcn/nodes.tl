@@ -2,7 +2,8 @@
 truelow 1
 
 select unary_node on gcn
-    for (OP, NAME) in (exp2, exp), (log, log), (sin, sin), (cos, cos), (rcp_legacy, rcp_legacy), (rsq_legacy, rsq_legacy)
+    for (OP, NAME) in (exp2, exp), (log, log), (sin, sin), (cos, cos), (rcp_legacy, rcp_legacy),
+                      (rsq_legacy, rsq_legacy)
     amdgcn.OP(a) => v_{NAME}_f32(a)
 
 select unary_float_node on gcn

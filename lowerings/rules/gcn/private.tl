@@ -2,17 +2,22 @@
 truelow 1
 
 select private_load_at_offset on gcn
-    for (T, W, BYTES) in (i8, ubyte, 1), (i16, ushort, 2), (f16, ushort, 2), (i32, dword, 4), (f32, dword, 4)
-    load[T](memory: private, add(base: i32, #OFFSET), #ALIGN)
+    for (LOAD, T, W, BYTES) in (load, i8, ubyte, 1), (load, i16, ushort, 2), (load, f16, ushort, 2),
+                               (load, i32, dword, 4), (load, f32, dword, 4), (load_lanes, i16, ushort, 2),
+                               (load_lanes, i32, dword, 4)
+    LOAD[T](memory: private, add(base: i32, #OFFSET), #ALIGN)
         if is_aligned(ALIGN, BYTES) && OFFSET <u 4096 && known(base >=s 0)
  => scratch_load_{W}(memory, base, OFFSET)
 
-select load_byte_or_short on gcn for (T, W, BYTES) in (i8, ubyte, 1), (i16, ushort, 2), (f16, ushort, 2)
-    load[T](memory: private, base: i32, #ALIGN) if is_aligned(ALIGN, BYTES)
+select load_byte_or_short on gcn
+    for (LOAD, T, W, BYTES) in (load, i8, ubyte, 1), (load, i16, ushort, 2), (load, f16, ushort, 2),
+                               (load_lanes, i16, ushort, 2)
+    LOAD[T](memory: private, base: i32, #ALIGN) if is_aligned(ALIGN, BYTES)
  => scratch_load_{W}(memory, base, 0)
 
-select load_dword on gcn for T in i32, f32
-    load[T](memory: private, base: i32, #ALIGN) if is_aligned(ALIGN, 4)
+select load_dword on gcn
+    for (LOAD, T) in (load, i32), (load, f32), (load_lanes, i32)
+    LOAD[T](memory: private, base: i32, #ALIGN) if is_aligned(ALIGN, 4)
  => scratch_load_dword(memory, base, 0)
 
 select private_extending_load_at_offset on gcn

@@ -65,7 +65,8 @@ select scalar_sext_i64 on gcn
     sext[i64](a: i32) => pair(a, s_ashr_i32(a, 31))
 
 select scalar_select_by_immediate on gcn
-    for (P, NAME, FITS) in (slt, lt_i, fits_signed), (sgt, gt_i, fits_signed), (ult, lt_u, fits_unsigned), (ugt, gt_u, fits_unsigned)
+    for (P, NAME, FITS) in (slt, lt_i, fits_signed), (sgt, gt_i, fits_signed), (ult, lt_u, fits_unsigned),
+                           (ugt, gt_u, fits_unsigned)
     select(icmp.P(x: i32, #K), a: i32, b) if FITS(K, 16) prefer K >s 64 || K <s -16
  => s_cselect_b32(a, b, s_cmpk_{NAME}32(x, K))
 
@@ -82,17 +83,24 @@ select scalar_icmp on gcn
 
 // Loads from constant memory at a uniform address. The offset goes into the shortest field that holds it.
 select scalar_load_at_offset on gcn
-    for (FORMAT, SHIFT, FIRST, END) in (smrd, 2, 0, 0x400), (smem, 0, 0, 0x10_0000), (smrd_literal, 2, 0x400, 0x1_0000_0000)
-    for (T, W) in (i32, dword), (f32, dword), (i64, dwordx2), (f64, dwordx2)
-    load[T](memory: constant, add(base: i64, #OFFSET), #ALIGN)
+    for (FORMAT, SHIFT, FIRST, END) in (smrd, 2, 0, 0x400), (smem, 0, 0, 0x10_0000),
+                                       (smrd_literal, 2, 0x400, 0x1_0000_0000)
+    for (LOAD, T, W) in (load, i32, dword), (load, f32, dword), (load, i64, dwordx2), (load, f64, dwordx2),
+                        (load_lanes, i32, dword), (load_lanes, i64, dwordx2)
+    LOAD[T](memory: constant, add(base: i64, #OFFSET), #ALIGN)
         if is_aligned(ALIGN, 4) && OFFSET & 3 == 0 && OFFSET >=u FIRST && OFFSET <u END
  => {FORMAT}_load_{W}(memory, base, {OFFSET.lo >>u SHIFT})
 
-select scalar_load_at_register on gcn for (T, W) in (i32, dword), (f32, dword), (i64, dwordx2), (f64, dwordx2)
-    load[T](memory: constant, add(base: i64, offset), #ALIGN) if is_aligned(ALIGN, 4) && known(offset & ~0xffff_fffc == 0)
+select scalar_load_at_register on gcn
+    for (LOAD, T, W) in (load, i32, dword), (load, f32, dword), (load, i64, dwordx2), (load, f64, dwordx2),
+                        (load_lanes, i32, dword), (load_lanes, i64, dwordx2)
+    LOAD[T](memory: constant, add(base: i64, offset), #ALIGN)
+    if is_aligned(ALIGN, 4) && known(offset & ~0xffff_fffc == 0)
  => s_load_{W}(memory, base, offset.lo)
 
 select scalar_load on gcn
     for FORMAT in smrd, smem
-    for (T, W) in (i8, dword), (i16, dword), (f16, dword), (i32, dword), (f32, dword), (i64, dwordx2), (f64, dwordx2)
-    load[T](memory: constant, address: i64, #ALIGN) if is_aligned(ALIGN, 4) => {FORMAT}_load_{W}(memory, address, 0)
+    for (LOAD, T, W) in (load, i8, dword), (load, i16, dword), (load, f16, dword), (load, i32, dword),
+                        (load, f32, dword), (load, i64, dwordx2), (load, f64, dwordx2), (load_lanes, i16, dword),
+                        (load_lanes, i32, dword), (load_lanes, i64, dwordx2)
+    LOAD[T](memory: constant, address: i64, #ALIGN) if is_aligned(ALIGN, 4) => {FORMAT}_load_{W}(memory, address, 0)

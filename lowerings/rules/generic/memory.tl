@@ -6,7 +6,8 @@ fn needs_split(align, T, wide) = !is_aligned(align, if T.bits == 64 then wide el
 
 /// The upper half has only the alignment that its offset leaves.
 expand load_in_halves
-    for (M, P, WIDE) in (private, i32, 0), (global32, i32, 0), (local, i32, 4), (global, i64, 4), (flat, i64, 4), (constant, i64, 4)
+    for (M, P, WIDE) in (private, i32, 0), (global32, i32, 0), (local, i32, 4), (global, i64, 4), (flat, i64, 4),
+                        (constant, i64, 4)
     for (T, HALF) in (i16, i8), (i32, i16), (i64, i32)
     load[T](memory: M, address: P, #ALIGN) if is_power_of_two(ALIGN) && needs_split(ALIGN, T, WIDE)
  => let align = {if ALIGN <u HALF.bits /u 8 then ALIGN else HALF.bits /u 8}
@@ -21,7 +22,8 @@ expand store_in_halves
     store(lower, add(address, {HALF.bits /u 8}), trunc[HALF](lshr(value, {HALF.bits})), align)
 
 expand load_float_as_integer
-    for (M, P, WIDE) in (private, i32, 0), (global32, i32, 0), (local, i32, 4), (global, i64, 4), (flat, i64, 4), (constant, i64, 4)
+    for (M, P, WIDE) in (private, i32, 0), (global32, i32, 0), (local, i32, 4), (global, i64, 4), (flat, i64, 4),
+                        (constant, i64, 4)
     for (T, BITS) in (f16, i16), (f32, i32), (f64, i64)
     load[T](memory: M, address: P, #ALIGN) if needs_split(ALIGN, T, WIDE) => bitcast(load[BITS](memory, address, ALIGN))
 
@@ -31,11 +33,14 @@ expand store_float_as_integer
     store(memory: M, address: P, value: T, #ALIGN) if needs_split(ALIGN, T, WIDE)
  => store(memory, address, bitcast[BITS](value), ALIGN)
 
-expand load_three_bytes for (M, P, WIDE) in (private, i32, 0), (global32, i32, 0), (local, i32, 4), (global, i64, 4), (flat, i64, 4), (constant, i64, 4)
+expand load_three_bytes
+    for (M, P, WIDE) in (private, i32, 0), (global32, i32, 0), (local, i32, 4), (global, i64, 4), (flat, i64, 4),
+                        (constant, i64, 4)
     load[i24](memory: M, address: P, #ALIGN)
  => or(zext(load[i16](memory, address, ALIGN)), shl(zext(load[i8](memory, add(address, 2), 1)), 16))
 
-expand store_three_bytes for (M, P, WIDE) in (private, i32, 0), (global32, i32, 0), (local, i32, 4), (global, i64, 4), (flat, i64, 4)
+expand store_three_bytes
+    for (M, P, WIDE) in (private, i32, 0), (global32, i32, 0), (local, i32, 4), (global, i64, 4), (flat, i64, 4)
     store(memory: M, address: P, value: i24, #ALIGN)
  => store(store(memory, address, trunc[i16](value), ALIGN), add(address, 2), trunc[i8](lshr(value, 16)), 1)
 

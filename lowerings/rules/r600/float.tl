@@ -1,4 +1,4 @@
-// R600's operations on `float`. It has no other format, and always flushes denormals.
+// R600's operations on `float`. It computes in no other format, and always flushes denormals.
 truelow 1
 
 select r600_arithmetic on r600 for (OP, INSTRUCTION) in (fadd, ADD), (fmul, MUL_IEEE)
@@ -10,7 +10,8 @@ select r600_fsub on r600
 select r600_fma on r600 for OP in fma, fmuladd
     OP(a: f32, b, c) => FMA(a, b, c)
 
-select r600_round_to_integer on r600 for (OP, INSTRUCTION) in (ftrunc, TRUNC), (ffloor, FLOOR), (fceil, CEIL), (frint, RNDNE)
+select r600_round_to_integer on r600
+    for (OP, INSTRUCTION) in (ftrunc, TRUNC), (ffloor, FLOOR), (fceil, CEIL), (frint, RNDNE)
     OP(a: f32) => INSTRUCTION(a)
 
 select r600_approximate on r600
@@ -32,7 +33,8 @@ select r600_fcopysign on r600 for (T, MASK) in (f16, 0x7fff), (f32, 0x7fff_ffff)
     fcopysign(a: T, sign) => BFI_INT(MASK, a, sign)
 
 select r600_fcmp on r600
-    for (P, NAME, A, B) in (oeq, E, a, b), (une, NE, a, b), (ogt, GT, a, b), (oge, GE, a, b), (olt, GT, b, a), (ole, GE, b, a)
+    for (P, NAME, A, B) in (oeq, E, a, b), (une, NE, a, b), (ogt, GT, a, b), (oge, GE, a, b), (olt, GT, b, a),
+                           (ole, GE, b, a)
     fcmp.P(a: f32, b) => as_mask(SET{NAME}_DX10(A, B))
 
 expand r600_unordered_by_negation on r600

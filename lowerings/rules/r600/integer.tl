@@ -29,7 +29,8 @@ select r600_fshr on r600
     fshr(high: i32, low, amount) => BIT_ALIGN_INT(high, low, amount)
 
 select r600_ternary_node on r600
-    for (FAMILY, OP, INSTRUCTION) in (amdgcn, ubfe, BFE_UINT), (amdgcn, sbfe, BFE_INT), (amdgcn, alignbit, BIT_ALIGN_INT),
+    for (FAMILY, OP, INSTRUCTION) in (amdgcn, ubfe, BFE_UINT), (amdgcn, sbfe, BFE_INT),
+                                     (amdgcn, alignbit, BIT_ALIGN_INT),
                                      (amdgpu, bfi, BFI_INT)
     FAMILY.OP(a, b, c) => INSTRUCTION(a, b, c)
 

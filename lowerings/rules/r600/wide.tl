@@ -41,12 +41,14 @@ select r600_equality_i64 on r600 for (P, NAME, BOTH) in (eq, SETE_INT, AND_INT),
     icmp.P(a: i64, b) => as_mask(BOTH(NAME(a.lo, b.lo), NAME(a.hi, b.hi)))
 
 select r600_order_i64 on r600
-    for (P, LOW, HIGH, A, B) in (ugt, GT, UINT, a, b), (uge, GE, UINT, a, b), (ult, GT, UINT, b, a), (ule, GE, UINT, b, a),
+    for (P, LOW, HIGH, A, B) in (ugt, GT, UINT, a, b), (uge, GE, UINT, a, b), (ult, GT, UINT, b, a),
+                                (ule, GE, UINT, b, a),
                                 (sgt, GT, INT, a, b), (sge, GE, INT, a, b), (slt, GT, INT, b, a), (sle, GE, INT, b, a)
     icmp.P(a: i64, b) => as_mask(CNDE_INT(XOR_INT(a.hi, b.hi), SET{LOW}_UINT(A.lo, B.lo), SETGT_{HIGH}(A.hi, B.hi)))
 
 select r600_select_pair on r600 for T in i64, f64
-    select(condition, a: T, b) => pair(CNDE_INT(as_word(condition), b.lo, a.lo), CNDE_INT(as_word(condition), b.hi, a.hi))
+    select(condition, a: T, b)
+ => pair(CNDE_INT(as_word(condition), b.lo, a.lo), CNDE_INT(as_word(condition), b.hi, a.hi))
 
 select r600_ctpop_i64 on r600
     ctpop(a: i64) => pair(ADD_INT(BCNT_INT(a.hi), BCNT_INT(a.lo)), 0)

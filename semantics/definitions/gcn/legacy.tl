@@ -17,7 +17,8 @@ inst v_mul_legacy_f32(a: f32, b: f32) -> f32 on gcn as vop2 commutes
 
 fn finite_or(r, instead) = if is_inf(r) then copy_sign(instead, r) else r
 
-inst v_{NAME}_legacy_f32(a: f32) -> f32 on gcn, !vi as vop1 for NAME in rcp, rsq = finite_or(v_{NAME}_f32(a), (0.0: f32))
+inst v_{NAME}_legacy_f32(a: f32) -> f32 on gcn, !vi as vop1
+    for NAME in rcp, rsq = finite_or(v_{NAME}_f32(a), (0.0: f32))
 
 inst v_rsq_clamp_{T}(a: T) -> T on gcn, !vi as vop1
     for (T, GREATEST) in (f32, 0x1.fffffep127), (f64, 0x1.fffffffffffffp1023)

@@ -10,7 +10,8 @@ fn misses_local(base, offset, any_base, bytes) =
 fn misses_pair(base, first, second, any_base) =
     first >=u 255 || second != first + 1 || !any_base && base <s 0 || base & 3 != 0
 
-inst ds_read_{W}_{G}(memory: local, base: b32, offset: imm, limit: m0) -> R on THESE, !OTHERS, !gfx9 as ds("ds_read_{W}")
+inst ds_read_{W}_{G}(memory: local, base: b32, offset: imm, limit: m0) -> R on THESE, !OTHERS, !gfx9
+    as ds("ds_read_{W}")
     for (G, THESE, OTHERS, ANY_BASE) in (si, si, vi, false), (ci, gcn, si, true)
     for (W, T, R, EXTEND) in (u8, i8, b32, zero_extend), (i8, i8, b32, sign_extend), (u16, i16, b32, zero_extend),
                              (i16, i16, b32, sign_extend), (b32, i32, b32, zero_extend), (b64, i64, b64, zero_extend)

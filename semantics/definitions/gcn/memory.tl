@@ -5,16 +5,18 @@ truelow 1
 /// Accesses of more than a dword need only a dword's alignment.
 fn is_unaligned(address, T) = address & (if T.bits == 8 then 0 else if T.bits == 16 then 1 else 3) != 0
 
-// Private memory, through the scratch descriptor in s[0:3]. Its bounds check fails a negative base, whatever the offset.
+// Private memory, through the scratch descriptor in s[0:3]. Its bounds check fails any negative base.
 fn misses_scratch(base, offset, T) = offset >=u 4096 || offset != 0 && base <s 0 || is_unaligned(base + offset, T)
 
 inst scratch_load_{W}(memory: private, base: b32, offset: imm) -> R on gcn as scratch("buffer_load_{W}")
-    for (W, T, R, EXTEND) in (ubyte, i8, b32, zero_extend), (sbyte, i8, b32, sign_extend), (ushort, i16, b32, zero_extend),
+    for (W, T, R, EXTEND) in (ubyte, i8, b32, zero_extend), (sbyte, i8, b32, sign_extend),
+                             (ushort, i16, b32, zero_extend),
                              (sshort, i16, b32, sign_extend), (dword, i32, b32, zero_extend)
     undefined if misses_scratch(base, offset, T)
     = EXTEND(read(memory, base + offset, T), R)
 
-inst scratch_store_{W}(memory: private, value: R, base: b32, offset: imm) -> private on gcn as scratch("buffer_store_{W}")
+inst scratch_store_{W}(memory: private, value: R, base: b32, offset: imm) -> private on gcn
+    as scratch("buffer_store_{W}")
     for (W, T, R) in (byte, i8, b32), (short, i16, b32), (dword, i32, b32)
     undefined if misses_scratch(base, offset, T)
     = write(memory, base + offset, value[0..T.bits])
@@ -39,7 +41,8 @@ inst stack_load_{W}(memory: private, stack: s32, offset: imm) -> b32 on gcn as s
     undefined if misses_stack(stack, offset, 4096)
     = zero_extend(read(memory, (stack >>u 6) + offset, T), i32)
 
-inst stack_store(memory: private, value: b32, stack: s32, offset: imm) -> private on gcn as scratch("buffer_store_dword")
+inst stack_store(memory: private, value: b32, stack: s32, offset: imm) -> private on gcn
+    as scratch("buffer_store_dword")
     undefined if misses_stack(stack, offset, 4096)
     = write(memory, (stack >>u 6) + offset, value)
 
@@ -47,7 +50,8 @@ inst far_stack_load(memory: private, offset: b32, stack: s32) -> b32 on gcn as s
     undefined if misses_stack(stack, offset, 1 << 31)
     = read(memory, (stack >>u 6) + offset, i32)
 
-inst far_stack_store(memory: private, value: b32, offset: b32, stack: s32) -> private on gcn as scratch("buffer_store_dword")
+inst far_stack_store(memory: private, value: b32, offset: b32, stack: s32) -> private on gcn
+    as scratch("buffer_store_dword")
     undefined if misses_stack(stack, offset, 1 << 31)
     = write(memory, (stack >>u 6) + offset, value)
 
@@ -55,11 +59,14 @@ inst far_stack_store(memory: private, value: b32, offset: b32, stack: s32) -> pr
 fn whole_memory() = (0xf000 << 96: i128)
 
 fn displaced(base, offset) = base + sign_extend(offset, i64)
-fn misses_buffer(base, resource, offset, T) = resource != whole_memory() || offset >=u 4096 || is_unaligned(displaced(base, offset), T)
+fn misses_buffer(base, resource, offset, T)
+    = resource != whole_memory() || offset >=u 4096 || is_unaligned(displaced(base, offset), T)
 
-inst addr64_load_{W}_{M}(memory: M, base: b64, resource: s128, offset: imm) -> R on gcn, !vi as addr64("buffer_load_{W}")
+inst addr64_load_{W}_{M}(memory: M, base: b64, resource: s128, offset: imm) -> R on gcn, !vi
+    as addr64("buffer_load_{W}")
     for M in global, constant
-    for (W, T, R, EXTEND) in (ubyte, i8, b32, zero_extend), (sbyte, i8, b32, sign_extend), (ushort, i16, b32, zero_extend),
+    for (W, T, R, EXTEND) in (ubyte, i8, b32, zero_extend), (sbyte, i8, b32, sign_extend),
+                             (ushort, i16, b32, zero_extend),
                              (sshort, i16, b32, sign_extend), (dword, i32, b32, zero_extend),
                              (dwordx2, i64, b64, zero_extend)
     undefined if misses_buffer(base, resource, offset, T)
@@ -83,14 +90,16 @@ inst tbuffer_load_format_x(memory: global, index: b32, resource: s128, offset: i
     undefined if misses_typed(resource, index, offset)
     = read(memory, typed_address(resource, index, offset), i32)
 
-inst tbuffer_store_format_x(memory: global, value: b32, index: b32, resource: s128, offset: imm) -> global on gcn as mtbuf
+inst tbuffer_store_format_x(memory: global, value: b32, index: b32, resource: s128, offset: imm) -> global on gcn
+    as mtbuf
     undefined if misses_typed(resource, index, offset)
     = write(memory, typed_address(resource, index, offset), value)
 
 // FLAT has no offset on CI and VI.
 inst flat_load_{W}_{M}(memory: M, address: b64) -> R on gcn, !si, !gfx9 as flat("flat_load_{W}")
     for M in global, constant, flat
-    for (W, T, R, EXTEND) in (ubyte, i8, b32, zero_extend), (sbyte, i8, b32, sign_extend), (ushort, i16, b32, zero_extend),
+    for (W, T, R, EXTEND) in (ubyte, i8, b32, zero_extend), (sbyte, i8, b32, sign_extend),
+                             (ushort, i16, b32, zero_extend),
                              (sshort, i16, b32, sign_extend), (dword, i32, b32, zero_extend),
                              (dwordx2, i64, b64, zero_extend)
     undefined if is_unaligned(address, T)
@@ -104,11 +113,13 @@ inst flat_store_{W}_{M}(memory: M, address: b64, value: R) -> M on gcn, !si, !gf
 
 /// GFX9's offset is signed for global memory. A flat address is sorted into its space before the offset is added, so
 /// there only 0 is given a meaning.
-fn misses_gfx9(base, offset, reach, T) = offset <s -reach || offset >=s reach && offset != 0 || is_unaligned(displaced(base, offset), T)
+fn misses_gfx9(base, offset, reach, T)
+    = offset <s -reach || offset >=s reach && offset != 0 || is_unaligned(displaced(base, offset), T)
 
 inst gfx9_load_{W}_{M}(memory: M, base: b64, offset: imm) -> R on gfx9 as FORMAT("{FORMAT}_load_{W}")
     for (M, FORMAT, REACH) in (global, global, 4096), (constant, global, 4096), (flat, flat, 0)
-    for (W, T, R, EXTEND) in (ubyte, i8, b32, zero_extend), (sbyte, i8, b32, sign_extend), (ushort, i16, b32, zero_extend),
+    for (W, T, R, EXTEND) in (ubyte, i8, b32, zero_extend), (sbyte, i8, b32, sign_extend),
+                             (ushort, i16, b32, zero_extend),
                              (sshort, i16, b32, sign_extend), (dword, i32, b32, zero_extend),
                              (dwordx2, i64, b64, zero_extend)
     undefined if misses_gfx9(base, offset, REACH, T)

@@ -5,7 +5,8 @@ truelow 1
 op amdgcn.NAME(a: f32) -> f32 intrinsic INTRINSIC
     for (NAME, INTRINSIC, INSTRUCTION) in (exp2, "llvm.amdgcn.exp2", v_exp_f32), (log, "llvm.amdgcn.log", v_log_f32),
         (sin, "llvm.amdgcn.sin", v_sin_f32), (cos, "llvm.amdgcn.cos", v_cos_f32),
-        (rcp_legacy, "llvm.amdgcn.rcp.legacy", v_rcp_legacy_f32), (rsq_legacy, "llvm.amdgcn.rsq.legacy", v_rsq_legacy_f32)
+        (rcp_legacy, "llvm.amdgcn.rcp.legacy", v_rcp_legacy_f32),
+        (rsq_legacy, "llvm.amdgcn.rsq.legacy", v_rsq_legacy_f32)
     = INSTRUCTION(a)
 
 op amdgcn.NAME(a: T) -> T where T: float intrinsic INTRINSIC
@@ -25,7 +26,8 @@ op amdgcn.frexp_exp(a: T) -> i32 where T: float intrinsic "llvm.amdgcn.frexp.exp
 op amdgcn.fmul_legacy(a: f32, b: f32) -> f32 intrinsic "llvm.amdgcn.fmul.legacy" = v_mul_legacy_f32(a, b)
 op amdgcn.fmad_ftz(a: f32, b: f32, c: f32) -> f32 intrinsic "llvm.amdgcn.fmad.ftz" = v_mad_f32(a, b, c)
 op amdgcn.trig_preop(x: f64, segment: i32) -> f64 intrinsic "llvm.amdgcn.trig.preop" = v_trig_preop_f64(x, segment)
-op amdgcn.alignbyte(a: i32, b: i32, amount: i32) -> i32 intrinsic "llvm.amdgcn.alignbyte" = v_alignbyte_b32(a, b, amount)
+op amdgcn.alignbyte(a: i32, b: i32, amount: i32) -> i32 intrinsic "llvm.amdgcn.alignbyte"
+    = v_alignbyte_b32(a, b, amount)
 
 fn div_scaled(numerator: T, denominator, scales_numerator) =
     let x = if scales_numerator then numerator else denominator

@@ -16,7 +16,8 @@ op table_base() -> P where P: int
     = launch_table_base()[0..P.bits]
 
 op amdgcn.NAME() -> i64 intrinsic INTRINSIC
-    for (NAME, INTRINSIC) in (dispatch_ptr, "llvm.amdgcn.dispatch.ptr"), (implicitarg_ptr, "llvm.amdgcn.implicitarg.ptr"),
+    for (NAME, INTRINSIC) in (dispatch_ptr, "llvm.amdgcn.dispatch.ptr"),
+                             (implicitarg_ptr, "llvm.amdgcn.implicitarg.ptr"),
                              (kernarg_segment_ptr, "llvm.amdgcn.kernarg.segment.ptr")
     = launch_{NAME}()
 

@@ -8,6 +8,12 @@ op load(memory: M, address: P, align: i32) -> T where M: memory, P: int, T: valu
     undefined if is_poison(address) || is_poison(align) || is_misaligned(address, align)
     = read(memory, address, T)
 
+/// Several lanes of a vector at once. Poison in one does not reach the others: its bits are then any.
+op load_lanes(memory: M, address: P, align: i32) -> T where M: memory, P: int, T: int
+    requires P.bits == M.address_bits && T.bits %u 16 == 0
+    undefined if is_poison(address) || is_poison(align) || is_misaligned(address, align)
+    = read_frozen(memory, address, T)
+
 op store(memory: M, address: P, value: T, align: i32) -> M where M: memory, P: int, T: value
     requires P.bits == M.address_bits && T.bits %u 8 == 0
     undefined if is_poison(address) || is_poison(align) || is_misaligned(address, align)

@@ -1,6 +1,6 @@
 // R600's (Evergreen's) ALU instructions, under the names of llc's listings.
-// AMD's manual was not at hand. These follow what is recorded of Multi2Sim's emulator and LLVM's instruction tables, and
-// leave open what those do not settle.
+// AMD's manual was not at hand. These follow what is recorded of Multi2Sim's emulator and LLVM's instruction tables,
+// and leave open what those do not settle.
 truelow 1
 
 /// A truth value is a register of all zeros or all ones.
@@ -24,7 +24,8 @@ inst {NAME}_INT(a: b32, b: b32) -> b32 on r600 as alu
     = a OP b
 
 inst NAME(a: b32, b: b32) -> b32 on r600 as alu
-    for (NAME, TWIN) in (MULHI, v_mul_hi_u32), (MULHI_INT, v_mul_hi_i32), (MUL_UINT24, v_mul_u32_u24), (BFM_INT, v_bfm_b32),
+    for (NAME, TWIN) in (MULHI, v_mul_hi_u32), (MULHI_INT, v_mul_hi_i32), (MUL_UINT24, v_mul_u32_u24),
+                        (BFM_INT, v_bfm_b32),
                         (MIN_INT, v_min_i32), (MAX_INT, v_max_i32), (MIN_UINT, v_min_u32), (MAX_UINT, v_max_u32)
     = TWIN(a, b)
 
@@ -38,7 +39,8 @@ inst NAME(a: b32, amount: b32) -> b32 on r600 as alu
     = if amount <u 32 then a SHIFT amount else any(i32)
 
 inst NAME(a: b32, b: b32, c: b32) -> b32 on r600 as alu
-    for (NAME, TWIN) in (BFE_UINT, v_bfe_u32), (BFE_INT, v_bfe_i32), (BFI_INT, v_bfi_b32), (BIT_ALIGN_INT, v_alignbit_b32)
+    for (NAME, TWIN) in (BFE_UINT, v_bfe_u32), (BFE_INT, v_bfe_i32), (BFI_INT, v_bfi_b32),
+                        (BIT_ALIGN_INT, v_alignbit_b32)
     = TWIN(a, b, c)
 
 /// True is -1. There is no less-than.

@@ -78,14 +78,15 @@ impl Limits {
     pub fn literal(self, value: u64, ty: Type) -> Option<u32> {
         match ty {
             _ if !self.takes_constant(ty) || ty == Type::Mask => None,
-            Type::F64 => (value as u32 == 0).then_some((value >> 32) as u32),
+            // The assembler would take a word of up to 64 for an inline integer.
+            Type::F64 => (value as u32 == 0 && value >> 32 > 64).then_some((value >> 32) as u32),
             Type::I64 => (value < 1 << 31).then_some(value as u32),
             _ => Some(value as u32),
         }
     }
 
     fn is_scalar(self, first: u16, count: u16) -> bool {
-        first % count.min(4) == 0 && first + count <= self.scalar_registers()
+        first.is_multiple_of(count.min(4)) && first + count <= self.scalar_registers()
             || (first, count) == (VCC, 2)
             || (first, count) == (M0, 1)
     }

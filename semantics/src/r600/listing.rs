@@ -137,7 +137,7 @@ pub fn write(out: &mut String, lines: &[(Line, Option<&str>)], is_kernel: bool) 
         }
     }
     out.push_str(if is_kernel { "\tCF_END\n" } else { "\tRETURN\n" });
-    out.extend([if program.len() % 2 == 0 { "\tPAD\n" } else { "" }, &fetches, &alus]);
+    out.extend([if program.len().is_multiple_of(2) { "\tPAD\n" } else { "" }, &fetches, &alus]);
 }
 
 pub struct Reader {

@@ -153,6 +153,7 @@ impl Importer<'_> {
                 value = self.with_number("lshr", value, low.into());
                 value = if width < ty.width() { self.with_number("and", value, low_mask(width)) } else { value };
             }
+            Packing::Reference { offset, .. } => value = self.with_number("add", value, offset.into()),
             // The segment is read by whole dwords, which is all that the scalar unit can do.
             Packing::Behind(offset) => {
                 let (address, alignment) =

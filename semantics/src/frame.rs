@@ -38,6 +38,11 @@ pub enum Packing {
     Widened,
     /// In constant memory, this far from the address in the carrier.
     Behind(u64),
+    /// A pointer to these bytes after the address in the carrier, which are a copy of what the argument points to.
+    Reference {
+        offset: u64,
+        size: u64,
+    },
 }
 
 /// Where one scalar is passed.
@@ -82,6 +87,16 @@ pub struct Frame {
     pub segment: (Vec<u64>, Area),
 }
 
+/// The most that a kernel can be given in one `byref` parameter.
+const MAX_REFERENCE_BYTES: u64 = 1 << 16;
+
+/// Whether this is a kernel's `byref` parameter, which is how clang passes a struct.
+pub fn is_reference(slot: &Slot) -> bool {
+    slot.passing.as_deref() == Some("byref")
+        && slot.shape == Shape::Pointer { space: 4, width: 64 }
+        && slot.in_memory.is_some()
+}
+
 /// Where `function` takes its arguments and leaves its result, or the construct that prevents saying so.
 pub fn frame(function: &Function, target: &Target) -> Result<Frame, String> {
     let is_known = |name: &&String| matches!(&name[..], "fastcc" | "coldcc" | "amdgpu_kernel");
@@ -89,7 +104,8 @@ pub fn frame(function: &Function, target: &Target) -> Result<Frame, String> {
         return Err(format!("the calling convention `{convention}`"));
     }
     for slot in function.parameters.iter().chain([&function.result]) {
-        if let Some(attribute) = &slot.passing {
+        let is_reference = target.has("gcn") && is_reference(slot);
+        if let Some(attribute) = slot.passing.as_ref().filter(|_| !is_reference) {
             return Err(format!("the attribute `{attribute}`"));
         }
         let is_passable = |ty: &Type| ty.width() <= 64 && *ty != Type::Float(FloatFormat::BFloat);
@@ -175,18 +191,24 @@ impl Frame {
         self.specials.push(Special { name, location, addend, alignment: 1 });
     }
 
-    /// Lays out a kernel's parameters, and gives each scalar's type and offset.
-    pub fn lay_out_segment(&mut self, function: &Function) -> Result<Vec<(Type, u64)>, String> {
+    /// Lays out a kernel's parameters, and gives each scalar's type and place.
+    pub fn lay_out_segment(&mut self, function: &Function) -> Result<Vec<(Type, Packing)>, String> {
         let mut scalars = Vec::new();
         for slot in &function.parameters {
             let refusal = || format!("passing `{}` to a kernel", slot.shape);
             let (area, offsets) = slot.in_memory.as_ref().ok_or_else(refusal)?;
+            if is_reference(slot) && area.size > MAX_REFERENCE_BYTES {
+                return Err(format!("a `byref` argument of more than {MAX_REFERENCE_BYTES} bytes"));
+            }
             let start = self.segment.1.place(area.size, area.alignment);
             self.segment.0.push(start);
+            if is_reference(slot) {
+                scalars.push((Type::I64, Packing::Reference { offset: start, size: area.size }));
+            }
             for (ty, offset) in slot.shape.elements().into_iter().zip(offsets) {
                 let bytes = u64::from(ty.width().div_ceil(8).next_power_of_two());
                 (start + offset).is_multiple_of(bytes.min(4)).then_some(()).ok_or_else(refusal)?;
-                scalars.push((ty, start + offset));
+                scalars.push((ty, Packing::Behind(start + offset)));
             }
         }
         Ok(scalars)

@@ -105,6 +105,16 @@ impl Location {
                 fill(world, Space::Global, segment + offset, &bytes[..self.ty.width().div_ceil(8) as usize]);
                 segment
             }
+            Packing::Reference { offset, size } => {
+                let (memory, segment) = (initial_memory(Space::Global), special(world, "amdgcn.kernarg_segment_ptr"));
+                let byte = |index: u64| {
+                    let address = Bits::new(64, (value.low() as u64).wrapping_add(index).into());
+                    memory.read_byte(world, &address).bits.low() as u8
+                };
+                let bytes: Vec<u8> = (0..size).map(byte).collect();
+                fill(world, Space::Global, segment + offset, &bytes);
+                segment
+            }
         }
     }
 
@@ -116,12 +126,15 @@ impl Location {
         }
     }
 
-    /// `value` as the function receives it. Passing a `half` as a `float` quiets it.
+    /// `value` as the function receives it. Passing a `half` as a `float` quiets it, and a reference is to a copy.
     pub fn received(&self, value: &Bits) -> Bits {
-        if self.packing == Packing::Widened {
-            self.unpack(self.pack(0, value, &mut Concrete::default()))
-        } else {
-            value.clone()
+        let world = &mut Concrete::default();
+        match self.packing {
+            Packing::Widened => self.unpack(self.pack(0, value, world)),
+            Packing::Reference { offset, .. } => {
+                Bits::new(64, (special(world, "amdgcn.kernarg_segment_ptr") + offset).into())
+            }
+            _ => value.clone(),
         }
     }
 }

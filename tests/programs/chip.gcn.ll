@@ -85,3 +85,11 @@ define float @legacy_min(float %a, float %b) {
   %r = select i1 %less, float %a, float %b
   ret float %r
 }
+
+define amdgpu_kernel void @by_reference(i8 %a, ptr addrspace(4) byref([4 x i16]) %s, ptr addrspace(1) %p, i64 %index) {
+  %wide = and i64 %index, 3
+  %at = getelementptr i16, ptr addrspace(4) %s, i64 %wide
+  %r = load i16, ptr addrspace(4) %at
+  store i16 %r, ptr addrspace(1) %p, align 1
+  ret void
+}

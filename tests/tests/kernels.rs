@@ -58,8 +58,8 @@ fn the_descriptor_has_the_float_mode_and_the_layout_that_llc_gives() {
         r#""denormal-fp-math-f32"="preserve-sign,preserve-sign" "amdgpu-dx10-clamp"="false""#,
         r#""denormal-fp-math"="preserve-sign" "denormal-fp-math-f32"="ieee" "amdgpu-ieee"="false""#,
     ] {
-        let parameters =
-            "i8 %a, <3 x i16> %b, half %c, ptr addrspace(3) align 4 %d, { i8, i64 } %e, ptr addrspace(1) %p";
+        let parameters = "i8 %a, ptr addrspace(4) byref([3 x i16]) %r, <3 x i16> %b, half %c,
+            ptr addrspace(3) align 4 %d, ptr addrspace(4) byref(i8) align 32 %s, { i8, i64 } %e, ptr addrspace(1) %p";
         let body = "store i8 %a, ptr addrspace(1) %p\nret void";
         scratch.write(
             "k.ll",
@@ -104,6 +104,23 @@ fn a_kernels_name_stays_text() {
             described.out.lines().any(|line| line.contains(".symbol:") && line.contains(&name.replace('\'', "''")))
         );
     }
+}
+
+#[test]
+fn a_struct_argument_is_read_from_its_copy_among_the_arguments() {
+    let text = "define amdgpu_kernel void @k(ptr addrspace(1) %p, ptr addrspace(4) byref({ i32, i8 }) %s) {
+        %field = getelementptr i8, ptr addrspace(4) %s, i64 4
+        %byte = load i8, ptr addrspace(4) %field
+        store i8 %byte, ptr addrspace(1) %p
+        ret void\n}";
+    let scratch = Scratch::new();
+    scratch.write("k.ll", text);
+    let run = ["run", "k.ll", "--function", "k", "--memory", "64=0102030405", "8", "64"];
+    for target in [&[][..], &["--target", "gfx600"], &["--target", "gfx900"]] {
+        scratch.truelow(&[&run, target].concat()).expect(0, "global[0x0000000000000008] = 0x05 (5)");
+    }
+    scratch.write("k.ll", text.replace("{ i32, i8 }", "[1000000000000 x i8]"));
+    scratch.truelow(&["compile", "k.ll", "--target", "gfx900"]).expect(3, "more than 65536 bytes");
 }
 
 #[test]

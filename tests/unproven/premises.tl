@@ -34,3 +34,7 @@ select commute_is_false on gcn
 combine lemma_is_false
     or(x: i32, x) => x
     lemma x == 1
+
+// Wrong, since `load` spreads poison to the other lanes. A root that reads memory has choices that are not searched.
+expand none_of_the_lanes_may_spread_poison
+    load_lanes[i16](memory: global, p: i64, 2) => load(memory, p, 2)

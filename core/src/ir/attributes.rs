@@ -64,6 +64,8 @@ pub struct ValueAttributes {
     /// The function must return this parameter.
     pub returned: bool,
     pub passing: Option<String>,
+    /// Where the type of `byref` is written.
+    pub referent: Option<usize>,
     pub unmodelled: Option<(String, Origin)>,
 }
 
@@ -174,6 +176,9 @@ impl Cursor<'_> {
                     into.unmodelled.get_or_insert_with(|| (format!("the attribute `{word}`"), origin));
                 }
                 if next.peek() == "(" {
+                    if word == "byref" {
+                        into.referent = Some(next.position + 1);
+                    }
                     next.skip();
                 }
             }

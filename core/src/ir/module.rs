@@ -188,9 +188,15 @@ fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>) -> Parsed<Func
         let origin = cursor.origin();
         let written = (cursor.kind() == Kind::Local).then(|| unquote(cursor.advance()));
         let name = body.parameter(written, &shape, &attributes, origin)?;
-        let offsets = body.is_kernel.then(|| context.layout.offsets(&shape)).flatten();
-        let area = || Area { size: context.layout.stride(&shape), alignment: context.layout.alignment(&shape) };
-        let in_memory = offsets.map(|offsets| (area(), offsets));
+        let area = |shape: &Shape, alignment: Option<u64>| Area {
+            size: context.layout.stride(shape),
+            alignment: alignment.unwrap_or_else(|| context.layout.alignment(shape)),
+        };
+        let in_memory = match attributes.referent {
+            _ if !body.is_kernel => None,
+            Some(at) => Some((area(&cursor.moved_to(at).shape(context)?, attributes.alignment), Vec::new())),
+            None => context.layout.offsets(&shape).map(|offsets| (area(&shape, None), offsets)),
+        };
         parameters.push(Slot { in_memory, ..slot(name, shape, &attributes) });
     }
     let mut attributes = FunctionAttributes::default();

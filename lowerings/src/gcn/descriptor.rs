@@ -6,6 +6,7 @@ use crate::symbol::Symbol;
 use std::fmt::Write;
 use truelow_core::ir::Shape;
 use truelow_core::mode::Denormals;
+use truelow_semantics::frame::is_reference;
 use truelow_semantics::gcn::convention::{IMPLICIT_ARGUMENTS, WAVE_OFFSET, WORK_ITEM_IDS};
 use truelow_semantics::gcn::{V0, VCC};
 use truelow_semantics::target::Target;
@@ -91,6 +92,7 @@ impl<'a> Descriptor<'a> {
         let mut arguments = Vec::new();
         for (slot, offset) in self.job.function.parameters.iter().zip(&self.job.frame.segment.0) {
             let kind = match slot.shape {
+                _ if is_reference(slot) => "by_value",
                 Shape::Pointer { space: 1, .. } => "global_buffer, .address_space: global",
                 Shape::Pointer { space: 4, .. } => "global_buffer, .address_space: constant",
                 Shape::Pointer { space: 3, .. } => &format!(

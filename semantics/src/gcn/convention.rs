@@ -112,8 +112,8 @@ fn kernel(function: &Function, target: &Target) -> Result<Frame, String> {
     }
     let mut frame = Frame { stack_bytes: function.objects.private.size.next_multiple_of(4) as u32, ..Frame::default() };
     let segment = frame.arguments.register(Type::I64, KERNEL_ARGUMENTS, u128::MAX);
-    for (ty, offset) in frame.lay_out_segment(function)? {
-        frame.arguments.scalars.push(Location { ty, packing: Packing::Behind(offset), ..segment });
+    for (ty, packing) in frame.lay_out_segment(function)? {
+        frame.arguments.scalars.push(Location { ty, packing, ..segment });
     }
     if uses(function, IMPLICIT_ARGUMENTS) {
         let offset = frame.segment.1.place(IMPLICIT_BYTES, 8);

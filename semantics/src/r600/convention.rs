@@ -54,7 +54,8 @@ fn kernel(function: &Function) -> Result<Frame, String> {
     if frame.segment.1.size > limit {
         return Err(format!("more than {limit} bytes of kernel arguments"));
     }
-    for (ty, offset) in scalars {
+    for (ty, packing) in scalars {
+        let Packing::Behind(offset) = packing else { unreachable!("`byref` is refused on R600") };
         let (word, whole) = (FIRST_ARGUMENT + (offset / 4) as u16, Type::Int(ty.width().next_multiple_of(32)));
         let location = frame.arguments.register(whole, word, u128::MAX);
         frame.arguments.carriers[location.carrier].facts = Facts::unknown(whole.width());

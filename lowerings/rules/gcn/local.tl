@@ -63,6 +63,7 @@ select local_store_pair_at_offset on gcn for (G, ANY_BASE) in (si, false), (ci, 
     store(memory: local, add(base: i32, #OFFSET), value: T, #ALIGN)
         if is_aligned(ALIGN, 4) && OFFSET & 3 == 0 && OFFSET <u 1020 && known(ANY_BASE || base >=s 0)
  => ds_write2_b32_{G}(memory, base, value.lo, value.hi, {OFFSET >>u 2}, {(OFFSET >>u 2) + 1}, -1)
+    try base = 64, OFFSET = 4, ALIGN = 4
 
 select local_store_pair on gcn for (G, ANY_BASE) in (si, false), (ci, true) for T in i64, f64
     store(memory: local, base: i32, value: T, #ALIGN) if is_aligned(ALIGN, 4) && known(ANY_BASE || base >=s 0)
@@ -130,6 +131,7 @@ select gfx9_local_store_pair_at_offset on gfx9 for T in i64, f64
     store(memory: local, add(base: i32, #OFFSET), value: T, #ALIGN)
         if is_aligned(ALIGN, 4) && OFFSET & 3 == 0 && OFFSET <u 1020
  => ds_write2_b32_gfx9(memory, base, value.lo, value.hi, {OFFSET >>u 2}, {(OFFSET >>u 2) + 1})
+    try base = 64, OFFSET = 4, ALIGN = 4
 
 select gfx9_local_store_pair on gfx9 for T in i64, f64
     store(memory: local, base: i32, value: T, #ALIGN) if is_aligned(ALIGN, 4)

@@ -58,6 +58,7 @@ combine merge_stores_at_offset
     store(first @ store(memory: M, address @ add(base: P, #AT), low: T, #ALIGN), add(base, #NEXT), high: T, next_align)
         if NEXT == AT + T.bits /u 8 && !needs_split(ALIGN, BOTH, WIDE) prefer one_use(first)
  => store(memory, address, join[BOTH](low, high), ALIGN)
+    try base = 64, AT = 8, NEXT = 8 + T.bits /u 8, ALIGN = 4, next_align = 1
 
 combine merge_dword_stores on gcn for (M, P) in (local, i32), (global, i64), (flat, i64) for T in i32, f32
     store(first @ store(memory: M, address: P, low: T, #ALIGN), add(address, 4), high: T, next_align)
@@ -68,3 +69,4 @@ combine merge_dword_stores_at_offset on gcn for (M, P) in (local, i32), (global,
     store(first @ store(memory: M, address @ add(base: P, #AT), low: T, #ALIGN), add(base, #NEXT), high: T, next_align)
         if NEXT == AT + 4 && is_aligned(ALIGN, 4) prefer one_use(first)
  => store(memory, address, join[i64](low, high), ALIGN)
+    try base = 64, AT = 8, NEXT = 12, ALIGN = 4, next_align = 1

@@ -137,9 +137,7 @@ impl<'a> Expected<'a> {
 
     fn check_memory(&self, found: &Memory<Bits>, values: &mut Values) -> Result<(), String> {
         let (space, mut world) = (found.space, self.world.clone());
-        let (wanted, stack) = (self.run.memory(space), launch::stack(&mut world));
-        let outlives =
-            |address: &Bits| space != Space::Private || !self.function.is_kernel() && !stack.contains(&address.low());
+        let (wanted, outlives) = (self.run.memory(space), launch::outliving(&mut world, self.function, space));
         let mut in_nans = Vec::new();
         for node in self.function.dag.nodes().iter().filter(|node| node.ty == Type::Memory(space)) {
             if let [_, address, value, _] = *node.args()

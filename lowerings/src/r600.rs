@@ -40,7 +40,7 @@ fn class(slot: &Slot) -> Class {
 
 impl R600 {
     pub fn new(definitions: &Definitions, target: &Target) -> Self {
-        let copy = definitions.signature("MOV").and_then(|found| found.instruction()).expect("R600 defines its move");
+        let copy = definitions.instruction("MOV").expect("R600 defines its move");
         Self { target: target.clone(), reader: Reader::new(definitions, target), copy }
     }
 }

@@ -136,7 +136,7 @@ impl Machine<'_> {
     /// `bits` after those of the modifiers that are set.
     fn modified<const N: usize>(&mut self, mut bits: Bits, ty: Type, modifiers: [(&str, bool); N]) -> Bits {
         for (name, _) in modifiers.iter().filter(|(_, is_set)| *is_set) {
-            let op = crate::definitions().signature(&format!("{name}_{ty}")).and_then(|found| found.instruction());
+            let op = crate::definitions().instruction(&format!("{name}_{ty}"));
             let arg = Value::Scalar(Scalar::defined(self.world, bits));
             bits = self.apply(&op.expect("every float type has every modifier"), &[arg], &Written::new()).values[0]
                 .scalar()

@@ -44,6 +44,12 @@ pub fn stack(world: &mut Concrete) -> std::ops::Range<u128> {
     base..base + (1 << 25)
 }
 
+/// Tells which addresses of `space` still matter once `function` has returned.
+pub fn outliving(world: &mut Concrete, function: &Function, space: Space) -> impl Fn(&Bits) -> bool + use<> {
+    let (stack, is_kernel) = (stack(world), function.is_kernel());
+    move |address| space != Space::Private || !is_kernel && !stack.contains(&address.low())
+}
+
 /// Sets initial bytes of an address space.
 pub fn fill(world: &mut Concrete, space: Space, address: u64, bytes: &[u8]) {
     let memory = initial_memory::<Bits>(space);
@@ -83,7 +89,7 @@ pub fn prepare(world: &mut Concrete, function: &Function, frame: Option<&Frame>,
 
 /// What a chip without 16-bit registers makes of `value` when it converts it by instruction `name`.
 fn converted(name: &str, value: &Bits, mode: FloatMode) -> Bits {
-    let op = crate::definitions().signature(name).and_then(|found| found.instruction());
+    let op = crate::definitions().instruction(name);
     let arg = Value::Scalar(Scalar { bits: value.clone(), poison: Bits::from_bool(false) });
     op.and_then(|op| op.fold(&[arg], Default::default(), mode)).expect("a conversion is a plain function").bits
 }

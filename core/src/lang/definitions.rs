@@ -212,6 +212,11 @@ impl Definitions {
         self.by_intrinsic.get(name)?.signature()
     }
 
+    /// The first instruction of this name.
+    pub fn instruction(&self, name: &str) -> Option<Arc<Operation>> {
+        self.signature(name)?.instruction()
+    }
+
     pub fn vector_intrinsic(&self, name: &str) -> Option<&VectorIntrinsic> {
         if let DefinitionKind::Vector(intrinsic) = &self.versions(name).first()?.kind { Some(intrinsic) } else { None }
     }

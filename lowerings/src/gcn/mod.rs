@@ -79,7 +79,7 @@ impl Gcn {
 }
 
 fn built_in(definitions: &Definitions, name: &str) -> Arc<Operation> {
-    definitions.signature(name).and_then(|found| found.instruction()).expect("GCN defines its moves")
+    definitions.instruction(name).expect("GCN defines its moves")
 }
 
 impl Family for Gcn {

@@ -160,18 +160,17 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
         },
     };
     let mut out = io::stdout();
-    let (results, memories) = match ending {
+    let (results, mut memories) = match ending {
         Ok(ending) => ending,
         Err(place) => return Ok(writeln!(out, "undefined behaviour: {place}").map(|()| Status::Incomplete)?),
     };
     for (result, ty) in results.iter().zip(function.result.shape.elements()) {
         writeln!(out, "{ty} {}", Shown::scalar("", ty, result).reading())?;
     }
-    let (stack, mut memories) = (launch::stack(&mut world), memories);
+
     memories.sort_by_key(|memory| memory.space as usize);
     for memory in memories {
-        let outlives =
-            |address: &Bits| memory.space != Space::Private || !function.is_kernel() && !stack.contains(&address.low());
+        let outlives = launch::outliving(&mut world, function, memory.space);
         let written = memory.written().filter(|(happens, address)| happens.is_true() && outlives(address));
         for address in written.map(|(_, address)| (address.low(), address)).collect::<BTreeMap<_, _>>().into_values() {
             let byte = Shown::scalar("", Type::I8, &memory.read_byte(&mut world, address));

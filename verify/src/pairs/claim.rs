@@ -2,7 +2,7 @@
 
 use crate::refinement::{refines, stays_within};
 use rustc_hash::FxHashMap;
-use truelow_core::dag::{NodeId, NodeKind};
+use truelow_core::dag::NodeId;
 use truelow_core::function::Function;
 use truelow_core::memory;
 use truelow_core::operation::Scalar;
@@ -82,8 +82,7 @@ impl<'a> Pair<'a> {
         let arguments: Vec<Scalar<Term>> = functions[0].argument_types().into_iter().map(argument).collect();
         let start = Start { arguments: &arguments, has_poison_in_memory: takes_poison };
         let key = |function: &Function, choice: &Choice<'_, Term>| {
-            let op =
-                if let NodeKind::Op { op, .. } = &function.dag[choice.node].kind { Some(op.clone()) } else { None };
+            let op = function.dag[choice.node].operation().cloned();
             let bits = choice.operands.iter().filter_map(|operand| Some(operand.as_scalar()?.bits));
             (op, bits.collect::<Vec<_>>(), choice.index)
         };

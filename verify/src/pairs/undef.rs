@@ -58,7 +58,7 @@ pub fn escape(function: &Function) -> Option<u32> {
 /// values are all `undef` too.
 pub fn too_weak_as_target(target: &Function, source: &Function) -> Option<u32> {
     let chooses = |(id, node): (NodeId, &truelow_core::dag::Node)| {
-        matches!(&node.kind, NodeKind::Op { op, .. } if !op.choices.is_empty()) && !source.undefs.contains(&id)
+        node.operation().is_some_and(|op| !op.choices.is_empty()) && !source.undefs.contains(&id)
     };
     let tainted = tainted(target);
     let returns_undef = |terminator: &Terminator| match terminator {

@@ -38,7 +38,7 @@ impl Bits {
     }
 
     pub fn from_unsigned(width: u32, value: BigUint) -> Self {
-        let value = value & (power_of_two(width) - 1u8);
+        let value = if value.bits() > width.into() { value & (power_of_two(width) - 1u8) } else { value };
         match value.to_u128() {
             Some(small) => Self::new(width, small),
             None => Self { width, digits: Digits::Large(Box::new(value)) },
@@ -55,6 +55,21 @@ impl Bits {
     pub fn fitting(width: u32, value: &BigInt) -> Option<Self> {
         let bits = Self::from_signed(width, value);
         (bits.signed() == *value || BigInt::from(bits.unsigned()) == *value).then_some(bits)
+    }
+
+    /// The lowest byte first.
+    pub fn from_bytes(width: u32, bytes: &[u8]) -> Self {
+        Self::from_unsigned(width, BigUint::from_bytes_le(bytes))
+    }
+
+    /// The lowest first.
+    pub fn bytes(&self) -> Vec<u8> {
+        let mut bytes = match &self.digits {
+            Digits::Small(value) => value.to_le_bytes().to_vec(),
+            Digits::Large(value) => value.to_bytes_le(),
+        };
+        bytes.resize(self.width.div_ceil(8) as usize, 0);
+        bytes
     }
 
     pub fn from_bool(value: bool) -> Self {
@@ -200,6 +215,11 @@ impl Bits {
     pub fn extract(&self, low: u32, width: u32) -> Self {
         match &self.digits {
             Digits::Small(value) => Self::new(width, value.unbounded_shr(low)),
+            Digits::Large(value) if width <= 64 => {
+                let mut digits = value.iter_u64_digits().skip(low as usize / 64).map(u128::from);
+                let pair = digits.next().unwrap_or(0) | digits.next().unwrap_or(0) << 64;
+                Self::new(width, pair >> (low % 64))
+            }
             Digits::Large(value) => Self::from_unsigned(width, &**value >> low),
         }
     }

@@ -41,6 +41,32 @@ pub struct Function {
     /// The most work-items that a work-group has.
     pub group_size: u32,
     pub nvptx: Nvptx,
+    pub vectors: Vectors,
+}
+
+/// What a function for x86 remembers of its vectors, so that they can be put together again.
+#[derive(Clone, Debug, Default)]
+pub struct Vectors {
+    /// For each node, the lane of its instruction for which it was made.
+    pub lanes: Vec<u16>,
+    /// The lanes before and after each cast between lane sizes.
+    pub casts: Vec<[Vec<NodeId>; 2]>,
+    /// Each result of choosing a lane at run time, with the lanes and the index.
+    pub picks: Vec<(NodeId, Vec<NodeId>, NodeId)>,
+    pub calls: Vec<VectorCall>,
+    /// For each store of a vector, that of each lane.
+    pub stores: Vec<Vec<NodeId>>,
+}
+
+/// A call of an intrinsic that a `vector` item defines.
+#[derive(Clone, Debug)]
+pub struct VectorCall {
+    pub name: String,
+    pub operands: Vec<Vec<NodeId>>,
+    pub lanes: Vec<NodeId>,
+    /// The indices of the nodes that it made.
+    pub start: usize,
+    pub end: usize,
 }
 
 /// What only a function for NVPTX has.
@@ -127,8 +153,8 @@ pub struct Slot {
     pub noundef: bool,
     /// An attribute, such as `inreg`, that changes where the value is passed.
     pub passing: Option<String>,
-    /// For a kernel's parameter, and on NVPTX for any: its size and alignment, and the offset of each scalar if they
-    /// are whole bytes. Under `byref` the size and alignment are those of what it points to.
+    /// For a kernel's parameter, on NVPTX for any, and on x86 for the result: its size and alignment, and the offset
+    /// of each scalar if they are whole bytes. Under `byref` the size and alignment are those of what it points to.
     pub in_memory: Option<(Area, Vec<u64>)>,
     /// For a pointer: what its `align` attribute says, or else 1.
     pub pointee_alignment: u64,
@@ -216,6 +242,7 @@ impl Function {
             vector_loads: Vec::new(),
             group_size: LARGEST_GROUP,
             nvptx: Nvptx::default(),
+            vectors: Vectors::default(),
         }
     }
 

@@ -164,8 +164,8 @@ pub struct Operation {
     pub parameters: Vec<Parameter>,
     /// One type for a generic operation; one or more for an instruction.
     pub results: Vec<Type>,
-    /// Where an instruction's results are, other than masks and SCC.
-    pub result_bank: Bank,
+    /// Where each result of an instruction is.
+    pub result_banks: Vec<Bank>,
     /// Outputs: each result's bits, then whether the result is poison, then whether behaviour is undefined.
     /// For a store, the result's bits and poison are those of the stored value.
     pub formula: Formula,
@@ -179,6 +179,8 @@ pub struct Operation {
     pub spellings: Vec<Spelling>,
     /// What the definition takes on trust.
     pub assumptions: Vec<String>,
+    /// The x86 instruction of which this is several lanes side by side.
+    pub repeats: Option<Arc<Operation>>,
 }
 
 /// The circumstances of one application.
@@ -202,6 +204,20 @@ pub struct Outcome<V> {
 impl Operation {
     pub fn result(&self) -> Type {
         self.results[0]
+    }
+
+    /// Where an instruction's results are, other than masks, SCC and flags.
+    pub fn result_bank(&self) -> Bank {
+        self.result_banks[0]
+    }
+
+    pub fn is_x86_instruction(&self) -> bool {
+        self.spellings.first().is_some_and(|spelling| spelling.format.feature == "x86")
+    }
+
+    pub fn can_be_undefined(&self) -> bool {
+        let nodes = self.formula.program.nodes();
+        !matches!(self.formula.program.outputs(nodes).last(), Some(Node::Const(bits)) if bits.is_zero())
     }
 
     pub fn is_instruction(&self) -> bool {

@@ -87,7 +87,7 @@ pub enum RuleNodeKind {
     },
     /// The register that represents a node of the pattern.
     Register(usize),
-    /// One half of a register pair, or of four registers: 0 is the low one.
+    /// One of the parts of a register that have this node's type: 0 is the lowest.
     Word {
         pair: usize,
         index: u32,
@@ -96,6 +96,8 @@ pub enum RuleNodeKind {
         low: usize,
         high: usize,
     },
+    /// Bits that may be anything.
+    Spare,
 }
 
 #[derive(Debug)]

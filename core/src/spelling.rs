@@ -17,6 +17,25 @@ pub enum Bank {
     M0,
     /// A field of the instruction, which only a constant reaches.
     Immediate,
+    // The rest are x86's. Its operands are moved to where an instruction wants them, so any value reaches these.
+    General,
+    /// The general register of this number.
+    Fixed(u8),
+    Xmm0,
+    /// A mask register, taken as one integer.
+    Opmask,
+    Mmx,
+    /// A vector register that several lanes read: a count that serves them all, or a table for those that lie in it.
+    Shared,
+    /// CF, PF, ZF, SF and OF, from bit 0 up.
+    Flags,
+}
+
+/// The words with which the name of an x86 format starts.
+pub const X86_ENCODINGS: [&str; 6] = ["sse", "ps", "ss", "evex", "gpr", "kmask"];
+
+pub fn is_x86_format(name: &str) -> bool {
+    name.split('_').next().is_some_and(|first| X86_ENCODINGS.contains(&first))
 }
 
 /// What an `inst` is in the code. All but the first two are parts of another instruction.
@@ -72,6 +91,20 @@ impl Bank {
             "s128" => (Self::Scalar, Type::Int(128)),
             "m0" => (Self::M0, Type::I32),
             "imm" => (Self::Immediate, Type::I32),
+            "imm2" | "imm8" => (Self::Immediate, Type::Int(name[3..].parse().ok()?)),
+            "r8" | "r16" | "r32" | "r64" => (Self::General, Type::Int(name[1..].parse().ok()?)),
+            "k8" | "k16" | "k32" | "k64" => (Self::Opmask, Type::Int(name[1..].parse().ok()?)),
+            "table128" | "table256" | "table512" => (Self::Shared, Type::Int(name[5..].parse().ok()?)),
+            "count" => (Self::Shared, Type::I64),
+            "eax" => (Self::Fixed(0), Type::I32),
+            "rax" => (Self::Fixed(0), Type::I64),
+            "cl" => (Self::Fixed(1), Type::I8),
+            "ecx" => (Self::Fixed(1), Type::I32),
+            "edx" => (Self::Fixed(2), Type::I32),
+            "rdx" => (Self::Fixed(2), Type::I64),
+            "xmm0" => (Self::Xmm0, Type::Int(128)),
+            "mm" => (Self::Mmx, Type::I64),
+            "flags" => (Self::Flags, Type::I8),
             _ => return None,
         })
     }
@@ -94,7 +127,7 @@ impl FeatureTest {
 }
 
 /// An instruction's `results=operands`, with a letter for each: Vector, Scalar, Immediate, Mask, condition Code,
-/// Z for M0, and Private, Local or Global memory.
+/// Z for M0, Private, Local or Global memory, and X for what only x86 has.
 pub fn signature(op: &Operation) -> String {
     use crate::types::Space;
     let letter = |ty: Type, bank: Bank| match (ty, bank) {
@@ -106,8 +139,9 @@ pub fn signature(op: &Operation) -> String {
         (_, Bank::Vector) => 'V',
         (_, Bank::Scalar) => 'S',
         (_, Bank::M0) => 'Z',
-        (_, Bank::Immediate) => 'I',
+        (_, Bank::Immediate) if ty == Type::I32 => 'I',
+        _ => 'X',
     };
     let operands = op.parameters.iter().map(|parameter| letter(parameter.ty, parameter.bank));
-    op.results.iter().map(|ty| letter(*ty, op.result_bank)).chain(['=']).chain(operands).collect()
+    op.results.iter().map(|ty| letter(*ty, op.result_bank())).chain(['=']).chain(operands).collect()
 }

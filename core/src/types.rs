@@ -125,6 +125,16 @@ impl Type {
         }
     }
 
+    /// The same on x86, where a lane is whole bytes.
+    #[doc(hidden)]
+    pub fn lane(self) -> Self {
+        match (self, self.width()) {
+            (Self::Memory(_), _) => self,
+            (_, 1) => Self::Mask,
+            (_, width) => Self::Int(width.next_multiple_of(8)),
+        }
+    }
+
     /// `bits` as a number of this type: unsigned, with the signed reading where that differs.
     #[doc(hidden)]
     pub fn show(self, bits: &Bits) -> String {

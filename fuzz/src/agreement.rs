@@ -17,9 +17,9 @@ use truelow_semantics::emulator::{Ending, Run};
 use truelow_semantics::frame::{Frame, frame};
 use truelow_semantics::grid::Launch;
 use truelow_semantics::interpreter::{Choice, Execution, Start, execute, initial_memory, interpret};
-use truelow_semantics::launch;
 use truelow_semantics::ptx::emulator::Emulation;
 use truelow_semantics::ptx::module::{Module, without_comments};
+use truelow_semantics::{launch, x86};
 
 const OTHER_CHOICES: usize = 64;
 
@@ -208,6 +208,13 @@ pub fn emulation_agrees(
             emulate_ptx(&emulation, arguments, world, values)
         });
     }
+    if let Some(instructions) = compiler.x86_instructions() {
+        let program = x86::emulator::Program::read(instructions, assembly)?;
+        let frame = x86::convention::frame(function, compiler.target())?;
+        return agrees(function, None, seed, inputs, |arguments, world, values| {
+            program.emulate(function, &frame, arguments, world, &mut |width| values.uniform(width))
+        });
+    }
     let (program, frame) = (&compiler.read(assembly)?, &frame(function, compiler.target())?);
     agrees(function, Some(frame), seed, inputs, |arguments, world, values| {
         let run = Run { program, frame, mode: function.mode, arguments, work_items: 1 };
@@ -215,7 +222,8 @@ pub fn emulation_agrees(
     })
 }
 
-fn agrees(
+/// The same for any way of running the function.
+pub fn agrees(
     function: &Function,
     frame: Option<&Frame>,
     seed: u64,

@@ -16,6 +16,7 @@ use truelow_core::types::{FloatFormat, Space, Type};
 use truelow_lowerings::internal::Graph;
 use truelow_lowerings::{CompileError, Compiler, Target};
 use truelow_semantics::interpreter::interpret;
+use truelow_semantics::x86::convention::frame;
 
 const HALF: Type = Type::Float(FloatFormat::Half);
 const BFLOAT: Type = Type::Float(FloatFormat::BFloat);
@@ -161,7 +162,8 @@ fn function(mut choices: Choices<'_>, compiler: &Compiler, operations: &[Overloa
         .iter()
         .map(|space| (*space, dag.add(Node { kind: NodeKind::EntryMemory, ty: Type::Memory(*space) })))
         .collect();
-    let is_kernel = choices.below(4) == 1;
+    // x86 returns few results in registers, so there most functions store theirs, as a kernel does.
+    let is_kernel = (choices.below(4) == 1) != target.has("x86");
     // A long kernel whose operands come from far back has more live values than registers.
     let is_long = is_kernel && target.has("gcn") && choices.below(16) == 1;
     let (length, reach) = if is_long { (1500, 256) } else { (1 + choices.below(12), 6) };
@@ -204,8 +206,11 @@ fn function(mut choices: Choices<'_>, compiler: &Compiler, operations: &[Overloa
         terminator: Terminator::Return(results),
         origin: Default::default(),
     };
-    let (result, convention) =
-        if is_kernel { (Slot::plain(Shape::Void), Some(kernel.to_string())) } else { (result, None) };
+    let (result, convention) = if is_kernel {
+        (Slot::plain(Shape::Void), (!target.has("x86")).then(|| kernel.to_string()))
+    } else {
+        (result, None)
+    };
     Function { mode, convention, ..Function::new("f", parameters, result, dag, vec![block]) }
 }
 
@@ -243,6 +248,7 @@ pub fn compiled_code_agrees(data: &[u8]) -> bool {
                 > 0
         }
         Err(CompileError::Gap { .. }) => false,
+        Err(_) if compiler.target().has("x86") && frame(&function, compiler.target()).is_err() => false,
         Err(error) => panic!("{error}"),
     }
 }

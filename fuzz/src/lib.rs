@@ -8,12 +8,14 @@ mod functions;
 mod methods;
 mod readers;
 pub mod terms;
+mod vectors;
 
 pub use control::control_flow_agrees;
 pub use functions::compiled_code_agrees;
 pub use methods::{Tally, methods_prove_nothing_false};
 pub use readers::readers_survive;
 pub use terms::{normalising_keeps_values, solver_agrees_with_evaluator};
+pub use vectors::vector_code_agrees;
 
 use arbitrary::Unstructured;
 use std::sync::LazyLock;

@@ -1,4 +1,4 @@
-//! Each property on a fixed series of inputs.
+//! Each property on a fixed series of inputs. `TRUELOW_ROUNDS=N` makes each series N times as long.
 
 use quickcheck::{Arbitrary, Gen};
 use truelow_fuzz::*;
@@ -8,7 +8,8 @@ fn outcomes<T>(count: u64, property: fn(&[u8]) -> T) -> Vec<T> {
         let mut generator = Gen::from_size_and_seed(100, seed);
         (0..512).map(|_| (u64::arbitrary(&mut generator) >> 24) as u8).collect::<Vec<u8>>()
     };
-    (0..count).map(|seed| property(&input(seed))).collect()
+    let rounds: u64 = std::env::var("TRUELOW_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
+    (0..count * rounds).map(|seed| property(&input(seed))).collect()
 }
 
 /// Runs the property, which must reach its interesting case on at least half the inputs.
@@ -20,6 +21,11 @@ fn holds(count: u64, property: fn(&[u8]) -> bool) {
 #[test]
 fn compiled_functions_agree_with_the_interpreter() {
     holds(4000, compiled_code_agrees);
+}
+
+#[test]
+fn vectors_agree_with_the_interpreter() {
+    holds(1500, vector_code_agrees);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::matcher::{Firing, Matcher};
 use crate::rewrite::rewrite;
 use crate::rulebook::RuleBook;
 use crate::schedule::{Strategy, schedule};
-use crate::{gcn::Gcn, ptx, r600::R600, select};
+use crate::{gcn::Gcn, ptx, r600::R600, select, x86};
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
 use truelow_core::dag::NodeId;
@@ -42,6 +42,7 @@ pub struct Compiler {
 enum Backend {
     Amdgpu(Box<dyn Family>),
     Ptx(Instructions),
+    X86(x86::Table),
 }
 
 /// What became of a whole module.
@@ -69,7 +70,7 @@ pub struct Compiled {
 impl Compiler {
     /// A compiler with the built-in rules.
     pub fn new(target: Target) -> Self {
-        Self::with_book(target, RuleBook::built_in())
+        Self::with_book(target.clone(), RuleBook::built_in_for(&target))
     }
 
     /// The target that it compiles for.
@@ -82,8 +83,8 @@ impl Compiler {
         Self { explain, ..self }
     }
 
-    /// The assembly of one function, in LLVM's syntax and calling convention. For AMDGPU the texts of several functions
-    /// can be joined into one file. PTX is a whole file, with its header.
+    /// The assembly of one function, in LLVM's syntax and calling convention. For AMDGPU and x86 the texts of several
+    /// functions can be joined into one file. PTX is a whole file, with its header.
     pub fn compile(&self, function: &crate::Function) -> Result<String, CompileError> {
         self.compile_function(&function.0)
     }
@@ -126,12 +127,13 @@ impl Compiler {
         }
         let mut functions = each_function(module.functions, |function| match &self.backend {
             Backend::Ptx(instructions) => ptx::compile(self, instructions, function, &mut file),
-            Backend::Amdgpu(_) => self.compile_function(function),
+            Backend::Amdgpu(_) | Backend::X86(_) => self.compile_function(function),
         });
         functions.extend(failures);
         let mut assembly = match self.backend {
             Backend::Ptx(_) => format!("// Compiled by truelow for {}.\n{}", self.target, file.preamble()),
             Backend::Amdgpu(_) => format!("; Compiled by truelow for {}.\n", self.target),
+            Backend::X86(_) => format!("# Compiled by truelow for {}.\n{}", self.target, x86::PLAIN_STACK),
         };
         assembly.extend(functions.iter().flat_map(|function| &function.assembly).flat_map(|text| ["\n", text]));
         Ok(Module { assembly, functions })
@@ -211,6 +213,10 @@ impl Compiler {
         let backend = match target.architecture() {
             "r600" => Backend::Amdgpu(Box::new(R600::new(&definitions, &target))),
             "amdgcn" => Backend::Amdgpu(Box::new(Gcn::new(&definitions, &target))),
+            "x86_64" => {
+                let added = book.rules[..book.added].iter().flat_map(|rule| &rule.instances);
+                Backend::X86(x86::Table::new(&target, added.flat_map(|instance| instance.operations())))
+            }
             _ => Backend::Ptx(Instructions::new(&definitions, &target)),
         };
         Self {
@@ -242,6 +248,10 @@ impl Compiler {
         if let Backend::Ptx(instructions) = &self.backend { Some(instructions) } else { None }
     }
 
+    pub fn x86_instructions(&self) -> Option<&truelow_semantics::x86::assembly::Instructions> {
+        if let Backend::X86(table) = &self.backend { Some(table.reader(&self.definitions)) } else { None }
+    }
+
     pub fn matcher(&self) -> &Matcher {
         &self.matcher
     }
@@ -249,13 +259,14 @@ impl Compiler {
     pub fn read(&self, assembly: &str) -> Result<Program, String> {
         match &self.backend {
             Backend::Amdgpu(family) => family.read(assembly),
-            Backend::Ptx(_) => Err("PTX is read as a module".to_string()),
+            Backend::Ptx(_) | Backend::X86(_) => Err(format!("{} has a reader of its own", self.target)),
         }
     }
 
     pub fn compile_function(&self, function: &Function) -> Result<String, CompileError> {
         let family = match &self.backend {
             Backend::Amdgpu(family) => &**family,
+            Backend::X86(table) => return x86::compile(self, table, function),
             Backend::Ptx(instructions) => {
                 let mut file = ptx::File::new(&self.target);
                 let text = ptx::compile(self, instructions, function, &mut file)?;

@@ -36,7 +36,7 @@ pub enum CompileError {
     #[error("the {pass} checker refused the code: {reason}")]
     #[non_exhaustive]
     CheckFailed {
-        /// `schedule`, `allocation`, `register`, `assembly` or `wait`.
+        /// `schedule`, `allocation`, `register`, `assembly`, `wait` or `shuffle`.
         pass: &'static str,
         /// What was wrong.
         reason: String,

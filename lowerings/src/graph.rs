@@ -17,18 +17,37 @@ pub struct Graph {
     pub uniform_arguments: Vec<usize>,
     /// Which operations are selected into scalar registers. Empty until selection, and without uniform arguments.
     pub uniform_operations: Vec<bool>,
-    /// The facts of the first nodes.
+    /// On x86, how many lanes each argument has. A value is then uniform if it has one.
+    pub argument_lanes: Vec<usize>,
+    /// The facts of the first nodes, and whether those have several lanes.
     facts: Vec<Facts>,
+    packed: Vec<bool>,
 }
 
 impl Graph {
     pub fn new(mode: FloatMode, arguments: Vec<Facts>) -> Self {
-        let (dag, uses, uniform_arguments, uniform_operations, facts) = Default::default();
-        Self { dag, mode, arguments, uses, uniform_arguments, uniform_operations, facts }
+        let (dag, uses, uniform_arguments, uniform_operations, argument_lanes, facts, packed) = Default::default();
+        Self { dag, mode, arguments, uses, uniform_arguments, uniform_operations, argument_lanes, facts, packed }
     }
 
-    pub fn standing(&self, node: NodeId) -> Standing {
+    /// Whether the node has several lanes, which it takes from its operands.
+    pub fn is_packed(&mut self, wanted: NodeId) -> bool {
+        if self.argument_lanes.is_empty() {
+            return false;
+        }
+        for node in self.dag.nodes().get(self.packed.len()..=wanted.index()).unwrap_or_default() {
+            self.packed.push(match node.kind {
+                NodeKind::Argument(index) => self.argument_lanes[index] > 1,
+                _ => node.args().iter().any(|arg| self.packed[arg.index()]),
+            });
+        }
+        self.packed[wanted.index()]
+    }
+
+    pub fn standing(&mut self, node: NodeId) -> Standing {
+        let is_packed = self.is_packed(node);
         let is_uniform = match &self.dag[node].kind {
+            _ if !self.argument_lanes.is_empty() => !is_packed,
             NodeKind::Constant(_) | NodeKind::Poison => true,
             NodeKind::Argument(index) => self.uniform_arguments.contains(index),
             _ => self.uniform_operations.get(node.index()) == Some(&true),

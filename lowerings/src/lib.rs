@@ -1,5 +1,5 @@
-//! A GPU backend whose every lowering and instruction pattern is proven. It needs no solver: the proofs are made
-//! by `truelow verify`, on the same rule files that this library runs.
+//! A backend for GPUs and x86 SIMD whose every lowering and instruction pattern is proven. It needs no solver: the
+//! proofs are made by `truelow verify`, on the same rule files that this library runs.
 //!
 //! ```
 //! use truelow_lowerings::{Builder, Compiler, Type};
@@ -42,6 +42,7 @@ mod rulebook;
 mod schedule;
 mod select;
 mod symbol;
+mod x86;
 
 pub use builder::{Builder, Function, Value};
 pub use compiler::{Compiled, Compiler, Module};

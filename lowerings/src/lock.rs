@@ -80,7 +80,7 @@ impl Lock {
 
     /// Why this lock does not vouch for `rule` on `target`, if it does not. A rule that cannot fire needs no proof.
     pub fn objection(&self, rule: &Rule, definitions: &Definitions, target: &Target) -> Option<String> {
-        if !rule.instances.iter().any(|instance| instance.applies(|feature| target.has(feature))) {
+        if !rule.instances.iter().any(|instance| target.admits(instance)) {
             return None;
         }
         match self.entries.get(&rule.name) {

@@ -14,6 +14,7 @@ use truelow_core::operation::{Formula, Operation};
 use truelow_core::rule::{self, Condition, Instance, Rule, RuleKind, RuleNodeKind};
 use truelow_core::term::Concrete;
 use truelow_semantics::target::Target;
+use truelow_semantics::x86::form::forms;
 
 /// The most operations of one pattern whose operands are tried in both orders.
 const MAX_SWAPS: u32 = 8;
@@ -36,6 +37,8 @@ struct Candidate {
     firing: Firing,
     tests: Vec<Test>,
     swaps: u32,
+    /// Whether it is for a value of one lane, and for one of several.
+    fits: [bool; 2],
 }
 
 /// Operand `operand` of the pattern's node `parent` must match its node `child`.
@@ -75,7 +78,7 @@ impl Match<'_> {
 }
 
 impl Candidate {
-    fn new(firing: Firing) -> Self {
+    fn new(firing: Firing, fits: [bool; 2]) -> Self {
         let (mut tests, mut swaps) = (Vec::new(), 0);
         let pattern = firing.instance().pattern();
         let mut is_bound = vec![false; pattern.len()];
@@ -88,10 +91,11 @@ impl Candidate {
                 tests.push(Test { parent, operand, child, swap: if operand < 2 { swap } else { 0 }, is_repeat });
             }
         }
-        Self { firing, tests, swaps }
+        Self { firing, tests, swaps, fits }
     }
 
-    fn bind(&self, graph: &Graph, root: NodeId, order: u32) -> Option<SmallVec<[NodeId; 8]>> {
+    /// Adds to `seen` the bits of `order` on which the outcome depends.
+    fn bind(&self, graph: &Graph, root: NodeId, order: u32, seen: &mut u32) -> Option<SmallVec<[NodeId; 8]>> {
         let pattern = self.firing.instance().pattern();
         let fits = |index: usize, node: NodeId| match (&pattern[index].kind, &graph.dag[node].kind) {
             (RuleNodeKind::Leaf, _) | (RuleNodeKind::ConstantLeaf, NodeKind::Constant(_)) => true,
@@ -104,6 +108,7 @@ impl Candidate {
         fits(pattern.len() - 1, root).then_some(())?;
         let mut bound: SmallVec<[NodeId; 8]> = smallvec![root; pattern.len()];
         for test in &self.tests {
+            *seen |= test.swap;
             let node = graph.dag[bound[test.parent]].args()[test.operand ^ usize::from(order & test.swap != 0)];
             (if test.is_repeat { bound[test.child] == node } else { fits(test.child, node) }).then_some(())?;
             bound[test.child] = node;
@@ -115,10 +120,17 @@ impl Candidate {
 impl Matcher {
     pub fn new(book: &RuleBook, target: &Target) -> Self {
         let mut candidates: [FxHashMap<_, Vec<_>>; 4] = Default::default();
+        let (sides, mut has_forms) = (target.sides(), FxHashMap::default());
         for rule in &book.rules {
             for (position, instance) in rule.instances.iter().enumerate() {
-                if instance.applies(|feature| target.has(feature)) {
-                    let candidate = Candidate::new(Firing { rule: rule.clone(), instance: position });
+                let fits = sides.each_ref().map(|side| instance.applies(|feature| side.has(feature)));
+                // The same as `Target::admits`, remembered for each instruction.
+                let is_encoded = |op: &Arc<Operation>| {
+                    let op = op.repeats.as_ref().unwrap_or(op);
+                    *has_forms.entry(op.clone()).or_insert_with(|| !forms(op, target).is_empty())
+                };
+                if fits.contains(&true) && instance.operations().filter(|op| op.is_x86_instruction()).all(is_encoded) {
+                    let candidate = Candidate::new(Firing { rule: rule.clone(), instance: position }, fits);
                     candidates[if instance.is_modifier() { MODIFIERS } else { rule.kind as usize }]
                         .entry(instance.root_operation().clone())
                         .or_default()
@@ -144,14 +156,22 @@ impl Matcher {
     }
 
     fn first_match(&self, table: usize, graph: &mut Graph, root: NodeId) -> Option<Match<'_>> {
-        for candidate in self.candidates[table].get(graph.dag[root].operation()?)? {
+        let candidates = self.candidates[table].get(graph.dag[root].operation()?)?;
+        let side = usize::from(graph.is_packed(root));
+        let has_uniforms = !graph.uniform_arguments.is_empty() || !graph.argument_lanes.is_empty();
+        for candidate in candidates.iter().filter(|candidate| candidate.fits[side]) {
             let instance = candidate.firing.instance();
             // Most functions have no uniform values but constants.
-            if graph.uniform_arguments.is_empty() && matches!(instance.guard.first(), Some(Condition::Uniform(_))) {
+            if !has_uniforms && matches!(instance.guard.first(), Some(Condition::Uniform(_))) {
                 continue;
             }
+            let mut seen = 0;
             for order in 0..1 << candidate.swaps {
-                let Some(bound) = candidate.bind(graph, root, order) else { continue };
+                // The later orders differ only in operands that no attempt has reached.
+                if order > seen {
+                    break;
+                }
+                let Some(bound) = candidate.bind(graph, root, order, &mut seen) else { continue };
                 let (mode, standings): (_, SmallVec<[_; 8]>) =
                     (graph.mode, bound.iter().map(|node| graph.standing(*node)).collect());
                 let mut conditions = instance.guard.iter().chain(&instance.preferences);

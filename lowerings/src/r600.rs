@@ -99,7 +99,7 @@ impl Family for R600 {
             .code
             .iter()
             .map(|allocated| (Line::Instruction(allocated.instruction.clone()), job.comment(allocated)));
-        let mut text = symbol.opening();
+        let mut text = symbol.opening(2);
         listing::write(&mut text, &table.into_iter().chain(code).collect::<Vec<_>>(), job.function.is_kernel());
         symbol.close(&mut text);
 

@@ -42,6 +42,7 @@ pub fn rewrite(
     for expands in [false, true] {
         let mut fresh = Graph::new(graph.mode, std::mem::take(&mut graph.arguments));
         fresh.uniform_arguments = std::mem::take(&mut graph.uniform_arguments);
+        fresh.argument_lanes = std::mem::take(&mut graph.argument_lanes);
         let mut rewriter = Rewriter { matcher, graph: fresh, expands, fuel: 0, depth: 0, settled: Vec::new(), on_fire };
         let uses = graph.dag.use_counts(roots);
         let mut images: Vec<NodeId> = graph.dag.iter().map(|(id, _)| id).collect();

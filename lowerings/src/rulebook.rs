@@ -9,11 +9,25 @@ use truelow_core::operation::Operation;
 use truelow_core::rule::{Instance, Rule, RuleKind};
 use truelow_core::source::{Diagnostic, Source};
 use truelow_semantics::target::Target;
+use truelow_semantics::{definitions, gpu_definitions};
 
 /// The built-in rule files, in order.
 pub const RULE_FILES: &[(&str, &str)] = truelow_semantics::embed!("rules":
     "ptx/windows.tl",
     "generic/simplify.tl",
+    "x86/idioms.tl",
+    "x86/truth.tl",
+    "x86/masks.tl",
+    "x86/integer.tl",
+    "x86/shifts.tl",
+    "x86/bits.tl",
+    "x86/float.tl",
+    "x86/conversion.tl",
+    "x86/half.tl",
+    "x86/shuffles.tl",
+    "x86/wholes.tl",
+    "x86/scalar.tl",
+    "x86/memory.tl",
     "generic/integer.tl",
     "generic/rounding.tl",
     "generic/conversion.tl",
@@ -70,11 +84,22 @@ pub struct RuleBook {
 
 impl RuleBook {
     pub fn built_in() -> &'static Self {
-        static BUILT_IN: LazyLock<RuleBook> = LazyLock::new(|| {
-            let sources: Vec<_> = RULE_FILES.iter().map(|(name, text)| Source::new(*name, *text)).collect();
-            RuleBook::load(truelow_semantics::definitions().clone(), &sources).unwrap_or_else(|error| panic!("{error}"))
-        });
-        &BUILT_IN
+        static ALL: LazyLock<RuleBook> = LazyLock::new(|| RuleBook::of_folders(definitions(), |_| true));
+        &ALL
+    }
+
+    /// The part of the built-in book that `target` needs, which loads sooner.
+    pub fn built_in_for(target: &Target) -> &'static Self {
+        static GPU: LazyLock<RuleBook> = LazyLock::new(|| RuleBook::of_folders(gpu_definitions(), |it| it != "x86"));
+        static X86: LazyLock<RuleBook> =
+            LazyLock::new(|| RuleBook::of_folders(definitions(), |it| matches!(it, "generic" | "x86")));
+        if target.has("x86") { &X86 } else { &GPU }
+    }
+
+    fn of_folders(definitions: &Definitions, is_wanted: fn(&str) -> bool) -> Self {
+        let files = RULE_FILES.iter().filter(|(name, _)| name.split('/').nth(1).is_some_and(is_wanted));
+        let sources: Vec<_> = files.map(|(name, text)| Source::new(*name, *text)).collect();
+        Self::load(definitions.clone(), &sources).unwrap_or_else(|error| panic!("{error}"))
     }
 
     /// A book of exactly these files, not yet validated.
@@ -103,7 +128,15 @@ impl RuleBook {
         if let Some(rule) = self.rules.iter().find(|rule| !seen.insert(&rule.name)) {
             return Err(rule.source.error(rule.span, format!("another rule is named `{}`", rule.name)));
         }
-        Target::all().iter().flat_map(Target::variants).try_for_each(|target| self.check_expansions_end(&target))
+        let mut sides: Vec<Target> =
+            Target::all().iter().flat_map(Target::variants).flat_map(|it| it.sides()).collect();
+        sides.dedup();
+        // A file that does not name x86 stays valid whatever x86's rules expand. If they undo it, the rewriter stops.
+        let mut added = self.rules[..self.added].iter().flat_map(|rule| &rule.instances);
+        if self.added > 0 && !added.any(|instance| instance.on.0.contains(&("x86".to_string(), true))) {
+            sides.retain(|side| !side.has("x86"));
+        }
+        sides.iter().try_for_each(|target| self.check_expansions_end(target))
     }
 
     fn check_expansions_end(&self, target: &Target) -> Result<(), Diagnostic> {

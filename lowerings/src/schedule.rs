@@ -37,7 +37,7 @@ pub fn schedule(code: &MachineCode, strategy: Strategy) -> Vec<usize> {
     let live: Vec<usize> = (0..code.ops.len()).filter(|position| is_live[*position]).collect();
     let is_ready_load = |position: &&usize| {
         let op = &code.ops[**position];
-        op.op.result_bank == Bank::Scalar
+        op.op.result_bank() == Bank::Scalar
             && op.memory().is_some()
             && op.used_units().all(|unit| definitions[unit].is_none())
     };

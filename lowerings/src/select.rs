@@ -218,7 +218,9 @@ impl Writer<'_> {
                         self.result(positions[index], 0)
                     }
                 }
-                RuleNodeKind::Leaf | RuleNodeKind::ConstantLeaf => unreachable!("leaves stand only in patterns"),
+                RuleNodeKind::Leaf | RuleNodeKind::ConstantLeaf | RuleNodeKind::Spare => {
+                    unreachable!("leaves stand only in patterns, and spare bits only in x86's rules")
+                }
             };
         }
         sources.swap_remove(instance.result)

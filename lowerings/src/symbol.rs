@@ -35,8 +35,8 @@ impl<'a> Symbol<'a> {
         self.spelled(".L", ".constants")
     }
 
-    /// The text up to the function's label.
-    pub fn opening(&self) -> String {
+    /// The text up to the function's label, which is aligned to 2^`alignment` bytes unless it is a kernel's.
+    pub fn opening(&self, alignment: u32) -> String {
         let (name, mut text) = (self.spelled("", ""), String::from("\t.text\n"));
         let binding = match self.function.linkage.binding {
             Binding::Global => Some("globl"),
@@ -48,7 +48,7 @@ impl<'a> Symbol<'a> {
             Visibility::Hidden => Some("hidden"),
             Visibility::Protected => Some("protected"),
         };
-        let alignment = if self.function.is_kernel() { 8 } else { 2 };
+        let alignment = if self.function.is_kernel() { 8 } else { alignment };
         // Writing to a string cannot fail.
         binding.into_iter().chain(visibility).for_each(|directive| _ = writeln!(text, "\t.{directive} {name}"));
         _ = writeln!(text, "\t.p2align {alignment}\n\t.type {name},@function\n{name}:");
@@ -57,11 +57,16 @@ impl<'a> Symbol<'a> {
 
     /// Appends what follows the code.
     pub fn close(&self, text: &mut String) {
-        let (name, objects) = (self.spelled("", ""), &self.function.objects);
+        self.close_with(text, &self.function.objects.table_bytes, self.function.objects.table.alignment);
+    }
+
+    /// The same with other constants than the function's own.
+    pub fn close_with(&self, text: &mut String, constants: &[u8], alignment: u64) {
+        let name = self.spelled("", "");
         _ = writeln!(text, "\t.size {name}, .-{name}");
-        if objects.table.size > 0 {
-            _ = writeln!(text, "\t.section .rodata\n\t.balign {}\n{}:", objects.table.alignment, self.table());
-            for row in objects.table_bytes.chunks(16) {
+        if !constants.is_empty() {
+            _ = writeln!(text, "\t.section .rodata\n\t.balign {alignment}\n{}:", self.table());
+            for row in constants.chunks(16) {
                 _ = writeln!(text, "\t.byte {}", row.iter().map(u8::to_string).collect::<Vec<_>>().join(", "));
             }
         }

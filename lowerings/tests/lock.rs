@@ -11,7 +11,7 @@ fn edited(from: &str, to: &str) -> RuleBook {
         files.iter().map(|(name, text)| Source::new(*name, text.replace(from, to))).collect()
     };
     assert!(truelow_semantics::FILES.iter().chain(RULE_FILES).any(|(_, text)| text.contains(from)));
-    let all = [sources(truelow_semantics::FILES), sources(RULE_FILES)].concat();
+    let all = [truelow_semantics::FILES, truelow_semantics::X86_FILES, RULE_FILES].map(sources).concat();
     RuleBook::load(truelow_semantics::empty_definitions(), &all).unwrap()
 }
 

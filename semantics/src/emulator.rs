@@ -89,7 +89,7 @@ impl Program {
 /// R600's masked store has a definition for each size, and only its operands' values tell which applies.
 fn other_meanings(instruction: &Instruction) -> Vec<Arc<Operation>> {
     let key = |spelling: &Spelling| (spelling.format.feature, spelling.format.row, spelling.mnemonic.clone());
-    let all = crate::definitions().signatures().into_iter().filter_map(|signature| signature.instruction());
+    let all = crate::gpu_definitions().signatures().into_iter().filter_map(|signature| signature.instruction());
     all.filter(|op| op.spellings[0].format.feature == "r600" && key(&op.spellings[0]) == key(instruction.spelled()))
         .collect()
 }
@@ -136,7 +136,7 @@ impl Machine<'_> {
     /// `bits` after those of the modifiers that are set.
     fn modified<const N: usize>(&mut self, mut bits: Bits, ty: Type, modifiers: [(&str, bool); N]) -> Bits {
         for (name, _) in modifiers.iter().filter(|(_, is_set)| *is_set) {
-            let op = crate::definitions().instruction(&format!("{name}_{ty}"));
+            let op = crate::gpu_definitions().instruction(&format!("{name}_{ty}"));
             let arg = Value::Scalar(Scalar::defined(self.world, bits));
             bits = self.apply(&op.expect("every float type has every modifier"), &[arg], &Written::new()).values[0]
                 .scalar()

@@ -1,8 +1,8 @@
 //! Finds the format that an `inst` names, among those of every family and the modifiers that they share.
 
-use crate::{gcn, ptx, r600};
+use crate::{gcn, ptx, r600, x86};
 use truelow_core::operation::Operation;
-use truelow_core::spelling::{Format, Role, signature};
+use truelow_core::spelling::{Format, Role, X86_ENCODINGS, signature};
 use truelow_core::types::Type;
 
 /// What takes no room of its own in the code.
@@ -17,6 +17,9 @@ const PARTS: [(&str, Role); 7] = [
 ];
 
 pub fn lookup(name: &str, op: &Operation) -> Result<Format, String> {
+    if let Some(found) = x86::format::lookup(name, op) {
+        return found;
+    }
     let signature = signature(op);
     let found = match PARTS.iter().find(|(known, _)| *known == name) {
         Some((_, Role::View)) => Some(Format { feature: "r600", role: Role::View, ..Format::default() }).filter(|_| {
@@ -32,6 +35,7 @@ pub fn lookup(name: &str, op: &Operation) -> Result<Format, String> {
         let mut names: Vec<&str> =
             gcn::format::names().chain(r600::format::names()).chain(ptx::format::names()).collect();
         names.extend(PARTS.map(|(name, _)| name));
+        names.extend(X86_ENCODINGS);
         names.dedup();
         match names.contains(&name) {
             true => format!("this format cannot hold the operands of `{op}`"),

@@ -50,7 +50,7 @@ pub fn spelling<'a>(op: &'a Operation, target: &Target) -> Option<(usize, &'a Sp
 
 /// The type and bank of each result, then of each source.
 pub fn slots(op: &Operation) -> impl Iterator<Item = (Type, Bank)> {
-    let results = op.results.iter().map(|ty| (*ty, op.result_bank));
+    let results = op.results.iter().map(|ty| (*ty, op.result_bank()));
     results
         .chain(op.parameters.iter().map(|parameter| (parameter.ty, parameter.bank)))
         .filter(|(ty, _)| !ty.is_memory())

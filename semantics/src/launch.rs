@@ -15,7 +15,7 @@ use truelow_core::types::{Space, Type};
 
 /// The call behind an operation without operands.
 fn call_of(name: &str) -> Call {
-    let definitions = crate::definitions();
+    let definitions = crate::gpu_definitions();
     let op = definitions.operation(name, &[], None).or_else(|| definitions.operation(name, &[], Some(Type::I64)));
     (
         op.and_then(|op| op.opaque_functions().next().cloned()).expect("each launch value is an opaque function"),
@@ -47,7 +47,11 @@ pub fn stack(world: &mut Concrete) -> std::ops::Range<u128> {
 /// Tells which addresses of `space` still matter once `function` has returned.
 pub fn outliving(world: &mut Concrete, function: &Function, space: Space) -> impl Fn(&Bits) -> bool + use<> {
     let (stack, is_kernel) = (stack(world), function.is_kernel());
-    move |address| space != Space::Private || !is_kernel && !stack.contains(&address.low())
+    let has_flat_stack = space == Space::Flat && function.objects.private.size > 0 && function.nvptx.symbols.is_empty();
+    move |address| match space {
+        Space::Private => !is_kernel && !stack.contains(&address.low()),
+        _ => !has_flat_stack || !stack.contains(&address.low()),
+    }
 }
 
 /// Sets initial bytes of an address space.
@@ -62,7 +66,7 @@ pub fn fill(world: &mut Concrete, space: Space, address: u64, bytes: &[u8]) {
 /// Puts a function's constants into memory, and describes a launch of one work-group of `work_items` in a row.
 pub fn prepare(world: &mut Concrete, function: &Function, frame: Option<&Frame>, work_items: u32) {
     let table = special(world, "table_base");
-    [Space::Global, Space::Global32]
+    [Space::Global, Space::Global32, Space::Flat]
         .into_iter()
         .for_each(|space| fill(world, space, table, &function.objects.table_bytes));
     if !function.dag.nodes().iter().filter_map(|node| node.operation()).any(|op| op.parameters.is_empty()) {
@@ -89,7 +93,7 @@ pub fn prepare(world: &mut Concrete, function: &Function, frame: Option<&Frame>,
 
 /// What a chip without 16-bit registers makes of `value` when it converts it by instruction `name`.
 fn converted(name: &str, value: &Bits, mode: FloatMode) -> Bits {
-    let op = crate::definitions().instruction(name);
+    let op = crate::gpu_definitions().instruction(name);
     let arg = Value::Scalar(Scalar { bits: value.clone(), poison: Bits::from_bool(false) });
     op.and_then(|op| op.fold(&[arg], Default::default(), mode)).expect("a conversion is a plain function").bits
 }

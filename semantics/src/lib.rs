@@ -16,6 +16,7 @@ pub mod launch;
 pub mod ptx;
 pub mod r600;
 pub mod target;
+pub mod x86;
 
 use std::sync::LazyLock;
 use truelow_core::lang::Definitions;
@@ -66,6 +67,10 @@ pub const FILES: &[(&str, &str)] = embed!("definitions":
     "ptx/launch.tl",
     "ptx/intrinsics.tl",
     "ptx/nodes.tl",
+);
+
+/// Those that follow them for x86, which compiling for a GPU does not need.
+pub const X86_FILES: &[(&str, &str)] = embed!("definitions":
     "x86/integer.tl",
     "x86/shifts.tl",
     "x86/shuffles.tl",
@@ -75,6 +80,17 @@ pub const FILES: &[(&str, &str)] = embed!("definitions":
     "x86/special.tl",
     "x86/approximate.tl",
     "x86/conversion.tl",
+    "x86/xop.tl",
+    "x86/nodes.tl",
+    "x86/instructions/general.tl",
+    "x86/instructions/moves.tl",
+    "x86/instructions/shuffles.tl",
+    "x86/instructions/integer.tl",
+    "x86/instructions/float.tl",
+    "x86/instructions/conversion.tl",
+    "x86/instructions/masks.tl",
+    "x86/instructions/wholes.tl",
+    "x86/instructions/xop.tl",
 );
 
 /// A set with no definitions yet.
@@ -82,14 +98,21 @@ pub fn empty_definitions() -> Definitions {
     Definitions::new(target::FEATURES, formats::lookup)
 }
 
+fn extended(mut definitions: Definitions, files: &[(&str, &str)]) -> Definitions {
+    for (name, text) in files {
+        definitions.load(&Source::new(*name, *text)).unwrap_or_else(|error| panic!("{error}"));
+    }
+    definitions
+}
+
+/// The built-in definitions, without x86's.
+pub fn gpu_definitions() -> &'static Definitions {
+    static GPU: LazyLock<Definitions> = LazyLock::new(|| extended(empty_definitions(), FILES));
+    &GPU
+}
+
 /// The built-in definitions.
 pub fn definitions() -> &'static Definitions {
-    static BUILT_IN: LazyLock<Definitions> = LazyLock::new(|| {
-        let mut definitions = empty_definitions();
-        for (name, text) in FILES {
-            definitions.load(&Source::new(*name, *text)).unwrap_or_else(|error| panic!("{error}"));
-        }
-        definitions
-    });
-    &BUILT_IN
+    static ALL: LazyLock<Definitions> = LazyLock::new(|| extended(gpu_definitions().clone(), X86_FILES));
+    &ALL
 }

@@ -1,25 +1,34 @@
 //! The targets, as data: names, features and float modes.
 
+use crate::x86::features::{BASELINE, EXTENSIONS, PACKED, switch};
+use crate::x86::form::forms;
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 use truelow_core::mode::{Denormals, FloatMode};
+use truelow_core::operation::Operation;
+use truelow_core::rule::Instance;
 
 /// What a rule or an instruction may name after `on`. GFX9 extends VI, and has both `vi` and `gfx9`. Each
 /// NVPTX target has the features of those before it.
-pub const FEATURES: &[&str] =
-    &["amdgpu", "r600", "gcn", "si", "ci", "vi", "gfx9", "f64_rounding", "mul24", "nvptx", "sm80", "sm90"];
+#[rustfmt::skip]
+pub const FEATURES: &[&str] = &[
+    "amdgpu", "r600", "gcn", "si", "ci", "vi", "gfx9", "f64_rounding", "mul24", "nvptx", "sm80", "sm90",
+    "x86", "packed", "bmi", "bmi2", "lzcnt", "sse4a", "avx", "avx2", "fma", "f16c", "xop",
+    "avx512f", "avx512vl", "avx512bw", "avx512dq", "avx512cd", "avx512er", "avx512ifma", "avx512vbmi",
+];
 
-/// The features that `--features` may switch. The others say which chip it is.
+/// The features that `--features` may switch on a GPU. The others say which chip it is.
 const OPTIONAL_FEATURES: &[&str] = &["f64_rounding", "mul24"];
 
 struct Generation {
     name: &'static str,
     aliases: &'static [&'static str],
-    /// The first names its family.
+    /// The first names its family. On x86 it also has those that these need.
     features: &'static [&'static str],
 }
 
-const GENERATIONS: [Generation; 8] = [
+const GENERATIONS: [Generation; 15] = [
     Generation { name: "gfx600", aliases: &["tahiti"], features: &["gcn", "si", "mul24", "amdgpu"] },
     Generation { name: "gfx700", aliases: &["kaveri"], features: &["gcn", "ci", "mul24", "f64_rounding", "amdgpu"] },
     Generation {
@@ -32,6 +41,25 @@ const GENERATIONS: [Generation; 8] = [
     Generation { name: "sm_70", aliases: &[], features: &["nvptx"] },
     Generation { name: "sm_80", aliases: &[], features: &["nvptx", "sm80"] },
     Generation { name: "sm_90", aliases: &[], features: &["nvptx", "sm80", "sm90"] },
+    Generation { name: "x86-64-v2", aliases: &[], features: &["x86"] },
+    Generation { name: "x86-64-v3", aliases: &[], features: &["x86", "avx2", "fma", "f16c", "bmi", "bmi2", "lzcnt"] },
+    Generation {
+        name: "x86-64-v4",
+        aliases: &[],
+        features: &["x86", "avx512vl", "avx512bw", "avx512dq", "avx512cd", "bmi", "bmi2", "lzcnt"],
+    },
+    Generation {
+        name: "cannonlake",
+        aliases: &[],
+        features: &["x86", "avx512vl", "avx512vbmi", "avx512ifma", "avx512dq", "avx512cd", "bmi", "bmi2", "lzcnt"],
+    },
+    Generation {
+        name: "znver3",
+        aliases: &[],
+        features: &["x86", "avx2", "fma", "f16c", "sse4a", "bmi", "bmi2", "lzcnt"],
+    },
+    Generation { name: "bdver2", aliases: &[], features: &["x86", "xop", "fma", "f16c", "bmi", "lzcnt"] },
+    Generation { name: "knl", aliases: &[], features: &["x86", "avx512er", "avx512cd", "bmi", "bmi2", "lzcnt"] },
 ];
 
 /// A chip to compile for. Parse one from LLVM's `-mcpu` name, such as `gfx600` or `tahiti`.
@@ -72,7 +100,10 @@ fn known_names() -> String {
 impl Target {
     /// Every target, with its default features.
     pub fn all() -> Vec<Self> {
-        let target = |(generation, data): (usize, &Generation)| Self { generation, features: data.features.to_vec() };
+        let target = |(generation, data): (usize, &Generation)| {
+            let target = Self { generation, features: data.features.to_vec() };
+            data.features.iter().fold(target, |target, feature| target.switched(feature, true))
+        };
         GENERATIONS.iter().enumerate().map(target).collect()
     }
 
@@ -81,10 +112,15 @@ impl Target {
         GENERATIONS[self.generation].name
     }
 
-    /// Switches features by a list such as `-f64_rounding,+mul24`. A chip never gains a feature that it lacks.
+    /// Switches features by a list such as `-f64_rounding,+mul24`. A GPU never gains a feature that it lacks. On x86 a
+    /// feature brings those that it needs, and takes away those that need it.
     pub fn with_features(mut self, list: &str) -> Result<Self, TargetError> {
         let own = GENERATIONS[self.generation].features;
         for entry in list.split(',').map(str::trim).filter(|entry| !entry.is_empty()) {
+            if self.has("x86") {
+                self = self.with_extension(entry)?;
+                continue;
+            }
             let found = entry.split_at_checked(1).and_then(|(sign, name)| {
                 let feature = OPTIONAL_FEATURES.iter().find(|feature| **feature == name.replace('-', "_"))?;
                 (sign == "-" || sign == "+" && own.contains(feature)).then_some((sign == "+", *feature))
@@ -99,12 +135,31 @@ impl Target {
         }
         Ok(self)
     }
+
+    fn with_extension(self, entry: &str) -> Result<Self, TargetError> {
+        let names = EXTENSIONS.map(|(name, _)| name);
+        match entry.split_at_checked(1) {
+            Some(("+", name)) if BASELINE.contains(&name) => Ok(self),
+            Some((sign @ ("+" | "-"), name)) if names.contains(&name) => Ok(self.switched(name, sign == "+")),
+            _ => Err(TargetError::UnknownFeature {
+                feature: entry.into(),
+                target: self.name(),
+                choices: names.join(", "),
+            }),
+        }
+    }
 }
 
 #[doc(hidden)]
 impl Target {
     pub fn aliases(&self) -> &'static [&'static str] {
         GENERATIONS[self.generation].aliases
+    }
+
+    /// This target with one of x86's features switched.
+    pub fn switched(mut self, feature: &str, is_wanted: bool) -> Self {
+        switch(&mut self.features, feature, is_wanted);
+        self
     }
 
     pub fn features(&self) -> &[&'static str] {
@@ -120,6 +175,7 @@ impl Target {
         match self.features[0] {
             "r600" => "r600-unknown-unknown",
             "nvptx" => "nvptx64-nvidia-cuda",
+            "x86" => "x86_64-unknown-linux-gnu",
             _ => "amdgcn-amd-amdhsa",
         }
     }
@@ -129,17 +185,46 @@ impl Target {
         self.triple().split_once('-').map_or("", |(architecture, _)| architecture)
     }
 
-    /// The mode in which a function that asks for `wanted` runs. R600 has only one, and PTX has none of GCN's bits.
+    /// The mode in which a function that asks for `wanted` runs. R600 has only one, and only GCN has its two bits.
     pub fn mode_for(&self, wanted: FloatMode) -> FloatMode {
         match self.features[0] {
             "r600" => self.modes()[0],
             "nvptx" => FloatMode { ieee: true, clamp: true, any_nan_payload: true, ..wanted },
+            "x86" => FloatMode { ieee: true, clamp: true, ..wanted },
             _ => wanted,
         }
     }
 
-    /// This chip with every choice of its optional features, the default first.
+    /// This target as rules see it for a value of one lane, and for one of several.
+    pub fn sides(&self) -> [Self; 2] {
+        [self.clone(), self.clone().switched(PACKED, self.has("x86"))]
+    }
+
+    /// Whether the instance can fire here.
+    pub fn admits(&self, instance: &Instance) -> bool {
+        let has = |feature: &str| self.has(feature);
+        // Some of x86's instructions lack a width that the target can encode.
+        let is_encoded = |op: &Arc<Operation>| !forms(op.repeats.as_ref().unwrap_or(op), self).is_empty();
+        (instance.applies(has) || self.has("x86") && instance.applies(|feature| feature == PACKED || has(feature)))
+            && instance.operations().filter(|op| op.is_x86_instruction()).all(is_encoded)
+    }
+
+    /// This x86 chip with the fewest extensions that admit the instance, if any do.
+    pub fn fitted_to(&self, instance: &Instance) -> Option<Self> {
+        let all = EXTENSIONS.iter().fold(self.clone(), |target, (name, _)| target.switched(name, true));
+        let refused = instance.on.0.iter().filter(|(_, is_wanted)| !is_wanted);
+        let most = refused.fold(all, |target, (name, _)| target.switched(name, false));
+        let without = |target: Self, (name, _): &(&str, _)| {
+            Some(target.clone().switched(name, false)).filter(|fewer| fewer.admits(instance)).unwrap_or(target)
+        };
+        most.admits(instance).then(|| EXTENSIONS.iter().rev().fold(most, without))
+    }
+
+    /// This chip with every choice of its optional features, the default first. x86 has too many: see `fitted_to`.
     pub fn variants(&self) -> Vec<Self> {
+        if self.has("x86") {
+            return vec![self.clone()];
+        }
         let default = Self { features: GENERATIONS[self.generation].features.to_vec(), ..*self };
         OPTIONAL_FEATURES.iter().filter(|feature| default.has(feature)).fold(
             vec![default.clone()],
@@ -155,6 +240,9 @@ impl Target {
 
     /// The modes in which functions are compiled, and so those in which rules are proven. The default is first.
     pub fn modes(&self) -> Vec<FloatMode> {
+        if self.has("x86") {
+            return vec![FloatMode::IEEE];
+        }
         if self.has("r600") {
             return vec![FloatMode { single: Denormals::FLUSHED, ..FloatMode::IEEE }];
         }

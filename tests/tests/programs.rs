@@ -8,6 +8,7 @@ use truelow_core::dag::Node;
 use truelow_core::function::Function;
 use truelow_fuzz::agreement::emulation_agrees;
 use truelow_lowerings::{CompileError, Compiler, Target, Type};
+use truelow_semantics::x86::convention::frame;
 
 fn is_scalar(function: &Function) -> bool {
     function.parameters.iter().chain([&function.result]).all(|slot| slot.shape.count() == 1)
@@ -15,12 +16,12 @@ fn is_scalar(function: &Function) -> bool {
 
 /// `TRUELOW_SAMPLE=N` takes every Nth function of the workload. R600 has no `double`, which a fused
 /// multiply-add of halves needs too, so there a function with either is a gap. NVPTX flushes only `float`, and cannot
-/// export a name with spaces.
+/// export a name with spaces. x86 needs F16C for `half`, and does not pass every type.
 #[test]
 fn emulated_code_agrees_with_the_interpreter() {
     let sample: usize = std::env::var("TRUELOW_SAMPLE").map_or(1, |every| every.parse().unwrap());
     Target::all().into_par_iter().enumerate().for_each(|(number, target)| {
-        let compiler = Compiler::new(target.clone());
+        let (compiler, lacks_half) = (Compiler::new(target.clone()), target.has("x86") && !target.has("f16c"));
         for (text, is_workload) in programs(&target) {
             let (functions, step) = (functions_for(&text, &target), if is_workload { sample } else { 1 });
             let agrees = |function: &&Function| {
@@ -30,6 +31,8 @@ fn emulated_code_agrees_with_the_interpreter() {
                 let assembly = match compiler.compile_function(function) {
                     Err(CompileError::Gap { .. }) if is_workload => return None,
                     Err(_) if target.has("nvptx") && function.name.contains(' ') => return None,
+                    Err(CompileError::Gap { operation, .. }) if operation.contains("f16") && lacks_half => return None,
+                    Err(_) if target.has("x86") && frame(function, &target).is_err() => return None,
                     Err(_) if !target.modes().contains(&target.mode_for(function.mode)) => return None,
                     Err(CompileError::Gap { .. })
                         if target.has("r600") && function.dag.nodes().iter().any(is_foreign) =>

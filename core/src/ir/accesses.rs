@@ -148,7 +148,7 @@ impl Body<'_> {
         let (mut place, pieces) = self.pieces(packed.as_ref().unwrap_or(&shape), Effects::READ)?;
         place.is_invariant |= self.context.is_nvptx && self.attached("!invariant.load").is_some();
         let mut lanes: Lanes =
-            pieces.into_iter().map(|(offset, ty)| self.load_scalar(place, offset, ty)).collect::<Parsed<_>>()?;
+            self.each_lane(pieces.len(), |body, lane| body.load_scalar(place, pieces[lane].0, pieces[lane].1))?;
         if let Some(packed) = packed {
             lanes = self.bitcast(&Operand { shape: packed, lanes }, &shape)?;
         } else if matches!(shape, Shape::Vector(..)) {
@@ -169,8 +169,13 @@ impl Body<'_> {
             value = Operand { lanes: self.bitcast(&value, &shape)?, shape };
         }
         let (place, pieces) = self.pieces(&value.shape, Effects::WRITE)?;
+        let mut stores = Vec::new();
         for ((offset, _), lane) in pieces.into_iter().zip(value.lanes) {
             self.store_scalar(place, offset, lane)?;
+            stores.push(*self.memory(place.space));
+        }
+        if self.context.is_x86 && matches!(value.shape, Shape::Vector(..)) {
+            self.vectors.stores.push(stores);
         }
         Ok(Operand::void())
     }

@@ -12,7 +12,7 @@ use super::shape::Shape;
 use super::{Fault, Parsed, Unsupported};
 use crate::dag::{Dag, Node, NodeId, NodeKind};
 use crate::effect::Effect;
-use crate::function::{Block, Nvptx, Objects, Origin, Slot, Terminator};
+use crate::function::{Block, Nvptx, Objects, Origin, Slot, Terminator, Vectors};
 use crate::types::{Space, Type};
 use crate::variable::Variable;
 use rustc_hash::FxHashMap;
@@ -51,6 +51,9 @@ pub struct Body<'a> {
     pub has_loops: bool,
     pub open_phis: OpenPhis,
     pub nvptx: Nvptx,
+    pub vectors: Vectors,
+    /// The lane for which nodes are being made.
+    pub lane: usize,
     pub symbol_numbers: FxHashMap<*const Variable, usize>,
     /// The factors of each product that may be contracted.
     pub products: FxHashMap<NodeId, [NodeId; 2]>,
@@ -107,6 +110,8 @@ impl<'a> Body<'a> {
             has_loops: false,
             open_phis: OpenPhis::default(),
             nvptx: Nvptx::default(),
+            vectors: Vectors::default(),
+            lane: 0,
             symbol_numbers: FxHashMap::default(),
             products: FxHashMap::default(),
             effects: Vec::new(),
@@ -141,7 +146,26 @@ impl<'a> Body<'a> {
     pub fn add(&mut self, node: Node) -> NodeId {
         let id = self.dag.add(node);
         self.origins.resize(self.dag.count(), self.origin);
+        if self.context.is_x86 {
+            self.vectors.lanes.resize(self.dag.count(), self.lane as u16);
+        }
         id
+    }
+
+    /// What `make` gives for each of `count` lanes.
+    pub fn each_lane(
+        &mut self,
+        count: usize,
+        mut make: impl FnMut(&mut Self, usize) -> Parsed<NodeId>,
+    ) -> Parsed<Lanes> {
+        let outer = self.lane;
+        let lane = |lane| {
+            self.lane = if count > 1 { lane } else { outer };
+            make(self, lane)
+        };
+        let lanes = (0..count).map(lane).collect();
+        self.lane = outer;
+        lanes
     }
 
     /// A parameter that is written with `shape`, and passed in `slot`.

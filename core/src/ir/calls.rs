@@ -9,17 +9,7 @@ use super::nvvm;
 use super::shape::Shape;
 use crate::dag::Node;
 use crate::lang::Signature;
-use crate::operation::Flags;
 use crate::types::Type;
-use smallvec::smallvec;
-
-/// Each reduction with the operation that it repeats.
-#[rustfmt::skip]
-const REDUCTIONS: [(&str, &str); 15] = [
-    ("add", "add"), ("mul", "mul"), ("and", "and"), ("or", "or"), ("xor", "xor"), ("smax", "smax"), ("smin", "smin"),
-    ("umax", "umax"), ("umin", "umin"), ("fadd", "fadd"), ("fmul", "fmul"), ("fmax", "fmaxnum"), ("fmin", "fminnum"),
-    ("fmaximum", "fmaximum"), ("fminimum", "fminimum"),
-];
 
 /// The name without the last of its suffixes that spell types, such as `.v4f32`.
 fn without_type_suffix(name: &str) -> Option<&str> {
@@ -236,29 +226,5 @@ impl Body<'_> {
             lanes.extend(self.lanewise(name, modifiers, args, field.clone())?.lanes);
         }
         Ok(Some(Operand { shape, lanes }))
-    }
-
-    fn reduction(
-        &mut self,
-        stem: &str,
-        modifiers: Modifiers,
-        args: &[Operand],
-        shape: Shape,
-    ) -> Parsed<Option<Operand>> {
-        let found = REDUCTIONS.iter().find(|(name, _)| Some(*name) == stem.strip_prefix("llvm.vector.reduce."));
-        let Some((_, name)) = found.filter(|(_, name)| args.len() == 1 + usize::from(matches!(*name, "fadd" | "fmul")))
-        else {
-            return Ok(None);
-        };
-        if args.iter().any(|arg| *arg.shape.lane() != shape) || shape.lane_type().is_none() || shape.count() != 1 {
-            return Ok(None);
-        }
-        if matches!(*name, "fmaxnum" | "fminnum") && args[0].lanes.len() > 2 && !modifiers.flags.contains(Flags::NNAN) {
-            self.note_unmodelled(format!("the order in which `{stem}` meets signalling NaNs"));
-        }
-        let mut lanes = args.iter().flat_map(|arg| arg.lanes.iter().copied());
-        let Some(first) = lanes.next() else { return Ok(None) };
-        let total = lanes.try_fold(first, |total, lane| self.flagged(name, modifiers, &[total, lane], None))?;
-        Ok(Some(Operand { shape, lanes: smallvec![total] }))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Parsed;
 use super::attributes::{INFINITE_CLASSES, NAN_CLASSES, ValueAttributes};
-use super::body::{Body, Lanes, Operand};
+use super::body::{Body, Operand};
 use super::cursor::Kind;
 use super::shape::Shape;
 use crate::bits::Bits;
@@ -38,6 +38,8 @@ pub struct Modifiers {
     pub no_signed_zeros: bool,
     /// The flag `afn`.
     pub approximates: bool,
+    /// The flag `reassoc`.
+    pub reassociates: bool,
     /// The flag `contract`, where the target makes use of it.
     pub contracts: bool,
 }
@@ -53,6 +55,7 @@ impl Body<'_> {
                     if word == "fast" {
                         (modifiers.flags, modifiers.no_signed_zeros) = (Flags::NNAN.with(Flags::NINF), true);
                     }
+                    modifiers.reassociates |= matches!(word, "reassoc" | "fast");
                     modifiers.approximates |= matches!(word, "afn" | "fast");
                     modifiers.contracts |= matches!(word, "contract" | "fast") && self.context.is_nvptx;
                 }
@@ -119,11 +122,10 @@ impl Body<'_> {
                 self.invalid(format!("the operands and result of `{name}` are scalars, or vectors of one length"))
             );
         }
-        let lane = |lane: usize| {
+        let lanes = self.each_lane(lane_count, |body, lane| {
             let scalars: NodeIds = args.iter().map(|arg| arg.lanes[lane % arg.lanes.len()]).collect();
-            self.flagged(name, modifiers, &scalars, shape.lane_type())
-        };
-        let lanes: Lanes = (0..lane_count).map(lane).collect::<Parsed<_>>()?;
+            body.flagged(name, modifiers, &scalars, shape.lane_type())
+        })?;
         if self.context.is_nvptx && matches!(shape.lane_type(), Some(Type::Float(format)) if format.width() == 16) {
             self.nvptx.pairs.extend(lanes.as_chunks().0);
         }
@@ -135,19 +137,20 @@ impl Body<'_> {
         if self.unmodelled.is_none() {
             self.unmodelled.clone_from(&attributes.unmodelled);
         }
-        for lane in &mut value.lanes {
-            *lane = self.constrain_pointer(*lane, attributes)?;
+        value.lanes = self.each_lane(value.lanes.len(), |body, lane| {
+            let mut lane = body.constrain_pointer(value.lanes[lane], attributes)?;
             if let Some((low, high)) = &attributes.range {
-                let ty = self.dag[*lane].ty;
+                let ty = body.dag[lane].ty;
                 let [low, high] =
-                    [low, high].map(|end| self.add(Node::constant(ty, Bits::from_signed(ty.width(), end))));
-                *lane = self.op("in_range", &[*lane, low, high])?;
+                    [low, high].map(|end| body.add(Node::constant(ty, Bits::from_signed(ty.width(), end))));
+                lane = body.op("in_range", &[lane, low, high])?;
             }
-            *lane = self.exclude_classes(*lane, attributes.excluded_classes)?;
+            lane = body.exclude_classes(lane, attributes.excluded_classes)?;
             if attributes.noundef {
-                self.op("noundef", &[*lane])?;
+                body.op("noundef", &[lane])?;
             }
-        }
+            Ok(lane)
+        })?;
         Ok(value)
     }
 
@@ -253,13 +256,13 @@ impl Body<'_> {
             }
             "freeze" => {
                 let Operand { shape, lanes } = self.operand()?;
-                Ok(Operand { shape, lanes: lanes.iter().map(|lane| self.op(opcode, &[*lane])).collect::<Parsed<_>>()? })
+                Ok(Operand { shape, lanes: self.each_lane(lanes.len(), |body, lane| body.op(opcode, &[lanes[lane]]))? })
             }
             "select" | "phi" => {
                 let Operand { shape, lanes } = if opcode == "phi" { self.phi()? } else { self.select()? };
                 Ok(Operand {
                     shape,
-                    lanes: lanes.iter().map(|lane| self.relax(*lane, modifiers)).collect::<Parsed<_>>()?,
+                    lanes: self.each_lane(lanes.len(), |body, lane| body.relax(lanes[lane], modifiers))?,
                 })
             }
             _ if BINARY.contains(&opcode) => {
@@ -283,15 +286,15 @@ impl Body<'_> {
         if condition.shape != Shape::Scalar(Type::I1) && condition.shape != shape.with_lane(Type::I1) {
             return Err(self.invalid(format!("`{}` cannot choose between values of `{shape}`", condition.shape)));
         }
-        let lane = |lane: usize| {
+        let lane = |body: &mut Self, lane: usize| {
             let args = [condition.lanes[lane % condition.lanes.len()], lanes[lane], otherwise[lane]];
-            let selected = self.op("select", &args)?;
+            let selected = body.op("select", &args)?;
             if shape.has_pointer() {
-                self.select_pointer(selected, args)?;
+                body.select_pointer(selected, args)?;
             }
             Ok(selected)
         };
-        Ok(Operand { lanes: (0..lanes.len()).map(lane).collect::<Parsed<_>>()?, shape })
+        Ok(Operand { lanes: self.each_lane(lanes.len(), lane)?, shape })
     }
 
     pub fn conversion(&mut self, opcode: &str, modifiers: Modifiers) -> Parsed<Operand> {
@@ -309,8 +312,8 @@ impl Body<'_> {
                 if opcode == "inttoptr" {
                     self.note_unmodelled("`inttoptr`".to_string());
                 }
-                let lanes = value.lanes.iter().map(|lane| self.resize(*lane, ty.width(), "zext"));
-                Ok(Operand { lanes: lanes.collect::<Parsed<Lanes>>()?, shape })
+                let resized = |body: &mut Self, lane: usize| body.resize(value.lanes[lane], ty.width(), "zext");
+                Ok(Operand { lanes: self.each_lane(value.lanes.len(), resized)?, shape })
             }
             _ => Err(self.invalid(format!("`{opcode}` cannot turn `{}` into `{shape}`", value.shape))),
         }

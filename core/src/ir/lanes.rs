@@ -41,22 +41,24 @@ impl Body<'_> {
             return Err(self.invalid(format!("`{}` and `{to}` differ in size", value.shape)));
         };
         if from.width() == into.width() {
-            return value.lanes.iter().map(|lane| self.reinterpret(*lane, into)).collect();
+            return self.each_lane(value.lanes.len(), |body, lane| body.reinterpret(value.lanes[lane], into));
         }
         if self.context.layout.big_endian {
             return Err(self.unsupported("a big-endian bitcast between lane sizes"));
         }
-        let mut lanes = Lanes::new();
-        for start in (0..to.count() as u32).map(|lane| lane * into.width()) {
-            let mut joined = None;
+        let lanes = self.each_lane(to.count() as usize, |body, lane| {
+            let (start, mut joined) = (lane as u32 * into.width(), None);
             for source in start / from.width()..(start + into.width()).div_ceil(from.width()) {
-                let bits = self.reinterpret(value.lanes[source as usize], Type::Int(from.width()))?;
-                let lowered = self.shifted("lshr", bits, start.saturating_sub(source * from.width()))?;
-                let resized = self.resize(lowered, into.width(), "zext")?;
-                let piece = self.shifted("shl", resized, (source * from.width()).saturating_sub(start))?;
-                joined = Some(joined.map_or(Ok(piece), |lower| self.op("or", &[lower, piece]))?);
+                let bits = body.reinterpret(value.lanes[source as usize], Type::Int(from.width()))?;
+                let lowered = body.shifted("lshr", bits, start.saturating_sub(source * from.width()))?;
+                let resized = body.resize(lowered, into.width(), "zext")?;
+                let piece = body.shifted("shl", resized, (source * from.width()).saturating_sub(start))?;
+                joined = Some(joined.map_or(Ok(piece), |lower| body.op("or", &[lower, piece]))?);
             }
-            lanes.extend(joined.map(|bits| self.reinterpret(bits, into)).transpose()?);
+            body.reinterpret(joined.expect("a lane overlaps at least one other"), into)
+        })?;
+        if self.context.is_x86 {
+            self.vectors.casts.push([value.lanes.to_vec(), lanes.to_vec()]);
         }
         Ok(lanes)
     }
@@ -91,6 +93,9 @@ impl Body<'_> {
             let here = self.op("icmp.eq", &[index, number])?;
             picked = self.op("select", &[here, *choice, picked])?;
         }
+        if self.context.is_x86 {
+            self.vectors.picks.push((picked, choices.to_vec(), index));
+        }
         Ok(picked)
     }
 
@@ -119,12 +124,12 @@ impl Body<'_> {
         let index = self.resize(index, wide.width(), "zext")?;
         let (length, poison) = (self.number(wide, lanes.len() as u128), self.poison(ty));
         let in_range = self.op("icmp.ult", &[index, length])?;
-        for (position, lane) in lanes.iter_mut().enumerate() {
-            let position = self.number(wide, position as u128);
-            let here = self.op("icmp.eq", &[index, position])?;
-            let updated = self.op("select", &[here, new, *lane])?;
-            *lane = self.op("select", &[in_range, updated, poison])?;
-        }
+        lanes = self.each_lane(lanes.len(), |body, lane| {
+            let position = body.number(wide, lane as u128);
+            let here = body.op("icmp.eq", &[index, position])?;
+            let updated = body.op("select", &[here, new, lanes[lane]])?;
+            body.op("select", &[in_range, updated, poison])
+        })?;
         Ok(Operand { shape, lanes })
     }
 

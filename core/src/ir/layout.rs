@@ -25,6 +25,7 @@ pub const AMDGPU: &str = "e-p2:32:32-p3:32:32-p5:32:32-p6:32:32-i64:64";
 /// The same for R600.
 pub const R600: &str = "e-p:32:32-i64:64";
 
+pub const X86: &str = "e-i64:64-i128:128";
 pub const NVPTX: &str = "e-i64:64-i128:128-v16:16-v32:32";
 
 /// A parameter or result with no attributes, laid out as NVPTX passes it.

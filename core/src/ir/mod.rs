@@ -20,6 +20,7 @@ mod nvvm;
 mod objects;
 mod pointers;
 mod recipes;
+mod reductions;
 mod shape;
 mod threads;
 mod transfers;

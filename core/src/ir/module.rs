@@ -26,6 +26,7 @@ pub struct Context<'a> {
     pub allows_loops: bool,
     /// It is a program for NVPTX, and so may have effects and symbols.
     pub is_nvptx: bool,
+    pub is_x86: bool,
     /// The variables read so far.
     pub variables: RefCell<FxHashMap<String, ReadVariable>>,
     /// For each function, the keys and numbers that `!nvvm.annotations` gives it.
@@ -80,6 +81,7 @@ fn read(source: &Source, definitions: &Definitions, default_triple: &str, is_pro
         metadata,
         allows_loops: is_program,
         is_nvptx: false,
+        is_x86: false,
         variables,
         annotations,
     };
@@ -131,7 +133,9 @@ fn read(source: &Source, definitions: &Definitions, default_triple: &str, is_pro
     }
     let named = triple.as_deref().filter(|named| !is_program || !named.is_empty()).unwrap_or(default_triple);
     context.is_nvptx = is_program && named.starts_with("nvptx64");
+    context.is_x86 = named.starts_with("x86_64");
     let implied = match named {
+        _ if context.is_x86 => layout::X86,
         _ if context.is_nvptx => layout::NVPTX,
         "" => layout::WITHOUT_TRIPLE,
         named if named.starts_with("amdgcn") => layout::AMDGPU,
@@ -274,6 +278,8 @@ fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>) -> Parsed<Func
     body.is_kernel = convention.as_deref() == Some(if context.is_nvptx { "ptx_kernel" } else { "amdgpu_kernel" });
     if context.is_nvptx {
         result = body.passed(&result.shape, &result_attributes)?;
+    } else if context.is_x86 {
+        result.in_memory = context.layout.in_memory(&result.shape);
     }
 
     cursor.expect("(")?;
@@ -322,8 +328,20 @@ fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>) -> Parsed<Func
     attributes.unmodelled.into_iter().for_each(|construct| body.note_unmodelled(construct));
     body.nvptx.directives = attributes.directives.into_iter().chain(annotated_directives(annotations)).collect();
     body.nvptx.version = attributes.ptx_version;
-    let Body { nvptx, dag, blocks, origins, names, unmodelled, undefs, objects, constant_loads, vector_loads, .. } =
-        body;
+    let Body {
+        nvptx,
+        dag,
+        blocks,
+        origins,
+        names,
+        unmodelled,
+        undefs,
+        objects,
+        constant_loads,
+        vector_loads,
+        vectors,
+        ..
+    } = body;
     Ok(Function {
         name,
         linkage,
@@ -342,5 +360,6 @@ fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>) -> Parsed<Func
         vector_loads,
         group_size: attributes.group_size.unwrap_or(LARGEST_GROUP).clamp(1, LARGEST_GROUP),
         nvptx,
+        vectors,
     })
 }

@@ -65,6 +65,11 @@ impl<'a> Body<'a> {
             let (size, space) = (self.context.layout.stride(&shape) * count, self.cursor.address_space()?);
             return self.local_variable(Area { size: size.max(1), alignment }, space);
         }
+        if self.context.is_x86 && !has_space {
+            let offset = self.place(|body| &mut body.objects.private, &shape, count, alignment)?;
+            let address = self.based("frame_base", 64, offset)?;
+            return Ok(Operand { shape: Shape::Pointer { space: 0, width: 64 }, lanes: smallvec![address] });
+        }
         if !has_space || self.cursor.address_space()? != 5 || self.context.layout.pointer_width(5) != 32 {
             return Err(self.unsupported("an `alloca` outside private memory"));
         }
@@ -113,7 +118,11 @@ impl<'a> Body<'a> {
         let shape = self.cursor.shape(self.context)?;
         let mut initializer = self.cursor.clone();
         let is_local = space == 3 && matches!(initializer.peek(), "undef" | "poison");
-        if !(is_local || is_constant && matches!(space, 1 | 4) && !self.context.layout.big_endian) {
+        if !(is_local
+            || is_constant
+                && (matches!(space, 1 | 4) || space == 0 && self.context.is_x86)
+                && !self.context.layout.big_endian)
+        {
             return Ok(None);
         }
         while !self.cursor.starts_line() && self.cursor.kind() != Kind::End && self.cursor.ahead(1).peek() != "align" {

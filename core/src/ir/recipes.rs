@@ -1,10 +1,11 @@
 //! Calls of the intrinsics that `vector` items define, each lane by its recipe.
 
 use super::Parsed;
-use super::body::{Body, Lanes, Operand};
+use super::body::{Body, Operand};
 use super::instructions::Modifiers;
 use super::shape::Shape;
 use crate::dag::{Node, NodeId};
+use crate::function::VectorCall;
 use crate::lang::{Recipe, VectorIntrinsic};
 use crate::operation::Flags;
 use crate::types::Type;
@@ -38,7 +39,12 @@ impl Body<'_> {
             }
             modifiers = Modifiers::default();
         }
-        let lanes: Lanes = recipes.iter().map(|recipe| self.follow(recipe, modifiers, args)).collect::<Parsed<_>>()?;
+        let start = self.dag.count();
+        let lanes = self.each_lane(recipes.len(), |body, lane| body.follow(&recipes[lane], modifiers, args))?;
+        if self.context.is_x86 {
+            let (name, operands) = (intrinsic.name().to_string(), args.iter().map(|arg| arg.lanes.to_vec()).collect());
+            self.vectors.calls.push(VectorCall { name, operands, lanes: lanes.to_vec(), start, end: self.dag.count() });
+        }
         Ok(lanes.iter().all(|lane| Some(self.dag[*lane].ty) == shape.lane_type()).then_some(Operand { shape, lanes }))
     }
 

@@ -73,7 +73,7 @@ pub enum Item {
 }
 
 /// `i16[8]`, or without a count a scalar.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct VectorType {
     pub lane: crate::types::Type,
     pub count: Option<u32>,

@@ -5,12 +5,17 @@ use crate::rule::{RuleNode, RuleNodeKind};
 use crate::source::Span;
 use crate::spelling::{Bank, Role};
 
+const FLAGS: &str = "flags go from one instruction straight to another that takes `flags`";
+
 type Fault = (Span, String);
 
 /// Gives the nodes of the pattern that must be uniform.
 pub fn check(nodes: &[RuleNode], root: usize, result: usize) -> Result<Vec<usize>, Fault> {
     let mut uniform = Vec::new();
     let is_source_modifier = |index: usize| nodes[index].operation().is_some_and(|op| op.role().modifies_source());
+    if are_flags(nodes, result) {
+        return Err((nodes[result].span, FLAGS.to_string()));
+    }
     for node in &nodes[root + 1..] {
         let (op, args) = match &node.kind {
             RuleNodeKind::Op { op, args, .. } => (op, args),
@@ -18,6 +23,11 @@ pub fn check(nodes: &[RuleNode], root: usize, result: usize) -> Result<Vec<usize
                 if is_source_modifier(*low) || is_source_modifier(*high) =>
             {
                 return Err((node.span, "a modifier gives no register".to_string()));
+            }
+            RuleNodeKind::Word { pair: low @ high, .. } | RuleNodeKind::Pair { low, high }
+                if are_flags(nodes, *low) || are_flags(nodes, *high) =>
+            {
+                return Err((node.span, FLAGS.to_string()));
             }
             _ => continue,
         };
@@ -29,6 +39,9 @@ pub fn check(nodes: &[RuleNode], root: usize, result: usize) -> Result<Vec<usize
                 }
                 (inner, _) if op.role().modifies_result() && !inner.is_some_and(|inner| inner.takes(op, None)) => {
                     return fail("must stand directly on an instruction that takes it");
+                }
+                (_, bank) if (bank == Bank::Flags) != are_flags(nodes, *arg) => {
+                    return Err((nodes[*arg].span, FLAGS.to_string()));
                 }
                 (_, Bank::Immediate) if !is_constant(nodes, *arg) => return fail("needs a constant here"),
                 (_, Bank::Scalar | Bank::M0) if !is_scalar(nodes, *arg, &mut uniform) => {
@@ -46,6 +59,14 @@ pub fn check(nodes: &[RuleNode], root: usize, result: usize) -> Result<Vec<usize
     uniform.sort_unstable();
     uniform.dedup();
     Ok(uniform)
+}
+
+fn are_flags(nodes: &[RuleNode], index: usize) -> bool {
+    let (instruction, result) = match nodes[index].kind {
+        RuleNodeKind::Output { instruction, index } => (instruction, index),
+        _ => (index, 0),
+    };
+    nodes[instruction].operation().is_some_and(|op| op.result_banks[result] == Bank::Flags)
 }
 
 fn is_constant(nodes: &[RuleNode], index: usize) -> bool {
@@ -69,6 +90,6 @@ pub fn is_scalar(nodes: &[RuleNode], index: usize, needed: &mut Vec<usize>) -> b
             is_scalar(nodes, *inner, needed)
         }
         RuleNodeKind::Pair { low, high } => is_scalar(nodes, *low, needed) && is_scalar(nodes, *high, needed),
-        _ => nodes[index].operation().is_some_and(|op| op.result_bank == Bank::Scalar),
+        _ => nodes[index].operation().is_some_and(|op| op.result_bank() == Bank::Scalar),
     }
 }

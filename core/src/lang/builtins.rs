@@ -16,7 +16,7 @@ const MAX_TERM_WIDTH: u32 = 4 * MAX_INT_WIDTH;
 
 /// Each built-in function with its number of operands.
 #[rustfmt::skip]
-const BUILTINS: [(&str, usize); 48] = [
+const BUILTINS: [(&str, usize); 49] = [
     ("int", 1), ("bits", 1), ("float", 2), ("zero_extend", 2), ("sign_extend", 2), ("concat", 2),
     ("popcount", 1), ("leading_zeros", 1), ("trailing_zeros", 1), ("reverse", 2),
     ("is_nan", 1), ("is_inf", 1), ("is_zero", 1), ("is_subnormal", 1), ("magnitude", 1), ("flush", 1), ("with_nan", 2),
@@ -24,7 +24,7 @@ const BUILTINS: [(&str, usize); 48] = [
     ("reciprocal_root", 1), ("scale", 2), ("convert", 2),
     ("from_unsigned", 2), ("from_signed", 2), ("to_unsigned", 2), ("to_signed", 2),
     ("within_ulp", 3), ("any", 1), ("is_poison", 1), ("read", 3), ("write", 3), ("exchange", 1),
-    ("read_frozen", 3),
+    ("read_frozen", 3), ("each", 2),
     ("flushes_input", 1), ("flushes_output", 1), ("input_loses_sign", 1), ("output_loses_sign", 1),
     ("ieee_mode", 0), ("clamp_mode", 0), ("any_nan_payload", 0), ("known", 1), ("not_poison", 1), ("one_use", 1),
 ];
@@ -153,6 +153,7 @@ impl Evaluator<'_> {
             "scale" | "convert" | "from_unsigned" | "from_signed" | "to_unsigned" | "to_signed" => {
                 self.conversion(text, rounding, args)
             }
+            "each" => self.each(name, args),
             "within_ulp" => self.within_ulp(args),
             "any" if self.may_choose => {
                 let ty = self.type_operand(&args[0])?;
@@ -219,8 +220,25 @@ impl Evaluator<'_> {
         Ok(Value::Typed(term, self.integer_type(self.terms.width(term), name)?))
     }
 
+    /// `each(COUNT, EXPR)`: the bits of `EXPR` for each `lane`, lane 0 lowest.
+    fn each(&mut self, name: &Name, args: &[Expr]) -> Result<Value> {
+        let (mut parts, mut width) = (Vec::new(), 0);
+        for lane in (0..self.static_number(&args[0])?).rev() {
+            self.scope.push(("lane".to_string(), Value::Integer(lane.into())));
+            let Value::Typed(part, ty) = self.evaluate(&args[1])? else {
+                return Err(self.error(args[1].span, "expected a typed value"));
+            };
+            self.scope.pop();
+            width += ty.width();
+            self.integer_type(width, name)?;
+            parts.push(part);
+        }
+        let ty = self.integer_type(width, name)?;
+        Ok(Value::Typed(self.concat_all(parts), ty))
+    }
+
     /// Joins parts, the highest first, as a balanced tree.
-    fn concat_all(&mut self, mut parts: Vec<Term>) -> Term {
+    pub fn concat_all(&mut self, mut parts: Vec<Term>) -> Term {
         while parts.len() > 1 {
             let join = |pair: &[Term]| if let [high, low] = pair { self.terms.concat(high, low) } else { pair[0] };
             parts = parts.chunks(2).map(join).collect();

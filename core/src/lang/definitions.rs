@@ -95,6 +95,17 @@ impl Signature {
         instances.get(&[][..]).filter(|op| op.is_instruction()).cloned()
     }
 
+    /// This x86 instruction on as many lanes as give a result of type `ty`.
+    pub(super) fn repeated(&self, definitions: &Definitions, ty: Type) -> Option<Arc<Operation>> {
+        let lane = self.instruction()?;
+        let mut instances = self.instances.write().unwrap_or_else(PoisonError::into_inner);
+        if !instances.contains_key(&[ty][..]) {
+            let op = Evaluator::new(definitions, &self.source, self.position).repeated(lane, ty)?;
+            instances.insert([ty][..].into(), op.into());
+        }
+        instances.get(&[ty][..]).cloned()
+    }
+
     pub(super) fn unassigned(&self) -> Assignment {
         self.item.variables.iter().map(|_| None).collect()
     }
@@ -291,7 +302,8 @@ impl Definitions {
                     (signature.item.name.clone(), DefinitionKind::Operation(signature.into()))
                 }
                 Item::Vector(item) => {
-                    (item.name.clone(), DefinitionKind::Vector(VectorIntrinsic { item, source: source.clone() }.into()))
+                    let intrinsic = VectorIntrinsic { item, source: source.clone(), whole: Default::default() };
+                    (intrinsic.item.name.clone(), DefinitionKind::Vector(intrinsic.into()))
                 }
                 Item::Rule(item) => {
                     let instance = rules::instance(evaluator, &item, copy.label)?;

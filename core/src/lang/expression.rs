@@ -7,7 +7,7 @@ use super::ast::{Expr, ExprKind, FunctionItem, Let, Name};
 use super::builtins::is_builtin;
 use super::definitions::{Definition, DefinitionKind, Definitions};
 use super::value::{Value, expression_type};
-use crate::operation::{Formula, Input};
+use crate::operation::{Formula, Input, Operation};
 use crate::source::{Diagnostic, Source, Span};
 use crate::term::{Domain, Term, Terms};
 use crate::types::Type;
@@ -254,6 +254,9 @@ impl<'d> Evaluator<'d> {
 
     fn call(&mut self, name: &Name, modifiers: &[Name], args: &[Expr]) -> Result<Value> {
         let Some(definition) = self.definition(name)? else { return self.builtin(name, modifiers, args) };
+        if let Some(signature) = definition.signature().filter(|_| name.text.starts_with("x86.")) {
+            return self.lane_value(signature, name, modifiers, args);
+        }
         if let Some(modifier) = modifiers.first() {
             return Err(self.error(modifier.span, format!("`{}` takes nothing in square brackets here", name.text)));
         }
@@ -265,38 +268,58 @@ impl<'d> Evaluator<'d> {
                     args.iter().zip(parameters).map(|(arg, ty)| self.typed(arg, *ty)).collect::<Result<_>>()?;
                 Ok(Value::Typed(self.terms.call(function, &args), *result))
             }
-            DefinitionKind::Operation(signature) => self.instruction_value(signature, name, args),
-            DefinitionKind::Vector(_) => Err(self.error(name.span, "only LLVM IR can call a vector intrinsic")),
+            DefinitionKind::Operation(signature) => self.plain_value(signature.instruction(), name, args),
+            DefinitionKind::Vector(intrinsic) => self.plain_value(Some(intrinsic.whole(self.definitions)?), name, args),
         }
     }
 
-    /// An instruction that is a plain function of its operands can be called like one.
-    fn instruction_value(&mut self, signature: &super::Signature, name: &Name, args: &[Expr]) -> Result<Value> {
-        let instruction = signature.instruction().filter(|op| op.memory.is_none() && self.may_choose);
-        let Some(op) = instruction else {
+    /// An x86 operation is one lane of an instruction, which can therefore call it. A plain number is an `i32`.
+    fn lane_value(
+        &mut self,
+        signature: &super::Signature,
+        name: &Name,
+        modifiers: &[Name],
+        args: &[Expr],
+    ) -> Result<Value> {
+        let result = modifiers.first().map(|ty| self.resolve_type(ty)).transpose()?;
+        let types: Vec<Type> =
+            args.iter().map(|arg| Ok(self.evaluate(arg)?.ty().unwrap_or(Type::I32))).collect::<Result<_>>()?;
+        let op = signature.resolve(self.definitions, &types, result);
+        let op = op.ok_or_else(|| self.error(name.span, format!("`{}` is not defined for these types", name.text)))?;
+        self.plain_value(Some(op), name, args)
+    }
+
+    /// An instruction or an intrinsic that is a plain function of its operands can be called like one.
+    fn plain_value(&mut self, op: Option<Arc<Operation>>, name: &Name, args: &[Expr]) -> Result<Value> {
+        let Some(op) = op.filter(|op| op.memory.is_none() && self.may_choose) else {
             let message = format!("`{}` cannot be called here; expressions use operators and `fn`s", name.text);
             return Err(self.error(name.span, message));
         };
         self.check_arity(name, op.parameters.len(), args.len())?;
         let args: Vec<Term> =
             args.iter().zip(&op.parameters).map(|(arg, param)| self.typed(arg, param.ty)).collect::<Result<_>>()?;
-        self.assumptions.extend(op.assumptions.iter().cloned());
-        let mut inputs = Vec::new();
-        for input in &op.formula.inputs {
-            inputs.push(match *input {
-                Input::Bits(index) => args[index],
-                Input::Choice(index) => self.choose(op.choices[index]),
-                Input::Mode(_) => self.input(*input, 1),
-                _ => self.terms.truth(false),
-            });
-        }
-        let outputs = op.formula.program.run(&mut self.terms, |_, id, _| inputs[id as usize]);
+        let outputs = self.outputs(&op, &args, Self::choose);
         if self.terms.as_const(outputs[op.results.len() + 1]).is_none_or(|undefined| undefined.is_true()) {
             return Err(self.error(name.span, format!("`{}` can be undefined, so it has no plain value", name.text)));
         }
         let values: Rc<[Value]> =
             op.results.iter().zip(outputs).map(|(ty, term)| Value::Typed(term, expression_type(*ty))).collect();
         Ok(if values.len() == 1 { values[0].clone() } else { Value::Tuple(values) })
+    }
+
+    /// The outputs of an operation that touches no memory, without flags and on operands that are not poison.
+    pub fn outputs(&mut self, op: &Operation, args: &[Term], choose: fn(&mut Self, u32) -> Term) -> Vec<Term> {
+        self.assumptions.extend(op.assumptions.iter().cloned());
+        let mut inputs = Vec::new();
+        for input in &op.formula.inputs {
+            inputs.push(match *input {
+                Input::Bits(index) => args[index],
+                Input::Choice(index) => choose(self, op.choices[index]),
+                Input::Mode(_) => self.input(*input, 1),
+                _ => self.terms.truth(false),
+            });
+        }
+        op.formula.program.run(&mut self.terms, |_, id, _| inputs[id as usize]).into_vec()
     }
 
     pub fn choose(&mut self, width: u32) -> Term {

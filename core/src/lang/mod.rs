@@ -11,6 +11,7 @@ mod builtins;
 mod definitions;
 mod expression;
 mod items;
+mod lanes;
 mod lexer;
 mod operations;
 mod operators;
@@ -19,6 +20,7 @@ mod rules;
 mod syntax;
 mod value;
 mod vectors;
+mod wholes;
 
 pub use banks::is_scalar;
 pub use definitions::{Definitions, Signature};

@@ -6,7 +6,7 @@ use super::definitions::DefinitionKind;
 use super::expression::Evaluator;
 use super::value::Value;
 use crate::operation::{Flags, Input, MemoryUse, Operation, Parameter};
-use crate::spelling::{Bank, Spelling};
+use crate::spelling::{Bank, Spelling, is_x86_format};
 use crate::term::{Bound, Domain, Node, Opaque, Term};
 use crate::types::Type;
 use std::sync::Arc;
@@ -34,6 +34,8 @@ impl Evaluator<'_> {
         // `ptx.add_rn_f32` is written `add.rn.f32`.
         let mnemonic = match is_ptx(item) && *mnemonic == op.name {
             true => mnemonic.trim_start_matches("ptx.").replace('_', "."),
+            // What follows an underscore tells apart the definitions of one x86 mnemonic.
+            false if format.feature == "x86" => mnemonic.split('_').next().unwrap_or_default().to_string(),
             false => mnemonic.clone(),
         };
         let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '.' && is_ptx(item);
@@ -42,6 +44,9 @@ impl Evaluator<'_> {
         }
         if op.is_instruction() && op.role() != format.role {
             return Err(fail("a modifier or a barrier has one format".to_string()));
+        }
+        if op.is_instruction() && op.is_x86_instruction() != (format.feature == "x86") {
+            return Err(fail("an instruction of x86 has only x86's formats".to_string()));
         }
         let mut on = on.clone();
         on.0.push((format.feature.to_string(), true));
@@ -120,13 +125,14 @@ impl Evaluator<'_> {
             name: item.name.text.clone(),
             parameters,
             results,
-            result_bank: banks[0],
+            result_banks: banks,
             formula: self.formula(&outputs),
             memory,
             choices: std::mem::take(&mut self.choices),
             flags,
             commutes: item.commutes,
             spellings: Vec::new(),
+            repeats: None,
             assumptions: item.assumptions.iter().cloned().chain(std::mem::take(&mut self.assumptions)).collect(),
         };
         for spelling in &item.spellings {
@@ -140,7 +146,9 @@ impl Evaluator<'_> {
         let can_commute =
             matches!(parameters, [a, b, ..] if (a.ty, a.bank) == (b.ty, b.bank)) && !types().any(Type::is_memory);
         let is_register = |ty: Type| matches!(ty.width(), 0 | 1 | 16 | 32 | 64);
-        let are_registers = if item.spellings.iter().all(is_ptx) {
+        let are_registers = if item.spellings.iter().all(|spelling| is_x86_format(&spelling.format.text)) {
+            true
+        } else if item.spellings.iter().all(is_ptx) {
             types().all(|ty| is_register(ty) || ty.width() == 128)
         } else {
             results.iter().enumerate().all(|(index, ty)| is_register(*ty) && (index == 0 || ty.width() != 16))

@@ -5,15 +5,16 @@
 
 use super::Result;
 use super::ast::{Expr, ExprKind, HintItem, Let, Name, RuleItem, feature_test};
-use super::definitions::{Assignment, Signature};
+use super::definitions::{Assignment, DefinitionKind, Signature};
 use super::expression::Evaluator;
 use crate::bits::Bits;
-use crate::operation::{Flags, Formula, Input};
+use crate::operation::{Flags, Formula, Input, Operation};
 use crate::rule::{Condition, Hint, Instance, RuleKind, RuleNode, RuleNodeKind};
 use crate::source::Span;
 use crate::spelling::Bank;
 use crate::term::Node;
 use crate::types::Type;
+use std::sync::Arc;
 
 const MAX_NODES: usize = 2048;
 const MAX_PATTERN_NODES: usize = 64;
@@ -26,13 +27,15 @@ enum Side {
     Machine,
 }
 
-struct Builder<'d> {
-    evaluator: Evaluator<'d>,
-    nodes: Vec<RuleNode>,
+pub(super) struct Builder<'d> {
+    pub evaluator: Evaluator<'d>,
+    pub nodes: Vec<RuleNode>,
     names: Vec<(String, usize)>,
     /// The types written on the pattern's names, which may stand after a use that needs them.
     annotations: Vec<(String, Type)>,
     side: Side,
+    /// The rule is `on x86`, where a register is one lane of any size.
+    is_x86: bool,
     pattern_size: usize,
     split_bits: u32,
 }
@@ -44,6 +47,7 @@ pub fn instance(evaluator: Evaluator<'_>, item: &RuleItem, label: String) -> Res
         names: vec![],
         annotations: vec![],
         side: Side::Pattern,
+        is_x86: item.on.iter().any(|(name, wanted)| name.text == "x86" && *wanted),
         pattern_size: 0,
         split_bits: 0,
     };
@@ -66,13 +70,15 @@ pub fn instance(evaluator: Evaluator<'_>, item: &RuleItem, label: String) -> Res
     if result == root || builder.nodes[root + 1..].iter().any(|node| uses(node, root)) {
         return Err(builder.error(item.replacement.span, "a replacement cannot use the value that it replaces"));
     }
+    let mut on = feature_test(&item.on);
     if item.kind == RuleKind::Select {
+        on.0.extend((!builder.is_x86).then(|| ("x86".to_string(), false)));
         let uniform =
             super::banks::check(&builder.nodes, root, result).map_err(|(span, why)| builder.error(span, why))?;
         guard.splice(0..0, uniform.into_iter().map(Condition::Uniform));
     }
     let hints = item.hints.iter().map(|hint| builder.hint(hint)).collect::<Result<_>>()?;
-    Ok(Instance { label, on: feature_test(&item.on), nodes: builder.nodes, root, result, guard, preferences, hints })
+    Ok(Instance { label, on, nodes: builder.nodes, root, result, guard, preferences, hints })
 }
 
 fn uses(node: &RuleNode, used: usize) -> bool {
@@ -84,7 +90,7 @@ fn uses(node: &RuleNode, used: usize) -> bool {
 }
 
 impl<'d> Builder<'d> {
-    fn error(&self, span: Span, message: impl Into<String>) -> crate::source::Diagnostic {
+    pub fn error(&self, span: Span, message: impl Into<String>) -> crate::source::Diagnostic {
         self.evaluator.error(span, message)
     }
 
@@ -103,7 +109,7 @@ impl<'d> Builder<'d> {
         }
     }
 
-    fn push(&mut self, kind: RuleNodeKind, ty: Type, span: Span) -> Result<usize> {
+    pub fn push(&mut self, kind: RuleNodeKind, ty: Type, span: Span) -> Result<usize> {
         if self.nodes.len() == MAX_NODES {
             return Err(self.error(span, format!("a rule has at most {MAX_NODES} nodes")));
         }
@@ -122,6 +128,7 @@ impl<'d> Builder<'d> {
     /// The type in which this side holds a value of type `ty`.
     fn carried(&self, ty: Type, span: Span) -> Result<Type> {
         match self.side {
+            Side::Machine if self.is_x86 => Ok(ty.lane()),
             Side::Machine => ty.register().ok_or_else(|| self.error(span, format!("no register holds `{ty}`"))),
             _ => Ok(ty),
         }
@@ -156,7 +163,7 @@ impl<'d> Builder<'d> {
     }
 
     /// The type of `expr`, where it does not depend on its user.
-    fn guess(&mut self, expr: &Expr) -> Option<Type> {
+    pub fn guess(&mut self, expr: &Expr) -> Option<Type> {
         match &expr.kind {
             ExprKind::Name(name) | ExprKind::Constant(name) => match self.lookup(name) {
                 Some(index) => Some(self.nodes[index].ty),
@@ -166,6 +173,11 @@ impl<'d> Builder<'d> {
             ExprKind::Typed(_, ty) => Type::named(&ty.text),
             ExprKind::Bind(_, inner) => self.guess(inner),
             ExprKind::Computed(inner) => self.evaluator.evaluate(inner).ok()?.ty(),
+            ExprKind::Call { name, modifiers, args } if self.moves_lanes(name) => self.moved_type(modifiers, args),
+            ExprKind::Call { name, .. } if let Ok(Some(whole)) = self.whole(name) => Some(whole.result()),
+            ExprKind::Call { modifiers, .. } if self.is_x86 && self.side == Side::Machine && !modifiers.is_empty() => {
+                Type::named(&modifiers[0].text)
+            }
             ExprKind::Call { name, modifiers, args } => {
                 let signature = self.signature(name).ok()?;
                 signature.type_at(signature.arity(), &self.infer(signature, modifiers, args, None))
@@ -174,7 +186,7 @@ impl<'d> Builder<'d> {
         }
     }
 
-    fn node(&mut self, expr: &Expr, expected: Option<Type>) -> Result<usize> {
+    pub fn node(&mut self, expr: &Expr, expected: Option<Type>) -> Result<usize> {
         let index = self.unchecked_node(expr, expected)?;
         match (self.nodes[index].ty, expected) {
             (found, Some(wanted)) if found != wanted => {
@@ -240,6 +252,9 @@ impl<'d> Builder<'d> {
                 lets.iter().try_for_each(|binding| self.binding(binding))?;
                 self.node(body, expected)
             }
+            ExprKind::Call { name, modifiers, args } if self.moves_lanes(name) => {
+                self.moved(name, modifiers, args, expected, span)
+            }
             ExprKind::Field(pair, half) if side == Side::Machine && matches!(&half.text[..], "lo" | "hi") => {
                 let whole = if self.guess(pair) == Some(Type::Int(128)) { 128 } else { 64 };
                 let pair = self.node(pair, Some(Type::Int(whole)))?;
@@ -258,14 +273,31 @@ impl<'d> Builder<'d> {
         }
     }
 
-    fn call(
+    fn moves_lanes(&self, name: &Name) -> bool {
+        self.is_x86 && self.side == Side::Machine && matches!(&name.text[..], "pair" | "part" | "widen")
+    }
+
+    /// A vector intrinsic as one operation, if that is what `name` is.
+    fn whole(&self, name: &Name) -> Result<Option<Arc<Operation>>> {
+        match self.evaluator.definition(name)?.map(|definition| &definition.kind) {
+            Some(DefinitionKind::Vector(intrinsic)) if self.side != Side::Machine => {
+                intrinsic.whole(self.evaluator.definitions).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The operation that a call means.
+    fn resolved(
         &mut self,
         name: &Name,
         modifiers: &[Name],
         args: &[Expr],
         result: Option<Type>,
-        span: Span,
-    ) -> Result<usize> {
+    ) -> Result<Arc<Operation>> {
+        if let Some(whole) = self.whole(name)? {
+            return self.evaluator.check_arity(name, whole.parameters.len(), args.len()).map(|()| whole);
+        }
         let signature = self.signature(name)?;
         self.evaluator.check_arity(name, signature.arity(), args.len())?;
         let assignment = self.infer(signature, modifiers, args, result);
@@ -277,6 +309,26 @@ impl<'d> Builder<'d> {
             let types: Vec<String> = types.iter().map(|ty| format!("`{ty}`")).collect();
             return Err(self.error(name.span, format!("`{}` is not defined for {}", name.text, types.join(" and "))));
         };
+        if op.is_instruction() && op.is_x86_instruction() != self.is_x86 {
+            return Err(self.error(name.span, "a rule has x86's instructions if it is `on x86`, and then no others"));
+        }
+        match modifiers.first().and_then(|modifier| Type::named(&modifier.text)) {
+            Some(ty) if op.is_x86_instruction() && ty != op.result() => (signature
+                .repeated(self.evaluator.definitions, ty))
+            .ok_or_else(|| self.error(name.span, format!("no number of lanes of `{op}` gives `{ty}`"))),
+            _ => Ok(op),
+        }
+    }
+
+    fn call(
+        &mut self,
+        name: &Name,
+        modifiers: &[Name],
+        args: &[Expr],
+        result: Option<Type>,
+        span: Span,
+    ) -> Result<usize> {
+        let op = self.resolved(name, modifiers, args, result)?;
         let mut flags = Flags::NONE;
         for modifier in modifiers.iter().filter(|modifier| Type::named(&modifier.text) != Some(op.result())) {
             match Flags::named(&modifier.text).filter(|flag| op.flags.contains(*flag)) {

@@ -251,6 +251,12 @@ impl<'t, 'a> Parser<'t, 'a> {
                 self.mentions.push(name.text.clone());
                 ExprKind::Call { name, modifiers, args: self.list(")", Self::expression)? }
             }
+            Kind::Text if self.tokens.get(self.position + 1).is_some_and(|next| next.is("(")) => {
+                let name = Name { text: self.text()?, span: token.span };
+                self.expect("(")?;
+                self.mentions.push(name.text.clone());
+                ExprKind::Call { name, modifiers: Vec::new(), args: self.list(")", Self::expression)? }
+            }
             Kind::Name => {
                 let name = self.name()?;
                 if self.eat("@") { ExprKind::Bind(name, self.expression()?.into()) } else { ExprKind::Name(name.text) }

@@ -7,10 +7,11 @@ use super::expression::Evaluator;
 use super::value::Value;
 use crate::bits::Bits;
 use crate::ir::Shape;
+use crate::operation::Operation;
 use crate::source::Source;
 use crate::types::Type;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// How one lane of a result is computed.
 #[derive(Debug)]
@@ -29,6 +30,8 @@ pub enum Recipe {
 pub struct VectorIntrinsic {
     pub(super) item: VectorItem,
     pub(super) source: Arc<Source>,
+    /// Itself as one operation, once a rule or an instruction has named it.
+    pub(super) whole: OnceLock<Arc<Operation>>,
 }
 
 fn shape(written: &VectorType) -> Shape {
@@ -37,6 +40,10 @@ fn shape(written: &VectorType) -> Shape {
 }
 
 impl VectorIntrinsic {
+    pub fn name(&self) -> &str {
+        &self.item.name.text
+    }
+
     /// The shapes of the operands and of the result.
     pub fn shapes(&self) -> (Vec<Shape>, Shape) {
         (self.item.params.iter().map(|(_, ty)| shape(ty)).collect(), shape(&self.item.result))
@@ -146,7 +153,7 @@ impl VectorIntrinsic {
     }
 }
 
-fn dotted_name(expr: &Expr) -> Option<String> {
+pub(super) fn dotted_name(expr: &Expr) -> Option<String> {
     match &expr.kind {
         ExprKind::Name(name) => Some(name.clone()),
         ExprKind::Field(family, name) => Some(format!("{}.{}", dotted_name(family)?, name.text)),

@@ -7,6 +7,7 @@ mod domain;
 mod normalise;
 mod prim;
 mod program;
+pub mod wires;
 
 pub use domain::{Call, Concrete, Domain, WithCalls};
 pub use prim::Prim;

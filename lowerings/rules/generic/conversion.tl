@@ -4,7 +4,7 @@ truelow 1
 expand promote_int_to_fp for T in i1, narrow for R in floats for (OP, EXTEND) in (uitofp, zext), (sitofp, sext)
     OP[R](a: T) => OP(EXTEND[i32](a))
 
-expand promote_fp_to_int for T in floats for R in i1, narrow for OP in fptoui, fptosi
+expand promote_fp_to_int on !x86 for T in floats for R in i1, narrow for OP in fptoui, fptosi
     OP[R](x: T) => trunc(OP[i32](x))
 
 /// Converting the halves apart would round twice. With the leading one at the top, the lower half matters only as

@@ -2,7 +2,7 @@
 truelow 1
 
 // Narrow operations whose result depends on the spare bits of a register are done in 32 bits.
-expand promote_binary
+expand promote_binary on !packed
     for T in i1, i8, i24
     for (OP, EXTEND) in (udiv, zext), (urem, zext), (sdiv, sext), (srem, sext),
                         (umin, zext), (umax, zext), (smin, sext), (smax, sext)
@@ -12,40 +12,40 @@ expand promote_division_i16 for (OP, EXTEND) in (udiv, zext), (urem, zext), (sdi
     OP(a: i16, b) => trunc(OP(EXTEND[i32](a), EXTEND(b)))
 
 // VI has these in 16 bits.
-expand promote_binary_i16 on !vi
+expand promote_binary_i16 on !vi, !packed
     for (OP, EXTEND) in (umin, zext), (umax, zext), (smin, sext), (smax, sext), (lshr, zext), (ashr, sext)
     OP(a: i16, b) => trunc(OP(EXTEND[i32](a), EXTEND(b)))
 
-expand promote_compare_i16 on !vi
+expand promote_compare_i16 on !vi, !packed
     for (P, EXTEND) in (eq, zext), (ne, zext), (ult, zext), (ule, zext), (ugt, zext), (uge, zext),
                        (slt, sext), (sle, sext), (sgt, sext), (sge, sext)
     icmp.P(a: i16, b) => icmp.P(EXTEND[i32](a), EXTEND(b))
 
-expand promote_shift for T in i8, i24 for (OP, EXTEND) in (lshr, zext), (ashr, sext)
+expand promote_shift on !packed for T in i8, i24 for (OP, EXTEND) in (lshr, zext), (ashr, sext)
     OP(a: T, amount) => trunc(OP(EXTEND[i32](a), zext(amount)))
 
-expand promote_compare
+expand promote_compare on !packed
     for T in i1, i8, i24
     for (P, EXTEND) in (eq, zext), (ne, zext), (ult, zext), (ule, zext), (ugt, zext), (uge, zext),
                        (slt, sext), (sle, sext), (sgt, sext), (sge, sext)
     icmp.P(a: T, b) => icmp.P(EXTEND[i32](a), EXTEND(b))
 
-expand promote_abs for T in narrow
+expand promote_abs on !packed for T in narrow
     abs(a: T, least_is_poison) => trunc(abs(sext[i32](a), false))
 
-expand promote_ctpop for T in narrow
+expand promote_ctpop on !packed for T in narrow
     ctpop(a: T) => trunc(ctpop(zext[i32](a)))
 
-expand promote_ctlz for T in narrow
+expand promote_ctlz on !packed for T in narrow
     ctlz(a: T, zero_is_poison) => trunc(add(ctlz(zext[i32](a), zero_is_poison), {T.bits - 32}))
 
-expand promote_cttz for T in narrow
+expand promote_cttz on !packed for T in narrow
     cttz(a: T, zero_is_poison) => trunc(cttz(or(zext[i32](a), {1 << T.bits}), true))
 
-expand promote_reverse for (OP, T) in (bitreverse, i8), (bitreverse, i16), (bitreverse, i24), (bswap, i16)
+expand promote_reverse on !x86 for (OP, T) in (bitreverse, i8), (bitreverse, i16), (bitreverse, i24), (bswap, i16)
     OP(a: T) => trunc(lshr(OP(zext[i32](a)), {32 - T.bits}))
 
-expand promote_mulh for T in i8, i16 for (OP, EXTEND) in (umulh, zext), (smulh, sext)
+expand promote_mulh on !packed for T in i8, i16 for (OP, EXTEND) in (umulh, zext), (smulh, sext)
     OP(a: T, b) => trunc(lshr(mul(EXTEND[i32](a), EXTEND(b)), {T.bits}))
 
 expand extend_in_two_steps on amdgpu for T in i1, narrow for EXTEND in zext, sext
@@ -86,13 +86,13 @@ expand umul_overflow for T in i8, i16, i32, i64
 expand smul_overflow for T in i8, i16, i32, i64
     smul_overflow(a: T, b) => icmp.ne(smulh(a, b), ashr(mul(a, b), {T.bits - 1}))
 
-expand uadd_sat for T in integers
+expand uadd_sat on !packed for T in integers
     uadd_sat(a: T, b) => add(umin(a, xor(b, -1)), b)
 
-expand usub_sat for T in integers
+expand usub_sat on !packed for T in integers
     usub_sat(a: T, b) => sub(umax(a, b), b)
 
-expand signed_sat_narrow for T in narrow for OP in add, sub
+expand signed_sat_narrow on !packed for T in narrow for OP in add, sub
     s{OP}_sat(a: T, b)
  => let exact = OP(sext[i32](a), sext(b))
     trunc(smax(smin(exact, {(1 << (T.bits - 1)) - 1}), {-(1 << (T.bits - 1))}))
@@ -119,7 +119,7 @@ expand fshl_by_constant on amdgpu
 expand fshl_by_fshr on amdgpu
     fshl(high: i32, low, amount) => fshr(lshr(high, 1), fshr(high, low, 1), xor(amount, -1))
 
-expand reverse_by_halves for OP in bswap, bitreverse
+expand reverse_by_halves on !x86 for OP in bswap, bitreverse
     OP(a: i64) => or(shl(zext(OP(trunc[i32](a))), 32), zext(OP(trunc[i32](lshr(a, 32)))))
 
 /// A negative factor is its unsigned reading less 2^64, which takes the other factor off the upper half.

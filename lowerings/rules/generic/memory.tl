@@ -5,7 +5,7 @@ truelow 1
 fn needs_split(align, T, wide) = !is_aligned(align, if T.bits == 64 then wide else T.bits /u 8)
 
 /// The upper half has only the alignment that its offset leaves.
-expand load_in_halves
+expand load_in_halves on !x86
     for (M, P, WIDE) in (private, i32, 0), (global32, i32, 0), (local, i32, 4), (global, i64, 4), (flat, i64, 4),
                         (constant, i64, 4)
     for (T, HALF) in (i16, i8), (i32, i16), (i64, i32)
@@ -13,7 +13,7 @@ expand load_in_halves
  => let align = {if ALIGN <u HALF.bits /u 8 then ALIGN else HALF.bits /u 8}
     join(load[HALF](memory, address, align), load[HALF](memory, add(address, {HALF.bits /u 8}), align))
 
-expand store_in_halves
+expand store_in_halves on !x86
     for (M, P, WIDE) in (private, i32, 0), (global32, i32, 0), (local, i32, 4), (global, i64, 4), (flat, i64, 4)
     for (T, HALF) in (i16, i8), (i32, i16), (i64, i32)
     store(memory: M, address: P, value: T, #ALIGN) if is_power_of_two(ALIGN) && needs_split(ALIGN, T, WIDE)
@@ -21,13 +21,13 @@ expand store_in_halves
     let lower = store(memory, address, trunc[HALF](value), align)
     store(lower, add(address, {HALF.bits /u 8}), trunc[HALF](lshr(value, {HALF.bits})), align)
 
-expand load_float_as_integer
+expand load_float_as_integer on !x86
     for (M, P, WIDE) in (private, i32, 0), (global32, i32, 0), (local, i32, 4), (global, i64, 4), (flat, i64, 4),
                         (constant, i64, 4)
     for (T, BITS) in (f16, i16), (f32, i32), (f64, i64)
     load[T](memory: M, address: P, #ALIGN) if needs_split(ALIGN, T, WIDE) => bitcast(load[BITS](memory, address, ALIGN))
 
-expand store_float_as_integer
+expand store_float_as_integer on !x86
     for (M, P, WIDE) in (private, i32, 0), (global32, i32, 0), (local, i32, 4), (global, i64, 4), (flat, i64, 4)
     for (T, BITS) in (f16, i16), (f32, i32), (f64, i64)
     store(memory: M, address: P, value: T, #ALIGN) if needs_split(ALIGN, T, WIDE)
@@ -45,14 +45,14 @@ expand store_three_bytes
  => store(store(memory, address, trunc[i16](value), ALIGN), add(address, 2), trunc[i8](lshr(value, 16)), 1)
 
 // A load between the two stores would need the memory that is merged away.
-combine merge_stores
+combine merge_stores on !x86
     for (M, P, WIDE) in (private, i32, 0), (global32, i32, 0), (local, i32, 4), (global, i64, 4), (flat, i64, 4)
     for (T, BOTH) in (i8, i16), (i16, i32), (f16, i32)
     store(first @ store(memory: M, address: P, low: T, #ALIGN), add(address, {T.bits /u 8}), high: T, next_align)
         if !needs_split(ALIGN, BOTH, WIDE) prefer one_use(first)
  => store(memory, address, join[BOTH](low, high), ALIGN)
 
-combine merge_stores_at_offset
+combine merge_stores_at_offset on !x86
     for (M, P, WIDE) in (private, i32, 0), (global32, i32, 0), (local, i32, 4), (global, i64, 4), (flat, i64, 4)
     for (T, BOTH) in (i8, i16), (i16, i32), (f16, i32)
     store(first @ store(memory: M, address @ add(base: P, #AT), low: T, #ALIGN), add(base, #NEXT), high: T, next_align)

@@ -59,11 +59,11 @@ combine sext_of_trunc for T in i1, narrow
 combine sub_of_constant for T in integers
     sub(x: T, #C) => add(x, {-C})
 
-combine lane_of_upper_word for T in i8, i16
+combine lane_of_upper_word on !x86 for T in i8, i16
     trunc[T](lshr(x: i64, #SHIFT)) if SHIFT >u 32 && SHIFT <u 64
  => trunc(lshr(trunc[i32](lshr(x, 32)), {SHIFT.lo - 32}))
 
-combine lane_of_lower_word for T in i8, i16
+combine lane_of_lower_word on !x86 for T in i8, i16
     trunc[T](lshr(x: i64, #SHIFT)) if SHIFT <=u 32 - T.bits => trunc(lshr(trunc[i32](x), {SHIFT.lo}))
 
 combine add_of_constants for T in i32, i64

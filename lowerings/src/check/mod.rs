@@ -7,12 +7,14 @@ mod schedule;
 #[cfg(test)]
 mod tests;
 mod waits;
+mod x86;
 
 pub use allocation::check_allocation;
 pub use assembly::check_instructions;
 pub use registers::{Claim, RegisterChecker};
 pub use schedule::check_schedule;
 pub use waits::check_waits;
+pub use x86::check_x86;
 
 use crate::error::CompileError;
 

@@ -34,7 +34,7 @@ const PROGRAM: &str = "define float @f(ptr addrspace(5) %p, i32 %a, i32 %b, [29 
 
 fn with_stages(test: impl FnOnce(&Compiler, &Job<'_>, &[usize], &Body)) {
     let compiler = Compiler::new("gfx600".parse().unwrap());
-    let module = read_module(&Source::new("test.ll", PROGRAM), truelow_semantics::definitions(), "amdgcn").unwrap();
+    let module = read_module(&Source::new("test.ll", PROGRAM), truelow_semantics::gpu_definitions(), "amdgcn").unwrap();
     let function = module.functions[0].function.as_ref().unwrap();
     let frame = &frame(function, compiler.target()).unwrap();
     let job = Job { function, frame, code: &compiler.select(function, frame).unwrap(), explain: true };
@@ -43,7 +43,7 @@ fn with_stages(test: impl FnOnce(&Compiler, &Job<'_>, &[usize], &Body)) {
 }
 
 fn gcn(target: &str) -> Gcn {
-    Gcn::new(truelow_semantics::definitions(), &target.parse().unwrap())
+    Gcn::new(truelow_semantics::gpu_definitions(), &target.parse().unwrap())
 }
 
 #[test]
@@ -154,7 +154,7 @@ fn ptx_text_that_differs_from_the_selected_code_is_refused() {
     let compiler = Compiler::new("sm_70".parse().unwrap());
     let mut make = Maker {
         graph: Graph::new(compiler.target().modes()[0], vec![Facts::unknown(32); 2]),
-        definitions: truelow_semantics::definitions(),
+        definitions: truelow_semantics::gpu_definitions(),
     };
     let [a, b] = [0, 1].map(|index| make.graph.dag.intern(Node { kind: NodeKind::Argument(index), ty: Type::I32 }));
     let less = make.op("sub", &[a, b], Type::I32);

@@ -39,7 +39,7 @@ pub fn emit(gcn: &Gcn, job: &Job<'_>, body: &Body) -> Result<String, CompileErro
         prologue.iter().map(|instruction| (instruction, None)).chain(body)
     };
 
-    let (mut text, mut waits) = (symbol.opening(), Waits::new(&gcn.timing));
+    let (mut text, mut waits) = (symbol.opening(2), Waits::new(&gcn.timing));
     // The caller may have left memory operations in flight.
     let entry = (!is_kernel).then_some(Line::WAIT_FOR_ALL);
     let table = job.frame.table.map(|first| Line::Address { first, label: symbol.table() });

@@ -68,7 +68,7 @@ pub fn plan(op: &MachineOp, spelling: usize, limits: Limits, registers: &Registe
                 Type::Mask if is_short => (ONLY_VCC, None),
                 // Only VCC allows its users the short form.
                 Type::Mask => (MASKS, Some(VCC)),
-                _ => (fixed_class(*ty, op.op.result_bank), None),
+                _ => (fixed_class(*ty, op.op.result_bank()), None),
             };
             let results = op.op.results.iter().filter(|ty| !ty.is_memory()).map(result).collect();
             let plan =

@@ -8,8 +8,9 @@ opaque launch_{NAME}() -> address: i64
     witness usual = ADDRESS
     ensures true
 
-/// Where the function's `alloca`s start, and its constants.
+/// Where the function's `alloca`s start, in private memory or on x86's stack, and its constants.
 op private_base() -> i32 = launch_private_base()[0..32]
+op frame_base() -> i64 = launch_private_base()
 
 op table_base() -> P where P: int
     requires P.bits <= 64

@@ -58,9 +58,9 @@ fn compared_{N}(pattern, has_pattern, text, has_text, control)
           else ~mismatches_{N}_{N}(pattern, has_pattern, text, has_text)
       if !control[4] then found else if control[5] then found ^ has_text else ~found
 
-/// All that the instruction gives: the mask, then a byte for the index, then the flags C, Z, S, O, and "neither C nor
-/// Z". It is generic so that it is written out only when it is used.
-op x86.strings_{KIND}_{N}(pattern: T, pattern_length: i32, text: T, text_length: i32, control: i32) -> i141
+/// All that the instruction gives: the mask, then a byte each for the index, the flags C, Z, S and O, and "neither
+/// C nor Z". It is generic so that it is written out only when it is used.
+op x86.strings_{KIND}_{N}(pattern: T, pattern_length: i32, text: T, text_length: i32, control: i32) -> i176
     where T: int
     for KIND in implicit, explicit for (N, E) in (8, i16), (16, i8)
     requires T.bits == 128
@@ -69,26 +69,27 @@ op x86.strings_{KIND}_{N}(pattern: T, pattern_length: i32, text: T, text_length:
     let index = if control[6] && found != 0 then N - 1 - leading_zeros(found) else trailing_zeros(found)
     let flags = concat(concat(found == 0 && has_text == -1, found[0]),
                        concat(has_pattern != -1, concat(has_text != -1, found != 0)))
-    = concat(concat(flags, index[0..8]), if control[6] then spread_{N}(found, E) else zero_extend(found, i128))
+    = concat(concat(each(5, zero_extend(flags[lane], i8)), index[0..8]),
+             if control[6] then spread_{N}(found, E) else zero_extend(found, i128))
 
 vector "llvm.x86.sse42.pcmpistr{NAME}128"(pattern: i8[16], text: i8[16], control: i8 if true) -> i32
-    for (NAME, LOW, T) in (i, 128, i8), (ic, 136, i1), (iz, 137, i1), (is, 138, i1), (io, 139, i1), (ia, 140, i1)
-    = zext[i32](trunc[T](lshr(
+    for (NAME, LOW) in (i, 128), (ic, 136), (iz, 144), (is, 152), (io, 160), (ia, 168)
+    = zext[i32](trunc[i8](lshr(
         if control & 1 == 1 then x86.strings_implicit_8(pattern, 0, text, 0, control)
-        else x86.strings_implicit_16(pattern, 0, text, 0, control), (LOW: i141))))
+        else x86.strings_implicit_16(pattern, 0, text, 0, control), (LOW: i176))))
 
 vector "llvm.x86.sse42.pcmpestr{NAME}128"(pattern: i8[16], m: i32, text: i8[16], n: i32, control: i8 if true) -> i32
-    for (NAME, LOW, T) in (i, 128, i8), (ic, 136, i1), (iz, 137, i1), (is, 138, i1), (io, 139, i1), (ia, 140, i1)
-    = zext[i32](trunc[T](lshr(
+    for (NAME, LOW) in (i, 128), (ic, 136), (iz, 144), (is, 152), (io, 160), (ia, 168)
+    = zext[i32](trunc[i8](lshr(
         if control & 1 == 1 then x86.strings_explicit_8(pattern, m, text, n, control)
-        else x86.strings_explicit_16(pattern, m, text, n, control), (LOW: i141))))
+        else x86.strings_explicit_16(pattern, m, text, n, control), (LOW: i176))))
 
 vector "llvm.x86.sse42.pcmpistrm128"(pattern: i8[16], text: i8[16], control: i8 if true) -> i8[16]
     = trunc[i8](lshr(
         if control & 1 == 1 then x86.strings_implicit_8(pattern, 0, text, 0, control)
-        else x86.strings_implicit_16(pattern, 0, text, 0, control), (8 * lane: i141)))
+        else x86.strings_implicit_16(pattern, 0, text, 0, control), (8 * lane: i176)))
 
 vector "llvm.x86.sse42.pcmpestrm128"(pattern: i8[16], m: i32, text: i8[16], n: i32, control: i8 if true) -> i8[16]
     = trunc[i8](lshr(
         if control & 1 == 1 then x86.strings_explicit_8(pattern, m, text, n, control)
-        else x86.strings_explicit_16(pattern, m, text, n, control), (8 * lane: i141)))
+        else x86.strings_explicit_16(pattern, m, text, n, control), (8 * lane: i176)))

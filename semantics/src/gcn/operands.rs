@@ -128,7 +128,7 @@ impl Limits {
                         (Type::Mask, _) | (_, Bank::Scalar) => self.is_scalar(first, count),
                         (_, Bank::M0) => first == M0,
                         (_, Bank::Vector) => is_vector || is_flexible && self.is_scalar(first, count),
-                        (_, Bank::Immediate) => false,
+                        _ => false,
                     };
                     if !fits {
                         return Some("an operand is of the wrong kind or size");

@@ -48,7 +48,7 @@ impl<'w> Machine<'w> {
         let initial =
             Space::ALL.map(initial_memory).map(|memory| if has_poison { memory } else { memory.without_poison() });
         let windows = StateSpace::ALL.map(|space| {
-            let cast = crate::definitions().operation(&format!("nvptx.from_{}", space.name()), &[Type::I64], None);
+            let cast = crate::gpu_definitions().operation(&format!("nvptx.from_{}", space.name()), &[Type::I64], None);
             let base = cast.and_then(|op| op.opaque_functions().next().cloned()).expect("each window has a base");
             world.call(&base, &[]).low() as u64
         });
@@ -184,7 +184,7 @@ impl<'w> Machine<'w> {
         mode: FloatMode,
         operands: [Scalar<Bits>; 2],
     ) -> Option<Scalar<Bits>> {
-        let op = crate::definitions().operation(name, &[ty, ty], None)?;
+        let op = crate::gpu_definitions().operation(name, &[ty, ty], None)?;
         self.apply(&op, Flags::NONE, mode, operands)?.pop()
     }
 
@@ -192,8 +192,8 @@ impl<'w> Machine<'w> {
     fn access(&mut self, ty: Type, address: Scalar<Bits>, value: Option<Scalar<Bits>>) -> Option<Option<Scalar<Bits>>> {
         let (flat, alignment) = (Type::Memory(Space::Flat), defined(Bits::new(32, (ty.width() / 8).into())));
         let op = match value {
-            Some(_) => crate::definitions().operation("store", &[flat, Type::I64, ty, Type::I32], None)?,
-            None => crate::definitions().operation("load", &[flat, Type::I64, Type::I32], Some(ty))?,
+            Some(_) => crate::gpu_definitions().operation("store", &[flat, Type::I64, ty, Type::I32], None)?,
+            None => crate::gpu_definitions().operation("load", &[flat, Type::I64, Type::I32], Some(ty))?,
         };
         let operands = [address].into_iter().chain(value).chain([alignment]);
         Some(self.apply(&op, Flags::NONE, FloatMode::IEEE, operands)?.pop())

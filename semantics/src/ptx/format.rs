@@ -42,7 +42,7 @@ pub fn lookup(name: &str, op: &Operation) -> Option<Format> {
     let are_values = |operands: &[(Type, Bank)]| {
         operands.iter().all(|(ty, bank)| is_value(*ty) && matches!(bank, Bank::Vector | Bank::Immediate))
     };
-    let gives_values = op.result_bank == Bank::Vector && op.results.iter().all(|ty| is_value(*ty));
+    let gives_values = op.result_bank() == Bank::Vector && op.results.iter().all(|ty| is_value(*ty));
     let stored = operands.strip_prefix(&[
         (Type::Memory(Space::Flat), Bank::Vector),
         (Type::I64, Bank::Vector),

@@ -35,13 +35,15 @@ pub fn fixtures(folder: &str, extension: &str) -> Vec<PathBuf> {
 }
 
 /// The texts for `target` in `programs/` and `golden/`, and the workload's, each with whether it is the workload.
-/// A name that ends in `.gcn.ll`, `.r600.ll` or `.ptx.ll` is for that family alone, and one in `.amdgpu.ll` for the
+/// A name that ends in `.gcn.ll`, `.r600.ll`, `.ptx.ll` or `.x86.ll` is for that family alone, and one in `.amdgpu.ll` for the
 /// first two. `TRUELOW_WORKLOAD` names the workload for GCN, and the others are beside it.
 pub fn programs(target: &Target) -> Vec<(String, bool)> {
     let own = if target.has("nvptx") {
         "ptx.ll"
     } else if target.has("r600") {
         "r600.ll"
+    } else if target.has("x86") {
+        "x86.ll"
     } else {
         "gcn.ll"
     };

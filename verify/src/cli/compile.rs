@@ -44,6 +44,9 @@ pub struct ExtraRules {
 impl ExtraRules {
     /// The book, once each added rule that can fire on `target` is known to be proven.
     pub fn book(&self, target: Option<&Target>) -> Result<RuleBook, Failure> {
+        if let Some(target) = target.filter(|_| self.paths.is_empty()) {
+            return Ok(RuleBook::built_in_for(target).clone());
+        }
         let (book, sources) = files::rule_book(&self.paths)?;
         let Some(target) = target.filter(|_| !self.allow_unproven) else { return Ok(book) };
         for (path, source) in self.paths.iter().zip(&sources) {

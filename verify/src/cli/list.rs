@@ -53,8 +53,7 @@ fn names<'a>(targets: impl Iterator<Item = &'a Target>) -> String {
 
 fn rules(book: &RuleBook, targets: &[Target]) -> Vec<String> {
     let row = |rule: &Arc<truelow_core::rule::Rule>| {
-        let fires =
-            |target: &&Target| rule.instances.iter().any(|instance| instance.applies(|feature| target.has(feature)));
+        let fires = |target: &&Target| rule.instances.iter().any(|instance| target.admits(instance));
         let (on, line) = (names(targets.iter().filter(fires)), rule.source.line(rule.span));
         (!on.is_empty()).then(|| format!("{}\t{}\t{on}\t{}:{line}", rule.name, rule.kind, rule.source.name))
     };
@@ -75,14 +74,14 @@ fn instructions(book: &RuleBook, targets: &[Target]) -> Vec<String> {
     rows
 }
 
-/// Whether IR for `target` can have `op`. What only NVPTX's rules make is left out.
+/// Whether IR for `target` can have `op`. What only the rules of NVPTX and x86 make is left out.
 fn can_occur(op: &Operation, target: &Target) -> bool {
     let is_foreign_memory = |parameter: &Parameter| matches!(parameter.ty, Type::Memory(space) if space != Space::Flat);
     match op.name.split_once('.').map_or("", |(family, _)| family) {
         "x86" | "nvptx" | "packed" => false,
         "nvvm" => target.has("nvptx"),
-        "amdgcn" | "amdgpu" | "r600" => !target.has("nvptx"),
-        _ => !target.has("nvptx") || !op.parameters.iter().any(is_foreign_memory),
+        "amdgcn" | "amdgpu" | "r600" => target.has("amdgpu"),
+        _ => target.has("amdgpu") || !op.parameters.iter().any(is_foreign_memory),
     }
 }
 

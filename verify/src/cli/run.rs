@@ -22,11 +22,11 @@ use truelow_semantics::emulator::Run;
 use truelow_semantics::frame::frame;
 use truelow_semantics::grid::machine::defined;
 use truelow_semantics::grid::{Ending, Halt, Launch, stepper};
-use truelow_semantics::launch;
 use truelow_semantics::ptx::emulator::Emulation;
 use truelow_semantics::ptx::module::{Module, without_comments};
 use truelow_semantics::ptx::statement::Instructions;
 use truelow_semantics::target::Target;
+use truelow_semantics::{launch, x86};
 
 #[derive(Args)]
 pub struct Options {
@@ -147,6 +147,18 @@ impl Start<'_> {
         Ok(self.ending(ending.results.into_iter().map(|(bits, _)| defined(bits)).collect(), ending.memories))
     }
 
+    fn emulate_x86(
+        self,
+        instructions: &x86::assembly::Instructions,
+        target: &Target,
+        assembly: &str,
+    ) -> Result<Ending, String> {
+        let program = x86::emulator::Program::read(instructions, assembly)?;
+        let (frame, mut garbage) = (x86::convention::frame(self.function, target)?, Bits::ones);
+        let ending = program.emulate(self.function, &frame, &self.bits(), self.world, &mut garbage)?;
+        Ok(self.ending(ending.results.into_iter().map(|(bits, _)| defined(bits)).collect(), ending.memories))
+    }
+
     fn emulate_ptx(self, instructions: &Instructions, assembly: &str) -> Result<Ending, Halt> {
         let (text, function) = (without_comments(assembly), self.function);
         let (module, name) = (&Module::read(&text).map_err(Halt::Stopped)?, &identifier(&function.name));
@@ -200,9 +212,9 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
         None => module.triple.as_ref().is_some_and(|triple| triple.starts_with("nvptx64")),
     };
     let launch = Launch { blocks: options.groups, threads: options.work_items };
-    let row = if compiler.is_some() { launch.threads[0] } else { 1 };
+    let row = if compiler.as_ref().is_some_and(|it| it.target().has("amdgpu")) { launch.threads[0] } else { 1 };
     if !is_nvptx && (launch.blocks, launch.threads) != ([1; 3], [row, 1, 1]) {
-        let message = "other than on NVPTX, only one row of --work-items can run, and that needs --target";
+        let message = "other than on NVPTX, only one row of --work-items can run, and that needs an AMDGPU --target";
         return Err(Failure::Other(message.to_string()));
     }
     let name = options.function.strip_prefix('@').unwrap_or(&options.function);
@@ -234,6 +246,9 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
         Some((compiler, Ok(assembly))) => match compiler.ptx_instructions() {
             Some(instructions) => {
                 start.emulate_ptx(instructions, &compiler.compile_module(&source.name, &source.text)?.assembly)
+            }
+            None if let Some(instructions) = compiler.x86_instructions() => {
+                start.emulate_x86(instructions, compiler.target(), &assembly).map_err(Halt::Undefined)
             }
             None => start.emulate_amdgpu(compiler, &assembly).map_err(Halt::Undefined),
         },

@@ -33,13 +33,9 @@ pub struct Options {
 
 impl Options {
     /// Without `--features`, a rule is verified wherever some choice of features lets it fire.
-    fn chips(&self, book: &RuleBook) -> Result<Vec<Chip>, Failure> {
+    fn chips<'a>(&self, book: &'a RuleBook) -> Result<Vec<Chip<'a>>, Failure> {
         let wanted = |target: &Target| self.targets.is_empty() || self.targets.contains(target);
-        let chip = |target: Target| {
-            let variants =
-                if self.features.list.is_some() { vec![self.features.apply(&target)?] } else { target.variants() };
-            Ok(Chip::new(book, variants))
-        };
+        let chip = |target: Target| Ok(Chip::new(book, self.features.apply(&target)?, self.features.list.is_some()));
         Target::all().into_iter().filter(wanted).map(chip).collect()
     }
 }
@@ -69,9 +65,7 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
 
     let prover = options.proof.prover(None, None);
     let verifier = Verifier::new(&prover);
-    let reports = options.proof.run(&rules, |rule| {
-        chips.iter().filter(|chip| !chip.instances(rule).is_empty()).map(|chip| verifier.verify(rule, chip)).collect()
-    })?;
+    let reports = options.proof.run(&rules, |rule| verifier.verify_on_each(rule, &chips))?;
     if options.write_lock && options.rules.is_empty() {
         write_lock(Path::new("proofs.lock"), &book, given.iter(), &reports)?;
     }

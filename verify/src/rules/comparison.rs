@@ -25,7 +25,7 @@ pub enum Unknown {
     /// A flag that an inner node may have beyond those of the pattern.
     Flag(usize, Flags),
     Choice(usize, usize),
-    /// The bits above a narrow value in its register.
+    /// The bits above a narrow value in its register, or those that `widen` adds.
     Spare(usize),
     /// The same for one result of an instruction.
     SpareOfResult(usize, usize),
@@ -124,7 +124,9 @@ impl<D: Domain, U: FnMut(&mut D, Unknown, u32) -> D::Value> Run<'_, D, U> {
             Invocation { args: &args.iter().collect::<Vec<_>>(), flags: &set, choices, mode: self.mode, reached: &yes };
         let mut outcome = op.apply(self.domain, &call);
         for (position, (value, ty)) in outcome.values.iter_mut().zip(&op.results).enumerate() {
-            if let (Value::Scalar(Scalar { bits, .. }), 16, true) = (value, ty.width(), op.is_instruction()) {
+            if let (Value::Scalar(Scalar { bits, .. }), 16, true) =
+                (value, ty.width(), op.is_instruction() && !op.is_x86_instruction())
+            {
                 let spare = self.get(Unknown::SpareOfResult(index, position), 16);
                 *bits = self.domain.concat(&spare, bits);
             }
@@ -176,18 +178,19 @@ impl<D: Domain, U: FnMut(&mut D, Unknown, u32) -> D::Value> Run<'_, D, U> {
                 self.domain.extract(&self.bits(*pair), half.width() * index, half.width())
             }
             (RuleNodeKind::Pair { low, high }, _) => self.domain.concat(&self.bits(*high), &self.bits(*low)),
+            (RuleNodeKind::Spare, ty) => self.get(Unknown::Spare(index), ty.width()),
             (RuleNodeKind::Op { .. }, _) => unreachable!("operations are applied"),
         };
         self.defined(bits)
     }
 
     /// The root's outcomes: every combination of its one-bit choices, with each wider choice set to the target's
-    /// result, or to its halves in turn. Trying only some of the choices can only make a proof harder.
+    /// result, or to its parts in turn. Trying only some of the choices can only make a proof harder.
     fn root_outcomes(&mut self, result: &Value<D::Value>) -> Vec<Outcome<D::Value>> {
         let op = self.instance.root_operation();
         let narrow = op.choices.iter().filter(|width| **width == 1).count().min(MAX_ENUMERATED_CHOICES);
         let outcome = |mut combination: u32| {
-            let mut halves = [0, 1].into_iter().cycle();
+            let mut parts = 0..;
             let choice = |width: &u32| match result {
                 _ if *width == 1 => {
                     let bit = combination & 1 == 1;
@@ -195,8 +198,8 @@ impl<D: Domain, U: FnMut(&mut D, Unknown, u32) -> D::Value> Run<'_, D, U> {
                     self.domain.truth(bit)
                 }
                 Value::Scalar(result) if *width == op.result().width() => result.bits.clone(),
-                Value::Scalar(result) if 2 * *width == op.result().width() => {
-                    self.domain.extract(&result.bits, halves.next().unwrap_or(0) * width, *width)
+                Value::Scalar(result) if op.result().width().is_multiple_of(*width) => {
+                    self.domain.extract(&result.bits, parts.next().unwrap_or(0) * width % op.result().width(), *width)
                 }
                 _ => self.domain.constant(Bits::zero(*width)),
             };

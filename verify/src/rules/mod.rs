@@ -15,6 +15,7 @@ use crate::refinement::{CONSTANT_ASSUMPTION, PRIVATE_ASSUMPTION};
 use crate::report::{Finding, Report};
 use premises::Premises;
 use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 use truelow_core::rule::{Instance, Rule};
 use truelow_core::types::{Space, Type};
@@ -23,8 +24,12 @@ use truelow_lowerings::internal::RuleBook;
 use truelow_semantics::target::Target;
 
 /// One chip, with a selector for each set of features under which its rules are verified.
-pub struct Chip {
-    selectors: Vec<Compiler>,
+pub struct Chip<'a> {
+    book: &'a RuleBook,
+    target: Target,
+    /// The choices of features, or none for x86 with any extensions.
+    variants: Vec<Target>,
+    selectors: Mutex<Vec<Arc<Compiler>>>,
 }
 
 pub struct Verifier<'a> {
@@ -32,23 +37,48 @@ pub struct Verifier<'a> {
     premises: Premises,
 }
 
-impl Chip {
-    /// `variants` are of one chip, and there is at least one.
-    pub fn new(book: &RuleBook, variants: Vec<Target>) -> Self {
-        Self { selectors: variants.into_iter().map(|target| Compiler::with_book(target, book)).collect() }
+impl<'a> Chip<'a> {
+    /// With `is_exact` it has just the features of `target`, and otherwise any that it can be given.
+    pub fn new(book: &'a RuleBook, target: Target, is_exact: bool) -> Self {
+        let variants = match (is_exact, target.has("x86")) {
+            (true, _) => vec![target.clone()],
+            (false, true) => Vec::new(),
+            (false, false) => target.variants(),
+        };
+        Self { book, target, variants, selectors: Mutex::default() }
     }
 
     pub fn target(&self) -> &Target {
-        self.selectors[0].target()
+        &self.target
     }
 
-    fn selectors_for(&self, instance: &Instance) -> Vec<&Compiler> {
-        self.selectors.iter().filter(|selector| instance.applies(|feature| selector.target().has(feature))).collect()
+    /// Whether both stand for the same choices of features, so that one's reports serve the other.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.variants.is_empty() && other.variants.is_empty()
+    }
+
+    /// Where the instance can fire.
+    fn hosts(&self, instance: &Instance) -> Vec<Target> {
+        if self.variants.is_empty() {
+            return self.target.fitted_to(instance).into_iter().collect();
+        }
+        self.variants.iter().filter(|variant| variant.admits(instance)).cloned().collect()
+    }
+
+    fn selectors_for(&self, instance: &Instance) -> Vec<Arc<Compiler>> {
+        let mut made = self.selectors.lock().unwrap_or_else(PoisonError::into_inner);
+        let selector = |host: Target| {
+            made.iter().find(|selector| *selector.target() == host).cloned().unwrap_or_else(|| {
+                made.push(Compiler::with_book(host, self.book).into());
+                made[made.len() - 1].clone()
+            })
+        };
+        self.hosts(instance).into_iter().map(selector).collect()
     }
 
     /// The positions of the instances that can fire here.
     pub fn instances(&self, rule: &Rule) -> Vec<usize> {
-        (0..rule.instances.len()).filter(|index| !self.selectors_for(&rule.instances[*index]).is_empty()).collect()
+        (0..rule.instances.len()).filter(|index| !self.hosts(&rule.instances[*index]).is_empty()).collect()
     }
 }
 
@@ -57,7 +87,17 @@ impl<'a> Verifier<'a> {
         Self { prover, premises: Premises::default() }
     }
 
-    pub fn verify(&self, rule: &Rule, chip: &Chip) -> Result<Report, NoSolver> {
+    /// A report for each chip on which the rule can fire.
+    pub fn verify_on_each(&self, rule: &Rule, chips: &[Chip<'_>]) -> Result<Vec<Report>, NoSolver> {
+        let mut reports = Vec::new();
+        for alike in chips.chunk_by(Chip::is_like).filter(|alike| !alike[0].instances(rule).is_empty()) {
+            let report = self.verify(rule, &alike[0])?;
+            reports.extend(alike.iter().map(|chip| Report { target: Some(chip.target.name()), ..report.clone() }));
+        }
+        Ok(reports)
+    }
+
+    pub fn verify(&self, rule: &Rule, chip: &Chip<'_>) -> Result<Report, NoSolver> {
         let start = Instant::now();
         let (instances, modes) = (chip.instances(rule), chip.target().modes());
         let (mut finding, mut assumptions) = (Finding::Proven(BTreeSet::new()), BTreeSet::new());

@@ -7,6 +7,7 @@ use super::claims::Symbolic;
 use super::comparison::Unknown;
 use crate::prove::sample::{Sampler, Values};
 use crate::prove::{Model, NoSolver, Outcome, Prover, Query};
+use std::sync::Arc;
 use truelow_core::bits::Bits;
 use truelow_core::dag::{Node, NodeId, NodeIds, NodeKind};
 use truelow_core::facts::{Facts, Known};
@@ -26,7 +27,7 @@ pub fn fault(
     rule: &Rule,
     position: usize,
     modes: &[FloatMode],
-    selectors: &[&Compiler],
+    selectors: &[Arc<Compiler>],
 ) -> Result<Option<String>, NoSolver> {
     let instance = &rule.instances[position];
     let mut fault = "vacuous: no input meets the guard and leaves the source defined".to_string();
@@ -168,16 +169,22 @@ impl<'a> Witness<'a> {
     }
 
     /// What keeps the instance from firing on this witness, if anything does.
-    fn obstacle(&self, rule: &Rule, position: usize, selectors: &[&Compiler]) -> Option<String> {
+    fn obstacle(&self, rule: &Rule, position: usize, selectors: &[Arc<Compiler>]) -> Option<String> {
         if !self.meets_conditions() {
             return Some("vacuous: the facts that the selector computes never show the guard".to_string());
         }
         let mut first = None;
         // An earlier rule may prefer values that nothing else uses, so each selector is also tried with other users.
-        for (selector, is_shared) in
-            [false, true].into_iter().flat_map(|is_shared| selectors.iter().map(move |it| (it, is_shared)))
-        {
-            let ((graph, nodes), mut fires) = (self.graph(), false);
+        let uses = [false, true].into_iter().flat_map(|is_shared| selectors.iter().map(move |it| (it, is_shared)));
+        // On x86 the leaves that need not be uniform are tried with one lane and with several.
+        let lanes = |selector: &Compiler| if selector.target().has("x86") { &[2, 1][..] } else { &[0] };
+        for ((selector, is_shared), lanes) in uses.flat_map(|it| lanes(it.0).iter().map(move |lanes| (it, *lanes))) {
+            let ((mut graph, nodes), mut fires) = (self.graph(), false);
+            if lanes > 0 {
+                let uniform = std::mem::take(&mut graph.uniform_arguments);
+                graph.argument_lanes =
+                    (0..nodes.len()).map(|at| if uniform.contains(&at) { 1 } else { lanes }).collect();
+            }
             let roots = &nodes[if is_shared { 0 } else { self.instance.root }..];
             // A gap further on does not change what has fired.
             _ = selector.trace(graph, roots, &mut |firing| {

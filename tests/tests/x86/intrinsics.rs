@@ -2,8 +2,7 @@
 //!
 //! `TRUELOW_INPUTS=N` gives each intrinsic at least N inputs in each of the two denormal modes.
 
-mod common;
-use common::{Scratch, functions, has_tools};
+use crate::common::{Scratch, functions, has_tools};
 use rayon::prelude::*;
 use std::fmt::Write;
 use truelow::prove::sample::Values;

@@ -1,0 +1,180 @@
+//! Decides which operations on scalars are done side by side. Any choice is right if the members of a group have one
+//! operation, and no group needs itself; this module only looks for a good one.
+//!
+//! A group starts as the lanes of one instruction. Then single operations that end up in one vector are put together,
+//! and widened lanes follow a user that takes every second or eighth of them.
+
+use super::scalars::{Piece, Scalars, Source, Step, Value};
+use rustc_hash::FxHashMap;
+use truelow_core::types::Type;
+
+pub struct Groups {
+    /// For each step that is needed: its group, and its lane there.
+    pub homes: Vec<Option<(usize, usize)>>,
+    /// For each group, the step in each lane. The last lane has one, and so has the first of a group of one.
+    pub members: Vec<Vec<Option<usize>>>,
+}
+
+struct Grouper<'a> {
+    steps: &'a [Step],
+    uses: Vec<u32>,
+    groups: Groups,
+}
+
+fn steps_in(value: &Value) -> impl Iterator<Item = usize> {
+    value.pieces.iter().filter_map(|piece| match piece {
+        Piece::Of { source: Source::Step(step), .. } => Some(*step),
+        _ => None,
+    })
+}
+
+/// The step of which `piece` is the whole result.
+pub fn whole_step(steps: &[Step], piece: &Piece) -> Option<usize> {
+    match *piece {
+        Piece::Of { source: Source::Step(step), low: 0, width } if steps[step].op.result().width() == width => {
+            Some(step)
+        }
+        _ => None,
+    }
+}
+
+/// A lane that nothing needs is computed on any bits, so an operation that can be undefined stays alone.
+fn can_share(step: &Step) -> bool {
+    let op = &step.op;
+    let is_lane = |ty: Type| matches!(ty.width(), 8 | 16 | 32 | 64);
+    let is_logic = matches!(&op.name[..], "and" | "or" | "xor" | "select" | "freeze");
+    let shifts = matches!(&op.name[..], "udiv" | "urem")
+        && op.result().width() >= 32
+        && step.args[1].as_const().is_some_and(|divisor| divisor.count_ones() == 1);
+    let is_arithmetic_on_truth = !is_logic && step.args.len() > 1 && step.args.iter().all(|arg| arg.ty == Type::I1);
+    let mut types = step.args.iter().map(|arg| arg.ty).chain([op.result()]);
+    (op.name == "x86.pick" || types.all(|ty| is_lane(ty) || ty == Type::I1))
+        && (shifts || !op.can_be_undefined())
+        && !is_arithmetic_on_truth
+        && !op.name.starts_with("llvm.")
+}
+
+impl Grouper<'_> {
+    fn place(&mut self, step: usize, group: usize, lane: usize) {
+        if let Some((old, lane)) = self.groups.homes[step].replace((group, lane)) {
+            self.groups.members[old][lane] = None;
+        }
+        self.groups.members.resize(self.groups.members.len().max(group + 1), Vec::new());
+        let members = &mut self.groups.members[group];
+        members.resize(members.len().max(lane + 1), None);
+        members[lane] = Some(step);
+    }
+
+    /// Within an instruction, steps of one depth cannot need each other.
+    fn by_instruction(&mut self) {
+        let (mut depths, mut instruction) = (vec![0u32; self.steps.len()], 0);
+        let mut alike: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+        for (id, step) in self.steps.iter().enumerate() {
+            if self.uses[id] == 0 {
+                continue;
+            }
+            if std::mem::replace(&mut instruction, step.instruction) != step.instruction {
+                alike.clear();
+            }
+            let own = step.args.iter().flat_map(steps_in).filter(|arg| self.steps[*arg].instruction == instruction);
+            depths[id] = own.map(|arg| depths[arg] + 1).max().unwrap_or(0);
+            let (lane, fresh) = (usize::from(step.lane), self.groups.members.len());
+            if !can_share(step) {
+                self.place(id, fresh, 0);
+                continue;
+            }
+            let groups = alike.entry((&*step.op, step.flags, depths[id])).or_default();
+            let has_room = |group: &usize| self.groups.members[*group].get(lane).is_none_or(Option::is_none);
+            let group = groups.iter().copied().find(has_room).unwrap_or(fresh);
+            groups.extend((group == fresh).then_some(fresh));
+            self.place(id, group, lane);
+        }
+    }
+
+    fn widens(&self, step: usize, depth: u32) -> bool {
+        let Step { op, args, .. } = &self.steps[step];
+        let inner = |arg: &Value| steps_in(arg).all(|inner| self.widens(inner, depth - 1));
+        matches!(&op.name[..], "zext" | "sext")
+            || depth > 0 && args.iter().any(|arg| steps_in(arg).next().is_some()) && args.iter().all(inner)
+    }
+
+    /// Makes a group of these steps, if they have no other user and that is likely to pay. As each has one user, and
+    /// those do not need each other, neither do they.
+    fn pull(&mut self, lanes: &[Option<usize>]) {
+        let members = || lanes.iter().enumerate().filter_map(|(lane, step)| Some((lane, (*step)?)));
+        let Some((_, first)) = members().next().filter(|_| members().count() > 1) else { return };
+        let (model, home) = (&self.steps[first], |step: usize| self.groups.homes[step].unwrap_or_default());
+        let is_alike = |step: usize| {
+            let own = &self.steps[step];
+            self.uses[step] == 1 && own.op == model.op && own.flags == model.flags && can_share(own)
+        };
+        let is_alone = |step: usize| self.groups.members[home(step).0].iter().flatten().nth(1).is_none();
+        let has_stride = |stride: usize| {
+            members().all(|(lane, step)| home(step) == (home(first).0, stride * lane + home(first).1 % stride))
+        };
+        if members().all(|(_, step)| is_alike(step))
+            && (members().all(|(_, step)| is_alone(step))
+                || [2, 8].into_iter().any(has_stride) && self.widens(first, 3))
+        {
+            let group = self.groups.members.len();
+            members().for_each(|(lane, step)| self.place(step, group, lane));
+        }
+    }
+
+    fn pull_pieces(&mut self, value: &Value) {
+        let lanes: Option<Vec<_>> = (value.pieces.iter().filter(|piece| !matches!(piece, Piece::Poison(_))))
+            .map(|piece| whole_step(self.steps, piece).map(Some))
+            .collect();
+        self.pull(&lanes.unwrap_or_default());
+    }
+
+    fn pull_operands(&mut self, group: usize) {
+        let (steps, members) = (self.steps, self.groups.members[group].clone());
+        let present: Vec<usize> = members.iter().copied().flatten().collect();
+        for (index, arg) in steps[present[0]].args.iter().enumerate() {
+            let operand = |member: &Option<usize>| match member.map(|step| &steps[step].args[index].pieces[..]) {
+                None => Some(None),
+                Some([piece]) => whole_step(steps, piece).map(Some),
+                Some(_) => None,
+            };
+            if present.len() > 1 {
+                self.pull(&members.iter().map(operand).collect::<Option<Vec<_>>>().unwrap_or_default());
+            } else if arg.pieces.len() > 1 {
+                self.pull_pieces(arg);
+            }
+        }
+    }
+}
+
+/// `returns_vector` says that the result's pieces are wanted side by side.
+pub fn group(scalars: &Scalars, returns_vector: bool) -> Groups {
+    let (steps, mut uses) = (&scalars.steps[..], vec![0; scalars.steps.len()]);
+    [&scalars.result, &scalars.memory].into_iter().flat_map(steps_in).for_each(|root| uses[root] += 1);
+    for (id, step) in steps.iter().enumerate().rev() {
+        if uses[id] > 0 {
+            step.args.iter().flat_map(steps_in).for_each(|arg| uses[arg] += 1);
+        }
+    }
+    let mut grouper = Grouper { steps, uses, groups: Groups { homes: vec![None; steps.len()], members: Vec::new() } };
+    grouper.by_instruction();
+    if returns_vector {
+        grouper.pull_pieces(&scalars.result);
+    }
+    let mut is_done = Vec::new();
+    for step in (0..steps.len()).rev() {
+        is_done.resize(grouper.groups.members.len(), false);
+        if let Some((group, _)) = grouper.groups.homes[step]
+            && !std::mem::replace(&mut is_done[group], true)
+        {
+            grouper.pull_operands(group);
+        }
+    }
+    let Groups { mut homes, mut members } = grouper.groups;
+    for (group, lanes) in members.iter_mut().enumerate() {
+        while lanes.pop_if(|last| last.is_none()).is_some() {}
+        if let [only] = lanes.iter().copied().flatten().take(2).collect::<Vec<_>>()[..] {
+            (*lanes, homes[only]) = (vec![Some(only)], Some((group, 0)));
+        }
+    }
+    Groups { homes, members }
+}

@@ -1,0 +1,80 @@
+//! The forms that one target has of each instruction, made when they are first needed.
+
+use super::shuffles::Shuffler;
+use super::trace::Traced;
+use crate::error::CompileError;
+use rustc_hash::FxHashMap;
+use std::sync::{Arc, OnceLock};
+use truelow_core::lang::Definitions;
+use truelow_core::operation::Operation;
+use truelow_semantics::target::Target;
+use truelow_semantics::x86::assembly::Instructions;
+use truelow_semantics::x86::convention::widest_register;
+use truelow_semantics::x86::form::{Form, forms};
+
+type Forms = OnceLock<Vec<Arc<Traced>>>;
+
+pub struct Table {
+    pub target: Target,
+    /// The bytes of the widest register.
+    pub widest: usize,
+    /// Moves use the built-in instructions, whatever a user's file defines.
+    built_in: &'static Definitions,
+    forms: FxHashMap<Arc<Operation>, Forms>,
+    shufflers: OnceLock<Vec<Shuffler>>,
+    reader: OnceLock<Instructions>,
+}
+
+impl Table {
+    /// `used` are the instructions that rules may give, beyond the built-in ones.
+    pub fn new<'a>(target: &Target, used: impl Iterator<Item = &'a Arc<Operation>>) -> Self {
+        let built_in = truelow_semantics::definitions();
+        let known = built_in.signatures().into_iter().filter_map(|signature| signature.instruction());
+        let all = known.chain(used.map(|op| op.repeats.as_ref().unwrap_or(op).clone()));
+        let forms = all.filter(|op| op.is_x86_instruction()).map(|op| (op, Forms::new())).collect();
+        Self {
+            target: target.clone(),
+            widest: widest_register(target) as usize,
+            built_in,
+            forms,
+            shufflers: OnceLock::new(),
+            reader: OnceLock::new(),
+        }
+    }
+
+    /// Those with the fewest lanes come first.
+    pub fn forms(&self, op: &Arc<Operation>) -> &[Arc<Traced>] {
+        let op = op.repeats.as_ref().unwrap_or(op);
+        let make = || forms(op, &self.target).into_iter().map(|form| Traced::new(form).into()).collect();
+        self.forms.get(op).map_or(&[], |forms| forms.get_or_init(make))
+    }
+
+    pub fn named(&self, name: &str) -> &[Arc<Traced>] {
+        self.built_in.instruction(name).map_or(&[], |op| self.forms(&op))
+    }
+
+    /// The first form of a built-in instruction that has this many lanes.
+    pub fn sized(&self, name: &str, lanes: usize) -> Result<&Traced, CompileError> {
+        let found = self.named(name).iter().find(|traced| traced.form.lanes as usize == lanes);
+        found
+            .map(|traced| &**traced)
+            .ok_or_else(|| CompileError::Gap { operation: name.to_string(), target: self.target.name() })
+    }
+
+    pub fn single(&self, name: &str) -> Result<&Traced, CompileError> {
+        self.sized(name, 1)
+    }
+
+    /// The forms that compute what `form` does, itself included.
+    pub fn alternatives<'a>(&'a self, form: &'a Form) -> impl Iterator<Item = &'a Arc<Form>> {
+        self.forms(&form.op).iter().map(|traced| &traced.form).filter(|other| other.lanes == form.lanes)
+    }
+
+    pub fn reader(&self, definitions: &Definitions) -> &Instructions {
+        self.reader.get_or_init(|| Instructions::new(definitions, &self.target))
+    }
+
+    pub fn shufflers(&self) -> &[Shuffler] {
+        self.shufflers.get_or_init(|| Shuffler::all(self))
+    }
+}

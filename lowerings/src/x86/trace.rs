@@ -1,0 +1,104 @@
+//! Where each unit of an instruction's result comes from, found by running its definition on [`Wires`].
+//!
+//! This is the only source of what the shuffles and moves are known to do.
+
+use super::code::{Unit, unit_bits};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::sync::{Arc, PoisonError, RwLock};
+use truelow_core::term::wires::{Bundle, Wire, Wires};
+use truelow_semantics::x86::Class;
+use truelow_semantics::x86::form::{Form, Slot};
+
+const SOURCE_BITS: u16 = 512;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Unknown,
+    Constant(u8),
+    /// What starts at this bit of this source.
+    From(u8, u16),
+}
+
+/// For each unit of each source in turn, its value if it is a constant.
+type Constants = Vec<Option<u8>>;
+
+/// A form, with the traces that have been asked of it.
+pub struct Traced {
+    pub form: Arc<Form>,
+    known: RwLock<FxHashMap<Constants, Arc<[Origin]>>>,
+}
+
+/// An immediate is given as bytes.
+fn slot_unit(slot: &Slot) -> u32 {
+    if slot.class == Class::Immediate { 8 } else { unit_bits(slot.class) }
+}
+
+impl Traced {
+    pub fn new(form: Arc<Form>) -> Self {
+        Self { form, known: RwLock::default() }
+    }
+
+    fn units(&self, source: usize) -> usize {
+        let slot = &self.form.sources[source];
+        let bits = if self.form.merged == Some(source) { 128 } else { slot.bits };
+        bits.div_ceil(slot_unit(slot)) as usize
+    }
+
+    /// The trace when `unit(source, index)` says which units of the sources are constants.
+    pub fn trace(&self, unit: impl Fn(usize, usize) -> Unit) -> Arc<[Origin]> {
+        let places =
+            (0..self.form.sources.len()).flat_map(|source| (0..self.units(source)).map(move |at| (source, at)));
+        let constant = |(source, at)| if let Unit::Constant(value) = unit(source, at) { Some(value) } else { None };
+        let constants: Constants = places.map(constant).collect();
+        if let Some(trace) = self.known.read().unwrap_or_else(PoisonError::into_inner).get(&constants) {
+            return trace.clone();
+        }
+        let trace = self.run(&constants);
+        self.known.write().unwrap_or_else(PoisonError::into_inner).entry(constants).or_insert(trace).clone()
+    }
+
+    fn run(&self, mut constants: &[Option<u8>]) -> Arc<[Origin]> {
+        let form = &*self.form;
+        let bundle = |(source, slot): (usize, &Slot)| {
+            let (own, size) = (constants.split_off(..self.units(source)).unwrap_or_default(), slot_unit(slot) as usize);
+            Bundle::new((0..own.len() * size).map(|bit| match own[bit / size] {
+                Some(value) => [Wire::Zero, Wire::One][usize::from(value >> (bit % size) & 1)],
+                None => Wire::Input(source as u16 * SOURCE_BITS + bit as u16),
+            }))
+        };
+        let sources: SmallVec<[Bundle; 5]> = form.sources.iter().enumerate().map(bundle).collect();
+        let mut unknown = |_: &mut Wires, _, width| Bundle::new(std::iter::repeat_n(Wire::Unknown, width as usize));
+        let result = &form.apply(&mut Wires, &sources, None, &mut unknown).results[0];
+        let wires = form.filled(&mut Wires, &form.results[0], result, &sources).wires();
+        let origin = |unit: &[Wire]| match (unit[0], Bundle::new(unit.iter().copied())) {
+            (_, Bundle::Constant(bits)) => Origin::Constant(bits.low() as u8),
+            (Wire::Input(first), _)
+                if first % unit.len() as u16 == 0 && (first..).zip(unit).all(|(at, wire)| *wire == Wire::Input(at)) =>
+            {
+                Origin::From((first / SOURCE_BITS) as u8, first % SOURCE_BITS)
+            }
+            _ => Origin::Unknown,
+        };
+        wires.chunks(unit_bits(form.results[0].class) as usize).map(origin).collect()
+    }
+
+    /// What the result holds, given what the sources hold.
+    pub fn contents(&self, sources: &[&[Unit]]) -> Vec<Unit> {
+        let unit = |source: usize, at: usize| sources[source].get(at).copied().unwrap_or(Unit::Open);
+        let wanted = unit_bits(self.form.results[0].class);
+        let content = |origin: &Origin| match *origin {
+            Origin::Unknown => Unit::Open,
+            Origin::Constant(value) => Unit::Constant(value),
+            Origin::From(source, low) => {
+                let (source, low) = (usize::from(source), usize::from(low));
+                match (slot_unit(&self.form.sources[source]), wanted) {
+                    (8, 1) => unit(source, low / 8).bit(low % 8),
+                    (1, 8) => sources[source].get(low..low + 8).and_then(Unit::byte).unwrap_or(Unit::Open),
+                    (size, _) => unit(source, low / size as usize),
+                }
+            }
+        };
+        self.trace(unit).iter().map(content).collect()
+    }
+}

@@ -1,0 +1,11 @@
+//! x86-64: definitions against the processor and SIMDe, and compiled code against the interpreter.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod inputs;
+mod instructions;
+mod intrinsics;
+mod native;
+mod nodes;
+mod programs;
+mod simde;

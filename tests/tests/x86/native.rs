@@ -1,0 +1,43 @@
+//! Builds machine code for this processor, and calls it.
+#![expect(unsafe_code, reason = "the code under test is machine code")]
+
+use crate::common::Scratch;
+use libloading::Library;
+use truelow_lowerings::Target;
+use truelow_semantics::x86::features::EXTENSIONS;
+
+/// The chip that runs the tests, if it is one that truelow compiles for.
+pub fn host() -> Option<Target> {
+    let text = std::fs::read_to_string("/proc/cpuinfo").ok()?;
+    let has = |name: &str| text.split_whitespace().any(|flag| flag == name);
+    let flag = |name| match name {
+        "bmi" => "bmi1",
+        "lzcnt" => "abm",
+        other => other,
+    };
+    let present = EXTENSIONS.iter().map(|(name, _)| *name).filter(|name| has(flag(name)));
+    has("sse4_2").then(|| present.fold("x86-64-v2".parse().unwrap(), |chip: Target, name| chip.switched(name, true)))
+}
+
+pub fn host_runs(target: &Target) -> bool {
+    host().is_some_and(|host| EXTENSIONS.iter().all(|(name, _)| host.has(name) || !target.has(name)))
+}
+
+/// A shared library of functions that take a pointer to bytes and a number.
+pub struct Code(Library);
+
+impl Code {
+    /// `arguments` are for the C compiler, which also runs GNU as.
+    pub fn link(scratch: &Scratch, arguments: &[&str]) -> Self {
+        let common = ["-shared", "-fPIC", "-Wl,-z,noexecstack", "-o", "code.so"];
+        scratch.tool("cc", &[&common, arguments].concat()).expect(0, "");
+        // SAFETY: the library has no initialisers.
+        Self(unsafe { Library::new(scratch.path("code.so")) }.unwrap())
+    }
+
+    pub fn function(&self, name: &str) -> impl Fn(&mut [u8], usize) + use<'_> {
+        // SAFETY: each test writes its functions with this signature, to touch only the bytes that it passes.
+        let function = unsafe { self.0.get::<unsafe extern "C" fn(*mut u8, usize)>(name.as_bytes()) }.unwrap();
+        move |bytes, number| unsafe { function(bytes.as_mut_ptr(), number) }
+    }
+}

@@ -214,6 +214,12 @@ fn function(mut choices: Choices<'_>, compiler: &Compiler, operations: &[Overloa
     Function { mode, convention, ..Function::new("f", parameters, result, dag, vec![block]) }
 }
 
+/// A function, and the compiler of the target that it is for.
+pub fn random_function(mut choices: Choices<'_>) -> (&'static Compiler, Function) {
+    let (compiler, operations) = &TARGETS[choices.below(TARGETS.len())];
+    (compiler, function(choices, compiler, operations))
+}
+
 /// Each node is poison, or has the bits that its facts claim.
 fn check_facts(function: &Function, seed: u64) {
     let mut values = Values::new(seed, Vec::new());
@@ -238,8 +244,8 @@ fn check_facts(function: &Function, seed: u64) {
 
 pub fn compiled_code_agrees(data: &[u8]) -> bool {
     let mut choices = Choices::new(data);
-    let (seed, (compiler, operations)) = (choices.seed(), &TARGETS[choices.below(TARGETS.len())]);
-    let function = function(choices, compiler, operations);
+    let seed = choices.seed();
+    let (compiler, function) = random_function(choices);
     check_facts(&function, seed);
     match compiler.compile_function(&function) {
         Ok(assembly) => {

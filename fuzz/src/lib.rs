@@ -3,6 +3,7 @@
 //! Each says whether its input reached the interesting case, so that a seeded test can tell that it tests something.
 
 pub mod agreement;
+pub mod assembly;
 pub mod control;
 mod functions;
 mod methods;
@@ -10,6 +11,7 @@ mod readers;
 pub mod terms;
 mod vectors;
 
+pub use assembly::validation_agrees_with_emulation;
 pub use control::control_flow_agrees;
 pub use functions::compiled_code_agrees;
 pub use methods::{Tally, methods_prove_nothing_false};
@@ -20,9 +22,15 @@ pub use vectors::vector_code_agrees;
 use arbitrary::Unstructured;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
+use truelow::prove::Prover;
 use truelow::solver::{Selection, Solvers};
 
 pub static SOLVERS: LazyLock<Solvers> = LazyLock::new(|| Solvers::locate(Selection::All));
+
+/// One with no cache, and so many seconds for each claim.
+pub fn prover(seconds: u64) -> Prover {
+    Prover::new(Solvers::locate(Selection::All), None, Duration::from_secs(seconds))
+}
 
 pub fn after(seconds: u64) -> Instant {
     Instant::now() + Duration::from_secs(seconds)

@@ -56,3 +56,8 @@ fn no_method_proves_a_false_claim() {
         assert!(tallies.iter().any(|tally| tally.proved[method]), "method {method} proved nothing");
     }
 }
+
+#[test]
+fn validation_agrees_with_the_emulator() {
+    assert!(outcomes(300, validation_agrees_with_emulation).into_iter().filter(|reached| *reached).count() >= 60);
+}

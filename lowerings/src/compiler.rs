@@ -162,6 +162,17 @@ impl Compiler {
     }
 }
 
+/// Refuses a module that is for another architecture.
+pub fn check_triple(module: &ir::Module, source: &Arc<Source>, target: &Target) -> Result<(), InputError> {
+    let architecture = target.architecture();
+    if let Some(triple) = module.triple.as_ref().filter(|it| !it.is_empty() && !it.starts_with(architecture)) {
+        let start = source.text.find(&format!("\"{triple}\"")).unwrap_or(0);
+        let message = format!("this module is for `{triple}`, and {} needs an `{architecture}` triple or none", target);
+        return Err(InputError(source.error(Span::from(start..start + 1), message)));
+    }
+    Ok(())
+}
+
 /// What `compile` makes of each function that a module has code for.
 fn each_function(
     entries: Vec<Entry>,
@@ -233,14 +244,7 @@ impl Compiler {
     pub fn read_ir(&self, source: &Arc<Source>) -> Result<ir::Module, InputError> {
         let read = if self.target.has("nvptx") { ir::read_program } else { ir::read_module };
         let module = read(source, &self.definitions, self.target.triple()).map_err(InputError)?;
-        let architecture = self.target.architecture();
-        if let Some(triple) = module.triple.as_ref().filter(|it| !it.is_empty() && !it.starts_with(architecture)) {
-            let start = source.text.find(&format!("\"{triple}\"")).unwrap_or(0);
-            let message =
-                format!("this module is for `{triple}`, and {} needs an `{architecture}` triple or none", self.target);
-            return Err(InputError(source.error(Span::from(start..start + 1), message)));
-        }
-        Ok(module)
+        check_triple(&module, source, &self.target).map(|()| module)
     }
 
     /// PTX's instructions, if that is the target.

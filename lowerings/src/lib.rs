@@ -53,6 +53,7 @@ pub use truelow_semantics::target::{Target, TargetError};
 /// What the `truelow` command needs. Not part of the public interface.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::compiler::check_triple;
     pub use crate::graph::Graph;
     pub use crate::lock::{ENCODER_VERSION, Lock};
     pub use crate::matcher::{Firing, Match, Matcher};

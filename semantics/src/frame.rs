@@ -99,13 +99,26 @@ pub fn is_reference(slot: &Slot) -> bool {
 
 /// Where `function` takes its arguments and leaves its result, or the construct that prevents saying so.
 pub fn frame(function: &Function, target: &Target) -> Result<Frame, String> {
+    frame_allowing(function, target, None)
+}
+
+/// The same, but an argument may be `inreg`. That puts it into scalar registers if `is_honoured`.
+pub fn frame_with_inreg(function: &Function, target: &Target, is_honoured: bool) -> Result<Frame, String> {
+    let mut function = std::borrow::Cow::Borrowed(function);
+    if !is_honoured && function.parameters.iter().any(|slot| slot.passing.is_some()) {
+        function.to_mut().parameters.iter_mut().for_each(|slot| _ = slot.passing.take_if(|it| it == "inreg"));
+    }
+    frame_allowing(&function, target, function.result.passing.is_none().then_some("inreg"))
+}
+
+fn frame_allowing(function: &Function, target: &Target, allowed: Option<&str>) -> Result<Frame, String> {
     let is_known = |name: &&String| matches!(&name[..], "fastcc" | "coldcc" | "amdgpu_kernel");
     if let Some(convention) = function.convention.as_ref().filter(|name| !is_known(name)) {
         return Err(format!("the calling convention `{convention}`"));
     }
     for slot in function.parameters.iter().chain([&function.result]) {
         let is_reference = target.has("gcn") && is_reference(slot);
-        if let Some(attribute) = slot.passing.as_ref().filter(|_| !is_reference) {
+        if let Some(attribute) = slot.passing.as_ref().filter(|it| !is_reference && Some(&it[..]) != allowed) {
             return Err(format!("the attribute `{attribute}`"));
         }
         let is_passable = |ty: &Type| ty.width() <= 64 && *ty != Type::Float(FloatFormat::BFloat);

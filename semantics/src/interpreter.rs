@@ -54,6 +54,17 @@ pub fn initial_memory<V: Clone>(space: Space) -> Memory<V> {
 }
 
 impl<V: Clone> Execution<V> {
+    /// What a machine has done, which has no graph and no poison in memory.
+    pub fn of_machine(
+        results: Vec<Scalar<V>>,
+        undefined: V,
+        memories: Vec<Memory<V>>,
+        accesses: Vec<Access<V>>,
+    ) -> Self {
+        let (values, reached, undefined) = (Vec::new(), Vec::new(), vec![(Culprit::Terminator(0), undefined)]);
+        Self { values, reached, undefined, results, memories, accesses, has_poison_in_memory: false }
+    }
+
     pub fn is_undefined<D: Domain<Value = V>>(&self, domain: &mut D) -> V {
         domain.any(&self.undefined.iter().map(|(_, undefined)| undefined.clone()).collect::<Vec<_>>())
     }

@@ -6,6 +6,7 @@
 #![doc(hidden)]
 
 pub mod emulator;
+pub mod foreign;
 mod formats;
 pub mod frame;
 pub mod gcn;
@@ -93,6 +94,9 @@ pub const X86_FILES: &[(&str, &str)] = embed!("definitions":
     "x86/instructions/xop.tl",
 );
 
+/// Those that follow both, for the instructions that only other compilers write.
+pub const FOREIGN_FILES: &[(&str, &str)] = embed!("definitions": "foreign/gcn.tl", "foreign/ptx.tl", "foreign/x86.tl");
+
 /// A set with no definitions yet.
 pub fn empty_definitions() -> Definitions {
     Definitions::new(target::FEATURES, formats::lookup)
@@ -115,4 +119,10 @@ pub fn gpu_definitions() -> &'static Definitions {
 pub fn definitions() -> &'static Definitions {
     static ALL: LazyLock<Definitions> = LazyLock::new(|| extended(gpu_definitions().clone(), X86_FILES));
     &ALL
+}
+
+/// The built-in definitions, with those for reading other compilers' assembly.
+pub fn foreign_definitions() -> &'static Definitions {
+    static FOREIGN: LazyLock<Definitions> = LazyLock::new(|| extended(definitions().clone(), FOREIGN_FILES));
+    &FOREIGN
 }

@@ -156,6 +156,11 @@ fn the_action_table_compiles_and_runs_on_scalars_and_vectors() {
                 }
                 let text = text.replace("ONE", &splat(lane, "1")).replace("SEVEN", &splat(lane, "7"));
                 let text = text.replace("HALF", &splat("float", "0.25")).replace('T', &shape(lane));
+                let text = if compiler.target().has("x86") {
+                    text.replace(" addrspace(1)", "").replace(" addrspace(5)", "")
+                } else {
+                    text
+                };
                 let function = &functions_for(&text, compiler.target())[0];
                 if compiler.target().has("x86") && count == 3 && frame(function, compiler.target()).is_err() {
                     continue;

@@ -12,3 +12,4 @@ pub mod report;
 pub mod rules;
 pub mod smt;
 pub mod solver;
+pub mod validate;

@@ -8,7 +8,7 @@ use truelow_core::bits::Bits;
 use truelow_core::operation::Scalar;
 use truelow_core::types::Type;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Proven,
@@ -48,6 +48,8 @@ pub enum Difference {
     Value,
     Memory,
     Footprint,
+    /// Assembly breaks a rule of its chip or of the calling convention.
+    Fault,
 }
 
 /// A run of both sides by the interpreter.
@@ -170,6 +172,7 @@ impl fmt::Display for Difference {
             Self::Value => "the value differs",
             Self::Memory => "memory differs",
             Self::Footprint => "the target touches memory that the source does not",
+            Self::Fault => "the code breaks a rule of the chip or of the calling convention",
         })
     }
 }

@@ -13,8 +13,8 @@ select x86_rounded_to_half on x86
 expand x86_choice_of_halves on x86 for T in f16, bf16
     select(condition, a: T, b) => bitcast(select(condition, bitcast[i16](a), bitcast(b)))
 
-expand x86_half_quotient on x86
-    fdiv(a: f16, b) => fptrunc(fdiv(fpext[f32](a), fpext(b)))
+expand x86_half_through_float on x86 for OP in fdiv, fminimum, fmaximum
+    OP(a: f16, b) => fptrunc(OP(fpext[f32](a), fpext(b)))
 
 expand x86_half_root on x86
     fsqrt(a: f16) => fptrunc(fsqrt(fpext[f32](a)))

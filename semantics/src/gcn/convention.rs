@@ -58,6 +58,18 @@ pub fn may_clobber(function: &Function, register: u16) -> bool {
     }
 }
 
+/// Whether any compiler's function must leave this register as it found it. LLVM 21 let it change every other eight
+/// scalar registers from s40 on.
+pub fn is_kept(register: u16) -> bool {
+    match register.checked_sub(V0) {
+        Some(vector) => vector >= 40 && vector % 16 >= 8,
+        None => {
+            matches!(register, 0..4 | 30..40 | 96..super::VCC | super::EXEC | 127)
+                || (48..96).contains(&register) && register % 16 < 8
+        }
+    }
+}
+
 fn pass(passing: &mut Passing, slot: &Slot, shape: &Shape, packs: bool, next: &mut impl FnMut() -> Place) {
     match (shape, shape.lane_type()) {
         (Shape::Array(length, element), _) if shape.count() > 0 => {
@@ -85,15 +97,19 @@ fn pass(passing: &mut Passing, slot: &Slot, shape: &Shape, packs: bool, next: &m
 }
 
 /// The scalars of `slots` in `registers` vector registers and then on the stack, and how many bytes are there.
+/// Those that are `inreg` take the scalar registers after the fixed inputs, while they last.
 fn locate(slots: &[Slot], registers: u16, target: &Target) -> (Passing, u32) {
-    let (mut passing, mut words) = (Passing::default(), 0u32);
-    let mut next = || {
+    let (mut passing, mut words, mut scalars) = (Passing::default(), 0u32, 16..30);
+    let mut next = |slot: &Slot| {
+        if let Some(scalar) = slot.passing.as_ref().and_then(|_| scalars.next()) {
+            return Place::Register(scalar);
+        }
         words += 1;
         (words - 1)
             .checked_sub(registers.into())
             .map_or(Place::Register(V0 + (words - 1).min(255) as u16), |beyond| Place::Stack(4 * beyond))
     };
-    slots.iter().for_each(|slot| pass(&mut passing, slot, &slot.shape, target.has("vi"), &mut next));
+    slots.iter().for_each(|slot| pass(&mut passing, slot, &slot.shape, target.has("vi"), &mut || next(slot)));
     (passing, 4 * words.saturating_sub(registers.into()))
 }
 

@@ -11,6 +11,7 @@ pub mod reader;
 
 pub const VCC: u16 = 106;
 pub const M0: u16 = 124;
+pub const EXEC: u16 = 126;
 pub const SCC: u16 = 253;
 pub const V0: u16 = 256;
 /// One past v255.

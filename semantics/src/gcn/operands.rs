@@ -21,7 +21,7 @@ pub const INLINE_FLOATS: [(f64, u16); 8] = [
 ];
 
 /// 1 / (2 pi) in 16, 32 and 64 bits.
-const TURN: [(u32, u64); 3] = [(16, 0x3118), (32, 0x3e22_f983), (64, 0x3fc4_5f30_6dc9_c882)];
+pub const TURN: [(u32, u64); 3] = [(16, 0x3118), (32, 0x3e22_f983), (64, 0x3fc4_5f30_6dc9_c882)];
 
 /// What the operand rules need to know of a target.
 #[derive(Clone, Copy)]

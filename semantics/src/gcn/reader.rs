@@ -2,8 +2,8 @@
 
 use super::assembly::{CHANNELS, COUNTERS, END, Line, Piece, RETURN, SCALES, is_shown, pieces};
 use super::format;
-use super::operands::{INLINE_FLOATS, Limits, constant_width, float_bits};
-use super::{M0, SCC, V0, VCC};
+use super::operands::{INLINE_FLOATS, Limits, TURN, constant_width, float_bits};
+use super::{EXEC, M0, SCC, V0, VCC};
 use crate::instruction::{Instruction, Operand, ResultModifiers, SourceModifiers, result_count, slots, spelling};
 use crate::target::Target;
 use rustc_hash::FxHashMap;
@@ -22,7 +22,7 @@ pub struct Reader {
     limits: Limits,
 }
 
-fn read_operand(text: &str, ty: Type) -> Option<Operand> {
+pub fn read_operand(text: &str, ty: Type) -> Option<Operand> {
     let range = |bank: char, base: u16, end: u16| {
         let numbers = text.strip_prefix(bank)?;
         let (first, last) = numbers
@@ -35,6 +35,12 @@ fn read_operand(text: &str, ty: Type) -> Option<Operand> {
     match text {
         _ if let Some(registers) = range('v', V0, 256).or_else(|| range('s', 0, VCC)) => Some(registers),
         "vcc" => Some(Operand::Registers { first: VCC, count: 2 }),
+        "exec" => Some(Operand::Registers { first: EXEC, count: 2 }),
+        "vcc_lo" | "vcc_hi" => Some(Operand::register(VCC + u16::from(text == "vcc_hi"))),
+        "exec_lo" | "exec_hi" => Some(Operand::register(EXEC + u16::from(text == "exec_hi"))),
+        "0.15915494" | "0.15915494309189532" if ty != Type::I16 => {
+            TURN.iter().find(|(width, _)| *width == ty.width()).map(|(_, bits)| Operand::Constant(*bits))
+        }
         "m0" => Some(Operand::register(M0)),
         _ if let Some(hex) = text.strip_prefix("0x") => {
             let value = u64::from_str_radix(hex, 16).ok().filter(|value| *value <= mask)?;
@@ -145,6 +151,22 @@ impl Reader {
             }
         }
         Err(format!("`{text}` cannot be encoded: {reason}"))
+    }
+
+    /// Each reading of an instruction, the latest definition first, whether or not its operands can be encoded.
+    /// `None` if there is no such mnemonic.
+    pub fn readings<'a>(
+        &'a self,
+        mnemonic: &str,
+        operands: &'a str,
+    ) -> Option<impl Iterator<Item = Instruction> + use<'a>> {
+        Some(
+            self.by_mnemonic
+                .get(mnemonic)?
+                .iter()
+                .rev()
+                .filter_map(move |candidate| read_instruction(candidate, operands)),
+        )
     }
 
     /// The code, without labels, directives, comments and metadata.

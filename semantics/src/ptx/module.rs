@@ -1,4 +1,4 @@
-//! Reads a PTX file, as truelow writes it, into variables and functions for the emulator.
+//! Reads a PTX file, as truelow or llc writes it, into variables and functions.
 //!
 //! Nothing is checked that ptxas checks. An instruction is given its meaning only when it runs.
 
@@ -31,8 +31,11 @@ pub struct Routine<'a> {
     pub variables: Vec<Declaration<'a>>,
     pub statements: Vec<Statement<'a>>,
     pub labels: FxHashMap<&'a str, usize>,
-    /// The registers that inline assembly declares under names of its own.
-    named: FxHashMap<&'a str, Register>,
+    /// The names of registers, each with its class and the depth of its scope. One such as `%f<7>` is a range.
+    named: Vec<(&'a str, Class, usize)>,
+    /// The number of each named register, by its declaration's count and its name.
+    numbers: FxHashMap<(usize, &'a str), u32>,
+    scopes: usize,
 }
 
 /// Numbers from here on are those of named registers.
@@ -42,8 +45,10 @@ fn declaration(text: &str) -> Option<Declaration<'_>> {
     let (head, value) = text.split_once('=').unwrap_or((text, ""));
     let words: Vec<&str> = head.split_whitespace().collect();
     let (name, length) = words.last()?.split_once('[').unwrap_or((words.last()?, "1"));
-    let element_bytes =
-        words.iter().find_map(|word| word.strip_prefix(".b").or(word.strip_prefix(".u"))?.parse::<usize>().ok())? / 8;
+    let element_bytes = words
+        .iter()
+        .find_map(|word| word.strip_prefix('.')?.strip_prefix(['b', 'u', 's', 'f'])?.parse::<usize>().ok())?
+        / 8;
     let alignment = words.windows(2).find(|pair| pair[0] == ".align").and_then(|pair| pair[1].parse().ok());
     let size = length.trim_end_matches(']').parse().unwrap_or(0u64).checked_mul(element_bytes as u64)?;
     Some(Declaration {
@@ -69,10 +74,36 @@ impl<'a> Routine<'a> {
         Some((name.trim(), Self { parameters, result, ..Self::default() }))
     }
 
+    /// The register that `text` names under a declaration other than the usual ones, which [`Atom::parse`] knows.
+    fn declared(&mut self, text: &'a str) -> Option<Register> {
+        let stem = text.trim_end_matches(|c: char| c.is_ascii_digit());
+        let is_it = |name: &str| name == text || name.split_once('<').is_some_and(|(prefix, _)| prefix == stem);
+        let position = self.named.iter().rposition(|(name, _, depth)| *depth <= self.scopes && is_it(name))?;
+        let next = FIRST_NAMED + self.numbers.len() as u32;
+        Some(Register { class: self.named[position].1, number: *self.numbers.entry((position, text)).or_insert(next) })
+    }
+
     /// Reads what stands between two semicolons.
     fn add(&mut self, mut text: &'a str) {
         loop {
-            text = text.trim_start_matches(|c: char| c.is_whitespace() || "{}".contains(c));
+            text = text.trim_start();
+            if let Some(rest) = text.strip_prefix(['{', '}']) {
+                self.scopes = if text.starts_with('{') { self.scopes + 1 } else { self.scopes.saturating_sub(1) };
+                self.named
+                    .iter_mut()
+                    .filter(|(.., depth)| *depth > self.scopes)
+                    .for_each(|(.., depth)| *depth = usize::MAX);
+                text = rest;
+                continue;
+            }
+            // These directives end with their line.
+            if [".loc", ".file"]
+                .iter()
+                .any(|word| text.strip_prefix(word).is_some_and(|it| it.starts_with([' ', '\t'])))
+            {
+                text = text.split_once('\n').map_or("", |(_, rest)| rest);
+                continue;
+            }
             let is_label =
                 |(label, _): &(&str, &str)| label.chars().all(|c| c.is_ascii_alphanumeric() || "_$".contains(c));
             let Some((label, rest)) = text.split_once(':').filter(is_label) else { break };
@@ -83,18 +114,14 @@ impl<'a> Routine<'a> {
             let mut words = registers.split([' ', '\t', ',']).filter(|word| !word.is_empty());
             let bits = words.next().and_then(|ty| ty.get(2..)?.parse().ok()).unwrap_or(1);
             let class = Class::ALL.into_iter().find(|class| class.bits() == bits).unwrap_or(Class::B32);
-            for name in words {
-                self.named.insert(name, Register { class, number: FIRST_NAMED + self.named.len() as u32 });
-            }
-        } else if text.starts_with('.') {
+            let is_usual =
+                |name: &str| self.scopes <= 1 && name.split_once('<').is_some_and(|(it, _)| it == class.prefix());
+            self.named.extend(words.filter(|name| !is_usual(name)).map(|name| (name, class, self.scopes)));
+        } else if [".local", ".param", ".shared", ".pragma"].iter().any(|word| text.starts_with(word)) {
             self.variables.extend(declaration(text));
         } else if !text.is_empty() {
-            let mut statement = Statement::parse(text);
-            for atom in statement.atoms.iter_mut().chain(statement.guard.as_mut().map(|(predicate, _)| predicate)) {
-                if let Atom::Name(name) = atom {
-                    *atom = self.named.get(name).map_or(*atom, |register| Atom::Register(*register));
-                }
-            }
+            let statement =
+                Statement::parse_with(text, |word| self.declared(word).map_or(Atom::parse(word), Atom::Register));
             self.statements.push(statement);
         }
     }

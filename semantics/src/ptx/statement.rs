@@ -98,9 +98,14 @@ impl<'a> Atom<'a> {
                 number: number.parse().ok()?,
             })
         };
-        let number = || match text.split_at_checked(2) {
-            Some(("0x" | "0f" | "0d", digits)) => u64::from_str_radix(digits, 16).ok(),
-            _ => text.parse::<i128>().ok().map(|number| number as u64),
+        let number = || {
+            let size = text.trim_start_matches('-').trim_end_matches('U');
+            let size = match size.split_at_checked(2) {
+                Some(("0x", digits)) => u64::from_str_radix(digits, 16),
+                Some(("0f" | "0d", _)) => return u64::from_str_radix(&text[2..], 16).ok(),
+                _ => u64::from_str_radix(size, if size.starts_with('0') { 8 } else { 10 }),
+            };
+            size.ok().map(|size| if text.starts_with('-') { size.wrapping_neg() } else { size })
         };
         let parsed = if text.starts_with('%') { register().map(Self::Register) } else { number().map(Self::Constant) };
         parsed.unwrap_or(Self::Name(text))
@@ -110,10 +115,14 @@ impl<'a> Atom<'a> {
 impl<'a> Statement<'a> {
     /// Reads an instruction without its `;`.
     pub fn parse(text: &'a str) -> Self {
+        Self::parse_with(text, Atom::parse)
+    }
+
+    pub fn parse_with(text: &'a str, mut atom: impl FnMut(&'a str) -> Atom<'a>) -> Self {
         let word = |text: &'a str| text.trim_ascii().split_once([' ', '\t', '\n']).unwrap_or((text.trim_ascii(), ""));
         let (mut mnemonic, mut rest, mut guard) = (word(text).0, word(text).1, None);
         if let Some(predicate) = mnemonic.strip_prefix('@') {
-            guard = Some((Atom::parse(predicate.trim_start_matches('!')), !predicate.starts_with('!')));
+            guard = Some((atom(predicate.trim_start_matches('!')), !predicate.starts_with('!')));
             (mnemonic, rest) = word(rest);
         }
         let (mut atoms, mut start, mut has_offset) = (Vec::with_capacity(6), 0, false);
@@ -121,7 +130,7 @@ impl<'a> Statement<'a> {
             if !matches!(byte, b',' | b' ' | b'\t' | b'\n' | b'{' | b'}' | b'(' | b')' | b'[' | b']' | b'|' | b'+') {
                 continue;
             }
-            atoms.extend((start < position).then(|| Atom::parse(&rest[start..position])));
+            atoms.extend((start < position).then(|| atom(&rest[start..position])));
             atoms.extend((byte == b']' && !has_offset).then_some(Atom::Constant(0)));
             (start, has_offset) = (position + 1, byte == b'+' || has_offset && byte != b']');
         }
@@ -139,6 +148,10 @@ impl Instructions {
             }
         }
         Self(table)
+    }
+
+    pub fn named(&self, mnemonic: &str) -> &[Arc<Operation>] {
+        self.0.get(mnemonic).map_or(&[], |ops| ops)
     }
 
     /// Each definition that fits this mnemonic and these operands, with the operands that it takes.

@@ -12,7 +12,7 @@ use truelow_core::lang::Definitions;
 use truelow_core::spelling::Bank;
 
 #[rustfmt::skip]
-const GENERAL: [[&str; 16]; 4] = [
+pub const GENERAL: [[&str; 16]; 4] = [
     ["al", "cl", "dl", "bl", "spl", "bpl", "sil", "dil", "r8b", "r9b", "r10b", "r11b", "r12b", "r13b", "r14b", "r15b"],
     ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di", "r8w", "r9w", "r10w", "r11w", "r12w", "r13w", "r14w", "r15w"],
     ["eax", "ecx", "edx", "ebx", "esp", "ebp", "esi", "edi",

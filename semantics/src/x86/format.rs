@@ -71,6 +71,8 @@ words! {
     Zero "zero",
     /// All it does is to mask the source before the last, so that source's instruction can do it instead.
     Select "select",
+    /// Its text has no operands.
+    Bare "bare",
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -12,7 +12,7 @@ use truelow_core::operation::{Invocation, Scalar, Value};
 use truelow_core::term::{Domain, Prim};
 
 /// How many registers each class has, and their bits.
-const FILES: [(usize, u32); 5] = [(16, 64), (16, 512), (8, 64), (8, 64), (1, 8)];
+pub const FILES: [(usize, u32); 5] = [(16, 64), (16, 512), (8, 64), (8, 64), (1, 8)];
 
 /// Gives a value that a definition leaves open, from the number of the lane and the width.
 pub type Chooser<'a, D> = &'a mut dyn FnMut(&mut D, u32, u32) -> <D as Domain>::Value;
@@ -35,7 +35,8 @@ pub struct Applied<V> {
     pub undefined: V,
 }
 
-fn joined<D: Domain>(domain: &mut D, lanes: &[D::Value]) -> D::Value {
+/// The first is the lowest.
+pub fn joined<D: Domain>(domain: &mut D, lanes: &[D::Value]) -> D::Value {
     let (low, high) = lanes.split_at(lanes.len() / 2);
     if low.is_empty() {
         return high[0].clone();
@@ -86,6 +87,26 @@ impl Form {
         }
         applied.results = lanes.iter().map(|lanes| joined(domain, lanes)).collect();
         applied
+    }
+
+    /// `bits` in the lanes that `mask` chooses. The others are those of `old`, or zero.
+    pub fn masked<D: Domain>(
+        &self,
+        domain: &mut D,
+        slot: &Slot,
+        bits: &D::Value,
+        mask: &D::Value,
+        old: Option<&D::Value>,
+    ) -> D::Value {
+        let Some(unit) = self.mask_unit else { return bits.clone() };
+        let (old, zero) = (old.filter(|_| slot.class != Class::Mask), domain.number(unit, 0));
+        let lane = |at: u32| {
+            let (is_chosen, new) = (domain.extract(mask, at, 1), domain.extract(bits, at * unit, unit));
+            let other = old.map_or(zero.clone(), |old| domain.extract(old, at * unit, unit));
+            domain.ite(&is_chosen, &new, &other)
+        };
+        let lanes: Vec<D::Value> = (0..slot.bits / unit).map(lane).collect();
+        joined(domain, &lanes)
     }
 
     /// The low part of a result's register that the instruction settles, given the result's own bits.
@@ -163,16 +184,9 @@ impl<V: Clone> Machine<V> {
         }
         for ((slot, number), mut bits) in form.results.iter().zip(&instruction.results).zip(applied.results) {
             let old = self.register(slot.class, *number).clone();
-            if let (Some(masking), Some(unit)) = (instruction.masking, form.mask_unit) {
-                let (mask, zero) = (self.register(Class::Mask, masking.register).clone(), domain.number(unit, 0));
-                let zeroes = masking.zeroes || slot.class == Class::Mask;
-                let mut lane = |at: u32| {
-                    let (is_chosen, new) = (domain.extract(&mask, at, 1), domain.extract(&bits, at * unit, unit));
-                    let other = if zeroes { zero.clone() } else { domain.extract(&old, at * unit, unit) };
-                    domain.ite(&is_chosen, &new, &other)
-                };
-                let lanes: Vec<V> = (0..slot.bits / unit).map(&mut lane).collect();
-                bits = joined(domain, &lanes);
+            if let Some(masking) = instruction.masking {
+                let mask = self.register(Class::Mask, masking.register).clone();
+                bits = form.masked(domain, slot, &bits, &mask, Some(&old).filter(|_| !masking.zeroes));
             }
             let low = form.filled(domain, slot, &bits, &sources);
             *self.register(slot.class, *number) = overlaid(domain, &old, &low);

@@ -2,7 +2,7 @@
 //!
 //! `TRUELOW_INPUTS=N` gives each intrinsic at least N inputs in each of the two denormal modes.
 
-use crate::common::{Scratch, functions, has_tools};
+use crate::common::{Scratch, functions, functions_for, has_tools};
 use rayon::prelude::*;
 use std::fmt::Write;
 use truelow::prove::sample::Values;
@@ -12,6 +12,8 @@ use truelow_core::ir::Shape;
 use truelow_core::mode::{Denormals, FloatMode};
 use truelow_core::term::Concrete;
 use truelow_core::types::Type;
+use truelow_fuzz::agreement::emulation_agrees;
+use truelow_lowerings::Compiler;
 use truelow_semantics::definitions;
 use truelow_semantics::grid::machine::defined;
 use truelow_semantics::interpreter::{Choice, Start, execute};
@@ -198,7 +200,7 @@ fn compare(names: &[&str], inputs: usize) -> (usize, Vec<String>) {
 
 #[test]
 fn x86_intrinsics_agree_with_the_processor() {
-    let inputs: usize = std::env::var("TRUELOW_INPUTS").map_or(40, |count| count.parse().unwrap());
+    let inputs = crate::inputs::wanted();
     let mut names = definitions().vector_intrinsics();
     // The one of AVX-512 FP16 takes any value for its immediate, which llc does not.
     names.retain(|name| is_on_host(name) && !name.contains("fp16"));
@@ -207,4 +209,28 @@ fn x86_intrinsics_agree_with_the_processor() {
         assert!(faults.concat().is_empty(), "{}", faults.concat().join("\n"));
         println!("{} intrinsics agree on {} inputs", names.len(), counts.iter().sum::<usize>());
     }
+}
+
+#[test]
+fn each_intrinsic_compiles_for_some_chip_and_agrees() {
+    let chips =
+        ["x86-64-v2", "x86-64-v3", "cannonlake", "bdver2", "knl"].map(|name| Compiler::new(name.parse().unwrap()));
+    let names = definitions().vector_intrinsics();
+    let is_missed = |name: &&&str| {
+        let all = immediates(name);
+        all.iter().step_by(all.len().div_ceil(13)).any(|immediates| {
+            let text = &callers(name, 0, immediates)[0];
+            let compiled = chips.iter().filter_map(|chip| {
+                let function = functions_for(text, chip.target()).remove(0);
+                let assembly = chip.compile_function(&function).ok()?;
+                Some(
+                    emulation_agrees(chip, &function, &assembly, 1, 3)
+                        .unwrap_or_else(|fault| panic!("{fault}\n{text}{assembly}")),
+                )
+            });
+            compiled.count() == 0
+        })
+    };
+    let missed: Vec<&&str> = names.par_iter().filter(is_missed).collect();
+    assert!(missed.iter().all(|name| name.contains("fp16") || name.contains("bf16")), "{missed:?}");
 }

@@ -6,6 +6,7 @@ mod files;
 mod list;
 mod proving;
 mod run;
+mod validate;
 mod verify;
 
 use clap::{Args, Parser, Subcommand};
@@ -14,7 +15,7 @@ use std::process::ExitCode;
 use truelow_core::source::Diagnostic;
 use truelow_semantics::target::{Target, TargetError};
 
-/// Proves or refutes GPU lowerings, and compiles LLVM IR with the rules that it has proven.
+/// Proves or refutes lowerings for GPUs and x86, and compiles LLVM IR with the rules that it has proven.
 #[derive(Parser)]
 #[command(name = "truelow", version, after_help = EXIT_STATUS)]
 struct Cli {
@@ -31,6 +32,8 @@ enum Command {
     Verify(verify::Options),
     /// Decide whether @tgt refines @src
     Check(check::Options),
+    /// Decide whether assembly implements LLVM IR
+    Validate(validate::Options),
     /// Compile LLVM IR to assembly
     Compile(compile::Options),
     /// Interpret a function, or emulate its machine code
@@ -97,6 +100,7 @@ pub fn main() -> ExitCode {
     {
         Command::Verify(options) => verify::main(&options),
         Command::Check(options) => check::main(&options),
+        Command::Validate(options) => validate::main(&options),
         Command::Compile(options) => compile::main(&options),
         Command::Run(options) => run::main(&options),
         Command::List(options) => list::main(&options),

@@ -21,7 +21,7 @@ const STACK_BYTES: usize = 32 << 20;
 pub struct ProofOptions {
     /// Print one JSON object a line
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     /// Proofs to run at once [default: the number of cores]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,

@@ -6,9 +6,8 @@ use truelow_core::dag::NodeId;
 use truelow_core::function::Function;
 use truelow_core::memory;
 use truelow_core::operation::Scalar;
-use truelow_core::source::Source;
 use truelow_core::term::{Domain, Term, Terms};
-use truelow_core::types::Space;
+use truelow_core::types::{Space, Type};
 use truelow_semantics::interpreter::{Choice, Execution, Start, execute};
 
 /// What a demand is about.
@@ -56,26 +55,27 @@ pub fn demands<D: Domain>(
 pub struct Open {
     pub variable: Term,
     pub node: NodeId,
-    /// The target's choice at the same operation on the same operands, or else zero.
+    /// What the target seems to have chosen there, or else zero.
     pub first_guess: Term,
 }
 
-/// Both functions, run on the same symbolic arguments.
+/// A source and a target, run on the same symbolic arguments.
 pub struct Pair<'a> {
-    pub functions: [&'a Function; 2],
-    pub texts: [&'a Source; 2],
+    pub function: &'a Function,
     pub terms: Terms,
     pub arguments: Vec<Scalar<Term>>,
-    pub target_choices: Vec<Term>,
+    /// What the target computes on its way, the latest first.
+    pub landmarks: Vec<(Term, Type)>,
     pub open: Vec<Open>,
     pub source: Execution<Term>,
     pub target: Execution<Term>,
 }
 
 impl<'a> Pair<'a> {
-    pub fn new(functions: [&'a Function; 2], texts: [&'a Source; 2], takes_poison: bool) -> Self {
+    /// Also gives the variables for the target's choices.
+    pub fn of_functions(functions: [&'a Function; 2], takes_poison: bool) -> (Self, Vec<Term>) {
         let mut terms = Terms::default();
-        let argument = |ty: truelow_core::types::Type| Scalar {
+        let argument = |ty: Type| Scalar {
             bits: terms.fresh(ty.width()),
             poison: if takes_poison { terms.fresh(1) } else { terms.truth(false) },
         };
@@ -102,8 +102,26 @@ impl<'a> Pair<'a> {
             first_guesses.push(twin.unwrap_or_else(|| terms.number(choice.width, 0)));
             first_guesses[first_guesses.len() - 1]
         });
+        let values = target.values.iter().zip(functions[1].dag.nodes()).rev();
+        let landmarks = values.filter_map(|(value, node)| Some((value.as_scalar()?.bits, node.ty))).collect();
+        (Self::new(functions[0], terms, &start, &first_guesses, target, landmarks), target_choices)
+    }
+
+    pub fn first_guesses(&self) -> Vec<Term> {
+        self.open.iter().map(|open| open.first_guess).collect()
+    }
+
+    /// Runs the source beside a target that has run. `first_guesses` has a term for each of the source's choices.
+    pub fn new(
+        function: &'a Function,
+        mut terms: Terms,
+        start: &Start<'_, Term>,
+        first_guesses: &[Term],
+        target: Execution<Term>,
+        landmarks: Vec<(Term, Type)>,
+    ) -> Self {
         let mut open = Vec::new();
-        let source = execute(functions[0], &mut terms, &start, |terms, choice| {
+        let source = execute(function, &mut terms, start, |terms, choice| {
             open.push(Open {
                 variable: terms.fresh(choice.width),
                 node: choice.node,
@@ -111,6 +129,6 @@ impl<'a> Pair<'a> {
             });
             open[open.len() - 1].variable
         });
-        Self { functions, texts, terms, arguments, target_choices, open, source, target }
+        Self { function, terms, arguments: start.arguments.to_vec(), landmarks, open, source, target }
     }
 }

@@ -42,25 +42,47 @@ fn trace(function: &Function, text: &Source, run: &Execution<Bits>) -> Vec<Shown
     shown
 }
 
+/// The values of `terms` on a model, whose world gains the calls that they make.
+pub fn evaluated(pair: &Pair<'_>, model: &mut Model, terms: &[Term]) -> Vec<Bits> {
+    let mut world = std::mem::take(&mut model.world);
+    let values = pair.terms.program(terms).run(&mut world, |_, id, width| model.variable(id, width));
+    model.world = world;
+    values.into_vec()
+}
+
+fn arguments(pair: &Pair<'_>, model: &mut Model) -> Vec<Scalar<Bits>> {
+    let (bits, poison): (Vec<_>, Vec<_>) =
+        pair.arguments.iter().map(|argument| (argument.bits, argument.poison)).unzip();
+    let bits = evaluated(pair, model, &bits).into_iter();
+    bits.zip(evaluated(pair, model, &poison)).map(|(bits, poison)| Scalar { bits, poison }).collect()
+}
+
+/// The interpreter's run of `function`, with the values that `choices` have in the model.
+pub fn interpreted(
+    pair: &Pair<'_>,
+    model: &mut Model,
+    function: &Function,
+    choices: &[Term],
+    has_poison_in_memory: bool,
+) -> Execution<Bits> {
+    let (arguments, mut choices) = (arguments(pair, model), evaluated(pair, model, choices).into_iter());
+    execute(function, &mut model.world, &Start { arguments: &arguments, has_poison_in_memory }, |_, choice| {
+        choices.next().unwrap_or(Bits::zero(choice.width))
+    })
+}
+
 /// `None` unless the source is defined and one of the demands in `goal` fails. The source makes its first guesses;
-/// that no other choices would do is for the caller to have shown.
-pub fn replay(pair: &mut Pair<'_>, goal: Term, model: &mut Model) -> Option<Counterexample> {
-    let mut world = model.world.clone();
-    let mut values = |terms: Vec<Term>| {
-        pair.terms.program(&terms).run(&mut world, |_, id, width| model.variable(id, width)).into_iter()
-    };
-    let (bits, poison) = pair.arguments.iter().map(|argument| (argument.bits, argument.poison)).unzip();
-    let arguments: Vec<Scalar<Bits>> =
-        values(bits).zip(values(poison)).map(|(bits, poison)| Scalar { bits, poison }).collect();
-    let choices =
-        [values(pair.open.iter().map(|open| open.first_guess).collect()), values(pair.target_choices.clone())];
-    let mut runs = pair.functions.into_iter().zip(choices).map(|(function, mut choices)| {
-        execute(function, &mut world, &Start { arguments: &arguments, has_poison_in_memory: true }, |_, choice| {
-            choices.next().unwrap_or(Bits::zero(choice.width))
-        })
-    });
-    let (source, target) = (runs.next()?, runs.next()?);
-    if source.is_undefined(&mut world).is_true() {
+/// that no other choices would do is for the caller to have shown. The target's values are left to the caller too.
+pub fn compared(
+    pair: &mut Pair<'_>,
+    goal: Term,
+    model: &mut Model,
+    text: &Source,
+    source: &Execution<Bits>,
+    target: &Execution<Bits>,
+) -> Option<Counterexample> {
+    let (arguments, world) = (arguments(pair, model), &mut model.world);
+    if source.is_undefined(world).is_true() {
         return None;
     }
     // A demand of another part may fail only for want of better choices.
@@ -68,45 +90,54 @@ pub fn replay(pair: &mut Pair<'_>, goal: Term, model: &mut Model) -> Option<Coun
     let in_part = pair.terms.reachable(&[goal]);
     let is_in_part = |demand: &Term| in_part.contains(demand) || pair.terms.as_const(*demand).is_some();
     let mut failing =
-        demands(&mut world, &source, &target).into_iter().zip(&symbolic).filter(|((_, holds), _)| holds.is_zero());
+        demands(world, source, target).into_iter().zip(&symbolic).filter(|((_, holds), _)| holds.is_zero());
     let ((subject, _), _) = failing.find(|(_, (_, demand))| is_in_part(demand))?;
 
-    let result_types = pair.functions[0].result.shape.elements();
+    let result_types = pair.function.result.shape.elements();
     let (differs, [expected, actual]) = match subject {
         Subject::Behaviour => (
             Difference::UndefinedBehaviour,
-            ["defined", "undefined"].map(|word| Shown::words("behaviour", &pair.functions[0].result.shape, word)),
+            ["defined", "undefined"].map(|word| Shown::words("behaviour", &pair.function.result.shape, word)),
         ),
         Subject::Result(lane) => {
             let differs = if target.results[lane].poison.is_true() { Difference::Poison } else { Difference::Value };
             let name = lane_name("result", lane, result_types.len());
-            (differs, [&source, &target].map(|run| Shown::scalar(&name, result_types[lane], &run.results[lane])))
+            (differs, [source, target].map(|run| Shown::scalar(&name, result_types[lane], &run.results[lane])))
         }
         Subject::Byte(space, address) => {
             let byte = |run: &Execution<Bits>| {
-                Shown::scalar(
-                    format!("the byte at {address}"),
-                    Type::I8,
-                    &run.memory(space).read_byte(&mut world, &address),
-                )
+                Shown::scalar(format!("the byte at {address}"), Type::I8, &run.memory(space).read_byte(world, &address))
             };
-            (Difference::Memory, [&source, &target].map(byte))
+            (Difference::Memory, [source, target].map(byte))
         }
         Subject::Footprint(space, address) => {
             (Difference::Footprint, show_footprints(space, &address, [&source.accesses, &target.accesses]))
         }
     };
     let (mut inputs, mut given) = (Vec::new(), arguments.iter());
-    for parameter in &pair.functions[0].parameters {
+    for parameter in &pair.function.parameters {
         let types = parameter.shape.elements();
         let lanes = types.iter().zip(given.by_ref().take(types.len())).enumerate();
         inputs.extend(
             lanes.map(|(lane, (ty, value))| Shown::scalar(lane_name(&parameter.name, lane, types.len()), *ty, value)),
         );
     }
-    inputs.extend(show_initial_memory(&world));
-    model.world = world;
-    let (source, target) =
-        (trace(pair.functions[0], pair.texts[0], &source), trace(pair.functions[1], pair.texts[1], &target));
-    Some(Counterexample { differs, context: Vec::new(), inputs, source, target, expected, actual })
+    inputs.extend(show_initial_memory(world));
+    let source = trace(pair.function, text, source);
+    Some(Counterexample { differs, context: Vec::new(), inputs, source, target: Vec::new(), expected, actual })
+}
+
+/// The same for a target that is a function, whose choices are `choices`.
+pub fn replay(
+    pair: &mut Pair<'_>,
+    goal: Term,
+    model: &mut Model,
+    texts: [&Source; 2],
+    function: &Function,
+    choices: &[Term],
+) -> Option<Counterexample> {
+    let source = interpreted(pair, model, pair.function, &pair.first_guesses(), true);
+    let target = interpreted(pair, model, function, choices, true);
+    let found = compared(pair, goal, model, texts[0], &source, &target)?;
+    Some(Counterexample { target: trace(function, texts[1], &target), ..found })
 }

@@ -70,27 +70,18 @@ fn inverses(terms: &mut Terms, goal: Term, open: &FxHashSet<Term>) -> FxHashMap<
 
 /// For each of the source's choices `among`, guesses that are free of the source's choices.
 pub fn guesses(pair: &mut Pair<'_>, among: &[usize], goal: Term) -> Vec<Vec<Term>> {
-    let Pair { terms, open, functions, source, target, arguments, .. } = pair;
+    let Pair { terms, open, function, source, target, arguments, landmarks } = pair;
     let firsts: FxHashMap<Term, Term> = open.iter().map(|open| (open.variable, open.first_guess)).collect();
     let mut inverses = inverses(terms, goal, &firsts.keys().copied().collect());
     let in_goal: FxHashSet<Term> = terms.reachable(&[goal]).into_iter().collect();
-    let results = target.results.iter().zip(functions[1].result.shape.elements());
-    let mut seen: Vec<(Term, Type)> = results
-        .chain(arguments.iter().zip(functions[0].argument_types()))
-        .map(|(value, ty)| (value.bits, ty))
-        .collect();
-    seen.extend(
-        target
-            .values
-            .iter()
-            .zip(functions[1].dag.nodes())
-            .rev()
-            .filter_map(|(value, node)| Some((value.as_scalar()?.bits, node.ty))),
-    );
+    let results = target.results.iter().zip(function.result.shape.elements());
+    let mut seen: Vec<(Term, Type)> =
+        results.chain(arguments.iter().zip(function.argument_types())).map(|(value, ty)| (value.bits, ty)).collect();
+    seen.extend(landmarks.iter().copied());
     seen.retain(|(term, _)| in_goal.contains(term) && terms.as_const(*term).is_none());
 
     let for_choice = |index: &usize| {
-        let (open, dag) = (&open[*index], &functions[0].dag);
+        let (open, dag) = (&open[*index], &function.dag);
         let (width, ty) = (terms.width(open.variable), dag[open.node].ty);
         let mut found = inverses.remove(&open.variable).filter(|_| width > 1 || ty == Type::I1).unwrap_or_default();
         found.extend([open.first_guess, terms.number(width, 0), terms.number(width, u128::MAX)]);

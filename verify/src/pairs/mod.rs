@@ -4,16 +4,17 @@
 //! behaviour or allow all that the target does. `claim` states that, `search` looks for the source's choices, and
 //! `counterexample` replays a failure.
 
-mod claim;
-mod counterexample;
+pub(crate) mod claim;
+pub(crate) mod counterexample;
 mod guesses;
 mod search;
 mod undef;
 
-use crate::prove::{NoSolver, Prover};
+use crate::prove::{Model, NoSolver, Prover};
 use crate::refinement::PRIVATE_ASSUMPTION;
 use crate::report::{Finding, Report};
 use claim::Pair;
+use search::Replay;
 use std::collections::BTreeSet;
 use std::time::Instant;
 use truelow_core::dag::NodeKind;
@@ -34,7 +35,7 @@ impl Side<'_> {
     }
 
     /// The function, if its graph means exactly what its text does.
-    fn function(&self) -> Result<&Function, String> {
+    pub(crate) fn function(&self) -> Result<&Function, String> {
         let function = self.entry.function.as_ref().map_err(|found| self.complaint(found.line, &found.construct))?;
         function
             .unmodelled
@@ -66,7 +67,7 @@ fn comparable<'a>([source, target]: [&'a Side<'a>; 2]) -> Result<[&'a Function; 
     }
 }
 
-fn assumptions(functions: [&Function; 2], takes_poison: bool) -> BTreeSet<String> {
+pub(crate) fn assumptions(functions: &[&Function], takes_poison: bool) -> BTreeSet<String> {
     let mut assumptions = BTreeSet::new();
     if !takes_poison || functions[0].parameters.iter().any(|parameter| !parameter.noundef) {
         assumptions.insert(
@@ -74,7 +75,7 @@ fn assumptions(functions: [&Function; 2], takes_poison: bool) -> BTreeSet<String
                 .to_string(),
         );
     }
-    for node in functions.into_iter().flat_map(|function| function.dag.nodes()) {
+    for node in functions.iter().flat_map(|function| function.dag.nodes()) {
         match &node.kind {
             NodeKind::Op { op, .. } => assumptions.extend(op.assumptions.iter().cloned()),
             _ if node.ty == Type::Memory(Space::Private) => _ = assumptions.insert(PRIVATE_ASSUMPTION.to_string()),
@@ -91,18 +92,34 @@ pub fn check(prover: &Prover, name: &str, sides: [&Side<'_>; 2], takes_poison: b
         Ok(functions) => functions,
         Err(reason) => return Ok(Report::new(name, Finding::Unsupported(reason), 0.0)),
     };
-    let mut pair = Pair::new(functions, [sides[0].text, sides[1].text], takes_poison);
-    let finding = match (search::decide(prover, &mut pair, name)?, undef::escape(functions[0])) {
+    let (pair, choices) = Pair::of_functions(functions, takes_poison);
+    let replay = |pair: &mut Pair<'_>, goal, model: &mut Model| {
+        counterexample::replay(pair, goal, model, sides.map(|side| side.text), functions[1], &choices)
+    };
+    let report = judge(prover, name, sides[0], pair, &replay, start)?;
+    Ok(Report { assumptions: assumptions(&functions, takes_poison), ..report })
+}
+
+/// The verdict on a pair whose source is `side`, without its assumptions.
+pub(crate) fn judge(
+    prover: &Prover,
+    name: &str,
+    side: &Side<'_>,
+    mut pair: Pair<'_>,
+    replay: Replay<'_>,
+    start: Instant,
+) -> Result<Report, NoSolver> {
+    let finding = match (search::decide(prover, &mut pair, name, replay)?, undef::escape(pair.function)) {
         (Finding::Refuted(..), Some(line)) => {
-            Finding::Unsupported(sides[0].complaint(line, "an `undef` that is used twice or must be defined"))
+            Finding::Unsupported(side.complaint(line, "an `undef` that is used twice or must be defined"))
         }
         (finding, _) => finding,
     };
     let warning = if matches!(finding, Finding::Proven(_)) { search::emptiness(prover, &mut pair)? } else { None };
     let warnings = warning
-        .map(|what| format!("@{} is always {what}, so anything refines it", functions[0].name))
+        .map(|what| format!("@{} is always {what}, so anything refines it", pair.function.name))
         .into_iter()
         .collect();
     let report = Report::new(name, finding, start.elapsed().as_secs_f64());
-    Ok(Report { assumptions: assumptions(functions, takes_poison), warnings, ..report })
+    Ok(Report { warnings, ..report })
 }

@@ -5,12 +5,11 @@
 //! other strategy works there, and joins the list, or no choices do, and the input is a counterexample.
 
 use super::claim::{Pair, demands};
-use super::counterexample::replay;
 use super::guesses::guesses;
 use crate::prove::sample::Sampler;
 use crate::prove::{Model, NoSolver, Outcome, Prover, Query};
 use crate::refinement::{replayed, unconfirmed};
-use crate::report::Finding;
+use crate::report::{Counterexample, Finding};
 use crate::smt::{axioms, encode};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
@@ -30,17 +29,21 @@ struct Part {
 /// A term for each choice of a part.
 type Strategy = Vec<Term>;
 
+/// Writes down the run on a model where the source is defined and a demand in the given goal fails, if it is one.
+pub type Replay<'a> = &'a dyn Fn(&mut Pair<'_>, Term, &mut Model) -> Option<Counterexample>;
+
 struct Search<'a, 'p> {
     prover: &'a Prover,
+    replay: Replay<'a>,
     pair: &'a mut Pair<'p>,
     undefined: Term,
     /// Each claim as it was last put to the prover.
     claims: Vec<Query>,
 }
 
-pub fn decide(prover: &Prover, pair: &mut Pair<'_>, name: &str) -> Result<Finding, NoSolver> {
+pub fn decide(prover: &Prover, pair: &mut Pair<'_>, name: &str, replay: Replay<'_>) -> Result<Finding, NoSolver> {
     let undefined = pair.source.is_undefined(&mut pair.terms);
-    let mut search = Search { prover, pair, undefined, claims: Vec::new() };
+    let mut search = Search { prover, replay, pair, undefined, claims: Vec::new() };
     let mut finding = Finding::Proven(BTreeSet::new());
     for part in search.parts() {
         if !finding.is_refuted() {
@@ -138,7 +141,7 @@ impl Search<'_, '_> {
             || matches!(self.solve(part, works, options, &self.completed(works, &ideal))?, Err(None));
         let mut is_first = true;
         let found = replayed(model, |candidate| {
-            (!std::mem::take(&mut is_first) || is_certain).then(|| replay(self.pair, part.goal, candidate))?
+            (!std::mem::take(&mut is_first) || is_certain).then(|| (self.replay)(self.pair, part.goal, candidate))?
         });
         Ok(found.map_or_else(
             || Finding::Unknown(unconfirmed(model)),

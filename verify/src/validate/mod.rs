@@ -1,0 +1,106 @@
+//! Decides whether a function's assembly implements its IR.
+//!
+//! The assembly is a target like those of `check`: for all arguments, memory and contents of the other registers, some
+//! choices of the source must allow what it does.
+
+mod counterexample;
+mod likeness;
+
+use crate::pairs::claim::Pair;
+use crate::pairs::{Side, assumptions, judge};
+use crate::prove::{Model, NoSolver, Prover};
+use crate::report::{Difference, Finding, Report};
+use std::time::Instant;
+use truelow_core::float::FloatOp;
+use truelow_core::function::Function;
+use truelow_core::operation::Scalar;
+use truelow_core::term::{Domain, Prim, Term, Terms};
+use truelow_core::types::{FloatFormat, Type};
+use truelow_lowerings::internal::identifier;
+use truelow_semantics::foreign::{Assembly, Refusal, Run};
+use truelow_semantics::interpreter::{Execution, Start};
+use truelow_semantics::target::Target;
+
+/// A file of assembly.
+pub struct Listing<'a> {
+    pub name: &'a str,
+    pub lines: Vec<&'a str>,
+    pub assembly: Assembly<'a>,
+    pub target: &'a Target,
+}
+
+impl<'a> Listing<'a> {
+    /// `text` is what [`Assembly::uncommented`] gives.
+    pub fn read(name: &'a str, text: &'a str, target: &'a Target) -> Result<Self, String> {
+        let assembly = Assembly::read(text, target).map_err(|why| format!("{name}: {why}"))?;
+        Ok(Self { name, lines: text.lines().collect(), assembly, target })
+    }
+
+    /// The name that a function of the IR has here, if the file defines it.
+    pub fn symbol(&self, name: &str) -> Option<String> {
+        let spelled = if self.target.has("nvptx") { identifier(name).to_string() } else { format!(".L{name}") };
+        [name.to_string(), spelled].into_iter().find(|symbol| self.assembly.defines(symbol))
+    }
+
+    fn complaint(&self, Refusal { line, construct }: Refusal) -> String {
+        format!(
+            "{}{}: {construct} is not supported",
+            self.name,
+            line.map(|line| format!(":{line}")).unwrap_or_default()
+        )
+    }
+}
+
+fn paired<'a>(function: &'a Function, mut terms: Terms, run: &Run) -> Pair<'a> {
+    let arguments: Vec<Scalar<Term>> = run.arguments.iter().map(|bits| Scalar::defined(&mut terms, *bits)).collect();
+    let start = Start { arguments: &arguments, has_poison_in_memory: false };
+    // A result whose spare bits are wrong is, like poison, allowed only where the source's is poison.
+    let results = run.results.iter().map(|it| Scalar { bits: it.bits, poison: terms.not(&it.is_extended) }).collect();
+    let fails = terms.any(&run.faults.iter().map(|fault| fault.happens).collect::<Vec<_>>());
+    let target = Execution::of_machine(results, fails, run.memories.clone(), run.accesses.clone());
+    let landmarks: Vec<(Term, Type)> =
+        run.steps.iter().rev().flat_map(|step| &step.written).map(|(_, ty, it)| (*it, *ty)).collect();
+    let first_guesses = likeness::first_guesses(function, &mut terms, &start, &target);
+    let mut pair = Pair::new(function, terms, &start, &first_guesses, target, landmarks);
+    for ((found, allowed), _) in
+        pair.target.results.iter_mut().zip(&pair.source.results).zip(&run.results).filter(|(_, it)| it.is_converted)
+    {
+        found.bits = pair.terms.binary(Prim::Float(FloatOp::WithNan, FloatFormat::Half), &found.bits, &allowed.bits);
+    }
+    pair
+}
+
+pub fn validate(prover: &Prover, source: &Side<'_>, listing: &Listing<'_>) -> Result<Report, NoSolver> {
+    let (start, name, mut terms) = (Instant::now(), &source.entry.name, Terms::default());
+    let ran = source.function().and_then(|function| {
+        let symbol = listing.symbol(name).ok_or_else(|| format!("{}: it lacks the function", listing.name))?;
+        let function = Function { mode: listing.target.mode_for(function.mode), ..function.clone() };
+        if source.text.text.contains("\"amdgpu-no-") && function.parameters.iter().any(|it| it.passing.is_some()) {
+            return Err(format!("{}: `inreg` beside the attributes `amdgpu-no-*` is not supported", source.text.name));
+        }
+        let run = listing.assembly.run(&symbol, &function, &mut terms).map_err(|refusal| listing.complaint(refusal))?;
+        Ok((function, run))
+    });
+    let target = Some(listing.target.name());
+    let (function, run) = match ran {
+        Ok(ran) => ran,
+        Err(reason) => return Ok(Report { target, ..Report::new(name, Finding::Unsupported(reason), 0.0) }),
+    };
+    let doubt = std::cell::Cell::new(None);
+    let replay = |pair: &mut Pair<'_>, goal, model: &mut Model| {
+        let (found, uncovered) = counterexample::replay(pair, goal, model, source.text, listing, &run)?;
+        doubt.set(uncovered);
+        Some(found)
+    };
+    let mut report = judge(prover, name, source, paired(&function, terms, &run), &replay, start)?;
+    let unbounded = run.unbounded.clone().filter(|_| report.depends_on_approximation == Some(true));
+    if let Some(refusal) = doubt.take().or(unbounded) {
+        report = Report::new(name, Finding::Unsupported(listing.complaint(refusal)), report.seconds);
+    }
+    if let Some(found) = report.counterexample.as_ref().filter(|found| found.differs == Difference::Fault) {
+        report.reason = Some(found.actual.value.clone());
+    }
+    let mut assumptions = assumptions(&[&function], true);
+    assumptions.extend(run.assumptions);
+    Ok(Report { assumptions, target, ..report })
+}

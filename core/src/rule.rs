@@ -38,7 +38,7 @@ pub struct Rule {
 }
 
 /// A rule with a value for each of its `for` variables.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Instance {
     /// The values of the `for` variables, as in `T = i32`.
     pub label: String,
@@ -55,7 +55,7 @@ pub struct Instance {
     pub hints: Vec<Hint>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct RuleNode {
     pub kind: RuleNodeKind,
     /// In the replacement of a `select` rule, the type of the register.
@@ -65,7 +65,7 @@ pub struct RuleNode {
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum RuleNodeKind {
     /// Matches any value.
     Leaf,
@@ -100,7 +100,7 @@ pub enum RuleNodeKind {
     Spare,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Condition {
     /// True of the matched constants and the float mode; or, under `known`, the facts show that it is true unless
     /// one of the values that it reads is poison.
@@ -119,7 +119,7 @@ pub struct Standing {
 }
 
 /// Help for the prover. No hint is believed.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Hint {
     /// Prove this first, then assume it.
     Lemma(Formula),

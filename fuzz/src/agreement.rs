@@ -77,9 +77,17 @@ impl<'a> Expected<'a> {
     fn varies(&self, values: &mut Values, observe: impl Fn(&Execution<Bits>, &mut Concrete) -> Scalar<Bits>) -> bool {
         let first = observe(&self.run, &mut self.world.clone());
         let start = Start { arguments: &self.arguments, has_poison_in_memory: true };
-        (0..OTHER_CHOICES).any(|_| {
+        (0..OTHER_CHOICES).any(|round| {
             let mut world = self.world.clone();
-            let other = execute(self.function, &mut world, &start, |_, &Choice { node, width, .. }| {
+            let other = execute(self.function, &mut world, &start, |_, &Choice { node, width, operands, .. }| {
+                // A payload gets through a long chain only if every step keeps it.
+                if let (Type::Float(format), 1) = (self.function.dag[node].ty, round % 2)
+                    && let own = operands.iter().filter_map(|it| it.as_scalar()).filter(|it| it.bits.width() == width)
+                    && let nans = own.filter(|it| width == format.width() && float::is_nan(format, &it.bits))
+                    && let Some(nan) = values.random.choice(nans.collect::<Vec<_>>())
+                {
+                    return if round % 4 == 1 { nan.bits.clone() } else { nan.bits.or(&format.default_nan()) };
+                }
                 let operands =
                     self.function.dag[node].args().iter().filter_map(|arg| match &self.run.values[arg.index()] {
                         Value::Scalar(operand) if operand.bits.width() == width && width > 1 => {

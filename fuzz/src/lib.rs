@@ -4,20 +4,32 @@
 
 pub mod agreement;
 pub mod assembly;
+mod compile;
 pub mod control;
+pub mod coverage;
+#[cfg(feature = "mpfr")]
+mod floats;
 mod functions;
+pub mod host;
+mod matcher;
 mod methods;
+pub mod mutants;
+mod patterns;
 mod readers;
+mod round_trips;
 pub mod terms;
 mod vectors;
 
 pub use assembly::validation_agrees_with_emulation;
+pub use compile::compiled_code_agrees;
 pub use control::control_flow_agrees;
-pub use functions::compiled_code_agrees;
+#[cfg(feature = "mpfr")]
+pub use floats::floats_agree_with_mpfr;
+pub use matcher::facts_hold_and_matches_are_first;
 pub use methods::{Tally, methods_prove_nothing_false};
 pub use readers::readers_survive;
+pub use round_trips::printed_text_reads_back;
 pub use terms::{normalising_keeps_values, solver_agrees_with_evaluator};
-pub use vectors::vector_code_agrees;
 
 use arbitrary::Unstructured;
 use std::sync::LazyLock;

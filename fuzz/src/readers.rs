@@ -1,17 +1,22 @@
 //! The readers of rules, IR, locks and assembly give a result or an error, and never panic, on damaged real files.
 
-use crate::Choices;
+use crate::compile::any_function;
+use crate::{Choices, printed_text_reads_back};
 use std::sync::LazyLock;
 use truelow_core::source::Source;
+use truelow_core::term::Terms;
 use truelow_lowerings::Compiler;
 use truelow_lowerings::internal::{Lock, RULE_FILES, RuleBook};
+use truelow_semantics::foreign::Assembly;
 use truelow_semantics::ptx::module::{Module, without_comments};
 
-const PROGRAMS: [&str; 7] = [
+const PROGRAMS: [&str; 9] = [
     include_str!("../../tests/programs/aggregates.ll"),
     include_str!("../../tests/programs/memory.amdgpu.ll"),
     include_str!("../../tests/programs/branches.ll"),
     include_str!("../../tests/golden/named.gfx600.s"),
+    include_str!("../../tests/pairs/x86.ll"),
+    include_str!("../../tests/programs/idioms.x86.ll"),
     include_str!("../../tests/nvptx/control.ll"),
     include_str!("../../tests/nvptx/effects.ll"),
     include_str!("../../tests/golden/memory.sm_90.ptx"),
@@ -24,6 +29,7 @@ const INSERTIONS: [&str; 32] = [
 ];
 
 static GCN: LazyLock<Compiler> = LazyLock::new(|| compiler("gfx600"));
+static X86: LazyLock<Compiler> = LazyLock::new(|| compiler("x86-64-v4"));
 static NVPTX: LazyLock<Compiler> = LazyLock::new(|| compiler("sm_90"));
 
 fn compiler(target: &str) -> Compiler {
@@ -44,9 +50,21 @@ fn damaged(choices: &mut Choices<'_>, text: &str) -> String {
     words.concat()
 }
 
+/// The reader of `validate`, up to where the prover takes over.
+fn assembly_reader_survives(mut choices: Choices<'_>) -> bool {
+    let damage: Vec<u8> = (0..4).flat_map(|_| choices.seed().to_le_bytes()).collect();
+    let Some((compiler, function, _)) = any_function(choices) else { return false };
+    let Ok(assembly) = compiler.compile_function(&function) else { return false };
+    let text = Assembly::uncommented(&damaged(&mut Choices::new(&damage), &assembly), compiler.target());
+    let read = Assembly::read(&text, compiler.target());
+    read.is_ok_and(|read| read.defines("f") && read.run("f", &function, &mut Terms::default()).is_err())
+}
+
 pub fn readers_survive(data: &[u8]) -> bool {
     let mut choices = Choices::new(data);
-    let text = match choices.below(8) {
+    let text = match choices.below(12) {
+        8 => return printed_text_reads_back(data.get(1..).unwrap_or_default()),
+        9.. => return assembly_reader_survives(choices),
         0 => String::from_utf8_lossy(data).into_owned(),
         1 => {
             // Definitions need names of their own.
@@ -70,6 +88,7 @@ pub fn readers_survive(data: &[u8]) -> bool {
         RuleBook::built_in().extended(std::slice::from_ref(&source)).map(drop).map_err(|error| error.to_string()),
         GCN.compile_ir("damaged", &text).map(drop).map_err(|error| error.to_string()),
         NVPTX.compile_module("damaged", &text).map(drop).map_err(|error| error.to_string()),
+        X86.compile_module("damaged", &text).map(drop).map_err(|error| error.to_string()),
         Lock::parse(&source).map(drop).map_err(|error| error.to_string()),
         GCN.read(&text).map(drop),
     ];

@@ -10,8 +10,9 @@ use truelow_core::term::{Concrete, Domain, Prim, Term, Terms};
 use truelow_core::types::FloatFormat;
 use truelow_core::ulp::RealFunction;
 
-const FORMATS: [FloatFormat; 4] = [FloatFormat::Half, FloatFormat::Single, FloatFormat::Double, FloatFormat::BFloat];
-const ROUNDINGS: [Rounding; 5] =
+pub const FORMATS: [FloatFormat; 4] =
+    [FloatFormat::Half, FloatFormat::Single, FloatFormat::Double, FloatFormat::BFloat];
+pub const ROUNDINGS: [Rounding; 5] =
     [Rounding::NearestEven, Rounding::NearestAway, Rounding::Up, Rounding::Down, Rounding::TowardZero];
 
 /// A primitive with the widths of its operands.

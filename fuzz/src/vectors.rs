@@ -1,17 +1,14 @@
-//! A random function on vectors compiles for every x86 chip, and agrees with the interpreter.
+//! Random functions on vectors for x86, written as LLVM IR.
 //!
 //! Its shuffles, casts and lane moves are what the backend's grouping and its search for shuffles must get right.
 
 use crate::Choices;
-use crate::agreement::emulation_agrees;
+use crate::coverage::COMPILERS;
 use std::fmt::{self, Write};
-use std::sync::LazyLock;
 use truelow::prove::sample::Values;
+use truelow_core::function::Function;
 use truelow_core::source::Source;
-use truelow_lowerings::{Compiler, Target};
-
-static COMPILERS: LazyLock<Vec<Compiler>> =
-    LazyLock::new(|| Target::all().into_iter().filter(|target| target.has("x86")).map(Compiler::new).collect());
+use truelow_lowerings::Compiler;
 
 /// One lane is a scalar.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -241,9 +238,10 @@ impl Writer<'_> {
     }
 }
 
-pub fn vector_code_agrees(data: &[u8]) -> bool {
-    let mut choices = Choices::new(data);
-    let (seed, compiler) = (choices.seed(), &COMPILERS[choices.below(COMPILERS.len())]);
+/// A function that must compile if its values can be passed, with its compiler and its text.
+pub fn vector_function(mut choices: Choices<'_>) -> (&'static Compiler, Function, String) {
+    let chips: Vec<&Compiler> = COMPILERS.iter().filter(|compiler| compiler.target().has("x86")).collect();
+    let (seed, compiler) = (choices.seed(), choices.pick(&chips));
     let (body, parameters, made) = Default::default();
     let mut writer = Writer { choices, values: Values::new(seed, Vec::new()), body, parameters, made };
     let count = writer.any_count();
@@ -253,11 +251,5 @@ pub fn vector_code_agrees(data: &[u8]) -> bool {
     let fail = |fault: &dyn fmt::Display| -> ! { panic!("on {}: {fault}\n{text}", compiler.target()) };
     let mut module = compiler.read_ir(&Source::new("f.ll", &text[..])).unwrap_or_else(|error| fail(&error));
     let function = module.functions.remove(0).function.unwrap_or_else(|found| fail(&found));
-    if truelow_semantics::x86::convention::frame(&function, compiler.target()).is_err() {
-        return false;
-    }
-    let assembly = compiler.compile_function(&function).unwrap_or_else(|error| fail(&error));
-    emulation_agrees(compiler, &function, &assembly, seed, 4)
-        .unwrap_or_else(|fault| fail(&format!("{fault}\n{assembly}")))
-        > 0
+    (compiler, function, text)
 }

@@ -9,7 +9,10 @@ fn outcomes<T>(count: u64, property: fn(&[u8]) -> T) -> Vec<T> {
         (0..512).map(|_| (u64::arbitrary(&mut generator) >> 24) as u8).collect::<Vec<u8>>()
     };
     let rounds: u64 = std::env::var("TRUELOW_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
-    (0..count * rounds).map(|seed| property(&input(seed))).collect()
+    let outcome = |seed| std::panic::catch_unwind(|| property(&input(seed))).map_err(|_| seed);
+    let (passed, failed): (Vec<_>, Vec<_>) = (0..count * rounds).map(outcome).partition(Result::is_ok);
+    assert!(failed.is_empty(), "seeds {:?} failed", failed.into_iter().filter_map(Result::err).collect::<Vec<_>>());
+    passed.into_iter().flatten().collect()
 }
 
 /// Runs the property, which must reach its interesting case on at least half the inputs.
@@ -20,12 +23,26 @@ fn holds(count: u64, property: fn(&[u8]) -> bool) {
 
 #[test]
 fn compiled_functions_agree_with_the_interpreter() {
-    holds(4000, compiled_code_agrees);
+    holds(12_000, compiled_code_agrees);
+    let (fired, unfired) = coverage::fired_and_unfired();
+    println!("{} select rules fired, and these {} did not: {unfired:?}", fired.len(), unfired.len());
+    assert!(fired.len() >= 9 * unfired.len());
 }
 
 #[test]
-fn vectors_agree_with_the_interpreter() {
-    holds(1500, vector_code_agrees);
+fn facts_hold_and_the_matcher_agrees_with_a_naive_one() {
+    holds(3000, facts_hold_and_matches_are_first);
+}
+
+#[test]
+#[cfg(feature = "mpfr")]
+fn float_primitives_agree_with_mpfr() {
+    holds(10_000, floats_agree_with_mpfr);
+}
+
+#[test]
+fn printing_and_reading_is_the_identity() {
+    holds(1000, printed_text_reads_back);
 }
 
 #[test]
@@ -60,4 +77,41 @@ fn no_method_proves_a_false_claim() {
 #[test]
 fn validation_agrees_with_the_emulator() {
     assert!(outcomes(300, validation_agrees_with_emulation).into_iter().filter(|reached| *reached).count() >= 60);
+}
+
+#[test]
+fn no_wrong_mutant_of_a_rule_is_proven() {
+    let (prover, rules) = (mutants::trusting_prover(1), &truelow_lowerings::internal::RuleBook::built_in().rules);
+    let some =
+        rules.iter().step_by(16).flat_map(|rule| mutants::mutants(rule, 1, 0).into_iter().map(move |it| (rule, it)));
+    let fates: Vec<_> = some.map(|(rule, it)| (it.fate(rule, &prover), &rule.name, it.description)).collect();
+    assert!(fates.iter().all(|(fate, ..)| *fate != mutants::Fate::FalselyProven), "{fates:?}");
+    assert!(fates.iter().filter(|(fate, ..)| *fate == mutants::Fate::FailsATest).count() >= 40);
+}
+
+/// `findings/TARGET/` has the inputs on which that fuzz target once failed.
+#[test]
+fn past_findings_stay_fixed() {
+    let entries = |folder: &std::path::Path| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    for folder in entries(concat!(env!("CARGO_MANIFEST_DIR"), "/findings").as_ref()) {
+        let property: fn(&[u8]) -> bool = match folder.file_name().unwrap().to_str().unwrap() {
+            "assembly" => validation_agrees_with_emulation,
+            "compile" => compiled_code_agrees,
+            "control" => control_flow_agrees,
+            "encode" => solver_agrees_with_evaluator,
+            #[cfg(feature = "mpfr")]
+            "floats" => floats_agree_with_mpfr,
+            #[cfg(not(feature = "mpfr"))]
+            "floats" => continue,
+            "matcher" => facts_hold_and_matches_are_first,
+            "methods" => |data| methods_prove_nothing_false(data).is_false,
+            "normalise" => normalising_keeps_values,
+            "readers" => readers_survive,
+            other => panic!("there is no fuzz target `{other}`"),
+        };
+        for path in entries(&folder) {
+            println!("{}", path.display());
+            property(&std::fs::read(path).unwrap());
+        }
+    }
 }

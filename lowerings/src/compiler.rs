@@ -6,7 +6,8 @@ use crate::error::{CompileError, InputError};
 use crate::graph::Graph;
 use crate::import::import;
 use crate::machine::{MachineCode, Word};
-use crate::matcher::{Firing, Matcher};
+use crate::matcher::{Firing, Match, Matcher};
+use crate::observer::{Event, Observer};
 use crate::rewrite::rewrite;
 use crate::rulebook::RuleBook;
 use crate::schedule::{Strategy, schedule};
@@ -36,6 +37,7 @@ pub struct Compiler {
     matcher: Matcher,
     backend: Backend,
     pub(crate) explain: bool,
+    observer: Option<Observer>,
 }
 
 /// What follows selection.
@@ -139,8 +141,9 @@ impl Compiler {
         Ok(Module { assembly, functions })
     }
 
-    /// The mode in which `function` runs, if rules are proven in it.
-    pub(crate) fn mode(&self, function: &Function) -> Result<FloatMode, CompileError> {
+    /// Starts on `function`, and gives the mode in which it runs, if rules are proven in it.
+    pub(crate) fn begin(&self, function: &Function) -> Result<FloatMode, CompileError> {
+        self.tell(Event::Function(&function.name));
         let mode = self.target.mode_for(function.mode);
         self.modes
             .contains(&mode)
@@ -155,10 +158,25 @@ impl Compiler {
     }
 
     pub(crate) fn select(&self, function: &Function, frame: &Frame) -> Result<MachineCode, CompileError> {
-        let (graph, mut roots) = import(function, frame, self.mode(function)?, &self.target, &self.definitions)?;
-        let mut graph = rewrite(&self.matcher, graph, &mut roots, &mut |_| {})?;
-        let matches = select::cover(&self.matcher, &mut graph, &roots, &self.target, &mut |_| {})?;
+        let (graph, mut roots) = import(function, frame, self.begin(function)?, &self.target, &self.definitions)?;
+        let mut graph = self.rewrite(graph, &mut roots)?;
+        let matches = self.cover(&mut graph, &roots)?;
         Ok(select::write(&graph, &matches, &roots))
+    }
+
+    fn tell(&self, event: Event<'_>) {
+        self.observer.iter().for_each(|observer| observer(&event));
+    }
+
+    pub(crate) fn rewrite(&self, graph: Graph, roots: &mut [NodeId]) -> Result<Graph, CompileError> {
+        self.tell(Event::Read { dag: &graph.dag, roots });
+        rewrite(&self.matcher, graph, roots, &mut |_| {})
+    }
+
+    pub(crate) fn cover(&self, graph: &mut Graph, roots: &[NodeId]) -> Result<Vec<(NodeId, Match<'_>)>, CompileError> {
+        let matches = select::cover(&self.matcher, graph, roots, &self.target, &mut |_| {});
+        self.tell(Event::Selected { dag: &graph.dag, roots, matches: matches.as_deref().unwrap_or_default() });
+        matches
     }
 }
 
@@ -237,7 +255,12 @@ impl Compiler {
             definitions,
             backend,
             explain: false,
+            observer: None,
         }
+    }
+
+    pub fn observed(self, observer: impl Fn(&Event<'_>) + Send + Sync + 'static) -> Self {
+        Self { observer: Some(Box::new(observer)), ..self }
     }
 
     /// Reads a module as this target's compiler does.

@@ -33,6 +33,8 @@ mod machine;
 mod maker;
 #[doc(hidden)]
 mod matcher;
+#[doc(hidden)]
+mod observer;
 mod ptx;
 mod r600;
 mod registers;
@@ -57,6 +59,7 @@ pub mod internal {
     pub use crate::graph::Graph;
     pub use crate::lock::{ENCODER_VERSION, Lock};
     pub use crate::matcher::{Firing, Match, Matcher};
+    pub use crate::observer::Event;
     pub use crate::ptx::identifier;
     pub use crate::rulebook::{BUILT_IN_LOCK, RULE_FILES, RuleBook};
 }

@@ -56,6 +56,14 @@ fn x86_extensions_stack_arguments_and_constants() {
 }
 
 #[test]
+fn a_constant_is_as_aligned_as_the_bytes_before_it_leave_it() {
+    let ir = "define <2 x i64> @f() {\nret <2 x i64> <i64 1, i64 2>\n}";
+    let code = ".section .rodata | .p2align 4 | .La: | .quad 7 | .long 8, 9 | .Lb: | .quad 1, 2 | .text | f: | \
+                vmovaps .Lb(%rip), %xmm0 | retq";
+    check("x86-64-v3", ir, code, &[("8, 9", "8", 1, "misaligned"), ("align 4", "align 4,,1", 1, "misaligned")]);
+}
+
+#[test]
 fn gcn_masks_lanes_with_exec() {
     let code = "f: | s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0) | v_cmp_lt_i32_e32 vcc, v0, v1 | \
                 s_and_saveexec_b64 s[4:5], vcc | s_cbranch_execz .L1 | v_mov_b32_e32 v0, v1 | .L1: | \
@@ -85,6 +93,15 @@ fn gcn_inreg_sdwa_packing_and_short_immediates() {
         code,
         &[("v0, v1", "v0, v1 op_sel_hi:[1,0]", 1, "result[1]"), ("v0, v1", "v0, v1 clamp", 1, "value")],
     );
+}
+
+#[test]
+fn no_fault_rests_on_what_a_conversion_keeps_of_a_half_nan() {
+    let ir = "define i1 @f(half %a) {\n%b = bitcast half %a to i16\n%s = icmp slt i16 %b, 0\nret i1 %s\n}";
+    let code = "f:\n\ts_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)\n\tv_cvt_f16_f32_e32 v0, v0
+        v_lshrrev_b32_e32 v0, 15, v0\n\ts_setpc_b64 s[30:31]";
+    validated("gfx600", ir, code).expect(3, "the bits of a `half` NaN");
+    validated("gfx600", ir, &code.replace("15", "14")).expect(1, "the value differs");
 }
 
 #[test]

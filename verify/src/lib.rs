@@ -5,6 +5,7 @@
 #![doc(hidden)]
 
 pub mod cli;
+pub mod dot;
 pub mod pairs;
 pub mod prove;
 mod refinement;

@@ -9,7 +9,6 @@ use super::segments::{Segment, ValueId};
 use crate::error::CompileError;
 use crate::graph::Graph;
 use crate::maker::Maker;
-use crate::rewrite::rewrite;
 use std::fmt::Write;
 use std::ops::Range;
 use truelow_core::dag::{Node, NodeId, NodeKind};
@@ -156,11 +155,12 @@ impl Emitter<'_> {
 
     /// Writes the generic operation `name` on two registers of type `ty`, by the rules.
     fn apply(&mut self, name: &str, ty: Type, operands: [&Held; 2], result: Class) -> Result<Held, CompileError> {
-        let graph = Graph::new(self.compiler.mode(self.function)?, vec![Facts::unknown(ty.width()); 2]);
+        let graph =
+            Graph::new(self.compiler.target().mode_for(self.function.mode), vec![Facts::unknown(ty.width()); 2]);
         let mut make = Maker { graph, definitions: &self.compiler.definitions };
         let args = [0, 1].map(|index| make.graph.dag.intern(Node { kind: NodeKind::Argument(index), ty }));
         let mut roots = [make.op(name, &args, if result == Class::Predicate { Type::I1 } else { ty })];
-        let mut graph = rewrite(self.compiler.matcher(), make.graph, &mut roots, &mut |_| {})?;
+        let mut graph = self.compiler.rewrite(make.graph, &mut roots)?;
         let inputs = operands.map(|held| Some(held.clone()));
         Ok(self.compute(&mut graph, &inputs, &[(roots[0], Want::register(result))], None)?.swap_remove(0))
     }

@@ -143,7 +143,7 @@ impl Emitter<'_> {
         if let Some(node) = nodes.iter().find(|node| graph.dag[**node].ty.register().is_none()) {
             return Err(CompileError::unsupported(format!("an operand of type `{}`", graph.dag[*node].ty)));
         }
-        let matches = select::cover(self.compiler.matcher(), graph, &nodes, target, &mut |_| {})?;
+        let matches = self.compiler.cover(graph, &nodes)?;
         let code = select::write(graph, &matches, &nodes);
         let order = schedule(&code, Strategy::Source);
         check_schedule(&code, &order)?;

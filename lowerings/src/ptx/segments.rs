@@ -9,7 +9,6 @@ use super::import::{Form, Importer, Sources};
 use crate::compiler::Compiler;
 use crate::error::CompileError;
 use crate::graph::Graph;
-use crate::rewrite::rewrite;
 use std::ops::Range;
 use truelow_core::dag::{Node, NodeId, NodeKind};
 use truelow_core::effect::{Effect, EffectKind};
@@ -125,7 +124,7 @@ pub fn cut<'a>(
     function: &'a Function,
     signature: &Signature,
 ) -> Result<Program<'a>, CompileError> {
-    let (mode, stretches) = (compiler.mode(function)?, stretches(function));
+    let (mode, stretches) = (compiler.begin(function)?, stretches(function));
     let mut sources = Sources::new(function, compiler.matcher());
     let (is_live, is_exported) = uses(function, &stretches, &sources);
     let parameters = (signature.parameters.iter().zip(&function.parameters))
@@ -160,7 +159,7 @@ pub fn cut<'a>(
         roots.extend(stretch.memory.map(|memory| importer.image(memory)));
         let (graph, inputs) = importer.finish();
 
-        let mut graph = rewrite(compiler.matcher(), graph, &mut roots, &mut |_| {})?;
+        let mut graph = compiler.rewrite(graph, &mut roots)?;
         let memory = roots.pop_if(|_| stretch.memory.is_some());
         let mut roots = roots.into_iter();
         let exports = (exported.into_iter().zip(&mut roots))

@@ -128,7 +128,7 @@ impl Guess {
                 let cleared = zeros(4).fold(0, |all, lane| all | 1 << lane);
                 let lanes =
                     wish.chunks(4).enumerate().rev().filter_map(|(index, lane)| Some((index, located(lane).next()?.2)));
-                lanes.map(|(index, from)| (from / 4 % 4 << 6 | index << 4 | cleared) as u8).collect()
+                lanes.map(|(index, from)| ((from / 4 % 4) << 6 | index << 4 | cleared) as u8).collect()
             }
             Self::Halves => {
                 let cleared = zeros(16).fold(0, |all, half| all | 8 << (4 * half));
@@ -140,7 +140,7 @@ impl Guess {
                     lanes
                         .iter()
                         .enumerate()
-                        .fold(0, |all, (index, lane)| all | lane.unwrap_or(0) % 4 << (2 * (index % 4)))
+                        .fold(0, |all, (index, lane)| all | (lane.unwrap_or(0) % 4) << (2 * (index % 4)))
                         as u8
                 ]
             }

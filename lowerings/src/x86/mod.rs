@@ -27,8 +27,6 @@ pub use table::Table;
 use crate::check::check_x86;
 use crate::compiler::Compiler;
 use crate::error::CompileError;
-use crate::rewrite::rewrite;
-use crate::select::cover;
 use code::{Unit, bits_of};
 use smallvec::smallvec;
 use truelow_core::function::Function;
@@ -56,15 +54,15 @@ fn argument(code: &mut Code, &Carrier { class, bytes, place }: &Carrier) -> Virt
 }
 
 pub fn select(compiler: &Compiler, table: &Table, function: &Function, frame: &Frame) -> Result<Code, CompileError> {
-    compiler.mode(function)?;
+    compiler.begin(function)?;
     let (matcher, definitions) = (compiler.matcher(), truelow_semantics::definitions());
     let scalars =
         scalars::Flattener { function, frame, definitions, matcher, widest: 8 * table.widest as u32 }.flatten()?;
     let returns_vector = frame.results.carriers.iter().any(|carrier| carrier.bytes >= 16);
     let carriers: Vec<u32> = frame.arguments.carriers.iter().map(|carrier| 8 * carrier.bytes).collect();
     let mut lanes = lanes::build(&scalars, &groups::group(&scalars, returns_vector), definitions, &carriers);
-    lanes.graph = rewrite(matcher, lanes.graph, &mut lanes.roots, &mut |_| {})?;
-    let matches = cover(matcher, &mut lanes.graph, &lanes.roots, compiler.target(), &mut |_| {})?;
+    lanes.graph = compiler.rewrite(lanes.graph, &mut lanes.roots)?;
+    let matches = compiler.cover(&mut lanes.graph, &lanes.roots)?;
 
     let mut code = Code::default();
     code.constants.clone_from(&function.objects.table_bytes);

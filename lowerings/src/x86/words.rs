@@ -157,7 +157,7 @@ impl Mover<'_> {
             Class::Mask => ["kmovw_out", "kmovd_out", "kmovq_out"][usize::from(high / 16).min(2)],
             Class::Mmx => "movq_from_mmx",
             _ => {
-                let smallest = if low % 128 == 0 && !wants_zeros { 32 } else { 8 };
+                let smallest = if low.is_multiple_of(128) && !wants_zeros { 32 } else { 8 };
                 let size =
                     [8, 16, 32].into_iter().find(|size| *size >= smallest && low / size == high / size).unwrap_or(64);
                 let block = (low / 128 * 128..).step_by(8).take(16);

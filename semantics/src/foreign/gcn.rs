@@ -237,7 +237,8 @@ impl Wave<'_, '_> {
             op.memory.is_none() && self.has_first_lanes() && sources().all(|(it, ty)| self.is_uniform(it, ty));
         if op.name == "v_readfirstlane_b32" && is_uniform {
             let value = self.source(instruction.sources[0].0, Type::I32, &Approach::default())?;
-            return Ok(self.write(instruction.results[0], value, None, false));
+            self.write(instruction.results[0], value, None, false);
+            return Ok(());
         }
         if !is_scalar && op.name != "v_readfirstlane_b32" {
             self.walk.active = self.lane_bit(pair(EXEC));

@@ -84,31 +84,42 @@ fn data(directive: &str, operands: &str) -> Option<Vec<u8>> {
     Some(numbers.iter().flat_map(|number| number.to_le_bytes().into_iter().take(size)).collect())
 }
 
+/// What a directive aligns to. With a third operand it may do nothing.
+fn alignment(directive: &str, operands: &str) -> Option<u64> {
+    let bytes = match (directive, number(operands.split(',').next()?.trim())?) {
+        (".p2align", power @ 0..32) => 1 << power,
+        (".balign", bytes @ 1..LARGEST_FILL) => bytes as u64,
+        _ => return None,
+    };
+    (bytes.is_power_of_two() && operands.split(',').nth(2).is_none()).then_some(bytes)
+}
+
 impl<'a> Listing<'a> {
     /// `text` has no comments.
     pub fn read(text: &'a str) -> Self {
         let mut listing = Self { text, items: Vec::new(), labels: FxHashMap::default(), data: FxHashMap::default() };
-        // The label whose bytes follow, and what the address of the next byte is a multiple of.
-        let (mut is_read_only, mut open, mut alignment) = (false, None, 1);
+        // The label whose bytes follow. The next byte lies `offset` past some multiple of `unit`.
+        let (mut is_read_only, mut open, mut unit, mut offset) = (false, None, 1u64, 0u64);
         for (line, mut rest) in (1..).zip(text.lines().map(str::trim)) {
             while let Some((name, after)) = label(rest) {
                 listing.labels.entry(name).and_modify(|item| *item = None).or_insert(Some(listing.items.len()));
                 (open, rest) = (is_read_only.then_some(name), after.trim_start());
+                let alignment = 1 << (unit | offset).trailing_zeros();
                 listing.data.extend(open.map(|name| (name, Data { bytes: Vec::new(), alignment })));
             }
             let (word, operands) = first_word(rest);
-            match (word, number(operands.split(',').next().unwrap_or_default())) {
+            match (word, alignment(word, operands)) {
                 ("", _) => continue,
-                (".p2align", Some(power @ 0..32)) => (open, alignment) = (None, alignment.max(1 << power)),
-                (".balign", Some(bytes @ 1..LARGEST_FILL)) => (open, alignment) = (None, alignment.max(bytes as u64)),
+                (_, Some(bytes)) if bytes < unit => (open, offset) = (None, offset.next_multiple_of(bytes)),
+                (_, Some(bytes)) => (open, unit, offset) = (None, bytes, 0),
                 (".section" | ".text" | ".data" | ".bss" | ".previous" | ".pushsection" | ".popsection", _) => {
-                    (is_read_only, open, alignment) = (operands.starts_with(".rodata"), None, 1);
+                    (is_read_only, open, unit) = (operands.starts_with(".rodata"), None, 1);
                 }
                 _ if let Some(bytes) = open.and_then(|_| data(word, operands)) => {
-                    alignment = alignment.min(1 << bytes.len().trailing_zeros().min(32));
+                    offset += bytes.len() as u64;
                     open.and_then(|name| listing.data.get_mut(name)).into_iter().for_each(|it| it.bytes.extend(&bytes));
                 }
-                _ => (open, alignment) = (None, 1),
+                _ => (open, unit) = (None, 1),
             }
             listing.items.push((line, rest));
         }

@@ -93,7 +93,7 @@ impl Program {
                 };
                 offsets.iter().zip(function.result.shape.elements()).map(read).collect()
             }
-            None => frame.results.unpacked(&mut machine),
+            None => frame.results.unpacked(|class, number| machine.register(class, number).clone()),
         };
         let (mut memory, yes) = (initial_memory(Space::Flat).without_poison(), world.truth(true));
         let is_own = |address: &Bits| address.low().abs_diff(STACK.into()) < 1 << 25;
@@ -143,7 +143,7 @@ impl Location {
 
 impl Passing {
     /// The bytes of all the carriers.
-    fn packed(&self, values: &[Bits], garbage: &mut dyn FnMut(u32) -> Bits) -> Vec<u8> {
+    pub fn packed(&self, values: &[Bits], garbage: &mut dyn FnMut(u32) -> Bits) -> Vec<u8> {
         let mut bytes: Vec<u8> = self.carriers.iter().flat_map(|carrier| garbage(8 * carrier.bytes).bytes()).collect();
         for (location, value) in self.scalars.iter().zip(values) {
             let room = location.bits.next_multiple_of(8);
@@ -154,11 +154,11 @@ impl Passing {
     }
 
     /// Each scalar, and whether it is extended as promised.
-    fn unpacked(&self, machine: &mut Machine<Bits>) -> Vec<(Bits, bool)> {
+    pub fn unpacked(&self, mut register: impl FnMut(Class, u8) -> Bits) -> Vec<(Bits, bool)> {
         let mut bytes = Vec::new();
         for carrier in &self.carriers {
             if let Place::Register(number) = carrier.place {
-                bytes.extend(machine.register(carrier.class, number).extract(0, 8 * carrier.bytes).bytes());
+                bytes.extend(register(carrier.class, number).extract(0, 8 * carrier.bytes).bytes());
             }
         }
         let read = |location: &Location| {

@@ -123,7 +123,7 @@ impl Form {
             },
         };
         let is_vex = spelling.mnemonic.starts_with('v');
-        let is_legacy = !words.any(&[Word::Gpr, Word::Kmask]) && !(is_vex && target.has("avx"));
+        let is_legacy = !(words.any(&[Word::Gpr, Word::Kmask]) || is_vex && target.has("avx"));
         let mut form = Self {
             op: op.clone(),
             words,

@@ -3,25 +3,7 @@
 
 use crate::common::Scratch;
 use libloading::Library;
-use truelow_lowerings::Target;
-use truelow_semantics::x86::features::EXTENSIONS;
-
-/// The chip that runs the tests, if it is one that truelow compiles for.
-pub fn host() -> Option<Target> {
-    let text = std::fs::read_to_string("/proc/cpuinfo").ok()?;
-    let has = |name: &str| text.split_whitespace().any(|flag| flag == name);
-    let flag = |name| match name {
-        "bmi" => "bmi1",
-        "lzcnt" => "abm",
-        other => other,
-    };
-    let present = EXTENSIONS.iter().map(|(name, _)| *name).filter(|name| has(flag(name)));
-    has("sse4_2").then(|| present.fold("x86-64-v2".parse().unwrap(), |chip: Target, name| chip.switched(name, true)))
-}
-
-pub fn host_runs(target: &Target) -> bool {
-    host().is_some_and(|host| EXTENSIONS.iter().all(|(name, _)| host.has(name) || !target.has(name)))
-}
+pub use truelow_fuzz::host::{host, host_runs};
 
 /// A shared library of functions that take a pointer to bytes and a number.
 pub struct Code(Library);

@@ -1,7 +1,7 @@
 //! What the proving commands share: their options, running jobs in parallel, and printing reports in order.
 
 use super::{Failure, Status};
-use crate::prove::{Cache, NoSolver, Prover};
+use crate::prove::{Cache, NoSolver, Prover, STACK_BYTES};
 use crate::report::{Report, Verdict};
 use crate::solver::{Selection, Solvers};
 use clap::Args;
@@ -13,9 +13,6 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
-
-/// Real relaxation recurses over a claim's terms.
-const STACK_BYTES: usize = 32 << 20;
 
 #[derive(Args)]
 pub struct ProofOptions {

@@ -28,6 +28,9 @@ use std::time::{Duration, Instant};
 use truelow_core::float::FloatOp;
 use truelow_core::term::{Node, Prim, Terms};
 
+/// What a thread that proves needs, since real relaxation recurses over a claim's terms.
+pub const STACK_BYTES: usize = 32 << 20;
+
 /// Enumeration comes first up to this many input bits, and before bit-blasting a hard claim up to the second.
 const TINY_INPUT: u32 = 10;
 const SMALL_INPUT: u32 = 20;
@@ -61,6 +64,8 @@ pub struct Prover {
     cache: Option<Cache>,
     /// For one claim.
     timeout: Duration,
+    /// Whether a claim is tested before any proof is tried. Without that, false claims reach the methods.
+    pub tests_first: bool,
     /// What this run has proven, or failed to.
     settled: Mutex<FxHashMap<blake3::Hash, Result<Method, String>>>,
 }
@@ -101,7 +106,7 @@ impl Outcome {
 
 impl Prover {
     pub fn new(solvers: Solvers, cache: Option<Cache>, timeout: Duration) -> Self {
-        Self { solvers, cache, timeout, settled: Mutex::default() }
+        Self { solvers, cache, timeout, tests_first: true, settled: Mutex::default() }
     }
 
     pub fn timeout(&self) -> Duration {
@@ -127,7 +132,7 @@ impl Prover {
             }
         }
         // Test everything before any slice takes the time.
-        for (slice, ..) in &open {
+        for (slice, ..) in open.iter().filter(|_| self.tests_first) {
             if let Some(mut model) = Sampler::new(terms, slice, seeds).refute(256 + 32 * seeds.len())
                 && query.is_refuted_by(terms, &mut model)
             {
@@ -224,6 +229,7 @@ impl Prover {
             return Ok(Outcome::proven(Method::Polynomials));
         }
         if (divides || converts)
+            && self.tests_first
             && let Some(model) = Sampler::new(terms, query, &[]).refute(4096)
         {
             return Ok(Outcome::Refuted(model));

@@ -174,6 +174,12 @@ impl Sampler {
         }
     }
 
+    /// The same, with another series of samples.
+    pub fn seeded(mut self, seed: u64) -> Self {
+        self.values.random.seed(seed);
+        self
+    }
+
     fn assignment(&mut self) -> FxHashMap<u32, Bits> {
         let random = &mut self.values.random;
         let mut assignment = match self.seeds.pop() {

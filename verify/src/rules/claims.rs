@@ -2,6 +2,7 @@
 
 use super::comparison::{Comparison, Unknown, compare, evaluate, tries_every_choice};
 use super::counterexample::replay;
+use crate::prove::sample::Sampler;
 use crate::prove::{Model, NoSolver, Outcome, Prover, Query};
 use crate::refinement::{replayed, unconfirmed};
 use crate::report::Finding;
@@ -74,13 +75,31 @@ pub fn distinct_modes(instance: &Instance, modes: &[FloatMode]) -> Vec<FloatMode
     modes.iter().copied().filter(|mode| seen.insert(asked().map(|bit| mode.bit(bit)).collect::<Vec<bool>>())).collect()
 }
 
+/// Whether the interpreter shows the instance to be wrong on one of `tries` inputs that meet its guard.
+pub fn fails_a_test(rule: &Rule, instance: &Instance, mode: FloatMode, tries: usize) -> bool {
+    let mut symbolic = Symbolic::new(instance, mode);
+    let Symbolic { terms, comparison, .. } = &mut symbolic;
+    let hypotheses = comparison.hypotheses(terms, instance, mode);
+    // The goal only tells the sampler of the variables and constants. The replay decides.
+    let query = Query { hypotheses, goal: goal(terms, comparison, instance) };
+    let mut sampler = Sampler::new(&symbolic.terms, &query, &symbolic.seeds(instance));
+    (0..tries)
+        .filter_map(|_| sampler.draw())
+        .any(|mut it| replay(rule, instance, mode, &symbolic, &mut it.model).is_some())
+}
+
+fn goal(terms: &mut Terms, comparison: &Comparison<Term>, instance: &Instance) -> Term {
+    let mut goals = vec![comparison.target_is_defined(terms, instance), comparison.result_is_allowed(terms)];
+    goals.extend(comparison.probes.iter().map(|probe| comparison.footprint_is_kept(terms, probe)));
+    terms.all(&goals)
+}
+
 pub fn prove(prover: &Prover, rule: &Rule, instance: &Instance, mode: FloatMode) -> Result<Finding, NoSolver> {
     let mut symbolic = Symbolic::new(instance, mode);
     let seeds = symbolic.seeds(instance);
     let Symbolic { terms, comparison, .. } = &mut symbolic;
-    let mut goals = vec![comparison.target_is_defined(terms, instance), comparison.result_is_allowed(terms)];
-    goals.extend(comparison.probes.iter().map(|probe| comparison.footprint_is_kept(terms, probe)));
-    let mut query = Query { hypotheses: comparison.hypotheses(terms, instance, mode), goal: terms.all(&goals) };
+    let goal = goal(terms, comparison, instance);
+    let mut query = Query { hypotheses: comparison.hypotheses(terms, instance, mode), goal };
 
     let mut finding = Finding::Proven(BTreeSet::new());
     let mut cases = vec![terms.truth(true)];

@@ -4,11 +4,11 @@
 //! `commutes` and every bound that it relies on holds; and when the real selector fires each instance on some input
 //! that meets its guard.
 
-mod claims;
+pub mod claims;
 mod comparison;
 mod counterexample;
 mod premises;
-mod witness;
+pub mod witness;
 
 use crate::prove::{NoSolver, Prover};
 use crate::refinement::{CONSTANT_ASSUMPTION, PRIVATE_ASSUMPTION};

@@ -61,6 +61,15 @@ pub fn fault(
     Ok(Some(if instance.label.is_empty() { fault } else { format!("{fault} (with {})", instance.label) }))
 }
 
+/// Leaves on which the instance's conditions are met, if sampling from `seed` finds any.
+pub fn drawn(instance: &Instance, mode: FloatMode, seed: u64) -> Option<Witness<'_>> {
+    let mut symbolic = Symbolic::new(instance, mode);
+    let query = no_input_qualifies(&mut symbolic, instance, mode);
+    let mut sampler = Sampler::new(&symbolic.terms, &query, &symbolic.seeds(instance)).seeded(seed);
+    let sample = (0..DRAWS / 8).find_map(|_| sampler.draw())?;
+    Some(Witness::new(instance, mode, &symbolic, &sample.model, &mut Values::new(seed, Vec::new())))
+}
+
 /// The claim whose counterexamples meet the guard and the preferences, with no poison in the leaves or the root.
 fn no_input_qualifies(symbolic: &mut Symbolic, instance: &Instance, mode: FloatMode) -> Query {
     let Symbolic { terms, comparison, .. } = symbolic;
@@ -88,12 +97,12 @@ fn without_zeros(symbolic: &mut Symbolic, instance: &Instance, query: &Query) ->
     query
 }
 
-struct Witness<'a> {
+pub struct Witness<'a> {
     instance: &'a Instance,
-    mode: FloatMode,
+    pub mode: FloatMode,
     /// For each node of the pattern that is a leaf, its value and its facts.
-    values: Vec<Bits>,
-    facts: Vec<Facts>,
+    pub values: Vec<Bits>,
+    pub facts: Vec<Facts>,
 }
 
 impl<'a> Witness<'a> {

@@ -9,7 +9,7 @@ mod likeness;
 use crate::pairs::claim::Pair;
 use crate::pairs::{Side, assumptions, judge};
 use crate::prove::{Model, NoSolver, Prover};
-use crate::report::{Difference, Finding, Report};
+use crate::report::{Difference, Finding, Report, Verdict};
 use std::time::Instant;
 use truelow_core::float::FloatOp;
 use truelow_core::function::Function;
@@ -20,6 +20,9 @@ use truelow_lowerings::internal::identifier;
 use truelow_semantics::foreign::{Assembly, Refusal, Run};
 use truelow_semantics::interpreter::{Execution, Start};
 use truelow_semantics::target::Target;
+
+/// SI and CI pass a `half` as a `float`. No manual says what the conversions keep of a NaN, so no fault rests on that.
+const HALF_NANS: &str = "a result that depends on the bits of a `half` NaN";
 
 /// A file of assembly.
 pub struct Listing<'a> {
@@ -51,8 +54,15 @@ impl<'a> Listing<'a> {
     }
 }
 
-fn paired<'a>(function: &'a Function, mut terms: Terms, run: &Run) -> Pair<'a> {
-    let arguments: Vec<Scalar<Term>> = run.arguments.iter().map(|bits| Scalar::defined(&mut terms, *bits)).collect();
+/// Without `has_half_nans` an argument that is one is poison, which frees all that depends on it.
+fn paired<'a>(function: &'a Function, mut terms: Terms, run: &Run, has_half_nans: bool) -> Pair<'a> {
+    let argument = |(bits, ty): (&Term, Type)| match ty {
+        Type::Float(half @ FloatFormat::Half) if !has_half_nans => {
+            Scalar { bits: *bits, poison: terms.apply(Prim::Float(FloatOp::IsNan, half), &[*bits]) }
+        }
+        _ => Scalar::defined(&mut terms, *bits),
+    };
+    let arguments: Vec<Scalar<Term>> = run.arguments.iter().zip(function.argument_types()).map(argument).collect();
     let start = Start { arguments: &arguments, has_poison_in_memory: false };
     // A result whose spare bits are wrong is, like poison, allowed only where the source's is poison.
     let results = run.results.iter().map(|it| Scalar { bits: it.bits, poison: terms.not(&it.is_extended) }).collect();
@@ -75,7 +85,7 @@ pub fn validate(prover: &Prover, source: &Side<'_>, listing: &Listing<'_>) -> Re
     let ran = source.function().and_then(|function| {
         let symbol = listing.symbol(name).ok_or_else(|| format!("{}: it lacks the function", listing.name))?;
         let function = Function { mode: listing.target.mode_for(function.mode), ..function.clone() };
-        if source.text.text.contains("\"amdgpu-no-") && function.parameters.iter().any(|it| it.passing.is_some()) {
+        if function.parameters.iter().any(|it| it.passing.is_some()) && source.text.text.contains("\"amdgpu-no-") {
             return Err(format!("{}: `inreg` beside the attributes `amdgpu-no-*` is not supported", source.text.name));
         }
         let run = listing.assembly.run(&symbol, &function, &mut terms).map_err(|refusal| listing.complaint(refusal))?;
@@ -92,7 +102,18 @@ pub fn validate(prover: &Prover, source: &Side<'_>, listing: &Listing<'_>) -> Re
         doubt.set(uncovered);
         Some(found)
     };
-    let mut report = judge(prover, name, source, paired(&function, terms, &run), &replay, start)?;
+    let decide =
+        |terms, has_nans| judge(prover, name, source, paired(&function, terms, &run, has_nans), &replay, start);
+    let mut report = decide(terms.clone(), true)?;
+    let mut inputs = report.counterexample.iter().flat_map(|found| &found.inputs);
+    let passes_floats = listing.target.has("gcn") && !listing.target.has("vi");
+    if passes_floats && inputs.any(|input| input.ty == "f16" && input.value.ends_with("NaN")) {
+        doubt.set(None);
+        report = decide(terms, false)?;
+        if report.verdict == Verdict::Proven {
+            doubt.set(Some(HALF_NANS.to_string().into()));
+        }
+    }
     let unbounded = run.unbounded.clone().filter(|_| report.depends_on_approximation == Some(true));
     if let Some(refusal) = doubt.take().or(unbounded) {
         report = Report::new(name, Finding::Unsupported(listing.complaint(refusal)), report.seconds);

@@ -1,0 +1,5 @@
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    truelow_fuzz::facts_hold_and_matches_are_first(data);
+});

@@ -161,6 +161,8 @@ pub struct MemoryUse {
 #[derive(Debug)]
 pub struct Operation {
     pub name: String,
+    /// How many definitions came before its own.
+    pub position: usize,
     pub parameters: Vec<Parameter>,
     /// One type for a generic operation; one or more for an instruction.
     pub results: Vec<Type>,

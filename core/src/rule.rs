@@ -9,7 +9,7 @@ use crate::spelling::FeatureTest;
 use crate::term::Domain;
 use crate::types::Type;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RuleKind {
@@ -21,20 +21,47 @@ pub enum RuleKind {
     Select,
 }
 
-#[derive(Debug)]
 pub struct Rule {
     pub name: String,
     pub kind: RuleKind,
     pub source: Arc<Source>,
     /// Where the name stands.
     pub span: Span,
-    pub instances: Vec<Instance>,
-    /// The rule's tokens, without layout or comments.
-    pub text: String,
-    /// Every name that it mentions.
-    pub mentions: Vec<String>,
+    /// Between them, these cover every instance.
+    pub heads: Vec<Head>,
     /// How many definitions came before it.
     pub visible_definitions: usize,
+    pub(crate) body: LazyLock<Body, Box<dyn FnOnce() -> Body + Send>>,
+}
+
+/// Where an instance may fire, which is known without reading the rest of its rule.
+pub struct Head {
+    /// The [`Operation::position`] of its root.
+    pub root: usize,
+    pub on: FeatureTest,
+}
+
+#[derive(Default)]
+pub(crate) struct Body {
+    pub instances: Vec<Instance>,
+    pub text: String,
+    pub mentions: Vec<String>,
+}
+
+impl Rule {
+    pub fn instances(&self) -> &[Instance] {
+        &self.body.instances
+    }
+
+    /// Its tokens, without layout or comments.
+    pub fn text(&self) -> &str {
+        &self.body.text
+    }
+
+    /// Every name that it mentions.
+    pub fn mentions(&self) -> &[String] {
+        &self.body.mentions
+    }
 }
 
 /// A rule with a value for each of its `for` variables.

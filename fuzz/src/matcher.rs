@@ -25,7 +25,7 @@ type Instances = Vec<(&'static Rule, &'static Instance)>;
 static BY_ROOT: LazyLock<FxHashMap<Arc<Operation>, Instances>> = LazyLock::new(|| {
     let mut by_root: FxHashMap<_, Instances> = FxHashMap::default();
     for rule in &RuleBook::built_in().rules {
-        rule.instances.iter().for_each(|it| by_root.entry(it.root_operation().clone()).or_default().push((rule, it)));
+        rule.instances().iter().for_each(|it| by_root.entry(it.root_operation().clone()).or_default().push((rule, it)));
     }
     by_root
 });

@@ -93,7 +93,7 @@ fn without_clause(rule: &Rule, clause: usize) -> Mutant {
         changed.guard.remove(clauses(instance)[clause]);
         changed
     };
-    let first = &rule.instances[0];
+    let first = &rule.instances()[0];
     let read: Vec<usize> = match &first.guard[clauses(first)[clause]] {
         Condition::Holds(formula) => {
             formula.used_inputs().filter_map(|it| if let Input::Bits(node) = it { Some(node) } else { None }).collect()
@@ -102,18 +102,18 @@ fn without_clause(rule: &Rule, clause: usize) -> Mutant {
     };
     let names: Vec<&str> = read.iter().filter_map(|node| first.nodes[*node].name.as_deref()).collect();
     let description = format!("dropping clause {} of the guard, on [{}]", clause + 1, names.join(", "));
-    Mutant { change: Change::Guard, description, instances: rule.instances.iter().map(without).collect() }
+    Mutant { change: Change::Guard, description, instances: rule.instances().iter().map(without).collect() }
 }
 
 /// The rule without each clause of its guard, and up to `each` mutants of either other kind.
 pub fn mutants(rule: &Rule, each: usize, seed: u64) -> Vec<Mutant> {
     let mut random = fastrand::Rng::with_seed(seed);
-    let mut instances: Vec<&Instance> = rule.instances.iter().collect();
+    let mut instances: Vec<&Instance> = rule.instances().iter().collect();
     random.shuffle(&mut instances);
     let mut changed: Vec<Mutant> = instances.into_iter().take(each).flat_map(|it| changed_nodes(rule, it)).collect();
     random.shuffle(&mut changed);
     let (constants, operands): (Vec<_>, Vec<_>) = changed.into_iter().partition(|it| it.change == Change::Constant);
-    let guards = (0..clauses(&rule.instances[0]).len()).map(|clause| without_clause(rule, clause));
+    let guards = (0..clauses(&rule.instances()[0]).len()).map(|clause| without_clause(rule, clause));
     guards.chain(constants.into_iter().take(each)).chain(operands.into_iter().take(each)).collect()
 }
 

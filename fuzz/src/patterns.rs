@@ -140,7 +140,7 @@ impl Copier<'_> {
 pub fn pattern_function(mut choices: Choices<'_>) -> Option<(&'static Compiler, Function)> {
     let rules = &RuleBook::built_in().rules;
     let rule = &rules[choices.below(rules.len())];
-    let (instance, first) = (&rule.instances[choices.below(rule.instances.len())], choices.below(COMPILERS.len()));
+    let (instance, first) = (&rule.instances()[choices.below(rule.instances().len())], choices.below(COMPILERS.len()));
     let compiler = COMPILERS[first..].iter().chain(&COMPILERS[..first]).find(|it| it.target().admits(instance))?;
     let witness = drawn(instance, choices.pick(&compiler.target().modes()), choices.seed())?;
     let has_lanes = instance.pattern().iter().all(|node| matches!(node.ty.width(), 1 | 8 | 16 | 32 | 64));

@@ -13,10 +13,10 @@ use crate::rulebook::RuleBook;
 use crate::schedule::{Strategy, schedule};
 use crate::{gcn::Gcn, ptx, r600::R600, select, x86};
 use rustc_hash::FxHashSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use truelow_core::dag::NodeId;
 use truelow_core::function::{Binding, Function};
-use truelow_core::ir::{self, Entry};
+use truelow_core::ir::{self, Entries, Entry};
 use truelow_core::lang::Definitions;
 use truelow_core::mode::FloatMode;
 use truelow_core::source::{Source, Span};
@@ -43,8 +43,9 @@ pub struct Compiler {
 /// What follows selection.
 enum Backend {
     Amdgpu(Box<dyn Family>),
-    Ptx(Instructions),
-    X86(x86::Table),
+    /// With what the emulator needs.
+    Ptx(OnceLock<Instructions>),
+    X86(Box<x86::Table>),
 }
 
 /// What became of a whole module.
@@ -102,8 +103,7 @@ impl Compiler {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn compile_ir(&self, file_name: &str, text: &str) -> Result<Vec<Compiled>, InputError> {
-        let module = self.read_ir(&Source::new(file_name, text))?;
-        Ok(each_function(module.functions, |function| self.compile_function(function)))
+        self.read_each(&Source::new(file_name, text), |_, entries| each_function(entries, |it| self.compile_function(it)))
     }
 
     /// Compiles the LLVM IR `text` into one file, in which its functions can call each other and share its variables.
@@ -117,7 +117,18 @@ impl Compiler {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn compile_module(&self, file_name: &str, text: &str) -> Result<Module, InputError> {
-        let module = self.read_ir(&Source::new(file_name, text))?;
+        self.compile_source(&Source::new(file_name, text))
+    }
+
+    fn read_each<T>(&self, source: &Arc<Source>, consume: impl FnOnce(ir::Module, Entries<'_>) -> T) -> Result<T, InputError> {
+        let target = &self.target;
+        let read = ir::read_each(source, &self.definitions, target.triple(), target.has("nvptx"), |module, entries| {
+            check_triple(&module, source, target).map_err(|error| error.0).map(|()| consume(module, entries))
+        });
+        read.map_err(InputError)
+    }
+
+    fn module(&self, module: ir::Module, entries: Entries<'_>) -> Module {
         let (mut file, mut failures) = (ptx::File::new(&self.target), Vec::new());
         for variable in module.variables {
             let (name, line, error) = match variable {
@@ -127,8 +138,8 @@ impl Compiler {
             };
             failures.push(Compiled { name, line, assembly: Err(error) });
         }
-        let mut functions = each_function(module.functions, |function| match &self.backend {
-            Backend::Ptx(instructions) => ptx::compile(self, instructions, function, &mut file),
+        let mut functions = each_function(entries, |function| match &self.backend {
+            Backend::Ptx(_) => ptx::compile(self, function, &mut file),
             Backend::Amdgpu(_) | Backend::X86(_) => self.compile_function(function),
         });
         functions.extend(failures);
@@ -138,7 +149,7 @@ impl Compiler {
             Backend::X86(_) => format!("# Compiled by truelow for {}.\n{}", self.target, x86::PLAIN_STACK),
         };
         assembly.extend(functions.iter().flat_map(|function| &function.assembly).flat_map(|text| ["\n", text]));
-        Ok(Module { assembly, functions })
+        Module { assembly, functions }
     }
 
     /// Starts on `function`, and gives the mode in which it runs, if rules are proven in it.
@@ -193,16 +204,19 @@ pub fn check_triple(module: &ir::Module, source: &Arc<Source>, target: &Target) 
 
 /// What `compile` makes of each function that a module has code for.
 fn each_function(
-    entries: Vec<Entry>,
+    entries: Entries<'_>,
     mut compile: impl FnMut(&Function) -> Result<String, CompileError>,
 ) -> Vec<Compiled> {
     let is_defined_here = |function: &Function| function.linkage.binding != Binding::Elsewhere;
-    let entries = entries.into_iter().filter(|entry| entry.function.as_ref().map_or(true, is_defined_here));
+    let entries = entries.filter(|entry| entry.function.as_ref().map_or(true, is_defined_here));
     let compiled = entries.map(|Entry { name, origin, function }| {
         let assembly = function.map_err(CompileError::from).and_then(|function| compile(&function));
         Compiled { name, line: origin.line, assembly }
     });
     let mut compiled: Vec<Compiled> = compiled.collect();
+    if compiled.iter().all(|it| it.assembly.is_ok()) {
+        return compiled;
+    }
     let names: FxHashSet<String> = compiled.iter().filter(|it| it.assembly.is_ok()).map(|it| it.name.clone()).collect();
     compiled.retain(|it| {
         it.assembly.is_ok() || !it.name.strip_prefix(KERNEL_TWIN).is_some_and(|kernel| names.contains(kernel))
@@ -242,11 +256,8 @@ impl Compiler {
         let backend = match target.architecture() {
             "r600" => Backend::Amdgpu(Box::new(R600::new(&definitions, &target))),
             "amdgcn" => Backend::Amdgpu(Box::new(Gcn::new(&definitions, &target))),
-            "x86_64" => {
-                let added = book.rules[..book.added].iter().flat_map(|rule| &rule.instances);
-                Backend::X86(x86::Table::new(&target, added.flat_map(|instance| instance.operations())))
-            }
-            _ => Backend::Ptx(Instructions::new(&definitions, &target)),
+            "x86_64" => Backend::X86(x86::Table::new(&definitions, &target).into()),
+            _ => Backend::Ptx(OnceLock::new()),
         };
         Self {
             matcher: Matcher::new(book, &target),
@@ -265,14 +276,17 @@ impl Compiler {
 
     /// Reads a module as this target's compiler does.
     pub fn read_ir(&self, source: &Arc<Source>) -> Result<ir::Module, InputError> {
-        let read = if self.target.has("nvptx") { ir::read_program } else { ir::read_module };
-        let module = read(source, &self.definitions, self.target.triple()).map_err(InputError)?;
-        check_triple(&module, source, &self.target).map(|()| module)
+        self.read_each(source, |module, entries| ir::Module { functions: entries.collect(), ..module })
+    }
+
+    pub fn compile_source(&self, source: &Arc<Source>) -> Result<Module, InputError> {
+        self.read_each(source, |module, entries| self.module(module, entries))
     }
 
     /// PTX's instructions, if that is the target.
     pub fn ptx_instructions(&self) -> Option<&Instructions> {
-        if let Backend::Ptx(instructions) = &self.backend { Some(instructions) } else { None }
+        let Backend::Ptx(instructions) = &self.backend else { return None };
+        Some(instructions.get_or_init(|| Instructions::new(&self.definitions, &self.target)))
     }
 
     pub fn x86_instructions(&self) -> Option<&truelow_semantics::x86::assembly::Instructions> {
@@ -294,9 +308,9 @@ impl Compiler {
         let family = match &self.backend {
             Backend::Amdgpu(family) => &**family,
             Backend::X86(table) => return x86::compile(self, table, function),
-            Backend::Ptx(instructions) => {
+            Backend::Ptx(_) => {
                 let mut file = ptx::File::new(&self.target);
-                let text = ptx::compile(self, instructions, function, &mut file)?;
+                let text = ptx::compile(self, function, &mut file)?;
                 return Ok(file.preamble() + "\n" + &text);
             }
         };

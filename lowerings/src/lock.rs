@@ -34,7 +34,7 @@ struct Entry {
 
 fn hash(rule: &Rule, definitions: &Definitions) -> String {
     let mut hasher = blake3::Hasher::new();
-    hasher.update(format!("encoder {ENCODER_VERSION}\n{}\n", rule.text).as_bytes());
+    hasher.update(format!("encoder {ENCODER_VERSION}\n{}\n", rule.text()).as_bytes());
     let texts = definitions.texts_used(rule);
     for (name, text) in &texts {
         let is_prelude = definitions.is_first(name, text) && matches!(*name, "with_any_nan" | "with_quiet_nan");
@@ -42,7 +42,7 @@ fn hash(rule: &Rule, definitions: &Definitions) -> String {
     }
     // A lock whose hash lacks this vouches only for the modes with both bits set.
     let reads_bits = |text: &str| text.contains("ieee_mode") || text.contains("clamp_mode");
-    if reads_bits(&rule.text) || texts.iter().any(|(_, text)| reads_bits(text)) {
+    if reads_bits(rule.text()) || texts.iter().any(|(_, text)| reads_bits(text)) {
         hasher.update(b"any IEEE and clamp bits");
     }
     hasher.finalize().to_hex()[..32].to_string()
@@ -80,7 +80,7 @@ impl Lock {
 
     /// Why this lock does not vouch for `rule` on `target`, if it does not. A rule that cannot fire needs no proof.
     pub fn objection(&self, rule: &Rule, definitions: &Definitions, target: &Target) -> Option<String> {
-        if !rule.instances.iter().any(|instance| target.admits(instance)) {
+        if !rule.instances().iter().any(|instance| target.admits(instance)) {
             return None;
         }
         match self.entries.get(&rule.name) {

@@ -1,20 +1,20 @@
 //! Finds the first rule, in the book's order, that matches a node and whose conditions are met.
 //!
-//! Rules are indexed by their root operation, and each pattern is a flat list of tests. The operands of an
-//! operation that `commutes` are tried in both orders.
+//! Rules are indexed by their root operation, when that is first met, and each pattern is a flat list of tests. The
+//! operands of an operation that `commutes` are tried in both orders.
 
 use crate::graph::Graph;
 use crate::rulebook::RuleBook;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use truelow_core::bits::Bits;
 use truelow_core::dag::{NodeId, NodeKind};
+use truelow_core::lang::VectorIntrinsic;
 use truelow_core::operation::{Formula, Operation};
 use truelow_core::rule::{self, Condition, Instance, Rule, RuleKind, RuleNodeKind};
 use truelow_core::term::Concrete;
 use truelow_semantics::target::Target;
-use truelow_semantics::x86::form::forms;
 
 /// The most operations of one pattern whose operands are tried in both orders.
 const MAX_SWAPS: u32 = 8;
@@ -22,9 +22,20 @@ const MAX_SWAPS: u32 = 8;
 const MODIFIERS: usize = 3;
 
 pub struct Matcher {
-    /// For each kind of rule, and then for the `select` rules that give a modifier.
-    candidates: [FxHashMap<Arc<Operation>, Vec<Candidate>>; 4],
+    target: Target,
+    /// By the position of the root's definition.
+    groups: Vec<Option<Box<Group>>>,
 }
+
+/// The rules that may start from one definition.
+#[derive(Default)]
+struct Group {
+    rules: Vec<Arc<Rule>>,
+    tables: OnceLock<FxHashMap<Arc<Operation>, Tables>>,
+}
+
+/// The candidates of each kind of rule, and then the `select` rules that give a modifier.
+type Tables = [Vec<Candidate>; 4];
 
 /// One instance of a rule.
 #[derive(Clone)]
@@ -60,7 +71,7 @@ pub struct Match<'m> {
 
 impl Firing {
     pub fn instance(&self) -> &Instance {
-        &self.rule.instances[self.instance]
+        &self.rule.instances()[self.instance]
     }
 }
 
@@ -119,31 +130,46 @@ impl Candidate {
 
 impl Matcher {
     pub fn new(book: &RuleBook, target: &Target) -> Self {
-        let mut candidates: [FxHashMap<_, Vec<_>>; 4] = Default::default();
-        let (sides, mut has_forms) = (target.sides(), FxHashMap::default());
+        let (sides, mut groups) = (target.sides(), Vec::<Option<Box<Group>>>::new());
+        groups.resize_with(book.definitions.count(), || None);
         for rule in &book.rules {
-            for (position, instance) in rule.instances.iter().enumerate() {
-                let fits = sides.each_ref().map(|side| instance.applies(|feature| side.has(feature)));
-                // The same as `Target::admits`, remembered for each instruction.
-                let is_encoded = |op: &Arc<Operation>| {
-                    let op = op.repeats.as_ref().unwrap_or(op);
-                    *has_forms.entry(op.clone()).or_insert_with(|| !forms(op, target).is_empty())
-                };
-                if fits.contains(&true) && instance.operations().filter(|op| op.is_x86_instruction()).all(is_encoded) {
+            for head in rule.heads.iter().filter(|head| sides.iter().any(|side| head.on.passes(|it| side.has(it)))) {
+                let rules = &mut groups[head.root].get_or_insert_default().rules;
+                rules.extend(rules.last().is_none_or(|last| !Arc::ptr_eq(last, rule)).then(|| rule.clone()));
+            }
+        }
+        Self { target: target.clone(), groups }
+    }
+
+    fn index(&self, rules: &[Arc<Rule>], root: usize) -> FxHashMap<Arc<Operation>, Tables> {
+        let (sides, mut tables) = (self.target.sides(), FxHashMap::<_, Tables>::default());
+        for rule in rules {
+            for (position, instance) in rule.instances().iter().enumerate() {
+                if instance.root_operation().position == root && self.target.admits(instance) {
+                    let fits = sides.each_ref().map(|side| instance.applies(|feature| side.has(feature)));
+                    let table = if instance.is_modifier() { MODIFIERS } else { rule.kind as usize };
                     let candidate = Candidate::new(Firing { rule: rule.clone(), instance: position }, fits);
-                    candidates[if instance.is_modifier() { MODIFIERS } else { rule.kind as usize }]
-                        .entry(instance.root_operation().clone())
-                        .or_default()
-                        .push(candidate);
+                    tables.entry(instance.root_operation().clone()).or_default()[table].push(candidate);
                 }
             }
         }
-        Self { candidates }
+        tables
+    }
+
+    fn tables(&self, root: usize) -> Option<&FxHashMap<Arc<Operation>, Tables>> {
+        let group = self.groups.get(root)?.as_ref()?;
+        Some(group.tables.get_or_init(|| self.index(&group.rules, root)))
     }
 
     /// Whether any rule starts from this operation.
     pub fn knows(&self, op: &Arc<Operation>) -> bool {
-        self.candidates.iter().any(|of_kind| of_kind.contains_key(op))
+        self.tables(op.position).is_some_and(|tables| tables.contains_key(op))
+    }
+
+    /// The intrinsic as one operation, if a rule starts from that.
+    pub fn whole<'a>(&self, intrinsic: &'a VectorIntrinsic) -> Option<&'a Arc<Operation>> {
+        let tables = self.tables(intrinsic.position)?;
+        intrinsic.named_whole().filter(|op| tables.contains_key(*op))
     }
 
     pub fn find(&self, kind: RuleKind, graph: &mut Graph, root: NodeId) -> Option<Match<'_>> {
@@ -156,7 +182,8 @@ impl Matcher {
     }
 
     fn first_match(&self, table: usize, graph: &mut Graph, root: NodeId) -> Option<Match<'_>> {
-        let candidates = self.candidates[table].get(graph.dag[root].operation()?)?;
+        let op = graph.dag[root].operation()?;
+        let candidates = &self.tables(op.position)?.get(op)?[table];
         let side = usize::from(graph.is_packed(root));
         let has_uniforms = !graph.uniform_arguments.is_empty() || !graph.argument_lanes.is_empty();
         for candidate in candidates.iter().filter(|candidate| candidate.fits[side]) {

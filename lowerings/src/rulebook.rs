@@ -98,8 +98,9 @@ impl RuleBook {
 
     fn of_folders(definitions: &Definitions, is_wanted: fn(&str) -> bool) -> Self {
         let files = RULE_FILES.iter().filter(|(name, _)| name.split('/').nth(1).is_some_and(is_wanted));
-        let sources: Vec<_> = files.map(|(name, text)| Source::new(*name, *text)).collect();
-        Self::load(definitions.clone(), &sources).unwrap_or_else(|error| panic!("{error}"))
+        let mut definitions = definitions.clone();
+        let rules = definitions.load_built_in(files.copied()).into_iter().map(Arc::new).collect();
+        Self { definitions, rules, added: 0 }
     }
 
     /// A book of exactly these files, not yet validated.
@@ -132,7 +133,7 @@ impl RuleBook {
             Target::all().iter().flat_map(Target::variants).flat_map(|it| it.sides()).collect();
         sides.dedup();
         // A file that does not name x86 stays valid whatever x86's rules expand. If they undo it, the rewriter stops.
-        let mut added = self.rules[..self.added].iter().flat_map(|rule| &rule.instances);
+        let mut added = self.rules[..self.added].iter().flat_map(|rule| rule.instances());
         if self.added > 0 && !added.any(|instance| instance.on.0.contains(&("x86".to_string(), true))) {
             sides.retain(|side| !side.has("x86"));
         }
@@ -148,7 +149,7 @@ impl RuleBook {
             let may_be_excused = self.added > 0 && position >= self.added;
             let counts = |instance: &&Instance| !may_be_excused || instance.root_operation().memory.is_none();
             for instance in
-                rule.instances.iter().filter(|instance| instance.applies(|feature| target.has(feature))).filter(counts)
+                rule.instances().iter().filter(|instance| instance.applies(|feature| target.has(feature))).filter(counts)
             {
                 let made = instance.replacement().filter_map(|(_, node)| node.operation());
                 edges.entry(instance.root_operation()).or_default().extend(made.map(|op| (&**op, &**rule)));

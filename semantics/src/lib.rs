@@ -21,7 +21,6 @@ pub mod x86;
 
 use std::sync::LazyLock;
 use truelow_core::lang::Definitions;
-use truelow_core::source::Source;
 
 /// Embeds files of a crate's folder as `(name, text)` pairs.
 #[macro_export]
@@ -102,10 +101,8 @@ pub fn empty_definitions() -> Definitions {
     Definitions::new(target::FEATURES, formats::lookup)
 }
 
-fn extended(mut definitions: Definitions, files: &[(&str, &str)]) -> Definitions {
-    for (name, text) in files {
-        definitions.load(&Source::new(*name, *text)).unwrap_or_else(|error| panic!("{error}"));
-    }
+fn extended(mut definitions: Definitions, files: &[(&'static str, &'static str)]) -> Definitions {
+    definitions.load_built_in(files.iter().copied());
     definitions
 }
 

@@ -1,7 +1,7 @@
 //! The targets, as data: names, features and float modes.
 
 use crate::x86::features::{BASELINE, EXTENSIONS, PACKED, switch};
-use crate::x86::form::forms;
+use crate::x86::form::each_form;
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -204,7 +204,7 @@ impl Target {
     pub fn admits(&self, instance: &Instance) -> bool {
         let has = |feature: &str| self.has(feature);
         // Some of x86's instructions lack a width that the target can encode.
-        let is_encoded = |op: &Arc<Operation>| !forms(op.repeats.as_ref().unwrap_or(op), self).is_empty();
+        let is_encoded = |op: &Arc<Operation>| each_form(op.repeats.as_ref().unwrap_or(op), self).next().is_some();
         (instance.applies(has) || self.has("x86") && instance.applies(|feature| feature == PACKED || has(feature)))
             && instance.operations().filter(|op| op.is_x86_instruction()).all(is_encoded)
     }

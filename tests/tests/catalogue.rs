@@ -31,7 +31,7 @@ fn is_covered(kind: &str, name: &str, target: &Target, is_named: bool) -> bool {
             .rules
             .iter()
             .filter(|rule| rule.name == name)
-            .flat_map(|rule| &rule.instances)
+            .flat_map(|rule| rule.instances())
             .any(|it| it.applies(|feature| target.has(feature))),
         "format" => instructions.any(|op| {
             spelling(&op, target).is_some_and(|(_, it)| it.format.feature == "gcn" && format::row(it).name() == name)

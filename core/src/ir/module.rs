@@ -5,7 +5,7 @@ use super::body::Body;
 use super::cursor::{Cursor, Kind, tokenize, unquote};
 use super::layout::{self, Layout};
 use super::shape::Shape;
-use super::{Entry, Fault, Module, Parsed, Unsupported};
+use super::{Entries, Entry, Fault, Module, Parsed, Unsupported};
 use crate::function::{Area, Binding, Function, LARGEST_GROUP, Linkage, Slot, Visibility};
 use crate::lang::Definitions;
 use crate::source::{Diagnostic, Source};
@@ -43,7 +43,7 @@ pub fn read_module(
     definitions: &Definitions,
     default_triple: &str,
 ) -> Result<Module, Diagnostic> {
-    diagnosed(source, definitions, default_triple, false)
+    read_each(source, definitions, default_triple, false, collected)
 }
 
 /// The same for functions that are to be run or compiled. They may have loops, and on NVPTX effects and symbols.
@@ -52,23 +52,36 @@ pub fn read_program(
     definitions: &Definitions,
     default_triple: &str,
 ) -> Result<Module, Diagnostic> {
-    diagnosed(source, definitions, default_triple, true)
+    read_each(source, definitions, default_triple, true, collected)
 }
 
-fn diagnosed(
+fn collected(module: Module, functions: Entries<'_>) -> Result<Module, Diagnostic> {
+    Ok(Module { functions: functions.collect(), ..module })
+}
+
+/// Gives `consume` a module without its functions, which are read as it asks for them. They end at a malformed one, and
+/// that fault is then the result.
+pub fn read_each<T>(
     source: &Arc<Source>,
     definitions: &Definitions,
     default_triple: &str,
     is_program: bool,
-) -> Result<Module, Diagnostic> {
+    consume: impl FnOnce(Module, Entries<'_>) -> Result<T, Diagnostic>,
+) -> Result<T, Diagnostic> {
     source.check_size()?;
-    read(source, definitions, default_triple, is_program).map_err(|fault| match fault.into_unsupported(source) {
+    read(source, definitions, default_triple, is_program, consume).map_err(|fault| match fault.into_unsupported(source) {
         Ok(unsupported) => source.error(Default::default(), unsupported.to_string()),
         Err(diagnostic) => diagnostic,
-    })
+    })?
 }
 
-fn read(source: &Source, definitions: &Definitions, default_triple: &str, is_program: bool) -> Parsed<Module> {
+fn read<T>(
+    source: &Source,
+    definitions: &Definitions,
+    default_triple: &str,
+    is_program: bool,
+    consume: impl FnOnce(Module, Entries<'_>) -> T,
+) -> Parsed<T> {
     let tokens = tokenize(&source.text)?;
     let mut cursor = Cursor::new(&source.text, &tokens);
     let (layout, named_types, globals, attribute_groups, metadata, variables, annotations) = Default::default();
@@ -149,10 +162,10 @@ fn read(source: &Source, definitions: &Definitions, default_triple: &str, is_pro
         variables = visible_variables(&cursor, &context)?;
     }
 
-    let (mut functions, mut seen) = (Vec::with_capacity(starts.len()), FxHashSet::default());
-    for start in starts {
+    let (mut seen, mut outcome) = (FxHashSet::default(), Ok(()));
+    let mut entry = |start: usize| {
         let named = name_of(&cursor.moved_to(start))?;
-        let name = unquote(named.peek()).into_owned();
+        let name = unquote(named.peek());
         if !seen.insert(name.clone()) {
             return Err(named.malformed(format!("`{}` is defined twice", named.peek())));
         }
@@ -161,9 +174,11 @@ fn read(source: &Source, definitions: &Definitions, default_triple: &str, is_pro
             Err(Fault::Unsupported(unsupported)) => Err(unsupported),
             Err(malformed) => return Err(malformed),
         };
-        functions.push(Entry { name, origin: named.origin(), function });
-    }
-    Ok(Module { triple, functions, variables })
+        Ok(Entry { name: name.into_owned(), origin: named.origin(), function })
+    };
+    let entries = starts.into_iter().map_while(|start| entry(start).map_err(|fault| outcome = Err(fault)).ok());
+    let result = consume(Module { triple, functions: Vec::new(), variables }, &mut entries.fuse());
+    outcome.map(|()| result)
 }
 
 /// Before version 20, LLVM marks and tunes kernels by nodes such as `!{ptr @k, !"kernel", i32 1}`.

@@ -107,8 +107,9 @@ impl fmt::Display for Shape {
             Self::Pointer { space, .. } => write!(out, "ptr addrspace({space})"),
             Self::Vector(length, element) => write!(out, "<{length} x {element}>"),
             Self::Array(length, element) => write!(out, "[{length} x {element}]"),
-            Self::Struct { fields, .. } => {
-                write!(out, "{{ {} }}", fields.iter().map(Self::to_string).collect::<Vec<_>>().join(", "))
+            Self::Struct { fields, packed } => {
+                let fields = fields.iter().map(Self::to_string).collect::<Vec<_>>().join(", ");
+                if *packed { write!(out, "<{{ {fields} }}>") } else { write!(out, "{{ {fields} }}") }
             }
         }
     }

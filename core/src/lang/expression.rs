@@ -243,9 +243,9 @@ impl<'d> Evaluator<'d> {
     }
 
     /// The earlier definition that `name` refers to, unless it is a built-in function or unknown.
-    pub fn definition(&self, name: &Name) -> Result<Option<&'d Arc<Definition>>> {
+    pub fn definition(&self, name: &Name) -> Result<Option<&'d Definition>> {
         match self.definitions.visible(&name.text, self.visible) {
-            None if !self.definitions.versions(&name.text).is_empty() && !is_builtin(&name.text) => {
+            None if !is_builtin(&name.text) && self.definitions.versions(&name.text).next().is_some() => {
                 Err(self.error(name.span, format!("`{}` is used before its definition ends: no recursion", name.text)))
             }
             found => Ok(found),
@@ -254,13 +254,13 @@ impl<'d> Evaluator<'d> {
 
     fn call(&mut self, name: &Name, modifiers: &[Name], args: &[Expr]) -> Result<Value> {
         let Some(definition) = self.definition(name)? else { return self.builtin(name, modifiers, args) };
-        if let Some(signature) = definition.signature().filter(|_| name.text.starts_with("x86.")) {
+        if let Some(signature) = definition.signature(self.definitions).filter(|_| name.text.starts_with("x86.")) {
             return self.lane_value(signature, name, modifiers, args);
         }
         if let Some(modifier) = modifiers.first() {
             return Err(self.error(modifier.span, format!("`{}` takes nothing in square brackets here", name.text)));
         }
-        match &definition.kind {
+        match &definition.meaning(self.definitions).kind {
             DefinitionKind::Function(function) => self.inline(definition, function, name, args),
             DefinitionKind::Opaque { function, parameters, result } => {
                 self.check_arity(name, parameters.len(), args.len())?;

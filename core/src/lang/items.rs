@@ -6,6 +6,8 @@ use super::lexer::{Kind, Token};
 use super::{LANGUAGE_VERSION, Result};
 use crate::source::Source;
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+use std::borrow::Cow;
 use std::sync::Arc;
 
 const ITEM_KEYWORDS: [&str; 10] =
@@ -14,17 +16,21 @@ const MAX_INSTANCES: usize = 4096;
 const MAX_EXPANDED_TOKENS: usize = 1 << 20;
 
 /// The lists that `set` has named.
-pub type Sets = FxHashMap<String, Vec<(Kind, String)>>;
+pub type Sets<'a> = FxHashMap<String, Vec<Member<'a>>>;
 
-/// One copy of an item, with no `for` left in it.
-pub struct Copy<'a> {
-    pub label: String,
-    pub tokens: Vec<Token<'a>>,
+type Member<'a> = (Kind, Cow<'a, str>);
+
+/// An item without its `for` clauses, which give it `count` copies.
+pub struct Template<'a> {
+    pub body: Vec<Token<'a>>,
+    loops: Vec<Loop<'a>>,
+    pub count: usize,
 }
 
 struct Loop<'a> {
     variables: Vec<Token<'a>>,
-    rows: Vec<Vec<(Kind, String)>>,
+    /// Row after row.
+    values: Vec<Member<'a>>,
 }
 
 /// An item starts with its keyword, first on a line. `select(` is the operation, not the keyword.
@@ -54,11 +60,11 @@ pub fn check_version(source: &Arc<Source>, item: &[Token<'_>]) -> Result<()> {
 }
 
 /// Reads `set NAME = a, b, c`, which holds for the items after it.
-pub fn define_set(source: &Arc<Source>, item: &[Token<'_>], sets: &mut Sets) -> Result<()> {
+pub fn define_set(source: &Arc<Source>, item: &[Token<'_>], sets: &mut Sets<'static>) -> Result<()> {
     let mut reader = Reader { source, tokens: item, position: 1 };
     let name = reader.next()?;
     reader.expect("=")?;
-    let members = reader.rows(1, sets)?.concat();
+    let members = reader.rows(1, sets)?.into_iter().map(|(kind, text)| (kind, text.into_owned().into())).collect();
     if let Some(extra) = item.get(reader.position) {
         return Err(source.error(extra.span, "expected `,` or the next item"));
     }
@@ -66,43 +72,73 @@ pub fn define_set(source: &Arc<Source>, item: &[Token<'_>], sets: &mut Sets) -> 
     Ok(())
 }
 
-pub fn expand<'a>(source: &Arc<Source>, item: &[Token<'a>], sets: &Sets) -> Result<Vec<Copy<'a>>> {
-    let mut reader = Reader { source, tokens: item, position: 0 };
-    let (mut body, mut loops) = (Vec::new(), Vec::new());
-    while reader.position < item.len() {
-        match reader.next()? {
-            token if token.is("for") => loops.push(reader.for_clause(sets)?),
-            token => body.push(token.clone()),
+impl<'a> Template<'a> {
+    pub fn new(source: &Arc<Source>, item: &[Token<'a>], sets: &Sets<'a>) -> Result<Self> {
+        let mut reader = Reader { source, tokens: item, position: 0 };
+        let (mut body, mut loops) = (Vec::with_capacity(item.len()), Vec::new());
+        while reader.position < item.len() {
+            match reader.next()? {
+                token if token.is("for") => loops.push(reader.for_clause(sets)?),
+                token => body.push(token.clone()),
+            }
         }
-    }
-    let count = loops.iter().fold(1usize, |count, each| count.saturating_mul(each.rows.len()));
-    if count > MAX_INSTANCES || count * body.len() > MAX_EXPANDED_TOKENS {
-        let message = format!("an item may have {MAX_INSTANCES} instances, and {MAX_EXPANDED_TOKENS} tokens in all");
-        return Err(source.error(item[0].span, message));
-    }
-    let copy = |mut number: usize| {
-        let mut bindings = Vec::new();
-        for each in loops.iter().rev() {
-            bindings.splice(0..0, each.variables.iter().zip(&each.rows[number % each.rows.len()]));
-            number /= each.rows.len();
+        let count = loops.iter().fold(1usize, |count, each| count.saturating_mul(each.rows()));
+        if count > MAX_INSTANCES || count * body.len() > MAX_EXPANDED_TOKENS {
+            let message = format!("an item may have {MAX_INSTANCES} instances, and {MAX_EXPANDED_TOKENS} tokens in all");
+            return Err(source.error(item[0].span, message));
         }
-        let label: Vec<String> = bindings.iter().map(|(name, (_, value))| format!("{} = {value}", name.text)).collect();
-        Copy { label: label.join(", "), tokens: body.iter().map(|token| substitute(token, &bindings)).collect() }
-    };
-    Ok((0..count).map(copy).collect())
+        Ok(Self { body, loops, count })
+    }
+
+    /// Each variable with its value in one copy.
+    fn bindings(&self, mut copy: usize) -> SmallVec<[(&str, &Member<'a>); 8]> {
+        let mut bindings = SmallVec::new();
+        for each in self.loops.iter().rev() {
+            let row = &each.values[copy % each.rows() * each.variables.len()..];
+            bindings.insert_many(0, each.variables.iter().map(|name| &*name.text).zip(row));
+            copy /= each.rows();
+        }
+        bindings
+    }
+
+    /// The values of the variables, as in `T = i32`.
+    pub fn label(&self, copy: usize) -> String {
+        self.bindings(copy).iter().map(|(name, (_, value))| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
+    }
+
+    /// These tokens of the body, as one copy has them.
+    pub fn written_out<'t>(&'t self, tokens: &'t [Token<'a>], copy: usize) -> impl Iterator<Item = Token<'t>> {
+        let bindings = self.bindings(copy);
+        tokens.iter().map(move |token| substitute(token, &bindings))
+    }
+
+    /// Whether these tokens of the body differ between copies.
+    pub fn varies(&self, tokens: &[Token<'_>]) -> bool {
+        let mut variables = self.loops.iter().flat_map(|each| &each.variables);
+        variables.any(|variable| tokens.iter().any(|token| token.text.contains(&*variable.text)))
+    }
 }
 
-fn substitute<'a>(token: &Token<'a>, bindings: &[(&Token<'a>, &(Kind, String))]) -> Token<'a> {
-    let mut token = token.clone();
-    if let Some((_, (kind, value))) = bindings.iter().find(|(variable, _)| token.is(&variable.text)) {
-        return Token { kind: *kind, text: value.clone().into(), ..token };
+impl Loop<'_> {
+    fn rows(&self) -> usize {
+        self.values.len() / self.variables.len()
     }
-    if token.kind != Kind::Symbol && token.text.contains('{') {
-        for (variable, (_, value)) in bindings {
-            token.text = token.text.replace(&format!("{{{}}}", variable.text), value.trim_matches('"')).into();
+}
+
+fn substitute<'t>(token: &'t Token<'_>, bindings: &[(&str, &'t Member<'_>)]) -> Token<'t> {
+    if let Some((_, (kind, value))) = bindings.iter().find(|(variable, _)| token.is(variable)) {
+        return Token { kind: *kind, text: Cow::Borrowed(value), ..*token };
+    }
+    let mut text = Cow::Borrowed(&*token.text);
+    for (variable, (_, value)) in bindings.iter().filter(|_| matches!(token.kind, Kind::Name | Kind::Text)) {
+        let is_here = |text: &str, at: usize| text[at + 1..].strip_prefix(variable).is_some_and(|it| it.starts_with('}'));
+        for at in (0..text.len()).rev() {
+            if text.as_bytes()[at] == b'{' && is_here(&text, at) {
+                text.to_mut().replace_range(at..at + variable.len() + 2, value.trim_matches('"'));
+            }
         }
     }
-    token
+    Token { text, ..*token }
 }
 
 struct Reader<'t, 'a> {
@@ -130,9 +166,9 @@ impl<'t, 'a> Reader<'t, 'a> {
     }
 
     /// One token, or several in brackets.
-    fn tuple(&mut self) -> Result<Vec<Token<'a>>> {
+    fn tuple(&mut self) -> Result<SmallVec<[Token<'a>; 4]>> {
         let bracketed = self.eat("(");
-        let mut tokens = vec![self.next()?.clone()];
+        let mut tokens = smallvec![self.next()?.clone()];
         while bracketed && self.eat(",") {
             tokens.push(self.next()?.clone());
         }
@@ -142,7 +178,7 @@ impl<'t, 'a> Reader<'t, 'a> {
         Ok(tokens)
     }
 
-    fn rows(&mut self, columns: usize, sets: &Sets) -> Result<Vec<Vec<(Kind, String)>>> {
+    fn rows(&mut self, columns: usize, sets: &Sets<'a>) -> Result<Vec<Member<'a>>> {
         let mut rows = Vec::new();
         loop {
             let row = self.tuple()?;
@@ -150,10 +186,10 @@ impl<'t, 'a> Reader<'t, 'a> {
                 return Err(self.source.error(row[0].span, format!("expected {columns} values, found {}", row.len())));
             }
             match sets.get(&*row[0].text).filter(|_| columns == 1) {
-                Some(members) => rows.extend(members.iter().map(|member| vec![member.clone()])),
-                None => rows.push(row.iter().map(|token| (token.kind, token.text.to_string())).collect()),
+                Some(members) => rows.extend_from_slice(members),
+                None => rows.extend(row.iter().map(|token| (token.kind, token.text.clone()))),
             }
-            if rows.len() > MAX_INSTANCES {
+            if rows.len() > MAX_INSTANCES * columns {
                 return Err(self.source.error(row[0].span, format!("a list may have {MAX_INSTANCES} members")));
             }
             if !self.eat(",") {
@@ -162,12 +198,12 @@ impl<'t, 'a> Reader<'t, 'a> {
         }
     }
 
-    fn for_clause(&mut self, sets: &Sets) -> Result<Loop<'a>> {
+    fn for_clause(&mut self, sets: &Sets<'a>) -> Result<Loop<'a>> {
         let variables = self.tuple()?;
         if let Some(bad) = variables.iter().find(|name| !name.text.starts_with(|c: char| c.is_ascii_uppercase())) {
             return Err(self.source.error(bad.span, "the name of a `for` variable starts with a capital"));
         }
         self.expect("in")?;
-        Ok(Loop { rows: self.rows(variables.len(), sets)?, variables })
+        Ok(Loop { values: self.rows(variables.len(), sets)?, variables: variables.into_vec() })
     }
 }

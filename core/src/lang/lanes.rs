@@ -88,6 +88,7 @@ impl Evaluator<'_> {
         let (result, no) = (self.concat_all(results), self.terms.truth(false));
         Some(Operation {
             name: lane.name.clone(),
+            position: lane.position,
             parameters,
             results: vec![ty],
             result_banks: vec![Bank::Vector],

@@ -41,13 +41,14 @@ impl Token<'_> {
     }
 }
 
-pub fn tokenize(source: &Arc<Source>) -> Result<Vec<Token<'_>>> {
+/// `text` is that of `source`, from wherever it lives longest.
+pub fn tokenize<'a>(source: &Arc<Source>, text: &'a str) -> Result<Vec<Token<'a>>> {
     source.check_size()?;
-    let mut tokens = Vec::new();
+    let mut tokens = Vec::with_capacity(text.len() / 4);
     let mut end = 0;
-    for (kind, range) in Kind::lexer(&source.text).spanned() {
+    for (kind, range) in Kind::lexer(text).spanned() {
         let span = Span::from(range.clone());
-        let kind = kind.map_err(|()| match source.text.as_bytes()[range.start] {
+        let kind = kind.map_err(|()| match text.as_bytes()[range.start] {
             b'"' => source.error(span, "this string has no closing quote"),
             b'%' => source.error(span, "a remainder needs its signedness: write `%u`"),
             _ => source.error(span, "this character is not part of the language"),
@@ -55,10 +56,10 @@ pub fn tokenize(source: &Arc<Source>) -> Result<Vec<Token<'_>>> {
         if range.len() > MAX_TOKEN_BYTES {
             return Err(source.error(span, format!("this token is longer than {MAX_TOKEN_BYTES} bytes")));
         }
-        let gap = &source.text[end..range.start];
+        let gap = &text[end..range.start];
         let starts_line = end == 0 || gap.contains(['\n', '\r']);
         end = range.end;
-        tokens.push(Token { kind, text: source.text[range].into(), span, starts_line, attached: gap.is_empty() });
+        tokens.push(Token { kind, text: text[range].into(), span, starts_line, attached: gap.is_empty() });
     }
     Ok(tokens)
 }

@@ -2,8 +2,8 @@
 //!
 //! Text becomes tokens (`lexer`), tokens become items with their `for` clauses written out (`items`), and items
 //! become syntax trees (`parser`). Expressions are then evaluated to terms (`expression`, `builtins`), definitions
-//! to [`Operation`](crate::operation::Operation)s (`definitions`, `operations`) and rules to
-//! [`Rule`](crate::rule::Rule)s (`rules`, `banks`).
+//! to [`Operation`](crate::operation::Operation)s (`signature`, `operations`) and rules to
+//! [`Rule`](crate::rule::Rule)s (`rules`, `banks`). `load` drives it all, and `definitions` keeps the result.
 
 mod ast;
 mod banks;
@@ -13,17 +13,20 @@ mod expression;
 mod items;
 mod lanes;
 mod lexer;
+mod load;
 mod operations;
 mod operators;
 mod parser;
 mod rules;
+mod signature;
 mod syntax;
 mod value;
 mod vectors;
 mod wholes;
 
 pub use banks::is_scalar;
-pub use definitions::{Definitions, Signature};
+pub use definitions::Definitions;
+pub use signature::Signature;
 pub use vectors::{Recipe, VectorIntrinsic};
 
 /// The version that a file may state as `truelow 1`.

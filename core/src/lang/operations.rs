@@ -123,6 +123,7 @@ impl Evaluator<'_> {
         }
         let mut op = Operation {
             name: item.name.text.clone(),
+            position: self.visible,
             parameters,
             results,
             result_banks: banks,
@@ -216,7 +217,7 @@ impl Evaluator<'_> {
             approximates: matches!(result, Type::Float(_)),
         };
         // The name is the function's identity, so one that hides another needs its own.
-        let primes = "'".repeat(self.definitions.versions(&item.name.text).len());
+        let primes = "'".repeat(self.definitions.versions(&item.name.text).filter(|it| it.position < self.visible).count());
         let function = Opaque {
             name: item.name.text.clone() + &primes,
             parameter_widths: parameters.iter().map(|ty| ty.width()).collect(),

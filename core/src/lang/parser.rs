@@ -3,6 +3,7 @@
 use super::Result;
 use super::ast::*;
 use super::expression::Evaluator;
+use super::lexer::Kind;
 use super::syntax::Parser;
 use crate::rule::RuleKind;
 use crate::types::Type;
@@ -169,6 +170,18 @@ impl Parser<'_, '_> {
             clauses,
             body,
         })
+    }
+
+    /// The start of a rule: its name, its features, and the name of its root's operation.
+    pub fn head(&mut self) -> Result<(Name, Vec<(Name, bool)>, Name)> {
+        let (name, on) = (self.name()?, self.features()?);
+        loop {
+            let is_quoted = self.peek().is_some_and(|token| token.kind == Kind::Text);
+            let root = if is_quoted { Name { text: self.text()?, span: self.last_span() } } else { self.dotted_name()? };
+            if !self.eat("@") {
+                return Ok((name, on, root));
+            }
+        }
     }
 
     fn rule(&mut self, kind: RuleKind) -> Result<RuleItem> {

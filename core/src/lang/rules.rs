@@ -5,7 +5,8 @@
 
 use super::Result;
 use super::ast::{Expr, ExprKind, HintItem, Let, Name, RuleItem, feature_test};
-use super::definitions::{Assignment, DefinitionKind, Signature};
+use super::definitions::DefinitionKind;
+use super::signature::{Assignment, Signature};
 use super::expression::Evaluator;
 use crate::bits::Bits;
 use crate::operation::{Flags, Formula, Input, Operation};
@@ -135,7 +136,7 @@ impl<'d> Builder<'d> {
     }
 
     fn signature(&self, name: &Name) -> Result<&'d Signature> {
-        let signature = self.evaluator.definition(name)?.and_then(|definition| definition.signature());
+        let signature = self.evaluator.definition(name)?.and_then(|it| it.signature(self.evaluator.definitions));
         let message = match (signature, self.side) {
             (Some(found), side) if found.instruction().is_some() == (side == Side::Machine) => return Ok(found),
             (Some(_), Side::Machine) => "is a generic operation, and a `select` rule gives instructions",
@@ -279,7 +280,7 @@ impl<'d> Builder<'d> {
 
     /// A vector intrinsic as one operation, if that is what `name` is.
     fn whole(&self, name: &Name) -> Result<Option<Arc<Operation>>> {
-        match self.evaluator.definition(name)?.map(|definition| &definition.kind) {
+        match self.evaluator.definition(name)?.map(|it| &it.meaning(self.evaluator.definitions).kind) {
             Some(DefinitionKind::Vector(intrinsic)) if self.side != Side::Machine => {
                 intrinsic.whole(self.evaluator.definitions).map(Some)
             }

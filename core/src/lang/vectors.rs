@@ -30,6 +30,8 @@ pub enum Recipe {
 pub struct VectorIntrinsic {
     pub(super) item: VectorItem,
     pub(super) source: Arc<Source>,
+    /// How many definitions came before it.
+    pub position: usize,
     /// Itself as one operation, once a rule or an instruction has named it.
     pub(super) whole: OnceLock<Arc<Operation>>,
 }

@@ -27,7 +27,7 @@ fn whole_type(written: &VectorType) -> Type {
 }
 
 impl VectorIntrinsic {
-    /// The operation, if a rule or an instruction has named it.
+    /// The operation, if a rule or an instruction that has been read names it.
     pub fn named_whole(&self) -> Option<&Arc<Operation>> {
         self.whole.get()
     }
@@ -36,7 +36,7 @@ impl VectorIntrinsic {
         if let Some(op) = self.whole.get() {
             return Ok(op.clone());
         }
-        let evaluator = Evaluator::new(definitions, &self.source, definitions.versions(self.name())[0].position);
+        let evaluator = Evaluator::new(definitions, &self.source, self.position);
         let op = Whole { intrinsic: self, evaluator }.operation()?;
         Ok(self.whole.get_or_init(|| op.into()).clone())
     }
@@ -71,6 +71,7 @@ impl Whole<'_, '_> {
         let outputs = [evaluator.concat_all(lanes), evaluator.terms.any(&poison), evaluator.terms.truth(false)];
         Ok(Operation {
             name: item.name.text.clone(),
+            position: self.intrinsic.position,
             parameters,
             results: vec![whole_type(&item.result)],
             result_banks: vec![Bank::Vector],

@@ -8,7 +8,8 @@ use crate::ptx::Held;
 use rustc_hash::{FxHashMap, FxHashSet};
 use truelow_core::types::Type;
 use truelow_semantics::instruction::result_count;
-use truelow_semantics::ptx::statement::{Atom, Class, Instructions, Register, Statement};
+use truelow_semantics::ptx::statement::{Atom, Class, Register, Statement};
+use truelow_semantics::target::Target;
 
 const PASS: &str = "register";
 
@@ -82,10 +83,9 @@ impl State<'_> {
         &mut self,
         statement: &Statement<'_>,
         op: &MachineOp,
-        instructions: &Instructions,
+        target: &Target,
     ) -> Option<Vec<Words>> {
-        let (_, atoms) =
-            instructions.meanings(statement.mnemonic, &statement.atoms).find(|(found, _)| **found == op.op)?;
+        let atoms = statement.operands_as(&op.op, target)?;
         let mut sources = op.sources().zip(&atoms[result_count(&op.op)..]);
         sources.all(|((it, source), atom)| self.holds(atom, Class::of_operand(it.ty), &source.words)).then_some(())?;
         self.narrow.extend(op.results().filter(|(ty, _)| ty.width() == 16).map(|(_, units)| Word::Unit(units.start)));
@@ -124,7 +124,7 @@ impl RegisterChecker {
         std::mem::replace(&mut flags[number as usize], true)
     }
 
-    pub fn check(&mut self, claim: &Claim<'_>, instructions: &Instructions) -> Result<(), CompileError> {
+    pub fn check(&mut self, claim: &Claim<'_>, target: &Target) -> Result<(), CompileError> {
         let (mut state, mut units) = (State::default(), 0..);
         for (held, count) in claim.inputs {
             let words: Words = units.by_ref().take(*count).map(Word::Unit).collect();
@@ -143,7 +143,7 @@ impl RegisterChecker {
         for line in claim.text.lines() {
             let statement = Statement::parse(line.split_once(';').map_or("", |(code, _)| code));
             let results = match is_selected.next() {
-                Some(true) => ops.next().and_then(|op| state.selected(&statement, op, instructions)),
+                Some(true) => ops.next().and_then(|op| state.selected(&statement, op, target)),
                 _ => state.moved(&statement),
             };
             let results = results.filter(|_| statement.guard.is_none());

@@ -166,7 +166,7 @@ fn ptx_text_that_differs_from_the_selected_code_is_refused() {
         let is_selected: Vec<bool> = text.lines().map(|line| !line.starts_with("mov")).collect();
         let (inputs, outputs) = (&[(Some(&a), 1), (Some(&b), 1)], &[(result.clone(), 1)]);
         let claim = Claim { text, code, order: &[0, 1], is_selected: &is_selected, inputs, outputs };
-        RegisterChecker::default().check(&claim, compiler.ptx_instructions().unwrap()).is_ok()
+        RegisterChecker::default().check(&claim, compiler.target()).is_ok()
     };
     let text = "sub.s32 %r2, %r0, %r1;\nmov.b32 %r3, %r2;\nxor.b32 %r4, %r3, 9;";
     assert!(is_accepted(text));

@@ -60,11 +60,12 @@ pub fn emit(gcn: &Gcn, job: &Job<'_>, body: &Body) -> Result<String, CompileErro
         Descriptor::new(job, &symbol, &gcn.target, private_bytes, registers).write(&mut text);
     }
 
-    let lines = gcn.reader.lines(&text).map_err(|reason| CompileError::CheckFailed { pass: "assembly", reason })?;
+    let meant = || instructions().map(|(instruction, _)| instruction);
+    let lines = gcn.reader.lines_like(&text, meant()).map_err(|reason| CompileError::CheckFailed { pass: "assembly", reason })?;
     let found = lines
         .iter()
         .filter_map(|line| if let Line::Instruction(instruction) = line { Some(instruction) } else { None });
-    check_instructions(found, instructions().map(|(instruction, _)| instruction))?;
+    check_instructions(found, meant())?;
     check_waits(&lines, is_kernel, &gcn.timing)?;
     Ok(text)
 }

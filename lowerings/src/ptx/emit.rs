@@ -21,14 +21,13 @@ use truelow_core::function::{Function, Terminator};
 use truelow_core::variable::StateSpace;
 use truelow_semantics::instruction::spelling;
 use truelow_semantics::ptx::convention::Passing;
-use truelow_semantics::ptx::statement::{Class, Instructions, Register};
+use truelow_semantics::ptx::statement::{Class, Register};
 
 /// 128-bit registers came with this version.
 const WIDE_REGISTERS: u32 = 83;
 
 pub struct Emitter<'a> {
     pub compiler: &'a Compiler,
-    instructions: &'a Instructions,
     pub function: &'a Function,
     pub text: Text,
     pub values: Vec<Value>,
@@ -49,7 +48,6 @@ pub struct Emitter<'a> {
 
 pub fn function(
     compiler: &Compiler,
-    instructions: &Instructions,
     function: &Function,
     signature: &Signature,
     Program { values, segments, parameters, symbols, phis }: Program<'_>,
@@ -62,7 +60,6 @@ pub fn function(
     let version = function.nvptx.version;
     let mut emitter = Emitter {
         compiler,
-        instructions,
         function,
         text,
         values,
@@ -166,7 +163,7 @@ impl Emitter<'_> {
         let text = &self.text.lines[start..];
         let claim =
             Claim { text, code: &code, order: &order, is_selected: &is_selected, inputs: &inputs, outputs: &outputs };
-        self.checker.check(&claim, self.instructions)?;
+        self.checker.check(&claim, target)?;
         Ok(outputs.into_iter().map(|(held, _)| held).collect())
     }
 

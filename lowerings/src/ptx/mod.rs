@@ -19,7 +19,6 @@ use crate::compiler::Compiler;
 use crate::error::CompileError;
 use truelow_core::function::{Function, Slot};
 use truelow_semantics::ptx::convention::Passing;
-use truelow_semantics::ptx::statement::Instructions;
 
 /// How a function, or one call of it, passes its values.
 struct Signature {
@@ -47,7 +46,6 @@ impl Signature {
 /// The text of `function`. What must be declared before it is added to `file`.
 pub fn compile(
     compiler: &Compiler,
-    instructions: &Instructions,
     function: &Function,
     file: &mut File,
 ) -> Result<String, CompileError> {
@@ -60,5 +58,5 @@ pub fn compile(
     }
     let signature = Signature::new(&function.parameters, &function.result, function.is_kernel())?;
     let program = segments::cut(compiler, function, &signature)?;
-    emit::function(compiler, instructions, function, &signature, program, file)
+    emit::function(compiler, function, &signature, program, file)
 }

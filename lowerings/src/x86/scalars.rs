@@ -206,8 +206,7 @@ impl<'a> Flattener<'a> {
             }
         }
         for (number, call) in vectors.calls.iter().enumerate() {
-            let whole = self.definitions.vector_intrinsic(&call.name).and_then(|it| it.named_whole());
-            if let Some(op) = whole.filter(|op| self.matcher.knows(op)) {
+            if let Some(op) = self.definitions.vector_intrinsic(&call.name).and_then(|it| self.matcher.whole(it)) {
                 let is_own = |lane: &NodeId| lane.index() >= call.start && dag[*lane].operation().is_some();
                 let lanes = (0..).zip(&call.lanes).filter(|(_, lane)| is_own(lane));
                 hints.extend(lanes.map(|(position, lane)| (*lane, Hint::Whole(number, op, position))));

@@ -3,7 +3,6 @@
 use super::shuffles::Shuffler;
 use super::trace::Traced;
 use crate::error::CompileError;
-use rustc_hash::FxHashMap;
 use std::sync::{Arc, OnceLock};
 use truelow_core::lang::Definitions;
 use truelow_core::operation::Operation;
@@ -12,31 +11,26 @@ use truelow_semantics::x86::assembly::Instructions;
 use truelow_semantics::x86::convention::widest_register;
 use truelow_semantics::x86::form::{Form, forms};
 
-type Forms = OnceLock<Vec<Arc<Traced>>>;
-
 pub struct Table {
     pub target: Target,
     /// The bytes of the widest register.
     pub widest: usize,
     /// Moves use the built-in instructions, whatever a user's file defines.
     built_in: &'static Definitions,
-    forms: FxHashMap<Arc<Operation>, Forms>,
+    /// By the position of the instruction's definition.
+    forms: Vec<OnceLock<Vec<Arc<Traced>>>>,
     shufflers: OnceLock<Vec<Shuffler>>,
     reader: OnceLock<Instructions>,
 }
 
 impl Table {
-    /// `used` are the instructions that rules may give, beyond the built-in ones.
-    pub fn new<'a>(target: &Target, used: impl Iterator<Item = &'a Arc<Operation>>) -> Self {
-        let built_in = truelow_semantics::definitions();
-        let known = built_in.signatures().into_iter().filter_map(|signature| signature.instruction());
-        let all = known.chain(used.map(|op| op.repeats.as_ref().unwrap_or(op).clone()));
-        let forms = all.filter(|op| op.is_x86_instruction()).map(|op| (op, Forms::new())).collect();
+    /// `definitions` extend the built-in ones.
+    pub fn new(definitions: &Definitions, target: &Target) -> Self {
         Self {
             target: target.clone(),
             widest: widest_register(target) as usize,
-            built_in,
-            forms,
+            built_in: truelow_semantics::definitions(),
+            forms: vec![OnceLock::new(); definitions.count()],
             shufflers: OnceLock::new(),
             reader: OnceLock::new(),
         }
@@ -46,7 +40,7 @@ impl Table {
     pub fn forms(&self, op: &Arc<Operation>) -> &[Arc<Traced>] {
         let op = op.repeats.as_ref().unwrap_or(op);
         let make = || forms(op, &self.target).into_iter().map(|form| Traced::new(form).into()).collect();
-        self.forms.get(op).map_or(&[], |forms| forms.get_or_init(make))
+        self.forms[op.position].get_or_init(make)
     }
 
     pub fn named(&self, name: &str) -> &[Arc<Traced>] {

@@ -8,7 +8,7 @@ use crate::instruction::{Instruction, Operand, ResultModifiers, SourceModifiers,
 use crate::target::Target;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use truelow_core::lang::Definitions;
 use truelow_core::operation::Operation;
 use truelow_core::spelling::{Bank, Role};
@@ -18,7 +18,9 @@ use truelow_core::types::Type;
 type Candidate = (Arc<Operation>, usize, usize);
 
 pub struct Reader {
-    by_mnemonic: FxHashMap<String, Vec<Candidate>>,
+    definitions: Definitions,
+    target: Target,
+    by_mnemonic: OnceLock<FxHashMap<String, Vec<Candidate>>>,
     limits: Limits,
 }
 
@@ -123,26 +125,39 @@ fn read_address<'a>(first: &'a str, rest: &mut impl Iterator<Item = &'a str>) ->
 }
 
 impl Reader {
-    /// Where two definitions can read a line, the first does.
     pub fn new(definitions: &Definitions, target: &Target) -> Self {
-        let mut by_mnemonic: FxHashMap<String, Vec<Candidate>> = FxHashMap::default();
-        let instructions = definitions.signatures().into_iter().filter_map(|signature| signature.instruction());
-        for op in instructions.filter(|op| matches!(op.role(), Role::Plain | Role::Barrier)) {
-            let Some((position, spelling)) = spelling(&op, target) else { continue };
-            for (index, form) in format::row(spelling).forms.iter().enumerate() {
-                by_mnemonic.entry([&spelling.mnemonic, form.suffix].concat()).or_default().push((
-                    op.clone(),
-                    position,
-                    index,
-                ));
-            }
-        }
-        Self { by_mnemonic, limits: Limits::of(target) }
+        Self { definitions: definitions.clone(), target: target.clone(), by_mnemonic: OnceLock::new(), limits: Limits::of(target) }
     }
 
+    fn candidates(&self, mnemonic: &str) -> Option<&[Candidate]> {
+        let table = self.by_mnemonic.get_or_init(|| {
+            let mut table = FxHashMap::<_, Vec<_>>::default();
+            for op in self.definitions.instructions_for("gcn").filter(|op| matches!(op.role(), Role::Plain | Role::Barrier)) {
+                let Some((position, spelling)) = spelling(&op, &self.target) else { continue };
+                for (index, form) in format::row(spelling).forms.iter().enumerate() {
+                    table.entry([&spelling.mnemonic, form.suffix].concat()).or_default().push((op.clone(), position, index));
+                }
+            }
+            table
+        });
+        table.get(mnemonic).map(Vec::as_slice)
+    }
+
+    /// Where two definitions can read a line, the first does.
     pub fn instruction(&self, text: &str) -> Result<Instruction, String> {
+        self.instruction_like(text, None)
+    }
+
+    /// Of the definitions with its mnemonic, only that of `meant` is tried, if it is one of them.
+    fn instruction_like(&self, text: &str, meant: Option<&Instruction>) -> Result<Instruction, String> {
         let (mnemonic, rest) = text.split_once(' ').unwrap_or((text, ""));
-        let candidates = self.by_mnemonic.get(mnemonic).ok_or_else(|| format!("unknown instruction `{mnemonic}`"))?;
+        let own = meant.and_then(|meant| {
+            let (position, spelled) = spelling(&meant.op, &self.target)?;
+            let suffix = mnemonic.strip_prefix(&spelled.mnemonic)?;
+            Some([(meant.op.clone(), position, meant.form)]).filter(|_| format::row(spelled).forms[meant.form].suffix == suffix)
+        });
+        let candidates = own.as_ref().map(|own| &own[..]).or_else(|| self.candidates(mnemonic));
+        let candidates = candidates.ok_or_else(|| format!("unknown instruction `{mnemonic}`"))?;
         let mut reason = "its operands cannot be read";
         for instruction in candidates.iter().filter_map(|candidate| read_instruction(candidate, rest)) {
             match self.limits.violation(&instruction) {
@@ -161,8 +176,7 @@ impl Reader {
         operands: &'a str,
     ) -> Option<impl Iterator<Item = Instruction> + use<'a>> {
         Some(
-            self.by_mnemonic
-                .get(mnemonic)?
+            self.candidates(mnemonic)?
                 .iter()
                 .rev()
                 .filter_map(move |candidate| read_instruction(candidate, operands)),
@@ -171,6 +185,11 @@ impl Reader {
 
     /// The code, without labels, directives, comments and metadata.
     pub fn lines(&self, text: &str) -> Result<Vec<Line>, String> {
+        self.lines_like(text, std::iter::empty())
+    }
+
+    /// The same for text that should have these instructions, which spares reading every other definition.
+    pub fn lines_like<'a>(&self, text: &str, mut meant: impl Iterator<Item = &'a Instruction>) -> Result<Vec<Line>, String> {
         let (mut lines, mut texts) = (Vec::new(), text.lines());
         while let Some(whole) = texts.next() {
             let text = whole.split(';').next().unwrap_or_default().trim();
@@ -185,7 +204,7 @@ impl Reader {
                     Line::Idle(extra + 1)
                 }
                 _ if text.starts_with("s_getpc_b64 ") => read_address(text, &mut texts).ok_or_else(unreadable)?,
-                _ => Line::Instruction(self.instruction(text)?),
+                _ => Line::Instruction(self.instruction_like(text, meant.next())?),
             });
         }
         Ok(lines)

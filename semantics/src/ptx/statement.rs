@@ -12,7 +12,7 @@ use std::fmt;
 use std::sync::Arc;
 use truelow_core::lang::Definitions;
 use truelow_core::operation::Operation;
-use truelow_core::spelling::Bank;
+use truelow_core::spelling::{Bank, Spelling};
 use truelow_core::types::Type;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -113,6 +113,12 @@ impl<'a> Atom<'a> {
 }
 
 impl<'a> Statement<'a> {
+    /// The operands of `op`, if this is that instruction.
+    pub fn operands_as(&self, op: &Operation, target: &Target) -> Option<&[Atom<'a>]> {
+        let ((name, atoms), (_, spelled)) = (named(self.mnemonic, &self.atoms), spelling(op, target)?);
+        (name.strip_prefix(prefix(spelled)) == Some(&spelled.mnemonic) && fits(op, atoms)).then_some(atoms)
+    }
+
     /// Reads an instruction without its `;`.
     pub fn parse(text: &'a str) -> Self {
         Self::parse_with(text, Atom::parse)
@@ -143,8 +149,7 @@ impl Instructions {
         let mut table: FxHashMap<String, SmallVec<_>> = FxHashMap::default();
         for op in definitions.signatures().into_iter().filter_map(|signature| signature.instruction()) {
             if let Some((_, spelled)) = spelling(&op, target) {
-                let prefix = if layout(spelled) == Layout::Special { "%" } else { "" };
-                table.entry([prefix, &spelled.mnemonic].concat()).or_default().push(op.clone());
+                table.entry([prefix(spelled), &spelled.mnemonic].concat()).or_default().push(op.clone());
             }
         }
         Self(table)
@@ -160,19 +165,29 @@ impl Instructions {
         mnemonic: &'a str,
         atoms: &'s [Atom<'a>],
     ) -> impl Iterator<Item = (&'s Arc<Operation>, &'s [Atom<'a>])> {
-        let (key, atoms) = match atoms {
-            [_, Atom::Name(special)] if mnemonic == "mov.u32" && special.starts_with('%') => (*special, &atoms[..1]),
-            _ => (mnemonic, atoms),
-        };
-        let fits = move |op: &&Arc<Operation>| {
-            let results = op.results.iter().filter(|ty| !ty.is_memory()).count();
-            let fits = |(position, (atom, (ty, bank))): (usize, (&Atom<'_>, (Type, Bank)))| match atom {
-                Atom::Register(register) => register.class == Class::of_operand(ty) && bank != Bank::Immediate,
-                Atom::Constant(_) => position >= results,
-                Atom::Name(_) => position >= results && ty == Type::I64,
-            };
-            slots(op).count() == atoms.len() && atoms.iter().zip(slots(op)).enumerate().all(fits)
-        };
-        self.0.get(key).into_iter().flatten().filter(fits).map(move |op| (op, atoms))
+        let (key, atoms) = named(mnemonic, atoms);
+        self.0.get(key).into_iter().flatten().filter(move |op| fits(op, atoms)).map(move |op| (op, atoms))
     }
+}
+
+/// The mnemonic, or the special register that is read; and the other operands.
+fn named<'s, 'a>(mnemonic: &'a str, atoms: &'s [Atom<'a>]) -> (&'a str, &'s [Atom<'a>]) {
+    match atoms {
+        [_, Atom::Name(special)] if mnemonic == "mov.u32" && special.starts_with('%') => (special, &atoms[..1]),
+        _ => (mnemonic, atoms),
+    }
+}
+
+fn prefix(spelled: &Spelling) -> &'static str {
+    if layout(spelled) == Layout::Special { "%" } else { "" }
+}
+
+fn fits(op: &Operation, atoms: &[Atom<'_>]) -> bool {
+    let results = op.results.iter().filter(|ty| !ty.is_memory()).count();
+    let fits = |(position, (atom, (ty, bank))): (usize, (&Atom<'_>, (Type, Bank)))| match atom {
+        Atom::Register(register) => register.class == Class::of_operand(ty) && bank != Bank::Immediate,
+        Atom::Constant(_) => position >= results,
+        Atom::Name(_) => position >= results && ty == Type::I64,
+    };
+    slots(op).count() == atoms.len() && atoms.iter().zip(slots(op)).enumerate().all(fits)
 }

@@ -190,8 +190,7 @@ fn read_instruction(op: &Arc<Operation>, spelling: usize, lines: &[&str]) -> Opt
 impl Reader {
     pub fn new(definitions: &Definitions, target: &Target) -> Self {
         let mut by_word: FxHashMap<String, Vec<_>> = FxHashMap::default();
-        let instructions = definitions.signatures().into_iter().filter_map(|signature| signature.instruction());
-        for op in instructions.filter(|op| op.role() == Role::Plain) {
+        for op in definitions.instructions_for("r600").filter(|op| op.role() == Role::Plain) {
             let Some((position, spelled)) = spelling(&op, target) else { continue };
             let word =
                 format::row(spelled).template.split(' ').next().unwrap_or_default().replace("{}", &spelled.mnemonic);

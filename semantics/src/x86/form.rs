@@ -57,12 +57,14 @@ impl Slot {
 
 /// The forms that `target` has of `op`: those with the fewest lanes first, and among them in the order written.
 pub fn forms(op: &Arc<Operation>, target: &Target) -> Vec<Arc<Form>> {
-    let spellings = op.spellings.iter().filter(|spelling| spelling.on.passes(|feature| target.has(feature)));
-    let each_width =
-        |spelling| [128, 256, 512].into_iter().filter_map(move |width| Form::new(op, spelling, width, target));
-    let mut forms: Vec<Arc<Form>> = spellings.flat_map(each_width).map(Arc::new).collect();
+    let mut forms: Vec<Arc<Form>> = each_form(op, target).map(Arc::new).collect();
     forms.sort_by_key(|form| form.lanes);
     forms
+}
+
+pub fn each_form(op: &Arc<Operation>, target: &Target) -> impl Iterator<Item = Form> {
+    let spellings = op.spellings.iter().filter(|spelling| spelling.on.passes(|feature| target.has(feature)));
+    spellings.flat_map(move |it| [128, 256, 512].into_iter().filter_map(move |width| Form::new(op, it, width, target)))
 }
 
 fn has_width(words: Words, width: u32, target: &Target) -> bool {

@@ -19,7 +19,7 @@ fn gaps(table: &str) -> Vec<String> {
         let is_it =
             |op: &Operation| op.name == definition && op.spellings.iter().any(|it| spellings.contains(&it.mnemonic));
         let is_selected = book.rules.iter().filter(|it| it.name == rule).any(|rule| {
-            let mut instances = rule.instances.iter().filter(|instance| instance.operations().any(|op| is_it(op)));
+            let mut instances = rule.instances().iter().filter(|instance| instance.operations().any(|op| is_it(op)));
             instances.any(|instance| {
                 let mut chips = Target::all().into_iter().filter(|chip| chip.admits(instance));
                 chips.any(|chip| lock.objection(rule, &book.definitions, &chip).is_none())

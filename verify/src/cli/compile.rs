@@ -78,7 +78,7 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
     let target = options.features.apply(&options.target)?;
     let source = files::read(&options.file)?;
     let compiler = Compiler::with_book(target.clone(), &options.rules.book(Some(&target))?).explain(options.explain);
-    let Module { assembly: text, functions, .. } = compiler.compile_module(&source.name, &source.text)?;
+    let Module { assembly: text, functions, .. } = compiler.compile_source(&source)?;
     if functions.is_empty() {
         return Err(Failure::Other(format!("{} defines no function", source.name)));
     }

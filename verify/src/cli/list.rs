@@ -53,7 +53,7 @@ fn names<'a>(targets: impl Iterator<Item = &'a Target>) -> String {
 
 fn rules(book: &RuleBook, targets: &[Target]) -> Vec<String> {
     let row = |rule: &Arc<truelow_core::rule::Rule>| {
-        let fires = |target: &&Target| rule.instances.iter().any(|instance| target.admits(instance));
+        let fires = |target: &&Target| rule.instances().iter().any(|instance| target.admits(instance));
         let (on, line) = (names(targets.iter().filter(fires)), rule.source.line(rule.span));
         (!on.is_empty()).then(|| format!("{}\t{}\t{on}\t{}:{line}", rule.name, rule.kind, rule.source.name))
     };

@@ -78,7 +78,7 @@ impl<'a> Chip<'a> {
 
     /// The positions of the instances that can fire here.
     pub fn instances(&self, rule: &Rule) -> Vec<usize> {
-        (0..rule.instances.len()).filter(|index| !self.hosts(&rule.instances[*index]).is_empty()).collect()
+        (0..rule.instances().len()).filter(|index| !self.hosts(&rule.instances()[*index]).is_empty()).collect()
     }
 }
 
@@ -102,7 +102,7 @@ impl<'a> Verifier<'a> {
         let (instances, modes) = (chip.instances(rule), chip.target().modes());
         let (mut finding, mut assumptions) = (Finding::Proven(BTreeSet::new()), BTreeSet::new());
         for position in instances.iter().copied() {
-            let instance = &rule.instances[position];
+            let instance = &rule.instances()[position];
             assumptions.extend(instance.operations().flat_map(|op| op.assumptions.iter().cloned()));
             for (space, assumption) in [(Space::Private, PRIVATE_ASSUMPTION), (Space::Constant, CONSTANT_ASSUMPTION)] {
                 if instance.nodes.iter().any(|node| node.ty == Type::Memory(space)) {

@@ -29,7 +29,7 @@ pub fn fault(
     modes: &[FloatMode],
     selectors: &[Arc<Compiler>],
 ) -> Result<Option<String>, NoSolver> {
-    let instance = &rule.instances[position];
+    let instance = &rule.instances()[position];
     let mut fault = "vacuous: no input meets the guard and leaves the source defined".to_string();
     for mode in modes {
         let mut symbolic = Symbolic::new(instance, *mode);

@@ -1,0 +1,196 @@
+//! Loads files into [`Definitions`], and gives their rules.
+//!
+//! A user's file is read and checked at once. Of the built-in ones, which the tests read in that way too, loading takes
+//! only the names. The rest of each item is read, by the same code, when something first needs it.
+
+use super::ast::{Item, Name, feature_test};
+use super::definitions::{Definition, DefinitionKind, Definitions, Meaning};
+use super::expression::Evaluator;
+use super::items::{self, Template};
+use super::lexer::{Kind, Token, tokenize};
+use super::syntax::Parser;
+use super::{Result, Signature, VectorIntrinsic, rules};
+use crate::rule::{Body, Head, Rule, RuleKind};
+use crate::source::{Diagnostic, Source};
+use smallvec::SmallVec;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+/// The functions that only rules and `vector` items use, and no file can hide.
+const KEYWORDS: [&str; 5] = ["known", "not_poison", "one_use", "pair", "pick"];
+
+/// One copy of an item.
+struct Parsed<'d> {
+    item: Item,
+    evaluator: Evaluator<'d>,
+    text: String,
+    mentions: Vec<String>,
+}
+
+fn built_in_fault<T>(fault: Diagnostic) -> T {
+    panic!("{fault}")
+}
+
+fn rule_kind(template: &Template<'_>) -> Option<RuleKind> {
+    match &*template.body[0].text {
+        "combine" => Some(RuleKind::Combine),
+        "expand" => Some(RuleKind::Expand),
+        "select" => Some(RuleKind::Select),
+        _ => None,
+    }
+}
+
+/// The tokens between an item's keyword and its first bracket.
+fn header<'t, 'a>(template: &'t Template<'a>) -> &'t [Token<'a>] {
+    template.body[1..].split(|token| token.is("(")).next().unwrap_or_default()
+}
+
+impl Definitions {
+    /// Adds a file's definitions, and gives its rules.
+    pub fn load(&mut self, source: &Arc<Source>) -> Result<Vec<Rule>> {
+        let mut rules = Vec::new();
+        self.each_item(source, &source.text, |this, template| match rule_kind(&template) {
+            Some(kind) => this.rule(source, kind, &template).map(|rule| rules.push(rule)),
+            None => (0..template.count).try_for_each(|copy| this.define(source, &template, copy)),
+        })?;
+        Ok(rules)
+    }
+
+    /// The same for the built-in files, each a name and a text.
+    pub fn load_built_in(&mut self, files: impl IntoIterator<Item = (&'static str, &'static str)>) -> Vec<Rule> {
+        let (mut rules, loaded) = (Vec::new(), Arc::new(OnceLock::<Self>::new()));
+        for (name, text) in files {
+            let source = &Source::new(name, text);
+            let outcome = self.each_item(source, text, |this, template| {
+                let Some(kind) = rule_kind(&template) else { return this.name_copies(source, template.into()) };
+                let ((Name { text: name, span }, heads), visible) = (this.heads(source, &template)?, this.count());
+                let (loaded, own) = (loaded.clone(), source.clone());
+                let read = move || loaded.wait().body(&own, &template, visible).unwrap_or_else(built_in_fault).1;
+                let (source, body) = (source.clone(), LazyLock::new(Box::new(read) as _));
+                rules.push(Rule { name, kind, source, span, heads, visible_definitions: visible, body });
+                Ok(())
+            });
+            outcome.unwrap_or_else(built_in_fault);
+        }
+        loaded.get_or_init(|| self.clone());
+        rules
+    }
+
+    pub(super) fn read_built_in(&self, Definition { source, position, unread, .. }: &Definition) -> Meaning {
+        let (template, copy) = unread.as_ref().expect("other definitions are read when they are loaded");
+        self.meaning(source, template, *copy, *position).unwrap_or_else(built_in_fault).1
+    }
+
+    fn each_item<'a>(
+        &mut self,
+        source: &Arc<Source>,
+        text: &'a str,
+        mut take: impl FnMut(&mut Self, Template<'a>) -> Result<()>,
+    ) -> Result<()> {
+        for item in items::split(source, &tokenize(source, text)?)? {
+            match &*item[0].text {
+                "truelow" => items::check_version(source, item)?,
+                "set" => items::define_set(source, item, Arc::make_mut(&mut self.sets))?,
+                _ => take(self, Template::new(source, item, &self.sets)?)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn parse(&self, source: &Arc<Source>, template: &Template<'_>, copy: usize, visible: usize) -> Result<Parsed<'_>> {
+        let tokens: Vec<Token<'_>> = template.written_out(&template.body, copy).collect();
+        let (mut parser, mut evaluator) = (Parser::new(source, &tokens, self.features), Evaluator::new(self, source, visible));
+        let (item, text) = (parser.item(&mut evaluator)?, tokens.iter().flat_map(|token| [&token.text, " "]).collect());
+        Ok(Parsed { item, evaluator, text, mentions: parser.mentions })
+    }
+
+    fn meaning(&self, source: &Arc<Source>, template: &Template<'_>, copy: usize, position: usize) -> Result<(Name, Meaning)> {
+        let Parsed { item, evaluator, text, mentions } = self.parse(source, template, copy, position)?;
+        let (name, kind) = match item {
+            Item::Function(item) => (item.name.clone(), DefinitionKind::Function(item)),
+            Item::Opaque(item) => (item.name.clone(), evaluator.opaque(&item)?),
+            Item::Operation(item) => {
+                (item.name.clone(), DefinitionKind::Operation(Signature::new(self, item, source, position)?.into()))
+            }
+            Item::Vector(item) => {
+                let intrinsic = VectorIntrinsic { item, source: source.clone(), position, whole: OnceLock::new() };
+                (intrinsic.item.name.clone(), DefinitionKind::Vector(intrinsic.into()))
+            }
+            Item::Rule(item) => return Err(source.error(item.name.span, "expected a definition")),
+        };
+        Ok((name, Meaning { kind, text, mentions }))
+    }
+
+    fn define(&mut self, source: &Arc<Source>, template: &Template<'_>, copy: usize) -> Result<()> {
+        let position = self.count();
+        let (name, meaning) = self.meaning(source, template, copy, position)?;
+        let intrinsic = if let DefinitionKind::Operation(it) = &meaning.kind { it.item.intrinsic.clone() } else { None };
+        let is_own = |definition: &Definition| Arc::ptr_eq(&definition.source, source);
+        let fault = match &intrinsic {
+            _ if KEYWORDS.contains(&&name.text[..]) => format!("`{}` is a part of the language", name.text),
+            _ if self.versions(&name.text).any(is_own) => format!("`{}` is defined already", name.text),
+            Some(taken) if self.of_intrinsic(taken).is_some_and(is_own) => {
+                format!("another operation defines `{taken}` already")
+            }
+            _ => {
+                let definition = Definition { source: source.clone(), position, meaning: Box::new(meaning).into(), unread: None };
+                self.add(&name.text, intrinsic.as_deref(), definition);
+                return Ok(());
+            }
+        };
+        Err(source.error(name.span, fault))
+    }
+
+    fn name_copies(&mut self, source: &Arc<Source>, template: Arc<Template<'static>>) -> Result<()> {
+        let clause = template.body.windows(2).find(|pair| pair[0].is("intrinsic") && pair[1].kind == Kind::Text);
+        let (named, mut name) = (header(&template), String::new());
+        for copy in 0..template.count {
+            name.clear();
+            name.extend(template.written_out(named, copy).map(|token| token.text));
+            let intrinsic = clause.and_then(|clause| template.written_out(clause, copy).last());
+            let unread = Some((template.clone(), copy));
+            let definition = Definition { source: source.clone(), position: self.count(), meaning: OnceLock::new(), unread };
+            self.add(name.trim_matches('"'), intrinsic.as_ref().map(|token| token.text.trim_matches('"')), definition);
+        }
+        Ok(())
+    }
+
+    fn body(&self, source: &Arc<Source>, template: &Template<'_>, visible: usize) -> Result<(Name, Body)> {
+        let (mut first, mut body) = (None::<Name>, Body::default());
+        for copy in 0..template.count {
+            let Parsed { item: Item::Rule(item), evaluator, text, mentions } = self.parse(source, template, copy, visible)? else {
+                return Err(source.error(template.body[0].span, "expected a rule"));
+            };
+            body.instances.push(rules::instance(evaluator, &item, template.label(copy))?);
+            if first.get_or_insert_with(|| item.name.clone()).text != item.name.text {
+                return Err(source.error(item.name.span, "all instances of a rule have one name"));
+            }
+            body.text += &text;
+            body.mentions.extend(mentions);
+        }
+        Ok((first.expect("an item has at least one copy"), body))
+    }
+
+    fn rule(&self, source: &Arc<Source>, kind: RuleKind, template: &Template<'_>) -> Result<Rule> {
+        let (Name { text: name, span }, body) = self.body(source, template, self.count())?;
+        let heads = body.instances.iter().map(|it| Head { root: it.root_operation().position, on: it.on.clone() }).collect();
+        let body = LazyLock::new(Box::new(|| body) as _);
+        Ok(Rule { name, kind, source: source.clone(), span, heads, visible_definitions: self.count(), body })
+    }
+
+    /// A rule's name and heads, from what stands before its first bracket.
+    fn heads(&self, source: &Arc<Source>, template: &Template<'_>) -> Result<(Name, Vec<Head>)> {
+        let (header, mut first, mut heads) = (header(template), None, Vec::new());
+        let mut last = SmallVec::<[Token<'_>; 16]>::new();
+        for copy in 0..if template.varies(header) { template.count } else { 1 } {
+            let tokens: SmallVec<[_; 16]> = template.written_out(header, copy).collect();
+            if tokens.iter().map(|token| &token.text).eq(last.iter().map(|token| &token.text)) {
+                continue;
+            }
+            let (name, on, root) = Parser::new(source, &tokens, self.features).head()?;
+            let root = self.visible(&root.text, self.count()).ok_or_else(|| source.error(root.span, "unknown name"))?;
+            heads.push(Head { root: root.position, on: feature_test(&on) });
+            (first, last) = (first.or(Some(name)), tokens);
+        }
+        Ok((first.expect("an item has at least one copy"), heads))
+    }
+}

@@ -3,8 +3,10 @@
 use crate::bits::Bits;
 use crate::operation::{Flags, Operation};
 use crate::types::Type;
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -33,7 +35,7 @@ pub enum NodeKind {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Node {
     pub kind: NodeKind,
     pub ty: Type,
@@ -42,7 +44,21 @@ pub struct Node {
 #[derive(Clone, Debug, Default)]
 pub struct Dag {
     nodes: Vec<Node>,
-    index: FxHashMap<Node, NodeId>,
+    /// Each node that later ones may be merged with, and its hash.
+    index: HashTable<(NodeId, u32)>,
+}
+
+/// An operation settles its type, and seldom differs from another in its flags alone.
+impl Hash for Node {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match &self.kind {
+            NodeKind::Op { op, args, .. } => {
+                op.hash(state);
+                args.iter().for_each(|arg| arg.hash(state));
+            }
+            kind => (kind, self.ty).hash(state),
+        }
+    }
 }
 
 impl NodeId {
@@ -53,7 +69,7 @@ impl NodeId {
 
 impl Node {
     pub fn op(op: &Arc<Operation>, flags: Flags, args: &[NodeId]) -> Self {
-        Self { ty: op.result(), kind: NodeKind::Op { op: op.clone(), flags, args: args.into() } }
+        Self { ty: op.result(), kind: NodeKind::Op { op: op.clone(), flags, args: NodeIds::from_slice(args) } }
     }
 
     pub fn constant(ty: Type, bits: Bits) -> Self {
@@ -80,6 +96,10 @@ impl Node {
 }
 
 impl Dag {
+    pub fn with_capacity(nodes: usize) -> Self {
+        Self { nodes: Vec::with_capacity(nodes), index: HashTable::with_capacity(nodes) }
+    }
+
     pub fn count(&self) -> usize {
         self.nodes.len()
     }
@@ -92,13 +112,24 @@ impl Dag {
         self.nodes.iter().enumerate().map(|(index, node)| (NodeId(index as u32), node))
     }
 
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
+        (0..self.nodes.len() as u32).map(NodeId)
+    }
+
+    pub fn into_nodes(self) -> impl Iterator<Item = (NodeId, Node)> {
+        (0..).map(NodeId).zip(self.nodes)
+    }
+
     /// The one node equal to `node`.
     pub fn intern(&mut self, node: Node) -> NodeId {
-        let nodes = &mut self.nodes;
-        *self.index.entry(node).or_insert_with_key(|node| {
-            nodes.push(node.clone());
-            NodeId(nodes.len() as u32 - 1)
-        })
+        let (hash, spread) = (FxBuildHasher.hash_one(&node) as u32, |hash| u64::from(hash) * 0x1_0000_0001);
+        let is_it = |(id, _): &(NodeId, u32)| self.nodes[id.index()] == node;
+        let entry = self.index.entry(spread(hash), is_it, |(_, hash)| spread(*hash));
+        let add = || {
+            self.nodes.push(node);
+            (NodeId(self.nodes.len() as u32 - 1), hash)
+        };
+        entry.or_insert_with(add).get().0
     }
 
     /// Like [`Self::intern`], but two operations that can each choose their result stay apart, so that the graph
@@ -124,7 +155,7 @@ impl Dag {
 
     /// Ends a block: no later node is merged with an earlier one.
     pub fn seal(&mut self) {
-        self.index = FxHashMap::default();
+        self.index = HashTable::new();
     }
 
     /// For each node, how many of `roots`, and of the nodes that they need, use it.

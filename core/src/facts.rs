@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// A set of values of one width.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Known {
     pub width: u32,
     pub zeros: u128,
@@ -19,7 +19,7 @@ pub struct Known {
 }
 
 /// What is known of a value in a function: it is poison, or `known` admits it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Facts {
     pub known: Known,
     pub never_poison: bool,

@@ -103,7 +103,9 @@ impl Compiler {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn compile_ir(&self, file_name: &str, text: &str) -> Result<Vec<Compiled>, InputError> {
-        self.read_each(&Source::new(file_name, text), |_, entries| each_function(entries, |it| self.compile_function(it)))
+        self.read_each(&Source::new(file_name, text), |_, entries| {
+            each_function(entries, |it| self.compile_function(it))
+        })
     }
 
     /// Compiles the LLVM IR `text` into one file, in which its functions can call each other and share its variables.
@@ -120,7 +122,11 @@ impl Compiler {
         self.compile_source(&Source::new(file_name, text))
     }
 
-    fn read_each<T>(&self, source: &Arc<Source>, consume: impl FnOnce(ir::Module, Entries<'_>) -> T) -> Result<T, InputError> {
+    fn read_each<T>(
+        &self,
+        source: &Arc<Source>,
+        consume: impl FnOnce(ir::Module, Entries<'_>) -> T,
+    ) -> Result<T, InputError> {
         let target = &self.target;
         let read = ir::read_each(source, &self.definitions, target.triple(), target.has("nvptx"), |module, entries| {
             check_triple(&module, source, target).map_err(|error| error.0).map(|()| consume(module, entries))

@@ -1,9 +1,13 @@
 //! The graph that the selector works on: nodes, and their facts on demand.
 
-use smallvec::SmallVec;
+use rustc_hash::FxHasher;
+use std::cell::RefCell;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 use truelow_core::dag::{Dag, NodeId, NodeKind};
 use truelow_core::facts::{Facts, Known};
 use truelow_core::mode::FloatMode;
+use truelow_core::operation::{Flags, Operation};
 use truelow_core::rule::Standing;
 
 pub struct Graph {
@@ -22,6 +26,37 @@ pub struct Graph {
     /// The facts of the first nodes, and whether those have several lanes.
     facts: Vec<Facts>,
     packed: Vec<bool>,
+}
+
+/// How many results of [`Operation::facts`] a thread keeps. The lanes of a vector nearly always share theirs.
+const REMEMBERED: usize = 1 << 12;
+
+struct Remembered {
+    op: Arc<Operation>,
+    flags: Flags,
+    mode: FloatMode,
+    args: Vec<Facts>,
+    result: Facts,
+}
+
+fn remembered_facts<'a>(
+    op: &Arc<Operation>,
+    flags: Flags,
+    mode: FloatMode,
+    args: impl Iterator<Item = &'a Facts> + Clone,
+) -> Facts {
+    thread_local!(static KNOWN: RefCell<Vec<Option<Box<Remembered>>>> = RefCell::new((0..REMEMBERED).map(|_| None).collect()));
+    let mut hasher = FxHasher::default();
+    (op, flags).hash(&mut hasher);
+    args.clone().for_each(|arg| arg.hash(&mut hasher));
+    KNOWN.with_borrow_mut(|known| match &mut known[hasher.finish() as usize % REMEMBERED] {
+        Some(it) if (&it.op, it.flags, it.mode) == (op, flags, mode) && args.clone().eq(&it.args) => it.result,
+        slot => {
+            let args: Vec<Facts> = args.copied().collect();
+            slot.insert(Remembered { op: op.clone(), flags, mode, result: op.facts(&args, flags, mode), args }.into())
+                .result
+        }
+    })
 }
 
 impl Graph {
@@ -64,8 +99,7 @@ impl Graph {
                 NodeKind::Argument(index) => self.arguments[*index],
                 NodeKind::Constant(bits) => Facts { known: Known::exactly(bits), never_poison: true },
                 NodeKind::Op { op, flags, args } => {
-                    let args: SmallVec<[Facts; 3]> = args.iter().map(|arg| self.facts[arg.index()]).collect();
-                    op.facts(&args, *flags, self.mode)
+                    remembered_facts(op, *flags, self.mode, args.iter().map(|arg| &self.facts[arg.index()]))
                 }
                 _ => Facts::unknown(node.ty.width()),
             });

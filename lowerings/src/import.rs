@@ -40,7 +40,7 @@ pub fn import(
     let mut graph = Graph::new(mode, carriers.iter().map(|carrier| carrier.facts).collect());
     let is_scalar = |index: &usize| matches!(carriers[*index].places[0], Place::Register(..V0)) && target.has("gcn");
     graph.uniform_arguments = (0..carriers.len()).filter(is_scalar).collect();
-    let mut importer = Importer { make: Maker { graph, definitions }, frame };
+    let mut importer = Importer { make: Maker::new(graph, definitions), frame };
     let constant_loads: FxHashSet<NodeId> =
         function.constant_loads.iter().copied().filter(|_| target.has("gcn")).collect();
     let merged = merged_loads(function, |space, bits, alignment| {

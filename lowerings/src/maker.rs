@@ -2,25 +2,27 @@
 
 use crate::graph::Graph;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use truelow_core::bits::Bits;
 use truelow_core::dag::{Node, NodeId};
 use truelow_core::function::Function;
-use truelow_core::lang::Definitions;
+use truelow_core::lang::{Definitions, Recent};
 use truelow_core::operation::Flags;
 use truelow_core::types::Type;
 
 pub struct Maker<'a> {
     pub graph: Graph,
     pub definitions: &'a Definitions,
+    recent: Recent,
 }
 
-impl Maker<'_> {
+impl<'a> Maker<'a> {
+    pub fn new(graph: Graph, definitions: &'a Definitions) -> Self {
+        Self { graph, definitions, recent: Recent::default() }
+    }
+
     pub fn op(&mut self, name: &str, args: &[NodeId], result: Type) -> NodeId {
-        let types: SmallVec<[Type; 4]> = args.iter().map(|arg| self.graph.dag[*arg].ty).collect();
-        let op =
-            self.definitions.operation(name, &types, Some(result)).expect("the conventions use generic operations");
-        self.graph.dag.intern(Node::op(&op, Flags::NONE, args))
+        let op = self.recent.find(self.definitions, name, args.iter().map(|arg| self.graph.dag[*arg].ty), Some(result));
+        self.graph.dag.intern(Node::op(op.expect("the conventions use generic operations"), Flags::NONE, args))
     }
 
     pub fn number(&mut self, ty: Type, value: u128) -> NodeId {

@@ -7,9 +7,10 @@ use crate::graph::Graph;
 use crate::rulebook::RuleBook;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
+use std::cell::RefCell;
 use std::sync::{Arc, OnceLock};
 use truelow_core::bits::Bits;
-use truelow_core::dag::{NodeId, NodeKind};
+use truelow_core::dag::{Node, NodeId, NodeKind};
 use truelow_core::lang::VectorIntrinsic;
 use truelow_core::operation::{Formula, Operation};
 use truelow_core::rule::{self, Condition, Instance, Rule, RuleKind, RuleNodeKind};
@@ -50,6 +51,34 @@ struct Candidate {
     swaps: u32,
     /// Whether it is for a value of one lane, and for one of several.
     fits: [bool; 2],
+    /// What the root's first operands must be, and whether the first two may change places.
+    tops: [Top; 3],
+    commutes: bool,
+}
+
+/// The address of a node's operation, or a stand-in. Comparing these rules out most candidates.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Top(usize);
+
+impl Top {
+    const ANY: Self = Self(0);
+    const CONSTANT: Self = Self(1);
+
+    fn of(node: &Node) -> Self {
+        match &node.kind {
+            NodeKind::Op { op, .. } => Self(Arc::as_ptr(op).addr()),
+            NodeKind::Constant(_) => Self::CONSTANT,
+            _ => Self::ANY,
+        }
+    }
+
+    fn wanted_by(kind: &RuleNodeKind) -> Self {
+        match kind {
+            RuleNodeKind::Op { op, .. } => Self(Arc::as_ptr(op).addr()),
+            RuleNodeKind::ConstantLeaf | RuleNodeKind::Literal(_) => Self::CONSTANT,
+            _ => Self::ANY,
+        }
+    }
 }
 
 /// Operand `operand` of the pattern's node `parent` must match its node `child`.
@@ -102,7 +131,16 @@ impl Candidate {
                 tests.push(Test { parent, operand, child, swap: if operand < 2 { swap } else { 0 }, is_repeat });
             }
         }
-        Self { firing, tests, swaps, fits }
+        let top = |index| tests.iter().find(|test| (test.parent + 1, test.operand) == (pattern.len(), index));
+        let tops =
+            std::array::from_fn(|index| top(index).map_or(Top::ANY, |it| Top::wanted_by(&pattern[it.child].kind)));
+        let commutes = firing.instance().root_operation().commutes;
+        Self { firing, tests, swaps, fits, tops, commutes }
+    }
+
+    fn may_match(&self, [a, b, c]: [Top; 3]) -> bool {
+        let fits = |index: usize, found: Top| self.tops[index] == Top::ANY || self.tops[index] == found;
+        (fits(0, a) && fits(1, b) || self.commutes && fits(0, b) && fits(1, a)) && fits(2, c)
     }
 
     /// Adds to `seen` the bits of `order` on which the outcome depends.
@@ -184,9 +222,12 @@ impl Matcher {
     fn first_match(&self, table: usize, graph: &mut Graph, root: NodeId) -> Option<Match<'_>> {
         let op = graph.dag[root].operation()?;
         let candidates = &self.tables(op.position)?.get(op)?[table];
-        let side = usize::from(graph.is_packed(root));
+        let side = usize::from(!candidates.is_empty() && graph.is_packed(root));
+        let tops = std::array::from_fn(|index| {
+            graph.dag[root].args().get(index).map_or(Top::ANY, |arg| Top::of(&graph.dag[*arg]))
+        });
         let has_uniforms = !graph.uniform_arguments.is_empty() || !graph.argument_lanes.is_empty();
-        for candidate in candidates.iter().filter(|candidate| candidate.fits[side]) {
+        for candidate in candidates.iter().filter(|candidate| candidate.fits[side] && candidate.may_match(tops)) {
             let instance = candidate.firing.instance();
             // Most functions have no uniform values but constants.
             if !has_uniforms && matches!(instance.guard.first(), Some(Condition::Uniform(_))) {
@@ -199,12 +240,10 @@ impl Matcher {
                     break;
                 }
                 let Some(bound) = candidate.bind(graph, root, order, &mut seen) else { continue };
-                let (mode, standings): (_, SmallVec<[_; 8]>) =
-                    (graph.mode, bound.iter().map(|node| graph.standing(*node)).collect());
-                let mut conditions = instance.guard.iter().chain(&instance.preferences);
-                if conditions.all(|condition| {
-                    condition.is_met(mode, |index| graph.facts(bound[index]), |index| standings[index])
-                }) {
+                let (mode, graph) = (graph.mode, RefCell::new(&mut *graph));
+                let facts = |index: usize| graph.borrow_mut().facts(bound[index]);
+                let standing = |index: usize| graph.borrow_mut().standing(bound[index]);
+                if instance.guard.iter().chain(&instance.preferences).all(|it| it.is_met(mode, facts, standing)) {
                     return Some(Match { firing: &candidate.firing, bound });
                 }
             }

@@ -8,7 +8,7 @@ use crate::graph::Graph;
 use crate::matcher::{Firing, Match, Matcher};
 use smallvec::SmallVec;
 use truelow_core::bits::Bits;
-use truelow_core::dag::{Node, NodeId, NodeIds, NodeKind};
+use truelow_core::dag::{Dag, Node, NodeId, NodeIds, NodeKind};
 use truelow_core::operation::{Scalar, Value};
 use truelow_core::rule::{RuleKind, RuleNodeKind};
 
@@ -41,13 +41,21 @@ pub fn rewrite(
 ) -> Result<Graph, CompileError> {
     for expands in [false, true] {
         let mut fresh = Graph::new(graph.mode, std::mem::take(&mut graph.arguments));
+        (fresh.dag, fresh.uses) = (Dag::with_capacity(graph.dag.count()), Vec::with_capacity(graph.dag.count()));
         fresh.uniform_arguments = std::mem::take(&mut graph.uniform_arguments);
         fresh.argument_lanes = std::mem::take(&mut graph.argument_lanes);
-        let mut rewriter = Rewriter { matcher, graph: fresh, expands, fuel: 0, depth: 0, settled: Vec::new(), on_fire };
+        let mut rewriter = Rewriter {
+            matcher,
+            graph: fresh,
+            expands,
+            fuel: 0,
+            depth: 0,
+            settled: Vec::with_capacity(graph.dag.count()),
+            on_fire,
+        };
         let uses = graph.dag.use_counts(roots);
-        let mut images: Vec<NodeId> = graph.dag.iter().map(|(id, _)| id).collect();
-        for (id, node) in graph.dag.iter().filter(|(id, _)| uses[id.index()] > 0) {
-            let mut node = node.clone();
+        let mut images: Vec<NodeId> = graph.dag.ids().collect();
+        for (id, mut node) in graph.dag.into_nodes().filter(|(id, _)| uses[id.index()] > 0) {
             if let NodeKind::Op { args, .. } = &mut node.kind {
                 args.iter_mut().for_each(|arg| *arg = images[arg.index()]);
             }
@@ -73,7 +81,9 @@ impl Rewriter<'_> {
         if let Some(settled) = self.settled[id.index()] {
             return Ok(settled);
         }
-        let settled = if self.fuel > 0
+        let settled = if self.graph.dag[id].operation().is_none() {
+            id
+        } else if self.fuel > 0
             && let Some(found) = self.matcher.find(RuleKind::Combine, &mut self.graph, id)
         {
             self.fuel -= 1;
@@ -93,15 +103,16 @@ impl Rewriter<'_> {
 
     fn fold(&self, id: NodeId) -> Option<Node> {
         let Node { kind: NodeKind::Op { op, flags, args }, ty } = &self.graph.dag[id] else { return None };
+        let is_constant = |arg: &NodeId| matches!(self.graph.dag[*arg].kind, NodeKind::Constant(_) | NodeKind::Poison);
+        args.iter().all(is_constant).then_some(())?;
         let constant = |arg: &NodeId| {
             let (bits, poison) = match &self.graph.dag[*arg] {
                 Node { kind: NodeKind::Constant(bits), .. } => (bits.clone(), false),
-                Node { kind: NodeKind::Poison, ty } => (Bits::zero(ty.width()), true),
-                _ => return None,
+                Node { ty, .. } => (Bits::zero(ty.width()), true),
             };
-            Some(Value::Scalar(Scalar { bits, poison: Bits::from_bool(poison) }))
+            Value::Scalar(Scalar { bits, poison: Bits::from_bool(poison) })
         };
-        let args: SmallVec<[_; 3]> = args.iter().map(constant).collect::<Option<_>>()?;
+        let args: SmallVec<[_; 3]> = args.iter().map(constant).collect();
         let Scalar { bits, poison } = op.fold(&args, *flags, self.graph.mode)?;
         Some(Node { kind: if poison.is_true() { NodeKind::Poison } else { NodeKind::Constant(bits) }, ty: *ty })
     }

@@ -148,8 +148,11 @@ impl RuleBook {
             // stops.
             let may_be_excused = self.added > 0 && position >= self.added;
             let counts = |instance: &&Instance| !may_be_excused || instance.root_operation().memory.is_none();
-            for instance in
-                rule.instances().iter().filter(|instance| instance.applies(|feature| target.has(feature))).filter(counts)
+            for instance in rule
+                .instances()
+                .iter()
+                .filter(|instance| instance.applies(|feature| target.has(feature)))
+                .filter(counts)
             {
                 let made = instance.replacement().filter_map(|(_, node)| node.operation());
                 edges.entry(instance.root_operation()).or_default().extend(made.map(|op| (&**op, &**rule)));

@@ -7,8 +7,11 @@ use crate::error::CompileError;
 use crate::graph::Graph;
 use crate::machine::{MachineCode, MachineOp, Source, Word, Words, unit_count};
 use crate::matcher::{Firing, Match, Matcher};
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
+use std::hash::BuildHasher;
 use std::sync::Arc;
 use truelow_core::bits::Bits;
 use truelow_core::dag::{Node, NodeId, NodeKind};
@@ -24,7 +27,7 @@ use truelow_semantics::target::Target;
 /// construction.
 fn find_uniform_operations(matcher: &Matcher, graph: &mut Graph) {
     graph.uniform_operations = vec![false; graph.dag.count()];
-    for id in graph.dag.iter().map(|(id, _)| id).collect::<Vec<_>>() {
+    for id in graph.dag.ids() {
         let is_value = graph.uses[id.index()] > 0 && graph.dag[id].ty.width() > 1;
         let Some(found) = is_value.then(|| matcher.find(RuleKind::Select, graph, id)).flatten() else { continue };
         let (instance, mut needed) = (found.firing.instance(), Vec::new());
@@ -47,11 +50,15 @@ pub fn cover<'m>(
     }
     let mut is_needed = vec![false; graph.dag.count()];
     roots.iter().for_each(|root| is_needed[root.index()] = true);
-    let mut matches = Vec::new();
-    for id in graph.dag.iter().map(|(id, _)| id).rev().collect::<Vec<_>>() {
-        let Some(op) = graph.dag[id].operation().filter(|_| is_needed[id.index()]).cloned() else { continue };
-        let gap = || CompileError::Gap { operation: op.to_string(), target: target.name() };
-        let plain = matcher.find(RuleKind::Select, graph, id).ok_or_else(gap)?;
+    let mut matches = Vec::with_capacity(is_needed.len());
+    for id in graph.dag.ids().rev() {
+        if !is_needed[id.index()] || graph.dag[id].operation().is_none() {
+            continue;
+        }
+        let Some(plain) = matcher.find(RuleKind::Select, graph, id) else {
+            let operation = graph.dag[id].operation().map(ToString::to_string).unwrap_or_default();
+            return Err(CompileError::Gap { operation, target: target.name() });
+        };
         for found in [Some(plain), matcher.find_modifier(graph, id)].into_iter().flatten() {
             on_fire(found.firing);
             for (_, step) in found.firing.instance().replacement() {
@@ -80,8 +87,10 @@ struct Writer<'a> {
     arguments: Vec<usize>,
     code: MachineCode,
     group: usize,
-    written: FxHashMap<Written, usize>,
-    selected: FxHashMap<NodeId, Words>,
+    /// The position of the latest of each set of equal instructions, and its hash.
+    written: HashTable<(usize, u64)>,
+    /// By node.
+    selected: Vec<Words>,
     /// The nodes that are also represented by a modified operand, each with its outer modifier.
     modified: FxHashMap<NodeId, (Source, &'a Operation)>,
 }
@@ -92,17 +101,19 @@ pub fn write(graph: &Graph, matches: &[(NodeId, Match<'_>)], roots: &[NodeId]) -
     let (arguments, words) =
         (sizes().scan(0, |next, size| Some(std::mem::replace(next, *next + size))).collect(), sizes().sum());
     let (units, memories) = (words + Space::ALL.len(), Space::ALL.map(|space| words + space as usize));
-    let code = MachineCode { arguments: words, units, ops: Vec::new(), results: Vec::new(), memories };
-    let (written, selected, modified) = Default::default();
-    let mut writer = Writer { graph, arguments, code, group: 0, written, selected, modified };
+    let code =
+        MachineCode { arguments: words, units, ops: Vec::with_capacity(matches.len()), results: Vec::new(), memories };
+    let (written, selected) = (HashTable::with_capacity(matches.len()), vec![Words::new(); graph.dag.count()]);
+    let mut writer = Writer { graph, arguments, code, group: 0, written, selected, modified: FxHashMap::default() };
+    let (mut sources, mut positions) = Default::default();
     for (id, found) in matches {
-        let (instance, source) = (found.firing.instance(), writer.replacement(found));
+        let (instance, source) = (found.firing.instance(), writer.replacement(found, &mut sources, &mut positions));
         match instance.nodes[instance.result].operation() {
             Some(modifier) if instance.is_modifier() => _ = writer.modified.insert(*id, (source, modifier)),
             // What a barrier does to each address space must happen at once.
             last => {
                 writer.group += usize::from(last.is_none_or(|op| op.role() != Role::Ordering));
-                writer.selected.insert(*id, source.words);
+                writer.selected[id.index()] = source.words;
             }
         }
     }
@@ -126,7 +137,7 @@ impl Writer<'_> {
             Node { kind: NodeKind::EntryMemory, ty: Type::Memory(space) } => {
                 smallvec![Word::Unit(self.code.entry_memory(*space))]
             }
-            _ => self.selected[&id].clone(),
+            _ => Words::from_slice(&self.selected[id.index()]),
         }
     }
 
@@ -158,31 +169,29 @@ impl Writer<'_> {
     fn instruction(&mut self, written: Written, found: &Match<'_>) -> usize {
         let reads_scc =
             |instance: &Instance| instance.operations().any(|op| op.parameters.iter().any(|it| it.ty == Type::Scc));
-        match self.written.get(&written) {
-            Some(position) if self.code.ops[*position].group == self.group || !reads_scc(found.firing.instance()) => {
-                *position
+        let (hash, ops) = (FxBuildHasher.hash_one(&written), &mut self.code.ops);
+        let (op, args, modifiers) = written;
+        let is_equal =
+            |(at, _): &(usize, u64)| (&ops[*at].op, &ops[*at].args, ops[*at].modifiers) == (&op, &args, modifiers);
+        match self.written.entry(hash, is_equal, |(_, hash)| *hash) {
+            Entry::Occupied(it) if ops[it.get().0].group == self.group || !reads_scc(found.firing.instance()) => {
+                it.get().0
             }
-            _ => {
-                let ((op, args, modifiers), first_unit) = (written.clone(), self.code.units);
+            entry => {
+                entry.insert((ops.len(), hash));
+                let (first_unit, rule) = (self.code.units, found.firing.rule.clone());
                 self.code.units += op.results.iter().map(|ty| unit_count(*ty)).sum::<usize>();
-                self.written.insert(written, self.code.ops.len());
-                self.code.ops.push(MachineOp {
-                    op,
-                    args,
-                    modifiers,
-                    first_unit,
-                    group: self.group,
-                    rule: found.firing.rule.clone(),
-                });
-                self.code.ops.len() - 1
+                ops.push(MachineOp { op, args, modifiers, first_unit, group: self.group, rule });
+                ops.len() - 1
             }
         }
     }
 
-    fn replacement(&mut self, found: &Match<'_>) -> Source {
+    /// `sources` and `positions` are room for the operand and the instruction of each node of the rule.
+    fn replacement(&mut self, found: &Match<'_>, sources: &mut Vec<Source>, positions: &mut Vec<usize>) -> Source {
         let instance = found.firing.instance();
-        let mut sources: Vec<Source> = vec![Source::default(); instance.nodes.len()];
-        let mut positions = vec![0; instance.nodes.len()];
+        sources.resize(sources.len().max(instance.nodes.len()), Source::default());
+        positions.resize(sources.len(), 0);
         for (index, step) in instance.replacement() {
             sources[index] = match &step.kind {
                 RuleNodeKind::Register(bound) => Source::plain(self.words(found.bound[*bound])),
@@ -207,7 +216,7 @@ impl Writer<'_> {
                     self.result(positions[index], 0)
                 }
                 RuleNodeKind::Op { op, args, .. } => {
-                    let operand = |(position, arg): (usize, &usize)| self.operand(found, op, position, *arg, &sources);
+                    let operand = |(position, arg): (usize, &usize)| self.operand(found, op, position, *arg, sources);
                     let mut operands: SmallVec<[Source; 3]> = args.iter().enumerate().map(operand).collect();
                     if matches!(op.role(), Role::Negate | Role::Magnitude | Role::View) {
                         operands[0].modifiers.negate |= op.role() == Role::Negate;
@@ -223,6 +232,6 @@ impl Writer<'_> {
                 }
             };
         }
-        sources.swap_remove(instance.result)
+        std::mem::take(&mut sources[instance.result])
     }
 }

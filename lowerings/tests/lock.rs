@@ -1,6 +1,7 @@
 //! Only proven rules run: `proofs.lock` must vouch for every built-in rule. These tests need no solver.
 
 use std::sync::Arc;
+use truelow_core::rule::Head;
 use truelow_core::source::Source;
 use truelow_lowerings::Target;
 use truelow_lowerings::internal::{BUILT_IN_LOCK, Lock, RULE_FILES, RuleBook};
@@ -45,6 +46,24 @@ fn the_built_in_book_is_valid() {
         let types =
             [Type::I1, Type::I8, Type::I32, Type::Int(128), Type::Float(FloatFormat::BFloat), Type::F32, Type::F64];
         signature.instances_over(&book.definitions, &types).unwrap_or_else(|error| panic!("{error}"));
+    }
+}
+
+/// Built-in files are read on demand, so nothing else would find a fault in an item that no function needs.
+#[test]
+fn reading_on_demand_gives_what_reading_at_once_does() {
+    let (lazy, mut eager) = (RuleBook::built_in(), edited("\n", "\n"));
+    assert_eq!((lazy.definitions.count(), lazy.rules.len()), (eager.definitions.count(), eager.rules.len()));
+    assert_eq!(lazy.definitions.vector_intrinsics(), eager.definitions.vector_intrinsics());
+    for (lazy, eager) in lazy.rules.iter().zip(&eager.rules) {
+        assert_eq!((&lazy.name, lazy.kind, lazy.text()), (&eager.name, eager.kind, eager.text()));
+        for own in &eager.heads {
+            let covers = |head: &Head| head.root == own.root && own.on.0.starts_with(&head.on.0);
+            assert!(lazy.heads.iter().any(covers), "{}", lazy.name);
+        }
+    }
+    for (name, text) in truelow_semantics::FOREIGN_FILES {
+        eager.definitions.load(&Source::new(*name, *text)).unwrap();
     }
 }
 

@@ -6,6 +6,7 @@
 #![doc(hidden)]
 
 pub mod emulator;
+pub mod evidence;
 pub mod foreign;
 mod formats;
 pub mod frame;

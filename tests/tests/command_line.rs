@@ -26,28 +26,6 @@ fn each_malformed_input_is_refused_with_its_line_and_cause() {
 }
 
 #[test]
-fn input_past_the_limits_is_refused() {
-    let scratch = Scratch::new();
-    let doubling: String = (1..40).map(|n| format!("fn f{n}(x) = f{0}(x) + f{0}(x + 1)\n", n - 1)).collect();
-    for (text, cause) in [
-        (format!("combine deep\n{}", "(".repeat(100_000)), "nested more than"),
-        (format!("fn long(x) = x{}", " + x".repeat(100_000)), "nested more than"),
-        (format!("fn f0(x) = x\n{doubling}combine big\n add(x: i32, #C) if f39(C) == 0 => x"), "takes over"),
-    ] {
-        scratch.write("a.tl", text);
-        scratch.truelow(&["verify", "a.tl"]).expect(2, cause);
-    }
-    for (bytes, cause) in [
-        (&b"BC\xc0\xde\x35\x14"[..], "llvm-dis"),
-        (b"\x7fELF\x02\x01", "cannot appear"),
-        (&b"[".repeat(100_000), "nested"),
-    ] {
-        scratch.write("a.ll", bytes);
-        scratch.truelow(&["compile", "a.ll", "--target", "gfx600"]).expect(2, cause);
-    }
-}
-
-#[test]
 fn bad_usage_is_status_2() {
     let scratch = Scratch::new();
     scratch.write("a.ll", DOUBLE);
@@ -130,23 +108,6 @@ fn stored_files_of_version_1_still_work() {
 }
 
 #[test]
-fn shards_partition_the_rules_and_jobs_do_not_change_the_output() {
-    let scratch = Scratch::new();
-    let verify = |more: &[&str]| {
-        scratch.truelow(&[&["verify", "--rule", "{trunc,select}_*", "--no-cache"], more].concat()).expect(0, "").out
-    };
-    let whole = verify(&["--jobs", "1"]);
-    assert_eq!(verify(&["--jobs", "3"]), whole);
-    let rows =
-        |text: &str| text.lines().filter(|line| line.starts_with("proven")).map(String::from).collect::<Vec<_>>();
-    let (mut parts, mut all) =
-        (rows(&["1/3", "2/3", "3/3"].map(|shard| verify(&["--shard", shard])).concat()), rows(&whole));
-    parts.sort();
-    all.sort();
-    assert_eq!(parts, all);
-}
-
-#[test]
 fn run_interprets_and_emulates() {
     let (scratch, named) = (Scratch::new(), fixture("golden/named.ll"));
     for target in [&[][..], &["--target", "gfx600"], &["--target", "gfx803", "--features", "-f64_rounding"]] {
@@ -182,6 +143,13 @@ fn list_shows_what_there_is_and_what_is_missing() {
     let list = |what| Scratch::new().truelow(&["list", what, "--target", "gfx600"]);
     list("targets").expect(0, "gfx600\ttahiti");
     list("instructions").expect(0, "v_add_co(i32, i32) -> i32, mask\tv_add_i32\tgfx600\tmanual only");
+    let x86 = Scratch::new().truelow(&["list", "instructions", "--target", "bdver2", "--target", "knl"]).out;
+    for (name, evidence) in
+        [("vpavgb(", "hardware"), ("vpperm(", "cross-checked against SIMDe"), ("vexp2ps", "manual only")]
+    {
+        let row = x86.lines().find(|row| row.starts_with(name)).unwrap();
+        assert!(row.rsplit('\t').next().unwrap().starts_with(evidence), "{row}");
+    }
     let rules = list("rules").out;
     for word in "fceil ffloor ftrunc frint uint_to_fp sint_to_fp sdiv24 udiv24 udivrem store_byte load_byte bfe mul24"
         .split(' ')

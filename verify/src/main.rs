@@ -1,5 +1,8 @@
 //! The `truelow` command.
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     truelow::cli::main()
 }

@@ -1,14 +1,14 @@
 //! The verdict on one rule or function, as text and as JSON.
 
 use crate::prove::Method;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::fmt;
 use truelow_core::bits::Bits;
 use truelow_core::operation::Scalar;
 use truelow_core::types::Type;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Proven,
@@ -17,7 +17,7 @@ pub enum Verdict {
     Unsupported,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
     pub name: String,
     pub verdict: Verdict,
@@ -26,7 +26,7 @@ pub struct Report {
     pub seconds: f64,
     pub assumptions: BTreeSet<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub target: Option<&'static str>,
+    pub target: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub instances: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -35,12 +35,15 @@ pub struct Report {
     pub depends_on_approximation: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// In a shard: which job of the whole run this is, from 1, and how many there are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub job: Option<(usize, usize)>,
 }
 
 /// What is wrong with the replacement.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Difference {
     UndefinedBehaviour,
@@ -53,7 +56,7 @@ pub enum Difference {
 }
 
 /// A run of both sides by the interpreter.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Counterexample {
     pub differs: Difference,
     /// Which instance and float mode, where that matters.
@@ -67,7 +70,7 @@ pub struct Counterexample {
 }
 
 /// One value of a run.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Shown {
     pub name: String,
     #[serde(rename = "type")]
@@ -135,6 +138,7 @@ impl Report {
             depends_on_approximation,
             reason,
             warnings: Vec::new(),
+            job: None,
         }
     }
 }

@@ -13,6 +13,7 @@ use super::{Fault, Parsed, Unsupported};
 use crate::dag::{Dag, Node, NodeId, NodeKind};
 use crate::effect::Effect;
 use crate::function::{Block, Nvptx, Objects, Origin, Slot, Terminator, Vectors};
+use crate::lang::Recent;
 use crate::types::{Space, Type};
 use crate::variable::Variable;
 use rustc_hash::FxHashMap;
@@ -22,6 +23,8 @@ use std::collections::BTreeSet;
 
 /// The most operations that one function may have, with its vectors written out.
 const MAX_NODES: usize = 1 << 22;
+
+const USUAL_NODES: usize = 112;
 
 pub type Lanes = SmallVec<[NodeId; 4]>;
 
@@ -36,6 +39,7 @@ pub struct Body<'a> {
     pub cursor: Cursor<'a>,
     pub context: &'a Context<'a>,
     pub dag: Dag,
+    pub recent: Recent,
     pub blocks: Vec<Block>,
     pub origins: Vec<Origin>,
     pub names: Vec<(String, Vec<NodeId>)>,
@@ -95,9 +99,10 @@ impl<'a> Body<'a> {
             origin: cursor.origin(),
             cursor,
             context,
-            dag: Dag::default(),
+            dag: Dag::with_capacity(USUAL_NODES),
+            recent: Recent::default(),
             blocks: Vec::new(),
-            origins: Vec::new(),
+            origins: Vec::with_capacity(USUAL_NODES),
             names: Vec::new(),
             unmodelled: None,
             undefs: Vec::new(),
@@ -205,7 +210,7 @@ impl<'a> Body<'a> {
     fn define(&mut self, name: Option<Cow<'a, str>>, value: Operand) -> Parsed<String> {
         let name = name.unwrap_or_else(|| self.next_number.to_string().into());
         self.count_number(&name);
-        let shown = format!("%{name}");
+        let shown = ["%", &name].concat();
         self.names.push((shown.clone(), value.lanes.to_vec()));
         if self.values.insert(name, (value, self.blocks.len())).is_some() {
             return Err(Fault::Malformed(self.origin.span, format!("`{shown}` is defined twice")));

@@ -205,14 +205,17 @@ impl Body<'_> {
     }
 
     pub fn op_with(&mut self, name: &str, flags: Flags, args: &[NodeId], result: Option<Type>) -> Parsed<NodeId> {
-        let types: smallvec::SmallVec<[Type; 3]> = args.iter().map(|arg| self.dag[*arg].ty).collect();
-        let Some(op) = self.context.definitions.operation(name, &types, result) else {
-            let types: Vec<String> = types.iter().chain(&result).map(|ty| Shape::Scalar(*ty).to_string()).collect();
+        let types = || args.iter().map(|arg| self.dag[*arg].ty);
+        let Some(op) = self.recent.find(self.context.definitions, name, types(), result) else {
+            let types: Vec<String> = types().chain(result).map(|ty| Shape::Scalar(ty).to_string()).collect();
             return Err(self.invalid(format!("`{name}` does not apply to the types {}", types.join(", "))));
         };
-        match flags.without(op.flags).each().next() {
-            Some((_, flag)) => Err(self.invalid(format!("`{name}` cannot have the flag `{flag}`"))),
-            None => Ok(self.add(Node::op(&op, flags, args))),
+        let (node, extra) = (Node::op(op, flags, args), flags.without(op.flags));
+        if extra != Flags::NONE
+            && let Some((_, flag)) = extra.each().next()
+        {
+            return Err(self.invalid(format!("`{name}` cannot have the flag `{flag}`")));
         }
+        Ok(self.add(node))
     }
 }

@@ -141,7 +141,8 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn peek(&self) -> &'a str {
-        if self.kind() == Kind::End { "" } else { &self.text[self.token().span.range()] }
+        let Token { kind, span, .. } = self.token();
+        if kind == Kind::End { "" } else { &self.text[span.range()] }
     }
 
     pub fn origin(&self) -> Origin {
@@ -154,7 +155,7 @@ impl<'a> Cursor<'a> {
 
     pub fn advance(&mut self) -> &'a str {
         let text = self.peek();
-        *self = self.ahead(1);
+        self.position = (self.position + 1).min(self.tokens.len() - 1);
         text
     }
 
@@ -199,8 +200,9 @@ impl<'a> Cursor<'a> {
     pub fn skip(&mut self) {
         let mut depth = 0;
         loop {
-            depth += i32::from(self.kind() == Kind::Open) - i32::from(self.kind() == Kind::Close);
-            self.advance();
+            let kind = self.kind();
+            depth += i32::from(kind == Kind::Open) - i32::from(kind == Kind::Close);
+            self.position += usize::from(kind != Kind::End);
             if depth <= 0 {
                 return;
             }

@@ -69,9 +69,11 @@ pub fn read_each<T>(
     consume: impl FnOnce(Module, Entries<'_>) -> Result<T, Diagnostic>,
 ) -> Result<T, Diagnostic> {
     source.check_size()?;
-    read(source, definitions, default_triple, is_program, consume).map_err(|fault| match fault.into_unsupported(source) {
-        Ok(unsupported) => source.error(Default::default(), unsupported.to_string()),
-        Err(diagnostic) => diagnostic,
+    read(source, definitions, default_triple, is_program, consume).map_err(|fault| {
+        match fault.into_unsupported(source) {
+            Ok(unsupported) => source.error(Default::default(), unsupported.to_string()),
+            Err(diagnostic) => diagnostic,
+        }
     })?
 }
 

@@ -112,8 +112,13 @@ impl Definitions {
 
     /// The names of the vector intrinsics, sorted.
     pub fn vector_intrinsics(&self) -> Vec<&str> {
-        let mut names: Vec<&str> =
-            self.names.positions.keys().map(|name| &**name).filter(|name| self.vector_intrinsic(name).is_some()).collect();
+        let mut names: Vec<&str> = self
+            .names
+            .positions
+            .keys()
+            .map(|name| &**name)
+            .filter(|name| self.vector_intrinsic(name).is_some())
+            .collect();
         names.sort_unstable();
         names
     }
@@ -173,5 +178,35 @@ impl Definition {
             DefinitionKind::Operation(signature) => Some(signature),
             _ => None,
         }
+    }
+}
+
+/// The last few operations that were asked for by name, since the lanes of a vector ask for the same ones.
+#[derive(Default)]
+pub struct Recent {
+    ops: [Option<Arc<Operation>>; 4],
+    oldest: usize,
+}
+
+impl Recent {
+    /// The same as [`Definitions::operation`].
+    pub fn find(
+        &mut self,
+        definitions: &Definitions,
+        name: &str,
+        args: impl Iterator<Item = Type> + Clone,
+        result: Option<Type>,
+    ) -> Option<&Arc<Operation>> {
+        let is_it = |op: &Arc<Operation>| {
+            op.name == name
+                && result.is_none_or(|ty| ty == op.result())
+                && op.parameters.iter().map(|parameter| parameter.ty).eq(args.clone())
+        };
+        if let Some(position) = self.ops.iter().position(|op| op.as_ref().is_some_and(is_it)) {
+            return self.ops[position].as_ref();
+        }
+        let op = definitions.operation(name, &args.collect::<SmallVec<[Type; 4]>>(), result)?;
+        self.oldest = (self.oldest + 1) % self.ops.len();
+        Some(self.ops[self.oldest].insert(op))
     }
 }

@@ -84,7 +84,8 @@ impl<'a> Template<'a> {
         }
         let count = loops.iter().fold(1usize, |count, each| count.saturating_mul(each.rows()));
         if count > MAX_INSTANCES || count * body.len() > MAX_EXPANDED_TOKENS {
-            let message = format!("an item may have {MAX_INSTANCES} instances, and {MAX_EXPANDED_TOKENS} tokens in all");
+            let message =
+                format!("an item may have {MAX_INSTANCES} instances, and {MAX_EXPANDED_TOKENS} tokens in all");
             return Err(source.error(item[0].span, message));
         }
         Ok(Self { body, loops, count })
@@ -131,7 +132,8 @@ fn substitute<'t>(token: &'t Token<'_>, bindings: &[(&str, &'t Member<'_>)]) -> 
     }
     let mut text = Cow::Borrowed(&*token.text);
     for (variable, (_, value)) in bindings.iter().filter(|_| matches!(token.kind, Kind::Name | Kind::Text)) {
-        let is_here = |text: &str, at: usize| text[at + 1..].strip_prefix(variable).is_some_and(|it| it.starts_with('}'));
+        let is_here =
+            |text: &str, at: usize| text[at + 1..].strip_prefix(variable).is_some_and(|it| it.starts_with('}'));
         for at in (0..text.len()).rev() {
             if text.as_bytes()[at] == b'{' && is_here(&text, at) {
                 text.to_mut().replace_range(at..at + variable.len() + 2, value.trim_matches('"'));

@@ -3,7 +3,7 @@
 //! A user's file is read and checked at once. Of the built-in ones, which the tests read in that way too, loading takes
 //! only the names. The rest of each item is read, by the same code, when something first needs it.
 
-use super::ast::{Item, Name, feature_test};
+use super::ast::{Item, Name};
 use super::definitions::{Definition, DefinitionKind, Definitions, Meaning};
 use super::expression::Evaluator;
 use super::items::{self, Template};
@@ -98,12 +98,19 @@ impl Definitions {
 
     fn parse(&self, source: &Arc<Source>, template: &Template<'_>, copy: usize, visible: usize) -> Result<Parsed<'_>> {
         let tokens: Vec<Token<'_>> = template.written_out(&template.body, copy).collect();
-        let (mut parser, mut evaluator) = (Parser::new(source, &tokens, self.features), Evaluator::new(self, source, visible));
+        let (mut parser, mut evaluator) =
+            (Parser::new(source, &tokens, self.features), Evaluator::new(self, source, visible));
         let (item, text) = (parser.item(&mut evaluator)?, tokens.iter().flat_map(|token| [&token.text, " "]).collect());
         Ok(Parsed { item, evaluator, text, mentions: parser.mentions })
     }
 
-    fn meaning(&self, source: &Arc<Source>, template: &Template<'_>, copy: usize, position: usize) -> Result<(Name, Meaning)> {
+    fn meaning(
+        &self,
+        source: &Arc<Source>,
+        template: &Template<'_>,
+        copy: usize,
+        position: usize,
+    ) -> Result<(Name, Meaning)> {
         let Parsed { item, evaluator, text, mentions } = self.parse(source, template, copy, position)?;
         let (name, kind) = match item {
             Item::Function(item) => (item.name.clone(), DefinitionKind::Function(item)),
@@ -123,7 +130,8 @@ impl Definitions {
     fn define(&mut self, source: &Arc<Source>, template: &Template<'_>, copy: usize) -> Result<()> {
         let position = self.count();
         let (name, meaning) = self.meaning(source, template, copy, position)?;
-        let intrinsic = if let DefinitionKind::Operation(it) = &meaning.kind { it.item.intrinsic.clone() } else { None };
+        let intrinsic =
+            if let DefinitionKind::Operation(it) = &meaning.kind { it.item.intrinsic.clone() } else { None };
         let is_own = |definition: &Definition| Arc::ptr_eq(&definition.source, source);
         let fault = match &intrinsic {
             _ if KEYWORDS.contains(&&name.text[..]) => format!("`{}` is a part of the language", name.text),
@@ -132,7 +140,8 @@ impl Definitions {
                 format!("another operation defines `{taken}` already")
             }
             _ => {
-                let definition = Definition { source: source.clone(), position, meaning: Box::new(meaning).into(), unread: None };
+                let definition =
+                    Definition { source: source.clone(), position, meaning: Box::new(meaning).into(), unread: None };
                 self.add(&name.text, intrinsic.as_deref(), definition);
                 return Ok(());
             }
@@ -148,7 +157,8 @@ impl Definitions {
             name.extend(template.written_out(named, copy).map(|token| token.text));
             let intrinsic = clause.and_then(|clause| template.written_out(clause, copy).last());
             let unread = Some((template.clone(), copy));
-            let definition = Definition { source: source.clone(), position: self.count(), meaning: OnceLock::new(), unread };
+            let definition =
+                Definition { source: source.clone(), position: self.count(), meaning: OnceLock::new(), unread };
             self.add(name.trim_matches('"'), intrinsic.as_ref().map(|token| token.text.trim_matches('"')), definition);
         }
         Ok(())
@@ -157,7 +167,9 @@ impl Definitions {
     fn body(&self, source: &Arc<Source>, template: &Template<'_>, visible: usize) -> Result<(Name, Body)> {
         let (mut first, mut body) = (None::<Name>, Body::default());
         for copy in 0..template.count {
-            let Parsed { item: Item::Rule(item), evaluator, text, mentions } = self.parse(source, template, copy, visible)? else {
+            let Parsed { item: Item::Rule(item), evaluator, text, mentions } =
+                self.parse(source, template, copy, visible)?
+            else {
                 return Err(source.error(template.body[0].span, "expected a rule"));
             };
             body.instances.push(rules::instance(evaluator, &item, template.label(copy))?);
@@ -172,7 +184,8 @@ impl Definitions {
 
     fn rule(&self, source: &Arc<Source>, kind: RuleKind, template: &Template<'_>) -> Result<Rule> {
         let (Name { text: name, span }, body) = self.body(source, template, self.count())?;
-        let heads = body.instances.iter().map(|it| Head { root: it.root_operation().position, on: it.on.clone() }).collect();
+        let heads =
+            body.instances.iter().map(|it| Head { root: it.root_operation().position, on: it.on.clone() }).collect();
         let body = LazyLock::new(Box::new(|| body) as _);
         Ok(Rule { name, kind, source: source.clone(), span, heads, visible_definitions: self.count(), body })
     }
@@ -188,7 +201,7 @@ impl Definitions {
             }
             let (name, on, root) = Parser::new(source, &tokens, self.features).head()?;
             let root = self.visible(&root.text, self.count()).ok_or_else(|| source.error(root.span, "unknown name"))?;
-            heads.push(Head { root: root.position, on: feature_test(&on) });
+            heads.push(Head { root: root.position, on });
             (first, last) = (first.or(Some(name)), tokens);
         }
         Ok((first.expect("an item has at least one copy"), heads))

@@ -25,7 +25,7 @@ mod vectors;
 mod wholes;
 
 pub use banks::is_scalar;
-pub use definitions::Definitions;
+pub use definitions::{Definitions, Recent};
 pub use signature::Signature;
 pub use vectors::{Recipe, VectorIntrinsic};
 

@@ -217,7 +217,8 @@ impl Evaluator<'_> {
             approximates: matches!(result, Type::Float(_)),
         };
         // The name is the function's identity, so one that hides another needs its own.
-        let primes = "'".repeat(self.definitions.versions(&item.name.text).filter(|it| it.position < self.visible).count());
+        let primes =
+            "'".repeat(self.definitions.versions(&item.name.text).filter(|it| it.position < self.visible).count());
         let function = Opaque {
             name: item.name.text.clone() + &primes,
             parameter_widths: parameters.iter().map(|ty| ty.width()).collect(),

@@ -6,6 +6,7 @@ use super::expression::Evaluator;
 use super::lexer::Kind;
 use super::syntax::Parser;
 use crate::rule::RuleKind;
+use crate::spelling::FeatureTest;
 use crate::types::Type;
 
 const MAX_PARAMETERS: usize = 16;
@@ -173,13 +174,14 @@ impl Parser<'_, '_> {
     }
 
     /// The start of a rule: its name, its features, and the name of its root's operation.
-    pub fn head(&mut self) -> Result<(Name, Vec<(Name, bool)>, Name)> {
+    pub fn head(&mut self) -> Result<(Name, FeatureTest, Name)> {
         let (name, on) = (self.name()?, self.features()?);
         loop {
             let is_quoted = self.peek().is_some_and(|token| token.kind == Kind::Text);
-            let root = if is_quoted { Name { text: self.text()?, span: self.last_span() } } else { self.dotted_name()? };
+            let root =
+                if is_quoted { Name { text: self.text()?, span: self.last_span() } } else { self.dotted_name()? };
             if !self.eat("@") {
-                return Ok((name, on, root));
+                return Ok((name, feature_test(&on), root));
             }
         }
     }

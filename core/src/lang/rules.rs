@@ -6,8 +6,8 @@
 use super::Result;
 use super::ast::{Expr, ExprKind, HintItem, Let, Name, RuleItem, feature_test};
 use super::definitions::DefinitionKind;
-use super::signature::{Assignment, Signature};
 use super::expression::Evaluator;
+use super::signature::{Assignment, Signature};
 use crate::bits::Bits;
 use crate::operation::{Flags, Formula, Input, Operation};
 use crate::rule::{Condition, Hint, Instance, RuleKind, RuleNode, RuleNodeKind};

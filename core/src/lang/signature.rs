@@ -42,7 +42,12 @@ fn sample_types(class: &str) -> Option<&'static [Type]> {
 
 impl Signature {
     /// An instruction gets its formula at once, and an operation for each choice of types when that is used.
-    pub(super) fn new(definitions: &Definitions, item: OperationItem, source: &Arc<Source>, position: usize) -> Result<Self> {
+    pub(super) fn new(
+        definitions: &Definitions,
+        item: OperationItem,
+        source: &Arc<Source>,
+        position: usize,
+    ) -> Result<Self> {
         if let Some((_, class)) = item.variables.iter().find(|(_, class)| sample_types(&class.text).is_none()) {
             return Err(source.error(class.span, "expected `int`, `float`, `value` or `memory`"));
         }
@@ -56,7 +61,8 @@ impl Signature {
             item.variables.iter().position(|(variable, _)| variable.text == name).map_or(fixed, Written::Variable)
         };
         let types = written.map(ty).collect();
-        let mut signature = Self { item, types, source: source.clone(), position, instruction: None, instances: RwLock::default() };
+        let mut signature =
+            Self { item, types, source: source.clone(), position, instruction: None, instances: RwLock::default() };
         if !signature.item.spellings.is_empty() {
             signature.instruction = signature.at(definitions, &[])?;
         }
@@ -167,4 +173,3 @@ impl Signature {
         choices.iter().filter_map(|types| self.at(definitions, types).transpose()).collect()
     }
 }
-

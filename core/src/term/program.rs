@@ -41,12 +41,16 @@ impl Program {
     ) -> Vec<D::Value> {
         let mut values: Vec<D::Value> = Vec::with_capacity(self.nodes.len());
         for node in &self.nodes {
-            let args: SmallVec<[D::Value; 3]> = node.operands().iter().map(|arg| values[arg.index()].clone()).collect();
+            let value = |arg: &Term| values[arg.index()].clone();
             values.push(match node {
                 Node::Const(bits) => domain.constant(bits.clone()),
                 Node::Var { id, width } => variable(domain, *id, *width),
-                Node::Prim(prim, _) => domain.apply(*prim, &args),
-                Node::Call(function, _) => domain.call(function, &args),
+                Node::Prim(prim, args) => match &args[..] {
+                    [a] => domain.apply(*prim, std::slice::from_ref(&values[a.index()])),
+                    [a, b] => domain.apply(*prim, &[value(a), value(b)]),
+                    args => domain.apply(*prim, &args.iter().map(value).collect::<SmallVec<[_; 3]>>()),
+                },
+                Node::Call(function, args) => domain.call(function, &args.iter().map(value).collect::<Vec<_>>()),
             });
         }
         values

@@ -6,10 +6,14 @@ use crate::error::CompileError;
 use crate::machine::{MachineCode, MachineOp, Word, Words};
 use crate::ptx::Held;
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
 use truelow_core::types::Type;
 use truelow_semantics::instruction::result_count;
 use truelow_semantics::ptx::statement::{Atom, Class, Register, Statement};
 use truelow_semantics::target::Target;
+
+/// The words of each register that an instruction writes.
+type Results = SmallVec<[Words; 2]>;
 
 const PASS: &str = "register";
 
@@ -71,6 +75,12 @@ impl State<'_> {
     }
 
     fn holds(&self, atom: &Atom<'_>, class: Class, words: &[Word]) -> bool {
+        if let Atom::Register(register) = atom
+            && register.class == class
+            && self.registers.get(register).is_some_and(|found| found[..] == *words)
+        {
+            return true;
+        }
         match (self.read(atom, class).as_deref(), words, class) {
             (Some([Word::Constant(found)]), [Word::Constant(meant)], Class::B16) => *found as u16 == *meant as u16,
             (Some([Word::Constant(found)]), [Word::Constant(meant)], Class::Predicate) => found & 1 == meant & 1,
@@ -79,12 +89,7 @@ impl State<'_> {
     }
 
     /// The words of each result, if the instruction is `op` on its operands.
-    fn selected(
-        &mut self,
-        statement: &Statement<'_>,
-        op: &MachineOp,
-        target: &Target,
-    ) -> Option<Vec<Words>> {
+    fn selected(&mut self, statement: &Statement<'_>, op: &MachineOp, target: &Target) -> Option<Results> {
         let atoms = statement.operands_as(&op.op, target)?;
         let mut sources = op.sources().zip(&atoms[result_count(&op.op)..]);
         sources.all(|((it, source), atom)| self.holds(atom, Class::of_operand(it.ty), &source.words)).then_some(())?;
@@ -93,7 +98,7 @@ impl State<'_> {
         Some(results.map(|(_, units)| units.map(Word::Unit).collect()).collect())
     }
 
-    fn moved(&self, statement: &Statement<'_>) -> Option<Vec<Words>> {
+    fn moved(&self, statement: &Statement<'_>) -> Option<Results> {
         let Some(Atom::Register(first)) = statement.atoms.first() else { return None };
         let whole = Class::ALL.into_iter().find(|class| statement.mnemonic.strip_prefix("mov.") == Some(class.name()));
         let half = whole.filter(|whole| whole.bits() >= 64).map(|whole| Class::ALL[whole as usize - 1]);
@@ -112,7 +117,7 @@ impl State<'_> {
             }
             _ => return None,
         };
-        Some(vec![words])
+        Some(smallvec![words])
     }
 }
 
@@ -126,6 +131,7 @@ impl RegisterChecker {
 
     pub fn check(&mut self, claim: &Claim<'_>, target: &Target) -> Result<(), CompileError> {
         let (mut state, mut units) = (State::default(), 0..);
+        state.registers.reserve(claim.inputs.len() + claim.is_selected.len());
         for (held, count) in claim.inputs {
             let words: Words = units.by_ref().take(*count).map(Word::Unit).collect();
             match held {

@@ -152,10 +152,10 @@ fn a_missing_or_short_wait_is_refused() {
 #[test]
 fn ptx_text_that_differs_from_the_selected_code_is_refused() {
     let compiler = Compiler::new("sm_70".parse().unwrap());
-    let mut make = Maker {
-        graph: Graph::new(compiler.target().modes()[0], vec![Facts::unknown(32); 2]),
-        definitions: truelow_semantics::gpu_definitions(),
-    };
+    let mut make = Maker::new(
+        Graph::new(compiler.target().modes()[0], vec![Facts::unknown(32); 2]),
+        truelow_semantics::gpu_definitions(),
+    );
     let [a, b] = [0, 1].map(|index| make.graph.dag.intern(Node { kind: NodeKind::Argument(index), ty: Type::I32 }));
     let less = make.op("sub", &[a, b], Type::I32);
     let root = make.with_number("xor", less, 9);

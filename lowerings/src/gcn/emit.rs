@@ -61,7 +61,10 @@ pub fn emit(gcn: &Gcn, job: &Job<'_>, body: &Body) -> Result<String, CompileErro
     }
 
     let meant = || instructions().map(|(instruction, _)| instruction);
-    let lines = gcn.reader.lines_like(&text, meant()).map_err(|reason| CompileError::CheckFailed { pass: "assembly", reason })?;
+    let lines = gcn
+        .reader
+        .lines_like(&text, meant())
+        .map_err(|reason| CompileError::CheckFailed { pass: "assembly", reason })?;
     let found = lines
         .iter()
         .filter_map(|line| if let Line::Instruction(instruction) = line { Some(instruction) } else { None });

@@ -157,7 +157,7 @@ impl Emitter<'_> {
     fn apply(&mut self, name: &str, ty: Type, operands: [&Held; 2], result: Class) -> Result<Held, CompileError> {
         let graph =
             Graph::new(self.compiler.target().mode_for(self.function.mode), vec![Facts::unknown(ty.width()); 2]);
-        let mut make = Maker { graph, definitions: &self.compiler.definitions };
+        let mut make = Maker::new(graph, &self.compiler.definitions);
         let args = [0, 1].map(|index| make.graph.dag.intern(Node { kind: NodeKind::Argument(index), ty }));
         let mut roots = [make.op(name, &args, if result == Class::Predicate { Type::I1 } else { ty })];
         let mut graph = self.compiler.rewrite(make.graph, &mut roots)?;

@@ -58,19 +58,8 @@ pub fn function(
     }
     let (homes, (text, entries, exported, checker, called)) = (vec![None; values.len()], Default::default());
     let version = function.nvptx.version;
-    let mut emitter = Emitter {
-        compiler,
-        function,
-        text,
-        values,
-        homes,
-        entries,
-        exported,
-        checker,
-        version,
-        called,
-        effects: 0,
-    };
+    let mut emitter =
+        Emitter { compiler, function, text, values, homes, entries, exported, checker, version, called, effects: 0 };
     let mut locals = String::new();
     for (index, variable) in function.nvptx.symbols.iter().enumerate() {
         let mut name = identifier(&variable.name);

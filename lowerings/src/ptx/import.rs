@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::sync::Arc;
 use truelow_core::bits::low_mask;
-use truelow_core::dag::{Node, NodeId, NodeKind};
+use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
 use truelow_core::effect::{AssemblyOperand, Effect, EffectKind};
 use truelow_core::facts::{Facts, Known};
 use truelow_core::function::{Function, Terminator};
@@ -127,7 +127,7 @@ pub struct Importer<'a> {
 impl<'a> Importer<'a> {
     pub fn new(sources: &'a Sources<'a>, mode: FloatMode, definitions: &'a Definitions, start: usize) -> Self {
         let (make, (inputs, arguments, images)) =
-            (Maker { graph: Graph::new(mode, Vec::new()), definitions }, Default::default());
+            (Maker::new(Graph::new(mode, Vec::new()), definitions), Default::default());
         Self { make, sources, inputs, arguments, start, images }
     }
 
@@ -227,8 +227,10 @@ impl<'a> Importer<'a> {
         Some(self.field(packed, if id == lanes[0] { 0 } else { 16 }, node.ty))
     }
 
-    /// Imports the live operations among `nodes`.
+    /// Starts the graph with the live operations among `nodes`.
     pub fn import(&mut self, nodes: Range<usize>, is_live: &[bool]) {
+        self.make.graph.dag = Dag::with_capacity(nodes.len() * 3 / 2);
+        self.images.reserve(nodes.len());
         for (id, node) in self.sources.function.dag.range(nodes) {
             let image = match &node.kind {
                 NodeKind::Op { op, flags, args } if is_live[id.index()] => {

@@ -44,11 +44,7 @@ impl Signature {
 }
 
 /// The text of `function`. What must be declared before it is added to `file`.
-pub fn compile(
-    compiler: &Compiler,
-    function: &Function,
-    file: &mut File,
-) -> Result<String, CompileError> {
+pub fn compile(compiler: &Compiler, function: &Function, file: &mut File) -> Result<String, CompileError> {
     let is_known = |name: &&String| matches!(&name[..], "fastcc" | "coldcc" | "ptx_kernel" | "ptx_device");
     if let Some(convention) = function.convention.as_ref().filter(|name| !is_known(name)) {
         return Err(CompileError::unsupported(format!("the calling convention `{convention}`")));

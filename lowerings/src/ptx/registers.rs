@@ -52,18 +52,22 @@ pub struct Placer<'a> {
 
 impl fmt::Display for Held {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Register(register) => register.fmt(out),
-            Self::Constant(bits, Type::Float(FloatFormat::Single)) => write!(out, "0f{bits:08X}"),
-            Self::Constant(bits, Type::Float(FloatFormat::Double)) => write!(out, "0d{bits:016X}"),
-            Self::Constant(bits, ty) if ty.width() == 1 => bits.fmt(out),
-            Self::Constant(bits, ty) => ((*bits << (64 - ty.width())) as i64 >> (64 - ty.width())).fmt(out),
-            Self::Symbol(name, _) => out.write_str(name),
-        }
+        self.write(out)
     }
 }
 
 impl Held {
+    fn write(&self, out: &mut impl Write) -> fmt::Result {
+        match self {
+            Self::Register(register) => register.write(out),
+            Self::Constant(bits, Type::Float(FloatFormat::Single)) => write!(out, "0f{bits:08X}"),
+            Self::Constant(bits, Type::Float(FloatFormat::Double)) => write!(out, "0d{bits:016X}"),
+            Self::Constant(bits, ty) if ty.width() == 1 => write!(out, "{bits}"),
+            Self::Constant(bits, ty) => write!(out, "{}", (*bits << (64 - ty.width())) as i64 >> (64 - ty.width())),
+            Self::Symbol(name, _) => out.write_str(name),
+        }
+    }
+
     fn class(&self) -> Class {
         if let Self::Register(register) = self { register.class } else { Class::B64 }
     }
@@ -88,12 +92,18 @@ pub struct List<'a>(pub &'a [Held]);
 
 impl fmt::Display for List<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(out)
+    }
+}
+
+impl List<'_> {
+    fn write(&self, out: &mut impl Write) -> fmt::Result {
         let [first, rest @ ..] = self.0 else { return Ok(()) };
         if rest.is_empty() {
-            return first.fmt(out);
+            return first.write(out);
         }
-        write!(out, "{{{first}")?;
-        rest.iter().try_for_each(|held| write!(out, ", {held}"))?;
+        out.write_char('{').and(first.write(out))?;
+        rest.iter().try_for_each(|held| out.write_str(", ").and(held.write(out)))?;
         out.write_char('}')
     }
 }
@@ -115,7 +125,9 @@ impl Text {
 
     pub fn line(&mut self, instruction: fmt::Arguments<'_>) {
         // Writing to a string cannot fail.
-        _ = writeln!(self.lines, "\t{instruction};");
+        self.lines.push('\t');
+        _ = self.lines.write_fmt(instruction);
+        self.lines.push_str(";\n");
     }
 }
 
@@ -131,9 +143,9 @@ impl<'a> Placer<'a> {
         inputs: impl Iterator<Item = (Option<&'i Held>, usize)>,
     ) -> Self {
         let homes = inputs.flat_map(|(held, words)| (0..words).map(move |word| held.map(|held| (held.clone(), word))));
-        let mut homes: Vec<_> = homes.collect();
-        homes.resize(code.units, None);
-        Self { text, homes, moved: FxHashMap::default(), is_selected: Vec::new() }
+        let homes = homes.chain(std::iter::repeat(None)).take(code.units).collect();
+        text.lines.reserve(32 * code.ops.len());
+        Self { text, homes, moved: FxHashMap::default(), is_selected: Vec::with_capacity(2 * code.ops.len()) }
     }
 
     fn add_move(&mut self, instruction: fmt::Arguments<'_>) {
@@ -204,7 +216,8 @@ impl<'a> Placer<'a> {
         let (layout, mnemonic) = (layout(spelling), &spelling.mnemonic);
         let is_access = matches!(layout, Layout::Load | Layout::Store);
         // 16-bit floats have no constants.
-        let takes_constants = !mnemonic.contains("f16") && op.op.results[0].width() <= 64;
+        let takes_constants =
+            !mnemonic.as_bytes().windows(3).any(|part| part == b"f16") && op.op.results[0].width() <= 64;
         let mut sources = SmallVec::<[Held; 6]>::new();
         for (position, (parameter, source)) in op.sources().enumerate() {
             let takes_constant = takes_constants || parameter.bank == Bank::Immediate;
@@ -234,9 +247,15 @@ impl<'a> Placer<'a> {
             (Layout::Plain, [first, second]) if first.class() == Class::Predicate => {
                 write!(lines, "\t{mnemonic} {first}|{second}")
             }
-            (Layout::Plain, _) => write!(lines, "\t{mnemonic} {}", List(&results)),
+            (Layout::Plain, _) => {
+                lines.extend(["\t", mnemonic, " "]);
+                List(&results).write(lines)
+            }
         };
-        sources.iter().filter(|_| layout == Layout::Plain).for_each(|source| _ = write!(lines, ", {source}"));
+        for source in sources.iter().filter(|_| layout == Layout::Plain) {
+            lines.push_str(", ");
+            _ = source.write(lines);
+        }
         lines.extend(comment.map_or([";\n", "", ""], |comment| ["; // ", comment, "\n"]));
         self.is_selected.push(true);
     }

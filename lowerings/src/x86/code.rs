@@ -105,7 +105,7 @@ impl Unit {
 }
 
 pub fn bits_of(bytes: &[Unit]) -> Vec<Unit> {
-    bytes.iter().flat_map(|byte| (0..8).map(|index| byte.bit(index))).collect()
+    (0..8 * bytes.len()).map(|index| bytes[index / 8].bit(index % 8)).collect()
 }
 
 /// The bits in a unit of a register of this class.
@@ -208,12 +208,22 @@ impl Code {
 
     /// Unit `index` of a register, and whether it is one of the merged lanes.
     pub fn content(&self, register: Virtual, index: usize) -> (Unit, bool) {
-        let entry = &self[register];
-        let low = index as u32 * unit_bits(entry.class);
-        match entry.merged.as_ref().and_then(|merged| merged.get(index)) {
-            _ if low < entry.own => (Unit::At(register, low as u16), false),
+        self[register].content(register, index)
+    }
+}
+
+impl Register {
+    /// Whether it holds what is wanted, if it is called `name`.
+    pub fn has(&self, name: Virtual, wish: &[Unit]) -> bool {
+        wish.iter().enumerate().all(|(index, unit)| *unit == Unit::Open || self.content(name, index).0 == *unit)
+    }
+
+    fn content(&self, register: Virtual, index: usize) -> (Unit, bool) {
+        let low = index as u32 * unit_bits(self.class);
+        match self.merged.as_ref().and_then(|merged| merged.get(index)) {
+            _ if low < self.own => (Unit::At(register, low as u16), false),
             Some(unit) => (*unit, true),
-            None => (if low < entry.settled { Unit::Constant(0) } else { Unit::Open }, false),
+            None => (if low < self.settled { Unit::Constant(0) } else { Unit::Open }, false),
         }
     }
 }

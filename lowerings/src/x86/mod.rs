@@ -14,6 +14,7 @@ mod mover;
 mod repeat;
 mod scalars;
 mod schedule;
+mod search;
 mod shuffles;
 mod table;
 mod trace;

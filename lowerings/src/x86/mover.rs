@@ -1,6 +1,6 @@
 //! Gets wanted bits into one register, from wherever they are.
 //!
-//! `shuffles` and `words` choose the instructions. Nothing that they assume is believed: what each instruction leaves
+//! `search` and `words` choose the instructions. Nothing that they assume is believed: what each instruction leaves
 //! is worked out from its definition, and must be what was wanted.
 
 use super::code::{Code, Source, Unit, Virtual, bits_of, unit_bits};
@@ -61,14 +61,13 @@ impl<'a> Mover<'a> {
     /// The register of `class` that already has what is wanted.
     pub fn holder(&self, class: Class, wish: &[Unit]) -> Option<Virtual> {
         let first = wish.iter().find_map(|unit| unit.register())?;
-        let has = |(index, unit): (usize, &Unit)| *unit == Unit::Open || self.code.content(first, index).0 == *unit;
-        (self.code[first].class == class && wish.iter().enumerate().all(has)).then_some(first)
+        (self.code[first].class == class && self.code[first].has(first, wish)).then_some(first)
     }
 
     /// A register as it is. Its merged lanes are shown only if `wish` needs them, which pins them.
     pub fn held(&mut self, register: Virtual, wish: &[Unit]) -> Held {
         let is_merged = |(index, unit): (usize, &Unit)| *unit != Unit::Open && self.code.content(register, index).1;
-        let needs_merged = wish.iter().enumerate().any(is_merged);
+        let needs_merged = self.code[register].merged.is_some() && wish.iter().enumerate().any(is_merged);
         self.code.registers[register.0 as usize].is_pinned |= needs_merged;
         let content = |index| match self.code.content(register, index) {
             (_, true) if !needs_merged => Unit::Open,

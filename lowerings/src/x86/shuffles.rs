@@ -1,46 +1,30 @@
-//! Chooses the instructions that put wanted bytes into a vector register.
-//!
-//! The search goes backwards. Each shuffle is offered the wish with a guess at its immediate or its indices, which
-//! turns it into wishes for its operands. Of the shuffles whose operands are all simpler, the one that looks cheapest
-//! is taken.
+//! Runs a shuffle backwards: offered the bytes that are wanted in a vector register, with a guess at its immediate or
+//! its indices, it gives the bytes that its operands must have.
 
 use super::code::{Unit, Virtual};
-use super::guesses::{Guess, allotted, second_set};
-use super::mover::{Held, Mover, constant_units, satisfies, trimmed};
+use super::guesses::{Guess, allotted};
+use super::mover::trimmed;
 use super::table::Table;
 use super::trace::{Origin, Traced};
-use crate::error::CompileError;
 use smallvec::{SmallVec, smallvec};
 use std::sync::{Arc, OnceLock};
 use truelow_semantics::x86::Class;
 
-/// What one instruction costs. Estimates are finer than that.
-const INSTRUCTION: usize = 4;
-
 pub struct Shuffler {
     traced: Arc<Traced>,
-    guess: Guess,
+    pub guess: Guess,
+    /// The bytes of its result.
+    pub width: usize,
+    /// Which of its sources is the immediate.
+    immediate: Option<usize>,
     /// The trace for each immediate.
-    traces: Vec<OnceLock<Arc<[Origin]>>>,
+    traces: OnceLock<Vec<OnceLock<Arc<[Origin]>>>>,
 }
 
 /// A last instruction, and the bytes that each of its operands must have.
-struct Choice<'a> {
-    traced: &'a Traced,
-    operands: SmallVec<[Vec<Unit>; 3]>,
-}
-
-/// How hard a wish is. The search only moves to smaller ones, and one of them can always be reached.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Difficulty {
-    /// Its width, if a byte must leave its 128 bits or the target cannot shuffle within them at this width.
-    crossing: usize,
-    /// The bytes that are not yet in a vector register.
-    outside: usize,
-    /// The registers that it takes from; if it crosses, their blocks of 128 bits. Constants count as one.
-    sources: usize,
-    is_misplaced: bool,
-    has_zeros: bool,
+pub struct Choice<'a> {
+    pub traced: &'a Arc<Traced>,
+    pub operands: SmallVec<[Vec<Unit>; 3]>,
 }
 
 pub fn width(wish: &[Unit]) -> usize {
@@ -61,37 +45,48 @@ impl Shuffler {
         for (name, guess) in Guess::by_instruction() {
             let forms = table.named(&name);
             let firsts = forms.chunk_by(|a, b| a.form.lanes == b.form.lanes).map(|alike| alike[0].clone());
-            let count = if guess == Guess::Fixed { 1 } else { 256 };
-            all.extend(firsts.map(|traced| Self { traced, guess, traces: vec![OnceLock::new(); count] }));
+            all.extend(firsts.map(|traced| Self {
+                guess,
+                width: traced.form.results[0].register_bytes(),
+                immediate: traced.form.sources.iter().position(|slot| slot.class == Class::Immediate),
+                traces: OnceLock::new(),
+                traced,
+            }));
         }
         all
     }
 
-    fn width(&self) -> usize {
-        self.traced.form.results[0].register_bytes()
-    }
-
     /// The wishes for the operands under which a result with these origins meets `wish`.
     fn pulled(&self, wish: &[Unit], origin: impl Fn(usize) -> Origin) -> Option<Choice<'_>> {
-        let mut operands = [[Unit::Open; 64]; 3];
+        // For each byte of each operand, a place in the wish that it serves.
+        let (mut served, mut lengths) = ([[None::<u8>; 64]; 3], [0; 3]);
         for (position, unit) in wish.iter().enumerate().filter(|(_, unit)| **unit != Unit::Open) {
             match origin(position) {
                 Origin::Constant(value) if *unit == Unit::Constant(value) => {}
                 Origin::From(source, low) => {
-                    let earlier = std::mem::replace(&mut operands[usize::from(source)][usize::from(low / 8)], *unit);
-                    (earlier == Unit::Open || earlier == *unit).then_some(())?;
+                    let (source, byte) = (usize::from(source), usize::from(low / 8));
+                    served[source][byte]
+                        .replace(position as u8)
+                        .is_none_or(|it| wish[usize::from(it)] == *unit)
+                        .then_some(())?;
+                    lengths[source] = lengths[source].max(byte + 1);
                 }
                 _ => return None,
             }
         }
-        let operands = operands.iter().take(self.traced.form.sources.len()).map(|it| trimmed(it).to_vec()).collect();
+        let unit = |place: &Option<u8>| place.map_or(Unit::Open, |place| wish[usize::from(place)]);
+        let operand = |source: usize| served[source][..lengths[source]].iter().map(unit).collect();
+        let operands = (0..self.traced.form.sources.len().min(3)).map(operand).collect();
         Some(Choice { traced: &self.traced, operands })
     }
 
     fn with_immediate(&self, wish: &[Unit], immediate: u8) -> Option<Choice<'_>> {
-        let slot = self.traced.form.sources.iter().position(|slot| slot.class == Class::Immediate);
-        let given = |source, _| if Some(source) == slot { Unit::Constant(immediate) } else { Unit::Open };
-        let trace = self.traces[usize::from(immediate)].get_or_init(|| self.traced.trace(given));
+        let slot = self.immediate;
+        let traces = self.traces.get_or_init(|| vec![OnceLock::new(); if slot.is_some() { 256 } else { 1 }]);
+        let constant = [Unit::Constant(immediate); 4];
+        let given = || std::array::from_fn::<_, 4, _>(|source| if Some(source) == slot { &constant[..] } else { &[] });
+        let trace = traces[usize::from(immediate) % traces.len()]
+            .get_or_init(|| self.traced.trace(&given()[..self.traced.form.sources.len()]));
         let mut choice = self.pulled(wish, |position| trace.get(position).copied().unwrap_or(Origin::Unknown))?;
         slot.into_iter().for_each(|slot| choice.operands[slot] = vec![Unit::Constant(immediate)]);
         Some(choice)
@@ -105,14 +100,13 @@ impl Shuffler {
             None => Origin::Unknown,
         };
         let mut choice = self.pulled(wish, origin)?;
-        let index =
-            |taken: &Option<(usize, usize)>| taken.map_or(0, |(table, lane)| table * self.width() / size + lane);
+        let index = |taken: &Option<(usize, usize)>| taken.map_or(0, |(table, lane)| table * self.width / size + lane);
         let bytes = taken.iter().flat_map(|taken| (index(taken) as u64).to_le_bytes().into_iter().take(size));
         choice.operands[0] = bytes.map(Unit::Constant).collect();
         Some(choice)
     }
 
-    fn choices<'a>(&'a self, wish: &[Unit], is_second: &[bool], into: &mut Vec<Choice<'a>>) {
+    pub fn choices<'a>(&'a self, wish: &[Unit], is_second: &[bool], into: &mut Vec<Choice<'a>>) {
         let size = self.traced.form.results[0].lane as usize / 8;
         match self.guess {
             Guess::Bytes => {
@@ -137,7 +131,7 @@ impl Shuffler {
                 into.push(Choice { traced: &self.traced, operands: smallvec![side(false), side(true)] });
             }
             Guess::Permute => {
-                let taken = allotted(wish, size, self.width());
+                let taken = allotted(wish, size, self.width);
                 into.extend(taken.and_then(|it| {
                     self.with_indices(wish, &it.iter().map(|lane| Some((0, (*lane)?))).collect::<Vec<_>>())
                 }));
@@ -145,7 +139,7 @@ impl Shuffler {
             Guess::TwoTables => {
                 let lane = |(start, bytes): (usize, &[Unit])| {
                     let (position, _, from) = located(bytes).next().unwrap_or((0, Virtual(0), 0));
-                    Some((usize::from(is_second[start + position]), from % self.width() / size))
+                    Some((usize::from(is_second[start + position]), from % self.width / size))
                 };
                 into.extend(
                     self.with_indices(wish, &(0..).step_by(size).zip(wish.chunks(size)).map(lane).collect::<Vec<_>>()),
@@ -153,129 +147,10 @@ impl Shuffler {
             }
             guess => into.extend(
                 guess
-                    .immediates(wish, is_second, self.width())
+                    .immediates(wish, is_second, self.width)
                     .into_iter()
                     .filter_map(|it| self.with_immediate(wish, it)),
             ),
         }
-    }
-}
-
-impl<'a> Mover<'a> {
-    fn is_vector(&self, register: Virtual) -> bool {
-        self.code[register].class == Class::Vector
-    }
-
-    /// The widest vectors whose bytes the target can shuffle.
-    fn widest_bytes(&self) -> usize {
-        let target = &self.table.target;
-        16 << (u32::from(target.has("avx2")) + u32::from(target.has("avx512bw")))
-    }
-
-    fn crosses(&self, wish: &[Unit]) -> bool {
-        width(wish) > self.widest_bytes()
-            || located(wish).any(|(to, register, from)| to / 16 != from / 16 || !self.is_vector(register))
-    }
-
-    fn difficulty(&self, wish: &[Unit]) -> Difficulty {
-        let (crosses, mut sources) = (self.crosses(wish), SmallVec::<[(Virtual, usize); 16]>::new());
-        for (_, register, from) in located(wish) {
-            let source = (register, if crosses { from / 16 } else { 0 });
-            sources.extend((!sources.contains(&source)).then_some(source));
-        }
-        Difficulty {
-            crossing: if crosses { width(wish) } else { 0 },
-            outside: located(wish).filter(|(_, register, _)| !self.is_vector(*register)).count(),
-            sources: sources.len() + usize::from(wish.iter().any(|unit| matches!(unit, Unit::Constant(1..)))),
-            is_misplaced: located(wish).any(|(to, _, from)| to % 16 != from % 16),
-            has_zeros: wish.contains(&Unit::Constant(0)),
-        }
-    }
-
-    fn choices(&self, wish: &[Unit]) -> Vec<Choice<'a>> {
-        let (own, mut choices) = (width(wish), Vec::new());
-        let reach = located(wish).map(|(_, _, from)| (from + 1).next_power_of_two()).fold(own, usize::max);
-        let is_second = second_set(wish, self.crosses(wish));
-        for shuffler in self.table.shufflers() {
-            // Without AVX-512 VL some come only in 512 bits.
-            if shuffler.width() == if shuffler.guess.crosses() { reach } else { own } {
-                shuffler.choices(wish, &is_second, &mut choices);
-            }
-        }
-        choices
-    }
-
-    /// What it costs to have operand `index`, if that takes no search.
-    fn plain_cost(&self, choice: &Choice<'_>, index: usize) -> Option<usize> {
-        let (form, wish) = (&choice.traced.form, &choice.operands[index]);
-        let is_constant = wish.iter().all(|unit| unit.register().is_none());
-        match form.sources[index].class {
-            Class::Immediate => Some(0),
-            _ if wish.is_empty() => Some(0),
-            Class::Vector if is_constant => Some(if form.memory == Some(index) { 1 } else { INSTRUCTION }),
-            Class::Vector => self.holder(Class::Vector, wish).map(|_| 0),
-            _ if located(wish).any(|(_, register, _)| self.is_vector(register)) => None,
-            _ => {
-                let (place, first, start) = located(wish).next()?;
-                let is_ready = wish
-                    .iter()
-                    .enumerate()
-                    .all(|(at, unit)| *unit == Unit::Open || *unit == Unit::At(first, 8 * at as u16));
-                let apart =
-                    located(wish).filter(|(to, register, from)| *register != first || to + start != from + place);
-                Some(if is_ready { 0 } else { INSTRUCTION * (1 + 3 * apart.count()) })
-            }
-        }
-    }
-
-    fn single_cost(&self, choice: &Choice<'_>) -> Option<usize> {
-        (0..choice.operands.len()).try_fold(INSTRUCTION, |cost, index| Some(cost + self.plain_cost(choice, index)?))
-    }
-
-    fn estimate(&self, wish: &[Unit], difficulty: Difficulty) -> usize {
-        let Difficulty { crossing, outside, sources, .. } = difficulty;
-        let single =
-            (sources <= 4).then(|| self.choices(wish).iter().filter_map(|choice| self.single_cost(choice)).min());
-        let each = match (crossing, outside) {
-            (0, _) => 6,
-            (16, 0) => 7,
-            (16, _) => 5,
-            _ => 6 + crossing / 16,
-        };
-        single.flatten().unwrap_or(2 + each * sources)
-    }
-
-    /// `wish` is trimmed, and no register has it.
-    pub fn shuffle(&mut self, wish: &[Unit]) -> Result<Held, CompileError> {
-        let own = width(wish);
-        if let Some(mut bytes) = constant_units(wish) {
-            bytes.resize(own, 0);
-            return Ok(self.constant(Class::Vector, bytes));
-        }
-        if own > 16 && wish[own / 2..].iter().all(|unit| matches!(unit, Unit::Open | Unit::Constant(0))) {
-            let lower = self.fetch(Class::Vector, &wish[..own / 2])?;
-            let is_done = satisfies(&lower.contents, wish);
-            return Ok(if is_done { lower } else { self.apply(self.table.sized("vmovaps", own / 2)?, &[&lower]) });
-        }
-        let (choices, difficulty) = (self.choices(wish), self.difficulty(wish));
-        let cost = |choice: &Choice<'_>| {
-            let operand = |index: usize| {
-                self.plain_cost(choice, index).or_else(|| {
-                    let wish = &choice.operands[index];
-                    let own = self.difficulty(wish);
-                    (choice.traced.form.sources[index].class == Class::Vector && own < difficulty)
-                        .then(|| self.estimate(wish, own))
-                })
-            };
-            (0..choice.operands.len()).try_fold(INSTRUCTION, |cost, index| Some(cost + operand(index)?))
-        };
-        let singles = choices.iter().filter_map(|choice| Some((self.single_cost(choice)?, choice)));
-        let best = singles.min_by_key(|(cost, _)| *cost).filter(|(cost, _)| *cost <= 2 * INSTRUCTION).or_else(|| {
-            choices.iter().filter_map(|choice| Some((cost(choice)?, choice))).min_by_key(|(cost, _)| *cost)
-        });
-        let (_, Choice { traced, operands }) = best.ok_or_else(|| CompileError::unsupported("this shuffle"))?;
-        let operands = traced.form.sources.iter().zip(operands).map(|(slot, wish)| self.operand(slot, wish));
-        let operands: SmallVec<[Held; 3]> = operands.collect::<Result<_, _>>()?;
-        Ok(self.apply(traced, &operands.iter().collect::<SmallVec<[&Held; 3]>>()))
     }
 }

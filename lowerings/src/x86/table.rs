@@ -1,5 +1,6 @@
 //! The forms that one target has of each instruction, made when they are first needed.
 
+use super::search::Found;
 use super::shuffles::Shuffler;
 use super::trace::Traced;
 use crate::error::CompileError;
@@ -15,6 +16,9 @@ pub struct Table {
     pub target: Target,
     /// The bytes of the widest register.
     pub widest: usize,
+    /// The same among those whose bytes the target can shuffle.
+    pub widest_bytes: usize,
+    pub found: Found,
     /// Moves use the built-in instructions, whatever a user's file defines.
     built_in: &'static Definitions,
     /// By the position of the instruction's definition.
@@ -29,6 +33,8 @@ impl Table {
         Self {
             target: target.clone(),
             widest: widest_register(target) as usize,
+            widest_bytes: 16 << (u32::from(target.has("avx2")) + u32::from(target.has("avx512bw"))),
+            found: Found::default(),
             built_in: truelow_semantics::definitions(),
             forms: vec![OnceLock::new(); definitions.count()],
             shufflers: OnceLock::new(),

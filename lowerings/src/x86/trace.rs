@@ -20,8 +20,8 @@ pub enum Origin {
     From(u8, u16),
 }
 
-/// For each unit of each source in turn, its value if it is a constant.
-type Constants = Vec<Option<u8>>;
+/// The units of the sources that are constants: the source, the unit's place there, and its value.
+type Constants = Vec<(u8, u16, u8)>;
 
 /// A form, with the traces that have been asked of it.
 pub struct Traced {
@@ -45,12 +45,18 @@ impl Traced {
         bits.div_ceil(slot_unit(slot)) as usize
     }
 
-    /// The trace when `unit(source, index)` says which units of the sources are constants.
-    pub fn trace(&self, unit: impl Fn(usize, usize) -> Unit) -> Arc<[Origin]> {
-        let places =
-            (0..self.form.sources.len()).flat_map(|source| (0..self.units(source)).map(move |at| (source, at)));
-        let constant = |(source, at)| if let Unit::Constant(value) = unit(source, at) { Some(value) } else { None };
-        let constants: Constants = places.map(constant).collect();
+    /// The trace when the sources have the constants that these have.
+    pub fn trace(&self, sources: &[&[Unit]]) -> Arc<[Origin]> {
+        let mut constants = Constants::new();
+        for (source, units) in sources.iter().enumerate() {
+            for (at, unit) in units.iter().take(self.units(source)).enumerate() {
+                constants.extend(if let Unit::Constant(value) = unit {
+                    Some((source as u8, at as u16, *value))
+                } else {
+                    None
+                });
+            }
+        }
         if let Some(trace) = self.known.read().unwrap_or_else(PoisonError::into_inner).get(&constants) {
             return trace.clone();
         }
@@ -58,10 +64,12 @@ impl Traced {
         self.known.write().unwrap_or_else(PoisonError::into_inner).entry(constants).or_insert(trace).clone()
     }
 
-    fn run(&self, mut constants: &[Option<u8>]) -> Arc<[Origin]> {
+    fn run(&self, constants: &Constants) -> Arc<[Origin]> {
         let form = &*self.form;
         let bundle = |(source, slot): (usize, &Slot)| {
-            let (own, size) = (constants.split_off(..self.units(source)).unwrap_or_default(), slot_unit(slot) as usize);
+            let (mut own, size) = (vec![None; self.units(source)], slot_unit(slot) as usize);
+            let given = constants.iter().filter(|(of, ..)| usize::from(*of) == source);
+            given.for_each(|(_, at, value)| own[usize::from(*at)] = Some(*value));
             Bundle::new((0..own.len() * size).map(|bit| match own[bit / size] {
                 Some(value) => [Wire::Zero, Wire::One][usize::from(value >> (bit % size) & 1)],
                 None => Wire::Input(source as u16 * SOURCE_BITS + bit as u16),
@@ -99,6 +107,6 @@ impl Traced {
                 }
             }
         };
-        self.trace(unit).iter().map(content).collect()
+        self.trace(sources).iter().map(content).collect()
     }
 }

@@ -126,16 +126,27 @@ fn read_address<'a>(first: &'a str, rest: &mut impl Iterator<Item = &'a str>) ->
 
 impl Reader {
     pub fn new(definitions: &Definitions, target: &Target) -> Self {
-        Self { definitions: definitions.clone(), target: target.clone(), by_mnemonic: OnceLock::new(), limits: Limits::of(target) }
+        Self {
+            definitions: definitions.clone(),
+            target: target.clone(),
+            by_mnemonic: OnceLock::new(),
+            limits: Limits::of(target),
+        }
     }
 
     fn candidates(&self, mnemonic: &str) -> Option<&[Candidate]> {
         let table = self.by_mnemonic.get_or_init(|| {
             let mut table = FxHashMap::<_, Vec<_>>::default();
-            for op in self.definitions.instructions_for("gcn").filter(|op| matches!(op.role(), Role::Plain | Role::Barrier)) {
+            for op in
+                self.definitions.instructions_for("gcn").filter(|op| matches!(op.role(), Role::Plain | Role::Barrier))
+            {
                 let Some((position, spelling)) = spelling(&op, &self.target) else { continue };
                 for (index, form) in format::row(spelling).forms.iter().enumerate() {
-                    table.entry([&spelling.mnemonic, form.suffix].concat()).or_default().push((op.clone(), position, index));
+                    table.entry([&spelling.mnemonic, form.suffix].concat()).or_default().push((
+                        op.clone(),
+                        position,
+                        index,
+                    ));
                 }
             }
             table
@@ -154,7 +165,8 @@ impl Reader {
         let own = meant.and_then(|meant| {
             let (position, spelled) = spelling(&meant.op, &self.target)?;
             let suffix = mnemonic.strip_prefix(&spelled.mnemonic)?;
-            Some([(meant.op.clone(), position, meant.form)]).filter(|_| format::row(spelled).forms[meant.form].suffix == suffix)
+            Some([(meant.op.clone(), position, meant.form)])
+                .filter(|_| format::row(spelled).forms[meant.form].suffix == suffix)
         });
         let candidates = own.as_ref().map(|own| &own[..]).or_else(|| self.candidates(mnemonic));
         let candidates = candidates.ok_or_else(|| format!("unknown instruction `{mnemonic}`"))?;
@@ -175,12 +187,7 @@ impl Reader {
         mnemonic: &str,
         operands: &'a str,
     ) -> Option<impl Iterator<Item = Instruction> + use<'a>> {
-        Some(
-            self.candidates(mnemonic)?
-                .iter()
-                .rev()
-                .filter_map(move |candidate| read_instruction(candidate, operands)),
-        )
+        Some(self.candidates(mnemonic)?.iter().rev().filter_map(move |candidate| read_instruction(candidate, operands)))
     }
 
     /// The code, without labels, directives, comments and metadata.
@@ -189,7 +196,11 @@ impl Reader {
     }
 
     /// The same for text that should have these instructions, which spares reading every other definition.
-    pub fn lines_like<'a>(&self, text: &str, mut meant: impl Iterator<Item = &'a Instruction>) -> Result<Vec<Line>, String> {
+    pub fn lines_like<'a>(
+        &self,
+        text: &str,
+        mut meant: impl Iterator<Item = &'a Instruction>,
+    ) -> Result<Vec<Line>, String> {
         let (mut lines, mut texts) = (Vec::new(), text.lines());
         while let Some(whole) = texts.next() {
             let text = whole.split(';').next().unwrap_or_default().trim();

@@ -84,19 +84,29 @@ impl Class {
 
 impl fmt::Display for Register {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(out)
+    }
+}
+
+impl Register {
+    pub fn write(self, out: &mut impl fmt::Write) -> fmt::Result {
         out.write_str(self.class.prefix())?;
-        self.number.fmt(out)
+        out.write_str(itoa::Buffer::new().format(self.number))
     }
 }
 
 impl<'a> Atom<'a> {
     pub fn parse(text: &'a str) -> Self {
         let register = || {
-            let (prefix, number) = text.split_at(text.bytes().position(|byte| byte.is_ascii_digit())?);
-            Some(Register {
-                class: Class::ALL.into_iter().find(|it| it.prefix() == prefix)?,
-                number: number.parse().ok()?,
-            })
+            let class = match text.as_bytes() {
+                [_, b'p', ..] => Class::Predicate,
+                [_, b'r', b's', ..] => Class::B16,
+                [_, b'r', b'd', ..] => Class::B64,
+                [_, b'r', b'q', ..] => Class::B128,
+                [_, b'r', ..] => Class::B32,
+                _ => return None,
+            };
+            Some(Register { class, number: text[class.prefix().len()..].parse().ok()? })
         };
         let number = || {
             let size = text.trim_start_matches('-').trim_end_matches('U');
@@ -125,8 +135,11 @@ impl<'a> Statement<'a> {
     }
 
     pub fn parse_with(text: &'a str, mut atom: impl FnMut(&'a str) -> Atom<'a>) -> Self {
-        let word = |text: &'a str| text.trim_ascii().split_once([' ', '\t', '\n']).unwrap_or((text.trim_ascii(), ""));
-        let (mut mnemonic, mut rest, mut guard) = (word(text).0, word(text).1, None);
+        let word = |text: &'a str| {
+            let text = text.trim_ascii();
+            text.split_at(text.bytes().position(|byte| matches!(byte, b' ' | b'\t' | b'\n')).unwrap_or(text.len()))
+        };
+        let ((mut mnemonic, mut rest), mut guard) = (word(text), None);
         if let Some(predicate) = mnemonic.strip_prefix('@') {
             guard = Some((atom(predicate.trim_start_matches('!')), !predicate.starts_with('!')));
             (mnemonic, rest) = word(rest);

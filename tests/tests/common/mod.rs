@@ -9,6 +9,8 @@ use truelow_core::ir::{Entry, read_module, read_program};
 use truelow_core::source::Source;
 use truelow_lowerings::Target;
 
+pub const TRUELOW: &str = env!("CARGO_BIN_EXE_truelow-under-test");
+
 pub struct Ran {
     pub status: i32,
     pub out: String,
@@ -117,16 +119,27 @@ impl Scratch {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
-    pub fn tool(&self, program: &str, args: &[&str]) -> Ran {
+    pub fn command(&self, program: &str, args: &[&str]) -> Command {
         let mut command = Command::new(program);
-        let output =
-            command.args(args).current_dir(self.folder.path()).envs(self.environment.clone()).output().unwrap();
+        command.args(args).current_dir(self.folder.path()).envs(self.environment.clone());
+        command
+    }
+
+    /// Runs a script for Bash, to which the command is `truelow`.
+    pub fn shell(&self, script: &str) -> Ran {
+        _ = std::fs::create_dir(self.path("bin"))
+            .map(|()| std::os::unix::fs::symlink(TRUELOW, self.path("bin/truelow")));
+        self.tool("bash", &["-c", &format!("PATH=$PWD/bin:$PATH; {script}")])
+    }
+
+    pub fn tool(&self, program: &str, args: &[&str]) -> Ran {
+        let output = self.command(program, args).output().unwrap();
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         Ran { status: output.status.code().unwrap_or(-1), out: text(&output.stdout), err: text(&output.stderr) }
     }
 
     pub fn truelow(&self, args: &[&str]) -> Ran {
-        self.tool(env!("CARGO_BIN_EXE_truelow-under-test"), args)
+        self.tool(TRUELOW, args)
     }
 }
 

@@ -1,10 +1,11 @@
 //! Each instruction that this processor has against its definition: in each encoding and width, with each way of
 //! masking and each immediate, and with an operand in memory. Whole registers are compared, and the flags.
 
-use crate::common::{Scratch, has_tools};
+use crate::common::{Scratch, assert_golden, fixture, has_tools};
 use crate::inputs::{Drawer, immediates, instructions, lane_types, wanted};
 use crate::native::{Code, host};
 use rayon::prelude::*;
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::ops::Range;
 use std::sync::Arc;
@@ -291,6 +292,8 @@ fn compare(
     Err(format!("{} is seldom defined", variants[0].form.op.name))
 }
 
+const EVIDENCE: &str = "../semantics/evidence/hardware.txt";
+
 #[test]
 fn x86_instructions_agree_with_the_processor() {
     let Some(host) = host().filter(|_| has_tools(&["cc"])) else { return };
@@ -317,6 +320,14 @@ fn x86_instructions_agree_with_the_processor() {
         .collect::<Vec<_>>();
     let faults: Vec<&str> = outcomes.iter().filter_map(|outcome| Some(&outcome.as_ref().err()?[..])).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+    let names = |has_run: bool| {
+        instructions().into_iter().filter(move |op| of_both(op).is_empty() != has_run).map(|op| op.name.clone())
+    };
+    // What other processors have run stays on the list.
+    let listed = std::fs::read_to_string(fixture(EVIDENCE)).unwrap();
+    let all: BTreeSet<String> =
+        names(true).chain(names(false).filter(|name| listed.lines().any(|it| it == name))).collect();
+    assert_golden(EVIDENCE, &all.into_iter().map(|name| name + "\n").collect::<String>());
     println!(
         "{} of {} instructions agree on {} inputs",
         outcomes.len(),

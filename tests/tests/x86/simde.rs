@@ -1,6 +1,6 @@
 //! XOP and AVX-512 against SIMDe's portable C, which needs no such processor. `x86/simde.tsv` pairs them.
 
-use crate::common::{Scratch, fixture, has_tools};
+use crate::common::{Scratch, assert_golden, fixture, has_tools};
 use crate::inputs::{Drawer, immediates, lane_types, wanted};
 use crate::native::Code;
 use rayon::prelude::*;
@@ -142,5 +142,7 @@ fn xop_and_avx512_agree_with_simde() {
     let outcomes: Vec<_> = rows.par_iter().map(|(name, _)| compare(name, code.function(name))).collect();
     let faults: Vec<&str> = outcomes.iter().filter_map(|outcome| Some(&outcome.as_ref().err()?[..])).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+    let names: std::collections::BTreeSet<String> = rows.iter().map(|(name, _)| format!("{name}\n")).collect();
+    assert_golden("../semantics/evidence/simde.txt", &names.into_iter().collect::<String>());
     println!("{} instructions agree on {} inputs", rows.len(), outcomes.iter().flatten().sum::<usize>());
 }

@@ -1,6 +1,7 @@
 //! `truelow check`, with Alive2's ways of naming the functions to compare.
 
-use super::proving::{ProofOptions, status};
+use super::output::status;
+use super::proving::ProofOptions;
 use super::{Failure, Status, files};
 use crate::pairs::{self, Side};
 use crate::report::{Finding, Report};

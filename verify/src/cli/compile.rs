@@ -1,9 +1,10 @@
 //! `truelow compile`.
 
 use super::{Failure, Features, Status, files, tell};
+use crate::dot::Drawing;
 use clap::Args;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use truelow_lowerings::internal::{Lock, RuleBook};
 use truelow_lowerings::{CompileError, Compiled, Compiler, Module};
 use truelow_semantics::target::Target;
@@ -28,6 +29,9 @@ pub struct Options {
     /// Follow each instruction with the name of the rule that selected it
     #[arg(long)]
     explain: bool,
+    /// Draw each function's graph before and after selection, for Graphviz; without a file, in place of the assembly
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
+    dot: Option<PathBuf>,
 }
 
 /// A user's rules, for the commands that compile.
@@ -77,22 +81,35 @@ pub fn complaint(file: &str, name: &str, line: u32, error: &CompileError) -> Str
 pub fn main(options: &Options) -> Result<Status, Failure> {
     let target = options.features.apply(&options.target)?;
     let source = files::read(&options.file)?;
-    let compiler = Compiler::with_book(target.clone(), &options.rules.book(Some(&target))?).explain(options.explain);
+    let mut compiler =
+        Compiler::with_book(target.clone(), &options.rules.book(Some(&target))?).explain(options.explain);
+    let drawing = Arc::new(Mutex::new(Drawing::default()));
+    if options.dot.is_some() {
+        let drawing = drawing.clone();
+        compiler =
+            compiler.observed(move |event| drawing.lock().unwrap_or_else(PoisonError::into_inner).observe(event));
+    }
     let Module { assembly: text, functions, .. } = compiler.compile_source(&source)?;
     if functions.is_empty() {
         return Err(Failure::Other(format!("{} defines no function", source.name)));
     }
+    // A drawing is most wanted where a function does not compile.
+    if let Some(path) = &options.dot {
+        files::write(path, &drawing.lock().unwrap_or_else(PoisonError::into_inner).text())?;
+    }
+    let is_displaced = files::is_standard(&options.output) && options.dot.as_deref().is_some_and(files::is_standard);
+    let write = || if is_displaced { Ok(()) } else { files::write(&options.output, &text) };
     let failure = |Compiled { name, line, assembly, .. }: &Compiled| {
         assembly.as_ref().err().map(|error| complaint(&source.name, name, *line, error))
     };
     let complaints: Vec<String> = functions.iter().filter_map(failure).collect();
     if complaints.is_empty() {
-        files::write(&options.output, &text)?;
+        write()?;
         return Ok(Status::Success);
     }
     let (compiled, all) = (functions.len() - complaints.len(), functions.len());
     if options.keep_going {
-        files::write(&options.output, &text)?;
+        write()?;
         tell(format_args!("{}\ncompiled {compiled} of {all} functions", complaints.join("\n")));
     } else {
         tell(format_args!(

@@ -12,6 +12,7 @@ use truelow_core::operation::{Flags, Operation, Parameter};
 use truelow_core::types::{FloatFormat, Space, Type};
 use truelow_lowerings::Compiler;
 use truelow_lowerings::internal::{Graph, RuleBook};
+use truelow_semantics::evidence::evidence;
 use truelow_semantics::instruction::spelling;
 use truelow_semantics::target::Target;
 
@@ -67,8 +68,7 @@ fn instructions(book: &RuleBook, targets: &[Target]) -> Vec<String> {
         let spelled: Vec<_> = targets.iter().filter_map(|target| Some((target, spelling(&op, target)?.1))).collect();
         let mut mnemonics: Vec<&str> = spelled.iter().map(|(_, spelling)| &spelling.mnemonic[..]).collect();
         mnemonics.dedup();
-        let (on, evidence) =
-            (names(spelled.iter().map(|(target, _)| *target)), signature.evidence().unwrap_or("manual only"));
+        let (on, evidence) = (names(spelled.iter().map(|(target, _)| *target)), evidence(&op, signature.evidence()));
         rows.extend((!on.is_empty()).then(|| format!("{op}\t{}\t{on}\t{evidence}", mnemonics.join(","))));
     }
     rows

@@ -4,12 +4,14 @@ mod check;
 mod compile;
 mod files;
 mod list;
+mod output;
 mod proving;
+mod report;
 mod run;
 mod validate;
 mod verify;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use std::io::{self, Write};
 use std::process::ExitCode;
 use truelow_core::source::Diagnostic;
@@ -34,6 +36,8 @@ enum Command {
     Check(check::Options),
     /// Decide whether assembly implements LLVM IR
     Validate(validate::Options),
+    /// Join the JSON of several shards into one report
+    Report(report::Options),
     /// Compile LLVM IR to assembly
     Compile(compile::Options),
     /// Interpret a function, or emulate its machine code
@@ -42,6 +46,8 @@ enum Command {
     List(list::Options),
     /// Install the pinned solvers for this user
     Setup,
+    /// Print a shell's script for completing truelow's arguments
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,6 +100,13 @@ fn setup() -> Result<Status, Failure> {
     Ok(Status::Success)
 }
 
+fn completions(shell: clap_complete::Shell) -> Result<Status, Failure> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "truelow", &mut script);
+    io::stdout().write_all(&script)?;
+    Ok(Status::Success)
+}
+
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse_from(std::env::args_os().map(run::shield_negative_value).map(check::accept_one_dash))
         .command
@@ -104,7 +117,9 @@ pub fn main() -> ExitCode {
         Command::Compile(options) => compile::main(&options),
         Command::Run(options) => run::main(&options),
         Command::List(options) => list::main(&options),
+        Command::Report(options) => report::main(&options),
         Command::Setup => setup(),
+        Command::Completions { shell } => completions(shell),
     };
     let status = outcome.unwrap_or_else(|failure| {
         // A reader that has seen enough, such as `head`, needs no message.

@@ -1,14 +1,14 @@
 //! What the proving commands share: their options, running jobs in parallel, and printing reports in order.
 
-use super::{Failure, Status};
+use super::Failure;
+use super::output::Output;
 use crate::prove::{Cache, NoSolver, Prover, STACK_BYTES};
-use crate::report::{Report, Verdict};
+use crate::report::Report;
 use crate::solver::{Selection, Solvers};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
@@ -16,9 +16,8 @@ use std::time::Duration;
 
 #[derive(Args)]
 pub struct ProofOptions {
-    /// Print one JSON object a line
-    #[arg(long)]
-    pub json: bool,
+    #[command(flatten)]
+    pub output: Output,
     /// Proofs to run at once [default: the number of cores]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -72,6 +71,7 @@ impl ProofOptions {
         work: impl Fn(&J) -> Result<Vec<Report>, NoSolver> + Sync,
     ) -> Result<Vec<Report>, Failure> {
         let (part, count) = self.shard.unwrap_or((1, 1));
+        let total = jobs.len();
         let jobs: Vec<&J> = jobs.iter().skip(part - 1).step_by(count).collect();
         if jobs.is_empty() {
             return Err(Failure::Other(format!("shard {part}/{count} has nothing to check")));
@@ -86,13 +86,14 @@ impl ProofOptions {
         let progress = ProgressBar::new(jobs.len() as u64).with_style(style);
         let printer = Mutex::new(Printer::default());
         let finish = |(position, job): (usize, &&J)| -> Result<(), Failure> {
-            let reports = work(job)?;
+            let mut reports = work(job)?;
+            reports.iter_mut().for_each(|report| report.job = self.shard.map(|_| (part + position * count, total)));
             progress.inc(1);
             let printer = &mut *printer.lock().unwrap_or_else(PoisonError::into_inner);
             printer.early.insert(position, reports);
             while let Some(reports) = printer.early.remove(&printer.next) {
                 printer.next += 1;
-                progress.suspend(|| reports.iter().try_for_each(|report| self.print(report)))?;
+                progress.suspend(|| self.output.print(&reports))?;
                 printer.printed.extend(reports);
             }
             Ok(())
@@ -101,25 +102,6 @@ impl ProofOptions {
         progress.finish_and_clear();
         outcome?;
         let reports = printer.into_inner().unwrap_or_else(PoisonError::into_inner).printed;
-        let counts = [Verdict::Proven, Verdict::Refuted, Verdict::Unknown, Verdict::Unsupported]
-            .map(|verdict| format!("{} {verdict}", reports.iter().filter(|report| report.verdict == verdict).count()));
-        if !self.json {
-            writeln!(io::stdout(), "{}", counts.join(", "))?;
-        }
-        Ok(reports)
-    }
-
-    fn print(&self, report: &Report) -> io::Result<()> {
-        writeln!(io::stdout(), "{}", if self.json { serde_json::to_string(report)? } else { report.to_string() })
-    }
-}
-
-pub fn status(reports: &[Report]) -> Status {
-    if reports.iter().any(|report| report.verdict == Verdict::Refuted) {
-        Status::Refuted
-    } else if reports.iter().all(|report| report.verdict == Verdict::Proven) {
-        Status::Success
-    } else {
-        Status::Incomplete
+        self.output.finish(&reports).map(|()| reports)
     }
 }

@@ -1,6 +1,7 @@
 //! `truelow validate`.
 
-use super::proving::{ProofOptions, status};
+use super::output::status;
+use super::proving::ProofOptions;
 use super::{Failure, Features, Status, files};
 use crate::pairs::Side;
 use crate::report::{Report, Verdict};
@@ -73,7 +74,7 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
     let prover = options.proof.prover(None, None);
     let reports =
         options.proof.run(&entries, |entry| Ok(vec![validate(&prover, &Side { entry, text: &source }, &listing)?]))?;
-    if !options.proof.json {
+    if !options.proof.output.json {
         print_causes(&reports)?;
     }
     Ok(status(&reports))

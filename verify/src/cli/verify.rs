@@ -1,9 +1,10 @@
 //! `truelow verify`.
 
-use super::proving::{ProofOptions, status};
+use super::output::status;
+use super::proving::ProofOptions;
 use super::{Failure, Features, Status, files, tell};
 use crate::report::{Report, Verdict};
-use crate::rules::{Chip, Verifier};
+use crate::rules::{Chip, Earlier, Verifier};
 use clap::Args;
 use globset::Glob;
 use std::path::{Path, PathBuf};
@@ -65,7 +66,11 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
 
     let prover = options.proof.prover(None, None);
     let verifier = Verifier::new(&prover);
-    let reports = options.proof.run(&rules, |rule| verifier.verify_on_each(rule, &chips))?;
+    let earlier = prover.cache.as_ref().and_then(|cache| Earlier::new(cache, &sources, &chips));
+    let reports = options.proof.run(&rules, |rule| {
+        let verify = || verifier.verify_on_each(rule, &chips);
+        earlier.as_ref().map_or_else(verify, |earlier| earlier.reports(rule, verify))
+    })?;
     if options.write_lock && options.rules.is_empty() {
         write_lock(Path::new("proofs.lock"), &book, given.iter(), &reports)?;
     }
@@ -90,7 +95,9 @@ fn write_lock<'a>(
     for rule in rules {
         for target in Target::all() {
             let vouches = |report: &Report| {
-                report.name == rule.name && report.target == Some(target.name()) && report.verdict == Verdict::Proven
+                report.name == rule.name
+                    && report.target.as_deref() == Some(target.name())
+                    && report.verdict == Verdict::Proven
             };
             if reports.iter().any(vouches) {
                 lock.record(rule, &book.definitions, &target);

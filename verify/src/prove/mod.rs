@@ -61,7 +61,7 @@ pub struct NoSolver(pub String);
 
 pub struct Prover {
     pub solvers: Solvers,
-    cache: Option<Cache>,
+    pub cache: Option<Cache>,
     /// For one claim.
     timeout: Duration,
     /// Whether a claim is tested before any proof is tried. Without that, false claims reach the methods.
@@ -169,7 +169,8 @@ impl Prover {
         if let Some(settled) = self.settled.lock().unwrap_or_else(PoisonError::into_inner).get(digest) {
             return Some(settled.clone());
         }
-        let method = self.cache.as_ref()?.get(digest)?;
+        let stored = self.cache.as_ref()?.get(digest)?;
+        let method = Method::ALL.into_iter().find(|method| method.to_string() == stored)?;
         self.settled.lock().unwrap_or_else(PoisonError::into_inner).insert(*digest, Ok(method));
         Some(Ok(method))
     }
@@ -189,7 +190,7 @@ impl Prover {
             _ => None,
         };
         if let (Some(Ok(method)), Some(cache)) = (&settled, &self.cache) {
-            cache.put(digest, *method);
+            cache.put(digest, &method.to_string());
         }
         self.settled.lock().unwrap_or_else(PoisonError::into_inner).extend(settled.map(|settled| (*digest, settled)));
         Ok(outcome)

@@ -7,8 +7,11 @@
 pub mod claims;
 mod comparison;
 mod counterexample;
+mod earlier;
 mod premises;
 pub mod witness;
+
+pub use earlier::Earlier;
 
 use crate::prove::{NoSolver, Prover};
 use crate::refinement::{CONSTANT_ASSUMPTION, PRIVATE_ASSUMPTION};
@@ -92,7 +95,7 @@ impl<'a> Verifier<'a> {
         let mut reports = Vec::new();
         for alike in chips.chunk_by(Chip::is_like).filter(|alike| !alike[0].instances(rule).is_empty()) {
             let report = self.verify(rule, &alike[0])?;
-            reports.extend(alike.iter().map(|chip| Report { target: Some(chip.target.name()), ..report.clone() }));
+            reports.extend(alike.iter().map(|chip| Report { target: Some(chip.target.to_string()), ..report.clone() }));
         }
         Ok(reports)
     }
@@ -123,6 +126,6 @@ impl<'a> Verifier<'a> {
             }
         }
         let report = Report::new(&rule.name, finding, start.elapsed().as_secs_f64());
-        Ok(Report { assumptions, target: Some(chip.target().name()), instances: Some(instances.len()), ..report })
+        Ok(Report { assumptions, target: Some(chip.target().to_string()), instances: Some(instances.len()), ..report })
     }
 }

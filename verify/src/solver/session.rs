@@ -1,20 +1,27 @@
 //! One solver process, driven through easy-smt on a thread of its own, so that its user can always walk away.
 //!
 //! easy-smt keeps the child's handle to itself. The solver is therefore started through a shell that records its
-//! process id and then becomes the solver.
+//! process id and then becomes the solver. A second shell kills it if this process ends first, however that happens.
 
 use super::{Answer, Kind, Program, Script, read_bits};
 use easy_smt::{Context, ContextBuilder, SExpr};
 use std::ffi::OsString;
 use std::io;
+use std::os::unix::process::CommandExt;
 use std::path::Path;
+use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
-const WRAPPER: &str = r#"echo $$ >"$0/pid" && exec "$@" 2>"$0/stderr""#;
+/// The id is the name of an empty file, for which even a full disk has room.
+const WRAPPER: &str = r#": >"$0/$$" && exec "$@" 2>"$0/stderr""#;
+
+/// Its input ends only when this process does.
+const WATCHDOG: &str =
+    r#"read -r _; cd "$0" && for id in [0-9]*; do pkill -KILL -P "$id"; kill -KILL "$id"; done; rm -r "$0""#;
 
 pub struct Reply {
     pub kind: Kind,
@@ -32,16 +39,21 @@ pub struct Session {
     jobs: Option<Sender<Job>>,
     thread: Option<JoinHandle<()>>,
     folder: TempDir,
+    watchdog: Child,
     is_busy: bool,
 }
 
 impl Session {
     pub fn new(program: Arc<Program>) -> io::Result<Self> {
         let (folder, kind) = (tempfile::Builder::new().prefix("truelow-solver").tempdir()?, program.kind);
+        let mut shell = Command::new("/bin/sh");
+        // In a group of its own, it outlives an interrupt from the terminal.
+        shell.args(["-c", WATCHDOG]).arg(std::path::absolute(folder.path())?).process_group(0);
+        let watchdog = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
         let (jobs, received) = channel();
         let path = folder.path().to_path_buf();
         let thread = std::thread::Builder::new().spawn(move || serve(&program, &path, &received))?;
-        Ok(Self { kind, jobs: Some(jobs), thread: Some(thread), folder, is_busy: false })
+        Ok(Self { kind, jobs: Some(jobs), thread: Some(thread), folder, watchdog, is_busy: false })
     }
 
     pub fn kind(&self) -> Kind {
@@ -68,8 +80,7 @@ impl Drop for Session {
         let patience = Instant::now() + Duration::from_secs(2);
         // The thread reaps the process only once `jobs` is closed, so until then the id is still the solver's.
         while self.is_busy && Instant::now() < patience {
-            let recorded = std::fs::read_to_string(self.folder.path().join("pid"));
-            if let Some(id) = recorded.ok().and_then(|text| text.trim().parse().ok()) {
+            if let Some(id) = recorded_id(self.folder.path()) {
                 let config = kill_tree::Config { signal: "SIGKILL".to_string(), ..Default::default() };
                 _ = kill_tree::blocking::kill_tree_with_config(id, &config);
                 break;
@@ -79,6 +90,7 @@ impl Drop for Session {
             }
             std::thread::sleep(Duration::from_millis(1));
         }
+        _ = self.watchdog.kill().and_then(|()| self.watchdog.wait());
         self.jobs = None;
         while !thread.is_finished() && Instant::now() < patience {
             std::thread::sleep(Duration::from_micros(200));
@@ -86,11 +98,15 @@ impl Drop for Session {
     }
 }
 
+fn recorded_id(folder: &Path) -> Option<u32> {
+    std::fs::read_dir(folder).ok()?.find_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
+}
+
 fn serve(program: &Program, folder: &Path, jobs: &Receiver<Job>) {
     let mut context = start(program, folder);
     if context.is_err() {
         // There is no process, or easy-smt has reaped it and its id may be reused.
-        _ = std::fs::remove_file(folder.join("pid"));
+        _ = recorded_id(folder).map(|id| std::fs::remove_file(folder.join(id.to_string())));
         _ = std::fs::write(folder.join("unstarted"), "");
     }
     for job in jobs {
@@ -138,7 +154,6 @@ fn command(context: &mut Context, text: &str) -> io::Result<()> {
 }
 
 fn solve(context: &mut Context, kind: Kind, Job { script, deadline, .. }: &Job) -> io::Result<Answer> {
-    // The solver's own limit also ends it if this process is killed.
     let milliseconds = deadline.saturating_duration_since(Instant::now()).as_millis().clamp(1, i32::MAX as u128);
     let (preamble, check) = match kind {
         Kind::Z3 => (

@@ -91,7 +91,7 @@ pub fn validate(prover: &Prover, source: &Side<'_>, listing: &Listing<'_>) -> Re
         let run = listing.assembly.run(&symbol, &function, &mut terms).map_err(|refusal| listing.complaint(refusal))?;
         Ok((function, run))
     });
-    let target = Some(listing.target.name());
+    let target = Some(listing.target.to_string());
     let (function, run) = match ran {
         Ok(ran) => ran,
         Err(reason) => return Ok(Report { target, ..Report::new(name, Finding::Unsupported(reason), 0.0) }),

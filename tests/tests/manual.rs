@@ -1,0 +1,54 @@
+//! Runs the commands of the README and of the tutorial.
+
+mod common;
+use common::{Scratch, fixture};
+
+fn page(name: &str) -> String {
+    std::fs::read_to_string(fixture(&format!("../{name}"))).unwrap()
+}
+
+/// A block marked `LANGUAGE NAME` is a file. In a `console` block, the lines after each `$ COMMAND` must be in its output
+/// in that order, where `...` stands for any text; a comment after the command gives a status other than 0.
+#[test]
+fn the_tutorial_is_true() {
+    let (scratch, text, mut commands) = (Scratch::new(), page("docs/tutorial.md"), 0);
+    for (mark, block) in text.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap()) {
+        if let Some((_, name)) = mark.split_once(' ') {
+            scratch.write(name, block);
+            continue;
+        }
+        assert_eq!(mark, "console");
+        for step in format!("\n{block}").split("\n$ ").skip(1) {
+            let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
+            let status = command.split_once("# status ").map_or(0, |(_, status)| status.parse().unwrap());
+            let ran = scratch.shell(&format!("exec 2>&1; {command}")).expect(status, "");
+            let squeezed = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+            shown.split("...").map(squeezed).fold(&squeezed(&ran.out)[..], |rest, part| {
+                rest.split_once(&part).unwrap_or_else(|| panic!("`{command}` lacks `{part}`:\n{}", ran.out)).1
+            });
+            commands += 1;
+        }
+    }
+    assert!(commands >= 6);
+}
+
+#[test]
+fn the_commands_of_the_readme_work() {
+    let (text, mut commands) = (page("README.md"), 0);
+    // The main job is long, so it may use the cache of whoever runs the tests.
+    let cache = std::env::var("TRUELOW_CACHE").unwrap_or(format!("{}/cache", env!("CARGO_TARGET_TMPDIR")));
+    let scratch = Scratch::new().with("TRUELOW_CACHE", cache);
+    scratch.shell(&format!("ln -s {:?} .", fixture("../examples"))).expect(0, "");
+    for line in text.split("```sh\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines()) {
+        let command = line.split(" #").next().unwrap().trim();
+        match command.trim_start_matches("tools/") {
+            "test" => assert!(page(".ci/run").contains(command)),
+            _ if command.starts_with("cargo install") => assert!(page("tools/check-install").contains(command)),
+            command => {
+                scratch.shell(command).expect(line.contains("refute").into(), "");
+                commands += 1;
+            }
+        }
+    }
+    assert!(commands >= 5);
+}

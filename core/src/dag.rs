@@ -123,7 +123,7 @@ impl Dag {
     /// The one node equal to `node`.
     pub fn intern(&mut self, node: Node) -> NodeId {
         let (hash, spread) = (FxBuildHasher.hash_one(&node) as u32, |hash| u64::from(hash) * 0x1_0000_0001);
-        let is_it = |(id, _): &(NodeId, u32)| self.nodes[id.index()] == node;
+        let is_it = |(id, known): &(NodeId, u32)| *known == hash && self.nodes[id.index()] == node;
         let entry = self.index.entry(spread(hash), is_it, |(_, hash)| spread(*hash));
         let add = || {
             self.nodes.push(node);

@@ -32,12 +32,10 @@ pub struct Diagnostic {
     pub message: String,
 }
 
-/// How many lines end in `text`. As for LLVM, a carriage return alone ends one too.
-pub fn line_ends(text: &str) -> usize {
+/// Where lines end in `text`. As for LLVM, a carriage return alone ends one too.
+pub fn line_ends(text: &str) -> impl Iterator<Item = usize> {
     let bytes = text.as_bytes();
-    (0..bytes.len())
-        .filter(|at| bytes[*at] == b'\n' || bytes[*at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
-        .count()
+    memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|at| !bytes[*at..].starts_with(b"\r\n"))
 }
 
 impl Source {
@@ -63,7 +61,7 @@ impl Source {
 
     /// The line on which `span` starts, from 1.
     pub fn line(&self, span: Span) -> usize {
-        1 + line_ends(&self.text[..span.start as usize])
+        1 + line_ends(&self.text[..span.start as usize]).count()
     }
 
     /// The text of `span` on one line.

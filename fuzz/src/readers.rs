@@ -10,16 +10,17 @@ use truelow_lowerings::internal::{Lock, RULE_FILES, RuleBook};
 use truelow_semantics::foreign::Assembly;
 use truelow_semantics::ptx::module::{Module, without_comments};
 
+/// In the tests' folder.
 const PROGRAMS: [&str; 9] = [
-    include_str!("../../tests/programs/aggregates.ll"),
-    include_str!("../../tests/programs/memory.amdgpu.ll"),
-    include_str!("../../tests/programs/branches.ll"),
-    include_str!("../../tests/golden/named.gfx600.s"),
-    include_str!("../../tests/pairs/x86.ll"),
-    include_str!("../../tests/programs/idioms.x86.ll"),
-    include_str!("../../tests/nvptx/control.ll"),
-    include_str!("../../tests/nvptx/effects.ll"),
-    include_str!("../../tests/golden/memory.sm_90.ptx"),
+    "programs/aggregates.ll",
+    "programs/memory.amdgpu.ll",
+    "programs/branches.ll",
+    "golden/named.gfx600.s",
+    "pairs/x86.ll",
+    "programs/idioms.x86.ll",
+    "nvptx/control.ll",
+    "nvptx/effects.ll",
+    "golden/memory.sm_90.ptx",
 ];
 
 #[rustfmt::skip]
@@ -79,8 +80,8 @@ pub fn readers_survive(data: &[u8]) -> bool {
             damaged(&mut choices, &text.replace("\nset ", "\nset my_").replace("\nfn ", "\nfn my_"))
         }
         _ => {
-            let text = choices.pick(&PROGRAMS);
-            damaged(&mut choices, text)
+            let path = [env!("CARGO_MANIFEST_DIR"), "/../tests/", choices.pick(&PROGRAMS)].concat();
+            damaged(&mut choices, &std::fs::read_to_string(path).expect("the checkout has its tests"))
         }
     };
     let source = Source::new("damaged", &text);

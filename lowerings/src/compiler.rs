@@ -154,6 +154,7 @@ impl Compiler {
             Backend::Amdgpu(_) => format!("; Compiled by truelow for {}.\n", self.target),
             Backend::X86(_) => format!("# Compiled by truelow for {}.\n{}", self.target, x86::PLAIN_STACK),
         };
+        assembly.reserve(functions.iter().flat_map(|function| &function.assembly).map(|text| text.len() + 1).sum());
         assembly.extend(functions.iter().flat_map(|function| &function.assembly).flat_map(|text| ["\n", text]));
         Module { assembly, functions }
     }

@@ -35,6 +35,9 @@ pub fn schedule(code: &MachineCode, strategy: Strategy) -> Vec<usize> {
         }
     }
     let live: Vec<usize> = (0..code.ops.len()).filter(|position| is_live[*position]).collect();
+    if matches!(strategy, Strategy::Source) && code.ops.iter().all(|op| op.op.memory.is_none()) {
+        return live;
+    }
     let is_ready_load = |position: &&usize| {
         let op = &code.ops[**position];
         op.op.result_bank() == Bank::Scalar

@@ -157,7 +157,7 @@ impl Writer<'_> {
         {
             return source.clone();
         }
-        let mut source = sources[arg].clone();
+        let mut source = Source { words: Words::from_slice(&sources[arg].words), ..sources[arg] };
         if let ([Word::Constant(word)], 16) = (&mut source.words[..], op.parameters[index].ty.width()) {
             *word &= 0xffff;
         }
@@ -217,7 +217,8 @@ impl Writer<'_> {
                 }
                 RuleNodeKind::Op { op, args, .. } => {
                     let operand = |(position, arg): (usize, &usize)| self.operand(found, op, position, *arg, sources);
-                    let mut operands: SmallVec<[Source; 3]> = args.iter().enumerate().map(operand).collect();
+                    let mut operands = SmallVec::<[Source; 3]>::new();
+                    args.iter().enumerate().map(operand).for_each(|source| operands.push(source));
                     if matches!(op.role(), Role::Negate | Role::Magnitude | Role::View) {
                         operands[0].modifiers.negate |= op.role() == Role::Negate;
                         operands[0].modifiers.magnitude |= op.role() == Role::Magnitude;

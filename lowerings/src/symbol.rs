@@ -67,7 +67,10 @@ impl<'a> Symbol<'a> {
         if !constants.is_empty() {
             _ = writeln!(text, "\t.section .rodata\n\t.balign {alignment}\n{}:", self.table());
             for row in constants.chunks(16) {
-                _ = writeln!(text, "\t.byte {}", row.iter().map(u8::to_string).collect::<Vec<_>>().join(", "));
+                for (index, byte) in row.iter().enumerate() {
+                    text.extend([if index == 0 { "\t.byte " } else { ", " }, itoa::Buffer::new().format(*byte)]);
+                }
+                text.push('\n');
             }
         }
     }

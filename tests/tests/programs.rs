@@ -14,16 +14,15 @@ fn is_scalar(function: &Function) -> bool {
     function.parameters.iter().chain([&function.result]).all(|slot| slot.shape.count() == 1)
 }
 
-/// `TRUELOW_SAMPLE=N` takes every Nth function of the workload. R600 has no `double`, which a fused
-/// multiply-add of halves needs too, so there a function with either is a gap. NVPTX flushes only `float`, and cannot
-/// export a name with spaces. x86 needs F16C for `half`, and does not pass every type.
+/// R600 has no `double`, which a fused multiply-add of halves needs too, so there a function with either is a gap.
+/// NVPTX flushes only `float`, and cannot export a name with spaces.
+/// x86 needs F16C for `half`, and does not pass every type.
 #[test]
 fn emulated_code_agrees_with_the_interpreter() {
-    let sample: usize = std::env::var("TRUELOW_SAMPLE").map_or(1, |every| every.parse().unwrap());
-    Target::all().into_par_iter().enumerate().for_each(|(number, target)| {
+    Target::all().into_par_iter().for_each(|target| {
         let (compiler, lacks_half) = (Compiler::new(target.clone()), target.has("x86") && !target.has("f16c"));
         for (text, is_workload) in programs(&target) {
-            let (functions, step) = (functions_for(&text, &target), if is_workload { sample } else { 1 });
+            let functions = functions_for(&text, &target);
             let agrees = |function: &&Function| {
                 let is_foreign = |node: &Node| {
                     node.ty == Type::F64 || node.ty.width() == 16 && node.operation().is_some_and(|op| op.name == "fma")
@@ -52,7 +51,7 @@ fn emulated_code_agrees_with_the_interpreter() {
                 Some(compared)
             };
             let is_tried = |it: &&Function| it.blocks.len() == 1 || target.has("nvptx") && it.is_graph();
-            let tried: Vec<_> = functions.iter().filter(is_tried).skip(number % step).step_by(step).collect();
+            let tried: Vec<_> = functions.iter().filter(is_tried).collect();
             let counts: Vec<usize> = tried.par_iter().filter_map(agrees).collect();
             let (compiled, inputs) = (counts.len(), counts.iter().sum::<usize>());
             assert!(!is_workload || compiled * 100 >= tried.len() * 95 && inputs > 5 * compiled);

@@ -16,7 +16,7 @@ use crate::function::{Block, Nvptx, Objects, Origin, Slot, Terminator, Vectors};
 use crate::lang::Recent;
 use crate::types::{Space, Type};
 use crate::variable::Variable;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -24,7 +24,9 @@ use std::collections::BTreeSet;
 /// The most operations that one function may have, with its vectors written out.
 const MAX_NODES: usize = 1 << 22;
 
+/// Room for this many saves growing the tables of most functions.
 const USUAL_NODES: usize = 112;
+const USUAL_NAMES: usize = 14;
 
 pub type Lanes = SmallVec<[NodeId; 4]>;
 
@@ -103,7 +105,7 @@ impl<'a> Body<'a> {
             recent: Recent::default(),
             blocks: Vec::new(),
             origins: Vec::with_capacity(USUAL_NODES),
-            names: Vec::new(),
+            names: Vec::with_capacity(USUAL_NAMES),
             unmodelled: None,
             undefs: Vec::new(),
             pointers: Pointers::default(),
@@ -125,7 +127,7 @@ impl<'a> Body<'a> {
             memories: Vec::new(),
             first_space: None,
             result: (result, attributes),
-            values: FxHashMap::default(),
+            values: FxHashMap::with_capacity_and_hasher(USUAL_NAMES, FxBuildHasher),
             arguments: 0,
             next_number: 0,
             labels: FxHashMap::default(),
@@ -150,9 +152,9 @@ impl<'a> Body<'a> {
 
     pub fn add(&mut self, node: Node) -> NodeId {
         let id = self.dag.add(node);
-        self.origins.resize(self.dag.count(), self.origin);
-        if self.context.is_x86 {
-            self.vectors.lanes.resize(self.dag.count(), self.lane as u16);
+        while self.origins.len() < self.dag.count() {
+            self.origins.push(self.origin);
+            self.vectors.lanes.extend(self.context.is_x86.then_some(self.lane as u16));
         }
         id
     }
@@ -164,13 +166,13 @@ impl<'a> Body<'a> {
         mut make: impl FnMut(&mut Self, usize) -> Parsed<NodeId>,
     ) -> Parsed<Lanes> {
         let outer = self.lane;
-        let lane = |lane| {
+        let mut lanes = Lanes::with_capacity(count);
+        let outcome = (0..count).try_for_each(|lane| {
             self.lane = if count > 1 { lane } else { outer };
-            make(self, lane)
-        };
-        let lanes = (0..count).map(lane).collect();
+            make(self, lane).map(|node| lanes.push(node))
+        });
         self.lane = outer;
-        lanes
+        outcome.map(|()| lanes)
     }
 
     /// A parameter that is written with `shape`, and passed in `slot`.
@@ -254,14 +256,19 @@ impl<'a> Body<'a> {
         let mut written = vec![Written { label, start: cursor.position, targets: Vec::new() }];
         let mut depth = 0;
         while depth > 0 || cursor.kind() != Kind::Close {
-            let (kind, text) = (cursor.kind(), cursor.advance());
-            match (kind, written.last_mut()) {
+            let mut token = cursor.clone();
+            cursor = cursor.ahead(1);
+            match (token.kind(), written.last_mut()) {
                 (Kind::Open, _) => depth += 1,
                 (Kind::Close, _) => depth -= 1,
                 (Kind::Label, _) if depth == 0 => {
-                    written.push(Written { label: unquote(text), start: cursor.position, targets: Vec::new() });
+                    written.push(Written {
+                        label: unquote(token.advance()),
+                        start: cursor.position,
+                        targets: Vec::new(),
+                    });
                 }
-                (Kind::Word, Some(block)) if text == "label" && cursor.kind() == Kind::Local => {
+                (Kind::Word, Some(block)) if cursor.kind() == Kind::Local && token.at("label") => {
                     block.targets.push(cursor.clone());
                 }
                 _ => {}

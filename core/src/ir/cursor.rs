@@ -57,7 +57,7 @@ pub fn tokenize(text: &str) -> Parsed<Vec<Token>> {
     }
     let mut tokens = Vec::with_capacity(text.len() / 4);
     let mut open: Vec<Span> = Vec::new();
-    let (mut line, mut counted) = (1, 0);
+    let (mut line, mut ends) = (1, line_ends(text).peekable());
     for (kind, range) in Kind::lexer(text).spanned() {
         let span = Span::from(range.clone());
         let fail = |message: String| Err(Fault::Malformed(span, message));
@@ -74,8 +74,9 @@ pub fn tokenize(text: &str) -> Parsed<Vec<Token>> {
             },
             Ok(_) => {}
         }
-        line += line_ends(&text[counted..range.start]) as u32;
-        counted = range.start;
+        while ends.next_if(|end| *end < range.start).is_some() {
+            line += 1;
+        }
         tokens.extend(kind.map(|kind| Token { kind, span, line }));
     }
     if let Some(opener) = open.pop() {
@@ -90,7 +91,11 @@ pub fn tokenize(text: &str) -> Parsed<Vec<Token>> {
 pub fn unquote(text: &str) -> Cow<'_, str> {
     let text = text.trim_start_matches(['%', '@']);
     let text = text.strip_suffix(':').unwrap_or(text).trim_matches('"');
-    if text.contains('\\') { String::from_utf8_lossy(&unescape(text)).into_owned().into() } else { text.into() }
+    if text.bytes().any(|byte| byte == b'\\') {
+        String::from_utf8_lossy(&unescape(text)).into_owned().into()
+    } else {
+        text.into()
+    }
 }
 
 pub fn unescape(text: &str) -> Vec<u8> {
@@ -159,10 +164,17 @@ impl<'a> Cursor<'a> {
         text
     }
 
+    #[inline]
     pub fn eat(&mut self, text: &str) -> bool {
-        let found = self.peek() == text;
+        let found = self.at(text);
         self.position += usize::from(found);
         found
+    }
+
+    #[inline]
+    pub fn at(&self, text: &str) -> bool {
+        let Token { kind, span, .. } = self.token();
+        kind != Kind::End && self.text.as_bytes().get(span.range()) == Some(text.as_bytes())
     }
 
     pub fn malformed(&self, message: impl Into<String>) -> Fault {
@@ -181,6 +193,7 @@ impl<'a> Cursor<'a> {
         Fault::Unsupported(Unsupported { construct: construct.into(), line: self.previous().line })
     }
 
+    #[inline]
     pub fn expect(&mut self, text: &str) -> Parsed<()> {
         if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
     }

@@ -93,6 +93,9 @@ impl Body<'_> {
         args: &[NodeId],
         result: Option<Type>,
     ) -> Parsed<NodeId> {
+        if modifiers.flags == Flags::NONE && !modifiers.no_signed_zeros && !modifiers.contracts {
+            return self.op_with(name, Flags::NONE, args, result);
+        }
         if let Some(fused) = self.contracted(name, modifiers, args)? {
             return Ok(fused);
         }

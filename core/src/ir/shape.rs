@@ -170,7 +170,7 @@ impl Cursor<'_> {
         let mut space = None;
         loop {
             let mut next = self.clone();
-            if next.peek() == "(" {
+            if next.at("(") {
                 next.skip();
             }
             let found = next.address_space()?;

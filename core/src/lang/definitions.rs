@@ -198,9 +198,10 @@ impl Recent {
         result: Option<Type>,
     ) -> Option<&Arc<Operation>> {
         let is_it = |op: &Arc<Operation>| {
-            op.name == name
+            op.name.len() == name.len()
                 && result.is_none_or(|ty| ty == op.result())
                 && op.parameters.iter().map(|parameter| parameter.ty).eq(args.clone())
+                && op.name == name
         };
         if let Some(position) = self.ops.iter().position(|op| op.as_ref().is_some_and(is_it)) {
             return self.ops[position].as_ref();

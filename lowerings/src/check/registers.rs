@@ -146,8 +146,8 @@ impl RegisterChecker {
         }
         let (mut ops, mut is_selected) =
             (claim.order.iter().map(|position| &claim.code.ops[*position]), claim.is_selected.iter());
-        for line in claim.text.lines() {
-            let statement = Statement::parse(line.split_once(';').map_or("", |(code, _)| code));
+        for line in claim.text.split_terminator('\n') {
+            let statement = Statement::parse(&line[..line.bytes().position(|byte| byte == b';').unwrap_or(0)]);
             let results = match is_selected.next() {
                 Some(true) => ops.next().and_then(|op| state.selected(&statement, op, target)),
                 _ => state.moved(&statement),

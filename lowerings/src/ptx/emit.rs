@@ -15,6 +15,7 @@ use crate::machine::unit_count;
 use crate::schedule::{Strategy, schedule};
 use crate::select;
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 use std::fmt::Write;
 use truelow_core::dag::NodeId;
 use truelow_core::function::{Function, Terminator};
@@ -60,6 +61,8 @@ pub fn function(
     let version = function.nvptx.version;
     let mut emitter =
         Emitter { compiler, function, text, values, homes, entries, exported, checker, version, called, effects: 0 };
+    emitter.exported.reserve(emitter.values.len());
+    emitter.text.lines.reserve(32 * function.dag.count());
     let mut locals = String::new();
     for (index, variable) in function.nvptx.symbols.iter().enumerate() {
         let mut name = identifier(&variable.name);
@@ -90,7 +93,8 @@ pub fn function(
     let (linkage, name) = linked(&function.name, function.linkage.binding)?;
     let header = linkage.to_string() + &signature.header(if function.is_kernel() { ".entry" } else { ".func" }, &name);
     let Emitter { text: Text { lines, counts }, version, called, .. } = emitter;
-    let mut text = format!("{header}\n");
+    let mut text = String::with_capacity(header.len() + locals.len() + lines.len() + 128);
+    text.extend([&header, "\n"]);
     for (directive, numbers) in function.nvptx.directives.iter().filter(|_| function.is_kernel()) {
         if !directive.contains("cluster") || compiler.target().has("sm90") {
             _ = writeln!(text, ".{directive} {}", numbers.iter().map(u32::to_string).collect::<Vec<_>>().join(", "));
@@ -210,7 +214,7 @@ impl Emitter<'_> {
                 continue;
             }
             let (piece, vector) = (passing.pieces[run.start], vector_suffix(run.len()));
-            let registers: Vec<Held> =
+            let registers: SmallVec<[Held; 4]> =
                 run.map(|index| self.give_register(first + index, Class::of_operand(piece.ty))).collect();
             let is_extended = 8 * piece.bytes < piece.ty.width().into();
             let kind = if !is_extended {

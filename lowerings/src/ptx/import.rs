@@ -231,6 +231,7 @@ impl<'a> Importer<'a> {
     pub fn import(&mut self, nodes: Range<usize>, is_live: &[bool]) {
         self.make.graph.dag = Dag::with_capacity(nodes.len() * 3 / 2);
         self.images.reserve(nodes.len());
+        self.arguments.reserve(self.sources.values.len().min(nodes.len()));
         for (id, node) in self.sources.function.dag.range(nodes) {
             let image = match &node.kind {
                 NodeKind::Op { op, flags, args } if is_live[id.index()] => {

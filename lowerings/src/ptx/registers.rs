@@ -144,7 +144,6 @@ impl<'a> Placer<'a> {
     ) -> Self {
         let homes = inputs.flat_map(|(held, words)| (0..words).map(move |word| held.map(|held| (held.clone(), word))));
         let homes = homes.chain(std::iter::repeat(None)).take(code.units).collect();
-        text.lines.reserve(32 * code.ops.len());
         Self { text, homes, moved: FxHashMap::default(), is_selected: Vec::with_capacity(2 * code.ops.len()) }
     }
 
@@ -168,12 +167,17 @@ impl<'a> Placer<'a> {
             _ => None,
         });
         let constant = constant.map(|bits| bits & low_mask(class.bits()) as u64);
-        let home = self.home(words).map(|(held, first)| (held.clone(), first));
+        let home = self.home(words);
+        if let Some((Held::Register(register), _)) = home
+            && register.class == class
+        {
+            return Held::Register(*register);
+        }
+        let home = home.map(|(held, first)| (held.clone(), first));
         match (&home, constant) {
             (_, Some(bits)) if want.takes_constant && class != Class::Predicate => {
                 return Held::Constant(bits, want.ty);
             }
-            (Some((held @ Held::Register(register), _)), _) if register.class == class => return held.clone(),
             (Some((held @ Held::Symbol(_, space), _)), _) if want.space == Some(*space) => return held.clone(),
             _ if let Some(register) = self.moved.get(&(words.into(), class)) => return Held::Register(*register),
             _ => {}

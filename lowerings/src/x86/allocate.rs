@@ -63,7 +63,7 @@ pub fn allocate(table: &Table, code: &Code, steps: &[Step], reserved: u32) -> Re
         code,
         copier: Copier { table, code },
         table,
-        body: Body { code: Vec::new(), depth: reserved, spills: 0 },
+        body: Body { code: Vec::with_capacity(4 + steps.len() * 3 / 2), depth: reserved, spills: 0 },
         uses: vec![SmallVec::new(); count],
         places: vec![None; count],
         homes: code

@@ -1,6 +1,6 @@
 //! Instructions on virtual registers, each of which is written once, and what is known of those registers' bits.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -136,6 +136,11 @@ impl std::ops::Index<Virtual> for Code {
 }
 
 impl Code {
+    pub fn with_capacity(steps: usize) -> Self {
+        let computed = FxHashMap::with_capacity_and_hasher(steps, FxBuildHasher);
+        Self { registers: Vec::with_capacity(2 * steps), steps: Vec::with_capacity(steps), computed, ..Self::default() }
+    }
+
     /// A register of which nothing is known beyond its `own` bits.
     pub fn register(&mut self, class: Class, bytes: u32, own: u32, start: Option<Operand>) -> Virtual {
         self.registers.push(Register {

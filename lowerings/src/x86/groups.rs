@@ -6,6 +6,8 @@
 
 use super::scalars::{Piece, Scalars, Source, Step, Value};
 use rustc_hash::FxHashMap;
+use std::sync::Arc;
+use truelow_core::operation::Operation;
 use truelow_core::types::Type;
 
 pub struct Groups {
@@ -68,6 +70,7 @@ impl Grouper<'_> {
     /// Within an instruction, steps of one depth cannot need each other.
     fn by_instruction(&mut self) {
         let (mut depths, mut instruction) = (vec![0u32; self.steps.len()], 0);
+        let mut shared = None::<&Arc<Operation>>;
         let mut alike: FxHashMap<_, Vec<usize>> = FxHashMap::default();
         for (id, step) in self.steps.iter().enumerate() {
             if self.uses[id] == 0 {
@@ -79,7 +82,10 @@ impl Grouper<'_> {
             let own = step.args.iter().flat_map(steps_in).filter(|arg| self.steps[*arg].instruction == instruction);
             depths[id] = own.map(|arg| depths[arg] + 1).max().unwrap_or(0);
             let (lane, fresh) = (usize::from(step.lane), self.groups.members.len());
-            if !can_share(step) {
+            // The lanes of an instruction are mostly alike, but a division's constants may differ.
+            let known = shared.filter(|op| *op == &step.op && !op.can_be_undefined());
+            shared = (known.is_some() || can_share(step)).then_some(&step.op);
+            if shared.is_none() {
                 self.place(id, fresh, 0);
                 continue;
             }
@@ -155,7 +161,11 @@ pub fn group(scalars: &Scalars, returns_vector: bool) -> Groups {
             step.args.iter().flat_map(steps_in).for_each(|arg| uses[arg] += 1);
         }
     }
-    let mut grouper = Grouper { steps, uses, groups: Groups { homes: vec![None; steps.len()], members: Vec::new() } };
+    let mut grouper = Grouper {
+        steps,
+        uses,
+        groups: Groups { homes: vec![None; steps.len()], members: Vec::with_capacity(steps.len()) },
+    };
     grouper.by_instruction();
     if returns_vector {
         grouper.pull_pieces(&scalars.result);

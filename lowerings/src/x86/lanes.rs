@@ -10,7 +10,7 @@ use crate::graph::Graph;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 use truelow_core::bits::Bits;
-use truelow_core::dag::{Node, NodeId, NodeIds, NodeKind};
+use truelow_core::dag::{Dag, Node, NodeId, NodeIds, NodeKind};
 use truelow_core::facts::{Facts, Known};
 use truelow_core::lang::Definitions;
 use truelow_core::mode::FloatMode;
@@ -70,7 +70,8 @@ struct Builder<'a> {
 
 pub fn build(scalars: &Scalars, groups: &Groups, definitions: &Definitions, carriers: &[u32]) -> Lanes {
     let (gathers, roots, result, leaves, positions, rooted) = Default::default();
-    let made = Lanes { graph: Graph::new(FloatMode::IEEE, Vec::new()), gathers, roots, result };
+    let mut made = Lanes { graph: Graph::new(FloatMode::IEEE, Vec::new()), gathers, roots, result };
+    made.graph.dag = Dag::with_capacity(2 * groups.members.len());
     let nodes = vec![None; groups.members.len()];
     let mut builder = Builder { scalars, groups, definitions, carriers, made, nodes, leaves, positions, rooted };
     // Taking the groups by their last members keeps accesses to memory in order, and the recursion shallow.

@@ -65,7 +65,7 @@ pub fn select(compiler: &Compiler, table: &Table, function: &Function, frame: &F
     lanes.graph = compiler.rewrite(lanes.graph, &mut lanes.roots)?;
     let matches = compiler.cover(&mut lanes.graph, &lanes.roots)?;
 
-    let mut code = Code::default();
+    let mut code = Code::with_capacity(8 + 4 * matches.len());
     code.constants.clone_from(&function.objects.table_bytes);
     let carriers = frame.arguments.carriers.iter().map(|carrier| argument(&mut code, carrier)).collect();
     let (lea, none) = (&table.single("leaq")?.form, Source::Fixed(Operand::Immediate(0)));
@@ -74,13 +74,19 @@ pub fn select(compiler: &Compiler, table: &Table, function: &Function, frame: &F
         code.steps[position].results[0]
     });
     let mover = mover::Mover::new(table, code);
-    let mut writer =
-        write::Writer { mover, lanes: &lanes, carriers, frame: room, table: constants, values: Vec::new() };
+    let mut writer = write::Writer {
+        mover,
+        lanes: &lanes,
+        carriers,
+        frame: room,
+        table: constants,
+        values: Vec::with_capacity(lanes.graph.dag.count()),
+    };
     writer.write(&matches)?;
 
     let pointer = [Carrier { class: Class::General, bytes: 8, place: Place::Register(RAX) }];
     let carriers = if frame.result_pointer.is_some() { &pointer[..] } else { &frame.results.carriers };
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(table.widest);
     writer.bytes(&lanes.result, carriers.iter().map(|carrier| carrier.bytes as usize).sum(), Unit::Open, &mut bytes)?;
     let (mut mover, mut rest) = (writer.mover, &bytes[..]);
     for &Carrier { class, bytes, place } in carriers {

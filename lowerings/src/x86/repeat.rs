@@ -35,6 +35,9 @@ impl<'a> Lanewise<'a> {
     }
 
     fn operand(&self, form: &Form, index: usize, lane: usize) -> &'a [Unit] {
+        if self.factor == 1 {
+            return self.args[index].lane(lane);
+        }
         let whole = self.args[index].lane(lane / self.factor);
         let size = whole.len() / self.factor;
         if form.sources[index].bank == Bank::Vector { &whole[lane % self.factor * size..][..size] } else { whole }
@@ -47,7 +50,7 @@ impl<'a> Lanewise<'a> {
 
     /// What the sources of `form` must hold for it to compute `lanes`, unless two of those disagree on a shared one.
     fn wishes(&self, form: &Form, lanes: &[Option<usize>]) -> Option<Wishes> {
-        let mut wishes: Wishes = smallvec![Vec::new(); form.sources.len()];
+        let mut wishes: Wishes = form.sources.iter().map(|slot| Vec::with_capacity(slot.register_bytes())).collect();
         for (position, lane) in lanes.iter().enumerate().filter_map(|(position, lane)| Some((position, (*lane)?))) {
             for index in 0..self.args.len() {
                 let (units, (source, place)) = (self.operand(form, index, lane), form.place_of(index, position as u32));

@@ -233,7 +233,8 @@ impl<'a> Flattener<'a> {
             let line = Some(block.origin.line).filter(|line| *line > 0);
             return Err(CompileError::Unsupported { construct: "control flow".to_string(), line });
         };
-        let (steps, values, shared) = Default::default();
+        let (steps, values, shared) =
+            (Vec::with_capacity(block.end), Vec::with_capacity(block.end), FxHashMap::default());
         let (mut work, hints) = (Work { given: self, steps, values, shared, instruction: 0, lane: 0 }, self.hints());
         let arguments: Vec<Value> = (0..self.frame.arguments.scalars.len()).map(|index| work.argument(index)).collect();
         let (mut calls, mut span) = (function.vectors.calls.iter().peekable(), None);

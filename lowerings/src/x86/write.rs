@@ -115,9 +115,11 @@ impl Writer<'_> {
                 Part::Of { holder: Holder::Root(position), low, width } => {
                     let value = &self.values[self.lanes.roots[*position].index()];
                     (low % 8 == 0 && !value.is_mask).then_some(())?;
-                    into.extend(
-                        (low / 8..(low + width).div_ceil(8)).map(|at| value.units[at as usize % value.units.len()]),
-                    );
+                    let bytes = *low as usize / 8..(low + width).div_ceil(8) as usize;
+                    match value.units.get(bytes.clone()) {
+                        Some(units) => into.extend_from_slice(units),
+                        None => into.extend(bytes.map(|at| value.units[at % value.units.len()])),
+                    }
                     *width
                 }
                 Part::Of { holder, low, width } => {
@@ -182,7 +184,7 @@ impl Writer<'_> {
 
     /// Poison becomes zero, since all the readers of a value must see the same bits.
     fn gather(&mut self, Gather { ty, lanes }: &Gather) -> Result<Value, CompileError> {
-        let mut units = Vec::new();
+        let mut units = Vec::with_capacity(lanes.len() * ty.width().div_ceil(8) as usize);
         for parts in lanes {
             match ty.width() {
                 1 => units.push(self.bits(parts, Unit::Constant(0)).first().copied().unwrap_or(Unit::Open)),
@@ -194,7 +196,8 @@ impl Writer<'_> {
 
     fn replacement(&mut self, found: &Match<'_>) -> Result<Value, CompileError> {
         let instance = found.firing.instance();
-        let mut values: Vec<SmallVec<[Value; 1]>> = vec![SmallVec::new(); instance.root + 1];
+        let mut values = Vec::<SmallVec<[Value; 1]>>::with_capacity(instance.nodes.len());
+        values.resize_with(instance.root + 1, SmallVec::new);
         for (index, step) in instance.replacement() {
             let (ty, size) = (step.ty, step.ty.width().div_ceil(8) as usize);
             let value = match &step.kind {

@@ -184,9 +184,13 @@ pub fn read_as(form: &Arc<Form>, line: &str) -> Option<Instruction> {
         form.sources.iter().map(|it| Operand::Register(it.fixed.unwrap_or(0))).collect();
     // Only the first field can be a label, which may hold any text.
     let fields = fields(form);
-    let mut texts = operands.rsplitn(fields.len(), ", ");
-    for field in fields.iter().rev() {
-        let text = texts.next()?;
+    let mut rest = operands;
+    for (position, field) in fields.iter().enumerate().rev() {
+        let mut text = rest;
+        if position > 0 {
+            let comma = rest.as_bytes().windows(2).rposition(|pair| pair == b", ")?;
+            (rest, text) = (&rest[..comma], &rest[comma + 2..]);
+        }
         match *field {
             Field::Result => {
                 let (prefix, names) = register_names(form, &form.results[0]);

@@ -55,7 +55,25 @@ pub fn programs(target: &Target) -> Vec<(String, bool)> {
     paths.retain(|path| path.with_extension("").extension().is_none_or(|family| is_own(family.to_str().unwrap())));
     let workload = std::env::var_os("TRUELOW_WORKLOAD").map(|path| (Path::new(&path).with_file_name(own), true));
     let paths = paths.into_iter().map(|path| (path, false)).chain(workload);
-    paths.map(|(path, is_workload)| (std::fs::read_to_string(path).unwrap(), is_workload)).collect()
+    let read = |(path, is_workload)| {
+        let text = std::fs::read_to_string::<PathBuf>(path).unwrap();
+        (if is_workload { sampled(&text, target) } else { text }, is_workload)
+    };
+    paths.map(read).collect()
+}
+
+/// With `TRUELOW_SAMPLE=N`, every Nth function. Targets start at different ones.
+fn sampled(text: &str, target: &Target) -> String {
+    let every: usize = std::env::var("TRUELOW_SAMPLE").map_or(1, |every| every.parse().unwrap());
+    let (mut number, mut is_kept) = (Target::all().iter().position(|it| it.name() == target.name()).unwrap(), true);
+    let keeps = |line: &&str| {
+        if line.starts_with("define ") {
+            (number, is_kept) = (number + 1, number.is_multiple_of(every));
+        }
+        let is_still_kept = is_kept || *line == "}\n";
+        std::mem::replace(&mut is_kept, is_still_kept)
+    };
+    text.split_inclusive('\n').filter(keeps).collect()
 }
 
 #[track_caller]

@@ -12,6 +12,7 @@ use truelow_core::ir::Entry;
 use truelow_core::source::Source;
 use truelow_lowerings::Compiler;
 use truelow_semantics::foreign::Assembly;
+use truelow_semantics::x86::emulator::OPEN_FLAGS;
 
 /// A function as truelow compiles it.
 pub struct Compiled<'a> {
@@ -79,8 +80,8 @@ impl Compiled<'_> {
 
     pub fn fate(&self, prover: &Prover, mutant: &str) -> Fate {
         // A fault on some input starts with the call. Any other error is one of reading.
-        let fault =
-            emulation_agrees(self.compiler, self.function, mutant, 1, 48).err().filter(|it| it.starts_with('@'));
+        let is_shown = |fault: &String| fault.starts_with('@') && !fault.contains(OPEN_FLAGS);
+        let fault = emulation_agrees(self.compiler, self.function, mutant, 1, 48).err().filter(is_shown);
         let verdict = self.validated(prover, mutant).map_or(Verdict::Unsupported, |report| report.verdict);
         assert!(fault.is_none() || verdict != Verdict::Proven, "{fault:?}, yet this is proven:\n{mutant}");
         Fate { differs: fault.is_some(), verdict }

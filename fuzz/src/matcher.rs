@@ -11,7 +11,7 @@ use truelow_core::dag::{NodeId, NodeKind};
 use truelow_core::facts::Facts;
 use truelow_core::function::Function;
 use truelow_core::operation::{Operation, Scalar, Value};
-use truelow_core::rule::{Instance, Rule, RuleKind, RuleNodeKind};
+use truelow_core::rule::{Condition, Instance, Rule, RuleKind, RuleNodeKind};
 use truelow_core::term::Concrete;
 use truelow_lowerings::Compiler;
 use truelow_lowerings::internal::{Graph, RuleBook};
@@ -59,6 +59,10 @@ fn bindings(instance: &Instance, graph: &Graph, index: usize, node: NodeId, mut 
 
 /// The bindings under which the instance's conditions are met.
 fn matches(instance: &Instance, graph: &mut Graph, root: NodeId) -> Vec<Vec<NodeId>> {
+    let has_no_uniforms = graph.uniform_arguments.is_empty() && graph.argument_lanes.is_empty();
+    if has_no_uniforms && matches!(instance.guard.first(), Some(Condition::Uniform(_))) {
+        return Vec::new();
+    }
     let ways = bindings(instance, graph, instance.root, root, vec![None; instance.root + 1]);
     let is_met = |bound: &Vec<NodeId>| {
         let (mode, standings): (_, Vec<_>) = (graph.mode, bound.iter().map(|node| graph.standing(*node)).collect());

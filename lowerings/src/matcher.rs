@@ -2,6 +2,9 @@
 //!
 //! Rules are indexed by their root operation, when that is first met, and each pattern is a flat list of tests. The
 //! operands of an operation that `commutes` are tried in both orders.
+//!
+//! A rule whose guard starts with `uniform`, as that of each rule for the scalar unit does, is tried only in a graph that
+//! has uniform arguments or lanes. Elsewhere it could match nothing but constants.
 
 use crate::graph::Graph;
 use crate::rulebook::RuleBook;
@@ -229,7 +232,6 @@ impl Matcher {
         let has_uniforms = !graph.uniform_arguments.is_empty() || !graph.argument_lanes.is_empty();
         for candidate in candidates.iter().filter(|candidate| candidate.fits[side] && candidate.may_match(tops)) {
             let instance = candidate.firing.instance();
-            // Most functions have no uniform values but constants.
             if !has_uniforms && matches!(instance.guard.first(), Some(Condition::Uniform(_))) {
                 continue;
             }

@@ -55,6 +55,10 @@ fn reading_on_demand_gives_what_reading_at_once_does() {
     let (lazy, mut eager) = (RuleBook::built_in(), edited("\n", "\n"));
     assert_eq!((lazy.definitions.count(), lazy.rules.len()), (eager.definitions.count(), eager.rules.len()));
     assert_eq!(lazy.definitions.vector_intrinsics(), eager.definitions.vector_intrinsics());
+    assert_eq!(lazy.definitions.intrinsics(), eager.definitions.intrinsics());
+    for signature in eager.definitions.signatures() {
+        assert_eq!(lazy.definitions.signature(signature.name()).map(|it| it.name()), Some(signature.name()));
+    }
     for (lazy, eager) in lazy.rules.iter().zip(&eager.rules) {
         assert_eq!((&lazy.name, lazy.kind, lazy.text()), (&eager.name, eager.kind, eager.text()));
         for own in &eager.heads {

@@ -30,11 +30,11 @@ fn each_command_refuses_bad_ir_with_its_cause() {
         (b"\x7fELF\x02\x01".to_vec(), "cannot appear"),
         (b"BC\xc0\xde\x35\x14".to_vec(), "llvm-dis"),
         (b"[".repeat(100_000), "nested more than"),
-        (pair("i8388607").into(), "i8388607"),
-        (pair("i99999999999999999999").into(), "i9999"),
+        (pair("i8388607").into(), "more than 2048 bits"),
+        (pair("i99999999999999999999").into(), "1 to 2^23 bits"),
         (pair("<4294967295 x i8>").into(), "4096"),
         (pair("[4096 x [4096 x [4096 x i8]]]").into(), "4096"),
-        (format!("%t = type {{ %t }}\n{}", pair("%t")).into(), "nest"),
+        (format!("%t = type {{ %t }}\n{}", pair("%t")).into(), "contains itself"),
     ] {
         scratch.write("a.ll", &bytes);
         for command in FOR_IR {

@@ -35,6 +35,7 @@ fn x86_branches_and_callee_saved_registers() {
                 movl %ebx, %eax | popq %rbx | retq";
     let changes = [
         ("jg", "ja", 1, "the value differs"),
+        ("cmpl %esi, %edi", "cmpl %esi, %edi | andl $0, %ecx", 1, "the value differs"),
         ("popq %rbx", "popq %rcx", 1, "rbx"),
         ("popq %rbx |", "", 1, "refuted"),
         ("jg .L1", "jg f", 3, "unsupported"),
@@ -106,7 +107,7 @@ fn no_fault_rests_on_what_a_conversion_keeps_of_a_half_nan() {
 
 #[test]
 fn ptx_predicates_and_literals() {
-    let head = ".visible .func (.param .b32 r) f(.param .b32 a, .param .b32 b) | { | .reg .b32 %r<4>; | .reg .pred %p<2>; | \
+    let head = ".address_size 64 | .visible .func (.param .b32 r) f(.param .b32 a, .param .b32 b) | { | .reg .b32 %r<4>; | .reg .pred %p<2>; | \
                 ld.param.b32 %r1, [a]; | ld.param.b32 %r2, [b]; |";
     let tail = "| st.param.b32 [r], %r1; | ret; | }";
     let code = format!("{head} setp.gt.s32 %p1, %r1, %r2; | @%p1 bra L1; | mov.b32 %r1, %r2; | L1: {tail}");
@@ -120,7 +121,7 @@ fn ptx_predicates_and_literals() {
 
 #[test]
 fn ordinary_files_read_like_clean_ones_and_causes_are_counted() {
-    let code = "\u{feff}f: # déjà vu\r\n\tmovl %edi, %eax\r\n\tcmpl %esi, %edi\r\n\tcmovl %esi, %eax\r\n\tretq";
+    let code = "\u{feff}f: # déjà vu\r\n\tmovl %edi, %eax\r\n\tcmpl %esi, %edi\r\n\tcmovll %esi, %eax\r\n\tretq";
     validated("x86-64-v3", MAX, code).expect(0, "1 proven");
     validated("x86-64-v3", MAX, "f:\n\tcpuid\n\tretq").expect(3, "1 unsupported: the instruction `cpuid`");
     validated("x86-64-v3", MAX, "g:\n\tretq").expect(2, "nothing to check");

@@ -100,6 +100,11 @@ impl Definitions {
         self.of_intrinsic(name)?.signature(self)
     }
 
+    /// The names that [`Self::intrinsic`] knows, each with the position of its definition.
+    pub fn intrinsics(&self) -> BTreeSet<(&str, usize)> {
+        self.names.by_intrinsic.iter().map(|(name, position)| (&**name, *position)).collect()
+    }
+
     /// The first instruction of this name.
     pub fn instruction(&self, name: &str) -> Option<Arc<Operation>> {
         self.signature(name)?.instruction()

@@ -150,7 +150,7 @@ impl Definitions {
     }
 
     fn name_copies(&mut self, source: &Arc<Source>, template: Arc<Template<'static>>) -> Result<()> {
-        let clause = template.body.windows(2).find(|pair| pair[0].is("intrinsic") && pair[1].kind == Kind::Text);
+        let clause = template.body.windows(2).find(|pair| pair[0].is("intrinsic") && pair[1].kind != Kind::Symbol);
         let (named, mut name) = (header(&template), String::new());
         for copy in 0..template.count {
             name.clear();

@@ -12,6 +12,9 @@ use truelow_core::function::{Extension, Function};
 use truelow_core::term::{Concrete, Domain};
 use truelow_core::types::Space;
 
+/// The definitions that rules use leave the flags of most instructions open, so such code cannot be emulated.
+pub const OPEN_FLAGS: &str = "an instruction reads flags that the last definition to write them leaves open";
+
 /// The stack pointer on entry, and where a result in memory goes.
 const STACK: u64 = 0x7ffd_1000_0038;
 const RESULT: u64 = STACK + 0x10_0008;
@@ -111,6 +114,7 @@ impl Program {
         world: &mut Concrete,
         garbage: &mut dyn FnMut(u32) -> Bits,
     ) -> Result<(), String> {
+        let mut has_open_flags = false;
         for step in &self.steps {
             match step {
                 Step::Return => return Ok(()),
@@ -120,6 +124,13 @@ impl Program {
                         .for_each(|it| *it = it.extract(0, 128).zero_extend(512));
                 }
                 Step::Plain(instruction) => {
+                    let form = &instruction.form;
+                    if has_open_flags && form.sources.iter().any(|slot| slot.class == Class::Flags) {
+                        return Err(OPEN_FLAGS.to_string());
+                    }
+                    if form.writes_flags() {
+                        has_open_flags = form.results.iter().all(|slot| slot.class != Class::Flags);
+                    }
                     let is_below_red_zone = |operand: &Operand| matches!(operand, Operand::Stack(..-128));
                     let mut choose = |_: &mut Concrete, lane, width| {
                         if lane == u32::MAX { garbage(width) } else { Bits::zero(width) }

@@ -8,9 +8,10 @@ use truelow_lowerings::{Compiler, Target};
 
 static FIRED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
-/// One for each target.
-pub static COMPILERS: LazyLock<Vec<Compiler>> =
-    LazyLock::new(|| Target::all().into_iter().map(|target| Compiler::new(target).observed(record)).collect());
+/// One for each target. They share the whole book, so that they know the operations which its rule files define.
+pub static COMPILERS: LazyLock<Vec<Compiler>> = LazyLock::new(|| {
+    Target::all().into_iter().map(|target| Compiler::with_book(target, RuleBook::built_in()).observed(record)).collect()
+});
 
 fn record(event: &Event<'_>) {
     let Event::Selected { matches, .. } = event else { return };

@@ -15,7 +15,7 @@ use truelow_core::types::{FloatFormat, Type};
 const ARGUMENT_REGISTERS: u16 = 31;
 const RESULT_REGISTERS: u16 = 32;
 
-/// It counts the bytes of all 64 lanes, and is a multiple of [`STACK_ALIGNMENT`] for each.
+/// It counts the bytes of all 64 lanes, and is a multiple of `STACK_ALIGNMENT` for each.
 pub const STACK_POINTER: u16 = 32;
 pub const LANE_BITS: u32 = 6;
 const STACK_ALIGNMENT: u64 = 16;
@@ -46,7 +46,7 @@ pub const IMPLICIT_BYTES: u64 = 256;
 
 const HALF: Type = Type::Float(FloatFormat::Half);
 
-/// Whether a function may change this register without restoring it. s[0:3] is the scratch descriptor, and s[30:31]
+/// Whether a function may change this register without restoring it. `s[0:3]` is the scratch descriptor, and `s[30:31]`
 /// the return address. A kernel's work-group must fit the vector registers of one compute unit.
 pub fn may_clobber(function: &Function, register: u16) -> bool {
     match (register.checked_sub(V0), function.is_kernel()) {

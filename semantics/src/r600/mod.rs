@@ -13,7 +13,7 @@ pub const MASKED_VALUE: u16 = GENERAL;
 pub const MASKED_MASK: u16 = GENERAL + 3;
 /// Dword i of private memory is channel X of this T register plus i.
 pub const PRIVATE_BASE: u16 = 32;
-/// KC0[0].X.
+/// `KC0[0].X`.
 pub const CONSTANTS: u16 = 512;
 /// One past the last word of the constant buffer that a clause can see.
 pub const REGISTERS: u16 = CONSTANTS + 4 * 32;

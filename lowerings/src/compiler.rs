@@ -7,27 +7,23 @@ use crate::graph::Graph;
 use crate::import::import;
 use crate::machine::{MachineCode, Word};
 use crate::matcher::{Firing, Match, Matcher};
+use crate::module::{self, Compiled, Module};
 use crate::observer::{Event, Observer};
 use crate::rewrite::rewrite;
 use crate::rulebook::RuleBook;
 use crate::schedule::{Strategy, schedule};
 use crate::{gcn::Gcn, ptx, r600::R600, select, x86};
-use rustc_hash::FxHashSet;
 use std::sync::{Arc, OnceLock};
 use truelow_core::dag::NodeId;
-use truelow_core::function::{Binding, Function};
-use truelow_core::ir::{self, Entries, Entry};
+use truelow_core::function::Function;
+use truelow_core::ir::{self, Unread};
 use truelow_core::lang::Definitions;
 use truelow_core::mode::FloatMode;
-use truelow_core::source::{Source, Span};
+use truelow_core::source::{Diagnostic, Source, Span};
 use truelow_semantics::emulator::Program;
 use truelow_semantics::frame::{Frame, Place, frame};
 use truelow_semantics::ptx::statement::Instructions;
 use truelow_semantics::target::Target;
-
-/// Clang gives each OpenCL kernel a twin with this prefix, for other kernels to call. Where only a kernel can do what
-/// it does, such as have local variables, the twin is left out.
-const KERNEL_TWIN: &str = "__clang_ocl_kern_imp_";
 
 /// Compiles functions for one target, by proven rules only. Make one and use it for many functions.
 pub struct Compiler {
@@ -37,7 +33,7 @@ pub struct Compiler {
     matcher: Matcher,
     backend: Backend,
     pub(crate) explain: bool,
-    observer: Option<Observer>,
+    pub(crate) observer: Option<Observer>,
 }
 
 /// What follows selection.
@@ -46,28 +42,6 @@ enum Backend {
     /// With what the emulator needs.
     Ptx(OnceLock<Instructions>),
     X86(Box<x86::Table>),
-}
-
-/// What became of a whole module.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Module {
-    /// One file with every function that compiled.
-    pub assembly: String,
-    /// Each function, with its part of that file or why it has none; then each variable that cannot be written.
-    pub functions: Vec<Compiled>,
-}
-
-/// What became of one function of a module.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Compiled {
-    /// The function's name, without the `@`.
-    pub name: String,
-    /// The line on which its definition starts.
-    pub line: u32,
-    /// Its assembly, or why there is none.
-    pub assembly: Result<String, CompileError>,
 }
 
 impl Compiler {
@@ -103,9 +77,7 @@ impl Compiler {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn compile_ir(&self, file_name: &str, text: &str) -> Result<Vec<Compiled>, InputError> {
-        self.read_each(&Source::new(file_name, text), |_, entries| {
-            each_function(entries, |it| self.compile_function(it))
-        })
+        self.read_each(&Source::new(file_name, text), |_, functions| module::each_function(self, functions, None))
     }
 
     /// Compiles the LLVM IR `text` into one file, in which its functions can call each other and share its variables.
@@ -125,38 +97,13 @@ impl Compiler {
     fn read_each<T>(
         &self,
         source: &Arc<Source>,
-        consume: impl FnOnce(ir::Module, Entries<'_>) -> T,
+        consume: impl FnOnce(ir::Module, &[Unread<'_>]) -> Result<T, Diagnostic>,
     ) -> Result<T, InputError> {
         let target = &self.target;
         let read = ir::read_each(source, &self.definitions, target.triple(), target.has("nvptx"), |module, entries| {
-            check_triple(&module, source, target).map_err(|error| error.0).map(|()| consume(module, entries))
+            check_triple(&module, source, target).map_err(|error| error.0).and_then(|()| consume(module, entries))
         });
         read.map_err(InputError)
-    }
-
-    fn module(&self, module: ir::Module, entries: Entries<'_>) -> Module {
-        let (mut file, mut failures) = (ptx::File::new(&self.target), Vec::new());
-        for variable in module.variables {
-            let (name, line, error) = match variable {
-                Ok(variable) if let Err(error) = file.declare(&variable) => (variable.name.clone(), 1, error),
-                Ok(_) => continue,
-                Err((name, found)) => (name, found.line, found.into()),
-            };
-            failures.push(Compiled { name, line, assembly: Err(error) });
-        }
-        let mut functions = each_function(entries, |function| match &self.backend {
-            Backend::Ptx(_) => ptx::compile(self, function, &mut file),
-            Backend::Amdgpu(_) | Backend::X86(_) => self.compile_function(function),
-        });
-        functions.extend(failures);
-        let mut assembly = match self.backend {
-            Backend::Ptx(_) => format!("// Compiled by truelow for {}.\n{}", self.target, file.preamble()),
-            Backend::Amdgpu(_) => format!("; Compiled by truelow for {}.\n", self.target),
-            Backend::X86(_) => format!("# Compiled by truelow for {}.\n{}", self.target, x86::PLAIN_STACK),
-        };
-        assembly.reserve(functions.iter().flat_map(|function| &function.assembly).map(|text| text.len() + 1).sum());
-        assembly.extend(functions.iter().flat_map(|function| &function.assembly).flat_map(|text| ["\n", text]));
-        Module { assembly, functions }
     }
 
     /// Starts on `function`, and gives the mode in which it runs, if rules are proven in it.
@@ -207,28 +154,6 @@ pub fn check_triple(module: &ir::Module, source: &Arc<Source>, target: &Target) 
         return Err(InputError(source.error(Span::from(start..start + 1), message)));
     }
     Ok(())
-}
-
-/// What `compile` makes of each function that a module has code for.
-fn each_function(
-    entries: Entries<'_>,
-    mut compile: impl FnMut(&Function) -> Result<String, CompileError>,
-) -> Vec<Compiled> {
-    let is_defined_here = |function: &Function| function.linkage.binding != Binding::Elsewhere;
-    let entries = entries.filter(|entry| entry.function.as_ref().map_or(true, is_defined_here));
-    let compiled = entries.map(|Entry { name, origin, function }| {
-        let assembly = function.map_err(CompileError::from).and_then(|function| compile(&function));
-        Compiled { name, line: origin.line, assembly }
-    });
-    let mut compiled: Vec<Compiled> = compiled.collect();
-    if compiled.iter().all(|it| it.assembly.is_ok()) {
-        return compiled;
-    }
-    let names: FxHashSet<String> = compiled.iter().filter(|it| it.assembly.is_ok()).map(|it| it.name.clone()).collect();
-    compiled.retain(|it| {
-        it.assembly.is_ok() || !it.name.strip_prefix(KERNEL_TWIN).is_some_and(|kernel| names.contains(kernel))
-    });
-    compiled
 }
 
 /// A function on its way to text.
@@ -283,11 +208,11 @@ impl Compiler {
 
     /// Reads a module as this target's compiler does.
     pub fn read_ir(&self, source: &Arc<Source>) -> Result<ir::Module, InputError> {
-        self.read_each(source, |module, entries| ir::Module { functions: entries.collect(), ..module })
+        self.read_each(source, ir::Module::with_functions)
     }
 
     pub fn compile_source(&self, source: &Arc<Source>) -> Result<Module, InputError> {
-        self.read_each(source, |module, entries| self.module(module, entries))
+        self.read_each(source, |module, functions| module::compile(self, module, functions))
     }
 
     /// PTX's instructions, if that is the target.

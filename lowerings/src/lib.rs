@@ -33,6 +33,7 @@ mod machine;
 mod maker;
 #[doc(hidden)]
 mod matcher;
+mod module;
 #[doc(hidden)]
 mod observer;
 mod ptx;
@@ -47,8 +48,9 @@ mod symbol;
 mod x86;
 
 pub use builder::{Builder, Function, Value};
-pub use compiler::{Compiled, Compiler, Module};
+pub use compiler::Compiler;
 pub use error::{BuildError, CompileError, InputError};
+pub use module::{Compiled, Module};
 pub use truelow_core::types::{FloatFormat, Type};
 pub use truelow_semantics::target::{Target, TargetError};
 

@@ -99,9 +99,9 @@ impl Family for R600 {
             .code
             .iter()
             .map(|allocated| (Line::Instruction(allocated.instruction.clone()), job.comment(allocated)));
-        let mut text = symbol.opening(2);
+        let mut text = symbol.opening(if job.function.is_kernel() { 8 } else { 2 });
         listing::write(&mut text, &table.into_iter().chain(code).collect::<Vec<_>>(), job.function.is_kernel());
-        symbol.close(&mut text);
+        symbol.close(&mut text, &job.function.objects);
 
         let lines =
             self.reader.lines(&text).map_err(|reason| CompileError::CheckFailed { pass: "assembly", reason })?;

@@ -2,18 +2,22 @@
 
 use crate::error::CompileError;
 use std::fmt::Write;
-use truelow_core::function::{Binding, Function, Visibility};
+use truelow_core::function::{Binding, Function, Linkage, Objects, Visibility};
 
 pub struct Symbol<'a> {
-    function: &'a Function,
+    linkage: Linkage,
     pub name: &'a str,
     is_plain: bool,
 }
 
 impl<'a> Symbol<'a> {
     pub fn new(function: &'a Function) -> Result<Self, CompileError> {
+        Self::named(&function.name, function.linkage)
+    }
+
+    fn named(name: &'a str, linkage: Linkage) -> Result<Self, CompileError> {
         // A leading \01 tells LLVM not to mangle the rest.
-        let name = function.name.strip_prefix('\u{1}').unwrap_or(&function.name);
+        let name = name.strip_prefix('\u{1}').unwrap_or(name);
         if name.is_empty()
             || name.starts_with('.')
             || name.contains(|c: char| c.is_control() || "\"\\\u{fffd}".contains(c))
@@ -22,7 +26,7 @@ impl<'a> Symbol<'a> {
         }
         let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
             && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.$".contains(c));
-        Ok(Self { function, name, is_plain })
+        Ok(Self { linkage, name, is_plain })
     }
 
     /// The name with something around it, quoted unless it is a plain identifier.
@@ -35,35 +39,38 @@ impl<'a> Symbol<'a> {
         self.spelled(".L", ".constants")
     }
 
-    /// The text up to the function's label, which is aligned to 2^`alignment` bytes unless it is a kernel's.
+    /// The text up to the function's label, which is aligned to 2^`alignment` bytes.
     pub fn opening(&self, alignment: u32) -> String {
         let (name, mut text) = (self.spelled("", ""), String::from("\t.text\n"));
-        let binding = match self.function.linkage.binding {
+        let binding = match self.linkage.binding {
             Binding::Global => Some("globl"),
             Binding::Weak => Some("weak"),
             Binding::Local | Binding::Elsewhere => None,
         };
-        let visibility = match self.function.linkage.visibility {
+        let visibility = match self.linkage.visibility {
             Visibility::Default => None,
             Visibility::Hidden => Some("hidden"),
             Visibility::Protected => Some("protected"),
         };
-        let alignment = if self.function.is_kernel() { 8 } else { alignment };
         // Writing to a string cannot fail.
         binding.into_iter().chain(visibility).for_each(|directive| _ = writeln!(text, "\t.{directive} {name}"));
         _ = writeln!(text, "\t.p2align {alignment}\n\t.type {name},@function\n{name}:");
         text
     }
 
+    fn size(&self) -> String {
+        let name = self.spelled("", "");
+        ["\t.size ", &name, ", .-", &name, "\n"].concat()
+    }
+
     /// Appends what follows the code.
-    pub fn close(&self, text: &mut String) {
-        self.close_with(text, &self.function.objects.table_bytes, self.function.objects.table.alignment);
+    pub fn close(&self, text: &mut String, objects: &Objects) {
+        self.close_with(text, &objects.table_bytes, objects.table.alignment);
     }
 
     /// The same with other constants than the function's own.
     pub fn close_with(&self, text: &mut String, constants: &[u8], alignment: u64) {
-        let name = self.spelled("", "");
-        _ = writeln!(text, "\t.size {name}, .-{name}");
+        text.push_str(&self.size());
         if !constants.is_empty() {
             _ = writeln!(text, "\t.section .rodata\n\t.balign {alignment}\n{}:", self.table());
             for row in constants.chunks(16) {
@@ -74,4 +81,20 @@ impl<'a> Symbol<'a> {
             }
         }
     }
+}
+
+/// The `text` of the function `original` as that of a function named `name`. Its code must refer to no symbol but its
+/// table.
+pub fn renamed(
+    text: &str,
+    original: &str,
+    name: &str,
+    linkage: Linkage,
+    alignment: u32,
+) -> Result<String, CompileError> {
+    let (old, new) = (Symbol::named(original, linkage)?, Symbol::named(name, linkage)?);
+    let rest = text.strip_prefix(&old.opening(alignment)).expect("a function starts with its opening");
+    let (code, table) = rest.rsplit_once(&old.size()).expect("a function's code ends in its size");
+    let relabelled = |part: &str| part.replace(&old.table(), &new.table());
+    Ok([new.opening(alignment), relabelled(code), new.size(), relabelled(table)].concat())
 }

@@ -28,7 +28,7 @@ mod variables;
 mod windows;
 
 pub use layout::nvptx_slot;
-pub use module::{read_each, read_module, read_program};
+pub use module::{Unread, read_each, read_module, read_program};
 pub use shape::Shape;
 
 use crate::function::{Function, Origin};
@@ -43,8 +43,6 @@ pub struct Module {
     /// read.
     pub variables: Vec<Result<Arc<Variable>, (String, Unsupported)>>,
 }
-
-pub type Entries<'a> = &'a mut dyn Iterator<Item = Entry>;
 
 /// A function definition.
 pub struct Entry {

@@ -5,8 +5,8 @@ use super::body::Body;
 use super::cursor::{Cursor, Kind, tokenize, unquote};
 use super::layout::{self, Layout};
 use super::shape::Shape;
-use super::{Entries, Entry, Fault, Module, Parsed, Unsupported};
-use crate::function::{Area, Binding, Function, LARGEST_GROUP, Linkage, Slot, Visibility};
+use super::{Entry, Fault, Module, Parsed, Unsupported};
+use crate::function::{Area, Binding, Function, LARGEST_GROUP, Linkage, Origin, Slot, Visibility};
 use crate::lang::Definitions;
 use crate::source::{Diagnostic, Source};
 use crate::variable::Variable;
@@ -43,7 +43,7 @@ pub fn read_module(
     definitions: &Definitions,
     default_triple: &str,
 ) -> Result<Module, Diagnostic> {
-    read_each(source, definitions, default_triple, false, collected)
+    read_each(source, definitions, default_triple, false, Module::with_functions)
 }
 
 /// The same for functions that are to be run or compiled. They may have loops, and on NVPTX effects and symbols.
@@ -52,21 +52,43 @@ pub fn read_program(
     definitions: &Definitions,
     default_triple: &str,
 ) -> Result<Module, Diagnostic> {
-    read_each(source, definitions, default_triple, true, collected)
+    read_each(source, definitions, default_triple, true, Module::with_functions)
 }
 
-fn collected(module: Module, functions: Entries<'_>) -> Result<Module, Diagnostic> {
-    Ok(Module { functions: functions.collect(), ..module })
+impl Module {
+    pub fn with_functions(self, functions: &[Unread<'_>]) -> Result<Self, Diagnostic> {
+        Ok(Self { functions: functions.iter().map(Unread::read).collect::<Result<_, _>>()?, ..self })
+    }
 }
 
-/// Gives `consume` a module without its functions, which are read as it asks for them. They end at a malformed one, and
-/// that fault is then the result.
+/// A function definition that has been found, but not read.
+pub struct Unread<'a> {
+    pub name: Cow<'a, str>,
+    pub origin: Origin,
+    /// Its text before and after the name, if that alone gives its meaning.
+    pub nameless_text: Option<[&'a str; 2]>,
+    header: Cursor<'a>,
+    context: &'a Context<'a>,
+    source: &'a Arc<Source>,
+}
+
+impl Unread<'_> {
+    pub fn read(&self) -> Result<Entry, Diagnostic> {
+        let function = match function(self.header.clone(), self.context) {
+            Ok(function) => Ok(function),
+            Err(fault) => Err(fault.into_unsupported(self.source)?),
+        };
+        Ok(Entry { name: self.name.to_string(), origin: self.origin, function })
+    }
+}
+
+/// Gives `consume` a module without its functions, and those to read as it needs them.
 pub fn read_each<T>(
     source: &Arc<Source>,
     definitions: &Definitions,
     default_triple: &str,
     is_program: bool,
-    consume: impl FnOnce(Module, Entries<'_>) -> Result<T, Diagnostic>,
+    consume: impl FnOnce(Module, &[Unread<'_>]) -> Result<T, Diagnostic>,
 ) -> Result<T, Diagnostic> {
     source.check_size()?;
     read(source, definitions, default_triple, is_program, consume).map_err(|fault| {
@@ -78,11 +100,11 @@ pub fn read_each<T>(
 }
 
 fn read<T>(
-    source: &Source,
+    source: &Arc<Source>,
     definitions: &Definitions,
     default_triple: &str,
     is_program: bool,
-    consume: impl FnOnce(Module, Entries<'_>) -> T,
+    consume: impl FnOnce(Module, &[Unread<'_>]) -> T,
 ) -> Parsed<T> {
     let tokens = tokenize(&source.text)?;
     let mut cursor = Cursor::new(&source.text, &tokens);
@@ -100,14 +122,15 @@ fn read<T>(
         variables,
         annotations,
     };
-    let (mut triple, mut layout, mut starts) = (None, None, Vec::new());
+    let (mut triple, mut layout, mut extents) = (None, None, Vec::new());
     while cursor.kind() != Kind::End {
         let (first, assigns) = (cursor.peek(), cursor.ahead(1).peek() == "=");
         match (first, cursor.kind()) {
             ("define", _) => {
-                starts.push(cursor.position);
+                let define = cursor.clone();
                 cursor = body_start(&cursor)?;
                 cursor.skip();
+                extents.push((define, cursor.previous().span.end));
                 continue;
             }
             ("target", _) => {
@@ -164,23 +187,19 @@ fn read<T>(
         variables = visible_variables(&cursor, &context)?;
     }
 
-    let (mut seen, mut outcome) = (FxHashSet::default(), Ok(()));
-    let mut entry = |start: usize| {
-        let named = name_of(&cursor.moved_to(start))?;
-        let name = unquote(named.peek());
+    let (mut seen, mut functions) = (FxHashSet::default(), Vec::with_capacity(extents.len()));
+    for (define, end) in extents {
+        let named = name_of(&define)?;
+        let (name, origin) = (unquote(named.peek()), named.origin());
         if !seen.insert(name.clone()) {
             return Err(named.malformed(format!("`{}` is defined twice", named.peek())));
         }
-        let function = match function(cursor.moved_to(start + 1), &context) {
-            Ok(function) => Ok(function),
-            Err(Fault::Unsupported(unsupported)) => Err(unsupported),
-            Err(malformed) => return Err(malformed),
-        };
-        Ok(Entry { name: name.into_owned(), origin: named.origin(), function })
-    };
-    let entries = starts.into_iter().map_while(|start| entry(start).map_err(|fault| outcome = Err(fault)).ok());
-    let result = consume(Module { triple, functions: Vec::new(), variables }, &mut entries.fuse());
-    outcome.map(|()| result)
+        let around = [define.token().span.start..origin.span.start, origin.span.end..end];
+        let nameless_text = (!context.annotations.contains_key(&name))
+            .then(|| around.map(|part| &source.text[part.start as usize..part.end as usize]));
+        functions.push(Unread { name, origin, nameless_text, header: define.ahead(1), context: &context, source });
+    }
+    Ok(consume(Module { triple, functions: Vec::new(), variables }, &functions))
 }
 
 /// Before version 20, LLVM marks and tunes kernels by nodes such as `!{ptr @k, !"kernel", i32 1}`.

@@ -39,7 +39,7 @@ pub fn emit(gcn: &Gcn, job: &Job<'_>, body: &Body) -> Result<String, CompileErro
         prologue.iter().map(|instruction| (instruction, None)).chain(body)
     };
 
-    let (mut text, mut waits) = (symbol.opening(2), Waits::new(&gcn.timing));
+    let (mut text, mut waits) = (symbol.opening(if is_kernel { 8 } else { 2 }), Waits::new(&gcn.timing));
     // The caller may have left memory operations in flight.
     let entry = (!is_kernel).then_some(Line::WAIT_FOR_ALL);
     let table = job.frame.table.map(|first| Line::Address { first, label: symbol.table() });
@@ -54,7 +54,7 @@ pub fn emit(gcn: &Gcn, job: &Job<'_>, body: &Body) -> Result<String, CompileErro
     }
     let end = if is_kernel { [None, Some(Line::End)] } else { [waits.drain(), Some(Line::Return)] };
     end.into_iter().flatten().for_each(|line| _ = writeln!(text, "\t{line}"));
-    symbol.close(&mut text);
+    symbol.close(&mut text, &job.function.objects);
     if is_kernel {
         let registers = instructions().flat_map(|(instruction, _)| instruction.reads().chain(instruction.writes()));
         Descriptor::new(job, &symbol, &gcn.target, private_bytes, registers).write(&mut text);

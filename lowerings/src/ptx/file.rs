@@ -105,6 +105,23 @@ impl File {
         self.called.extend(called);
     }
 
+    /// The `text` of the function `original` of this file, as that of a function named `name`.
+    pub fn define_copy(
+        &mut self,
+        text: &str,
+        original: &str,
+        name: &str,
+        binding: Binding,
+    ) -> Result<String, CompileError> {
+        let (original, (_, name)) = (identifier(original), linked(name, binding)?);
+        let opened = text.lines().next().and_then(|line| line.rfind('(')).expect("the parameters follow the name");
+        let closed = opened + text[opened..].find(')').expect("the parameters end");
+        let header = [&text[..opened - original.len()], &name, &text[opened..=closed]].concat();
+        let copy = [&header, &text[closed + 1..]].concat();
+        self.defined.insert(name.into_owned(), header);
+        Ok(copy)
+    }
+
     pub fn preamble(&self) -> String {
         let (major, minor) = (self.version / 10, self.version % 10);
         let mut text = format!(".version {major}.{minor}\n.target {}\n.address_size 64\n", self.target);

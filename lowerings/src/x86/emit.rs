@@ -27,7 +27,7 @@ pub struct Emitter<'a> {
 impl Emitter<'_> {
     pub fn emit(&self, body: Body) -> Result<String, CompileError> {
         let symbol = Symbol::new(self.function)?;
-        let (mut text, label) = (symbol.opening(4), symbol.table());
+        let (mut text, label) = (symbol.opening(super::ALIGNMENT), symbol.table());
         text.reserve(128 + 32 * body.code.len());
         let line = |text: &mut String, instruction: &Instruction, comment: Option<&str>| {
             text.push('\t');

@@ -36,6 +36,8 @@ use truelow_semantics::x86::{Class, Operand, RAX};
 
 /// Tells the linker that the stack need not be executable.
 pub const PLAIN_STACK: &str = "\t.section .note.GNU-stack,\"\",@progbits\n";
+/// Functions start at multiples of 2 to this power.
+pub const ALIGNMENT: u32 = 4;
 /// The most bytes that a function's `alloca`s may have, so that every offset fits an instruction.
 const LARGEST_FRAME: u64 = 1 << 30;
 

@@ -56,6 +56,14 @@ pub fn unit_count(ty: Type) -> usize {
     ty.width().div_ceil(32).max(1) as usize
 }
 
+#[inline]
+pub fn unit_words(units: Range<usize>) -> Words {
+    match units.len() {
+        count @ ..=2 => Words::from_buf_and_len([units.start, units.start + 1].map(Word::Unit), count),
+        _ => units.map(Word::Unit).collect(),
+    }
+}
+
 impl Word {
     pub fn unit(self) -> Option<usize> {
         if let Self::Unit(unit) = self { Some(unit) } else { None }

@@ -222,13 +222,17 @@ impl Matcher {
         self.first_match(MODIFIERS, graph, root)
     }
 
+    #[inline]
     fn first_match(&self, table: usize, graph: &mut Graph, root: NodeId) -> Option<Match<'_>> {
         let op = graph.dag[root].operation()?;
         let candidates = &self.tables(op.position)?.get(op)?[table];
-        let side = usize::from(!candidates.is_empty() && graph.is_packed(root));
-        let tops = std::array::from_fn(|index| {
-            graph.dag[root].args().get(index).map_or(Top::ANY, |arg| Top::of(&graph.dag[*arg]))
-        });
+        if candidates.is_empty() { None } else { Self::first_of(candidates, graph, root) }
+    }
+
+    #[inline(never)]
+    fn first_of<'m>(candidates: &'m [Candidate], graph: &mut Graph, root: NodeId) -> Option<Match<'m>> {
+        let (side, mut tops) = (usize::from(graph.is_packed(root)), [Top::ANY; 3]);
+        tops.iter_mut().zip(graph.dag[root].args()).for_each(|(top, arg)| *top = Top::of(&graph.dag[*arg]));
         let has_uniforms = !graph.uniform_arguments.is_empty() || !graph.argument_lanes.is_empty();
         for candidate in candidates.iter().filter(|candidate| candidate.fits[side] && candidate.may_match(tops)) {
             let instance = candidate.firing.instance();

@@ -1,4 +1,5 @@
-//! Rewrites generic operations: first by `combine` rules alone, then by `combine` and `expand` together.
+//! Rewrites generic operations: first by `combine` rules alone, then, if there is anything to expand, by `combine` and
+//! `expand` together.
 //!
 //! A pass copies the live nodes, operands first, into a new graph. Each node, and each node of a replacement, is
 //! combined, else folded, else expanded. Nothing is changed in place, so no rewrite can disturb another user.
@@ -40,6 +41,14 @@ pub fn rewrite(
     on_fire: &mut dyn FnMut(&Firing),
 ) -> Result<Graph, CompileError> {
     for expands in [false, true] {
+        let uses = graph.dag.use_counts(roots);
+        if expands {
+            graph.uses.clone_from(&uses);
+            let mut live = graph.dag.ids().filter(|id| uses[id.index()] > 0);
+            if live.all(|id| matcher.find(RuleKind::Expand, &mut graph, id).is_none()) {
+                break;
+            }
+        }
         let mut fresh = Graph::new(graph.mode, std::mem::take(&mut graph.arguments));
         (fresh.dag, fresh.uses) = (Dag::with_capacity(graph.dag.count()), Vec::with_capacity(graph.dag.count()));
         fresh.uniform_arguments = std::mem::take(&mut graph.uniform_arguments);
@@ -53,7 +62,6 @@ pub fn rewrite(
             settled: Vec::with_capacity(graph.dag.count()),
             on_fire,
         };
-        let uses = graph.dag.use_counts(roots);
         let mut images: Vec<NodeId> = graph.dag.ids().collect();
         for (id, mut node) in graph.dag.into_nodes().filter(|(id, _)| uses[id.index()] > 0) {
             if let NodeKind::Op { args, .. } = &mut node.kind {

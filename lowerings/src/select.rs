@@ -5,7 +5,7 @@
 
 use crate::error::CompileError;
 use crate::graph::Graph;
-use crate::machine::{MachineCode, MachineOp, Source, Word, Words, unit_count};
+use crate::machine::{MachineCode, MachineOp, Source, Word, Words, unit_count, unit_words};
 use crate::matcher::{Firing, Match, Matcher};
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
@@ -103,7 +103,8 @@ pub fn write(graph: &Graph, matches: &[(NodeId, Match<'_>)], roots: &[NodeId]) -
     let (units, memories) = (words + Space::ALL.len(), Space::ALL.map(|space| words + space as usize));
     let code =
         MachineCode { arguments: words, units, ops: Vec::with_capacity(matches.len()), results: Vec::new(), memories };
-    let (written, selected) = (HashTable::with_capacity(matches.len()), vec![Words::new(); graph.dag.count()]);
+    let (written, selected) =
+        (HashTable::with_capacity(matches.len()), graph.dag.ids().map(|_| Words::new()).collect());
     let mut writer = Writer { graph, arguments, code, group: 0, written, selected, modified: FxHashMap::default() };
     let (mut sources, mut positions) = Default::default();
     for (id, found) in matches {
@@ -130,7 +131,7 @@ impl Writer<'_> {
     fn words(&self, id: NodeId) -> Words {
         match &self.graph.dag[id] {
             Node { kind: NodeKind::Argument(index), ty } => {
-                (self.arguments[*index]..).take(unit_count(*ty)).map(Word::Unit).collect()
+                unit_words(self.arguments[*index]..self.arguments[*index] + unit_count(*ty))
             }
             Node { kind: NodeKind::Constant(bits), .. } => constant(bits),
             Node { kind: NodeKind::Poison, ty } => constant(&Bits::zero(ty.width())),
@@ -142,8 +143,7 @@ impl Writer<'_> {
     }
 
     fn result(&self, position: usize, index: usize) -> Source {
-        let results = self.code.ops[position].results().skip(index).take(1);
-        Source::plain(results.flat_map(|(_, units)| units.map(Word::Unit)).collect())
+        Source::plain(unit_words(self.code.ops[position].results().nth(index).map_or(0..0, |(_, units)| units)))
     }
 
     /// Operand `index` of `op`, which is node `arg` of the rule.
@@ -190,7 +190,7 @@ impl Writer<'_> {
     /// `sources` and `positions` are room for the operand and the instruction of each node of the rule.
     fn replacement(&mut self, found: &Match<'_>, sources: &mut Vec<Source>, positions: &mut Vec<usize>) -> Source {
         let instance = found.firing.instance();
-        sources.resize(sources.len().max(instance.nodes.len()), Source::default());
+        sources.resize_with(sources.len().max(instance.nodes.len()), Source::default);
         positions.resize(sources.len(), 0);
         for (index, step) in instance.replacement() {
             sources[index] = match &step.kind {

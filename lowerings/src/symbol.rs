@@ -1,8 +1,11 @@
 //! A function's symbol, the directives around its code, and its table of constants, for LLVM's assembler.
 
 use crate::error::CompileError;
+use std::borrow::Cow;
 use std::fmt::Write;
 use truelow_core::function::{Binding, Function, Linkage, Objects, Visibility};
+
+const TABLE_SUFFIX: &str = ".constants";
 
 pub struct Symbol<'a> {
     linkage: Linkage,
@@ -36,12 +39,13 @@ impl<'a> Symbol<'a> {
     }
 
     pub fn table(&self) -> String {
-        self.spelled(".L", ".constants")
+        self.spelled(".L", TABLE_SUFFIX)
     }
 
     /// The text up to the function's label, which is aligned to 2^`alignment` bytes.
     pub fn opening(&self, alignment: u32) -> String {
-        let (name, mut text) = (self.spelled("", ""), String::from("\t.text\n"));
+        let (name, mut text) = (self.spelled("", ""), String::with_capacity(128 + 4 * self.name.len()));
+        text.push_str("\t.text\n");
         let binding = match self.linkage.binding {
             Binding::Global => Some("globl"),
             Binding::Weak => Some("weak"),
@@ -52,9 +56,9 @@ impl<'a> Symbol<'a> {
             Visibility::Hidden => Some("hidden"),
             Visibility::Protected => Some("protected"),
         };
-        // Writing to a string cannot fail.
-        binding.into_iter().chain(visibility).for_each(|directive| _ = writeln!(text, "\t.{directive} {name}"));
-        _ = writeln!(text, "\t.p2align {alignment}\n\t.type {name},@function\n{name}:");
+        binding.into_iter().chain(visibility).for_each(|directive| text.extend(["\t.", directive, " ", &name, "\n"]));
+        text.extend(["\t.p2align ", itoa::Buffer::new().format(alignment), "\n"]);
+        text.extend(["\t.type ", &name, ",@function\n", &name, ":\n"]);
         text
     }
 
@@ -94,7 +98,11 @@ pub fn renamed(
 ) -> Result<String, CompileError> {
     let (old, new) = (Symbol::named(original, linkage)?, Symbol::named(name, linkage)?);
     let rest = text.strip_prefix(&old.opening(alignment)).expect("a function starts with its opening");
-    let (code, table) = rest.rsplit_once(&old.size()).expect("a function's code ends in its size");
-    let relabelled = |part: &str| part.replace(&old.table(), &new.table());
-    Ok([new.opening(alignment), relabelled(code), new.size(), relabelled(table)].concat())
+    let end = memchr::memmem::rfind(rest.as_bytes(), b"\t.size ").expect("a function's code ends in its size");
+    let relabelled = |part| match str::contains(part, TABLE_SUFFIX) {
+        true => Cow::Owned(part.replace(&old.table(), &new.table())),
+        false => part.into(),
+    };
+    let (code, table) = (relabelled(&rest[..end]), relabelled(&rest[end + old.size().len()..]));
+    Ok([&new.opening(alignment)[..], &code, &new.size(), &table].concat())
 }

@@ -3,8 +3,9 @@
 
 use super::require;
 use crate::error::CompileError;
-use crate::machine::{MachineCode, MachineOp, Word, Words};
+use crate::machine::{MachineCode, MachineOp, Word, Words, unit_words};
 use crate::ptx::Held;
+use memchr::{memchr, memchr_iter};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 use truelow_core::types::Type;
@@ -95,7 +96,9 @@ impl State<'_> {
         sources.all(|((it, source), atom)| self.holds(atom, Class::of_operand(it.ty), &source.words)).then_some(())?;
         self.narrow.extend(op.results().filter(|(ty, _)| ty.width() == 16).map(|(_, units)| Word::Unit(units.start)));
         let results = op.results().filter(|(ty, _)| !matches!(ty, Type::Memory(_)));
-        Some(results.map(|(_, units)| units.map(Word::Unit).collect()).collect())
+        let mut words = Results::new();
+        results.for_each(|(_, units)| words.push(unit_words(units)));
+        Some(words)
     }
 
     fn moved(&self, statement: &Statement<'_>) -> Option<Results> {
@@ -146,8 +149,10 @@ impl RegisterChecker {
         }
         let (mut ops, mut is_selected) =
             (claim.order.iter().map(|position| &claim.code.ops[*position]), claim.is_selected.iter());
-        for line in claim.text.split_terminator('\n') {
-            let statement = Statement::parse(&line[..line.bytes().position(|byte| byte == b';').unwrap_or(0)]);
+        let mut start = 0;
+        for end in memchr_iter(b'\n', claim.text.as_bytes()) {
+            let line = &claim.text[std::mem::replace(&mut start, end + 1)..end];
+            let statement = Statement::parse(&line[..memchr(b';', line.as_bytes()).unwrap_or(0)]);
             let results = match is_selected.next() {
                 Some(true) => ops.next().and_then(|op| state.selected(&statement, op, target)),
                 _ => state.moved(&statement),
@@ -171,7 +176,10 @@ impl RegisterChecker {
             };
             results.split_off(..*count).is_some_and(|words| state.holds(&atom(held), class, words))
         };
-        let is_whole = claim.outputs.iter().all(&mut is_delivered) && results.is_empty() && ops.next().is_none();
+        let is_whole = claim.outputs.iter().all(&mut is_delivered)
+            && results.is_empty()
+            && ops.next().is_none()
+            && start == claim.text.len();
         require(is_whole, PASS, || "an instruction or a result is missing".to_string())
     }
 }

@@ -63,7 +63,9 @@ impl Held {
             Self::Constant(bits, Type::Float(FloatFormat::Single)) => write!(out, "0f{bits:08X}"),
             Self::Constant(bits, Type::Float(FloatFormat::Double)) => write!(out, "0d{bits:016X}"),
             Self::Constant(bits, ty) if ty.width() == 1 => write!(out, "{bits}"),
-            Self::Constant(bits, ty) => write!(out, "{}", (*bits << (64 - ty.width())) as i64 >> (64 - ty.width())),
+            Self::Constant(bits, ty) => {
+                out.write_str(itoa::Buffer::new().format((*bits << (64 - ty.width())) as i64 >> (64 - ty.width())))
+            }
             Self::Symbol(name, _) => out.write_str(name),
         }
     }
@@ -220,8 +222,8 @@ impl<'a> Placer<'a> {
         let (layout, mnemonic) = (layout(spelling), &spelling.mnemonic);
         let is_access = matches!(layout, Layout::Load | Layout::Store);
         // 16-bit floats have no constants.
-        let takes_constants =
-            !mnemonic.as_bytes().windows(3).any(|part| part == b"f16") && op.op.results[0].width() <= 64;
+        let is_half = memchr::memchr_iter(b'6', mnemonic.as_bytes()).any(|last| mnemonic[..last].ends_with("f1"));
+        let takes_constants = !is_half && op.op.results[0].width() <= 64;
         let mut sources = SmallVec::<[Held; 6]>::new();
         for (position, (parameter, source)) in op.sources().enumerate() {
             let takes_constant = takes_constants || parameter.bank == Bank::Immediate;
@@ -252,7 +254,9 @@ impl<'a> Placer<'a> {
                 write!(lines, "\t{mnemonic} {first}|{second}")
             }
             (Layout::Plain, _) => {
-                lines.extend(["\t", mnemonic, " "]);
+                lines.push('\t');
+                lines.push_str(mnemonic);
+                lines.push(' ');
                 List(&results).write(lines)
             }
         };
@@ -260,7 +264,10 @@ impl<'a> Placer<'a> {
             lines.push_str(", ");
             _ = source.write(lines);
         }
-        lines.extend(comment.map_or([";\n", "", ""], |comment| ["; // ", comment, "\n"]));
+        match comment {
+            Some(comment) => lines.extend(["; // ", comment, "\n"]),
+            None => lines.push_str(";\n"),
+        }
         self.is_selected.push(true);
     }
 }

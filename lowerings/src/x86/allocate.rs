@@ -64,7 +64,7 @@ pub fn allocate(table: &Table, code: &Code, steps: &[Step], reserved: u32) -> Re
         copier: Copier { table, code },
         table,
         body: Body { code: Vec::with_capacity(4 + steps.len() * 3 / 2), depth: reserved, spills: 0 },
-        uses: vec![SmallVec::new(); count],
+        uses: (0..count).map(|_| SmallVec::new()).collect(),
         places: vec![None; count],
         homes: code
             .registers
@@ -79,7 +79,7 @@ pub fn allocate(table: &Table, code: &Code, steps: &[Step], reserved: u32) -> Re
     };
     allocator.survey(steps);
     for (position, step) in steps.iter().enumerate() {
-        allocator.step(&allocator.cheapest(step, position), position)?;
+        allocator.step(allocator.cheapest(step, position).as_ref().unwrap_or(step), position)?;
     }
     allocator.finish()?;
     Ok(allocator.body)
@@ -151,9 +151,10 @@ impl Allocator<'_> {
     /// The best free register for `value`: the one that it would like, or else one that no result will miss.
     fn free_for(&self, value: Virtual) -> Option<u8> {
         let class = self.code[value].class;
-        let is_in_the_way = |number: u8| self.wanted_from[class as usize][usize::from(number)] < self.last_use(value);
-        let free = self.unlocked(class).filter(|(_, holder)| holder.is_none()).map(|(number, _)| number);
-        free.min_by_key(|number| (self.hints[value.0 as usize] != Some(*number), is_in_the_way(*number)))
+        let is_clear = |number: &u8| self.wanted_from[class as usize][usize::from(*number)] >= self.last_use(value);
+        let free = || self.unlocked(class).filter(|(_, holder)| holder.is_none()).map(|(number, _)| number);
+        let hinted = self.hints[value.0 as usize].filter(|hint| free().any(|number| number == *hint));
+        hinted.or_else(|| free().find(is_clear)).or_else(|| free().next())
     }
 
     fn push(&mut self, copy: Result<Instruction, CompileError>) -> Result<(), CompileError> {
@@ -229,11 +230,11 @@ impl Allocator<'_> {
         form.memory == Some(index) && is_in_memory && form.sources[index].bits <= 8 * kept
     }
 
-    /// The step in the form, and with the order of operands, that needs the fewest copies now.
-    fn cheapest(&self, step: &Step, position: usize) -> Step {
+    /// The step in the form, and with the order of operands, that needs the fewest copies now, if there is a choice.
+    fn cheapest(&self, step: &Step, position: usize) -> Option<Step> {
         let is_pinned = step.results.first().is_some_and(|result| self.code[*result].is_pinned);
         if is_pinned || !step.form.op.commutes && step.form.tied.is_none() {
-            return step.clone();
+            return None;
         }
         let is_alike = |form: &&Arc<Form>| step.mask.is_none() || form.mask_unit == step.form.mask_unit;
         let can_swap = step.form.op.commutes && step.sources[1].register().is_some();
@@ -259,7 +260,7 @@ impl Allocator<'_> {
         };
         let keeps_old =
             |variant: &Step| variant.form.tied.is_none_or(|index| Some(variant.sources[index]) == tied(variant));
-        variants.filter(keeps_old).min_by_key(cost).unwrap_or_else(|| step.clone())
+        variants.filter(keeps_old).min_by_key(cost)
     }
 
     fn step(&mut self, step: &Step, position: usize) -> Result<(), CompileError> {

@@ -54,7 +54,6 @@ pub struct Mask {
     pub old: Option<Virtual>,
 }
 
-#[derive(Clone)]
 pub struct Step {
     pub form: Arc<Form>,
     pub results: SmallVec<[Virtual; 2]>,
@@ -105,12 +104,24 @@ impl Unit {
 }
 
 pub fn bits_of(bytes: &[Unit]) -> Vec<Unit> {
-    (0..8 * bytes.len()).map(|index| bytes[index / 8].bit(index % 8)).collect()
+    bytes
+        .iter()
+        .map(|byte| std::array::from_fn::<_, 8, _>(|index| byte.bit(index)))
+        .collect::<Vec<_>>()
+        .into_flattened()
 }
 
 /// The bits in a unit of a register of this class.
 pub fn unit_bits(class: Class) -> u32 {
     if class == Class::Vector { 8 } else { 1 }
+}
+
+/// A `SmallVec` clones element by element, which is much slower.
+impl Clone for Step {
+    fn clone(&self) -> Self {
+        let (results, sources) = (SmallVec::from_slice(&self.results), SmallVec::from_slice(&self.sources));
+        Self { form: self.form.clone(), results, sources, mask: self.mask, rule: self.rule.clone() }
+    }
 }
 
 impl Step {
@@ -184,7 +195,8 @@ impl Code {
         rule: Option<&Arc<Rule>>,
     ) -> usize {
         let (position, epoch) = (self.steps.len(), if form.op.memory.is_some() { self.stores } else { 0 });
-        let earlier = *self.computed.entry((Arc::as_ptr(form), sources.clone(), mask, epoch)).or_insert(position);
+        let earlier =
+            *self.computed.entry((Arc::as_ptr(form), SmallVec::from_slice(&sources), mask, epoch)).or_insert(position);
         if earlier < position {
             return earlier;
         }
@@ -220,7 +232,27 @@ impl Code {
 impl Register {
     /// Whether it holds what is wanted, if it is called `name`.
     pub fn has(&self, name: Virtual, wish: &[Unit]) -> bool {
-        wish.iter().enumerate().all(|(index, unit)| *unit == Unit::Open || self.content(name, index).0 == *unit)
+        let size = unit_bits(self.class) as usize;
+        wish.iter().enumerate().all(|(index, unit)| match *unit {
+            Unit::Open => true,
+            Unit::At(register, low) if u32::from(low) < self.own && (register, low.into()) == (name, index * size) => {
+                true
+            }
+            _ => self.content(name, index).0 == *unit,
+        })
+    }
+
+    /// Its settled units, if it is called `name`. The merged lanes are open unless they are to be shown.
+    pub fn contents(&self, name: Virtual, shows_merged: bool) -> Rc<[Unit]> {
+        let size = unit_bits(self.class);
+        let mut contents: Rc<[Unit]> = std::iter::repeat_n(Unit::Constant(0), (self.settled / size) as usize).collect();
+        let units = Rc::make_mut(&mut contents);
+        for (unit, merged) in units.iter_mut().zip(self.merged.as_deref().unwrap_or_default()) {
+            *unit = if shows_merged { *merged } else { Unit::Open };
+        }
+        let own = units.iter_mut().take(self.own.div_ceil(size) as usize).enumerate();
+        own.for_each(|(index, unit)| *unit = Unit::At(name, (index << size.ilog2()) as u16));
+        contents
     }
 
     fn content(&self, register: Virtual, index: usize) -> (Unit, bool) {

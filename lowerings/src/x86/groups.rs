@@ -10,6 +10,8 @@ use std::sync::Arc;
 use truelow_core::operation::Operation;
 use truelow_core::types::Type;
 
+const USUAL_LANES: usize = 16;
+
 pub struct Groups {
     /// For each step that is needed: its group, and its lane there.
     pub homes: Vec<Option<(usize, usize)>>,
@@ -61,7 +63,7 @@ impl Grouper<'_> {
         if let Some((old, lane)) = self.groups.homes[step].replace((group, lane)) {
             self.groups.members[old][lane] = None;
         }
-        self.groups.members.resize(self.groups.members.len().max(group + 1), Vec::new());
+        self.groups.members.resize_with(self.groups.members.len().max(group + 1), || Vec::with_capacity(USUAL_LANES));
         let members = &mut self.groups.members[group];
         members.resize(members.len().max(lane + 1), None);
         members[lane] = Some(step);
@@ -112,7 +114,10 @@ impl Grouper<'_> {
         let (model, home) = (&self.steps[first], |step: usize| self.groups.homes[step].unwrap_or_default());
         let is_alike = |step: usize| {
             let own = &self.steps[step];
-            self.uses[step] == 1 && own.op == model.op && own.flags == model.flags && can_share(own)
+            self.uses[step] == 1
+                && own.op == model.op
+                && own.flags == model.flags
+                && (step != first && !own.op.can_be_undefined() || can_share(own))
         };
         let is_alone = |step: usize| self.groups.members[home(step).0].iter().flatten().nth(1).is_none();
         let has_stride = |stride: usize| {

@@ -88,6 +88,9 @@ impl Guess {
     }
 
     pub fn immediates(self, wish: &[Unit], is_second: &[bool], width: usize) -> SmallVec<[u8; 4]> {
+        if self == Self::Fixed {
+            return smallvec![0];
+        }
         let bytes = located(wish);
         let packed = |field: &dyn Fn(usize, usize) -> usize| {
             bytes.clone().fold(0, |all, (to, _, from)| all | field(to, from)) as u8

@@ -3,7 +3,7 @@
 //! `search` and `words` choose the instructions. Nothing that they assume is believed: what each instruction leaves
 //! is worked out from its definition, and must be what was wanted.
 
-use super::code::{Code, Source, Unit, Virtual, bits_of, unit_bits};
+use super::code::{Code, Register, Source, Unit, Virtual, bits_of};
 use super::table::Table;
 use super::trace::Traced;
 use crate::error::CompileError;
@@ -64,17 +64,24 @@ impl<'a> Mover<'a> {
         (self.code[first].class == class && self.code[first].has(first, wish)).then_some(first)
     }
 
+    /// The register without merged lanes that already has these bytes for the operand in `slot`.
+    pub fn plain_holder(&self, slot: &Slot, wish: &[Unit]) -> Option<Virtual> {
+        let register = wish.iter().find_map(|unit| unit.register())?;
+        let Register { class, own, merged, .. } = &self.code[register];
+        let is_own = |(low, unit): (u32, &Unit)| match *unit {
+            Unit::At(it, from) => (it, u32::from(from)) == (register, low) && low + 8 <= *own,
+            other => other == Unit::Open,
+        };
+        let takes_bytes = *class == slot.class && matches!(class, Class::Vector | Class::General) && slot.lane > 1;
+        (takes_bytes && merged.is_none() && (0..).step_by(8).zip(wish).all(is_own)).then_some(register)
+    }
+
     /// A register as it is. Its merged lanes are shown only if `wish` needs them, which pins them.
     pub fn held(&mut self, register: Virtual, wish: &[Unit]) -> Held {
         let is_merged = |(index, unit): (usize, &Unit)| *unit != Unit::Open && self.code.content(register, index).1;
         let needs_merged = self.code[register].merged.is_some() && wish.iter().enumerate().any(is_merged);
         self.code.registers[register.0 as usize].is_pinned |= needs_merged;
-        let content = |index| match self.code.content(register, index) {
-            (_, true) if !needs_merged => Unit::Open,
-            (unit, _) => unit,
-        };
-        let count = self.code[register].settled / unit_bits(self.code[register].class);
-        Held { source: Source::Register(register), contents: (0..count as usize).map(content).collect() }
+        Held { source: Source::Register(register), contents: self.code[register].contents(register, needs_merged) }
     }
 
     /// `wish` is in the units of `class`.

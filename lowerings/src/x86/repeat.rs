@@ -45,14 +45,27 @@ impl<'a> Lanewise<'a> {
 
     /// Nothing needs a lane in which an operand is open.
     fn is_needed(&self, lane: usize) -> bool {
-        self.args.iter().all(|arg| arg.lane(lane / self.factor).iter().any(|unit| *unit != Unit::Open))
+        let lane = lane / self.factor;
+        self.args.iter().all(|arg| arg.lane(lane).iter().any(|unit| !matches!(unit, Unit::Open)))
     }
 
     /// What the sources of `form` must hold for it to compute `lanes`, unless two of those disagree on a shared one.
     fn wishes(&self, form: &Form, lanes: &[Option<usize>]) -> Option<Wishes> {
         let mut wishes: Wishes = form.sources.iter().map(|slot| Vec::with_capacity(slot.register_bytes())).collect();
-        for (position, lane) in lanes.iter().enumerate().filter_map(|(position, lane)| Some((position, (*lane)?))) {
-            for index in 0..self.args.len() {
+        let is_run = |first: &usize| lanes.iter().zip(*first..).all(|(lane, next)| *lane == Some(next));
+        let run = lanes[0].filter(|first| self.factor == 1 && !form.words.has(Word::Pack) && is_run(first));
+        for (index, arg) in self.args.iter().enumerate() {
+            if let Some(first) = run.filter(|_| form.sources[index].bank == Bank::Vector) {
+                match arg.count() {
+                    1 => lanes.iter().for_each(|_| wishes[index].extend_from_slice(&arg.units)),
+                    _ => wishes[index].extend_from_slice(&arg.units[first * arg.size..][..lanes.len() * arg.size]),
+                }
+                continue;
+            }
+            // Every lane asks the same of an operand that they share.
+            let is_shared = self.factor == 1 && arg.count() == 1 && form.sources[index].bank == Bank::Immediate;
+            let needed = lanes.iter().enumerate().filter_map(|(position, lane)| Some((position, (*lane)?)));
+            for (position, lane) in needed.take(if is_shared { 1 } else { lanes.len() }) {
                 let (units, (source, place)) = (self.operand(form, index, lane), form.place_of(index, position as u32));
                 let (wish, start) = (&mut wishes[source], place as usize * units.len());
                 wish.resize(wish.len().max(start + units.len()), Unit::Open);
@@ -126,9 +139,10 @@ impl<'a> Lanewise<'a> {
             for ((slot, register), units) in slots.iter().zip(&mover.code.steps[position].results).zip(&mut results) {
                 let (size, step) = (slot.lane.div_ceil(8) as usize, slot.lane.min(8) as usize);
                 for (place, lane) in chunk.iter().enumerate().filter_map(|(place, lane)| Some((place, (*lane)?))) {
-                    (0..size).for_each(|at| {
-                        units[lane * size + at] = Unit::At(*register, ((place * size + at) * step) as u16)
-                    });
+                    let mut low = place * size * step;
+                    for unit in &mut units[lane * size..][..size] {
+                        (*unit, low) = (Unit::At(*register, low as u16), low + step);
+                    }
                 }
             }
         }
@@ -152,7 +166,7 @@ impl<'a> Lanewise<'a> {
         }
         let mut operands = SmallVec::<[Held; 5]>::new();
         for (index, (slot, wish)) in form.sources.iter().zip(&wishes).enumerate() {
-            let number = constant_units(wish).filter(|_| slot.class == Class::General).map(|bytes| {
+            let number = (slot.class == Class::General).then(|| constant_units(wish)).flatten().map(|bytes| {
                 let value = bytes.iter().rfold(0, |value, byte| value << 8 | i64::from(*byte));
                 value << (64 - slot.bits) >> (64 - slot.bits)
             });
@@ -161,6 +175,10 @@ impl<'a> Lanewise<'a> {
             operands.push(match number {
                 Some(0) if is_index => Held::immediate(0, 64),
                 Some(value) if takes_number && i32::try_from(value).is_ok() => Held::immediate(value, 64),
+                // Only merged lanes need to know what else an operand holds.
+                _ if let Some(register) = mover.plain_holder(slot, wish).filter(|_| form.merged != Some(index)) => {
+                    Held { source: Source::Register(register), contents: Default::default() }
+                }
                 _ => mover.operand(slot, wish)?,
             });
         }

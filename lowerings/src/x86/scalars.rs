@@ -42,7 +42,7 @@ pub enum Source {
     Step(usize),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Value {
     pub ty: Type,
     /// The lowest first.
@@ -72,6 +72,15 @@ impl Piece {
             Self::Of { width, .. } | Self::Poison(width) => *width,
             Self::Constant(bits) => bits.width(),
         }
+    }
+}
+
+/// Nearly every value has one piece, for which a `SmallVec`'s own cloning is slow.
+impl Clone for Value {
+    #[inline]
+    fn clone(&self) -> Self {
+        let pieces = if let [only] = &self.pieces[..] { [only.clone()].into() } else { self.pieces.clone() };
+        Self { ty: self.ty, pieces }
     }
 }
 

@@ -9,7 +9,7 @@ use truelow_semantics::x86::Class;
 pub fn as_written(code: &Code) -> Vec<usize> {
     let mut is_needed = vec![false; code.registers.len()];
     code.results.iter().for_each(|(_, register)| is_needed[register.0 as usize] = true);
-    let mut order = Vec::new();
+    let mut order = Vec::with_capacity(code.steps.len());
     for (position, step) in code.steps.iter().enumerate().rev() {
         if step.stores() || step.results.iter().any(|result| is_needed[result.0 as usize]) {
             step.reads().for_each(|source| is_needed[source.0 as usize] = true);
@@ -44,7 +44,7 @@ pub fn depth_first(code: &Code, written: &[usize]) -> Vec<usize> {
 
 /// The instructions of `order`, with each user of flags directly served.
 pub fn with_flags(code: &mut Code, order: &[usize]) -> Vec<Step> {
-    let (mut steps, mut current) = (Vec::<Step>::new(), None);
+    let (mut steps, mut current) = (Vec::with_capacity(order.len()), None);
     for position in order {
         let is_flags = |register: &Virtual| code[*register].class == Class::Flags;
         let step = code.steps[*position].clone();

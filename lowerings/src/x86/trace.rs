@@ -50,11 +50,9 @@ impl Traced {
         let mut constants = Constants::new();
         for (source, units) in sources.iter().enumerate() {
             for (at, unit) in units.iter().take(self.units(source)).enumerate() {
-                constants.extend(if let Unit::Constant(value) = unit {
-                    Some((source as u8, at as u16, *value))
-                } else {
-                    None
-                });
+                if let Unit::Constant(value) = unit {
+                    constants.push((source as u8, at as u16, *value));
+                }
             }
         }
         if let Some(trace) = self.known.read().unwrap_or_else(PoisonError::into_inner).get(&constants) {

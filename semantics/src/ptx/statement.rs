@@ -4,7 +4,7 @@
 //! classes do not, and an address is always two operands: a base and an offset.
 
 use super::format::{Layout, layout};
-use crate::instruction::{slots, spelling};
+use crate::instruction::{result_count, slots, spelling};
 use crate::target::Target;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -14,6 +14,15 @@ use truelow_core::lang::Definitions;
 use truelow_core::operation::Operation;
 use truelow_core::spelling::{Bank, Spelling};
 use truelow_core::types::Type;
+
+/// For each byte, whether it stands between operands.
+const SEPARATES: [bool; 256] = {
+    let (mut table, mut rest) = ([false; 256], b", \t\n{}()[]|+".as_slice());
+    while let [byte, others @ ..] = rest {
+        (table[*byte as usize], rest) = (true, others);
+    }
+    table
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Class {
@@ -96,18 +105,21 @@ impl Register {
 }
 
 impl<'a> Atom<'a> {
+    #[inline]
     pub fn parse(text: &'a str) -> Self {
-        let register = || {
-            let class = match text.as_bytes() {
-                [_, b'p', ..] => Class::Predicate,
-                [_, b'r', b's', ..] => Class::B16,
-                [_, b'r', b'd', ..] => Class::B64,
-                [_, b'r', b'q', ..] => Class::B128,
-                [_, b'r', ..] => Class::B32,
-                _ => return None,
-            };
-            Some(Register { class, number: text[class.prefix().len()..].parse().ok()? })
+        let (class, digits) = match text.as_bytes() {
+            [b'%', b'p', digits @ ..] => (Class::Predicate, digits),
+            [b'%', b'r', b's', digits @ ..] => (Class::B16, digits),
+            [b'%', b'r', b'd', digits @ ..] => (Class::B64, digits),
+            [b'%', b'r', b'q', digits @ ..] => (Class::B128, digits),
+            [b'%', b'r', digits @ ..] => (Class::B32, digits),
+            _ => return Self::other_than_register(text),
         };
+        let number = text[text.len() - digits.len()..].parse();
+        number.map_or(Self::Name(text), |number| Self::Register(Register { class, number }))
+    }
+
+    fn other_than_register(text: &'a str) -> Self {
         let number = || {
             let size = text.trim_start_matches('-').trim_end_matches('U');
             let size = match size.split_at_checked(2) {
@@ -117,8 +129,7 @@ impl<'a> Atom<'a> {
             };
             size.ok().map(|size| if text.starts_with('-') { size.wrapping_neg() } else { size })
         };
-        let parsed = if text.starts_with('%') { register().map(Self::Register) } else { number().map(Self::Constant) };
-        parsed.unwrap_or(Self::Name(text))
+        number().map_or(Self::Name(text), Self::Constant)
     }
 }
 
@@ -145,13 +156,17 @@ impl<'a> Statement<'a> {
             (mnemonic, rest) = word(rest);
         }
         let (mut atoms, mut start, mut has_offset) = (Vec::with_capacity(6), 0, false);
-        for (position, byte) in rest.bytes().chain([b' ']).enumerate() {
-            if !matches!(byte, b',' | b' ' | b'\t' | b'\n' | b'{' | b'}' | b'(' | b')' | b'[' | b']' | b'|' | b'+') {
-                continue;
+        for (position, byte) in rest.bytes().enumerate().filter(|(_, byte)| SEPARATES[usize::from(*byte)]) {
+            if start < position {
+                atoms.push(atom(&rest[start..position]));
             }
-            atoms.extend((start < position).then(|| atom(&rest[start..position])));
-            atoms.extend((byte == b']' && !has_offset).then_some(Atom::Constant(0)));
+            if byte == b']' && !has_offset {
+                atoms.push(Atom::Constant(0));
+            }
             (start, has_offset) = (position + 1, byte == b'+' || has_offset && byte != b']');
+        }
+        if start < rest.len() {
+            atoms.push(atom(&rest[start..]));
         }
         Self { guard, mnemonic, atoms }
     }
@@ -196,11 +211,12 @@ fn prefix(spelled: &Spelling) -> &'static str {
 }
 
 fn fits(op: &Operation, atoms: &[Atom<'_>]) -> bool {
-    let results = op.results.iter().filter(|ty| !ty.is_memory()).count();
-    let fits = |(position, (atom, (ty, bank))): (usize, (&Atom<'_>, (Type, Bank)))| match atom {
+    let results = result_count(op);
+    let fits = |position: usize, atom: &Atom<'_>, (ty, bank): (Type, Bank)| match atom {
         Atom::Register(register) => register.class == Class::of_operand(ty) && bank != Bank::Immediate,
         Atom::Constant(_) => position >= results,
         Atom::Name(_) => position >= results && ty == Type::I64,
     };
-    slots(op).count() == atoms.len() && atoms.iter().zip(slots(op)).enumerate().all(fits)
+    let mut atoms = atoms.iter().enumerate();
+    slots(op).all(|slot| atoms.next().is_some_and(|(position, atom)| fits(position, atom, slot))) && atoms.len() == 0
 }

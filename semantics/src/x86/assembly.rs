@@ -5,7 +5,7 @@ use super::format::Word;
 use super::{Class, Instruction, Masking, Operand};
 use crate::target::Target;
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use std::fmt::Write;
 use std::sync::Arc;
 use truelow_core::lang::Definitions;
@@ -35,14 +35,18 @@ fn fields(form: &Form) -> SmallVec<[Field; 5]> {
         slot.fixed.is_none() || slot.bank == Bank::Vector || slot.lane == 8 && slot.class == Class::General
     };
     let has_address = form.words.has(Word::Address);
-    let mut fields: SmallVec<[Field; 5]> = smallvec![];
-    fields.extend(form.results.first().filter(|slot| is_shown(slot)).map(|_| Field::Result));
-    fields.extend(has_address.then_some(Field::Address));
-    let shown = form.order.iter().copied().skip(if has_address { 4 } else { 0 });
-    let shown = shown
-        .filter(|index| is_shown(&form.sources[*index]) && ![form.tied, form.written_mask()].contains(&Some(*index)));
-    fields.extend(shown.map(Field::Source));
-    fields.reverse();
+    let (mut fields, hidden) = (SmallVec::new(), [form.tied, form.written_mask()]);
+    for &index in form.order.iter().skip(if has_address { 4 } else { 0 }).rev() {
+        if is_shown(&form.sources[index]) && !hidden.contains(&Some(index)) {
+            fields.push(Field::Source(index));
+        }
+    }
+    if has_address {
+        fields.push(Field::Address);
+    }
+    if form.results.first().is_some_and(is_shown) {
+        fields.push(Field::Result);
+    }
     fields
 }
 
@@ -119,7 +123,10 @@ impl Instruction {
 
 fn read_register(prefix: &str, names: &[&str], text: &str) -> Option<u8> {
     let name = text.strip_prefix(prefix)?;
-    names.iter().position(|known| *known == name).map(|number| number as u8)
+    names
+        .iter()
+        .position(|known| known.bytes().next_back() == name.bytes().next_back() && *known == name)
+        .map(|number| number as u8)
 }
 
 fn read_place(text: &str) -> Option<Operand> {

@@ -1,6 +1,7 @@
 //! Reading and writing the files that commands name. `-` is standard input or output.
 
 use super::Failure;
+use bstr::ByteVec;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -22,7 +23,7 @@ pub fn read(path: &Path) -> Result<Arc<Source>, Failure> {
     };
     match read() {
         Ok(bytes) if bytes.len() > MAX_SOURCE_BYTES => Err(Failure::Other(format!("{name} is larger than 256 MiB"))),
-        Ok(bytes) => Ok(Source::new(name, String::from_utf8_lossy(&bytes))),
+        Ok(bytes) => Ok(Source::new(name, bytes.into_string_lossy())),
         Err(error) => Err(Failure::Other(format!("cannot read {name}: {error}"))),
     }
 }

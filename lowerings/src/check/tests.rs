@@ -168,12 +168,13 @@ fn ptx_text_that_differs_from_the_selected_code_is_refused() {
         let claim = Claim { text, code, order: &[0, 1], is_selected: &is_selected, inputs, outputs };
         RegisterChecker::default().check(&claim, compiler.target()).is_ok()
     };
-    let text = "sub.s32 %r2, %r0, %r1;\nmov.b32 %r3, %r2;\nxor.b32 %r4, %r3, 9;";
+    let text = "sub.s32 %r2, %r0, %r1;\nmov.b32 %r3, %r2;\nxor.b32 %r4, %r3, 9;\n";
     assert!(is_accepted(text));
     for (from, to) in [
         ("sub", "add"),
         ("%r0, %r1", "%r1, %r0"),
         ("9", "8"),
+        ("9;\n", "9;\nexit;"),
         ("%r4", "%r5"),
         ("%r2", "%r0"),
         ("%r3, %r2", "%r3, %r1"),

@@ -16,9 +16,14 @@ pub struct Bits {
 /// `Small` exactly when the width is at most 128.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Digits {
-    Small(u128),
+    Small(Packed),
     Large(Box<BigUint>),
 }
+
+/// A `u128` is aligned to 16 bytes, which would make every node of a graph larger.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(Rust, packed(8))]
+struct Packed(u128);
 
 /// The lowest `count` bits set.
 pub fn low_mask(count: u32) -> u128 {
@@ -32,8 +37,11 @@ fn power_of_two(exponent: u32) -> BigUint {
 impl Bits {
     /// The low `width` bits of `value`.
     pub fn new(width: u32, value: u128) -> Self {
-        let digits =
-            if width <= 128 { Digits::Small(value & low_mask(width)) } else { Digits::Large(Box::new(value.into())) };
+        let digits = if width <= 128 {
+            Digits::Small(Packed(value & low_mask(width)))
+        } else {
+            Digits::Large(Box::new(value.into()))
+        };
         Self { width, digits }
     }
 
@@ -59,13 +67,16 @@ impl Bits {
 
     /// The lowest byte first.
     pub fn from_bytes(width: u32, bytes: &[u8]) -> Self {
-        Self::from_unsigned(width, BigUint::from_bytes_le(bytes))
+        match bytes.len() {
+            ..=16 => Self::new(width, bytes.iter().rfold(0, |value, byte| value << 8 | u128::from(*byte))),
+            _ => Self::from_unsigned(width, BigUint::from_bytes_le(bytes)),
+        }
     }
 
     /// The lowest first.
     pub fn bytes(&self) -> Vec<u8> {
         let mut bytes = match &self.digits {
-            Digits::Small(value) => value.to_le_bytes().to_vec(),
+            &Digits::Small(Packed(value)) => value.to_le_bytes().to_vec(),
             Digits::Large(value) => value.to_bytes_le(),
         };
         bytes.resize(self.width.div_ceil(8) as usize, 0);
@@ -91,14 +102,14 @@ impl Bits {
     /// The low 128 bits.
     pub fn low(&self) -> u128 {
         match &self.digits {
-            Digits::Small(value) => *value,
+            &Digits::Small(Packed(value)) => value,
             Digits::Large(_) => self.extract(0, 128).low(),
         }
     }
 
     pub fn unsigned(&self) -> BigUint {
         match &self.digits {
-            Digits::Small(value) => (*value).into(),
+            &Digits::Small(Packed(value)) => value.into(),
             Digits::Large(value) => (**value).clone(),
         }
     }
@@ -110,7 +121,7 @@ impl Bits {
 
     pub fn is_zero(&self) -> bool {
         match &self.digits {
-            Digits::Small(value) => *value == 0,
+            &Digits::Small(Packed(value)) => value == 0,
             Digits::Large(value) => value.is_zero(),
         }
     }
@@ -130,14 +141,14 @@ impl Bits {
     fn combine(&self, other: &Self, small: fn(u128, u128) -> u128, large: fn(BigUint, BigUint) -> BigUint) -> Self {
         debug_assert_eq!(self.width, other.width);
         match (&self.digits, &other.digits) {
-            (Digits::Small(a), Digits::Small(b)) => Self::new(self.width, small(*a, *b)),
+            (&Digits::Small(Packed(a)), &Digits::Small(Packed(b))) => Self::new(self.width, small(a, b)),
             _ => Self::from_unsigned(self.width, large(self.unsigned(), other.unsigned())),
         }
     }
 
     pub fn not(&self) -> Self {
         match &self.digits {
-            Digits::Small(value) => Self::new(self.width, !value),
+            &Digits::Small(Packed(value)) => Self::new(self.width, !value),
             Digits::Large(value) => Self::from_unsigned(self.width, power_of_two(self.width) - 1u8 - &**value),
         }
     }
@@ -187,7 +198,7 @@ impl Bits {
 
     pub fn shl(&self, amount: u32) -> Self {
         match &self.digits {
-            Digits::Small(value) => Self::new(self.width, value.unbounded_shl(amount)),
+            &Digits::Small(Packed(value)) => Self::new(self.width, value.unbounded_shl(amount)),
             Digits::Large(value) => Self::from_unsigned(self.width, &**value << amount),
         }
     }
@@ -202,7 +213,7 @@ impl Bits {
 
     pub fn ult(&self, other: &Self) -> bool {
         match (&self.digits, &other.digits) {
-            (Digits::Small(a), Digits::Small(b)) => a < b,
+            (&Digits::Small(Packed(a)), &Digits::Small(Packed(b))) => a < b,
             _ => self.unsigned() < other.unsigned(),
         }
     }
@@ -214,7 +225,7 @@ impl Bits {
     /// `width` bits from bit `low` up; bits past the top read as zero.
     pub fn extract(&self, low: u32, width: u32) -> Self {
         match &self.digits {
-            Digits::Small(value) => Self::new(width, value.unbounded_shr(low)),
+            &Digits::Small(Packed(value)) => Self::new(width, value.unbounded_shr(low)),
             Digits::Large(value) if width <= 64 => {
                 let mut digits = value.iter_u64_digits().skip(low as usize / 64).map(u128::from);
                 let pair = digits.next().unwrap_or(0) | digits.next().unwrap_or(0) << 64;
@@ -240,21 +251,21 @@ impl Bits {
 
     pub fn count_ones(&self) -> u32 {
         match &self.digits {
-            Digits::Small(value) => value.count_ones(),
+            &Digits::Small(Packed(value)) => value.count_ones(),
             Digits::Large(value) => value.count_ones() as u32,
         }
     }
 
     pub fn leading_zeros(&self) -> u32 {
         match &self.digits {
-            Digits::Small(value) => self.width - (128 - value.leading_zeros()),
+            &Digits::Small(Packed(value)) => self.width - (128 - value.leading_zeros()),
             Digits::Large(value) => self.width - value.bits() as u32,
         }
     }
 
     pub fn trailing_zeros(&self) -> u32 {
         match &self.digits {
-            Digits::Small(value) => value.trailing_zeros().min(self.width),
+            &Digits::Small(Packed(value)) => value.trailing_zeros().min(self.width),
             Digits::Large(value) => value.trailing_zeros().map_or(self.width, |count| count as u32),
         }
     }

@@ -81,7 +81,7 @@ pub fn each_function(
             compiled.push(Compiled { name: unread.name.to_string(), line, assembly });
             continue;
         }
-        let Entry { name, function, .. } = unread.read()?;
+        let Entry { name, function, .. } = unread.read_to_compile()?;
         let assembly = match (&function, &mut file) {
             (Err(found), _) => Err(found.clone().into()),
             (Ok(function), _) if function.linkage.binding == Binding::Elsewhere => continue,

@@ -3,7 +3,7 @@
 use super::Parsed;
 use super::attributes::Effects;
 use super::body::{Body, Lanes, Operand};
-use super::cursor::Kind;
+use super::lexer::Kind;
 use super::shape::Shape;
 use crate::dag::NodeId;
 use crate::effect::{EffectKind, Order, Ordering, Scope};

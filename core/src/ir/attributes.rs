@@ -4,7 +4,8 @@
 //! graph lacks. Dropping those is right for compiling, and rules out a verdict on refinement.
 
 use super::Parsed;
-use super::cursor::{Cursor, Kind, unquote};
+use super::cursor::{Cursor, unquote};
+use super::lexer::Kind;
 use super::module::Context;
 use super::shape::Shape;
 use crate::function::{Extension, Origin, Slot};
@@ -233,7 +234,7 @@ impl Cursor<'_> {
         }
         // LLVM reads a group that is never defined as empty.
         if let Some(start) = context.attribute_groups.get(self.advance()) {
-            let mut group = self.moved_to(*start + 1);
+            let mut group = context.outline.moved_to(*start + 1);
             while group.kind() != Kind::Close {
                 group.plain_function_attribute(into).map_err(|fault| match fault {
                     super::Fault::Unsupported(found) => self.unsupported(found.construct),

@@ -4,7 +4,8 @@
 //! defined before it is used. Blocks that nothing reaches are not read.
 
 use super::attributes::ValueAttributes;
-use super::cursor::{Cursor, Kind, unquote};
+use super::cursor::{Cursor, unquote};
+use super::lexer::Kind;
 use super::loops::OpenPhis;
 use super::module::Context;
 use super::pointers::Pointers;
@@ -54,6 +55,7 @@ pub struct Body<'a> {
     pub constant_loads: Vec<NodeId>,
     pub vector_loads: Vec<Vec<NodeId>>,
     pub is_kernel: bool,
+    pub checks_noundef: bool,
     pub has_loops: bool,
     pub open_phis: OpenPhis,
     pub nvptx: Nvptx,
@@ -114,6 +116,7 @@ impl<'a> Body<'a> {
             constant_loads: Vec::new(),
             vector_loads: Vec::new(),
             is_kernel: false,
+            checks_noundef: true,
             has_loops: false,
             open_phis: OpenPhis::default(),
             nvptx: Nvptx::default(),

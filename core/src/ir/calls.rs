@@ -3,8 +3,8 @@
 use super::Parsed;
 use super::attributes::{FunctionAttributes, ValueAttributes};
 use super::body::{Body, Lanes, Operand};
-use super::cursor::Kind;
 use super::instructions::Modifiers;
+use super::lexer::Kind;
 use super::nvvm;
 use super::shape::Shape;
 use crate::dag::Node;

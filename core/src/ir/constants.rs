@@ -2,7 +2,8 @@
 
 use super::Parsed;
 use super::body::{Body, Lanes, Operand};
-use super::cursor::{Cursor, Kind, unescape};
+use super::cursor::{Cursor, unescape};
+use super::lexer::Kind;
 use super::shape::Shape;
 use crate::bits::Bits;
 use crate::dag::{Node, NodeId, NodeKind};
@@ -25,6 +26,7 @@ impl Cursor<'_> {
             _ if self.kind() != Kind::Integer || text.len() > MAX_DIGITS => None,
             _ if let Some(hex) = text.strip_prefix("u0x") => BigInt::parse_bytes(hex.as_bytes(), 16),
             _ if text.starts_with('s') => return Err(self.ahead(1).unsupported("a signed hexadecimal constant")),
+            _ if let Ok(small) = text.parse::<i64>() => Some(small.into()),
             _ => text.parse().ok(),
         };
         let value = value.ok_or_else(|| self.expected("an integer"))?;

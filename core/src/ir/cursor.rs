@@ -1,91 +1,9 @@
-//! The tokens of an LLVM IR file, and a position among them.
+//! A position among the tokens of LLVM IR text.
 
+use super::lexer::{Kind, Token};
 use super::{Fault, Parsed, Unsupported};
 use crate::function::Origin;
-use crate::source::{MAX_NESTING, Span, line_ends};
-use logos::Logos;
 use std::borrow::Cow;
-
-#[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-#[logos(skip r"[ \t\r\n\f\u{feff}]+")]
-#[logos(skip(r";[^\r\n]*", allow_greedy = true))]
-#[logos(skip r"/\*([^*]|\*+[^*/])*\*+/")]
-pub enum Kind {
-    #[regex(r#"%([-a-zA-Z$._0-9]+|"[^"]*")"#)]
-    Local,
-    #[regex(r#"@([-a-zA-Z$._0-9]+|"[^"]*")"#)]
-    Global,
-    #[regex(r#"([-a-zA-Z$._0-9]+|"[^"]*"):"#)]
-    Label,
-    #[regex(r"[a-zA-Z_][a-zA-Z0-9_.]*")]
-    Word,
-    #[regex(r"-?[0-9]+|[us]0x[0-9a-fA-F]+", priority = 5)]
-    Integer,
-    #[regex(r"[-+]?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?|0x[KLMHR]?[0-9a-fA-F]+")]
-    Float,
-    #[regex(r#""[^"]*""#)]
-    Text,
-    #[regex(r"![-a-zA-Z$._0-9\\]*")]
-    Metadata,
-    /// An attribute group, or a debug record.
-    #[regex(r"#[a-z_0-9]+")]
-    Hash,
-    /// A comdat or a summary entry.
-    #[regex(r#"[$^]([-a-zA-Z$._0-9]+|"[^"]*")"#)]
-    Sigil,
-    #[regex(r"[(\[{<]")]
-    Open,
-    #[regex(r"[)\]}>]")]
-    Close,
-    #[regex(r"[=,*|:]|\.\.\.")]
-    Symbol,
-    End,
-}
-
-#[derive(Clone, Copy)]
-pub struct Token {
-    pub kind: Kind,
-    pub span: Span,
-    pub line: u32,
-}
-
-/// The tokens, ending in [`Kind::End`]. Brackets are balanced and nested no deeper than [`MAX_NESTING`].
-pub fn tokenize(text: &str) -> Parsed<Vec<Token>> {
-    if text.starts_with("BC\u{fffd}") || text.starts_with("\u{fffd}\u{fffd}\u{17}\u{b}") {
-        let message = "this is LLVM bitcode; convert it to text with `llvm-dis FILE.bc -o FILE.ll`";
-        return Err(Fault::Malformed(Span::default(), message.to_string()));
-    }
-    let mut tokens = Vec::with_capacity(text.len() / 4);
-    let mut open: Vec<Span> = Vec::new();
-    let (mut line, mut ends) = (1, line_ends(text).peekable());
-    for (kind, range) in Kind::lexer(text).spanned() {
-        let span = Span::from(range.clone());
-        let fail = |message: String| Err(Fault::Malformed(span, message));
-        let first = text.as_bytes()[range.start];
-        match kind {
-            Err(()) if first == b'"' => return fail("this string has no closing quote".to_string()),
-            Err(()) => return fail("this character cannot appear here in LLVM IR text".to_string()),
-            Ok(Kind::Open) if open.len() == MAX_NESTING => return fail(format!("nested more than {MAX_NESTING} deep")),
-            Ok(Kind::Open) => open.push(span),
-            Ok(Kind::Close) => match open.pop().map(|opener| (opener, text.as_bytes()[opener.start as usize])) {
-                Some((_, opener)) if [b"()", b"[]", b"{}", b"<>"].contains(&&[opener, first]) => {}
-                Some((opener, _)) => return Err(Fault::Malformed(opener, "this bracket is never closed".to_string())),
-                None => return fail("this bracket closes nothing".to_string()),
-            },
-            Ok(_) => {}
-        }
-        while ends.next_if(|end| *end < range.start).is_some() {
-            line += 1;
-        }
-        tokens.extend(kind.map(|kind| Token { kind, span, line }));
-    }
-    if let Some(opener) = open.pop() {
-        return Err(Fault::Malformed(opener, "this bracket is never closed; is the file cut short?".to_string()));
-    }
-    let span = tokens.last().map_or(Span::default(), |last: &Token| last.span);
-    tokens.push(Token { kind: Kind::End, span, line: line + 1 });
-    Ok(tokens)
-}
 
 /// A name or string without its sigil, colon, quotes and escapes.
 pub fn unquote(text: &str) -> Cow<'_, str> {
@@ -145,6 +63,7 @@ impl<'a> Cursor<'a> {
         self.token().kind
     }
 
+    #[inline]
     pub fn peek(&self) -> &'a str {
         let Token { kind, span, .. } = self.token();
         if kind == Kind::End { "" } else { &self.text[span.range()] }

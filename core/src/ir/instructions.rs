@@ -3,7 +3,7 @@
 use super::Parsed;
 use super::attributes::{INFINITE_CLASSES, NAN_CLASSES, ValueAttributes};
 use super::body::{Body, Operand};
-use super::cursor::Kind;
+use super::lexer::Kind;
 use super::shape::Shape;
 use crate::bits::Bits;
 use crate::dag::{Node, NodeId, NodeIds, NodeKind};
@@ -149,7 +149,7 @@ impl Body<'_> {
                 lane = body.op("in_range", &[lane, low, high])?;
             }
             lane = body.exclude_classes(lane, attributes.excluded_classes)?;
-            if attributes.noundef {
+            if attributes.noundef && body.checks_noundef {
                 body.op("noundef", &[lane])?;
             }
             Ok(lane)
@@ -166,7 +166,7 @@ impl Body<'_> {
                 self.cursor.skip();
             }
             let range = self.context.metadata.get(&*node).and_then(|start| {
-                let list = self.cursor.moved_to(*start);
+                let list = self.context.outline.moved_to(*start);
                 (list.ahead(7).peek() == "}").then(|| list.ahead(3).integer().ok().zip(list.ahead(6).integer().ok()))?
             });
             match &*name {
@@ -197,8 +197,9 @@ impl Body<'_> {
     /// The error in ulps that the `!fpmath` on the rest of this instruction allows.
     fn allowed_error(&self) -> Option<f64> {
         let cursor = self.cursor.moved_to(self.attached("!fpmath")?);
-        let start = self.context.metadata.get(cursor.ahead(1).peek()).copied().unwrap_or(cursor.position + 1);
-        let bits = self.cursor.moved_to(start).ahead(3).float(FloatFormat::Single).ok()?;
+        let named = self.context.metadata.get(cursor.ahead(1).peek());
+        let node = named.map_or(cursor.ahead(1), |start| self.context.outline.moved_to(*start));
+        let bits = node.ahead(3).float(FloatFormat::Single).ok()?;
         Some(f32::from_bits(bits.low() as u32).into())
     }
 

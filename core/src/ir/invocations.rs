@@ -6,7 +6,7 @@
 use super::Parsed;
 use super::attributes::{Effects, ValueAttributes};
 use super::body::{Body, Lanes, Operand};
-use super::cursor::Kind;
+use super::lexer::Kind;
 use super::shape::{MAX_ELEMENTS, Shape};
 use crate::dag::{Node, NodeId, NodeKind};
 use crate::effect::{AssemblyOperand, Call, Effect, EffectKind, InlineAssembly};

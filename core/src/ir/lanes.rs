@@ -164,7 +164,7 @@ impl Body<'_> {
             let (member, before) =
                 shape.member(index).ok_or_else(|| self.invalid(format!("`{shape}` has no member {index}")))?;
             (shape, start) = (member, start + before as usize);
-            if self.cursor.ahead(1).kind() != super::cursor::Kind::Integer || !self.cursor.eat(",") {
+            if self.cursor.ahead(1).kind() != super::lexer::Kind::Integer || !self.cursor.eat(",") {
                 return Ok((shape, start..start + shape.count() as usize));
             }
         }

@@ -5,7 +5,8 @@
 
 use super::Parsed;
 use super::body::{Body, Lanes, Operand};
-use super::cursor::{Kind, unquote};
+use super::cursor::unquote;
+use super::lexer::Kind;
 use crate::dag::{Node, NodeKind};
 use crate::function::Origin;
 use rustc_hash::FxHashMap;

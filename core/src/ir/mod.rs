@@ -14,6 +14,7 @@ mod instructions;
 mod invocations;
 mod lanes;
 mod layout;
+mod lexer;
 mod loops;
 mod module;
 mod nvvm;

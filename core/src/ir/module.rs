@@ -2,21 +2,23 @@
 
 use super::attributes::{DIRECTIVES, FunctionAttributes, ValueAttributes};
 use super::body::Body;
-use super::cursor::{Cursor, Kind, tokenize, unquote};
+use super::cursor::{Cursor, unquote};
 use super::layout::{self, Layout};
+use super::lexer::{Kind, Token, outline, tokenize};
 use super::shape::Shape;
 use super::{Entry, Fault, Module, Parsed, Unsupported};
 use crate::function::{Area, Binding, Function, LARGEST_GROUP, Linkage, Origin, Slot, Visibility};
 use crate::lang::Definitions;
-use crate::source::{Diagnostic, Source};
+use crate::source::{Diagnostic, Source, Span};
 use crate::variable::Variable;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::sync::Arc;
 
-/// What functions may refer to. Positions are those of tokens.
+/// What functions may refer to. Positions are those of tokens in the outline.
 pub struct Context<'a> {
+    pub outline: Cursor<'a>,
     pub definitions: &'a Definitions,
     pub layout: Layout,
     pub named_types: FxHashMap<Cow<'a, str>, usize>,
@@ -67,14 +69,26 @@ pub struct Unread<'a> {
     pub origin: Origin,
     /// Its text before and after the name, if that alone gives its meaning.
     pub nameless_text: Option<[&'a str; 2]>,
-    header: Cursor<'a>,
+    extent: Span,
+    first_line: u32,
     context: &'a Context<'a>,
     source: &'a Arc<Source>,
 }
 
 impl Unread<'_> {
     pub fn read(&self) -> Result<Entry, Diagnostic> {
-        let function = match function(self.header.clone(), self.context) {
+        self.read_with(true)
+    }
+
+    /// The same without the `noundef` checks, which no result depends on. It can only be more defined.
+    pub fn read_to_compile(&self) -> Result<Entry, Diagnostic> {
+        self.read_with(false)
+    }
+
+    fn read_with(&self, checks_noundef: bool) -> Result<Entry, Diagnostic> {
+        let text = &self.source.text;
+        let read = |tokens: Vec<Token>| function(Cursor::new(text, &tokens).ahead(1), self.context, checks_noundef);
+        let function = match tokenize(text, self.extent, self.first_line).and_then(read) {
             Ok(function) => Ok(function),
             Err(fault) => Err(fault.into_unsupported(self.source)?),
         };
@@ -106,10 +120,11 @@ fn read<T>(
     is_program: bool,
     consume: impl FnOnce(Module, &[Unread<'_>]) -> T,
 ) -> Parsed<T> {
-    let tokens = tokenize(&source.text)?;
+    let tokens = outline(&source.text)?;
     let mut cursor = Cursor::new(&source.text, &tokens);
     let (layout, named_types, globals, attribute_groups, metadata, variables, annotations) = Default::default();
     let mut context = Context {
+        outline: cursor.clone(),
         definitions,
         layout,
         named_types,
@@ -197,7 +212,8 @@ fn read<T>(
         let around = [define.token().span.start..origin.span.start, origin.span.end..end];
         let nameless_text = (!context.annotations.contains_key(&name))
             .then(|| around.map(|part| &source.text[part.start as usize..part.end as usize]));
-        functions.push(Unread { name, origin, nameless_text, header: define.ahead(1), context: &context, source });
+        let (extent, first_line) = (Span { start: define.token().span.start, end }, define.token().line);
+        functions.push(Unread { name, origin, nameless_text, extent, first_line, context: &context, source });
     }
     Ok(consume(Module { triple, functions: Vec::new(), variables }, &functions))
 }
@@ -272,8 +288,8 @@ fn name_of<'a>(define: &Cursor<'a>) -> Parsed<Cursor<'a>> {
 
 fn body_start<'a>(define: &Cursor<'a>) -> Parsed<Cursor<'a>> {
     let mut cursor = name_of(define)?;
-    while cursor.peek() != "{" || cursor.previous().kind == Kind::Metadata && cursor.previous().span.range().len() == 1
-    {
+    let is_metadata = |before: Token| before.kind == Kind::Metadata && before.span.range().len() == 1;
+    while cursor.kind() != Kind::Folded && (cursor.peek() != "{" || is_metadata(cursor.previous())) {
         if matches!(cursor.peek(), "define" | "declare" | "") {
             return Err(cursor.expected("`{` and the function's body"));
         }
@@ -282,7 +298,7 @@ fn body_start<'a>(define: &Cursor<'a>) -> Parsed<Cursor<'a>> {
     Ok(cursor)
 }
 
-fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>) -> Parsed<Function> {
+fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>, checks_noundef: bool) -> Parsed<Function> {
     let (mut linkage, mut convention, mut result_attributes) = (Linkage::default(), None, ValueAttributes::default());
     let (header, body_start) = (cursor.origin(), body_start(&cursor.moved_to(cursor.position - 1))?);
     while !cursor.at_type() {
@@ -307,6 +323,7 @@ fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>) -> Parsed<Func
     let mut result = result_attributes.slot(cursor.value_shape(context)?);
     let name = cursor.name(Kind::Global, "the function's name")?.into_owned();
     let mut body = Body::new(body_start.clone(), context, result.shape.clone(), result_attributes.clone());
+    body.checks_noundef = checks_noundef;
     let annotations = context.annotations.get(&name[..]).map_or(&[][..], Vec::as_slice);
     if annotations.iter().any(|(key, number)| key == "kernel" && *number == 1) {
         convention = Some("ptx_kernel".to_string());

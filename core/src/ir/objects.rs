@@ -5,7 +5,8 @@
 
 use super::Parsed;
 use super::body::{Body, Operand};
-use super::cursor::{Cursor, Kind, unescape, unquote};
+use super::cursor::{Cursor, unescape, unquote};
+use super::lexer::Kind;
 use super::module::Context;
 use super::shape::Shape;
 use crate::bits::Bits;
@@ -88,7 +89,7 @@ impl<'a> Body<'a> {
             Some(placed) => *placed,
             None => {
                 let start = self.context.globals.get(&name).ok_or_else(|| self.unsupported(&construct))?;
-                let definition = self.cursor.moved_to(*start);
+                let definition = self.context.outline.moved_to(*start);
                 let user = std::mem::replace(&mut self.cursor, definition);
                 let placed = self.place_global();
                 self.cursor = user;

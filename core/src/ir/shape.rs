@@ -1,7 +1,8 @@
 //! LLVM's types, and the scalars that make them up.
 
 use super::Parsed;
-use super::cursor::{Cursor, Kind, unquote};
+use super::cursor::{Cursor, unquote};
+use super::lexer::Kind;
 use super::module::Context;
 use crate::source::MAX_NESTING;
 use crate::types::{FloatFormat, MAX_INT_WIDTH, Type};
@@ -226,7 +227,7 @@ impl Cursor<'_> {
                 }
             }
             _ if start.kind() == Kind::Local => match context.named_types.get(&unquote(word)) {
-                Some(position) => self.moved_to(*position).nested_shape(context, depth + 1, parts),
+                Some(position) => context.outline.moved_to(*position).nested_shape(context, depth + 1, parts),
                 None => Err(start.malformed(format!("expected a type, found `{word}`, which names none"))),
             },
             _ if let Some(digits) = integer_width(word) => match digits.parse() {

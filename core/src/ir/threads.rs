@@ -2,7 +2,7 @@
 
 use super::Parsed;
 use super::body::{Body, Operand};
-use super::cursor::Kind;
+use super::lexer::Kind;
 use crate::types::Space;
 
 impl Body<'_> {

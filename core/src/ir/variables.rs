@@ -1,6 +1,7 @@
 //! The global variables of a module for NVPTX. Each is read once, after those whose addresses it holds.
 
-use super::cursor::{Cursor, Kind, unquote};
+use super::cursor::{Cursor, unquote};
+use super::lexer::Kind;
 use super::module::Context;
 use super::objects::Image;
 use super::shape::Shape;
@@ -28,7 +29,7 @@ impl<'a> Cursor<'a> {
         };
         let in_itself = Err(format!("a variable that holds its own address, as `{written}` does,"));
         context.variables.borrow_mut().insert(name.to_string(), in_itself);
-        let read = match self.moved_to(*start).definition(context, &name, depth) {
+        let read = match context.outline.moved_to(*start).definition(context, &name, depth) {
             Ok(read) => Ok(read),
             Err(Fault::Unsupported(found)) => Err(found.construct),
             Err(malformed) => return Err(malformed),

@@ -131,7 +131,8 @@ fn substitute<'t>(token: &'t Token<'_>, bindings: &[(&str, &'t Member<'_>)]) -> 
         return Token { kind: *kind, text: Cow::Borrowed(value), ..*token };
     }
     let mut text = Cow::Borrowed(&*token.text);
-    for (variable, (_, value)) in bindings.iter().filter(|_| matches!(token.kind, Kind::Name | Kind::Text)) {
+    let has_holes = matches!(token.kind, Kind::Name | Kind::Text) && text.bytes().any(|byte| byte == b'{');
+    for (variable, (_, value)) in bindings.iter().filter(|_| has_holes) {
         let is_here =
             |text: &str, at: usize| text[at + 1..].strip_prefix(variable).is_some_and(|it| it.starts_with('}'));
         for at in (0..text.len()).rev() {

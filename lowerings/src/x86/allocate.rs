@@ -230,7 +230,7 @@ impl Allocator<'_> {
         form.memory == Some(index) && is_in_memory && form.sources[index].bits <= 8 * kept
     }
 
-    /// The step in the form, and with the order of operands, that needs the fewest copies now, if there is a choice.
+    /// The step in the form, and with the order of operands, that needs the fewest copies now, if that is another.
     fn cheapest(&self, step: &Step, position: usize) -> Option<Step> {
         let is_pinned = step.results.first().is_some_and(|result| self.code[*result].is_pinned);
         if is_pinned || !step.form.op.commutes && step.form.tied.is_none() {
@@ -238,29 +238,31 @@ impl Allocator<'_> {
         }
         let is_alike = |form: &&Arc<Form>| step.mask.is_none() || form.mask_unit == step.form.mask_unit;
         let can_swap = step.form.op.commutes && step.sources[1].register().is_some();
-        let variants = self.table.alternatives(&step.form).filter(is_alike).flat_map(|form| {
-            (0..=usize::from(can_swap)).map(|other| {
-                let mut variant = Step { form: form.clone(), ..step.clone() };
-                variant.sources.swap(0, other * usize::from(can_swap));
-                variant
-            })
-        });
-        let cost = |variant: &Step| {
-            let own = tied(variant).and_then(Source::register);
-            let is_loaded = |(index, source): (usize, &Source)| {
-                source.register().is_some_and(|it| {
-                    Some(it) != own && self.place(it).is_none() && !self.can_read_home(&variant.form, index, it)
+        let forms = self.table.alternatives(&step.form).filter(is_alike);
+        let variants = forms.flat_map(|form| (0..1 + usize::from(can_swap)).map(move |swap| (form, swap)));
+        let source = |index: usize, swap: usize| step.sources[if index < 2 { index ^ swap } else { index }];
+        let old = step.mask.and_then(|mask| mask.old).map(Source::Register);
+        let cost = |&(form, swap): &(&Arc<Form>, usize)| {
+            let own = old.or(form.tied.map(|index| source(index, swap))).and_then(Source::register);
+            let is_loaded = |index: &usize| {
+                source(*index, swap).register().is_some_and(|it| {
+                    Some(it) != own && self.place(it).is_none() && !self.can_read_home(form, *index, it)
                 })
             };
             let is_copied = own.is_some_and(|own| self.place(own).is_none() || self.last_use(own) > position);
             let misses_hint = self.hints[step.results[0].0 as usize]
                 .is_some_and(|hint| own.is_some_and(|own| self.place(own) != Some(hint)));
-            2 * (variant.sources.iter().enumerate().filter(|it| is_loaded(*it)).count() + usize::from(is_copied))
-                + usize::from(misses_hint)
+            2 * ((0..step.sources.len()).filter(is_loaded).count() + usize::from(is_copied)) + usize::from(misses_hint)
         };
-        let keeps_old =
-            |variant: &Step| variant.form.tied.is_none_or(|index| Some(variant.sources[index]) == tied(variant));
-        variants.filter(keeps_old).min_by_key(cost)
+        let keeps_old = |&(form, swap): &(&Arc<Form>, usize)| {
+            form.tied.zip(old).is_none_or(|(index, old)| source(index, swap) == old)
+        };
+        let (form, swap) = variants.filter(keeps_old).min_by_key(cost)?;
+        (swap == 1 || !Arc::ptr_eq(form, &step.form)).then(|| {
+            let mut variant = Step { form: form.clone(), ..step.clone() };
+            variant.sources.swap(0, swap);
+            variant
+        })
     }
 
     fn step(&mut self, step: &Step, position: usize) -> Result<(), CompileError> {

@@ -245,7 +245,7 @@ impl Register {
     /// Its settled units, if it is called `name`. The merged lanes are open unless they are to be shown.
     pub fn contents(&self, name: Virtual, shows_merged: bool) -> Rc<[Unit]> {
         let size = unit_bits(self.class);
-        let mut contents: Rc<[Unit]> = std::iter::repeat_n(Unit::Constant(0), (self.settled / size) as usize).collect();
+        let mut contents = Rc::<[Unit]>::from(&[Unit::Constant(0); 512][..(self.settled / size) as usize]);
         let units = Rc::make_mut(&mut contents);
         for (unit, merged) in units.iter_mut().zip(self.merged.as_deref().unwrap_or_default()) {
             *unit = if shows_merged { *merged } else { Unit::Open };

@@ -6,11 +6,12 @@
 
 use super::scalars::{Piece, Scalars, Source, Step, Value};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::sync::Arc;
 use truelow_core::operation::Operation;
 use truelow_core::types::Type;
 
-const USUAL_LANES: usize = 16;
+pub type PerLane<T> = SmallVec<[T; 16]>;
 
 pub struct Groups {
     /// For each step that is needed: its group, and its lane there.
@@ -63,7 +64,7 @@ impl Grouper<'_> {
         if let Some((old, lane)) = self.groups.homes[step].replace((group, lane)) {
             self.groups.members[old][lane] = None;
         }
-        self.groups.members.resize_with(self.groups.members.len().max(group + 1), || Vec::with_capacity(USUAL_LANES));
+        self.groups.members.resize_with(self.groups.members.len().max(group + 1), || Vec::with_capacity(16));
         let members = &mut self.groups.members[group];
         members.resize(members.len().max(lane + 1), None);
         members[lane] = Some(step);
@@ -73,7 +74,7 @@ impl Grouper<'_> {
     fn by_instruction(&mut self) {
         let (mut depths, mut instruction) = (vec![0u32; self.steps.len()], 0);
         let mut shared = None::<&Arc<Operation>>;
-        let mut alike: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+        let mut alike: FxHashMap<_, SmallVec<[usize; 2]>> = FxHashMap::default();
         for (id, step) in self.steps.iter().enumerate() {
             if self.uses[id] == 0 {
                 continue;
@@ -133,23 +134,24 @@ impl Grouper<'_> {
     }
 
     fn pull_pieces(&mut self, value: &Value) {
-        let lanes: Option<Vec<_>> = (value.pieces.iter().filter(|piece| !matches!(piece, Piece::Poison(_))))
+        let lanes: Option<PerLane<_>> = (value.pieces.iter().filter(|piece| !matches!(piece, Piece::Poison(_))))
             .map(|piece| whole_step(self.steps, piece).map(Some))
             .collect();
         self.pull(&lanes.unwrap_or_default());
     }
 
     fn pull_operands(&mut self, group: usize) {
-        let (steps, members) = (self.steps, self.groups.members[group].clone());
-        let present: Vec<usize> = members.iter().copied().flatten().collect();
-        for (index, arg) in steps[present[0]].args.iter().enumerate() {
+        let (steps, members) = (self.steps, PerLane::from_slice(&self.groups.members[group]));
+        let mut present = members.iter().flatten();
+        let (first, is_shared) = (present.next(), present.next().is_some());
+        for (index, arg) in first.iter().flat_map(|step| &steps[**step].args).enumerate() {
             let operand = |member: &Option<usize>| match member.map(|step| &steps[step].args[index].pieces[..]) {
                 None => Some(None),
                 Some([piece]) => whole_step(steps, piece).map(Some),
                 Some(_) => None,
             };
-            if present.len() > 1 {
-                self.pull(&members.iter().map(operand).collect::<Option<Vec<_>>>().unwrap_or_default());
+            if is_shared {
+                self.pull(&members.iter().map(operand).collect::<Option<PerLane<_>>>().unwrap_or_default());
             } else if arg.pieces.len() > 1 {
                 self.pull_pieces(arg);
             }
@@ -187,7 +189,7 @@ pub fn group(scalars: &Scalars, returns_vector: bool) -> Groups {
     let Groups { mut homes, mut members } = grouper.groups;
     for (group, lanes) in members.iter_mut().enumerate() {
         while lanes.pop_if(|last| last.is_none()).is_some() {}
-        if let [only] = lanes.iter().copied().flatten().take(2).collect::<Vec<_>>()[..] {
+        if let [only] = lanes.iter().copied().flatten().take(2).collect::<PerLane<_>>()[..] {
             (*lanes, homes[only]) = (vec![Some(only)], Some((group, 0)));
         }
     }

@@ -4,7 +4,7 @@
 //! A node has as many lanes as its operands, and an operand with one lane serves them all. Any other way from one group
 //! to another is a [`Gather`], which the graph sees as an argument of which nothing is known.
 
-use super::groups::{Groups, whole_step};
+use super::groups::{Groups, PerLane, whole_step};
 use super::scalars::{Given, Piece, Scalars, Source, Value};
 use crate::graph::Graph;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -99,7 +99,7 @@ impl Builder<'_> {
         // A whole intrinsic must not become poison through a lane that it ignores, and gathers are never poison.
         let may_be_direct = !model.op.name.starts_with("llvm.");
         let operand = |index: usize| {
-            let column: Vec<_> = members.iter().map(|member| member.map(|step| &steps[step].args[index])).collect();
+            let column: PerLane<_> = members.iter().map(|member| member.map(|step| &steps[step].args[index])).collect();
             self.operand(&column, may_be_direct)
         };
         let args: NodeIds = (0..model.args.len()).map(operand).collect();

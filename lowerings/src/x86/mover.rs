@@ -37,12 +37,8 @@ pub fn trimmed(wish: &[Unit]) -> &[Unit] {
 
 /// The value of each unit if none is in a register. What is open is zero.
 pub fn constant_units(wish: &[Unit]) -> Option<Vec<u8>> {
-    let value = |unit: &Unit| match unit {
-        Unit::Open => Some(0),
-        Unit::Constant(value) => Some(*value),
-        Unit::At(..) => None,
-    };
-    wish.iter().map(value).collect()
+    let value = |unit: &Unit| if let Unit::Constant(value) = unit { *value } else { 0 };
+    wish.iter().all(|unit| unit.register().is_none()).then(|| wish.iter().map(value).collect())
 }
 
 impl Held {
@@ -133,9 +129,6 @@ impl<'a> Mover<'a> {
     pub fn apply(&mut self, traced: &Traced, operands: &[&Held]) -> Held {
         let position = self.code.push(&traced.form, operands.iter().map(|held| held.source).collect(), None, None);
         let contents: SmallVec<[&[Unit]; 4]> = operands.iter().map(|held| &held.contents[..]).collect();
-        Held {
-            source: Source::Register(self.code.steps[position].results[0]),
-            contents: traced.contents(&contents).into(),
-        }
+        Held { source: Source::Register(self.code.steps[position].results[0]), contents: traced.contents(&contents) }
     }
 }

@@ -43,9 +43,8 @@ impl<'a> Lanewise<'a> {
         if form.sources[index].bank == Bank::Vector { &whole[lane % self.factor * size..][..size] } else { whole }
     }
 
-    /// Nothing needs a lane in which an operand is open.
+    /// Nothing needs a lane of the rule in which an operand is open.
     fn is_needed(&self, lane: usize) -> bool {
-        let lane = lane / self.factor;
         self.args.iter().all(|arg| arg.lane(lane).iter().any(|unit| !matches!(unit, Unit::Open)))
     }
 
@@ -53,21 +52,27 @@ impl<'a> Lanewise<'a> {
     fn wishes(&self, form: &Form, lanes: &[Option<usize>]) -> Option<Wishes> {
         let mut wishes: Wishes = form.sources.iter().map(|slot| Vec::with_capacity(slot.register_bytes())).collect();
         let is_run = |first: &usize| lanes.iter().zip(*first..).all(|(lane, next)| *lane == Some(next));
-        let run = lanes[0].filter(|first| self.factor == 1 && !form.words.has(Word::Pack) && is_run(first));
+        let run = lanes[0].filter(|first| !form.words.has(Word::Pack) && is_run(first));
         for (index, arg) in self.args.iter().enumerate() {
             if let Some(first) = run.filter(|_| form.sources[index].bank == Bank::Vector) {
-                match arg.count() {
-                    1 => lanes.iter().for_each(|_| wishes[index].extend_from_slice(&arg.units)),
-                    _ => wishes[index].extend_from_slice(&arg.units[first * arg.size..][..lanes.len() * arg.size]),
+                let (wish, size, run) = (&mut wishes[index], arg.size / self.factor, first..first + lanes.len());
+                match arg.units.get(run.start * size..run.end * size) {
+                    Some(units) => wish.extend_from_slice(units),
+                    None => run.for_each(|lane| wish.extend_from_slice(self.operand(form, index, lane))),
                 }
                 continue;
             }
             // Every lane asks the same of an operand that they share.
-            let is_shared = self.factor == 1 && arg.count() == 1 && form.sources[index].bank == Bank::Immediate;
+            let slot = &form.sources[index];
+            let is_shared = arg.count() == 1 && slot.bank != Bank::Vector && slot.lane <= 64;
             let needed = lanes.iter().enumerate().filter_map(|(position, lane)| Some((position, (*lane)?)));
             for (position, lane) in needed.take(if is_shared { 1 } else { lanes.len() }) {
                 let (units, (source, place)) = (self.operand(form, index, lane), form.place_of(index, position as u32));
                 let (wish, start) = (&mut wishes[source], place as usize * units.len());
+                if start == wish.len() {
+                    wish.extend_from_slice(units);
+                    continue;
+                }
                 wish.resize(wish.len().max(start + units.len()), Unit::Open);
                 for (wanted, unit) in wish[start..].iter_mut().zip(units).filter(|(_, unit)| **unit != Unit::Open) {
                     [Unit::Open, *unit].contains(&std::mem::replace(wanted, *unit)).then_some(())?;
@@ -118,7 +123,9 @@ impl<'a> Lanewise<'a> {
         let slots = &fitting(1).results;
         let mut results: SmallVec<[Vec<Unit>; 2]> =
             slots.iter().map(|slot| vec![Unit::Open; count * slot.lane.div_ceil(8) as usize]).collect();
-        let mut lanes: Vec<Option<usize>> = (0..count).map(|lane| self.is_needed(lane).then_some(lane)).collect();
+        let mut lanes: Vec<Option<usize>> = (0..count).map(Some).collect();
+        let by_rule = lanes.chunks_mut(self.factor).enumerate();
+        by_rule.filter(|(lane, _)| !self.is_needed(*lane)).for_each(|(_, parts)| parts.fill(None));
         if fitting(count).words.has(Word::Pack) {
             self.packing_order(mover, fitting(count), &mut lanes);
         }
@@ -149,7 +156,7 @@ impl<'a> Lanewise<'a> {
         if self.op.result().is_memory() {
             return Ok(smallvec![Value { stores: mover.code.stores, ..Value::default() }]);
         }
-        Ok(self.op.results.iter().zip(results).map(|(ty, units)| Value::new(*ty, units)).collect())
+        Ok(self.op.results.iter().zip(results).map(|(ty, units)| Value::new(*ty, units.into())).collect())
     }
 
     /// Gives the position of the instruction, of which `count` lanes matter.

@@ -143,14 +143,19 @@ impl<'a> Problem<'a> {
         }
     }
 
+    /// The list ends at the first that needs nothing else, as no later one can be cheaper.
     fn choices(&self, wish: &[Unit]) -> Vec<Choice<'a>> {
-        let (own, mut choices) = (width(wish), Vec::new());
+        let (own, mut choices) = (width(wish), Vec::with_capacity(32));
         let reach = located(wish).map(|(_, _, from)| (from + 1).next_power_of_two()).fold(own, usize::max);
         let is_second = second_set(wish, self.crosses(wish));
         for shuffler in self.table.shufflers() {
             // Without AVX-512 VL some come only in 512 bits.
             if shuffler.width == if shuffler.guess.crosses() { reach } else { own } {
+                let earlier = choices.len();
                 shuffler.choices(wish, &is_second, &mut choices);
+                if choices[earlier..].iter().any(|choice| self.single_cost(choice) == Some(INSTRUCTION)) {
+                    break;
+                }
             }
         }
         choices

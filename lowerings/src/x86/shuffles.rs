@@ -58,23 +58,21 @@ impl Shuffler {
 
     /// The wishes for the operands under which a result with these origins meets `wish`.
     fn pulled(&self, wish: &[Unit], origin: impl Fn(usize) -> Origin) -> Option<Choice<'_>> {
-        // For each byte of each operand, a place in the wish that it serves.
-        let (mut served, mut lengths) = ([[None::<u8>; 64]; 3], [0; 3]);
+        // For each byte of each operand, a place in the wish that it serves, or else one past any wish.
+        let (mut served, mut lengths) = ([[u8::MAX; 64]; 3], [0; 3]);
         for (position, unit) in wish.iter().enumerate().filter(|(_, unit)| **unit != Unit::Open) {
             match origin(position) {
                 Origin::Constant(value) if *unit == Unit::Constant(value) => {}
                 Origin::From(source, low) => {
                     let (source, byte) = (usize::from(source), usize::from(low / 8));
-                    served[source][byte]
-                        .replace(position as u8)
-                        .is_none_or(|it| wish[usize::from(it)] == *unit)
-                        .then_some(())?;
+                    let earlier = std::mem::replace(&mut served[source][byte], position as u8);
+                    wish.get(usize::from(earlier)).is_none_or(|it| it == unit).then_some(())?;
                     lengths[source] = lengths[source].max(byte + 1);
                 }
                 _ => return None,
             }
         }
-        let unit = |place: &Option<u8>| place.map_or(Unit::Open, |place| wish[usize::from(place)]);
+        let unit = |place: &u8| wish.get(usize::from(*place)).copied().unwrap_or(Unit::Open);
         let operand = |source: usize| served[source][..lengths[source]].iter().map(unit).collect();
         let operands = (0..self.traced.form.sources.len().min(3)).map(operand).collect();
         Some(Choice { traced: &self.traced, operands })

@@ -5,6 +5,7 @@
 use super::code::{Unit, unit_bits};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::rc::Rc;
 use std::sync::{Arc, PoisonError, RwLock};
 use truelow_core::term::wires::{Bundle, Wire, Wires};
 use truelow_semantics::x86::Class;
@@ -47,7 +48,7 @@ impl Traced {
 
     /// The trace when the sources have the constants that these have.
     pub fn trace(&self, sources: &[&[Unit]]) -> Arc<[Origin]> {
-        let mut constants = Constants::new();
+        let mut constants = Constants::with_capacity(32);
         for (source, units) in sources.iter().enumerate() {
             for (at, unit) in units.iter().take(self.units(source)).enumerate() {
                 if let Unit::Constant(value) = unit {
@@ -90,7 +91,7 @@ impl Traced {
     }
 
     /// What the result holds, given what the sources hold.
-    pub fn contents(&self, sources: &[&[Unit]]) -> Vec<Unit> {
+    pub fn contents(&self, sources: &[&[Unit]]) -> Rc<[Unit]> {
         let unit = |source: usize, at: usize| sources[source].get(at).copied().unwrap_or(Unit::Open);
         let wanted = unit_bits(self.form.results[0].class);
         let content = |origin: &Origin| match *origin {

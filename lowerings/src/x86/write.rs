@@ -29,8 +29,8 @@ pub struct Value {
 }
 
 impl Value {
-    pub fn new(ty: Type, units: Vec<Unit>) -> Self {
-        Self { units: units.into(), size: ty.width().div_ceil(8) as usize, is_mask: ty.width() == 1, stores: 0 }
+    pub fn new(ty: Type, units: Rc<[Unit]>) -> Self {
+        Self { units, size: ty.width().div_ceil(8) as usize, is_mask: ty.width() == 1, stores: 0 }
     }
 
     fn constant(ty: Type, bits: &Bits) -> Self {
@@ -191,7 +191,7 @@ impl Writer<'_> {
                 width => self.bytes(parts, width.div_ceil(8) as usize, Unit::Constant(0), &mut units)?,
             }
         }
-        Ok(Value::new(*ty, units))
+        Ok(Value::new(*ty, units.into()))
     }
 
     fn replacement(&mut self, found: &Match<'_>) -> Result<Value, CompileError> {
@@ -204,10 +204,10 @@ impl Writer<'_> {
                 RuleNodeKind::Register(bound) => self.values[found.bound[*bound].index()].clone(),
                 RuleNodeKind::Literal(bits) => Value::constant(ty, bits),
                 RuleNodeKind::Computed(formula) => Value::constant(ty, &found.compute(formula, &self.lanes.graph)),
-                RuleNodeKind::Spare => Value::new(
-                    ty,
-                    vec![if is_seen_once(instance, index) { Unit::Open } else { Unit::Constant(0) }; size],
-                ),
+                RuleNodeKind::Spare => {
+                    let unit = if is_seen_once(instance, index) { Unit::Open } else { Unit::Constant(0) };
+                    Value::new(ty, std::iter::repeat_n(unit, size).collect())
+                }
                 RuleNodeKind::Word { pair, index } => {
                     let (whole, index) = (&values[*pair][0], *index as usize);
                     let lanes = whole.units.chunks(whole.size);
@@ -234,7 +234,7 @@ impl Writer<'_> {
                             );
                         }
                     }
-                    Value::new(ty, units)
+                    Value::new(ty, units.into())
                 }
                 RuleNodeKind::Output { instruction, index } => values[*instruction][*index].clone(),
                 RuleNodeKind::Op { op, args, .. } => {

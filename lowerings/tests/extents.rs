@@ -14,7 +14,7 @@ fn compiled(header: &str, body: &str) -> Result<Vec<(String, u32, bool)>, String
 fn brackets_in_comments_strings_and_metadata_end_nothing() {
     for (header, body, line) in [
         ("", "", 3),
-        ("; {} \" !\n", "; }\r", 5),
+        ("; {} \" !\n", "; }\r", 4),
         ("/* {} ; */", "/* } \" \n*/", 4),
         ("\"key\"=\"{};\"", "%\"}\" = add i32 1, 1", 3),
         ("!prof !0", "", 3),

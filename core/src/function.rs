@@ -28,9 +28,11 @@ pub struct Function {
     pub origins: Vec<Origin>,
     /// The named values, for reports.
     pub names: Vec<(String, Vec<NodeId>)>,
-    /// The first thing in the text that allows more behaviours than the graph has, such as `reassoc`. The graph
+    /// The first thing in the text that allows more behaviours than the graph has, such as `noalias`. The graph
     /// still refines the text, so it can be compiled and run.
     pub unmodelled: Option<(String, Origin)>,
+    /// The first flag or `!fpmath` that only lets floats have more values than the graph gives them.
+    pub loose: Option<(String, Origin)>,
     /// The nodes that stand for `undef`.
     pub undefs: Vec<NodeId>,
     pub objects: Objects,
@@ -223,7 +225,7 @@ impl Slot {
 impl Function {
     /// A global function in the default convention and float mode, with no text behind it.
     pub fn new(name: impl Into<String>, parameters: Vec<Slot>, result: Slot, dag: Dag, blocks: Vec<Block>) -> Self {
-        let (linkage, convention, origins, names, unmodelled, undefs) = Default::default();
+        let (linkage, convention, origins, names, unmodelled, loose, undefs) = Default::default();
         Self {
             name: name.into(),
             linkage,
@@ -236,6 +238,7 @@ impl Function {
             origins,
             names,
             unmodelled,
+            loose,
             undefs,
             objects: Objects::default(),
             constant_loads: Vec::new(),

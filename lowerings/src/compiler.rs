@@ -15,7 +15,8 @@ use crate::schedule::{Strategy, schedule};
 use crate::{gcn::Gcn, ptx, r600::R600, select, x86};
 use std::sync::{Arc, OnceLock};
 use truelow_core::dag::NodeId;
-use truelow_core::function::Function;
+use truelow_core::facts::Facts;
+use truelow_core::function::{Block, Function, Terminator};
 use truelow_core::ir::{self, Unread};
 use truelow_core::lang::Definitions;
 use truelow_core::mode::FloatMode;
@@ -263,6 +264,19 @@ impl Compiler {
             Err(error) => return Err(error),
         };
         family.emit(&job, &body)
+    }
+
+    /// What the `combine` and `expand` rules make of a function of one block and no memory. It refines `function`.
+    pub fn lowered(&self, function: &Function) -> Option<Function> {
+        let [block @ Block { terminator: Terminator::Return(results), .. }] = &function.blocks[..] else { return None };
+        (function.is_graph() && !function.dag.nodes().iter().any(|node| node.ty.is_memory())).then_some(())?;
+        let facts = function.argument_types().into_iter().map(|ty| Facts::unknown(ty.width())).collect();
+        let (mut graph, mut results) = (Graph::new(self.begin(function).ok()?, facts), results.clone());
+        graph.dag = function.dag.clone();
+        let Graph { dag, mode, .. } = self.rewrite(graph, &mut results).ok()?;
+        let block = Block { end: dag.count(), terminator: Terminator::Return(results), ..block.clone() };
+        let (parameters, result) = (function.parameters.clone(), function.result.clone());
+        Some(Function { mode, ..Function::new(&function.name, parameters, result, dag, vec![block]) })
     }
 
     /// Rewrites and selects the graph under `roots` as compiling would, and reports each rule that fires.

@@ -36,6 +36,7 @@ fn compare_with_lli(text: &str, tries: usize) {
         is_plain
             && !function.is_kernel()
             && function.unmodelled.is_none()
+            && function.loose.is_none()
             && function.mode == FloatMode::IEEE
             && !function.dag.nodes().iter().any(names_a_target)
             && !function.name.contains(' ')

@@ -127,6 +127,28 @@ fn ordinary_files_read_like_clean_ones_and_causes_are_counted() {
     validated("x86-64-v3", MAX, "g:\n\tretq").expect(2, "nothing to check");
 }
 
+#[test]
+fn a_source_with_freedom_that_is_not_modelled_is_proven_but_never_refuted() {
+    let ir =
+        |body: &str| format!("define float @f(float %a, float %b) {{\n{body}\nret float %r\n}}\n!0 = !{{float 2.5}}");
+    let code = "f: | vdivss %xmm1, %xmm0, %xmm0 | retq";
+    for (division, cause) in [("fdiv float %a, %b, !fpmath !0", "`!fpmath`"), ("fdiv arcp float %a, %b", "`arcp`")] {
+        check("x86-64-v3", &ir(&format!("%r = {division}")), code, &[("vdivss", "vmulss", 3, cause)]);
+    }
+    let hidden = ir("%s = alloca float\n%r = fdiv arcp float %a, %b");
+    validated("x86-64-v3", &hidden, &code.replace('|', "\n")).expect(3, "`alloca`");
+
+    let ir = ir("%r = fdiv float %a, %b, !fpmath !0");
+    for target in ["gfx600", "gfx900"] {
+        let compiled = Compiler::new(target.parse().unwrap()).compile_module("f.ll", &ir).unwrap().assembly;
+        validated(target, &ir, &compiled).expect(0, "proven rules");
+        for (old, new) in [("v_rcp_f32", "v_rsq_f32"), ("0x108", "0x100"), ("v_cmp_o_", "v_cmp_u_"), (", -v", ", v")] {
+            assert!(compiled.contains(old), "{old}");
+            validated(target, &ir, &compiled.replacen(old, new, 1)).expect(3, "`!fpmath`");
+        }
+    }
+}
+
 /// The first line of each file there names the target.
 #[test]
 fn each_listed_fault_of_llvm_is_found() {

@@ -47,6 +47,7 @@ pub struct Body<'a> {
     pub origins: Vec<Origin>,
     pub names: Vec<(String, Vec<NodeId>)>,
     pub unmodelled: Option<(String, Origin)>,
+    pub loose: Option<(String, Origin)>,
     pub undefs: Vec<NodeId>,
     pub pointers: Pointers,
     pub objects: Objects,
@@ -109,6 +110,7 @@ impl<'a> Body<'a> {
             origins: Vec::with_capacity(USUAL_NODES),
             names: Vec::with_capacity(USUAL_NAMES),
             unmodelled: None,
+            loose: None,
             undefs: Vec::new(),
             pointers: Pointers::default(),
             objects: Objects::default(),
@@ -151,6 +153,10 @@ impl<'a> Body<'a> {
 
     pub fn note_unmodelled(&mut self, construct: String) {
         self.unmodelled.get_or_insert((construct, self.origin));
+    }
+
+    pub fn note_loose(&mut self, construct: String) {
+        self.loose.get_or_insert((construct, self.origin));
     }
 
     pub fn add(&mut self, node: Node) -> NodeId {

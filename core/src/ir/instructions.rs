@@ -51,7 +51,7 @@ impl Body<'_> {
             match self.cursor.peek() {
                 "nsz" => modifiers.no_signed_zeros = true,
                 word @ ("arcp" | "contract" | "afn" | "reassoc" | "fast") => {
-                    self.note_unmodelled(format!("the flag `{word}`"));
+                    self.note_loose(format!("the flag `{word}`"));
                     if word == "fast" {
                         (modifiers.flags, modifiers.no_signed_zeros) = (Flags::NNAN.with(Flags::NINF), true);
                     }
@@ -172,6 +172,7 @@ impl Body<'_> {
             match &*name {
                 "!noundef" => attributes.noundef = true,
                 "!range" if range.is_some() => attributes.range = range,
+                "!fpmath" => self.note_loose("the metadata `!fpmath`".to_string()),
                 name if HARMLESS_METADATA.contains(&name) => {}
                 name => self.note_unmodelled(format!("the metadata `{name}`")),
             }

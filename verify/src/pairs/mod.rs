@@ -7,7 +7,7 @@
 pub(crate) mod claim;
 pub(crate) mod counterexample;
 mod guesses;
-mod search;
+pub(crate) mod search;
 mod undef;
 
 use crate::prove::{Model, NoSolver, Prover};
@@ -36,6 +36,12 @@ impl Side<'_> {
 
     /// The function, if its graph means exactly what its text does.
     pub(crate) fn function(&self) -> Result<&Function, String> {
+        let function = self.strict_function()?;
+        function.loose.as_ref().map_or(Ok(function), |(construct, origin)| Err(self.complaint(origin.line, construct)))
+    }
+
+    /// The function, if at most some of the freedom that its text gives to floats is missing from its graph.
+    pub(crate) fn strict_function(&self) -> Result<&Function, String> {
         let function = self.entry.function.as_ref().map_err(|found| self.complaint(found.line, &found.construct))?;
         function
             .unmodelled
@@ -115,11 +121,8 @@ pub(crate) fn judge(
         }
         (finding, _) => finding,
     };
-    let warning = if matches!(finding, Finding::Proven(_)) { search::emptiness(prover, &mut pair)? } else { None };
-    let warnings = warning
-        .map(|what| format!("@{} is always {what}, so anything refines it", pair.function.name))
-        .into_iter()
-        .collect();
+    let is_proven = matches!(finding, Finding::Proven(_));
+    let warnings = if is_proven { search::emptiness_warnings(prover, &mut pair)? } else { Vec::new() };
     let report = Report::new(name, finding, start.elapsed().as_secs_f64());
     Ok(Report { warnings, ..report })
 }

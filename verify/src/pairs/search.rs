@@ -7,7 +7,7 @@
 use super::claim::{Pair, demands};
 use super::guesses::guesses;
 use crate::prove::sample::Sampler;
-use crate::prove::{Model, NoSolver, Outcome, Prover, Query};
+use crate::prove::{Method, Model, NoSolver, Outcome, Prover, Query};
 use crate::refinement::{replayed, unconfirmed};
 use crate::report::{Counterexample, Finding};
 use crate::smt::{axioms, encode};
@@ -42,11 +42,27 @@ struct Search<'a, 'p> {
 }
 
 pub fn decide(prover: &Prover, pair: &mut Pair<'_>, name: &str, replay: Replay<'_>) -> Result<Finding, NoSolver> {
+    search_until(Finding::is_refuted, prover, pair, name, replay)
+}
+
+/// The methods of a proof, for a pair whose refutation would mean nothing.
+pub fn proof(prover: &Prover, pair: &mut Pair<'_>, name: &str) -> Result<Option<BTreeSet<Method>>, NoSolver> {
+    let finding = search_until(|it| !matches!(it, Finding::Proven(_)), prover, pair, name, &|_, _, _| None)?;
+    Ok(if let Finding::Proven(methods) = finding { Some(methods) } else { None })
+}
+
+fn search_until(
+    is_final: fn(&Finding) -> bool,
+    prover: &Prover,
+    pair: &mut Pair<'_>,
+    name: &str,
+    replay: Replay<'_>,
+) -> Result<Finding, NoSolver> {
     let undefined = pair.source.is_undefined(&mut pair.terms);
     let mut search = Search { prover, replay, pair, undefined, claims: Vec::new() };
     let mut finding = Finding::Proven(BTreeSet::new());
     for part in search.parts() {
-        if !finding.is_refuted() {
+        if !is_final(&finding) {
             finding = finding.and(search.decide(&part)?);
         }
     }
@@ -246,8 +262,8 @@ impl Search<'_, '_> {
     }
 }
 
-/// `undefined` or `poison`, if the source is that on every input.
-pub fn emptiness(prover: &Prover, pair: &mut Pair<'_>) -> Result<Option<&'static str>, NoSolver> {
+/// Says so if the source is undefined or poison on every input.
+pub fn emptiness_warnings(prover: &Prover, pair: &mut Pair<'_>) -> Result<Vec<String>, NoSolver> {
     let undefined = pair.source.is_undefined(&mut pair.terms);
     let all_poison = pair.terms.all(&pair.source.results.iter().map(|result| result.poison).collect::<Vec<_>>());
     let has_only_results = !pair.source.results.is_empty() && !pair.source.accesses.iter().any(|access| access.writes);
@@ -257,8 +273,8 @@ pub fn emptiness(prover: &Prover, pair: &mut Pair<'_>) -> Result<Option<&'static
         if Sampler::new(&pair.terms, &claim, &[]).refute(64).is_none()
             && matches!(prover.prove(&mut pair.terms, &claim, &[])?, Outcome::Proven(_))
         {
-            return Ok(Some(what));
+            return Ok(vec![format!("@{} is always {what}, so anything refines it", pair.function.name)]);
         }
     }
-    Ok(None)
+    Ok(Vec::new())
 }

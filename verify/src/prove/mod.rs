@@ -45,6 +45,7 @@ pub enum Method {
     Linear,
     Polynomials,
     Relaxation,
+    Rules,
 }
 
 #[derive(Clone, Debug)]
@@ -94,6 +95,7 @@ impl fmt::Display for Method {
             Self::Linear => "linear arithmetic",
             Self::Polynomials => "polynomial form",
             Self::Relaxation => "real relaxation",
+            Self::Rules => "proven rules",
         })
     }
 }

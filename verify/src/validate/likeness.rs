@@ -104,6 +104,18 @@ impl Guesser<'_> {
         by_look.get(&self.simulation.look(terms, term, format, is_signless)).copied()
     }
 
+    /// The code's last term that has an integer's value wherever its two `extremes` agree, so that no choice shows.
+    fn integer_twin(&mut self, terms: &Terms, extremes: [Term; 2]) -> Option<Term> {
+        let [low, high] = extremes.map(|it| self.simulation.run(terms, it).to_vec());
+        let settled: Vec<usize> = (0..SAMPLES).filter(|sample| low[*sample] == high[*sample]).collect();
+        (extremes[0] != extremes[1] && settled.len() > SAMPLES / 2).then_some(())?;
+        let mut alike = self.candidates.iter().rev().copied().filter(|it| terms.width(*it) == low[0].width());
+        alike.find(|it| {
+            let values = self.simulation.run(terms, *it);
+            settled.iter().all(|sample| values[*sample] == low[*sample])
+        })
+    }
+
     /// A term for each choice of the operation.
     fn choices(&mut self, terms: &mut Terms, choice: &Choice<'_, Term>) -> Vec<Term> {
         let NodeKind::Op { op, .. } = &self.function.dag[choice.node].kind else {
@@ -118,20 +130,24 @@ impl Guesser<'_> {
             };
             op.choices.iter().map(each).collect()
         };
-        let Type::Float(format) = op.result() else { return with(terms, 0, None) };
         let (narrow, yes) = (op.choices.iter().filter(|width| **width == 1).count().min(MOST_BITS), terms.truth(true));
-        let result = |bits: u32| {
-            let choices = with(terms, bits, None);
-            let call = Invocation {
-                args: choice.operands,
-                flags: &[],
-                choices: &choices,
-                mode: self.function.mode,
-                reached: &yes,
-            };
-            (bits, op.apply(terms, &call).values[0].scalar().bits)
+        let mode = self.function.mode;
+        let result = |terms: &mut Terms, bits: u32, wide: Option<Term>| {
+            let choices = with(terms, bits, wide);
+            let call = Invocation { args: choice.operands, flags: &[], choices: &choices, mode, reached: &yes };
+            op.apply(terms, &call).values[0].scalar().bits
         };
-        let results: Vec<(u32, Term)> = (0..1 << narrow).map(result).collect();
+        let format = match op.result() {
+            Type::Float(format) => format,
+            Type::Int(width @ 2..) if op.choices[..] == [width] => {
+                let extremes = [Bits::zero(width), Bits::ones(width)].map(|it| terms.constant(it));
+                let extremes = extremes.map(|it| result(terms, 0, Some(it)));
+                let twin = self.integer_twin(terms, extremes);
+                return with(terms, 0, twin);
+            }
+            _ => return with(terms, 0, None),
+        };
+        let results: Vec<(u32, Term)> = (0..1 << narrow).map(|bits| (bits, result(terms, bits, None))).collect();
         let mut tries =
             [false, true].into_iter().flat_map(|is_signless| results.iter().map(move |it| (*it, is_signless)));
         let found = tries

@@ -5,17 +5,21 @@
 
 mod counterexample;
 mod likeness;
+mod stricter;
 
 use crate::pairs::claim::Pair;
 use crate::pairs::{Side, assumptions, judge};
 use crate::prove::{Model, NoSolver, Prover};
 use crate::report::{Difference, Finding, Report, Verdict};
+use std::sync::OnceLock;
 use std::time::Instant;
+use stricter::Stricter;
 use truelow_core::float::FloatOp;
 use truelow_core::function::Function;
 use truelow_core::operation::Scalar;
 use truelow_core::term::{Domain, Prim, Term, Terms};
 use truelow_core::types::{FloatFormat, Type};
+use truelow_lowerings::Compiler;
 use truelow_lowerings::internal::identifier;
 use truelow_semantics::foreign::{Assembly, Refusal, Run};
 use truelow_semantics::interpreter::{Execution, Start};
@@ -30,13 +34,14 @@ pub struct Listing<'a> {
     pub lines: Vec<&'a str>,
     pub assembly: Assembly<'a>,
     pub target: &'a Target,
+    compiler: OnceLock<Compiler>,
 }
 
 impl<'a> Listing<'a> {
     /// `text` is what [`Assembly::uncommented`] gives.
     pub fn read(name: &'a str, text: &'a str, target: &'a Target) -> Result<Self, String> {
         let assembly = Assembly::read(text, target).map_err(|why| format!("{name}: {why}"))?;
-        Ok(Self { name, lines: text.lines().collect(), assembly, target })
+        Ok(Self { name, lines: text.lines().collect(), assembly, target, compiler: OnceLock::new() })
     }
 
     /// The name that a function of the IR has here, if the file defines it.
@@ -82,7 +87,7 @@ fn paired<'a>(function: &'a Function, mut terms: Terms, run: &Run, has_half_nans
 
 pub fn validate(prover: &Prover, source: &Side<'_>, listing: &Listing<'_>) -> Result<Report, NoSolver> {
     let (start, name, mut terms) = (Instant::now(), &source.entry.name, Terms::default());
-    let ran = source.function().and_then(|function| {
+    let ran = source.strict_function().and_then(|function| {
         let symbol = listing.symbol(name).ok_or_else(|| format!("{}: it lacks the function", listing.name))?;
         let function = Function { mode: listing.target.mode_for(function.mode), ..function.clone() };
         if function.parameters.iter().any(|it| it.passing.is_some()) && source.text.text.contains("\"amdgpu-no-") {
@@ -96,6 +101,11 @@ pub fn validate(prover: &Prover, source: &Side<'_>, listing: &Listing<'_>) -> Re
         Ok(ran) => ran,
         Err(reason) => return Ok(Report { target, ..Report::new(name, Finding::Unsupported(reason), 0.0) }),
     };
+    let stricter = Stricter { prover, listing, function: &function, terms: &terms, run: &run, start };
+    if let Err(reason) = source.function() {
+        let unsupported = || Report::new(name, Finding::Unsupported(reason), start.elapsed().as_secs_f64());
+        return Ok(Report { target, ..stricter.proof_of_loose()?.unwrap_or_else(unsupported) });
+    }
     let doubt = std::cell::Cell::new(None);
     let replay = |pair: &mut Pair<'_>, goal, model: &mut Model| {
         let (found, uncovered) = counterexample::replay(pair, goal, model, source.text, listing, &run)?;
@@ -109,10 +119,15 @@ pub fn validate(prover: &Prover, source: &Side<'_>, listing: &Listing<'_>) -> Re
     let passes_floats = listing.target.has("gcn") && !listing.target.has("vi");
     if passes_floats && inputs.any(|input| input.ty == "f16" && input.value.ends_with("NaN")) {
         doubt.set(None);
-        report = decide(terms, false)?;
+        report = decide(terms.clone(), false)?;
         if report.verdict == Verdict::Proven {
             doubt.set(Some(HALF_NANS.to_string().into()));
         }
+    }
+    if report.verdict == Verdict::Unknown
+        && let Some(proof) = stricter.proof_by_rules()?
+    {
+        return Ok(Report { target, ..proof });
     }
     let unbounded = run.unbounded.clone().filter(|_| report.depends_on_approximation == Some(true));
     if let Some(refusal) = doubt.take().or(unbounded) {

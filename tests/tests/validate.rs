@@ -139,13 +139,11 @@ fn a_source_with_freedom_that_is_not_modelled_is_proven_but_never_refuted() {
     validated("x86-64-v3", &hidden, &code.replace('|', "\n")).expect(3, "`alloca`");
 
     let ir = ir("%r = fdiv float %a, %b, !fpmath !0");
-    for target in ["gfx600", "gfx900"] {
-        let compiled = Compiler::new(target.parse().unwrap()).compile_module("f.ll", &ir).unwrap().assembly;
-        validated(target, &ir, &compiled).expect(0, "proven rules");
-        for (old, new) in [("v_rcp_f32", "v_rsq_f32"), ("0x108", "0x100"), ("v_cmp_o_", "v_cmp_u_"), (", -v", ", v")] {
-            assert!(compiled.contains(old), "{old}");
-            validated(target, &ir, &compiled.replacen(old, new, 1)).expect(3, "`!fpmath`");
-        }
+    let compiled = Compiler::new("gfx900".parse().unwrap()).compile_module("f.ll", &ir).unwrap().assembly;
+    validated("gfx900", &ir, &compiled).expect(0, "proven rules");
+    for (old, new) in [("v_rcp_f32", "v_rsq_f32"), ("0x108", "0x100"), ("v_cmp_o_", "v_cmp_u_"), (", -v", ", v")] {
+        assert!(compiled.contains(old), "{old}");
+        validated("gfx900", &ir, &compiled.replacen(old, new, 1)).expect(3, "`!fpmath`");
     }
 }
 

@@ -1,7 +1,8 @@
 ; Target: gfx600
 target triple = "amdgcn-amd-amdhsa"
 
-define half @f(half %a) {
+define i16 @f(half %a) {
   %root = call half @llvm.sqrt.f16(half %a)
-  ret half %root
+  %bits = bitcast half %root to i16
+  ret i16 %bits
 }

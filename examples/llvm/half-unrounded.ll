@@ -1,8 +1,9 @@
 ; Target: gfx600
 target triple = "amdgcn-amd-amdhsa"
 
-define half @f(half %a, half %b, half %c) {
+define i16 @f(half %a, half %b, half %c) {
   %difference = fsub half %a, %b
   %product = fmul half %difference, %c
-  ret half %product
+  %bits = bitcast half %product to i16
+  ret i16 %bits
 }

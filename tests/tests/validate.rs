@@ -106,6 +106,16 @@ fn no_fault_rests_on_what_a_conversion_keeps_of_a_half_nan() {
 }
 
 #[test]
+fn a_half_that_is_returned_as_a_float_must_be_rounded() {
+    let ir = "define half @f(half %a, half %b) {\n%s = fadd half %a, %b\nret half %s\n}";
+    let rounding = "v_cvt_f16_f32_e32 v0, v0 | v_cvt_f32_f16_e32 v0, v0";
+    let code = format!(
+        "f: | s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0) | v_add_f32_e32 v0, v0, v1 | {rounding} | s_setpc_b64 s[30:31]"
+    );
+    check("gfx600", ir, &code, &[(rounding, "", 1, "not rounded to a `half`")]);
+}
+
+#[test]
 fn ptx_predicates_and_literals() {
     let head = ".address_size 64 | .visible .func (.param .b32 r) f(.param .b32 a, .param .b32 b) | { | .reg .b32 %r<4>; | .reg .pred %p<2>; | \
                 ld.param.b32 %r1, [a]; | ld.param.b32 %r2, [b]; |";

@@ -19,9 +19,10 @@ use crate::instruction::{Operand, slots};
 use crate::target::Target;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use truelow_core::float::{FloatOp, Rounding};
 use truelow_core::function::{Extension, Function};
-use truelow_core::term::{Domain, Prim, Term};
-use truelow_core::types::{Space, Type};
+use truelow_core::term::{Domain, Prim, Term, Terms};
+use truelow_core::types::{FloatFormat, Space, Type};
 
 const WORD: u32 = 0;
 const LANE_BIT: u32 = 1;
@@ -485,7 +486,8 @@ pub fn run(
             _ => walk.terms.extract(&carrier, 0, location.ty.width()),
         };
         let promised = match location.packing {
-            Packing::Whole(Extension::None) | Packing::Field { .. } | Packing::Widened => carrier,
+            Packing::Whole(Extension::None) | Packing::Field { .. } => carrier,
+            Packing::Widened => rounded_to_half(&mut walk.terms, carrier),
             packing => walk.extended(bits, 32 * places.len() as u32, packing == Packing::Whole(Extension::Sign)),
         };
         let (is_extended, is_converted) = (walk.terms.equal(&carrier, &promised), location.packing == Packing::Widened);
@@ -496,4 +498,12 @@ pub fn run(
         wave.walk.must_keep(cell(WORD, register), &name(Operand::register(register)));
     }
     Ok(wave.walk.run)
+}
+
+/// The nearest `float` that has the value of a `half`. LLVM's callers take a result to be one, and do not round it.
+fn rounded_to_half(terms: &mut Terms, float: Term) -> Term {
+    let convert = |from, to| Prim::Float(FloatOp::Convert(to, Rounding::NearestEven), from);
+    let half = terms.apply(convert(FloatFormat::Single, FloatFormat::Half), &[float]);
+    let rounded = terms.apply(convert(FloatFormat::Half, FloatFormat::Single), &[half]);
+    terms.binary(Prim::Float(FloatOp::WithNan, FloatFormat::Single), &rounded, &float)
 }

@@ -60,8 +60,12 @@ pub fn replay(
     let source = interpreted(pair, model, pair.function, &pair.first_guesses(), false);
     let target = machine(pair, model, fault.is_some());
     let mut found = compared(pair, goal, model, text, &source, &target)?;
+    let mut results = run.results.iter().zip(&target.results).zip(&source.results);
+    let is_unrounded =
+        results.any(|((it, found), allowed)| it.is_converted && found.poison.is_true() && allowed.poison.is_zero());
     let complaint = match (found.differs, fault) {
         (Difference::UndefinedBehaviour, Some(fault)) => Some(format!("line {}: {}", fault.line, fault.what)),
+        (Difference::Poison, _) if is_unrounded => Some("the result is not rounded to a `half`".to_string()),
         (Difference::Poison, _) => Some("the result is not extended as its attribute promises".to_string()),
         _ => None,
     };

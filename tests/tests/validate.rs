@@ -106,6 +106,22 @@ fn no_fault_rests_on_what_a_conversion_keeps_of_a_half_nan() {
 }
 
 #[test]
+fn local_loads_arrive_in_order() {
+    let ir = "define i32 @f(ptr addrspace(3) %p, ptr addrspace(3) %q) {
+        %a = load i32, ptr addrspace(3) %p\n%b = load i32, ptr addrspace(3) %q
+        %n = xor i32 %a, -1\n%r = and i32 %n, %b\nret i32 %r\n}";
+    let code = "f: | s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0) | ds_read_b32 v0, v0 | ds_read_b32 v1, v1 | \
+                s_waitcnt lgkmcnt(1) | v_not_b32_e32 v0, v0 | s_waitcnt lgkmcnt(0) | v_and_b32_e32 v0, v0, v1 | \
+                s_setpc_b64 s[30:31]";
+    let changes = [
+        ("lgkmcnt(1)", "lgkmcnt(2)", 1, "v0 is used before"),
+        ("lgkmcnt(1)", "vmcnt(0)", 1, "v0 is used before"),
+        ("| s_waitcnt lgkmcnt(0)", "| s_waitcnt lgkmcnt(1)", 1, "v1 is used before"),
+    ];
+    check("gfx900", ir, code, &changes);
+}
+
+#[test]
 fn a_half_that_is_returned_as_a_float_must_be_rounded() {
     let ir = "define half @f(half %a, half %b) {\n%s = fadd half %a, %b\nret half %s\n}";
     let rounding = "v_cvt_f16_f32_e32 v0, v0 | v_cvt_f32_f16_e32 v0, v0";

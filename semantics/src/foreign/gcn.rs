@@ -42,7 +42,7 @@ struct Flight {
     registers: Operand,
     unit: Unit,
     is_flying: Term,
-    /// The later accesses on its path that are counted with it.
+    /// The later accesses on its path that cannot overtake it.
     followers: i128,
 }
 
@@ -299,8 +299,9 @@ impl Wave<'_, '_> {
             self.walk.show(name(*operand), shown, value);
         }
         if op.memory.is_some() {
-            let (reached, is_counted) = (self.walk.reached, unit == Unit::VectorMemory);
-            self.flights.iter_mut().filter(|it| is_counted && it.is_flying == reached).for_each(|it| it.followers += 1);
+            let (reached, is_counted) = (self.walk.reached, matches!(unit, Unit::VectorMemory | Unit::Local));
+            let earlier = self.flights.iter_mut().filter(|it| is_counted && it.unit == unit && it.is_flying == reached);
+            earlier.for_each(|it| it.followers += 1);
             self.flights.extend(instruction.results.first().map(|it| Flight {
                 registers: *it,
                 unit,
@@ -318,6 +319,7 @@ impl Wave<'_, '_> {
             let has_arrived = match flight.unit {
                 Unit::VectorMemory => vector.is_some_and(|limit| limit <= flight.followers),
                 Unit::Flat => (vector, other) == (Some(0), Some(0)) || vector == Some(0) && !self.has_flat,
+                Unit::Local => other.is_some_and(|limit| limit <= flight.followers),
                 _ => other == Some(0),
             };
             flight.is_flying =

@@ -80,6 +80,11 @@ impl<'a> Expected<'a> {
         (0..OTHER_CHOICES).any(|round| {
             let mut world = self.world.clone();
             let other = execute(self.function, &mut world, &start, |_, &Choice { node, width, operands, .. }| {
+                // A comparison may tell only one extreme from all other values, and chips give such values.
+                if let (Type::Int(2..), 2.., 0 | 2 | 4) = (self.function.dag[node].ty, width, round) {
+                    let greatest = Bits::ones(width - 1).zero_extend(width);
+                    return [greatest.not(), greatest, Bits::ones(width)][round / 2].clone();
+                }
                 // A payload gets through a long chain only if every step keeps it.
                 if let (Type::Float(format), 1) = (self.function.dag[node].ty, round % 2)
                     && let own = operands.iter().filter_map(|it| it.as_scalar()).filter(|it| it.bits.width() == width)

@@ -489,7 +489,7 @@ pub fn run(
         };
         let promised = match location.packing {
             Packing::Whole(Extension::None) | Packing::Field { .. } => carrier,
-            Packing::Widened => rounded_to_half(&mut walk.terms, carrier),
+            Packing::Widened => rounded_to_half(walk.terms, carrier),
             packing => walk.extended(bits, 32 * places.len() as u32, packing == Packing::Whole(Extension::Sign)),
         };
         let (is_extended, is_converted) = (walk.terms.equal(&carrier, &promised), location.packing == Packing::Widened);

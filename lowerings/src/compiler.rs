@@ -92,7 +92,7 @@ impl Compiler {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn compile_module(&self, file_name: &str, text: &str) -> Result<Module, InputError> {
-        self.compile_source(&Source::new(file_name, text))
+        self.compile_source(&Source::new(file_name, text)).map(module::Parts::joined)
     }
 
     fn read_each<T>(
@@ -212,7 +212,7 @@ impl Compiler {
         self.read_each(source, ir::Module::with_functions)
     }
 
-    pub fn compile_source(&self, source: &Arc<Source>) -> Result<Module, InputError> {
+    pub fn compile_source(&self, source: &Arc<Source>) -> Result<module::Parts, InputError> {
         self.read_each(source, |module, functions| module::compile(self, module, functions))
     }
 

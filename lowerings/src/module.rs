@@ -6,7 +6,7 @@
 use crate::compiler::Compiler;
 use crate::error::CompileError;
 use crate::{ptx, symbol, x86};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use truelow_core::function::{Binding, Linkage};
 use truelow_core::ir::{self, Entry, Unread};
 use truelow_core::source::Diagnostic;
@@ -37,7 +37,24 @@ pub struct Compiled {
     pub assembly: Result<String, CompileError>,
 }
 
-pub fn compile(compiler: &Compiler, module: ir::Module, functions: &[Unread<'_>]) -> Result<Module, Diagnostic> {
+/// A [`Module`] before its texts are joined, which a large file is better without.
+pub struct Parts {
+    header: String,
+    pub functions: Vec<Compiled>,
+}
+
+impl Parts {
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        let functions = self.functions.iter().flat_map(|function| &function.assembly);
+        [&self.header[..]].into_iter().chain(functions.flat_map(|text| ["\n", text]))
+    }
+
+    pub fn joined(self) -> Module {
+        Module { assembly: self.texts().collect::<Vec<_>>().concat(), functions: self.functions }
+    }
+}
+
+pub fn compile(compiler: &Compiler, module: ir::Module, functions: &[Unread<'_>]) -> Result<Parts, Diagnostic> {
     let target = compiler.target();
     let (mut file, mut failures) = (ptx::File::new(target), Vec::new());
     for variable in module.variables {
@@ -50,14 +67,12 @@ pub fn compile(compiler: &Compiler, module: ir::Module, functions: &[Unread<'_>]
     }
     let mut functions = each_function(compiler, functions, target.has("nvptx").then_some(&mut file))?;
     functions.extend(failures);
-    let mut assembly = match target.architecture() {
+    let header = match target.architecture() {
         "nvptx64" => format!("// Compiled by truelow for {target}.\n{}", file.preamble()),
         "x86_64" => format!("# Compiled by truelow for {target}.\n{}", x86::PLAIN_STACK),
         _ => format!("; Compiled by truelow for {target}.\n"),
     };
-    assembly.reserve(functions.iter().flat_map(|function| &function.assembly).map(|text| text.len() + 1).sum());
-    assembly.extend(functions.iter().flat_map(|function| &function.assembly).flat_map(|text| ["\n", text]));
-    Ok(Module { assembly, functions })
+    Ok(Parts { header, functions })
 }
 
 /// What becomes of each function that a module has code for: a part of the PTX `file`, or else a text of its own.
@@ -67,7 +82,8 @@ pub fn each_function(
     mut file: Option<&mut ptx::File>,
 ) -> Result<Vec<Compiled>, Diagnostic> {
     let copies = compiler.observer.is_none() && (file.is_some() || compiler.target().architecture() == "x86_64");
-    let mut originals: FxHashMap<[&str; 2], (usize, Linkage)> = FxHashMap::default();
+    let mut originals: FxHashMap<[&str; 2], (usize, Linkage)> =
+        FxHashMap::with_capacity_and_hasher(functions.len(), FxBuildHasher);
     let mut compiled: Vec<Compiled> = Vec::with_capacity(functions.len());
     for unread in functions {
         let (key, line) = (unread.nameless_text.filter(|_| copies), unread.origin.line);

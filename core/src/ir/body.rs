@@ -56,7 +56,8 @@ pub struct Body<'a> {
     pub constant_loads: Vec<NodeId>,
     pub vector_loads: Vec<Vec<NodeId>>,
     pub is_kernel: bool,
-    pub checks_noundef: bool,
+    /// Only a proof needs `noundef` to be checked, and only its counterexample needs `names`.
+    pub is_for_proof: bool,
     pub has_loops: bool,
     pub open_phis: OpenPhis,
     pub nvptx: Nvptx,
@@ -98,6 +99,10 @@ struct Written<'a> {
     targets: Vec<Cursor<'a>>,
 }
 
+fn shown(name: &str) -> String {
+    ["%", name].concat()
+}
+
 impl<'a> Body<'a> {
     pub fn new(cursor: Cursor<'a>, context: &'a Context<'a>, result: Shape, attributes: ValueAttributes) -> Self {
         Self {
@@ -108,7 +113,7 @@ impl<'a> Body<'a> {
             recent: Recent::default(),
             blocks: Vec::new(),
             origins: Vec::with_capacity(USUAL_NODES),
-            names: Vec::with_capacity(USUAL_NAMES),
+            names: Vec::new(),
             unmodelled: None,
             loose: None,
             undefs: Vec::new(),
@@ -118,7 +123,7 @@ impl<'a> Body<'a> {
             constant_loads: Vec::new(),
             vector_loads: Vec::new(),
             is_kernel: false,
-            checks_noundef: true,
+            is_for_proof: true,
             has_loops: false,
             open_phis: OpenPhis::default(),
             nvptx: Nvptx::default(),
@@ -205,7 +210,7 @@ impl<'a> Body<'a> {
         }
         if self.context.is_nvptx && attributes.is_by_value() {
             let copy = self.received_copy(slot, &lanes, shape)?;
-            return self.define(name, copy);
+            return self.define(name, copy).map(|name| shown(&name));
         }
         let mut value = self.constrain(Operand { shape: shape.clone(), lanes }, attributes)?;
         if self.context.is_nvptx && self.is_kernel {
@@ -214,22 +219,23 @@ impl<'a> Body<'a> {
         if attributes.returned {
             self.returned = Some(value.lanes.clone());
         }
-        self.define(name, value)
+        self.define(name, value).map(|name| shown(&name))
     }
 
     /// Gives a value its name, or else the next number.
-    fn define(&mut self, name: Option<Cow<'a, str>>, value: Operand) -> Parsed<String> {
+    fn define(&mut self, name: Option<Cow<'a, str>>, value: Operand) -> Parsed<Cow<'a, str>> {
         let name = name.unwrap_or_else(|| self.next_number.to_string().into());
         self.count_number(&name);
-        let shown = ["%", &name].concat();
-        self.names.push((shown.clone(), value.lanes.to_vec()));
-        if self.values.insert(name, (value, self.blocks.len())).is_some() {
-            return Err(Fault::Malformed(self.origin.span, format!("`{shown}` is defined twice")));
+        if self.is_for_proof {
+            self.names.push((shown(&name), value.lanes.to_vec()));
+        }
+        if self.values.insert(name.clone(), (value, self.blocks.len())).is_some() {
+            return Err(Fault::Malformed(self.origin.span, format!("`%{name}` is defined twice")));
         }
         if self.dag.count() > MAX_NODES {
             return Err(self.unsupported(format!("a function of more than {MAX_NODES} operations")));
         }
-        Ok(shown)
+        Ok(name)
     }
 
     fn count_number(&mut self, name: &str) {
@@ -255,7 +261,7 @@ impl<'a> Body<'a> {
             return Err(self.cursor.malformed(format!("`{text}` has type `{}`, not `{shape}`", value.shape)));
         }
         self.cursor.advance();
-        Ok(value.lanes.clone())
+        Ok(Lanes::from_slice(&value.lanes))
     }
 
     fn find_blocks(&self) -> Vec<Written<'a>> {

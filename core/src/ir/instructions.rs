@@ -149,7 +149,7 @@ impl Body<'_> {
                 lane = body.op("in_range", &[lane, low, high])?;
             }
             lane = body.exclude_classes(lane, attributes.excluded_classes)?;
-            if attributes.noundef && body.checks_noundef {
+            if attributes.noundef && body.is_for_proof {
                 body.op("noundef", &[lane])?;
             }
             Ok(lane)

@@ -85,9 +85,9 @@ impl Unread<'_> {
         self.read_with(false)
     }
 
-    fn read_with(&self, checks_noundef: bool) -> Result<Entry, Diagnostic> {
+    fn read_with(&self, is_for_proof: bool) -> Result<Entry, Diagnostic> {
         let text = &self.source.text;
-        let read = |tokens: Vec<Token>| function(Cursor::new(text, &tokens).ahead(1), self.context, checks_noundef);
+        let read = |tokens: Vec<Token>| function(Cursor::new(text, &tokens).ahead(1), self.context, is_for_proof);
         let function = match tokenize(text, self.extent, self.first_line).and_then(read) {
             Ok(function) => Ok(function),
             Err(fault) => Err(fault.into_unsupported(self.source)?),
@@ -298,7 +298,7 @@ fn body_start<'a>(define: &Cursor<'a>) -> Parsed<Cursor<'a>> {
     Ok(cursor)
 }
 
-fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>, checks_noundef: bool) -> Parsed<Function> {
+fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>, is_for_proof: bool) -> Parsed<Function> {
     let (mut linkage, mut convention, mut result_attributes) = (Linkage::default(), None, ValueAttributes::default());
     let (header, body_start) = (cursor.origin(), body_start(&cursor.moved_to(cursor.position - 1))?);
     while !cursor.at_type() {
@@ -323,7 +323,7 @@ fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>, checks_noundef
     let mut result = result_attributes.slot(cursor.value_shape(context)?);
     let name = cursor.name(Kind::Global, "the function's name")?.into_owned();
     let mut body = Body::new(body_start.clone(), context, result.shape.clone(), result_attributes.clone());
-    body.checks_noundef = checks_noundef;
+    body.is_for_proof = is_for_proof;
     let annotations = context.annotations.get(&name[..]).map_or(&[][..], Vec::as_slice);
     if annotations.iter().any(|(key, number)| key == "kernel" && *number == 1) {
         convention = Some("ptx_kernel".to_string());

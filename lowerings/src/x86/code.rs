@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 use std::sync::Arc;
 use truelow_core::rule::Rule;
@@ -12,7 +13,7 @@ use truelow_semantics::x86::{Class, Operand};
 pub struct Virtual(pub u32);
 
 /// A byte, or in a list of bits one bit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
     /// In what is wanted, anything will do. In what a register holds, nothing is known.
     Open,
@@ -76,6 +77,17 @@ pub struct Code {
     pub stores: usize,
     computed: FxHashMap<Computation, usize>,
     pooled: FxHashMap<(Class, Vec<u8>), Virtual>,
+}
+
+/// One word for each unit, as long lists of them are keys.
+impl Hash for Unit {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(match *self {
+            Self::Open => u64::MAX,
+            Self::Constant(byte) => byte.into(),
+            Self::At(register, low) => u64::from(register.0) << 16 | u64::from(low),
+        });
+    }
 }
 
 impl Unit {

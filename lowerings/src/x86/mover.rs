@@ -7,7 +7,7 @@ use super::code::{Code, Register, Source, Unit, Virtual, bits_of};
 use super::table::Table;
 use super::trace::Traced;
 use crate::error::CompileError;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use std::rc::Rc;
 use truelow_semantics::x86::form::Slot;
@@ -51,7 +51,7 @@ impl Held {
 
 impl<'a> Mover<'a> {
     pub fn new(table: &'a Table, code: Code) -> Self {
-        Self { table, code, made: FxHashMap::default() }
+        Self { table, made: FxHashMap::with_capacity_and_hasher(code.steps.capacity() / 8, FxBuildHasher), code }
     }
 
     /// The register of `class` that already has what is wanted.

@@ -3,10 +3,12 @@
 //! Where the instruction only masks the result of another, that other one is written again with the mask.
 
 use super::code::{Mask, Source, Step, Unit};
+use super::groups::PerLane;
 use super::mover::{Held, Mover, constant_units};
 use super::write::Value;
 use crate::error::CompileError;
 use smallvec::{SmallVec, smallvec};
+use std::rc::Rc;
 use std::sync::Arc;
 use truelow_core::operation::Operation;
 use truelow_core::rule::Rule;
@@ -84,7 +86,7 @@ impl<'a> Lanewise<'a> {
 
     /// A pack takes its lanes from two registers in turn. Unless they lie that way, they are taken as they lie, and the
     /// order of the result is mended when it is used.
-    fn packing_order(&self, mover: &Mover<'_>, form: &Form, lanes: &mut Vec<Option<usize>>) {
+    fn packing_order(&self, mover: &Mover<'_>, form: &Form, lanes: &mut PerLane<Option<usize>>) {
         let is_ready =
             |wishes: Wishes| wishes.iter().all(|wish| wish.is_empty() || mover.holder(Class::Vector, wish).is_some());
         let (size, half) = (form.lanes as usize, form.lanes / 2);
@@ -121,9 +123,9 @@ impl<'a> Lanewise<'a> {
             found.expect("a rule fires only where its instructions have forms")
         };
         let slots = &fitting(1).results;
-        let mut results: SmallVec<[Vec<Unit>; 2]> =
-            slots.iter().map(|slot| vec![Unit::Open; count * slot.lane.div_ceil(8) as usize]).collect();
-        let mut lanes: Vec<Option<usize>> = (0..count).map(Some).collect();
+        let open = |lane_bits: u32| std::iter::repeat_n(Unit::Open, count * lane_bits.div_ceil(8) as usize).collect();
+        let mut results: SmallVec<[Rc<[Unit]>; 2]> = slots.iter().map(|slot| open(slot.lane)).collect();
+        let mut lanes: PerLane<Option<usize>> = (0..count).map(Some).collect();
         let by_rule = lanes.chunks_mut(self.factor).enumerate();
         by_rule.filter(|(lane, _)| !self.is_needed(*lane)).for_each(|(_, parts)| parts.fill(None));
         if fitting(count).words.has(Word::Pack) {
@@ -145,6 +147,7 @@ impl<'a> Lanewise<'a> {
             let position = self.instruction(mover, form, wishes, chunk.len())?;
             for ((slot, register), units) in slots.iter().zip(&mover.code.steps[position].results).zip(&mut results) {
                 let (size, step) = (slot.lane.div_ceil(8) as usize, slot.lane.min(8) as usize);
+                let units = Rc::make_mut(units);
                 for (place, lane) in chunk.iter().enumerate().filter_map(|(place, lane)| Some((place, (*lane)?))) {
                     let mut low = place * size * step;
                     for unit in &mut units[lane * size..][..size] {
@@ -156,7 +159,7 @@ impl<'a> Lanewise<'a> {
         if self.op.result().is_memory() {
             return Ok(smallvec![Value { stores: mover.code.stores, ..Value::default() }]);
         }
-        Ok(self.op.results.iter().zip(results).map(|(ty, units)| Value::new(*ty, units.into())).collect())
+        Ok(self.op.results.iter().zip(results).map(|(ty, units)| Value::new(*ty, units)).collect())
     }
 
     /// Gives the position of the instruction, of which `count` lanes matter.
@@ -171,7 +174,7 @@ impl<'a> Lanewise<'a> {
         if form.op.commutes && is_constant(&wishes[0]) {
             wishes.swap(0, 1);
         }
-        let mut operands = SmallVec::<[Held; 5]>::new();
+        let (mut sources, mut upper) = (SmallVec::<[Source; 5]>::new(), None);
         for (index, (slot, wish)) in form.sources.iter().zip(&wishes).enumerate() {
             let number = (slot.class == Class::General).then(|| constant_units(wish)).flatten().map(|bytes| {
                 let value = bytes.iter().rfold(0, |value, byte| value << 8 | i64::from(*byte));
@@ -179,17 +182,21 @@ impl<'a> Lanewise<'a> {
             });
             let is_index = form.words.has(Word::Address) && index == 1;
             let takes_number = form.words.has(Word::Imm) && form.order.last() == Some(&index);
-            operands.push(match number {
+            let held = match number {
                 Some(0) if is_index => Held::immediate(0, 64),
                 Some(value) if takes_number && i32::try_from(value).is_ok() => Held::immediate(value, 64),
                 // Only merged lanes need to know what else an operand holds.
                 _ if let Some(register) = mover.plain_holder(slot, wish).filter(|_| form.merged != Some(index)) => {
-                    Held { source: Source::Register(register), contents: Default::default() }
+                    sources.push(Source::Register(register));
+                    continue;
                 }
                 _ => mover.operand(slot, wish)?,
-            });
+            };
+            sources.push(held.source);
+            if form.merged == Some(index) {
+                upper = Some((0..16).map(|at| held.contents.get(at).copied().unwrap_or(Unit::Open)).collect());
+            }
         }
-        let mut sources: SmallVec<[Source; 5]> = operands.iter().map(|held| held.source).collect();
         if form.words.has(Word::Address) && sources[1].register().is_none() {
             sources[2] = Source::Fixed(Operand::Immediate(0));
         }
@@ -203,12 +210,7 @@ impl<'a> Lanewise<'a> {
                     .filter(|_| mover.code.steps[mover.code[results[0]].maker.unwrap_or(0)].form.merged == form.merged);
                 (mover.code.push(&form, sources, Some(mask), rule.as_ref()), merged)
             }
-            None => {
-                let upper = |index: usize| {
-                    (0..16).map(|at| operands[index].contents.get(at).copied().unwrap_or(Unit::Open)).collect()
-                };
-                (mover.code.push(form, sources, None, Some(self.rule)), form.merged.map(upper))
-            }
+            None => (mover.code.push(form, sources, None, Some(self.rule)), upper),
         };
         if position == fresh && merged.is_some() {
             mover.code.registers[mover.code.steps[position].results[0].0 as usize].merged = merged;

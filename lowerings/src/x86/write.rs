@@ -79,14 +79,14 @@ fn is_seen_once(instance: &Instance, spare: usize) -> bool {
 
 impl Writer<'_> {
     pub fn write(&mut self, matches: &[(NodeId, Match<'_>)]) -> Result<(), CompileError> {
-        let mut matches = matches.iter().peekable();
+        let (mut matches, unused) = (matches.iter().peekable(), Value::default());
         for (id, node) in self.lanes.graph.dag.iter() {
             let value = match &node.kind {
                 _ if let Some((_, found)) = matches.next_if(|(root, _)| *root == id) => self.replacement(found)?,
                 NodeKind::Argument(index) => self.gather(&self.lanes.gathers[*index])?,
                 NodeKind::Constant(bits) => Value::constant(node.ty, bits),
                 NodeKind::Poison => Value::constant(node.ty, &Bits::zero(node.ty.width())),
-                _ => Value::default(),
+                _ => unused.clone(),
             };
             self.values.push(value);
         }
@@ -196,7 +196,7 @@ impl Writer<'_> {
 
     fn replacement(&mut self, found: &Match<'_>) -> Result<Value, CompileError> {
         let instance = found.firing.instance();
-        let mut values = Vec::<SmallVec<[Value; 1]>>::with_capacity(instance.nodes.len());
+        let mut values = SmallVec::<[SmallVec<[Value; 1]>; 12]>::with_capacity(instance.nodes.len());
         values.resize_with(instance.root + 1, SmallVec::new);
         for (index, step) in instance.replacement() {
             let (ty, size) = (step.ty, step.ty.width().div_ceil(8) as usize);

@@ -65,16 +65,15 @@ fn register_names(form: &Form, slot: &Slot) -> (&'static str, &'static [&'static
 }
 
 fn print_operand(text: &mut String, form: &Form, slot: &Slot, operand: Operand, constants: &str) {
-    // Writing to a string cannot fail.
     match operand {
         Operand::Register(number) => {
             let (prefix, names) = register_names(form, slot);
             text.extend([prefix, names[usize::from(number)]]);
         }
         Operand::Immediate(value) if slot.is_rounding(form) => text.push_str(ROUNDINGS[value as usize & 3]),
-        Operand::Immediate(value) => _ = write!(text, "${value}"),
-        Operand::Stack(offset) => _ = write!(text, "{offset}(%rsp)"),
-        Operand::Constants(offset) => _ = write!(text, "{constants}+{offset}(%rip)"),
+        Operand::Immediate(value) => text.extend(["$", itoa::Buffer::new().format(value)]),
+        Operand::Stack(offset) => text.extend([itoa::Buffer::new().format(offset), "(%rsp)"]),
+        Operand::Constants(offset) => text.extend([constants, "+", itoa::Buffer::new().format(offset), "(%rip)"]),
     }
 }
 

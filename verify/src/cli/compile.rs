@@ -6,7 +6,7 @@ use clap::Args;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use truelow_lowerings::internal::{Lock, RuleBook};
-use truelow_lowerings::{CompileError, Compiled, Compiler, Module};
+use truelow_lowerings::{CompileError, Compiled, Compiler};
 use truelow_semantics::target::Target;
 
 #[derive(Args)]
@@ -89,7 +89,8 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
         compiler =
             compiler.observed(move |event| drawing.lock().unwrap_or_else(PoisonError::into_inner).observe(event));
     }
-    let Module { assembly: text, functions, .. } = compiler.compile_source(&source)?;
+    let parts = compiler.compile_source(&source)?;
+    let functions = &parts.functions;
     if functions.is_empty() {
         return Err(Failure::Other(format!("{} defines no function", source.name)));
     }
@@ -98,7 +99,7 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
         files::write(path, &drawing.lock().unwrap_or_else(PoisonError::into_inner).text())?;
     }
     let is_displaced = files::is_standard(&options.output) && options.dot.as_deref().is_some_and(files::is_standard);
-    let write = || if is_displaced { Ok(()) } else { files::write(&options.output, &text) };
+    let write = || if is_displaced { Ok(()) } else { files::write_parts(&options.output, parts.texts()) };
     let failure = |Compiled { name, line, assembly, .. }: &Compiled| {
         assembly.as_ref().err().map(|error| complaint(&source.name, name, *line, error))
     };

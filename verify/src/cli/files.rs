@@ -8,6 +8,8 @@ use std::sync::Arc;
 use truelow_core::source::{MAX_SOURCE_BYTES, Source};
 use truelow_lowerings::internal::RuleBook;
 
+const WRITE_BUFFER: usize = 1 << 17;
+
 pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
 }
@@ -30,19 +32,29 @@ pub fn read(path: &Path) -> Result<Arc<Source>, Failure> {
 
 /// Replaces a file all at once, so that a failure leaves it as it was.
 pub fn write(path: &Path, text: &str) -> Result<(), Failure> {
+    write_parts(path, [text])
+}
+
+/// The same for a text that comes in parts.
+pub fn write_parts<'a>(path: &Path, parts: impl IntoIterator<Item = &'a str>) -> Result<(), Failure> {
+    let fill = |out: &mut dyn Write| {
+        let mut out = io::BufWriter::with_capacity(WRITE_BUFFER, out);
+        parts.into_iter().try_for_each(|part| out.write_all(part.as_bytes()))?;
+        out.flush()
+    };
     if is_standard(path) {
-        return Ok(io::stdout().write_all(text.as_bytes())?);
+        return Ok(fill(&mut io::stdout())?);
     }
     let write = || -> io::Result<()> {
         let path = path.canonicalize().unwrap_or(path.to_path_buf());
         let existing = path.metadata().ok();
         // A device or a pipe cannot be replaced.
         if existing.as_ref().is_some_and(|found| !found.is_file()) || path.is_symlink() {
-            return std::fs::write(path, text);
+            return fill(&mut std::fs::File::create(path)?);
         }
         let create = |path: &Path| std::fs::File::create_new(path);
         let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(Path::new(".")), create)?;
-        file.write_all(text.as_bytes())?;
+        fill(&mut file)?;
         existing.map_or(Ok(()), |found| file.as_file().set_permissions(found.permissions()))?;
         Ok(file.persist(path).map(drop)?)
     };

@@ -70,6 +70,7 @@ impl Graph {
         if self.argument_lanes.is_empty() {
             return false;
         }
+        self.packed.reserve(self.dag.count().saturating_sub(self.packed.len()));
         for node in self.dag.nodes().get(self.packed.len()..=wanted.index()).unwrap_or_default() {
             self.packed.push(match node.kind {
                 NodeKind::Argument(index) => self.argument_lanes[index] > 1,
@@ -94,6 +95,7 @@ impl Graph {
         if let Some(bits) = self.dag[wanted].as_const() {
             return Facts { known: Known::exactly(bits), never_poison: true };
         }
+        self.facts.reserve(self.dag.count().saturating_sub(self.facts.len()));
         for node in self.dag.nodes().get(self.facts.len()..=wanted.index()).unwrap_or_default() {
             self.facts.push(match &node.kind {
                 NodeKind::Argument(index) => self.arguments[*index],

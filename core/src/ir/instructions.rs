@@ -126,7 +126,7 @@ impl Body<'_> {
             );
         }
         let lanes = self.each_lane(lane_count, |body, lane| {
-            let scalars: NodeIds = args.iter().map(|arg| arg.lanes[lane % arg.lanes.len()]).collect();
+            let scalars: NodeIds = args.iter().map(|arg| arg.lanes[lane.min(arg.lanes.len() - 1)]).collect();
             body.flagged(name, modifiers, &scalars, shape.lane_type())
         })?;
         if self.context.is_nvptx && matches!(shape.lane_type(), Some(Type::Float(format)) if format.width() == 16) {

@@ -35,11 +35,15 @@ impl Signature {
 
     /// The header of a function named `name`, without its linkage.
     fn header(&self, keyword: &str, name: &str) -> String {
-        let result =
-            self.result.as_ref().map(|result| format!("({}) ", result.declaration("$result"))).unwrap_or_default();
-        let declaration = |(index, it): (usize, &Passing)| format!("\n\t{}", it.declaration(&format!("$param{index}")));
-        let parameters: Vec<String> = self.parameters.iter().enumerate().map(declaration).collect();
-        format!("{keyword} {result}{name}({}{})", parameters.join(","), if parameters.is_empty() { "" } else { "\n" })
+        let mut text = String::with_capacity(64 + name.len() + 40 * self.parameters.len());
+        text.extend([keyword, " "]);
+        self.result.iter().for_each(|result| text.extend(["(", &result.declaration("$result"), ") "]));
+        text.extend([name, "("]);
+        for (index, parameter) in self.parameters.iter().enumerate() {
+            let declaration = parameter.declaration(&["$param", itoa::Buffer::new().format(index)].concat());
+            text.extend([if index == 0 { "\n\t" } else { ",\n\t" }, &declaration]);
+        }
+        text + if self.parameters.is_empty() { ")" } else { "\n)" }
     }
 }
 

@@ -1,9 +1,7 @@
 """What the benchmarks share: running a command for its time and memory, and counting instructions."""
-import os
 import re
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,16 +11,22 @@ class Cost(NamedTuple):
     megabytes: float
 
 
+# A child's peak memory starts from its parent's, so a small process of its own starts each command.
+LAUNCHER = """
+import os, sys
+quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
+print(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+"""
+
+
 def cost(*command: object, allowed: tuple[int, ...] = (0,)) -> Cost:
-    """A child's peak starts from this process's size, so measure memory before reading large files."""
-    with tempfile.TemporaryFile("w+", errors="replace") as errors:
-        process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in allowed:
-            errors.seek(0)
-            sys.exit(f"{Path(str(command[0])).name} failed: {' '.join(errors.read().split())[:300]}")
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    launch = [sys.executable, "-I", "-S", "-c", LAUNCHER, *map(str, command)]
+    done = subprocess.run(launch, capture_output=True, text=True, errors="replace", check=False)
+    figures = done.stdout.split()
+    if not figures or int(figures[0]) not in allowed:
+        sys.exit(f"{Path(str(command[0])).name} failed: {' '.join(done.stderr.split())[:300]}")
+    return Cost(float(figures[1]), float(figures[2]))
 
 
 def defined_names(module: Path) -> set[str]:

@@ -75,13 +75,14 @@ pub fn define_set(source: &Arc<Source>, item: &[Token<'_>], sets: &mut Sets<'sta
 impl<'a> Template<'a> {
     pub fn new(source: &Arc<Source>, item: &[Token<'a>], sets: &Sets<'a>) -> Result<Self> {
         let mut reader = Reader { source, tokens: item, position: 0 };
-        let (mut body, mut loops) = (Vec::with_capacity(item.len()), Vec::new());
-        while reader.position < item.len() {
-            match reader.next()? {
-                token if token.is("for") => loops.push(reader.for_clause(sets)?),
-                token => body.push(token.clone()),
-            }
+        let (mut parts, mut loops) = (SmallVec::<[&[Token<'a>]; 4]>::new(), Vec::new());
+        while let Some(length) = item[reader.position..].iter().position(|token| token.is("for")) {
+            parts.push(&item[reader.position..][..length]);
+            reader.position += length + 1;
+            loops.push(reader.for_clause(sets)?);
         }
+        parts.push(&item[reader.position..]);
+        let body = parts.concat();
         let count = loops.iter().fold(1usize, |count, each| count.saturating_mul(each.rows()));
         if count > MAX_INSTANCES || count * body.len() > MAX_EXPANDED_TOKENS {
             let message =
@@ -132,7 +133,7 @@ fn substitute<'t>(token: &'t Token<'_>, bindings: &[(&str, &'t Member<'_>)]) -> 
     }
     let mut text = Cow::Borrowed(&*token.text);
     let has_holes = matches!(token.kind, Kind::Name | Kind::Text) && text.bytes().any(|byte| byte == b'{');
-    for (variable, (_, value)) in bindings.iter().filter(|_| has_holes) {
+    for (variable, (_, value)) in if has_holes { bindings } else { &[] } {
         let is_here =
             |text: &str, at: usize| text[at + 1..].strip_prefix(variable).is_some_and(|it| it.starts_with('}'));
         for at in (0..text.len()).rev() {

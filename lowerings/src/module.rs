@@ -83,7 +83,7 @@ pub fn each_function(
 ) -> Result<Vec<Compiled>, Diagnostic> {
     let copies = compiler.observer.is_none() && (file.is_some() || compiler.target().architecture() == "x86_64");
     let mut originals: FxHashMap<[&str; 2], (usize, Linkage)> =
-        FxHashMap::with_capacity_and_hasher(functions.len(), FxBuildHasher);
+        FxHashMap::with_capacity_and_hasher(if copies { functions.len() } else { 0 }, FxBuildHasher);
     let mut compiled: Vec<Compiled> = Vec::with_capacity(functions.len());
     for unread in functions {
         let (key, line) = (unread.nameless_text.filter(|_| copies), unread.origin.line);

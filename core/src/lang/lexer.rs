@@ -44,7 +44,8 @@ impl Token<'_> {
 /// `text` is that of `source`, from wherever it lives longest.
 pub fn tokenize<'a>(source: &Arc<Source>, text: &'a str) -> Result<Vec<Token<'a>>> {
     source.check_size()?;
-    let mut tokens = Vec::with_capacity(text.len() / 2);
+    // Enough for a built-in file. A huge one must not exhaust memory before its first fault is found.
+    let mut tokens = Vec::with_capacity((text.len() / 2).min(1 << 17));
     let mut end = 0;
     for (kind, range) in Kind::lexer(text).spanned() {
         let span = Span::from(range.clone());

@@ -1,0 +1,9 @@
+define i64 @src(ptr %p) {
+  %r = ptrtoint ptr %p to i64
+  ret i64 %r
+}
+
+define i64 @tgt(ptr %p) {
+  %r = ptrtoint ptr %p to i64
+  ret i64 %r
+}

@@ -1,0 +1,13 @@
+define i1 @src(float %x) #0 "denormal-fp-math"="ieee" {
+  %r = fcmp oeq float %x, 0.0
+  ret i1 %r
+}
+
+define i1 @tgt(float %x) #0 "denormal-fp-math"="ieee" {
+  %b = bitcast float %x to i32
+  %m = shl i32 %b, 1
+  %r = icmp eq i32 %m, 0
+  ret i1 %r
+}
+
+attributes #0 = { "denormal-fp-math"="preserve-sign" }

@@ -1,0 +1,9 @@
+define i32 @src(ptr %p) {
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+
+define i32 @tgt(ptr %p) readnone memory(read) {
+  %r = load i32, ptr %p
+  ret i32 %r
+}

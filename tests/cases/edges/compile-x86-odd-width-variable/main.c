@@ -1,0 +1,15 @@
+#include <stdint.h>
+#include <stdio.h>
+
+extern unsigned char a[];
+extern unsigned char b[];
+
+static void dump(const unsigned char *bytes, int count) {
+    for (int at = 0; at < count; at++) printf("%02x", bytes[at]);
+    puts("");
+}
+
+int main(void) {
+    dump(a, 8);
+    dump(b, 6);
+}

@@ -1,0 +1,6 @@
+target triple = "amdgcn-amd-amdhsa"
+
+define i32 @f(ptr addrspace(3) %p) {
+  %r = load i32, ptr addrspace(3) %p
+  ret i32 %r
+}

@@ -1,0 +1,7 @@
+	.text
+	.globl f
+f:
+	s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)
+	s_movk_i32 s4, 0x8000
+	v_add_u32_e32 v0, s4, v0
+	s_setpc_b64 s[30:31]

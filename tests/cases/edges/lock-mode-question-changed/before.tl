@@ -1,0 +1,4 @@
+truelow 1
+
+combine mine on gcn
+    fmul(a: f32, 1.0) if !flushes_either(f32) => a

@@ -1,0 +1,4 @@
+truelow 1
+
+combine negate on gcn
+    fneg(a: f32) if !flushes_either(f32) && known(bits(a) & 0x4000_0000 == 0) => fmul(a, -1.0)

@@ -1,0 +1,4 @@
+truelow 1
+
+select half on gcn
+    fmul(a: f32, 0.5) => v_mul_f32(0.5, a)

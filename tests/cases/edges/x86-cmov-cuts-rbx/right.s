@@ -1,0 +1,7 @@
+	.text
+	.globl f
+f:
+	xorl %eax, %eax
+	cmovneq %rdi, %rbx
+	movl %edi, %eax
+	retq

@@ -1,0 +1,7 @@
+	.text
+	.globl f
+f:
+	xorl %eax, %eax
+	cmovnel %edi, %ebx
+	movl %edi, %eax
+	retq

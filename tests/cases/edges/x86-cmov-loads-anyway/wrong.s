@@ -1,0 +1,7 @@
+	.text
+	.globl f
+f:
+	xorl %eax, %eax
+	testl %esi, %esi
+	cmovnel (%rdi), %eax
+	retq

@@ -1,0 +1,10 @@
+	.text
+	.globl f
+f:
+	movl %edi, %eax
+	addl k(%rip), %eax
+	retq
+	.section .rodata.k,"a",@progbits
+	.p2align 3
+k:
+	.long 1000

@@ -1,0 +1,10 @@
+	.text
+	.globl f
+f:
+	movl %edi, %eax
+	addl k(%rip), %eax
+	retq
+	.section .ctors,"a",@progbits
+	.p2align 3
+k:
+	.quad 1000, 2000

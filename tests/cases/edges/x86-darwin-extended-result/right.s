@@ -1,0 +1,5 @@
+	.text
+	.globl f
+f:
+	movzbl %dil, %eax
+	retq

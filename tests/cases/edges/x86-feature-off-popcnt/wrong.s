@@ -1,0 +1,5 @@
+	.text
+	.globl f
+f:
+	popcntl %edi, %eax
+	retq

@@ -1,0 +1,5 @@
+	.text
+	.globl f
+f:
+	pmulld %xmm0, %xmm0
+	retq

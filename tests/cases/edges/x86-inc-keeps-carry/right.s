@@ -1,0 +1,7 @@
+	.text
+	.globl f
+f:
+	xorl %eax, %eax
+	addl $1, %edi
+	setb %al
+	retq

@@ -1,0 +1,7 @@
+	.text
+	.globl f
+f:
+	xorl %eax, %eax
+	incl %edi
+	setb %al
+	retq

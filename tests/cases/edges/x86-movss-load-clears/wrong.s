@@ -1,0 +1,5 @@
+	.text
+	.globl f
+f:
+	movss (%rdi), %xmm0
+	retq

@@ -1,0 +1,7 @@
+	.text
+	.globl f
+f:
+	cmpl $5, %edi
+	btl $3, %edi
+	sete %al
+	retq

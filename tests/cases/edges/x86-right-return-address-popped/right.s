@@ -1,0 +1,7 @@
+	.text
+	.globl f
+f:
+	addq $8, %rsp
+	movl %edi, %eax
+	subq $8, %rsp
+	retq

@@ -1,0 +1,5 @@
+	.text
+	.globl f
+f:
+	vpaddd %ymm0, %ymm0, %ymm0
+	retq

@@ -1,0 +1,6 @@
+	.text
+	.globl f
+f:
+	vpaddd %ymm0, %ymm0, %ymm0
+	vzeroupper
+	retq

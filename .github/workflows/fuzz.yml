@@ -11,11 +11,15 @@ permissions:
 jobs:
   fuzz:
     runs-on: ubuntu-24.04
-    timeout-minutes: 180
+    container: rust:1.95-bookworm
+    timeout-minutes: 240
     steps:
       - uses: actions/checkout@v4
-      - run: sudo apt-get update && sudo apt-get install -y g++ libgmp-dev libmpfr-dev
-      - run: rustup default 1.95.0
+      - run: apt-get update && apt-get install -y libgmp-dev libmpfr-dev llvm-22 python3-venv
+      - run: |
+          python3 -m venv /opt/cuda
+          /opt/cuda/bin/pip install nvidia-cuda-nvcc-cu12==12.9.86
+          ln -s /opt/cuda/lib/python*/site-packages/nvidia/cuda_nvcc/bin/ptxas /usr/local/bin/
       - uses: actions/cache/restore@v4
         with:
           path: fuzz/corpus

@@ -28,6 +28,8 @@ pub enum NodeKind {
     Symbol(usize),
     /// A result of the effect just before it.
     Outcome(usize),
+    /// The value of a node of an earlier block, which no pattern sees through. Only a backend makes these.
+    Link(NodeId),
     Op {
         op: Arc<Operation>,
         flags: Flags,
@@ -46,6 +48,8 @@ pub struct Dag {
     nodes: Vec<Node>,
     /// Each node that later ones may be merged with, and its hash.
     index: HashTable<(NodeId, u32)>,
+    /// How many nodes belong to blocks that have ended.
+    sealed: u32,
 }
 
 /// An operation settles its type, and seldom differs from another in its flags alone.
@@ -79,6 +83,7 @@ impl Node {
     pub fn args(&self) -> &[NodeId] {
         match &self.kind {
             NodeKind::Op { args, .. } => args,
+            NodeKind::Link(value) => std::slice::from_ref(value),
             _ => &[],
         }
     }
@@ -97,7 +102,7 @@ impl Node {
 
 impl Dag {
     pub fn with_capacity(nodes: usize) -> Self {
-        Self { nodes: Vec::with_capacity(nodes), index: HashTable::with_capacity(nodes) }
+        Self { nodes: Vec::with_capacity(nodes), index: HashTable::with_capacity(nodes), sealed: 0 }
     }
 
     pub fn count(&self) -> usize {
@@ -122,8 +127,10 @@ impl Dag {
 
     /// The one node equal to `node`.
     pub fn intern(&mut self, node: Node) -> NodeId {
-        let (hash, spread) = (FxBuildHasher.hash_one(&node) as u32, |hash| u64::from(hash) * 0x1_0000_0001);
-        let is_it = |(id, known): &(NodeId, u32)| *known == hash && self.nodes[id.index()] == node;
+        let (hash, spread) =
+            (FxBuildHasher.hash_one((self.sealed, &node)) as u32, |hash| u64::from(hash) * 0x1_0000_0001);
+        let is_it =
+            |(id, known): &(NodeId, u32)| *known == hash && id.0 >= self.sealed && self.nodes[id.index()] == node;
         let entry = self.index.entry(spread(hash), is_it, |(_, hash)| spread(*hash));
         let add = || {
             self.nodes.push(node);
@@ -155,7 +162,7 @@ impl Dag {
 
     /// Ends a block: no later node is merged with an earlier one.
     pub fn seal(&mut self) {
-        self.index = HashTable::new();
+        self.sealed = self.nodes.len() as u32;
     }
 
     /// For each node, how many of `roots`, and of the nodes that they need, use it.

@@ -4,7 +4,7 @@
 //! An effect cuts its block in two. Everything before it is done first, and memory after it is new to the graph.
 
 use crate::dag::NodeId;
-use crate::function::{Origin, Slot};
+use crate::function::{Origin, Parameter};
 
 #[derive(Clone, Debug)]
 pub struct Effect {
@@ -38,8 +38,8 @@ pub enum EffectKind {
 #[derive(Clone, Debug)]
 pub struct Call {
     pub callee: String,
-    pub parameters: Vec<Slot>,
-    pub result: Slot,
+    pub parameters: Vec<Parameter>,
+    pub result: Parameter,
 }
 
 #[derive(Clone, Debug)]

@@ -17,11 +17,15 @@ use std::sync::Arc;
 pub struct Function {
     pub name: String,
     pub linkage: Linkage,
-    /// The calling convention's keyword, unless it is the default.
-    pub convention: Option<String>,
-    pub parameters: Vec<Slot>,
-    pub result: Slot,
+    pub placement: Placement,
+    pub convention: Convention,
+    pub parameters: Vec<Parameter>,
+    pub result: Parameter,
     pub mode: FloatMode,
+    pub attributes: Attributes,
+    pub module_flags: Attributes,
+    /// The triple is Darwin's, whose convention may extend a narrow result further.
+    pub is_for_darwin: bool,
     pub dag: Dag,
     pub blocks: Vec<Block>,
     /// For each node, the instruction that it comes from. Empty for a function that was not read from text.
@@ -33,6 +37,11 @@ pub struct Function {
     pub unmodelled: Option<(String, Origin)>,
     /// The first flag or `!fpmath` that only lets floats have more values than the graph gives them.
     pub loose: Option<(String, Origin)>,
+    /// The first thing that changes no result, and asks what compiled code would lack, such as a stack protector.
+    pub uncompilable: Option<(String, Origin)>,
+    /// The bounds that it states on the launch values that it reads, where the graph allows more values. The text is
+    /// only for comparison.
+    pub launch_bound: Option<String>,
     /// The nodes that stand for `undef`.
     pub undefs: Vec<NodeId>,
     pub objects: Objects,
@@ -42,11 +51,48 @@ pub struct Function {
     pub vector_loads: Vec<Vec<NodeId>>,
     /// The most work-items that a work-group has.
     pub group_size: u32,
-    pub nvptx: Nvptx,
+    /// The sizes of `!reqd_work_group_size`.
+    pub required_group: Option<[u32; 3]>,
+    /// A kernel's tuning directives, with their numbers.
+    pub directives: Vec<(&'static str, Vec<u32>)>,
+    /// The variables that its `Symbol` nodes name.
+    pub symbols: Vec<Arc<Variable>>,
     pub vectors: Vectors,
 }
 
-/// What a function for x86 remembers of its vectors, so that they can be put together again.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Convention {
+    /// `None` for the default.
+    pub keyword: Option<String>,
+    pub is_kernel: bool,
+}
+
+impl Convention {
+    pub fn kernel(keyword: &str) -> Self {
+        Self { keyword: Some(keyword.to_string()), is_kernel: true }
+    }
+}
+
+/// The attributes of a function or the flags of a module, each with its value. Copies share them.
+#[derive(Clone, Debug, Default)]
+pub struct Attributes(Option<Arc<[(String, String)]>>);
+
+impl Attributes {
+    /// Of two entries with one name, the later counts.
+    pub fn new(entries: Vec<(String, String)>) -> Self {
+        Self(Some(entries.into()))
+    }
+
+    pub fn entries(&self) -> &[(String, String)] {
+        self.0.as_deref().unwrap_or_default()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.entries().iter().rev().find(|(key, _)| key == name).map(|(_, value)| &value[..])
+    }
+}
+
+/// What a function remembers of its vectors, so that they can be put together again. Its platform says which parts.
 #[derive(Clone, Debug, Default)]
 pub struct Vectors {
     /// For each node, the lane of its instruction for which it was made.
@@ -58,6 +104,8 @@ pub struct Vectors {
     pub calls: Vec<VectorCall>,
     /// For each store of a vector, that of each lane.
     pub stores: Vec<Vec<NodeId>>,
+    /// Neighbouring lanes of each operation on a vector of 16-bit floats.
+    pub pairs: Vec<[NodeId; 2]>,
 }
 
 /// A call of an intrinsic that a `vector` item defines.
@@ -69,18 +117,6 @@ pub struct VectorCall {
     /// The indices of the nodes that it made.
     pub start: usize,
     pub end: usize,
-}
-
-/// What only a function for NVPTX has.
-#[derive(Clone, Debug, Default)]
-pub struct Nvptx {
-    pub symbols: Vec<Arc<Variable>>,
-    /// Neighbouring lanes of each operation on a vector of 16-bit floats.
-    pub pairs: Vec<[NodeId; 2]>,
-    /// A kernel's tuning directives, such as `maxntid`, with their numbers.
-    pub directives: Vec<(&'static str, Vec<u32>)>,
-    /// Ten times the version of PTX that its attributes ask for, or 0.
-    pub version: u32,
 }
 
 /// The work-group size of a function that states none.
@@ -121,7 +157,17 @@ pub struct Origin {
     pub span: Span,
 }
 
-/// How the linker sees a function.
+/// Where a function's code must go in its object file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Placement {
+    pub section: Option<String>,
+    /// In bytes; 0 if it asks for none.
+    pub alignment: u64,
+    /// It is in a comdat of its own name.
+    pub has_own_group: bool,
+}
+
+/// How the linker sees a symbol.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Linkage {
     pub binding: Binding,
@@ -148,15 +194,15 @@ pub enum Visibility {
 
 /// A parameter or the result.
 #[derive(Clone, Debug)]
-pub struct Slot {
+pub struct Parameter {
     pub name: String,
     pub shape: Shape,
     pub extension: Extension,
     pub noundef: bool,
     /// An attribute, such as `inreg`, that changes where the value is passed.
     pub passing: Option<String>,
-    /// For a kernel's parameter, on NVPTX for any, and on x86 for the result: its size and alignment, and the offset
-    /// of each scalar if they are whole bytes. Under `byref` the size and alignment are those of what it points to.
+    /// Where it may be passed in memory, as a kernel's is: its size and alignment, and the offset of each scalar if
+    /// they are whole bytes. Under `byref` the size and alignment are those of what it points to.
     pub in_memory: Option<(Area, Vec<u64>)>,
     /// For a pointer: what its `align` attribute says, or else 1.
     pub pointee_alignment: u64,
@@ -208,7 +254,7 @@ impl Terminator {
     }
 }
 
-impl Slot {
+impl Parameter {
     pub fn plain(shape: Shape) -> Self {
         Self {
             name: String::new(),
@@ -224,33 +270,51 @@ impl Slot {
 
 impl Function {
     /// A global function in the default convention and float mode, with no text behind it.
-    pub fn new(name: impl Into<String>, parameters: Vec<Slot>, result: Slot, dag: Dag, blocks: Vec<Block>) -> Self {
-        let (linkage, convention, origins, names, unmodelled, loose, undefs) = Default::default();
+    pub fn new(
+        name: impl Into<String>,
+        parameters: Vec<Parameter>,
+        result: Parameter,
+        dag: Dag,
+        blocks: Vec<Block>,
+    ) -> Self {
         Self {
             name: name.into(),
-            linkage,
-            convention,
+            linkage: Linkage::default(),
+            placement: Placement::default(),
+            convention: Convention::default(),
             parameters,
             result,
             mode: FloatMode::IEEE,
+            attributes: Attributes::default(),
+            module_flags: Attributes::default(),
+            is_for_darwin: false,
             dag,
             blocks,
-            origins,
-            names,
-            unmodelled,
-            loose,
-            undefs,
+            origins: Vec::new(),
+            names: Vec::new(),
+            unmodelled: None,
+            loose: None,
+            uncompilable: None,
+            launch_bound: None,
+            undefs: Vec::new(),
             objects: Objects::default(),
             constant_loads: Vec::new(),
             vector_loads: Vec::new(),
             group_size: LARGEST_GROUP,
-            nvptx: Nvptx::default(),
+            required_group: None,
+            directives: Vec::new(),
+            symbols: Vec::new(),
             vectors: Vectors::default(),
         }
     }
 
+    /// The value of a function attribute, which is empty if it has none.
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        self.attributes.get(name)
+    }
+
     pub fn is_kernel(&self) -> bool {
-        matches!(self.convention.as_deref(), Some("amdgpu_kernel" | "ptx_kernel"))
+        self.convention.is_kernel
     }
 
     /// The indices of a block's nodes.
@@ -263,7 +327,7 @@ impl Function {
         let is_plain = |(number, block): (usize, &Block)| {
             block.effects.is_empty() && block.terminator.successors().all(|next| next > number)
         };
-        self.nvptx.symbols.is_empty() && self.blocks.iter().enumerate().all(is_plain)
+        self.symbols.is_empty() && self.blocks.iter().enumerate().all(is_plain)
     }
 
     /// The type of each scalar argument.

@@ -5,6 +5,7 @@
 #![doc(hidden)]
 
 pub mod bits;
+pub mod budget;
 pub mod dag;
 pub mod effect;
 pub mod facts;
@@ -12,6 +13,7 @@ pub mod float;
 pub mod function;
 pub mod ir;
 pub mod lang;
+pub mod meaning;
 pub mod memory;
 pub mod mode;
 pub mod operation;

@@ -26,11 +26,11 @@ pub struct FloatMode {
     pub single: Denormals,
     /// For every other format.
     pub other: Denormals,
-    /// GCN's IEEE bit: min and max quiet a signalling NaN.
+    /// The IEEE bit: min and max quiet a signalling NaN.
     pub ieee: bool,
-    /// GCN's DX10_CLAMP bit: clamping sends NaN to zero.
+    /// The DX10_CLAMP bit: clamping sends NaN to zero.
     pub clamp: bool,
-    /// Arithmetic may give any quiet NaN. LLVM lets a target add payloads, and PTX leaves them unspecified.
+    /// Arithmetic may give any quiet NaN. LLVM lets a target add payloads, and some leave them unspecified.
     pub any_nan_payload: bool,
 }
 
@@ -49,6 +49,8 @@ pub enum ModeBit {
 impl Denormals {
     pub const KEPT: Self = Self { output: Denormal::Ieee, input: Denormal::Ieee };
     pub const FLUSHED: Self = Self { output: Denormal::PreserveSign, input: Denormal::PreserveSign };
+    pub const OUTPUTS_FLUSHED: Self = Self { output: Denormal::PreserveSign, input: Denormal::Ieee };
+    pub const INPUTS_FLUSHED: Self = Self { output: Denormal::Ieee, input: Denormal::PreserveSign };
 
     /// Reads the value of LLVM's `denormal-fp-math` attribute. `dynamic` has no fixed meaning and gives `None`.
     pub fn from_attribute(text: &str) -> Option<Self> {
@@ -76,6 +78,11 @@ impl FloatMode {
     /// LLVM's default.
     pub const IEEE: Self =
         Self { single: Denormals::KEPT, other: Denormals::KEPT, ieee: true, clamp: true, any_nan_payload: false };
+
+    /// Whether some format's inputs and outputs are treated differently.
+    pub fn is_mixed(&self) -> bool {
+        self.single.input != self.single.output || self.other.input != self.other.output
+    }
 
     pub fn bit(&self, bit: ModeBit) -> bool {
         let of = |format| if format == FloatFormat::Single { self.single } else { self.other };

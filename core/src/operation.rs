@@ -8,7 +8,7 @@ use crate::facts::{Abstract, Facts, Known};
 use crate::memory::{Access, Memory};
 use crate::mode::{FloatMode, ModeBit};
 use crate::spelling::{Bank, Role, Spelling};
-use crate::term::{Bound, Concrete, Domain, Node, Opaque, Program};
+use crate::term::{Bound, Concrete, Domain, Node, Opaque, Program, Terms};
 use crate::types::Type;
 use smallvec::{SmallVec, smallvec};
 use std::fmt;
@@ -79,6 +79,21 @@ impl Formula {
         mut input: impl FnMut(&mut D, Input, u32) -> D::Value,
     ) -> SmallVec<[D::Value; 4]> {
         self.program.run(domain, |domain, id, width| input(domain, self.inputs[id as usize], width))
+    }
+
+    /// The same with the answers of `mode` filled in, if there is one, and in normal form again.
+    pub fn specialised(&self, mode: Option<FloatMode>) -> Self {
+        self.with_truths(|input| if let Input::Mode(bit) = input { Some(mode?.bit(bit)) } else { None })
+    }
+
+    /// The same with a constant for each input to which `truth` gives one.
+    pub fn with_truths(&self, truth: impl Fn(Input) -> Option<bool>) -> Self {
+        let mut terms = Terms::default();
+        let outputs = self.program.run(&mut terms, |terms, id, width| match truth(self.inputs[id as usize]) {
+            Some(value) => terms.truth(value),
+            None => terms.variable(id, width),
+        });
+        Self { program: terms.program(&outputs), inputs: self.inputs.clone() }
     }
 
     /// The inputs that the outputs depend on.
@@ -181,7 +196,7 @@ pub struct Operation {
     pub spellings: Vec<Spelling>,
     /// What the definition takes on trust.
     pub assumptions: Vec<String>,
-    /// The x86 instruction of which this is several lanes side by side.
+    /// The lane instruction of which this is several lanes side by side.
     pub repeats: Option<Arc<Operation>>,
 }
 
@@ -213,8 +228,9 @@ impl Operation {
         self.result_banks[0]
     }
 
-    pub fn is_x86_instruction(&self) -> bool {
-        self.spellings.first().is_some_and(|spelling| spelling.format.feature == "x86")
+    /// Whether it is an instruction on one lane of any size, which a vector register repeats.
+    pub fn is_lane_instruction(&self) -> bool {
+        self.spellings.first().is_some_and(|spelling| spelling.is_for_lanes)
     }
 
     pub fn can_be_undefined(&self) -> bool {
@@ -242,8 +258,21 @@ impl Operation {
         is_allowed && is_value && ty == modifier.result()
     }
 
+    /// Everything that it computes: its results, and then its address.
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        [&self.formula].into_iter().chain(self.memory.as_ref().map(|used| &used.address))
+    }
+
+    /// Whether two applications to the same operands can differ in `mode`.
+    pub fn has_choice(&self, mode: FloatMode) -> bool {
+        let chooses =
+            |formula: &Formula| formula.specialised(Some(mode)).used_inputs().any(|it| matches!(it, Input::Choice(_)));
+        let freezes = self.memory.as_ref().is_some_and(|used| used.frozen_to.is_some());
+        !self.choices.is_empty() && (freezes || self.formulas().any(chooses))
+    }
+
     pub fn opaque_functions(&self) -> impl Iterator<Item = &Arc<Opaque>> {
-        self.formula.program.nodes().iter().filter_map(|node| match node {
+        self.formulas().flat_map(|formula| formula.program.nodes()).filter_map(|node| match node {
             Node::Call(function, _) => Some(function),
             _ => None,
         })

@@ -5,7 +5,7 @@ use crate::facts::{Abstract, Facts};
 use crate::mode::FloatMode;
 use crate::operation::{Flags, Formula, Input, Operation};
 use crate::source::{Source, Span};
-use crate::spelling::FeatureTest;
+use crate::spelling::{Bank, FeatureTest};
 use crate::term::Domain;
 use crate::types::Type;
 use std::fmt;
@@ -46,6 +46,7 @@ pub(crate) struct Body {
     pub instances: Vec<Instance>,
     pub text: String,
     pub mentions: Vec<String>,
+    pub depends_on_layout: bool,
 }
 
 impl Rule {
@@ -171,6 +172,85 @@ impl Instance {
 
     pub fn operations(&self) -> impl Iterator<Item = &Arc<Operation>> {
         self.nodes.iter().filter_map(RuleNode::operation)
+    }
+
+    /// Every formula in it: those of its operations, constants, conditions and hints.
+    pub fn formulas(&self) -> Vec<&Formula> {
+        let mut formulas = Vec::new();
+        for node in &self.nodes {
+            match &node.kind {
+                RuleNodeKind::Op { op, .. } => formulas.extend(op.formulas()),
+                RuleNodeKind::Computed(formula) => formulas.push(formula),
+                _ => {}
+            }
+        }
+        for condition in self.guard.iter().chain(&self.preferences) {
+            if let Condition::Holds(formula) = condition {
+                formulas.push(formula);
+            }
+        }
+        for hint in &self.hints {
+            if let Hint::Lemma(formula) | Hint::Split(formula) = hint {
+                formulas.push(formula);
+            }
+        }
+        formulas
+    }
+
+    /// If the root is a store: the stores of the pattern that the replacement does not build on, each with how often the
+    /// pattern uses it.
+    pub fn inner_stores(&self) -> Vec<(usize, u32)> {
+        let uses = |store: usize, nodes: &[RuleNode]| {
+            let args = nodes
+                .iter()
+                .flat_map(|node| if let RuleNodeKind::Op { args, .. } = &node.kind { &args[..] } else { &[] });
+            args.filter(|arg| **arg == store).count() as u32
+        };
+        let is_store = |index: &usize| self.nodes[*index].ty.is_memory() && self.nodes[*index].operation().is_some();
+        if !is_store(&self.root) {
+            return Vec::new();
+        }
+        // The replacement keeps the memory that its own stores start from, and all before that.
+        let mut kept = Vec::new();
+        let mut memory = Some(self.result);
+        while let Some(index) = memory {
+            kept.push(index);
+            memory = match &self.nodes[index].kind {
+                RuleNodeKind::Op { op, args, .. } => op.memory.as_ref().map(|used| args[used.parameter]),
+                _ => None,
+            };
+        }
+        let dropped = (0..self.root).filter(is_store).filter(|store| !kept.contains(store));
+        dropped.map(|store| (store, uses(store, self.pattern()))).collect()
+    }
+
+    /// How often the replacement reads the value of its node `index`. Being the result counts once.
+    pub fn readers(&self, index: usize) -> usize {
+        let reads = |(user, node): (usize, &RuleNode)| match &node.kind {
+            RuleNodeKind::Op { op, args, .. } => {
+                // A source modifier is applied again by each instruction that reads it.
+                let times = if op.role().modifies_source() { self.readers(user) } else { 1 };
+                times * args.iter().filter(|arg| **arg == index).count()
+            }
+            RuleNodeKind::Word { pair, .. } => usize::from(*pair == index),
+            RuleNodeKind::Pair { low, high } => usize::from(*low == index) + usize::from(*high == index),
+            _ => 0,
+        };
+        self.replacement().skip_while(|(user, _)| *user <= index).map(reads).sum::<usize>()
+            + usize::from(self.result == index)
+    }
+
+    /// Whether node `index` is an instruction with a choice that the backend may run again for one of its readers: one
+    /// that takes its flags, which are never saved, or a modifier of its result.
+    pub fn may_choose_twice(&self, index: usize) -> bool {
+        let Some(op) = self.nodes[index].operation().filter(|op| op.is_instruction() && !op.choices.is_empty()) else {
+            return false;
+        };
+        let is_output = |node: usize| matches!(self.nodes[node].kind, RuleNodeKind::Output { instruction, .. } if instruction == index);
+        let results = (index..self.nodes.len()).filter(|node| *node == index || is_output(*node));
+        let modifies_it = |node: &RuleNode| matches!(&node.kind, RuleNodeKind::Op { op, args, .. } if op.role().modifies_result() && args[0] == index);
+        let may_run_again = op.result_banks.contains(&Bank::Flags) || self.nodes.iter().any(modifies_it);
+        may_run_again && results.map(|node| self.readers(node)).sum::<usize>() > 1
     }
 
     /// Whether the replacement is a source modifier, which only some users of the root can take.

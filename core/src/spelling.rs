@@ -1,8 +1,8 @@
 //! What the rule language knows of how instructions are written: banks, formats and modifiers.
 //!
-//! The formats themselves belong to a target. They reach the language through a [`FormatLookup`].
+//! The formats and the names of banks belong to targets. They reach the front end as a [`Language`].
 
-use crate::operation::Operation;
+use crate::operation::{Operation, Parameter};
 use crate::types::Type;
 
 /// Where an instruction finds an operand.
@@ -13,29 +13,24 @@ pub enum Bank {
     Vector,
     /// A scalar register, which only a uniform value reaches.
     Scalar,
-    /// GCN's M0, which is one more scalar register.
+    /// One more scalar register, which is in no class with the others.
     M0,
     /// A field of the instruction, which only a constant reaches.
     Immediate,
-    // The rest are x86's. Its operands are moved to where an instruction wants them, so any value reaches these.
+    // The rest serve lane instructions. Their operands are moved to where they are wanted, so any value reaches these.
     General,
     /// The general register of this number.
     Fixed(u8),
+    /// The first vector register.
     Xmm0,
     /// A mask register, taken as one integer.
     Opmask,
+    /// A vector register of 64 bits, in a file of its own.
     Mmx,
     /// A vector register that several lanes read: a count that serves them all, or a table for those that lie in it.
     Shared,
-    /// CF, PF, ZF, SF and OF, from bit 0 up.
+    /// The condition flags, as the bits of one integer.
     Flags,
-}
-
-/// The words with which the name of an x86 format starts.
-pub const X86_ENCODINGS: [&str; 6] = ["sse", "ps", "ss", "evex", "gpr", "kmask"];
-
-pub fn is_x86_format(name: &str) -> bool {
-    name.split('_').next().is_some_and(|first| X86_ENCODINGS.contains(&first))
 }
 
 /// What an `inst` is in the code. All but the first two are parts of another instruction.
@@ -64,8 +59,12 @@ pub struct FeatureTest(pub Vec<(String, bool)>);
 #[derive(Clone, Debug)]
 pub struct Spelling {
     pub format: Format,
+    /// As it is written after `as`.
+    pub format_name: String,
     pub mnemonic: String,
     pub on: FeatureTest,
+    /// Its format has the [`Language::lane_feature`].
+    pub is_for_lanes: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -79,34 +78,27 @@ pub struct Format {
     pub modifiers: &'static [Role],
 }
 
-/// Finds the format of this name that can hold an instruction's operands, or says why there is none.
-pub type FormatLookup = fn(&str, &Operation) -> Result<Format, String>;
-
-impl Bank {
+/// What the targets add to the rule language.
+pub struct Language {
+    /// What may follow `on`.
+    pub features: &'static [&'static str],
     /// The operand types that name a bank, which only instructions have.
-    pub fn named(name: &str) -> Option<(Self, Type)> {
-        Some(match name {
-            "s32" => (Self::Scalar, Type::I32),
-            "s64" => (Self::Scalar, Type::I64),
-            "s128" => (Self::Scalar, Type::Int(128)),
-            "m0" => (Self::M0, Type::I32),
-            "imm" => (Self::Immediate, Type::I32),
-            "imm2" | "imm8" => (Self::Immediate, Type::Int(name[3..].parse().ok()?)),
-            "r8" | "r16" | "r32" | "r64" => (Self::General, Type::Int(name[1..].parse().ok()?)),
-            "k8" | "k16" | "k32" | "k64" => (Self::Opmask, Type::Int(name[1..].parse().ok()?)),
-            "table128" | "table256" | "table512" => (Self::Shared, Type::Int(name[5..].parse().ok()?)),
-            "count" => (Self::Shared, Type::I64),
-            "eax" => (Self::Fixed(0), Type::I32),
-            "rax" => (Self::Fixed(0), Type::I64),
-            "cl" => (Self::Fixed(1), Type::I8),
-            "ecx" => (Self::Fixed(1), Type::I32),
-            "edx" => (Self::Fixed(2), Type::I32),
-            "rdx" => (Self::Fixed(2), Type::I64),
-            "xmm0" => (Self::Xmm0, Type::Int(128)),
-            "mm" => (Self::Mmx, Type::I64),
-            "flags" => (Self::Flags, Type::I8),
-            _ => return None,
-        })
+    pub banks: &'static [(&'static str, Bank, Type)],
+    /// Finds the format of this name that can hold an instruction's operands, or says why there is none.
+    pub formats: fn(&str, &Operation) -> Result<Format, String>,
+    /// The mnemonic in assembly, from the one that is written for an instruction in a format.
+    pub mnemonic: fn(format: &str, instruction: &str, written: &str) -> Result<String, String>,
+    /// Whether the registers of these formats can hold an instruction's operands and results.
+    pub are_registers: fn(formats: &[&str], &[Parameter], &[Type]) -> bool,
+    /// The feature of the targets whose instructions are defined on one lane of any size. Their rules name it.
+    pub lane_feature: &'static str,
+    /// The start of the names of the operations that are such a lane, and that a definition can therefore call.
+    pub lane_prefix: &'static str,
+}
+
+impl Language {
+    pub fn bank(&self, name: &str) -> Option<(Bank, Type)> {
+        self.banks.iter().find(|(known, ..)| *known == name).map(|(_, bank, ty)| (*bank, *ty))
     }
 }
 
@@ -124,24 +116,4 @@ impl FeatureTest {
     pub fn passes(&self, has: impl Fn(&str) -> bool) -> bool {
         self.0.iter().all(|(feature, wanted)| has(feature) == *wanted)
     }
-}
-
-/// An instruction's `results=operands`, with a letter for each: Vector, Scalar, Immediate, Mask, condition Code,
-/// Z for M0, Private, Local or Global memory, and X for what only x86 has.
-pub fn signature(op: &Operation) -> String {
-    use crate::types::Space;
-    let letter = |ty: Type, bank: Bank| match (ty, bank) {
-        (Type::Mask, _) => 'M',
-        (Type::Scc, _) => 'C',
-        (Type::Memory(Space::Private), _) => 'P',
-        (Type::Memory(Space::Local), _) => 'L',
-        (Type::Memory(_), _) => 'G',
-        (_, Bank::Vector) => 'V',
-        (_, Bank::Scalar) => 'S',
-        (_, Bank::M0) => 'Z',
-        (_, Bank::Immediate) if ty == Type::I32 => 'I',
-        _ => 'X',
-    };
-    let operands = op.parameters.iter().map(|parameter| letter(parameter.ty, parameter.bank));
-    op.results.iter().map(|ty| letter(*ty, op.result_bank())).chain(['=']).chain(operands).collect()
 }

@@ -16,10 +16,10 @@ pub enum Type {
     Float(FloatFormat),
     /// The contents of an address space.
     Memory(Space),
-    /// A truth value in a register: on GCN, one lane's bit of a lane mask. Only instructions use it.
+    /// A truth value in a register: in a wave, one lane's bit of a lane mask. Only instructions use it.
     #[doc(hidden)]
     Mask,
-    /// GCN's scalar condition code. Only instructions use it.
+    /// A wave's scalar condition code. Only instructions use it.
     #[doc(hidden)]
     Scc,
 }
@@ -52,7 +52,7 @@ pub enum Space {
     Private,
     /// Global memory that does not change while a kernel runs.
     Constant,
-    /// Global memory with 32-bit addresses, as on R600.
+    /// Global memory with 32-bit addresses.
     Global32,
 }
 
@@ -125,7 +125,7 @@ impl Type {
         }
     }
 
-    /// The same on x86, where a lane is whole bytes.
+    /// The same in a lane of a vector register, which is whole bytes.
     #[doc(hidden)]
     pub fn lane(self) -> Self {
         match (self, self.width()) {

@@ -1,4 +1,4 @@
-//! NVPTX's variables. Each is a symbol in a state space, whose address only the loader knows.
+//! Variables. Each is a symbol in a state space, whose address only the loader knows.
 
 use crate::function::{Area, Binding};
 use std::sync::Arc;
@@ -36,11 +36,6 @@ pub struct StoredAddress {
 
 impl StateSpace {
     pub const ALL: [Self; 4] = [Self::Global, Self::Shared, Self::Const, Self::Local];
-
-    /// The space with this number in LLVM IR.
-    pub fn numbered(number: u32) -> Option<Self> {
-        [1, 3, 4, 5].iter().position(|known| *known == number).map(|index| Self::ALL[index])
-    }
 
     pub fn name(self) -> &'static str {
         ["global", "shared", "const", "local"][self as usize]

@@ -13,13 +13,11 @@ use truelow_core::term::{Concrete, Domain};
 use truelow_core::types::{Space, Type};
 use truelow_lowerings::Compiler;
 use truelow_lowerings::internal::identifier;
-use truelow_semantics::emulator::{Ending, Run};
-use truelow_semantics::frame::{Frame, frame};
-use truelow_semantics::grid::Launch;
+use truelow_semantics::call_layout::CallLayout;
+use truelow_semantics::exec::concrete::Emulator;
+use truelow_semantics::grid::{self, Launch};
 use truelow_semantics::interpreter::{Choice, Execution, Start, execute, initial_memory, interpret};
-use truelow_semantics::ptx::emulator::Emulation;
-use truelow_semantics::ptx::module::{Module, without_comments};
-use truelow_semantics::{launch, x86};
+use truelow_semantics::launch;
 
 const OTHER_CHOICES: usize = 64;
 
@@ -43,12 +41,17 @@ pub struct Expected<'a> {
 }
 
 impl<'a> Expected<'a> {
-    pub fn new(function: &'a Function, frame: Option<&Frame>, arguments: &[Bits], values: &mut Values) -> Option<Self> {
+    pub fn new(
+        function: &'a Function,
+        layout: Option<&CallLayout>,
+        arguments: &[Bits],
+        values: &mut Values,
+    ) -> Option<Self> {
         let mut world = Concrete::default();
-        for special in frame.iter().flat_map(|frame| &frame.specials).filter(|it| it.name.contains("id")) {
+        for special in layout.iter().flat_map(|layout| &layout.specials).filter(|it| it.name.contains("id")) {
             launch::set_special(&mut world, special.name, values.random.u64(..1024));
         }
-        launch::prepare(&mut world, function, frame, 1);
+        launch::prepare(&mut world, function, layout, 1);
         let prepared = world.calls.clone();
         let arguments: Vec<_> = arguments.iter().map(|bits| Scalar::defined(&mut world, bits.clone())).collect();
         // A first run finds the bytes that matter, which then get contents, as do the others of their dwords.
@@ -187,24 +190,30 @@ impl<'a> Expected<'a> {
     }
 }
 
-/// Emulates PTX, and gives what it leaves in the form that the other emulator does.
-fn emulate_ptx(
-    emulation: &Emulation<'_>,
-    arguments: &[Bits],
-    world: &mut Concrete,
-    values: &mut Values,
-) -> Result<Ending, String> {
-    let ending = emulation.run(arguments, world, &mut || values.random.u32(..)).map_err(|halt| halt.to_string())?;
-    let mut memory = initial_memory(Space::Flat).without_poison();
-    for ((_, address), byte) in &ending.written {
-        memory.write(world, &Bits::from_bool(true), &Bits::new(64, (*address).into()), byte);
+/// What some way of running a function leaves.
+pub struct Ending {
+    /// Each result, with whether its spare bits are as the convention promises.
+    pub results: Vec<(Bits, bool)>,
+    /// The address spaces that are to be compared.
+    pub memories: Vec<Memory<Bits>>,
+}
+
+impl Ending {
+    fn of(ending: grid::Ending, spaces: &[Space], world: &mut Concrete) -> Self {
+        let mut memories: Vec<_> = spaces.iter().map(|space| initial_memory(*space).without_poison()).collect();
+        for ((space, address), byte) in &ending.written {
+            for memory in memories.iter_mut().filter(|memory| memory.space as usize == *space) {
+                let address = Bits::new(memory.space.address_bits(), (*address).into());
+                memory.write(world, &Bits::from_bool(true), &address, byte);
+            }
+        }
+        let results = ending.results.into_iter().map(|(result, is_extended)| (result.bits, is_extended)).collect();
+        Self { results, memories }
     }
-    let results = ending.results.into_iter().map(|(result, is_extended)| (result.bits, is_extended)).collect();
-    Ok(Ending { results, memories: vec![memory] })
 }
 
 /// Emulates `assembly`, with garbage wherever the convention allows it. Gives how many inputs were compared.
-/// `function` is one graph.
+/// `function` is one graph, and `compiler` has no instructions but the built-in ones.
 pub fn emulation_agrees(
     compiler: &Compiler,
     function: &Function,
@@ -212,33 +221,24 @@ pub fn emulation_agrees(
     seed: u64,
     inputs: usize,
 ) -> Result<usize, String> {
-    let function = &Function { mode: compiler.target().mode_for(function.mode), ..function.clone() };
-    if let Some(instructions) = compiler.ptx_instructions() {
-        let text = without_comments(assembly);
-        let (module, name) = (&Module::read(&text)?, &identifier(&function.name));
-        let emulation = Emulation { module, instructions, name, function, launch: Launch::ALONE };
-        return agrees(function, None, seed, inputs, |arguments, world, values| {
-            emulate_ptx(&emulation, arguments, world, values)
-        });
-    }
-    if let Some(instructions) = compiler.x86_instructions() {
-        let program = x86::emulator::Program::read(instructions, assembly)?;
-        let frame = x86::convention::frame(function, compiler.target())?;
-        return agrees(function, None, seed, inputs, |arguments, world, values| {
-            program.emulate(function, &frame, arguments, world, &mut |width| values.uniform(width))
-        });
-    }
-    let (program, frame) = (&compiler.read(assembly)?, &frame(function, compiler.target())?);
-    agrees(function, Some(frame), seed, inputs, |arguments, world, values| {
-        let run = Run { program, frame, mode: function.mode, arguments, work_items: 1 };
-        run.emulate(world, &mut || values.random.u32(..))
+    let (target, emulator) = (compiler.target(), Emulator::built_in(compiler.target()));
+    let function = &Function { mode: target.mode_for(function.mode), ..function.clone() };
+    let symbol =
+        if target.has("nvptx") { identifier(&function.name) } else { function.name.trim_start_matches('\u{1}').into() };
+    let mut program = emulator.load(assembly, &symbol, function)?;
+    // A graph has no loop, so each instruction runs once, unless a mutant has made one.
+    program.limit = assembly.len() as u64;
+    let spaces: &[Space] = if target.has("amdgpu") { &Space::ALL } else { &[Space::Flat] };
+    agrees(function, program.call_layout(), seed, inputs, |arguments, world, values| {
+        let ending = program.run(arguments, Launch::ALONE, world, &mut || values.random.u32(..));
+        Ok(Ending::of(ending.map_err(|halt| halt.to_string())?, spaces, world))
     })
 }
 
 /// The same for any way of running the function.
 pub fn agrees(
     function: &Function,
-    frame: Option<&Frame>,
+    layout: Option<&CallLayout>,
     seed: u64,
     inputs: usize,
     emulate: impl Fn(&[Bits], &mut Concrete, &mut Values) -> Result<Ending, String>,
@@ -247,10 +247,10 @@ pub fn agrees(
     let (mut values, mut compared) = (Values::new(seed, constants), 0);
     for _ in 0..inputs {
         let mut arguments = draw_arguments(function, &mut values);
-        for (bits, at) in arguments.iter_mut().zip(frame.iter().flat_map(|frame| &frame.arguments.scalars)) {
+        for (bits, at) in arguments.iter_mut().zip(layout.iter().flat_map(|layout| &layout.arguments.scalars)) {
             *bits = at.received(bits);
         }
-        let Some(expected) = Expected::new(function, frame, &arguments, &mut values) else { continue };
+        let Some(expected) = Expected::new(function, layout, &arguments, &mut values) else { continue };
         let mut world = expected.world.clone();
         let ending = match emulate(&arguments, &mut world, &mut values) {
             Ok(ending) => ending,

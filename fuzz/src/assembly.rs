@@ -11,8 +11,7 @@ use truelow_core::function::Function;
 use truelow_core::ir::Entry;
 use truelow_core::source::Source;
 use truelow_lowerings::Compiler;
-use truelow_semantics::foreign::Assembly;
-use truelow_semantics::x86::emulator::OPEN_FLAGS;
+use truelow_semantics::x86::step::OPEN_FLAGS;
 
 /// A function as truelow compiles it.
 pub struct Compiled<'a> {
@@ -42,8 +41,7 @@ impl Compiled<'_> {
     pub fn validated(&self, prover: &Prover, assembly: &str) -> Option<Report> {
         let (target, function) = (self.compiler.target(), self.function.clone());
         let entry = Entry { name: function.name.clone(), origin: Default::default(), function: Ok(function) };
-        let text = Assembly::uncommented(assembly, target);
-        let listing = Listing::read("f.s", &text, target).ok()?;
+        let listing = Listing::read("f.s", assembly, target).ok()?;
         let side = Side { entry: &entry, text: &Source::new("f.ll", "") };
         Some(validate(prover, &side, &listing).unwrap_or_else(|error| panic!("{error}")))
     }

@@ -8,7 +8,7 @@ use crate::patterns::pattern_function;
 use crate::vectors::vector_function;
 use truelow_core::function::Function;
 use truelow_lowerings::{CompileError, Compiler};
-use truelow_semantics::x86::convention::frame;
+use truelow_semantics::x86::convention::call_layout;
 
 /// Linking takes as long as emulating this many functions.
 const ONE_ON_THE_PROCESSOR_IN: u64 = 32;
@@ -37,7 +37,7 @@ pub fn compiled_code_agrees(data: &[u8]) -> bool {
     let Some((compiler, function, text)) = any_function(choices) else { return false };
     let target = compiler.target();
     let fail = |fault: String| -> ! { panic!("on {target}: {fault}\n{}", text.clone().unwrap_or(listing(&function))) };
-    let Ok(frame) = target.has("x86").then(|| frame(&function, target)).transpose() else { return false };
+    let Ok(layout) = target.has("x86").then(|| call_layout(&function, target)).transpose() else { return false };
     let assembly = match compiler.compile_function(&function) {
         Ok(assembly) => assembly,
         Err(CompileError::Gap { .. }) if text.is_none() => return false,
@@ -47,8 +47,8 @@ pub fn compiled_code_agrees(data: &[u8]) -> bool {
     // The processor chooses for itself within an approximation's bound.
     let mut operations = function.dag.nodes().iter().filter_map(|node| node.operation());
     let is_exact = operations.all(|op| op.memory.is_none() && op.opaque_functions().next().is_none());
-    if let Some(frame) = frame.filter(|_| is_exact && seed % ONE_ON_THE_PROCESSOR_IN == 1 && host_runs(target)) {
-        compared = compared.and_then(|_| processor_agrees(&function, &frame, &assembly, seed));
+    if let Some(layout) = layout.filter(|_| is_exact && seed % ONE_ON_THE_PROCESSOR_IN == 1 && host_runs(target)) {
+        compared = compared.and_then(|_| processor_agrees(&function, &layout, &assembly, seed));
     }
     compared.unwrap_or_else(|fault| fail(format!("{fault}\n{assembly}"))) > 0
 }

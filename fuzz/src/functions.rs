@@ -7,13 +7,14 @@ use truelow::prove::sample::Values;
 use truelow_core::bits::Bits;
 use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
 use truelow_core::facts::Facts;
-use truelow_core::function::{Area, Block, Extension, Function, Slot, Terminator};
-use truelow_core::ir::{Shape, nvptx_slot};
+use truelow_core::function::{Area, Block, Convention, Extension, Function, Parameter, Terminator};
+use truelow_core::ir::Shape;
 use truelow_core::mode::FloatMode;
-use truelow_core::operation::{Flags, Operation, Parameter};
+use truelow_core::operation::{self, Flags, Operation};
 use truelow_core::types::{FloatFormat, Space, Type};
 use truelow_lowerings::internal::Graph;
 use truelow_lowerings::{Compiler, Target};
+use truelow_semantics::dialect::ptx_parameter;
 
 const HALF: Type = Type::Float(FloatFormat::Half);
 const BFLOAT: Type = Type::Float(FloatFormat::BFloat);
@@ -61,7 +62,7 @@ pub struct Generator<'a> {
     pub target: &'a Target,
     values: Values,
     pub dag: Dag,
-    pub parameters: Vec<Slot>,
+    pub parameters: Vec<Parameter>,
     /// How many of the latest values of its type an operand is chosen among.
     reach: usize,
     memories: Vec<(Space, NodeId)>,
@@ -82,22 +83,26 @@ impl<'a> Generator<'a> {
         let in_memory = Some((Area { size, alignment: size }, vec![0]));
         let first: u64 = self.parameters.iter().map(|slot| slot.shape.count()).sum();
         self.parameters.push(match lanes {
-            1 => Slot { extension, in_memory, ..Slot::plain(Shape::Scalar(ty)) },
-            _ => Slot::plain(Shape::Vector(lanes as u64, Shape::Scalar(ty).into())),
+            1 => Parameter { extension, in_memory, ..Parameter::plain(Shape::Scalar(ty)) },
+            _ => Parameter::plain(Shape::Vector(lanes as u64, Shape::Scalar(ty).into())),
         });
         (first as usize..).take(lanes).map(|index| self.dag.add(Node { kind: NodeKind::Argument(index), ty })).collect()
     }
 
     pub fn finish(self, results: Vec<NodeId>, is_kernel: bool, mode: FloatMode) -> Function {
         let Self { dag, parameters, memories, target, .. } = self;
-        let (slot, kernel): (fn(Shape) -> Slot, _) =
-            if target.has("nvptx") { (nvptx_slot, "ptx_kernel") } else { (Slot::plain, "amdgpu_kernel") };
+        let (slot, kernel): (fn(Shape) -> Parameter, _) =
+            if target.has("nvptx") { (ptx_parameter, "ptx_kernel") } else { (Parameter::plain, "amdgpu_kernel") };
         let fields = results.iter().map(|node| Shape::Scalar(dag[*node].ty)).collect();
-        let result =
-            if results.is_empty() { Slot::plain(Shape::Void) } else { slot(Shape::Struct { fields, packed: false }) };
+        let result = if results.is_empty() {
+            Parameter::plain(Shape::Void)
+        } else {
+            slot(Shape::Struct { fields, packed: false })
+        };
         let (terminator, (effects, origin)) = (Terminator::Return(results), Default::default());
         let block = Block { end: dag.count(), memories, effects, terminator, origin };
-        let convention = (is_kernel && !target.has("x86")).then(|| kernel.to_string());
+        let convention =
+            if is_kernel && !target.has("x86") { Convention::kernel(kernel) } else { Convention::default() };
         Function { mode, convention, ..Function::new("f", parameters, result, dag, vec![block]) }
     }
 
@@ -170,7 +175,7 @@ impl<'a> Generator<'a> {
 fn is_plain(compiler: &Compiler, op: &Arc<Operation>, mode: FloatMode) -> bool {
     let mut graph =
         Graph::new(mode, op.parameters.iter().map(|parameter| Facts::unknown(parameter.ty.width())).collect());
-    let argument = |(index, parameter): (usize, &Parameter)| {
+    let argument = |(index, parameter): (usize, &operation::Parameter)| {
         graph.dag.intern(Node { kind: NodeKind::Argument(index), ty: parameter.ty })
     };
     let args: Vec<NodeId> = op.parameters.iter().enumerate().map(argument).collect();

@@ -3,6 +3,7 @@
 //! Each says whether its input reached the interesting case, so that a seeded test can tell that it tests something.
 
 pub mod agreement;
+mod allocator;
 pub mod assembly;
 mod compile;
 pub mod control;
@@ -11,24 +12,30 @@ pub mod coverage;
 mod floats;
 mod functions;
 pub mod host;
+mod locks;
 mod matcher;
 mod methods;
 pub mod mutants;
 mod patterns;
 mod readers;
 mod round_trips;
+mod rules;
 pub mod terms;
+pub mod text;
 mod vectors;
 
+pub use allocator::allocation_is_accepted;
 pub use assembly::validation_agrees_with_emulation;
 pub use compile::compiled_code_agrees;
 pub use control::control_flow_agrees;
 #[cfg(feature = "mpfr")]
 pub use floats::floats_agree_with_mpfr;
+pub use locks::{Edited, locks_vouch_only_for_what_is_proven};
 pub use matcher::facts_hold_and_matches_are_first;
 pub use methods::{Tally, methods_prove_nothing_false};
 pub use readers::readers_survive;
 pub use round_trips::printed_text_reads_back;
+pub use rules::proven_rules_compile_rightly;
 pub use terms::{normalising_keeps_values, solver_agrees_with_evaluator};
 
 use arbitrary::Unstructured;

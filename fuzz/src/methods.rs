@@ -1,4 +1,4 @@
-//! Polynomial form, linear arithmetic, real relaxation, cut points and slicing never prove what enumeration refutes.
+//! Polynomial form, linear arithmetic, real relaxation, SAT sweeping and slicing never prove what enumeration refutes.
 //!
 //! Claims are small and nearly true: right identities and division sequences, in half precision, with some random
 //! damage.
@@ -6,7 +6,7 @@
 use crate::{Choices, SOLVERS, after};
 use std::sync::{Arc, LazyLock};
 use truelow::prove::enumerate::enumerate;
-use truelow::prove::{Outcome, Query, cut, limbs, linear, relax};
+use truelow::prove::{Outcome, Query, limbs, linear, relax, sweep};
 use truelow_core::lang::Definitions;
 use truelow_core::operation::Input;
 use truelow_core::source::Source;
@@ -65,7 +65,7 @@ static DEFINITIONS: LazyLock<Definitions> = LazyLock::new(|| {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
     pub is_false: bool,
-    /// Whether polynomial form, linear arithmetic, real relaxation and cut points each proved a slice of it.
+    /// Whether polynomial form, linear arithmetic, real relaxation and SAT sweeping each proved a slice of it.
     pub proved: [bool; 4],
 }
 
@@ -104,7 +104,7 @@ pub fn methods_prove_nothing_false(data: &[u8]) -> Tally {
             limbs::prove(&terms, slice.goal, &SOLVERS, after(1)),
             linear::prove(&terms, slice, &SOLVERS, after(1)),
             relax::prove(&mut terms, slice, &SOLVERS, after(3)),
-            cut::prove(&mut terms, slice, &SOLVERS, after(1)),
+            sweep::prove(&mut terms, slice, &SOLVERS, after(1)),
         ];
         let proved = proved.map(|answer| answer.unwrap_or_else(|error| panic!("{error}")));
         let is_slice_true = is_true(&terms, slice);

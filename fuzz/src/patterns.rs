@@ -7,7 +7,7 @@ use truelow::rules::witness::{Witness, drawn};
 use truelow_core::bits::Bits;
 use truelow_core::dag::{Node, NodeId};
 use truelow_core::facts::Facts;
-use truelow_core::function::{Function, Origin, Slot};
+use truelow_core::function::{Function, Origin, Parameter};
 use truelow_core::ir::Shape;
 use truelow_core::operation::Flags;
 use truelow_core::rule::{Condition, Instance, RuleNodeKind};
@@ -128,7 +128,7 @@ impl Copier<'_> {
         let mut function = Function { constant_loads, ..generator.finish(results, is_kernel, witness.mode) };
         if lanes > 1 {
             let origin = |(index, _): &(usize, u16)| Origin { line: 1, span: Span::from(*index..*index) };
-            function.result = Slot::plain(Shape::Vector(lanes as u64, Shape::Scalar(ty).into()));
+            function.result = Parameter::plain(Shape::Vector(lanes as u64, Shape::Scalar(ty).into()));
             function.origins = places.iter().map(origin).collect();
             function.vectors.lanes = places.iter().map(|(_, lane)| *lane).collect();
         }

@@ -7,8 +7,9 @@ use truelow_core::source::Source;
 use truelow_core::term::Terms;
 use truelow_lowerings::Compiler;
 use truelow_lowerings::internal::{Lock, RULE_FILES, RuleBook};
-use truelow_semantics::foreign::Assembly;
-use truelow_semantics::ptx::module::{Module, without_comments};
+use truelow_semantics::exec::concrete::Emulator;
+use truelow_semantics::exec::symbolic::Assembly;
+use truelow_semantics::gcn::reader::Reader;
 
 /// In the tests' folder.
 const PROGRAMS: [&str; 9] = [
@@ -31,6 +32,7 @@ const INSERTIONS: [&str; 32] = [
 
 static GCN: LazyLock<Compiler> = LazyLock::new(|| compiler("gfx600"));
 static X86: LazyLock<Compiler> = LazyLock::new(|| compiler("x86-64-v4"));
+static GCN_READER: LazyLock<Reader> = LazyLock::new(|| Reader::new(truelow_semantics::gpu_definitions(), GCN.target()));
 static NVPTX: LazyLock<Compiler> = LazyLock::new(|| compiler("sm_90"));
 
 fn compiler(target: &str) -> Compiler {
@@ -56,7 +58,7 @@ fn assembly_reader_survives(mut choices: Choices<'_>) -> bool {
     let damage: Vec<u8> = (0..4).flat_map(|_| choices.seed().to_le_bytes()).collect();
     let Some((compiler, function, _)) = any_function(choices) else { return false };
     let Ok(assembly) = compiler.compile_function(&function) else { return false };
-    let text = Assembly::uncommented(&damaged(&mut Choices::new(&damage), &assembly), compiler.target());
+    let text = damaged(&mut Choices::new(&damage), &assembly);
     let read = Assembly::read(&text, compiler.target());
     read.is_ok_and(|read| read.defines("f") && read.run("f", &function, &mut Terms::default()).is_err())
 }
@@ -91,8 +93,8 @@ pub fn readers_survive(data: &[u8]) -> bool {
         NVPTX.compile_module("damaged", &text).map(drop).map_err(|error| error.to_string()),
         X86.compile_module("damaged", &text).map(drop).map_err(|error| error.to_string()),
         Lock::parse(&source).map(drop).map_err(|error| error.to_string()),
-        GCN.read(&text).map(drop),
+        GCN_READER.lines(&text).map(drop),
     ];
-    _ = Module::read(&without_comments(&text));
+    _ = Emulator::built_in(NVPTX.target()).load_ptx(&text);
     outcomes.iter().all(Result::is_err)
 }

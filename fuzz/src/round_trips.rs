@@ -3,13 +3,17 @@
 use crate::Choices;
 use crate::compile::any_function;
 use crate::terms::FORMATS;
+use std::sync::LazyLock;
 use truelow_core::bits::Bits;
 use truelow_core::float;
 use truelow_core::ir::{Shape, read_module};
 use truelow_core::source::Source;
 use truelow_core::types::Type;
 use truelow_lowerings::Target;
-use truelow_lowerings::internal::{Lock, RuleBook};
+use truelow_lowerings::internal::{Lock, Namer, RuleBook, claims_of};
+use truelow_semantics::x86::statement::Readers;
+
+static READERS: LazyLock<Readers> = LazyLock::new(Readers::default);
 
 fn shape(choices: &mut Choices<'_>, depth: u32) -> Shape {
     let count = 1 + choices.below(4) as u64;
@@ -33,19 +37,22 @@ pub fn printed_text_reads_back(data: &[u8]) -> bool {
     assert!(float::is_nan(format, &bits) || float::parse(format, &float::show(format, &bits)) == Some(bits));
 
     let (book, mut lock) = (RuleBook::built_in(), Lock::default());
-    lock.record(&book.rules[choices.below(book.rules.len())], &book.definitions, &choices.pick(&Target::all()));
+    let (rule, chip) = (choices.pick(&book.rules), choices.pick(&Target::all()));
+    lock.record(&rule, &chip, &claims_of(&rule, &chip), &mut Namer::default());
     assert!(Lock::parse(&Source::new("a.lock", lock.to_string())).is_ok_and(|read| read == lock));
 
-    // Compiling reads each instruction back as the one that was meant. On x86 the reader must also find it among all.
+    // Compiling reads each instruction back as the one that was meant. The reader must also find it among all.
     let Some((compiler, function, _)) = any_function(choices) else { return false };
     let Ok(assembly) = compiler.compile_function(&function) else { return false };
-    let lines = assembly.lines().filter_map(|line| line.strip_prefix('\t'));
-    for (line, reader) in
-        lines.filter(|it| it.contains(' ') && !it.starts_with('.')).zip(compiler.x86_instructions().iter().cycle())
-    {
-        let (mut printed, label) = (String::new(), line.split([' ', '+']).find(|word| word.starts_with(".L")));
-        reader.read(line).inspect(|read| read.print(&mut printed, label.unwrap_or_default()));
-        assert_eq!(printed, line);
+    if compiler.target().has("x86") {
+        let reader = READERS.of(compiler.target());
+        let lines = assembly.lines().filter_map(|line| line.strip_prefix('\t'));
+        for line in lines.filter(|it| it.contains(' ') && !it.starts_with(['.', 'j'])) {
+            let printed = |text: &str| reader.read(text).unwrap_or_else(|why| panic!("{text}: {why}")).to_string();
+            let plain = printed(line);
+            assert_eq!(printed(&plain), plain);
+            assert!(plain == line || line.contains('(') || line.contains('$'), "`{line}` is read as `{plain}`");
+        }
     }
     true
 }

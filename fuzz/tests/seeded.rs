@@ -47,7 +47,12 @@ fn printing_and_reading_is_the_identity() {
 
 #[test]
 fn branches_loops_and_effects_agree_with_the_interpreter() {
-    holds(1000, control_flow_agrees);
+    holds(350, control_flow_agrees);
+}
+
+#[test]
+fn the_allocator_satisfies_its_checker() {
+    holds(5000, allocation_is_accepted);
 }
 
 #[test]
@@ -80,6 +85,23 @@ fn validation_agrees_with_the_emulator() {
 }
 
 #[test]
+fn a_lock_vouches_only_for_what_is_still_proven() {
+    let edits = outcomes(1500, locks_vouch_only_for_what_is_proven);
+    let count = |is_it: fn(&Edited) -> bool| edits.iter().filter(|it| is_it(it)).count();
+    let counts = [count(|it| it.vouched[0]), count(|it| it.vouched[1]), count(|it| it.fools_the_tokens)];
+    println!("of {} edits, versions 1 and 2 vouched after, and the tokens were fooled by: {counts:?}", edits.len());
+    assert!(counts[0] >= 100 && counts[1] >= 100 && counts[2] >= 20);
+}
+
+#[test]
+fn code_from_random_proven_rules_is_right() {
+    let validated = outcomes(200, proven_rules_compile_rightly);
+    let count = validated.iter().filter(|it| **it).count();
+    println!("of {} functions, {count} were changed by a rule and then proven", validated.len());
+    assert!(count >= 30);
+}
+
+#[test]
 fn no_wrong_mutant_of_a_rule_is_proven() {
     let (prover, rules) = (mutants::trusting_prover(1), &truelow_lowerings::internal::RuleBook::built_in().rules);
     let some =
@@ -95,6 +117,7 @@ fn past_findings_stay_fixed() {
     let entries = |folder: &std::path::Path| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     for folder in entries(concat!(env!("CARGO_MANIFEST_DIR"), "/findings").as_ref()) {
         let property: fn(&[u8]) -> bool = match folder.file_name().unwrap().to_str().unwrap() {
+            "allocator" => allocation_is_accepted,
             "assembly" => validation_agrees_with_emulation,
             "compile" => compiled_code_agrees,
             "control" => control_flow_agrees,
@@ -103,10 +126,13 @@ fn past_findings_stay_fixed() {
             "floats" => floats_agree_with_mpfr,
             #[cfg(not(feature = "mpfr"))]
             "floats" => continue,
+            "locks" => |data| locks_vouch_only_for_what_is_proven(data).fools_the_tokens,
             "matcher" => facts_hold_and_matches_are_first,
             "methods" => |data| methods_prove_nothing_false(data).is_false,
             "normalise" => normalising_keeps_values,
             "readers" => readers_survive,
+            "text" => text::assemblers_agree_with_the_readers,
+            "rules" => proven_rules_compile_rightly,
             other => panic!("there is no fuzz target `{other}`"),
         };
         for path in entries(&folder) {

@@ -4,10 +4,11 @@ use crate::error::BuildError;
 use std::sync::atomic::{AtomicU64, Ordering};
 use truelow_core::bits::Bits;
 use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
-use truelow_core::function::{self, Block, Origin, Slot, Terminator};
-use truelow_core::ir::{Shape, nvptx_slot};
+use truelow_core::function::{self, Block, Convention, Origin, Parameter, Terminator};
+use truelow_core::ir::Shape;
 use truelow_core::operation::Flags;
 use truelow_core::types::{MAX_INT_WIDTH, Space, Type};
+use truelow_semantics::dialect::ptx_parameter;
 
 /// A function that is ready to compile.
 #[derive(Clone, Debug)]
@@ -25,7 +26,7 @@ pub struct Value {
 /// Builds a function, one operation at a time. Operations have LLVM's meaning and the names that
 /// `truelow list coverage` shows, such as `add`, `icmp.slt`, `fceil` and `amdgcn.ubfe`.
 ///
-/// Kernels, loops and choices compile for NVPTX.
+/// Loops and choices compile for NVPTX and x86, and for GCN where they are uniform. Kernels compile for NVPTX.
 ///
 /// ```
 /// use truelow_lowerings::{Builder, Compiler, Type};
@@ -50,7 +51,7 @@ pub struct Builder {
     name: String,
     is_kernel: bool,
     dag: Dag,
-    parameters: Vec<Slot>,
+    parameters: Vec<Parameter>,
     /// Those that have ended.
     blocks: Vec<Block>,
     /// Memory as the current block has left it, if it has touched it.
@@ -110,7 +111,7 @@ impl Builder {
 
     /// Adds an argument after the others. A pointer is an `I64`.
     pub fn argument(&mut self, ty: Type) -> Result<Value, BuildError> {
-        self.parameters.push(nvptx_slot(Shape::Scalar(value_type(ty)?)));
+        self.parameters.push(ptx_parameter(Shape::Scalar(value_type(ty)?)));
         Ok(self.add(Node { kind: NodeKind::Argument(self.parameters.len() - 1), ty }))
     }
 
@@ -269,7 +270,8 @@ impl Builder {
             ref fields => Shape::Struct { fields: fields.into(), packed: false },
         };
         self.end_block(Terminator::Return(results));
-        let function = function::Function::new(self.name, self.parameters, nvptx_slot(shape), self.dag, self.blocks);
-        Ok(Function(function::Function { convention: self.is_kernel.then(|| "ptx_kernel".to_string()), ..function }))
+        let function = function::Function::new(self.name, self.parameters, ptx_parameter(shape), self.dag, self.blocks);
+        let convention = if self.is_kernel { Convention::kernel("ptx_kernel") } else { Convention::default() };
+        Ok(Function(function::Function { convention, ..function }))
     }
 }

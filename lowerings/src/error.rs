@@ -2,6 +2,7 @@
 
 use truelow_core::ir::Unsupported;
 use truelow_core::source::Diagnostic;
+use truelow_core::types::Type;
 
 /// Why a function was not compiled. There is never a fallback to an unproven sequence.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -47,6 +48,16 @@ impl CompileError {
     pub(crate) fn unsupported(construct: impl Into<String>) -> Self {
         Self::Unsupported { construct: construct.into(), line: None }
     }
+
+    /// Blames `line` for a construct that has no line yet. 0 is no line.
+    pub(crate) fn on_line(self, line: u32) -> Self {
+        match self {
+            Self::Unsupported { construct, line: None } if line > 0 => {
+                Self::Unsupported { construct, line: Some(line) }
+            }
+            other => other,
+        }
+    }
 }
 
 #[doc(hidden)]
@@ -70,10 +81,10 @@ pub enum BuildError {
     NoSuchOperation(String),
     /// A value of this type cannot be an argument or a constant.
     #[error("`{0}` is not an integer or float type that a function can use")]
-    BadType(crate::Type),
+    BadType(Type),
     /// The constant has more bits than its type.
     #[error("{0:#x} does not fit in `{1}`")]
-    TooWide(u128, crate::Type),
+    TooWide(u128, Type),
     /// The value was made by another builder.
     #[error("the value belongs to another function")]
     ForeignValue,
@@ -85,8 +96,8 @@ pub enum BuildError {
     #[non_exhaustive]
     WrongType {
         /// The type that was needed.
-        expected: crate::Type,
+        expected: Type,
         /// The value's type.
-        found: crate::Type,
+        found: Type,
     },
 }

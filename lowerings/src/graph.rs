@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHasher;
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 use std::sync::Arc;
 use truelow_core::dag::{Dag, NodeId, NodeKind};
 use truelow_core::facts::{Facts, Known};
@@ -12,13 +14,15 @@ use truelow_core::rule::Standing;
 
 pub struct Graph {
     pub dag: Dag,
+    /// Where the nodes of each block end. Empty for a graph that is no function.
+    pub block_ends: Vec<usize>,
     pub mode: FloatMode,
     /// What is known of each argument.
     pub arguments: Vec<Facts>,
-    /// How many users each node has. While rewriting this is an estimate, which only `prefer` reads.
+    /// How many users each node has. While rewriting this is an estimate, on which no proof rests.
     pub uses: Vec<u32>,
     /// The arguments that are in scalar registers.
-    pub uniform_arguments: Vec<usize>,
+    pub uniform_arguments: BTreeSet<usize>,
     /// Which operations are selected into scalar registers. Empty until selection, and without uniform arguments.
     pub uniform_operations: Vec<bool>,
     /// On x86, how many lanes each argument has. A value is then uniform if it has one.
@@ -61,8 +65,38 @@ fn remembered_facts<'a>(
 
 impl Graph {
     pub fn new(mode: FloatMode, arguments: Vec<Facts>) -> Self {
-        let (dag, uses, uniform_arguments, uniform_operations, argument_lanes, facts, packed) = Default::default();
-        Self { dag, mode, arguments, uses, uniform_arguments, uniform_operations, argument_lanes, facts, packed }
+        Self {
+            dag: Dag::default(),
+            block_ends: Vec::new(),
+            mode,
+            arguments,
+            uses: Vec::new(),
+            uniform_arguments: BTreeSet::new(),
+            uniform_operations: Vec::new(),
+            argument_lanes: Vec::new(),
+            facts: Vec::new(),
+            packed: Vec::new(),
+        }
+    }
+
+    /// An empty graph with the same arguments, which this one loses.
+    pub fn successor(&mut self) -> Self {
+        Self {
+            dag: Dag::with_capacity(self.dag.count()),
+            uses: Vec::with_capacity(self.dag.count()),
+            uniform_arguments: std::mem::take(&mut self.uniform_arguments),
+            argument_lanes: std::mem::take(&mut self.argument_lanes),
+            ..Self::new(self.mode, std::mem::take(&mut self.arguments))
+        }
+    }
+
+    pub fn end_block(&mut self) {
+        self.block_ends.push(self.dag.count());
+        self.dag.seal();
+    }
+
+    pub fn nodes_of(&self, block: usize) -> Range<usize> {
+        block.checked_sub(1).map_or(0, |before| self.block_ends[before])..self.block_ends[block]
     }
 
     /// Whether the node has several lanes, which it takes from its operands.
@@ -103,6 +137,7 @@ impl Graph {
                 NodeKind::Op { op, flags, args } => {
                     remembered_facts(op, *flags, self.mode, args.iter().map(|arg| &self.facts[arg.index()]))
                 }
+                NodeKind::Link(value) => self.facts[value.index()],
                 _ => Facts::unknown(node.ty.width()),
             });
         }

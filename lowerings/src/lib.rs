@@ -18,34 +18,36 @@
 //! ```
 #![warn(missing_docs)]
 
-mod allocate;
 mod builder;
+#[doc(hidden)]
 mod check;
+#[doc(hidden)]
+mod claim;
 mod compiler;
 mod error;
-mod gcn;
+#[doc(hidden)]
+mod flow;
 #[doc(hidden)]
 mod graph;
-mod import;
 #[doc(hidden)]
 mod lock;
+#[doc(hidden)]
 mod machine;
-mod maker;
 #[doc(hidden)]
 mod matcher;
 mod module;
 #[doc(hidden)]
 mod observer;
-mod ptx;
-mod r600;
-mod registers;
-mod rewrite;
+mod passes;
+mod pipeline;
+#[doc(hidden)]
+mod regalloc;
 #[doc(hidden)]
 mod rulebook;
 mod schedule;
 mod select;
 mod symbol;
-mod x86;
+mod targets;
 
 pub use builder::{Builder, Function, Value};
 pub use compiler::Compiler;
@@ -57,11 +59,20 @@ pub use truelow_semantics::target::{Target, TargetError};
 /// What the `truelow` command needs. Not part of the public interface.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::compiler::check_triple;
+    pub use crate::claim::{Claim, ENCODER_VERSION, Gap, Namer, Premise, claims_of, is_users};
     pub use crate::graph::Graph;
-    pub use crate::lock::{ENCODER_VERSION, Lock};
+    pub use crate::lock::{Lock, Released};
     pub use crate::matcher::{Firing, Match, Matcher};
-    pub use crate::observer::Event;
-    pub use crate::ptx::identifier;
+    pub use crate::module::check_triple;
+    pub use crate::observer::{Event, Pass};
     pub use crate::rulebook::{BUILT_IN_LOCK, RULE_FILES, RuleBook};
+    pub use crate::targets::ptx::identifier;
+
+    /// The allocator and its checker, for fuzzing them on a made-up machine.
+    pub mod allocation {
+        pub use crate::check::{Contents, Held, Semantics, State, Writes, check_allocation, check_schedule};
+        pub use crate::flow::{Edge, Exit};
+        pub use crate::machine::*;
+        pub use crate::regalloc::*;
+    }
 }

@@ -3,6 +3,8 @@
 //! Rules are indexed by their root operation, when that is first met, and each pattern is a flat list of tests. The
 //! operands of an operation that `commutes` are tried in both orders.
 //!
+//! A rule for a store is proven of the final memory only, so it does not match an earlier store that something else uses.
+//!
 //! A rule whose guard starts with `uniform`, as that of each rule for the scalar unit does, is tried only in a graph that
 //! has uniform arguments or lanes. Elsewhere it could match nothing but constants.
 
@@ -57,6 +59,8 @@ struct Candidate {
     /// What the root's first operands must be, and whether the first two may change places.
     tops: [Top; 3],
     commutes: bool,
+    /// The inner stores of a pattern for a store, each with how many nodes of the pattern use it.
+    inner_stores: Vec<(usize, u32)>,
 }
 
 /// The address of a node's operation, or a stand-in. Comparing these rules out most candidates.
@@ -138,7 +142,8 @@ impl Candidate {
         let tops =
             std::array::from_fn(|index| top(index).map_or(Top::ANY, |it| Top::wanted_by(&pattern[it.child].kind)));
         let commutes = firing.instance().root_operation().commutes;
-        Self { firing, tests, swaps, fits, tops, commutes }
+        let inner_stores = firing.instance().inner_stores();
+        Self { firing, tests, swaps, fits, tops, commutes, inner_stores }
     }
 
     fn may_match(&self, [a, b, c]: [Top; 3]) -> bool {
@@ -207,6 +212,13 @@ impl Matcher {
         self.tables(op.position).is_some_and(|tables| tables.contains_key(op))
     }
 
+    /// Whether `op` only narrows an argument's word, or says in which window of memory an address lies.
+    pub fn is_view(&self, op: &Operation, operand: &Node) -> bool {
+        let is_word = matches!(operand.kind, NodeKind::Argument(_)) && operand.ty.width() <= 32;
+        let narrows = op.name == "trunc" && is_word && op.result().width() > 1;
+        op.position < truelow_semantics::gpu_definitions().count() && (narrows || op.name.starts_with("nvptx.from_"))
+    }
+
     /// The intrinsic as one operation, if a rule starts from that.
     pub fn whole<'a>(&self, intrinsic: &'a VectorIntrinsic) -> Option<&'a Arc<Operation>> {
         let tables = self.tables(intrinsic.position)?;
@@ -246,6 +258,9 @@ impl Matcher {
                     break;
                 }
                 let Some(bound) = candidate.bind(graph, root, order, &mut seen) else { continue };
+                if candidate.inner_stores.iter().any(|(store, uses)| graph.standing(bound[*store]).uses > *uses) {
+                    continue;
+                }
                 let (mode, graph) = (graph.mode, RefCell::new(&mut *graph));
                 let facts = |index: usize| graph.borrow_mut().facts(bound[index]);
                 let standing = |index: usize| graph.borrow_mut().standing(bound[index]);

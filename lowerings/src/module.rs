@@ -1,19 +1,24 @@
-//! Compiles a module one function at a time, and joins the texts into a file.
-//!
-//! Libraries define many aliases. On NVPTX and x86, a function whose text repeats an earlier one's under another name
-//! gets a renamed copy of that one's assembly.
+//! Compiles a module one function at a time, and joins the texts into a file with its variables and aliases. Each part
+//! that cannot be written is named.
 
 use crate::compiler::Compiler;
-use crate::error::CompileError;
-use crate::{ptx, symbol, x86};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use truelow_core::function::{Binding, Linkage};
-use truelow_core::ir::{self, Entry, Unread};
-use truelow_core::source::Diagnostic;
+use crate::error::{CompileError, InputError};
+use crate::symbol::Symbol;
+use crate::targets::{ptx, x86};
+use rustc_hash::FxHashSet;
+use std::sync::Arc;
+use truelow_core::function::{Binding, Function, Linkage, Placement};
+use truelow_core::ir::{self, Content, Entry, Part, Unread};
+use truelow_core::source::{Diagnostic, Source, Span};
+use truelow_core::variable::StateSpace;
+use truelow_semantics::target::Target;
 
 /// Clang gives each OpenCL kernel a twin with this prefix, for other kernels to call. Where only a kernel can do what
 /// it does, such as have local variables, the twin is left out.
 const KERNEL_TWIN: &str = "__clang_ocl_kern_imp_";
+
+/// PTX cannot ask for an alignment of code, and gives at least that of an instruction.
+const PTX_CODE_ALIGNMENT: u64 = 16;
 
 /// What became of a whole module.
 #[derive(Clone, Debug)]
@@ -21,7 +26,8 @@ const KERNEL_TWIN: &str = "__clang_ocl_kern_imp_";
 pub struct Module {
     /// One file with every function that compiled.
     pub assembly: String,
-    /// Each function, with its part of that file or why it has none; then each variable that cannot be written.
+    /// Each function, with its part of that file or why it has none; then each other part that cannot be written, such
+    /// as a variable or a constructor.
     pub functions: Vec<Compiled>,
 }
 
@@ -41,12 +47,14 @@ pub struct Compiled {
 pub struct Parts {
     header: String,
     pub functions: Vec<Compiled>,
+    /// The variables and aliases of an ELF file.
+    trailer: String,
 }
 
 impl Parts {
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         let functions = self.functions.iter().flat_map(|function| &function.assembly);
-        [&self.header[..]].into_iter().chain(functions.flat_map(|text| ["\n", text]))
+        [&self.header[..]].into_iter().chain(functions.flat_map(|text| ["\n", text])).chain([&self.trailer[..]])
     }
 
     pub fn joined(self) -> Module {
@@ -54,58 +62,162 @@ impl Parts {
     }
 }
 
-pub fn compile(compiler: &Compiler, module: ir::Module, functions: &[Unread<'_>]) -> Result<Parts, Diagnostic> {
-    let target = compiler.target();
-    let (mut file, mut failures) = (ptx::File::new(target), Vec::new());
-    for variable in module.variables {
-        let (name, line, error) = match variable {
-            Ok(variable) if let Err(error) = file.declare(&variable) => (variable.name.clone(), 1, error),
-            Ok(_) => continue,
-            Err((name, found)) => (name, found.line, found.into()),
-        };
-        failures.push(Compiled { name, line, assembly: Err(error) });
+impl Compiler {
+    /// Compiles each function that the LLVM IR `text` defines, as [`Self::compile`] does. `file_name` is for error
+    /// messages. [`Self::compile_module`] also writes the module's variables and aliases, and names what it cannot write.
+    ///
+    /// ```
+    /// let compiler = truelow_lowerings::Compiler::new("gfx803".parse()?);
+    /// let text = "define i32 @f(i32 %a) {\n %r = xor i32 %a, -1\n ret i32 %r\n}";
+    /// let functions = compiler.compile_ir("f.ll", text)?;
+    /// assert!(functions[0].assembly.clone()?.contains("v_not_b32"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn compile_ir(&self, file_name: &str, text: &str) -> Result<Vec<Compiled>, InputError> {
+        self.read_each(&Source::new(file_name, text), |_, functions| each_function(self, functions, None))
     }
-    let mut functions = each_function(compiler, functions, target.has("nvptx").then_some(&mut file))?;
+
+    /// Compiles the LLVM IR `text` into one file, in which its functions can call each other and share its variables.
+    ///
+    /// ```
+    /// let compiler = truelow_lowerings::Compiler::new("sm_80".parse()?);
+    /// let text = "define void @f() {\n ret void\n}\ndefine ptx_kernel void @k() {\n call void @f()\n ret void\n}";
+    /// let module = compiler.compile_module("k.ll", text)?;
+    /// assert!(module.functions.iter().all(|function| function.assembly.is_ok()));
+    /// assert!(module.assembly.contains(".target sm_80") && module.assembly.contains(".entry k("));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn compile_module(&self, file_name: &str, text: &str) -> Result<Module, InputError> {
+        self.compile_source(&Source::new(file_name, text)).map(Parts::joined)
+    }
+
+    fn read_each<T>(
+        &self,
+        source: &Arc<Source>,
+        consume: impl FnOnce(ir::Module, &[Unread<'_>]) -> Result<T, Diagnostic>,
+    ) -> Result<T, InputError> {
+        let target = self.target();
+        let read = ir::read_each(source, &self.selector.definitions, target.triple(), |module, entries| {
+            check_triple(&module, source, target).map_err(|error| error.0).and_then(|()| consume(module, entries))
+        });
+        read.map_err(InputError)
+    }
+
+    /// Reads a module as this target's compiler does.
+    #[doc(hidden)]
+    pub fn read_ir(&self, source: &Arc<Source>) -> Result<ir::Module, InputError> {
+        self.read_each(source, ir::Module::with_functions)
+    }
+
+    #[doc(hidden)]
+    pub fn compile_source(&self, source: &Arc<Source>) -> Result<Parts, InputError> {
+        self.read_each(source, |module, functions| compile(self, module, functions))
+    }
+}
+
+/// Refuses a module that is for another architecture.
+pub fn check_triple(module: &ir::Module, source: &Arc<Source>, target: &Target) -> Result<(), InputError> {
+    let architecture = target.architecture();
+    if let Some(triple) = module.triple.as_ref().filter(|it| !it.is_empty() && !it.starts_with(architecture)) {
+        let start = source.text.find(&format!("\"{triple}\"")).unwrap_or(0);
+        let message = format!("this module is for `{triple}`, and {} needs an `{architecture}` triple or none", target);
+        return Err(InputError(source.error(Span::from(start..start + 1), message)));
+    }
+    Ok(())
+}
+
+fn compile(compiler: &Compiler, module: ir::Module, functions: &[Unread<'_>]) -> Result<Parts, Diagnostic> {
+    let target = compiler.target();
+    let mut file = target.has("nvptx").then(|| ptx::File::new(target));
+    let (mut trailer, mut failures, mut aliases) = (String::new(), Vec::new(), Vec::new());
+    let mut variables = Vec::new();
+    for Part { name, line, content } in module.parts {
+        let written = match (content, &mut file) {
+            (Err(found), _) => Err(found.into()),
+            (Ok(Content::Variable { variable, .. }), Some(file)) => file.declare(&variable),
+            (Ok(Content::Alias { .. }), Some(_)) => Err(CompileError::unsupported("an alias")),
+            (Ok(Content::Variable { variable, .. }), None) if variable.space == StateSpace::Shared => {
+                Err(CompileError::unsupported("a variable in address space 3"))
+            }
+            (Ok(Content::Variable { variable, visibility, is_common }), None) => {
+                let symbol = Symbol::named(&name, Linkage { binding: variable.binding, visibility });
+                symbol.map(|symbol| trailer.extend(["\n", &symbol.variable(&variable, is_common)]))
+            }
+            (Ok(Content::Alias { target, linkage }), None) => {
+                aliases.push((name, line, target, linkage));
+                continue;
+            }
+        };
+        match written {
+            Ok(()) => variables.push(name),
+            Err(error) => failures.push(Compiled { name, line, assembly: Err(error) }),
+        }
+    }
+    let mut functions = each_function(compiler, functions, file.as_mut())?;
+    if !aliases.is_empty() {
+        // A kernel is also its descriptor, which an alias would lack.
+        let is_plain = |it: &&Compiled| it.assembly.as_ref().is_ok_and(|text| !text.contains("\t.amdhsa_kernel "));
+        let defined: FxHashSet<&String> =
+            functions.iter().filter(is_plain).map(|it| &it.name).chain(&variables).collect();
+        for (name, line, target, linkage) in aliases {
+            match alias(&name, linkage, &target, &defined) {
+                Ok(text) => trailer.extend(["\n", &text]),
+                Err(error) => failures.push(Compiled { name, line, assembly: Err(error) }),
+            }
+        }
+    }
     functions.extend(failures);
-    let header = match target.architecture() {
-        "nvptx64" => format!("// Compiled by truelow for {target}.\n{}", file.preamble()),
-        "x86_64" => format!("# Compiled by truelow for {target}.\n{}", x86::PLAIN_STACK),
-        _ => format!("; Compiled by truelow for {target}.\n"),
+    let header = match file {
+        Some(file) => format!("// Compiled by truelow for {target}.\n{}", file.preamble()),
+        None if target.has("x86") => format!("# Compiled by truelow for {target}.\n{}", x86::notes(&module.flags)),
+        None => format!("; Compiled by truelow for {target}.\n"),
     };
-    Ok(Parts { header, functions })
+    Ok(Parts { header, functions, trailer })
+}
+
+fn alias(name: &str, linkage: Linkage, target: &String, defined: &FxHashSet<&String>) -> Result<String, CompileError> {
+    if !defined.contains(target) {
+        return Err(CompileError::unsupported(format!(
+            "an alias of `@{target}`, which is a kernel or is not written,"
+        )));
+    }
+    Ok(Symbol::named(name, linkage)?.alias(&Symbol::named(target, linkage)?))
+}
+
+/// The text of `function` where it asks to be: a part of the PTX `file`, or else a text of its own.
+fn placed(compiler: &Compiler, function: &Function, file: Option<&mut ptx::File>) -> Result<String, CompileError> {
+    let placement = &function.placement;
+    if let Some(file) = file {
+        if placement.section.is_some() || placement.alignment > PTX_CODE_ALIGNMENT {
+            return Err(CompileError::unsupported("a function's section or alignment in PTX"));
+        }
+        // PTX has no comdats.
+        return compiler.compile_into(function, file);
+    }
+    let text = compiler.compile_function(function)?;
+    if *placement == Placement::default() {
+        return Ok(text);
+    }
+    // A kernel's descriptor stays outside the group, so it must not lose its code to another file's.
+    let has_own_group = placement.has_own_group && !function.is_kernel();
+    Symbol::new(function)?.placed(&text, &Placement { has_own_group, ..placement.clone() })
 }
 
 /// What becomes of each function that a module has code for: a part of the PTX `file`, or else a text of its own.
-pub fn each_function(
+fn each_function(
     compiler: &Compiler,
     functions: &[Unread<'_>],
     mut file: Option<&mut ptx::File>,
 ) -> Result<Vec<Compiled>, Diagnostic> {
-    let copies = compiler.observer.is_none() && (file.is_some() || compiler.target().architecture() == "x86_64");
-    let mut originals: FxHashMap<[&str; 2], (usize, Linkage)> =
-        FxHashMap::with_capacity_and_hasher(if copies { functions.len() } else { 0 }, FxBuildHasher);
     let mut compiled: Vec<Compiled> = Vec::with_capacity(functions.len());
     for unread in functions {
-        let (key, line) = (unread.nameless_text.filter(|_| copies), unread.origin.line);
-        if let Some(&(index, linkage)) = key.and_then(|key| originals.get(&key))
-            && let Compiled { name: original, assembly: Ok(text), .. } = &compiled[index]
-        {
-            let assembly = match &mut file {
-                Some(file) => file.define_copy(text, original, &unread.name, linkage.binding),
-                None => symbol::renamed(text, original, &unread.name, linkage, x86::ALIGNMENT),
-            };
-            compiled.push(Compiled { name: unread.name.to_string(), line, assembly });
-            continue;
-        }
-        let Entry { name, function, .. } = unread.read_to_compile()?;
-        let assembly = match (&function, &mut file) {
-            (Err(found), _) => Err(found.clone().into()),
-            (Ok(function), _) if function.linkage.binding == Binding::Elsewhere => continue,
-            (Ok(function), Some(file)) => ptx::compile(compiler, function, file),
-            (Ok(function), None) => compiler.compile_function(function),
+        let Entry { name, function, origin } = unread.read_to_compile()?;
+        let assembly = match &function {
+            Err(found) => Err(found.clone().into()),
+            Ok(function) if function.linkage.binding == Binding::Elsewhere => continue,
+            Ok(function) => placed(compiler, function, file.as_deref_mut()),
         };
-        originals.extend(key.zip(function.as_ref().ok().map(|function| (compiled.len(), function.linkage))));
-        compiled.push(Compiled { name, line, assembly });
+        compiled.push(Compiled { name, line: origin.line, assembly });
     }
     drop_failed_twins(&mut compiled);
     Ok(compiled)

@@ -1,13 +1,52 @@
-//! What a compiler tells an observer of its work, for drawing graphs and for counting the rules that fire.
+//! What a compiler tells an observer of its work: for drawing graphs, printing and timing passes, and counting the
+//! rules that fire.
 
 use crate::matcher::Match;
 use truelow_core::dag::{Dag, NodeId};
 
-/// A function is one graph, or on NVPTX several. Each is first read and later selected.
-pub enum Event<'a> {
-    Function(&'a str),
-    Read { dag: &'a Dag, roots: &'a [NodeId] },
-    Selected { dag: &'a Dag, roots: &'a [NodeId], matches: &'a [(NodeId, Match<'a>)] },
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pass {
+    Read,
+    Abi,
+    Rewrite,
+    Select,
+    Schedule,
+    Allocate,
+    Check,
+    Emit,
 }
 
-pub type Observer = Box<dyn Fn(&Event<'_>) + Send + Sync>;
+pub enum Event<'a> {
+    Function(&'a str),
+    /// The graph before it is rewritten.
+    Read {
+        dag: &'a Dag,
+        roots: &'a [NodeId],
+    },
+    Selected {
+        dag: &'a Dag,
+        roots: &'a [NodeId],
+        matches: &'a [(NodeId, Match<'a>)],
+    },
+    /// A pass has ended. `print` gives the function as it has left it.
+    Passed {
+        pass: Pass,
+        print: &'a dyn Fn() -> String,
+    },
+}
+
+pub type Observer = std::sync::Arc<dyn Fn(&Event<'_>) + Send + Sync>;
+
+impl Pass {
+    /// In the order in which they run, each with its name.
+    pub const ALL: [(Self, &'static str); 8] = [
+        (Self::Read, "read"),
+        (Self::Abi, "abi"),
+        (Self::Rewrite, "rewrite"),
+        (Self::Select, "select"),
+        (Self::Schedule, "schedule"),
+        (Self::Allocate, "allocate"),
+        (Self::Check, "check"),
+        (Self::Emit, "emit"),
+    ];
+}

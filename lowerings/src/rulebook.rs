@@ -2,6 +2,7 @@
 //!
 //! A book's rule names are unique and its `expand` rules form no cycle.
 
+use crate::claim::Gap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::{Arc, LazyLock};
 use truelow_core::lang::Definitions;
@@ -80,6 +81,8 @@ pub struct RuleBook {
     pub rules: Vec<Arc<Rule>>,
     /// How many rules, at the front, are not built in.
     pub added: usize,
+    /// The claims of those rules that are not known to be proven. Firing one is an error.
+    pub unproven: Vec<Gap>,
 }
 
 impl RuleBook {
@@ -90,17 +93,24 @@ impl RuleBook {
 
     /// The part of the built-in book that `target` needs, which loads sooner.
     pub fn built_in_for(target: &Target) -> &'static Self {
-        static GPU: LazyLock<RuleBook> = LazyLock::new(|| RuleBook::of_folders(gpu_definitions(), |it| it != "x86"));
+        static AMDGPU: LazyLock<RuleBook> =
+            LazyLock::new(|| RuleBook::of_folders(gpu_definitions(), |it| !matches!(it, "ptx" | "x86")));
+        static PTX: LazyLock<RuleBook> =
+            LazyLock::new(|| RuleBook::of_folders(gpu_definitions(), |it| matches!(it, "generic" | "ptx")));
         static X86: LazyLock<RuleBook> =
             LazyLock::new(|| RuleBook::of_folders(definitions(), |it| matches!(it, "generic" | "x86")));
-        if target.has("x86") { &X86 } else { &GPU }
+        match target.architecture() {
+            "x86_64" => &X86,
+            "amdgcn" | "r600" => &AMDGPU,
+            _ => &PTX,
+        }
     }
 
     fn of_folders(definitions: &Definitions, is_wanted: fn(&str) -> bool) -> Self {
         let files = RULE_FILES.iter().filter(|(name, _)| name.split('/').nth(1).is_some_and(is_wanted));
         let mut definitions = definitions.clone();
         let rules = definitions.load_built_in(files.copied()).into_iter().map(Arc::new).collect();
-        Self { definitions, rules, added: 0 }
+        Self { definitions, rules, added: 0, unproven: Vec::new() }
     }
 
     /// A book of exactly these files, not yet validated.
@@ -109,7 +119,7 @@ impl RuleBook {
         for source in sources {
             rules.extend(definitions.load(source)?.into_iter().map(Arc::new));
         }
-        Ok(Self { definitions, rules, added: 0 })
+        Ok(Self { definitions, rules, added: 0, unproven: Vec::new() })
     }
 
     /// This book with the rules of `sources` in front, so that they are tried first. One that has the name of a
@@ -194,4 +204,22 @@ fn expansion_depth<'a>(
     }
     depths.insert(op, deepest);
     Ok(deepest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_targets_part_of_the_book_has_every_rule_that_applies_there() {
+        for target in Target::all().iter().flat_map(Target::variants) {
+            let applicable = |book: &'static RuleBook| -> Vec<&str> {
+                let applies = |instance: &Instance| instance.applies(|feature| target.has(feature));
+                book.rules.iter().filter(|rule| rule.instances().iter().any(applies)).map(|it| &it.name[..]).collect()
+            };
+            let (part, mut whole) = (applicable(RuleBook::built_in_for(&target)), applicable(RuleBook::built_in()));
+            whole.retain(|name| !part.contains(name));
+            assert!(whole.is_empty(), "{target} lacks {whole:?}");
+        }
+    }
 }

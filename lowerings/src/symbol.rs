@@ -1,11 +1,21 @@
-//! A function's symbol, the directives around its code, and its table of constants, for LLVM's assembler.
+//! Symbols for LLVM's assembler and ELF: the directives around a function's code and its table of constants, variables,
+//! and aliases.
 
 use crate::error::CompileError;
-use std::borrow::Cow;
 use std::fmt::Write;
-use truelow_core::function::{Binding, Function, Linkage, Objects, Visibility};
+use truelow_core::function::{Binding, Function, Linkage, Objects, Placement, Visibility};
+use truelow_core::variable::{StateSpace, Variable};
 
 const TABLE_SUFFIX: &str = ".constants";
+const TEXT: &str = "\t.text\n";
+
+/// The starts of the names of sections to which assemblers and linkers give another type than that of code.
+#[rustfmt::skip]
+const NOT_FOR_CODE: [&str; 24] = [
+    ".bss", ".comment", ".ctors", ".data", ".debug", ".dtors", ".dyn", ".eh_frame", ".fini_array", ".gnu", ".got",
+    ".init_array", ".lbss", ".ldata", ".llvm", ".lrodata", ".note", ".preinit_array", ".rel", ".rodata", ".strtab",
+    ".symtab", ".tbss", ".tdata",
+];
 
 pub struct Symbol<'a> {
     linkage: Linkage,
@@ -18,7 +28,7 @@ impl<'a> Symbol<'a> {
         Self::named(&function.name, function.linkage)
     }
 
-    fn named(name: &'a str, linkage: Linkage) -> Result<Self, CompileError> {
+    pub fn named(name: &'a str, linkage: Linkage) -> Result<Self, CompileError> {
         // A leading \01 tells LLVM not to mangle the rest.
         let name = name.strip_prefix('\u{1}').unwrap_or(name);
         if name.is_empty()
@@ -38,14 +48,36 @@ impl<'a> Symbol<'a> {
         [quote, prefix, self.name, suffix, quote].concat()
     }
 
+    /// A label that instructions name. In an operand, GNU as takes `@` for a relocation even between quotes.
+    fn local(&self, suffix: &str) -> String {
+        if !self.name.contains('@') {
+            return self.spelled(".L", suffix);
+        }
+        // No other label starts like this, since no name starts with a dot.
+        let digits: Vec<String> = self.name.bytes().map(|byte| format!("{byte:02x}")).collect();
+        format!(".L.{}{suffix}", digits.concat())
+    }
+
     pub fn table(&self) -> String {
-        self.spelled(".L", TABLE_SUFFIX)
+        self.local(TABLE_SUFFIX)
+    }
+
+    /// The label of a block.
+    pub fn label(&self, number: usize) -> String {
+        self.local(&format!(".b{number}"))
     }
 
     /// The text up to the function's label, which is aligned to 2^`alignment` bytes.
     pub fn opening(&self, alignment: u32) -> String {
         let (name, mut text) = (self.spelled("", ""), String::with_capacity(128 + 4 * self.name.len()));
-        text.push_str("\t.text\n");
+        text.push_str(TEXT);
+        self.write_linkage(&mut text, &name);
+        text.extend(["\t.p2align ", itoa::Buffer::new().format(alignment), "\n"]);
+        text.extend(["\t.type ", &name, ",@function\n", &name, ":\n"]);
+        text
+    }
+
+    fn write_linkage(&self, text: &mut String, name: &str) {
         let binding = match self.linkage.binding {
             Binding::Global => Some("globl"),
             Binding::Weak => Some("weak"),
@@ -56,15 +88,61 @@ impl<'a> Symbol<'a> {
             Visibility::Hidden => Some("hidden"),
             Visibility::Protected => Some("protected"),
         };
-        binding.into_iter().chain(visibility).for_each(|directive| text.extend(["\t.", directive, " ", &name, "\n"]));
-        text.extend(["\t.p2align ", itoa::Buffer::new().format(alignment), "\n"]);
-        text.extend(["\t.type ", &name, ",@function\n", &name, ":\n"]);
+        binding.into_iter().chain(visibility).for_each(|directive| text.extend(["\t.", directive, " ", name, "\n"]));
+    }
+
+    /// The function's `text` in the section, the group and with the alignment that it asks for.
+    pub fn placed(&self, text: &str, placement: &Placement) -> Result<String, CompileError> {
+        let rest = text.strip_prefix(TEXT).expect("a function starts with its opening");
+        let section = match &placement.section {
+            Some(section) if !section.is_empty() => Some(code_section(section)?),
+            _ => None,
+        };
+        let mut placed = match section {
+            _ if placement.has_own_group => {
+                let section = section.unwrap_or_else(|| self.spelled(".text.", ""));
+                format!("\t.section {section},\"axG\",@progbits,{},comdat\n", self.spelled("", ""))
+            }
+            Some(section) => format!("\t.section {section},\"ax\",@progbits\n"),
+            None => TEXT.to_string(),
+        };
+        if placement.alignment > 1 {
+            _ = writeln!(placed, "\t.p2align {}", placement.alignment.trailing_zeros());
+        }
+        Ok(placed + rest)
+    }
+
+    /// The definition of a variable that holds no address.
+    pub fn variable(&self, variable: &Variable, is_common: bool) -> String {
+        let (name, mut text) = (self.spelled("", ""), String::new());
+        let (size, alignment) = (variable.area.size, variable.area.alignment);
+        if is_common {
+            Self { linkage: Linkage { binding: Binding::Local, ..self.linkage }, ..*self }
+                .write_linkage(&mut text, &name);
+            _ = writeln!(text, "\t.type {name},@object\n\t.comm {name}, {}, {alignment}", size.max(1));
+            return text;
+        }
+        let is_read_only = variable.is_constant || variable.space == StateSpace::Const;
+        let writable = if variable.bytes.is_empty() { ".bss" } else { ".data" };
+        _ = writeln!(text, "\t.section {}", if is_read_only { ".rodata" } else { writable });
+        self.write_linkage(&mut text, &name);
+        _ = writeln!(text, "\t.balign {alignment}\n\t.type {name},@object\n{name}:");
+        write_bytes(&mut text, &variable.bytes);
+        // An empty object still has an address of its own.
+        let zeros = size.max(1) - variable.bytes.len() as u64;
+        if zeros > 0 {
+            _ = writeln!(text, "\t.zero {zeros}");
+        }
+        _ = writeln!(text, "\t.size {name}, {size}");
         text
     }
 
-    fn size(&self) -> String {
-        let name = self.spelled("", "");
-        ["\t.size ", &name, ", .-", &name, "\n"].concat()
+    /// This name for the symbol `target`, from which it takes its type and size.
+    pub fn alias(&self, target: &Symbol<'_>) -> String {
+        let (name, mut text) = (self.spelled("", ""), String::new());
+        self.write_linkage(&mut text, &name);
+        _ = writeln!(text, "\t.set {name}, {}", target.spelled("", ""));
+        text
     }
 
     /// Appends what follows the code.
@@ -74,35 +152,34 @@ impl<'a> Symbol<'a> {
 
     /// The same with other constants than the function's own.
     pub fn close_with(&self, text: &mut String, constants: &[u8], alignment: u64) {
-        text.push_str(&self.size());
+        let name = self.spelled("", "");
+        text.extend(["\t.size ", &name, ", .-", &name, "\n"]);
         if !constants.is_empty() {
             _ = writeln!(text, "\t.section .rodata\n\t.balign {alignment}\n{}:", self.table());
-            for row in constants.chunks(16) {
-                for (index, byte) in row.iter().enumerate() {
-                    text.extend([if index == 0 { "\t.byte " } else { ", " }, itoa::Buffer::new().format(*byte)]);
-                }
-                text.push('\n');
-            }
+            write_bytes(text, constants);
         }
     }
 }
 
-/// The `text` of the function `original` as that of a function named `name`. Its code must refer to no symbol but its
-/// table.
-pub fn renamed(
-    text: &str,
-    original: &str,
-    name: &str,
-    linkage: Linkage,
-    alignment: u32,
-) -> Result<String, CompileError> {
-    let (old, new) = (Symbol::named(original, linkage)?, Symbol::named(name, linkage)?);
-    let rest = text.strip_prefix(&old.opening(alignment)).expect("a function starts with its opening");
-    let end = memchr::memmem::rfind(rest.as_bytes(), b"\t.size ").expect("a function's code ends in its size");
-    let relabelled = |part| match str::contains(part, TABLE_SUFFIX) {
-        true => Cow::Owned(part.replace(&old.table(), &new.table())),
-        false => part.into(),
-    };
-    let (code, table) = (relabelled(&rest[..end]), relabelled(&rest[end + old.size().len()..]));
-    Ok([&new.opening(alignment)[..], &code, &new.size(), &table].concat())
+fn write_bytes(text: &mut String, bytes: &[u8]) {
+    for row in bytes.chunks(16) {
+        for (index, byte) in row.iter().enumerate() {
+            text.extend([if index == 0 { "\t.byte " } else { ", " }, itoa::Buffer::new().format(*byte)]);
+        }
+        text.push('\n');
+    }
+}
+
+/// The name of a section for code, as the assembler spells it.
+fn code_section(name: &str) -> Result<String, CompileError> {
+    let is_spellable = name.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte));
+    if !is_spellable || NOT_FOR_CODE.iter().any(|start| name.starts_with(start)) {
+        return Err(CompileError::unsupported(format!("code in the section {name:?}")));
+    }
+    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(&byte));
+    Ok(if is_plain && !name.starts_with(|c: char| c.is_ascii_digit()) {
+        name.to_string()
+    } else {
+        format!("\"{name}\"")
+    })
 }

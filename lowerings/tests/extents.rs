@@ -16,7 +16,7 @@ fn brackets_in_comments_strings_and_metadata_end_nothing() {
         ("", "", 3),
         ("; {} \" !\n", "; }\r", 4),
         ("/* {} ; */", "/* } \" \n*/", 4),
-        ("\"key\"=\"{};\"", "%\"}\" = add i32 1, 1", 3),
+        ("\"inline-remark\"=\"{};\"", "%\"}\" = add i32 1, 1", 3),
         ("!prof !0", "", 3),
         ("!prof !{}", "", 3),
     ] {

@@ -1,10 +1,10 @@
 //! Only proven rules run: `proofs.lock` must vouch for every built-in rule. These tests need no solver.
 
-use std::sync::Arc;
-use truelow_core::rule::Head;
+use std::sync::{Arc, LazyLock};
+use truelow_core::rule::{Head, Rule};
 use truelow_core::source::Source;
 use truelow_lowerings::Target;
-use truelow_lowerings::internal::{BUILT_IN_LOCK, Lock, RULE_FILES, RuleBook};
+use truelow_lowerings::internal::{BUILT_IN_LOCK, Lock, Namer, RULE_FILES, Released, RuleBook, claims_of};
 
 /// The built-in book, with one edit to its files.
 fn edited(from: &str, to: &str) -> RuleBook {
@@ -20,20 +20,33 @@ fn lock() -> Lock {
     Lock::parse(&Source::new("proofs.lock", BUILT_IN_LOCK)).unwrap()
 }
 
+/// The rules of `book` for which `lock` does not vouch on each of `chips`.
+fn unlocked<'a>(book: &'a RuleBook, lock: &Lock, chips: &[Target]) -> Vec<&'a str> {
+    let mut namer = Namer::default();
+    let is_unlocked = |rule: &&Arc<Rule>| chips.iter().any(|chip| lock.objection(rule, chip, &mut namer).is_some());
+    book.rules.iter().filter(is_unlocked).map(|rule| &rule.name[..]).collect()
+}
+
+/// The rules of `book` that a lock of the built-in book would not vouch for, on the oldest chip of each family.
 fn stale(book: &RuleBook) -> Vec<&str> {
-    let (lock, targets) = (lock(), Target::all().iter().flat_map(Target::variants).collect::<Vec<_>>());
-    let rules = book
-        .rules
-        .iter()
-        .filter(|rule| targets.iter().any(|target| lock.objection(rule, &book.definitions, target).is_some()));
-    rules.map(|rule| &rule.name[..]).collect()
+    static FRESH: LazyLock<(Lock, [Target; 4])> = LazyLock::new(|| {
+        let chips = ["gfx600", "cypress", "sm_70", "x86-64-v2"].map(|name| name.parse().unwrap());
+        let (mut lock, mut namer) = (Lock::default(), Namer::default());
+        for rule in &RuleBook::built_in().rules {
+            for chip in &chips {
+                lock.record(rule, chip, &claims_of(rule, chip), &mut namer);
+            }
+        }
+        (lock, chips)
+    });
+    unlocked(book, &FRESH.0, &FRESH.1)
 }
 
 #[test]
 fn every_built_in_rule_is_locked() {
     let book = RuleBook::built_in();
     let advice = "prove them again: in lowerings/, run `cargo run --release -p truelow -- verify --write-lock`";
-    assert_eq!(stale(book), [""; 0], "{advice}");
+    assert_eq!(unlocked(book, &lock(), &Target::all()), [""; 0], "{advice}");
     assert_eq!(lock().names().count(), book.rules.len(), "{advice}");
 }
 
@@ -66,7 +79,7 @@ fn reading_on_demand_gives_what_reading_at_once_does() {
             assert!(lazy.heads.iter().any(covers), "{}", lazy.name);
         }
     }
-    for (name, text) in truelow_semantics::FOREIGN_FILES {
+    for (name, text) in truelow_semantics::EXECUTOR_FILES {
         eager.definitions.load(&Source::new(*name, *text)).unwrap();
     }
 }
@@ -94,4 +107,36 @@ fn editing_a_bound_or_a_helper_reaches_the_rules_behind_it() {
 #[test]
 fn comments_and_line_ends_do_not_count() {
     assert_eq!(stale(&edited("\n", " // é\r\n")), [""; 0]);
+}
+
+#[test]
+fn a_new_encoding_or_generation_of_an_instruction_does_not_count() {
+    let gained = edited("-> b32 on gcn as vop3\n", "-> b32 on gcn as vop3(\"renamed\") on si as vop3\n");
+    assert_eq!(stale(&gained), [""; 0]);
+}
+
+#[test]
+fn the_names_and_positions_of_definitions_do_not_count() {
+    let moved = edited("fn least_signed(x: T)", "fn first_of_all(x) = x\nfn least_signed(x: T)");
+    let (mut namer, built_in) = (Namer::default(), RuleBook::built_in());
+    for book in [moved, edited("is_power_of_two", "has_one_bit")] {
+        for (rule, original) in book.rules.iter().zip(&built_in.rules) {
+            assert_eq!(namer.rule(rule), namer.rule(original), "{}", rule.name);
+        }
+    }
+}
+
+/// It is read on demand, so a fault in it would otherwise show only when some user's lock needs that item.
+#[test]
+fn the_copy_of_the_released_definitions_is_unedited_and_still_loads() {
+    let text = include_str!("../released/definitions.tl");
+    assert_eq!(&blake3::hash(text.as_bytes()).to_hex()[..16], "a1067e7825caf73c");
+    let mut eager = truelow_semantics::empty_definitions();
+    // An empty line stands between the files that were joined.
+    for file in text.split("\n\n") {
+        let source = Source::new("definitions.tl", file);
+        eager.load(&source).unwrap_or_else(|error| panic!("{error}"));
+        eager.check_operations(&source).unwrap_or_else(|error| panic!("{error}"));
+    }
+    assert_eq!(eager.count(), Released::definitions().count());
 }

@@ -50,11 +50,35 @@ fn with_any_nan(r: T, a, b, c) =
         || any_nan_payload() && bits(n)[T.fraction_bits - 1]
     with_nan(r, if is_nan(n) && (is_quiet || copies(n, a) || copies(n, b) || copies(n, c)) then n else nan)
 
+fn flushes_both(T) = flushes_input(T) && flushes_output(T)
+fn flushes_either(T) = flushes_input(T) || flushes_output(T)
+
 fn flushed(x, loses_sign) = if loses_sign && is_subnormal(x) then 0.0 else flush(x)
 
 /// An operand as arithmetic sees it, and a result where the mode flushes it.
 fn input(x: T) = if flushes_input(T) then flushed(x, input_loses_sign(T)) else x
 fn output(r: T) = if flushes_output(T) then flushed(r, output_loses_sign(T)) else r
+
+/// A result below the least normal number can round up to it. Chips differ on whether they still flush it, so this is
+/// `r` or, for such a result, zero. `truncated` is the same result rounded toward zero.
+fn tiny_output(r: T, truncated) =
+    if flushes_output(T) && is_subnormal(truncated) && any(i1) then output(truncated) else r
+
+/// The same where flushing does not depend on the mode.
+fn tiny_flushed(r, truncated) = if is_subnormal(truncated) && any(i1) then flush(truncated) else r
+
+/// The operations that can round such a result up. A sum, a root and a remainder cannot.
+fn tiny_{NAME}(a, b) for NAME in product, quotient = tiny_output(NAME(a, b), NAME[toward_zero](a, b))
+fn tiny_fused(a, b, c) = tiny_output(fused(a, b, c), fused[toward_zero](a, b, c))
+
+fn tiny_convert(a: T, R) =
+    if R.bits < T.bits then tiny_output(convert(a, R), convert[toward_zero](a, R)) else convert(a, R)
+
+/// Scaling rounds up to the least normal number only from a significand of all ones.
+fn tiny_scale(a: T, exponent) =
+    let r = scale(a, exponent)
+    let is_rounded_up = payload(a) == -1 && bits(magnitude(r)) == 1 << T.fraction_bits
+    tiny_output(r, if is_rounded_up then float(bits(r) - 1, T) else r)
 
 /// The lesser and the greater of two numbers, with -0 below +0.
 fn lesser(a, b) = if a < b || a == b && sign_bit(a) then a else b

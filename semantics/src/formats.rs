@@ -2,8 +2,8 @@
 
 use crate::{gcn, ptx, r600, x86};
 use truelow_core::operation::Operation;
-use truelow_core::spelling::{Format, Role, X86_ENCODINGS, signature};
-use truelow_core::types::Type;
+use truelow_core::spelling::{Bank, Format, Role};
+use truelow_core::types::{Space, Type};
 
 /// What takes no room of its own in the code.
 const PARTS: [(&str, Role); 7] = [
@@ -35,11 +35,30 @@ pub fn lookup(name: &str, op: &Operation) -> Result<Format, String> {
         let mut names: Vec<&str> =
             gcn::format::names().chain(r600::format::names()).chain(ptx::format::names()).collect();
         names.extend(PARTS.map(|(name, _)| name));
-        names.extend(X86_ENCODINGS);
+        names.extend(x86::format::ENCODINGS);
         names.dedup();
         match names.contains(&name) {
             true => format!("this format cannot hold the operands of `{op}`"),
             false => format!("unknown format; there are {}", names.join(", ")),
         }
     })
+}
+
+/// An instruction's `results=operands`, with a letter for each: Vector, Scalar, Immediate, Mask, condition Code,
+/// Z for M0, Private, Local or Global memory, and X for what only x86 has.
+fn signature(op: &Operation) -> String {
+    let letter = |ty: Type, bank: Bank| match (ty, bank) {
+        (Type::Mask, _) => 'M',
+        (Type::Scc, _) => 'C',
+        (Type::Memory(Space::Private), _) => 'P',
+        (Type::Memory(Space::Local), _) => 'L',
+        (Type::Memory(_), _) => 'G',
+        (_, Bank::Vector) => 'V',
+        (_, Bank::Scalar) => 'S',
+        (_, Bank::M0) => 'Z',
+        (_, Bank::Immediate) if ty == Type::I32 => 'I',
+        _ => 'X',
+    };
+    let operands = op.parameters.iter().map(|parameter| letter(parameter.ty, parameter.bank));
+    op.results.iter().map(|ty| letter(*ty, op.result_bank())).chain(['=']).chain(operands).collect()
 }

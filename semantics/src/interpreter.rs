@@ -39,6 +39,8 @@ pub struct Execution<V> {
     /// The final contents of each address space that the function touches.
     pub memories: Vec<Memory<V>>,
     pub accesses: Vec<Access<V>>,
+    /// For a machine whose reads fault only by page: how many bits an offset into a page has. Otherwise 0.
+    pub page_bits: u32,
     has_poison_in_memory: bool,
 }
 
@@ -62,7 +64,11 @@ impl<V: Clone> Execution<V> {
         accesses: Vec<Access<V>>,
     ) -> Self {
         let (values, reached, undefined) = (Vec::new(), Vec::new(), vec![(Culprit::Terminator(0), undefined)]);
-        Self { values, reached, undefined, results, memories, accesses, has_poison_in_memory: false }
+        Self { values, reached, undefined, results, memories, accesses, page_bits: 0, has_poison_in_memory: false }
+    }
+
+    pub fn with_pages(self, page_bits: u32) -> Self {
+        Self { page_bits, ..self }
     }
 
     pub fn is_undefined<D: Domain<Value = V>>(&self, domain: &mut D) -> V {
@@ -92,7 +98,8 @@ pub fn execute<D: Domain>(
     let poison = |domain: &mut D, ty: Type| Scalar { bits: domain.number(ty.width(), 0), poison: yes.clone() };
     let results = function.result.shape.elements().into_iter().map(|ty| poison(domain, ty)).collect();
     let (values, reached, undefined, memories, accesses) = Default::default();
-    let mut run = Execution { values, reached, undefined, results, memories, accesses, has_poison_in_memory };
+    let mut run =
+        Execution { values, reached, undefined, results, memories, accesses, page_bits: 0, has_poison_in_memory };
     // For each block, each predecessor with the condition under which control comes from it.
     let mut edges: Vec<Vec<(usize, D::Value)>> = vec![Vec::new(); function.blocks.len()];
     let mut nodes = function.dag.iter();
@@ -108,7 +115,9 @@ pub fn execute<D: Domain>(
                 }
                 (NodeKind::EntryMemory, Type::Memory(space)) => Value::Memory(run.memory(space)),
                 (NodeKind::Poison | NodeKind::EntryMemory, ty) => Value::Scalar(poison(domain, ty)),
-                (NodeKind::Symbol(_) | NodeKind::Outcome(_), _) => unreachable!("the function is one graph"),
+                (NodeKind::Symbol(_) | NodeKind::Outcome(_) | NodeKind::Link(_), _) => {
+                    unreachable!("the function is one graph")
+                }
                 (NodeKind::Phi(incoming), _) => {
                     let mut merged = run.scalar(incoming[0].1).clone();
                     for (from, value) in &incoming[1..] {

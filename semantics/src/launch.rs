@@ -3,7 +3,7 @@
 //! The interpreter and the emulator take ids, base addresses and initial bytes from one [`Concrete`] world, so that
 //! they agree on them.
 
-use crate::frame::{Carrier, Frame, Location, Packing, Passing, Place};
+use crate::call_layout::{CallLayout, Carrier, Location, Packing, Passing, Place};
 use crate::gcn::convention::{IMPLICIT_ARGUMENTS, LANE_BITS, WORK_ITEM_IDS};
 use crate::interpreter::initial_memory;
 use truelow_core::bits::{Bits, low_mask};
@@ -47,7 +47,7 @@ pub fn stack(world: &mut Concrete) -> std::ops::Range<u128> {
 /// Tells which addresses of `space` still matter once `function` has returned.
 pub fn outliving(world: &mut Concrete, function: &Function, space: Space) -> impl Fn(&Bits) -> bool + use<> {
     let (stack, is_kernel) = (stack(world), function.is_kernel());
-    let has_flat_stack = space == Space::Flat && function.objects.private.size > 0 && function.nvptx.symbols.is_empty();
+    let has_flat_stack = space == Space::Flat && function.objects.private.size > 0 && function.symbols.is_empty();
     move |address| match space {
         Space::Private => !is_kernel && !stack.contains(&address.low()),
         _ => !has_flat_stack || !stack.contains(&address.low()),
@@ -64,7 +64,7 @@ pub fn fill(world: &mut Concrete, space: Space, address: u64, bytes: &[u8]) {
 }
 
 /// Puts a function's constants into memory, and describes a launch of one work-group of `work_items` in a row.
-pub fn prepare(world: &mut Concrete, function: &Function, frame: Option<&Frame>, work_items: u32) {
+pub fn prepare(world: &mut Concrete, function: &Function, layout: Option<&CallLayout>, work_items: u32) {
     let table = special(world, "table_base");
     [Space::Global, Space::Global32, Space::Flat]
         .into_iter()
@@ -72,7 +72,7 @@ pub fn prepare(world: &mut Concrete, function: &Function, frame: Option<&Frame>,
     if !function.dag.nodes().iter().filter_map(|node| node.operation()).any(|op| op.parameters.is_empty()) {
         return;
     }
-    for given in frame.iter().flat_map(|frame| &frame.specials).filter(|_| function.is_kernel()) {
+    for given in layout.iter().flat_map(|layout| &layout.specials).filter(|_| function.is_kernel()) {
         match given.name {
             "private_base" => set_special(world, given.name, given.addend),
             IMPLICIT_ARGUMENTS => {
@@ -149,7 +149,7 @@ impl Location {
     }
 }
 
-impl Frame {
+impl CallLayout {
     /// The address in private memory that the stack pointer stands for.
     pub fn stack_start(&self, world: &mut Concrete) -> u32 {
         let addend = self.specials.iter().find(|given| given.name == "private_base").map_or(0, |given| given.addend);

@@ -1,27 +1,33 @@
 //! What operations and instructions mean: the built-in definitions, the targets, the interpreter of functions, and
-//! each family's formats, assembly and conventions, with the emulator.
+//! each family's formats, assembly and conventions, with the drivers that run them.
 //!
 //! This crate is a part of truelow's implementation and has no public interface of its own.
 //! Programs use `truelow-lowerings`.
 #![doc(hidden)]
 
-pub mod emulator;
+pub mod call_layout;
+pub mod code;
+pub mod dialect;
+pub mod evaluator;
 pub mod evidence;
-pub mod foreign;
+pub mod exec;
 mod formats;
-pub mod frame;
 pub mod gcn;
 pub mod grid;
 pub mod instruction;
 pub mod interpreter;
 pub mod launch;
+mod listing;
+mod modes;
 pub mod ptx;
 pub mod r600;
+mod subtarget;
 pub mod target;
 pub mod x86;
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use truelow_core::lang::Definitions;
+use truelow_core::operation::Operation;
 
 /// Embeds files of a crate's folder as `(name, text)` pairs.
 #[macro_export]
@@ -60,6 +66,7 @@ pub const FILES: &[(&str, &str)] = embed!("definitions":
     "r600/memory.tl",
     "ptx/integer.tl",
     "ptx/bits.tl",
+    "ptx/short.tl",
     "ptx/float.tl",
     "ptx/half.tl",
     "ptx/conversion.tl",
@@ -84,6 +91,7 @@ pub const X86_FILES: &[(&str, &str)] = embed!("definitions":
     "x86/xop.tl",
     "x86/nodes.tl",
     "x86/instructions/general.tl",
+    "x86/instructions/flags.tl",
     "x86/instructions/moves.tl",
     "x86/instructions/shuffles.tl",
     "x86/instructions/integer.tl",
@@ -94,12 +102,12 @@ pub const X86_FILES: &[(&str, &str)] = embed!("definitions":
     "x86/instructions/xop.tl",
 );
 
-/// Those that follow both, for the instructions that only other compilers write.
-pub const FOREIGN_FILES: &[(&str, &str)] = embed!("definitions": "foreign/gcn.tl", "foreign/ptx.tl", "foreign/x86.tl");
+/// Those that follow both for running machine code. No rule can use them.
+pub const EXECUTOR_FILES: &[(&str, &str)] = embed!("definitions": "gcn/executor.tl");
 
 /// A set with no definitions yet.
 pub fn empty_definitions() -> Definitions {
-    Definitions::new(target::FEATURES, formats::lookup)
+    Definitions::new(&dialect::LANGUAGE, &dialect::VOCABULARY)
 }
 
 fn extended(mut definitions: Definitions, files: &[(&'static str, &'static str)]) -> Definitions {
@@ -119,8 +127,13 @@ pub fn definitions() -> &'static Definitions {
     &ALL
 }
 
-/// The built-in definitions, with those for reading other compilers' assembly.
-pub fn foreign_definitions() -> &'static Definitions {
-    static FOREIGN: LazyLock<Definitions> = LazyLock::new(|| extended(definitions().clone(), FOREIGN_FILES));
-    &FOREIGN
+/// The built-in definitions, with those for running machine code.
+pub fn executor_definitions() -> &'static Definitions {
+    static ALL: LazyLock<Definitions> = LazyLock::new(|| extended(definitions().clone(), EXECUTOR_FILES));
+    &ALL
+}
+
+/// Whether `op` is one of the built-in instructions, rather than a user's.
+pub fn is_built_in(op: &Arc<Operation>) -> bool {
+    definitions().instruction(&op.name).is_some_and(|it| Arc::ptr_eq(&it, op))
 }

@@ -1,11 +1,10 @@
-//! The targets, as data: names, features and float modes.
+//! The targets, as data: names and features.
 
 use crate::x86::features::{BASELINE, EXTENSIONS, PACKED, switch};
 use crate::x86::form::each_form;
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
-use truelow_core::mode::{Denormals, FloatMode};
 use truelow_core::operation::Operation;
 use truelow_core::rule::Instance;
 
@@ -20,6 +19,9 @@ pub const FEATURES: &[&str] = &[
 
 /// The features that `--features` may switch on a GPU. The others say which chip it is.
 const OPTIONAL_FEATURES: &[&str] = &["f64_rounding", "mul24"];
+
+/// The extensions of x86 that decide which widths an instruction has.
+const WIDTHS: [&str; 4] = ["avx", "avx2", "avx512f", "avx512vl"];
 
 struct Generation {
     name: &'static str,
@@ -185,16 +187,6 @@ impl Target {
         self.triple().split_once('-').map_or("", |(architecture, _)| architecture)
     }
 
-    /// The mode in which a function that asks for `wanted` runs. R600 has only one, and only GCN has its two bits.
-    pub fn mode_for(&self, wanted: FloatMode) -> FloatMode {
-        match self.features[0] {
-            "r600" => self.modes()[0],
-            "nvptx" => FloatMode { ieee: true, clamp: true, any_nan_payload: true, ..wanted },
-            "x86" => FloatMode { ieee: true, clamp: true, ..wanted },
-            _ => wanted,
-        }
-    }
-
     /// This target as rules see it for a value of one lane, and for one of several.
     pub fn sides(&self) -> [Self; 2] {
         [self.clone(), self.clone().switched(PACKED, self.has("x86"))]
@@ -206,11 +198,48 @@ impl Target {
         // Some of x86's instructions lack a width that the target can encode.
         let is_encoded = |op: &Arc<Operation>| each_form(op.repeats.as_ref().unwrap_or(op), self).next().is_some();
         (instance.applies(has) || self.has("x86") && instance.applies(|feature| feature == PACKED || has(feature)))
-            && instance.operations().filter(|op| op.is_x86_instruction()).all(is_encoded)
+            && instance.operations().filter(|op| op.is_lane_instruction()).all(is_encoded)
     }
 
-    /// This x86 chip with the fewest extensions that admit the instance, if any do.
+    /// This chip with features under which the instance can fire: on a GPU each such choice, and on x86 one.
+    pub fn hosts(&self, instance: &Instance) -> Vec<Self> {
+        if self.has("x86") {
+            return self.fitted_to(instance).into_iter().collect();
+        }
+        self.variants().into_iter().filter(|variant| variant.admits(instance)).collect()
+    }
+
+    /// This x86 chip with few extensions that admit the instance, if any do.
     pub fn fitted_to(&self, instance: &Instance) -> Option<Self> {
+        let is_switched = |name: &str| name == PACKED || EXTENSIONS.iter().any(|(known, _)| *known == name);
+        if instance.on.0.iter().any(|(name, is_wanted)| !is_switched(name) && self.has(name) != *is_wanted) {
+            return None;
+        }
+        let search = || self.choices_for(instance).into_iter().find(|it| it.admits(instance));
+        self.fitted_from_above(instance).or_else(search)
+    }
+
+    /// This x86 chip with every choice of the extensions that can decide whether it admits the instance.
+    fn choices_for(&self, instance: &Instance) -> Vec<Self> {
+        let spellings = instance.operations().flat_map(|op| &op.spellings);
+        let tests = spellings.map(|spelling| &spelling.on).chain([&instance.on]);
+        let named: Vec<&str> = tests.flat_map(|test| &test.0).map(|(name, _)| &name[..]).chain(WIDTHS).collect();
+        let mut choices = vec![EXTENSIONS.iter().fold(self.clone(), |target, (name, _)| target.switched(name, false))];
+        for (name, _) in EXTENSIONS.iter().filter(|(name, _)| named.contains(name)) {
+            for index in 0..choices.len() {
+                let mut choice = choices[index].clone().switched(name, true);
+                choice.features[1..].sort_unstable();
+                if !choices.contains(&choice) {
+                    choices.push(choice);
+                }
+            }
+        }
+        choices
+    }
+
+    /// Starts from every extension that the rule does not refuse, and takes away what it can. This misses an instance
+    /// whose instructions refuse one.
+    pub fn fitted_from_above(&self, instance: &Instance) -> Option<Self> {
         let all = EXTENSIONS.iter().fold(self.clone(), |target, (name, _)| target.switched(name, true));
         let refused = instance.on.0.iter().filter(|(_, is_wanted)| !is_wanted);
         let most = refused.fold(all, |target, (name, _)| target.switched(name, false));
@@ -236,32 +265,6 @@ impl Target {
                 variants.iter().cloned().chain(variants.iter().map(without)).collect()
             },
         )
-    }
-
-    /// The modes in which functions are compiled, and so those in which rules are proven. The default is first.
-    pub fn modes(&self) -> Vec<FloatMode> {
-        if self.has("x86") {
-            return vec![FloatMode::IEEE];
-        }
-        if self.has("r600") {
-            return vec![FloatMode { single: Denormals::FLUSHED, ..FloatMode::IEEE }];
-        }
-        let denormals = |is_flushed| if is_flushed { Denormals::FLUSHED } else { Denormals::KEPT };
-        if self.has("nvptx") {
-            let mode = |is_flushed| self.mode_for(FloatMode { single: denormals(is_flushed), ..FloatMode::IEEE });
-            return [false, true].map(mode).into();
-        }
-        let mode = |bits: u8| {
-            let [single, other, no_ieee, no_clamp] = [1, 2, 4, 8].map(|bit| bits & bit != 0);
-            FloatMode {
-                single: denormals(single),
-                other: denormals(other),
-                ieee: !no_ieee,
-                clamp: !no_clamp,
-                ..FloatMode::IEEE
-            }
-        };
-        (0..16).map(mode).collect()
     }
 }
 

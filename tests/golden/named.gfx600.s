@@ -140,12 +140,11 @@ udivrem:
 	v_cmp_ge_u32_e32 vcc, v0, v1                             ; icmp
 	v_addc_u32_e64 v2, s[4:5], v2, 0, vcc                    ; add_of_truth_value
 	v_sub_i32_e64 v3, s[4:5], v0, v1                         ; add
-	v_cndmask_b32_e32 v0, v0, v3, vcc                        ; select_word
-	v_cmp_ge_u32_e32 vcc, v0, v1                             ; icmp
-	v_addc_u32_e64 v2, s[4:5], v2, 0, vcc                    ; add_of_truth_value
-	v_sub_i32_e64 v1, s[4:5], v0, v1                         ; add
-	v_cndmask_b32_e32 v1, v0, v1, vcc                        ; select_word
-	v_mov_b32_e32 v0, v2
+	v_cndmask_b32_e32 v3, v0, v3, vcc                        ; select_word
+	v_cmp_ge_u32_e32 vcc, v3, v1                             ; icmp
+	v_addc_u32_e64 v0, s[4:5], v2, 0, vcc                    ; add_of_truth_value
+	v_sub_i32_e64 v1, s[4:5], v3, v1                         ; add
+	v_cndmask_b32_e32 v1, v3, v1, vcc                        ; select_word
 	s_setpc_b64 s[30:31]
 	.size udivrem, .-udivrem
 

@@ -69,3 +69,36 @@ select negation_keeps_nan_value on nvptx
 
 select approximate_quotient_value on nvptx
     fdiv(a: f32, b) => ptx.div_approx_f32(a, b)
+
+select tiny_product_is_kept_value on nvptx
+    fabs[f32](#C) if C == 0x1p-126 => ptx.mul_rn_ftz_f32(C, 0x1.fffffep-1)
+    try C = 0x1p-126
+
+select tiny_quotient_is_kept_value on nvptx
+    fabs[f32](#C) if C == 0x1p-126 => ptx.div_rn_ftz_f32(0x1.fffffep-126, 2.0)
+    try C = 0x1p-126
+
+select tiny_reciprocal_is_kept_value on nvptx
+    fabs[f32](#C) if C == 0x1p-126 => ptx.rcp_rp_ftz_f32(0x1.000002p126)
+    try C = 0x1p-126
+
+select tiny_half_product_is_kept_value on nvptx
+    fabs[f16](#C) if C == 0x1p-14 => ptx.fma_rn_ftz_f16(C, 0x1.ffcp-1, 0.0)
+    try C = 0x1p-14
+
+select tiny_double_is_kept_value on nvptx
+    fabs[f32](#C) if C == 0x1p-126 => ptx.cvt_rn_ftz_f32_f64(0x1.ffffffp-127)
+    try C = 0x1p-126
+
+select cvt_to_half_flushes_value on nvptx
+    fabs[f16](#C) if C == 0.0 => ptx.cvt_rp_ftz_f16_f32(0x1p-140)
+    try C = 0.0
+
+select bfe_masks_its_length_value on nvptx
+    and(x: i64, 255) => ptx.bfe_u64(x, 0, 264)
+
+select bfi_masks_its_position_value on nvptx
+    or(and(x: i64, -256), and(y, 255)) => ptx.bfi_b64(y, x, 256, 8)
+
+select remainder_has_the_sign_of_the_divisor_value on nvptx
+    and(x: i32, 3) => ptx.rem_s32(x, 4)

@@ -144,3 +144,44 @@ combine dropped_barrier_memory
 
 combine store_past_a_barrier_memory
     barrier(store(memory: local, p: i32, a: i8, 1)) => store(barrier(memory), p, a, 1)
+
+select canonicalize_without_the_ieee_bit_value
+    fcanonicalize(a: f32) if !ieee_mode() => v_mul_f32(1.0, a)
+
+/// The product rounds up to the least normal number, but may be flushed first.
+expand tiny_product_is_kept_value
+    fabs[f32](#C) if C == 0x1p-126 => fmul(C, 0x1.fffffep-1)
+    try C = 0x1p-126
+
+select tiny_product_is_kept_by_the_chip_value
+    fabs[f32](#C) if C == 0x1p-126 => v_mul_f32(C, 0x1.fffffep-1)
+    try C = 0x1p-126
+
+select tiny_fma_is_kept_value
+    fabs[f32](#C) if C == 0x1p-126 => v_fma_f32(C, 0x1.fffffep-1, 0.0)
+    try C = 0x1p-126
+
+select tiny_ldexp_is_kept_value
+    fabs[f32](#C) if C == 0x1p-126 => v_ldexp_f32(0x1.fffffep-1, -126)
+    try C = 0x1p-126
+
+/// This product is exact, so it is not tiny.
+expand least_normal_product_is_flushed_value
+    fmul[f32](#C, 0.5) if C == 0x1p-125 && flushes_both(f32) => 0.0
+    try C = 0x1p-125
+
+select mad_is_fused_value
+    fma(a: f32, b, c) if flushes_both(f32) => v_mad_f32(a, b, c)
+    try a = 0x1.000002p0, b = 0x1.000002p0, c = -0x1.000004p0
+
+select mad_keeps_denormal_operands_value
+    fmuladd(a: f32, b, c) if flushes_output(f32) && !flushes_input(f32) => v_mad_f32(a, b, c)
+    try a = 0x1p-127, b = 4.0, c = 0.0
+
+select mad_keeps_denormal_results_value
+    fmuladd(a: f32, b, c) if flushes_input(f32) && !flushes_output(f32) => v_mad_f32(a, b, c)
+    try a = 0x1p-126, b = 0.5, c = 0.0
+
+select power_of_two_is_exact_value
+    fabs[f32](#C) if C == 8.0 => v_exp_f32(3.0)
+    try C = 8.0

@@ -8,7 +8,7 @@ use truelow_lowerings::internal::RuleBook;
 use truelow_lowerings::{Compiler, Target};
 use truelow_semantics::gcn::format;
 use truelow_semantics::instruction::spelling;
-use truelow_semantics::x86::convention::frame;
+use truelow_semantics::x86::convention::call_layout;
 
 /// The entries whose original is wrong, and so must also name a refuted rule.
 const WRONG: &str = "A1 A2 A3 A4 A6 A7 A8 A9 A12 A16 A17 A19 A21 A23 A24 C7 C13";
@@ -162,7 +162,7 @@ fn the_action_table_compiles_and_runs_on_scalars_and_vectors() {
                     text
                 };
                 let function = &functions_for(&text, compiler.target())[0];
-                if compiler.target().has("x86") && count == 3 && frame(function, compiler.target()).is_err() {
+                if compiler.target().has("x86") && count == 3 && call_layout(function, compiler.target()).is_err() {
                     continue;
                 }
                 let fail = |fault: String| -> ! { panic!("on {}: {fault}\n{text}", compiler.target()) };

@@ -1,7 +1,7 @@
 //! `truelow check`: verdicts on the pairs in `pairs/`, and Alive2's conventions.
 
 mod common;
-use common::{Scratch, fixture, fixtures, has_tools};
+use common::{Scratch, fixture, fixtures};
 
 fn function(name: &str, body: &str) -> String {
     format!("define i8 @{name}(i8 %x) {{\n  %r = {body}\n  ret i8 %r\n}}\n")
@@ -131,10 +131,8 @@ fn a_solver_confirms_the_dumped_claims() {
 
 /// clang 14 writes typed pointers and debug intrinsics; clang 22 opaque pointers, debug records and new flags.
 #[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs clang-14 and clang-22")]
 fn the_oldest_and_newest_ir_are_read() {
-    if !has_tools(&["clang-14", "clang-22"]) {
-        return;
-    }
     let scratch = Scratch::new();
     let text = "struct pair { char tag; short parts[2]; };
         int total(const struct pair *p, int more) { return p->tag ? p->parts[1] + (unsigned)more : 0; }

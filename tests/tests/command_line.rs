@@ -93,7 +93,7 @@ fn a_users_rules_run_only_with_a_fresh_lock_or_the_flag() {
     scratch.truelow(&["verify", "mine.tl", "--write-lock"]).expect(1, &format!("{} refuted", Target::all().len()));
     scratch.truelow(&compile("gfx600")).expect(2, "has not been proven");
     scratch.truelow(&[&compile("gfx600")[..], &["--allow-unproven"]].concat()).expect(0, "v_lshlrev_b32_e32 v0, 2, v0");
-    scratch.write("mine.tl.lock", "truelow-lock 2\n");
+    scratch.write("mine.tl.lock", "truelow-lock 3\n");
     scratch.truelow(&compile("gfx600")).expect(2, "truelow-lock 1");
 }
 
@@ -124,6 +124,9 @@ fn run_interprets_and_emulates() {
     let branches = fixture("programs/branches.ll");
     scratch.truelow(&["run", &branches, "--function", "classify", "7"]).expect(0, "(49)");
     scratch.truelow(&["run", &branches, "--function", "count", "7"]).expect(0, "(7)");
+    for (function, result) in [("classify", "(49)"), ("count", "(7)")] {
+        scratch.truelow(&["run", &branches, "--function", function, "--target", "x86-64-v2", "7"]).expect(0, result);
+    }
     scratch.truelow(&["run", &branches, "--function", "count", "--target", "gfx600", "7"]).expect(3, "not supported");
 }
 

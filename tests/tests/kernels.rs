@@ -1,8 +1,10 @@
 //! Kernels: from OpenCL C to a code object, their descriptors, and what they leave in memory.
 
 mod common;
-use common::{Scratch, fixture, gcn_targets, has_tools};
+use common::{Scratch, fixture, gcn_targets};
 use std::fmt::Write;
+use truelow_fuzz::control;
+use truelow_lowerings::Compiler;
 
 fn assemble(scratch: &Scratch, target: &str) {
     let mcpu = format!("-mcpu={target}");
@@ -12,10 +14,8 @@ fn assemble(scratch: &Scratch, target: &str) {
 }
 
 #[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs clang-22, llvm-mc-22, ld.lld-22 and llvm-readelf-22")]
 fn an_opencl_kernel_becomes_a_code_object_and_leaves_the_right_bytes() {
-    if !has_tools(&["clang-22", "llvm-mc-22", "ld.lld-22", "llvm-readelf-22"]) {
-        return;
-    }
     let input: Vec<u8> = (0..=255u8).map(|byte| byte.wrapping_mul(37)).collect();
     let memory = input.iter().fold("0x1001=".to_string(), |text, byte| format!("{text}{byte:02x}"));
     let mut expected = String::new();
@@ -46,12 +46,60 @@ fn an_opencl_kernel_becomes_a_code_object_and_leaves_the_right_bytes() {
     }
 }
 
+#[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs llvm-mc-22")]
+fn llvm_mc_accepts_random_control_flow() {
+    let scratch = Scratch::new();
+    for target in gcn_targets() {
+        let compiler = Compiler::new(target.clone());
+        for seed in 0..25 {
+            scratch.write("k.s", control::compiled(&compiler, &control::case(&target, seed, &[])).unwrap());
+            assemble(&scratch, target.name());
+        }
+    }
+}
+
+/// In each round a work-item takes the value of its partner in the other wave, and adds the number of the round.
+#[test]
+fn a_loop_with_a_barrier_runs_across_two_waves() {
+    let scratch = Scratch::new();
+    let text = "@cells = addrspace(3) global [128 x i32] poison
+        define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %rounds) {
+        entry:
+          %id = call i32 @llvm.amdgcn.workitem.id.x()
+          %other = xor i32 %id, 64
+          %mine = getelementptr i32, ptr addrspace(3) @cells, i32 %id
+          %theirs = getelementptr i32, ptr addrspace(3) @cells, i32 %other
+          br label %loop
+        loop:
+          %round = phi i32 [ 0, %entry ], [ %next, %loop ]
+          %value = phi i32 [ %id, %entry ], [ %sum, %loop ]
+          store i32 %value, ptr addrspace(3) %mine
+          call void @llvm.amdgcn.s.barrier()
+          %found = load i32, ptr addrspace(3) %theirs
+          call void @llvm.amdgcn.s.barrier()
+          %sum = add i32 %found, %round
+          %next = add i32 %round, 1
+          %again = icmp ult i32 %next, %rounds
+          br i1 %again, label %loop, label %end
+        end:
+          %place = getelementptr i8, ptr addrspace(1) %out, i32 %id
+          %byte = trunc i32 %sum to i8
+          store i8 %byte, ptr addrspace(1) %place
+          ret void
+        }";
+    scratch.write("k.ll", text);
+    for target in gcn_targets() {
+        let run = ["run", "k.ll", "--function", "k", "--target", target.name(), "--work-items", "128", "0x1000", "3"];
+        let ran = scratch.truelow(&run);
+        ran.expect(0, "global[0x0000000000001001] = 0x44").expect(0, "global[0x0000000000001041] = 0x04");
+    }
+}
+
 /// What llc makes of the same attributes and parameters is the reference.
 #[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs llc-22, llvm-mc-22 and llvm-readelf-22")]
 fn the_descriptor_has_the_float_mode_and_the_layout_that_llc_gives() {
-    if !has_tools(&["llc-22", "llvm-mc-22", "llvm-readelf-22"]) {
-        return;
-    }
     let scratch = Scratch::new();
     for attributes in [
         "",
@@ -84,13 +132,12 @@ fn the_descriptor_has_the_float_mode_and_the_layout_that_llc_gives() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs llvm-mc-22 and llvm-readelf-22")]
 fn a_kernels_name_stays_text() {
     let scratch = Scratch::new();
-    for name in
-        ["it's; a: [name] #1", "true", "1.5"].into_iter().filter(|_| has_tools(&["llvm-mc-22", "llvm-readelf-22"]))
-    {
+    for name in ["it's; a: [name] #1", "true", "1.5"] {
         let body = "store ptr addrspace(4) @table, ptr addrspace(1) %p\nret void";
-        let table = "@table = addrspace(4) constant i8 1";
+        let table = "@table = private unnamed_addr addrspace(4) constant i8 1";
         scratch.write(
             "k.ll",
             format!("{table}\ndefine amdgpu_kernel void @\"{name}\"(ptr addrspace(1) %p) {{\n{body}\n}}"),
@@ -136,24 +183,27 @@ fn local_variables_are_aligned() {
 
 /// The interpreter and the emulator read one table, so its bytes are checked against llc's.
 #[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs llc-22, llvm-mc-22 and llvm-objcopy-22")]
 fn initializers_have_the_bytes_that_llc_gives_them() {
-    if !has_tools(&["llc-22", "llvm-mc-22", "llvm-objcopy-22"]) {
-        return;
-    }
     let program = std::fs::read_to_string(fixture("programs/objects.amdgpu.ll")).unwrap();
     let definitions = &program[program.find("%entry =").unwrap()..program.find("define").unwrap()];
     let definitions: Vec<&str> = definitions.lines().filter(|line| !line.starts_with("@bytes")).collect();
     let scratch = Scratch::new();
-    scratch.write("k.ll", definitions.join("\n") + "define ptr addrspace(4) @f() {\nret ptr addrspace(4) @entries\n}");
+    let exported = definitions.join("\n") + "define void @f() {\nret void\n}";
+    let copied = definitions.join("\n").replace("@entries =", "@entries = private unnamed_addr")
+        + "define ptr addrspace(4) @f() {\nret ptr addrspace(4) @entries\n}";
     let bytes = || {
         assemble(&scratch, "gfx803");
         scratch.tool("llvm-objcopy-22", &["--dump-section", ".rodata=table", "k.o"]).expect(0, "");
         std::fs::read(scratch.path("table")).unwrap()
     };
-    scratch.truelow(&["compile", "k.ll", "--target", "gfx803", "-o", "k.s"]).expect(0, "");
-    let ours = bytes();
-    scratch.tool("llc-22", &["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx803", "k.ll", "-o", "k.s"]).expect(0, "");
-    assert_eq!((ours.len(), ours), (80, bytes()));
+    for text in [exported, copied] {
+        scratch.write("k.ll", text);
+        scratch.truelow(&["compile", "k.ll", "--target", "gfx803", "-o", "k.s"]).expect(0, "");
+        let ours = bytes();
+        scratch.tool("llc-22", &["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx803", "k.ll", "-o", "k.s"]).expect(0, "");
+        assert_eq!((ours.len(), ours), (80, bytes()));
+    }
 }
 
 #[test]

@@ -96,3 +96,23 @@ fn a_chain_of_100_000_instructions_compiles() {
     }
     capped(&scratch, "run a.ll --function f 0 0").expect(0, "(0)");
 }
+
+/// Its terms grow with the square of its lanes.
+fn many_stores() -> String {
+    let function = |name: &str, operands: &str| {
+        format!(
+            "define void @{name}(ptr %p, ptr %q) {{\n%a = load <4000 x i32>, ptr %p\n%b = load <4000 x i32>, ptr %q
+            %s = add <4000 x i32> {operands}\nstore <4000 x i32> %s, ptr %p\nret void\n}}\n"
+        )
+    };
+    function("src", "%a, %b") + &function("tgt", "%b, %a")
+}
+
+#[test]
+fn a_verdict_ends_at_its_limits_and_the_next_is_still_given() {
+    let scratch = Scratch::new();
+    scratch.write("a.ll", many_stores() + &pair("i8").replace("src", "src_small").replace("tgt", "tgt_small"));
+    let check = |limit: &str| scratch.shell(&format!("ulimit -v 4000000; truelow check a.ll --jobs 1 {limit}"));
+    check("--timeout 0.5").expect(3, "timed out after 500ms").expect(3, "1 proven");
+    check("--timeout 600 --max-memory 64").expect(3, "over 64 MiB").expect(3, "1 proven");
+}

@@ -109,3 +109,31 @@ fn the_float_identities_hold() {
     }
     assert!(proven > 50);
 }
+
+/// Each shape comes with factors on both sides of the least normal number.
+#[test]
+fn a_float_that_is_taken_to_be_no_denormal_is_none() {
+    use FloatOp::*;
+    let (terms, half, nearest) = (&mut Terms::default(), FloatFormat::Half, Rounding::NearestEven);
+    let (x, y, condition) = (terms.fresh(4), terms.fresh(16), terms.fresh(1));
+    let whole = terms.apply(Prim::Float(FromInt { signed: true, rounding: nearest }, half), &[x]);
+    let mut shapes = Vec::new();
+    for factor in [0x0000, 0x0200, 0x0400, 0x0600, 0x0c00, 0x1001, 0x2000, 0x2100, 0x7bff] {
+        let factor = terms.number(16, factor);
+        let scaled = terms.apply(Prim::Float(Mul(nearest), half), &[whole, factor]);
+        let wide = terms.apply(Prim::Float(Convert(FloatFormat::Single, nearest), half), &[scaled]);
+        shapes.extend([
+            scaled,
+            terms.apply(Prim::Float(Mul(Rounding::TowardZero), half), &[scaled, factor]),
+            terms.apply(Prim::Float(Add(nearest), half), &[whole, scaled]),
+            terms.apply(Prim::Float(Fma(nearest), half), &[scaled, factor, whole]),
+            terms.apply(Prim::Float(Fma(nearest), half), &[whole, whole, factor]),
+            terms.apply(Prim::Float(Convert(half, nearest), FloatFormat::Single), &[wide]),
+            terms.apply(Prim::Float(WithNan, half), &[scaled, y]),
+            terms.ite(&condition, &whole, &scaled),
+        ]);
+    }
+    for op in [Flush, IsSubnormal] {
+        assert!(prove(terms, Prim::Float(op, half), &[&shapes]) > 30);
+    }
+}

@@ -1,7 +1,7 @@
 //! GCN's operand rules against LLVM's assembler: every instruction, in every form, on every mix of operands.
 
 mod common;
-use common::{Scratch, gcn_targets, has_tools};
+use common::{Scratch, gcn_targets};
 use std::collections::{BTreeMap, BTreeSet};
 use truelow_core::spelling::{Bank, Role};
 use truelow_core::types::Type;
@@ -138,8 +138,9 @@ fn is_surely_illegal(instruction: &Instruction, reason: &str) -> bool {
 }
 
 #[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs llvm-mc-22")]
 fn llvm_accepts_every_legal_form_and_refuses_the_illegal_ones() {
-    for target in gcn_targets().filter(|_| has_tools(&["llvm-mc-22"])) {
+    for target in gcn_targets() {
         let (limits, reader) = (Limits::of(&target), Reader::new(truelow_semantics::definitions(), &target));
         let (mut legal, mut illegal) = (BTreeSet::new(), BTreeMap::<_, Vec<String>>::new());
         for instruction in instructions(&target) {

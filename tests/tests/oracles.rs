@@ -1,18 +1,18 @@
 //! The interpreter, the definitions and the calling convention against LLVM's own tools and the processor.
 
 mod common;
-use common::{Scratch, functions, gcn_targets, has_tools, programs};
+use common::{Scratch, functions, gaps, gcn_targets, programs};
 use std::fmt::Write;
 use truelow::prove::sample::Values;
 use truelow_core::bits::Bits;
-use truelow_core::function::{Extension, Function, Slot};
+use truelow_core::function::{Extension, Function, Parameter};
 use truelow_core::ir::Shape;
 use truelow_core::mode::FloatMode;
 use truelow_core::types::Type;
 use truelow_fuzz::agreement::{Expected, draw_arguments, emulation_agrees};
 use truelow_lowerings::Compiler;
 
-fn attribute(slot: &Slot) -> &'static str {
+fn attribute(slot: &Parameter) -> &'static str {
     match slot.extension {
         Extension::None => "",
         Extension::Zero => "zeroext",
@@ -41,7 +41,7 @@ fn compare_with_lli(text: &str, tries: usize) {
             && !function.dag.nodes().iter().any(names_a_target)
             && !function.name.contains(' ')
     };
-    let functions: Vec<Function> = functions(text).into_iter().filter(is_portable).collect();
+    let functions: Vec<Function> = gaps::readable(text).into_iter().filter(is_portable).collect();
     let (mut values, mut calls) = (Values::new(2, Vec::new()), Vec::new());
     let mut driver = "@format = constant [6 x i8] c\"%llx\\0A\\00\"\ndeclare i32 @printf(ptr, ...)\n".to_string();
     let mut main = "define i32 @main() {\n".to_string();
@@ -51,7 +51,7 @@ fn compare_with_lli(text: &str, tries: usize) {
         for n in 0..tries {
             let arguments = draw_arguments(function, &mut values);
             let Some(expected) = Expected::new(function, None, &arguments, &mut values) else { continue };
-            let argument = |((slot, ty), bits): ((&Slot, Type), &Bits)| {
+            let argument = |((slot, ty), bits): ((&Parameter, Type), &Bits)| {
                 format!("{} {} {}", slot.shape, attribute(slot), constant(ty, bits))
             };
             let written: Vec<String> =
@@ -93,20 +93,17 @@ fn compare_with_lli(text: &str, tries: usize) {
 }
 
 #[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs lli-22 and llvm-extract-22")]
 fn the_interpreter_agrees_with_lli() {
-    for (text, is_workload) in
-        programs(&"gfx600".parse().unwrap()).iter().filter(|_| has_tools(&["lli-22", "llvm-extract-22"]))
-    {
+    for (text, is_workload) in programs(&"gfx600".parse().unwrap()).iter() {
         compare_with_lli(text, if *is_workload { 24 } else { 200 });
     }
 }
 
 /// The evidence that `v_bfe_u32` and `v_bfe_i32` cite.
 #[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs opt-22")]
 fn bit_field_extraction_agrees_with_llvms_constant_folder() {
-    if !has_tools(&["opt-22"]) {
-        return;
-    }
     let mut text = String::new();
     let cases = ["ubfe", "sbfe"].into_iter().flat_map(|name| (0..36 * 36).map(move |n| (name, n / 36, n % 36)));
     for (n, (name, offset, width)) in cases.enumerate() {
@@ -127,10 +124,8 @@ fn bit_field_extraction_agrees_with_llvms_constant_folder() {
 
 /// llc's code for a function that only moves values shows where it expects each of them.
 #[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs llc-22")]
 fn arguments_and_results_are_where_llc_puts_them() {
-    if !has_tools(&["llc-22"]) {
-        return;
-    }
     let scratch = Scratch::new();
     for shape in [
         "i8",
@@ -158,22 +153,15 @@ fn arguments_and_results_are_where_llc_puts_them() {
             let mcpu = format!("-mcpu={}", compiler.target());
             let theirs =
                 scratch.tool("llc-22", &["-mtriple=amdgcn-amd-amdhsa", &mcpu, "a.ll", "-o", "-"]).expect(0, "").out;
-            let body: Vec<&str> = theirs
-                .lines()
-                .skip_while(|line| !line.starts_with("f:"))
-                .take_while(|line| !line.starts_with(".Lfunc_end"))
-                .collect();
-            let compared = emulation_agrees(&compiler, &functions(&text)[0], &body.join("\n"), 3, 20);
-            assert_eq!(compared, Ok(20), "{shape} on {mcpu}\n{}", body.join("\n"));
+            let compared = emulation_agrees(&compiler, &functions(&text)[0], &theirs, 3, 20);
+            assert_eq!(compared, Ok(20), "{shape} on {mcpu}\n{theirs}");
         }
     }
 }
 
 #[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs clang-22, llc-22, llvm-mc-22 and ld.lld-22")]
 fn clangs_output_compiles_and_links_with_llcs() {
-    if !has_tools(&["clang-22", "llc-22", "llvm-mc-22", "ld.lld-22"]) {
-        return;
-    }
     let scratch = Scratch::new();
     scratch.write(
         "callee.c",

@@ -1,7 +1,7 @@
 //! Shards and their report, JUnit, colour, drawings and completions.
 
 mod common;
-use common::{Scratch, fixture, has_tools};
+use common::{HAS_TOOLS, Scratch, fixture};
 
 const SOME_RULES: &str = "truelow verify --rule '{trunc,select}_*' --target gfx600 --target sm_70";
 const FAULTY: &str = "combine right\n add(x: i8, x) => shl(x, 1)\ncombine wrong\n sub(x: i8, 1) => x
@@ -42,10 +42,8 @@ fn the_report_of_all_shards_is_that_of_the_whole_run() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs parallel")]
 fn gnu_parallel_spreads_shards_and_resumes() {
-    if !has_tools(&["parallel"]) {
-        return;
-    }
     let (scratch, page) = (Scratch::new(), std::fs::read_to_string(fixture("../docs/shards.md")).unwrap());
     let script = page.split("```sh\n").nth(1).unwrap().split("```").next().unwrap();
     let script =
@@ -85,7 +83,7 @@ fn colour_is_for_terminals_and_honours_no_color() {
     assert!(!has_colour(verify.to_string()));
     assert!(has_colour(format!("CLICOLOR_FORCE=1 {verify}")));
     assert!(!has_colour(format!("CLICOLOR_FORCE=1 {verify} --json")));
-    if has_tools(&["script"]) {
+    if HAS_TOOLS {
         assert!(has_colour(format!("script -qc '{verify}' /dev/null")));
         assert!(!has_colour(format!("NO_COLOR=1 script -qc '{verify}' /dev/null")));
     }

@@ -1,73 +1,91 @@
 //! Compiled code against the interpreter, the assembler and the golden files.
 
 mod common;
-use common::{Scratch, assert_golden, fixture, functions_for, gcn_targets, has_tools, programs};
+use common::{Scratch, assert_golden, compile_with_command, fixture, functions_for, gaps, gcn_targets, programs};
 use rayon::prelude::*;
+use std::collections::BTreeMap;
 use std::fmt::Write;
-use truelow_core::dag::Node;
 use truelow_core::function::Function;
 use truelow_fuzz::agreement::emulation_agrees;
-use truelow_lowerings::{CompileError, Compiler, Target, Type};
-use truelow_semantics::x86::convention::frame;
+use truelow_lowerings::{Compiler, Target};
+
+/// These have loops or effects, so they are no graph to compare. The `control` property runs their like.
+const RUN_AS_LAUNCHES: [&str; 1] = ["count"];
 
 fn is_scalar(function: &Function) -> bool {
     function.parameters.iter().chain([&function.result]).all(|slot| slot.shape.count() == 1)
 }
 
-/// R600 has no `double`, which a fused multiply-add of halves needs too, so there a function with either is a gap.
-/// NVPTX flushes only `float`, and cannot export a name with spaces.
-/// x86 needs F16C for `half`, and does not pass every type.
 #[test]
 fn emulated_code_agrees_with_the_interpreter() {
     Target::all().into_par_iter().for_each(|target| {
-        let (compiler, lacks_half) = (Compiler::new(target.clone()), target.has("x86") && !target.has("f16c"));
+        let compiler = Compiler::new(target.clone());
         for (text, is_workload) in programs(&target) {
-            let functions = functions_for(&text, &target);
-            let agrees = |function: &&Function| {
-                let is_foreign = |node: &Node| {
-                    node.ty == Type::F64 || node.ty.width() == 16 && node.operation().is_some_and(|op| op.name == "fma")
-                };
-                let assembly = match compiler.compile_function(function) {
-                    Err(CompileError::Gap { .. }) if is_workload => return None,
-                    Err(_) if target.has("nvptx") && function.name.contains(' ') => return None,
-                    Err(CompileError::Gap { operation, .. }) if operation.contains("f16") && lacks_half => return None,
-                    Err(_) if target.has("x86") && frame(function, &target).is_err() => return None,
-                    Err(_) if !target.modes().contains(&target.mode_for(function.mode)) => return None,
-                    Err(CompileError::Gap { .. })
-                        if target.has("r600") && function.dag.nodes().iter().any(is_foreign) =>
-                    {
-                        return None;
-                    }
-                    other => other.unwrap_or_else(|error| panic!("@{} on {target}: {error}", function.name)),
-                };
+            let agrees = |(function, assembly): &(Function, String)| {
                 let tries = match (is_workload, is_scalar(function)) {
                     (false, true) => 300,
                     (true, true) | (false, false) => 60,
                     (true, false) => 4,
                 };
-                let compared = emulation_agrees(&compiler, function, &assembly, 1, tries)
+                let compared = emulation_agrees(&compiler, function, assembly, 1, tries)
                     .unwrap_or_else(|fault| panic!("on {target}, {fault}\n{assembly}"));
                 assert!(compared > 0 || is_workload, "@{} is never defined", function.name);
-                Some(compared)
+                compared
             };
-            let is_tried = |it: &&Function| it.blocks.len() == 1 || target.has("nvptx") && it.is_graph();
-            let tried: Vec<_> = functions.iter().filter(is_tried).collect();
-            let counts: Vec<usize> = tried.par_iter().filter_map(agrees).collect();
-            let (compiled, inputs) = (counts.len(), counts.iter().sum::<usize>());
-            assert!(!is_workload || compiled * 100 >= tried.len() * 95 && inputs > 5 * compiled);
-            println!("{target}: {compiled} of {} functions compile, and agree on {inputs} inputs", tried.len());
+            let (graphs, others): (Vec<_>, Vec<_>) =
+                gaps::compiled(&text, is_workload, &compiler).into_iter().partition(|(it, _)| it.is_graph());
+            let others: Vec<&str> = others.iter().map(|(function, _)| &function.name[..]).collect();
+            assert!(others.iter().all(|name| RUN_AS_LAUNCHES.contains(name)), "{target}: {others:?} are not run");
+            let inputs: usize = graphs.par_iter().map(agrees).sum();
+            assert!(inputs >= 5 * graphs.len());
+            println!("{target}: {} functions compile, and agree on {inputs} inputs", graphs.len());
         }
     });
 }
 
+/// The reader for proofs puts a phi's constant in the phi's own block.
 #[test]
+fn a_constant_of_a_later_block_crosses_its_edge() {
+    let compiler = Compiler::new("x86-64-v2".parse().unwrap());
+    let text = "define i32 @f(i1 %c, i32 %x) {
+        entry:
+          br i1 %c, label %join, label %other
+        other:
+          br label %join
+        join:
+          %r = phi i32 [ 100, %entry ], [ %x, %other ]
+          ret i32 %r
+        }";
+    let function = &functions_for(text, compiler.target())[0];
+    let assembly = compiler.compile_function(function).unwrap();
+    assert!(emulation_agrees(&compiler, function, &assembly, 1, 60).unwrap() > 0);
+}
+
+#[test]
+fn the_listed_gaps_are_the_only_ones_and_are_still_gaps() {
+    let mut targets_by_gap = BTreeMap::<gaps::Gap, Vec<&str>>::new();
+    for target in Target::all() {
+        let compiler = Compiler::new(target.clone());
+        for (text, _) in programs(&target).into_iter().filter(|(_, is_workload)| !is_workload) {
+            for gap in gaps::compile_each(&text, &compiler).1 {
+                targets_by_gap.entry(gap).or_default().push(target.name());
+            }
+        }
+    }
+    let mut table = "# Each function that does not compile: its name, the targets, and the reason.\n".to_string();
+    for ((name, reason), targets) in targets_by_gap {
+        writeln!(table, "{name}\t{}\t{reason}", targets.join(",")).unwrap();
+    }
+    assert_golden("gaps.tsv", &table);
+}
+
+#[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs llvm-mc-22")]
 fn llvm_assembles_the_output() {
     let scratch = Scratch::new();
-    for target in gcn_targets().filter(|_| has_tools(&["llvm-mc-22"])) {
+    for target in gcn_targets() {
         for (text, _) in programs(&target) {
-            scratch.write("a.ll", text);
-            let compile = ["compile", "a.ll", "--target", target.name(), "--keep-going", "--explain", "-o", "a.s"];
-            assert_ne!(scratch.truelow(&compile).status, 2);
+            compile_with_command(&scratch, &text, &target);
             let assemble =
                 ["-triple=amdgcn-amd-amdhsa", &format!("-mcpu={target}"), "-filetype=obj", "a.s", "-o", "a.o"];
             assert_eq!(scratch.tool("llvm-mc-22", &assemble).expect(0, "").err, "");
@@ -77,12 +95,17 @@ fn llvm_assembles_the_output() {
 
 #[test]
 fn the_golden_assembly_is_unchanged() {
-    for target in ["gfx600", "gfx803", "gfx900"] {
-        let found = Scratch::new()
-            .truelow(&["compile", &fixture("golden/named.ll"), "--target", target, "--explain"])
-            .expect(0, "")
-            .out;
-        assert_golden(&format!("golden/named.{target}.s"), &found);
+    for (file, targets) in [
+        ("golden/named", &["gfx600", "gfx700", "gfx803", "gfx900"][..]),
+        ("programs/chip.r600", &["cypress"]),
+        ("programs/idioms.x86", &["x86-64-v2", "x86-64-v3", "x86-64-v4"]),
+    ] {
+        for target in targets {
+            let ran =
+                Scratch::new().truelow(&["compile", &fixture(&format!("{file}.ll")), "--target", target, "--explain"]);
+            let stem = file.split(['/', '.']).nth(1).unwrap();
+            assert_golden(&format!("golden/{stem}.{target}.s"), &ran.expect(0, "").out);
+        }
     }
 }
 

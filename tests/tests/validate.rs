@@ -1,7 +1,7 @@
 //! `truelow validate`, on assembly written here, on llc's and truelow's own, and on mutants.
 
 mod common;
-use common::{Scratch, fixture, fixtures, functions_for, has_tools};
+use common::{Scratch, fixture, fixtures, functions_for};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use truelow::report::Verdict;
@@ -133,7 +133,7 @@ fn a_half_that_is_returned_as_a_float_must_be_rounded() {
 
 #[test]
 fn ptx_predicates_and_literals() {
-    let head = ".address_size 64 | .visible .func (.param .b32 r) f(.param .b32 a, .param .b32 b) | { | .reg .b32 %r<4>; | .reg .pred %p<2>; | \
+    let head = ".version 8.0 | .target sm_90 | .address_size 64 | .visible .func (.param .b32 r) f(.param .b32 a, .param .b32 b) | { | .reg .b32 %r<4>; | .reg .pred %p<2>; | \
                 ld.param.b32 %r1, [a]; | ld.param.b32 %r2, [b]; |";
     let tail = "| st.param.b32 [r], %r1; | ret; | }";
     let code = format!("{head} setp.gt.s32 %p1, %r1, %r2; | @%p1 bra L1; | mov.b32 %r1, %r2; | L1: {tail}");
@@ -175,8 +175,9 @@ fn a_source_with_freedom_that_is_not_modelled_is_proven_but_never_refuted() {
 
 /// The first line of each file there names the target.
 #[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs llc-22")]
 fn each_listed_fault_of_llvm_is_found() {
-    for path in fixtures("../examples/llvm", "ll").into_iter().filter(|_| has_tools(&["llc-22"])) {
+    for path in fixtures("../examples/llvm", "ll") {
         let (scratch, text, path) = (Scratch::new(), std::fs::read_to_string(&path).unwrap(), path.to_str().unwrap());
         let target = text.lines().next().unwrap().strip_prefix("; Target: ").unwrap();
         scratch.tool("llc-22", &["-O2", &format!("-mcpu={target}"), path, "-o", "f.s"]).expect(0, "");

@@ -19,6 +19,7 @@ pub fn label(node: &Node) -> String {
         NodeKind::Constant(bits) => node.ty.show(bits),
         NodeKind::Argument(index) => format!("input {index}"),
         NodeKind::EntryMemory => "memory".to_string(),
+        NodeKind::Link(_) => "from an earlier block".to_string(),
         other => format!("{other:?}").to_lowercase(),
     };
     format!("{what}: {}", node.ty)
@@ -49,6 +50,7 @@ impl Drawing {
             Event::Function(name) => self.function = name.to_string(),
             Event::Read { dag, roots } => self.cluster("before", dag, roots, &[]),
             Event::Selected { dag, roots, matches } => self.cluster("after", dag, roots, matches),
+            Event::Passed { .. } => {}
         }
     }
 

@@ -6,6 +6,7 @@
 
 pub mod cli;
 pub mod dot;
+pub mod job;
 pub mod pairs;
 pub mod prove;
 mod refinement;

@@ -60,6 +60,28 @@ pub fn stays_within<D: Domain>(
     domain.all(&claims)
 }
 
+/// `probe` lies in the same page as the first or the last byte of one of the accesses.
+pub fn shares_page<D: Domain>(
+    domain: &mut D,
+    space: Space,
+    probe: &D::Value,
+    accesses: &[Access<D::Value>],
+    page_bits: u32,
+) -> D::Value {
+    let page_of =
+        |domain: &mut D, address: &D::Value| domain.extract(address, page_bits, space.address_bits() - page_bits);
+    let (page, mut shared) = (page_of(domain, probe), Vec::new());
+    for access in accesses.iter().filter(|access| access.space == space && access.bytes > 0) {
+        for byte in [0, access.bytes - 1] {
+            let address = truelow_core::memory::offset(domain, &access.address, byte);
+            let other = page_of(domain, &address);
+            let is_same = domain.equal(&page, &other);
+            shared.push(domain.and(&access.happens, &is_same));
+        }
+    }
+    domain.any(&shared)
+}
+
 /// How each side treats `probe`.
 pub fn show_footprints(space: Space, probe: &Bits, sides: [&[Access<Bits>]; 2]) -> [Shown; 2] {
     sides.map(|accesses| {

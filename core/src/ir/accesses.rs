@@ -1,20 +1,24 @@
 //! Loads and stores. An access of a vector or aggregate is one for each scalar.
 
-use super::Parsed;
 use super::attributes::Effects;
-use super::body::{Body, Lanes, Operand};
+use super::body::Body;
+use super::fault::Parsed;
+use super::operand::{Lanes, Operand};
 use super::shape::Shape;
 use crate::dag::NodeId;
 use crate::operation::Flags;
 use crate::types::{Space, Type};
+
+/// The most that the operations `load` and `store` can demand.
+const LARGEST_ALIGNMENT: u64 = 1 << 31;
 
 /// Where an access starts.
 #[derive(Clone, Copy)]
 pub struct Place {
     space: Space,
     is_constant: bool,
-    /// On NVPTX: a load from here reads what never changes.
-    is_invariant: bool,
+    /// The operation that marks each address, if a load from here reads what never changes.
+    invariant: Option<&'static str>,
     pub address: NodeId,
     alignment: u64,
 }
@@ -22,7 +26,7 @@ pub struct Place {
 impl Body<'_> {
     fn refuse_ordered_access(&mut self, opcode: &str) -> Parsed<()> {
         match self.cursor.peek() {
-            word @ ("volatile" | "atomic") if !self.context.is_nvptx => {
+            word @ ("volatile" | "atomic") if !self.context.platform.threads.has_ordered_effects => {
                 Err(self.unsupported(format!("`{opcode} {word}`")))
             }
             _ => Ok(()),
@@ -31,14 +35,12 @@ impl Body<'_> {
 
     /// An optional `, align N`.
     pub fn alignment(&mut self, shape: &Shape) -> Parsed<u64> {
-        let mut alignment = self.context.layout.alignment(shape);
-        if self.cursor.ahead(1).peek() == "align" && self.cursor.eat(",") && self.cursor.eat("align") {
-            alignment = self.cursor.number()?;
+        if self.cursor.ahead(1).at("align") && self.cursor.eat(",") {
+            self.cursor.advance();
+            return self.cursor.power_of_two();
         }
-        if !alignment.is_power_of_two() || alignment > 1 << 32 {
-            return Err(self.invalid("an alignment is a power of two, at most 2^32"));
-        }
-        Ok(alignment)
+        self.check_alignment(shape)?;
+        Ok(self.context.layout.alignment(shape))
     }
 
     /// Where an access of `bytes` through `pointer` goes.
@@ -46,35 +48,46 @@ impl Body<'_> {
         let Shape::Pointer { space: number, width } = pointer.shape else {
             return Err(self.invalid(format!("expected a pointer, found `{}`", pointer.shape)));
         };
-        if self.context.is_nvptx {
-            if number == 4 && effects == Effects::WRITE {
+        self.allocas.confine(pointer.lanes[0], bytes);
+        self.access_after_fences();
+        if alignment > LARGEST_ALIGNMENT {
+            self.note_unmodelled(format!("an alignment of {alignment}"));
+        }
+        let memory = &self.context.platform.memory;
+        let described = memory.space(number);
+        let is_constant = described.is_some_and(|space| space.is_constant);
+        if let Some(generic) = memory.generic {
+            if is_constant && effects == Effects::WRITE {
                 return Err(self.unsupported("a store to constant memory"));
             }
             self.dereference(pointer.lanes[0], number, bytes, effects)?;
             let is_invariant = effects == Effects::READ && self.is_invariant(pointer.lanes[0]);
-            let address = self.generic_address(pointer.lanes[0], number)?;
-            return Ok(Place { space: Space::Flat, is_constant: false, is_invariant, address, alignment });
+            let invariant = is_invariant.then_some(generic.invariant);
+            let address = self.generic_address(generic, pointer.lanes[0], number)?;
+            return Ok(Place { space: Space::Flat, is_constant: false, invariant, address, alignment });
         }
-        let space = match number {
-            0 => Some(Space::Flat),
-            1 | 4 => Some(if width == 32 { Space::Global32 } else { Space::Global }),
-            3 => Some(Space::Local),
-            5 => Some(Space::Private),
-            _ => None,
-        };
-        let Some(space) = space.filter(|space| space.address_bits() == width && !self.context.layout.big_endian) else {
+        if is_constant && effects == Effects::WRITE {
+            self.note_unmodelled("a store to constant memory".to_string());
+            self.note_uncompilable("a store to constant memory".to_string());
+        }
+        let width = described.map_or(width, |space| width.min(space.address_bits));
+        let memories = described.map_or(&[][..], |space| space.memories);
+        let space = memories.iter().copied().find(|space| space.address_bits() == width);
+        let Some(space) = space.filter(|_| !self.context.layout.big_endian) else {
             return Err(self.unsupported(format!("address space {number} in this data layout")));
         };
         if (*self.first_space.get_or_insert(space) == Space::Flat) != (space == Space::Flat) {
             return Err(self.unsupported("address space 0 together with one that it may overlap"));
         }
         self.dereference(pointer.lanes[0], number, bytes, effects)?;
-        Ok(Place { space, is_constant: number == 4, is_invariant: false, address: pointer.lanes[0], alignment })
+        let address = self.resize(pointer.lanes[0], width, "zext")?;
+        Ok(Place { space, is_constant, invariant: None, address, alignment })
     }
 
     /// Reads the pointer and alignment of an access of `shape`. Gives also the offset and type of each scalar.
     fn pieces(&mut self, shape: &Shape, effects: Effects) -> Parsed<(Place, Vec<(u64, Type)>)> {
         self.cursor.expect(",")?;
+        self.check_layout(shape)?;
         let (pointer, layout) = (self.operand()?, &self.context.layout);
         let (alignment, size) = (self.alignment(shape)?, layout.store_size(shape));
         let Some(offsets) = layout.offsets(shape).filter(|offsets| !offsets.is_empty()) else {
@@ -102,10 +115,10 @@ impl Body<'_> {
     /// The memory, address and alignment of a scalar.
     fn operands_at(&mut self, place: Place, offset: u64) -> Parsed<[NodeId; 3]> {
         let mut address = self.displaced(place.address, offset)?;
-        if place.is_invariant {
-            address = self.op("nvptx.invariant", &[address])?;
+        if let Some(marker) = place.invariant {
+            address = self.op(marker, &[address])?;
         }
-        let alignment = self.number(Type::I32, 1 << (place.alignment | offset).trailing_zeros().min(31));
+        let alignment = self.number(Type::I32, 1 << (place.alignment | offset | LARGEST_ALIGNMENT).trailing_zeros());
         Ok([*self.memory(place.space), address, alignment])
     }
 
@@ -113,7 +126,9 @@ impl Body<'_> {
         let (args, bits) = (self.operands_at(place, offset)?, ty.width().next_multiple_of(8));
         let loaded =
             self.op_with("load", Flags::NONE, &args, Some(if bits == ty.width() { ty } else { Type::Int(bits) }))?;
-        self.constant_loads.extend(place.is_constant.then_some(loaded));
+        if place.is_constant {
+            self.constant_loads.push(loaded);
+        }
         self.resize(loaded, ty.width(), "zext")
     }
 
@@ -146,7 +161,11 @@ impl Body<'_> {
         let shape = self.cursor.value_shape(self.context)?;
         let packed = self.packed(&shape);
         let (mut place, pieces) = self.pieces(packed.as_ref().unwrap_or(&shape), Effects::READ)?;
-        place.is_invariant |= self.context.is_nvptx && self.attached("!invariant.load").is_some();
+        if let Some(generic) = self.context.platform.memory.generic
+            && self.attached("!invariant.load").is_some()
+        {
+            place.invariant = Some(generic.invariant);
+        }
         let mut lanes: Lanes =
             self.each_lane(pieces.len(), |body, lane| body.load_scalar(place, pieces[lane].0, pieces[lane].1))?;
         if let Some(packed) = packed {
@@ -163,6 +182,7 @@ impl Body<'_> {
             return self.ordered_store(qualifiers);
         }
         let mut value = self.operand()?;
+        self.expose(&value);
         if let Some(shape) = self.packed(&value.shape) {
             // Poison in one lane must not spread to the others.
             value.lanes = value.lanes.iter().map(|lane| self.op("freeze", &[*lane])).collect::<Parsed<_>>()?;
@@ -174,7 +194,7 @@ impl Body<'_> {
             self.store_scalar(place, offset, lane)?;
             stores.push(*self.memory(place.space));
         }
-        if self.context.is_x86 && matches!(value.shape, Shape::Vector(..)) {
+        if self.context.platform.arithmetic.keeps_vectors && matches!(value.shape, Shape::Vector(..)) {
             self.vectors.stores.push(stores);
         }
         Ok(Operand::void())

@@ -1,9 +1,10 @@
-//! Volatile and atomic accesses and fences on NVPTX, each an effect.
+//! Volatile and atomic accesses and fences, on a platform where each is an effect.
 
-use super::Parsed;
 use super::attributes::Effects;
-use super::body::{Body, Lanes, Operand};
+use super::body::Body;
+use super::fault::Parsed;
 use super::lexer::Kind;
+use super::operand::{Lanes, Operand};
 use super::shape::Shape;
 use crate::dag::NodeId;
 use crate::effect::{EffectKind, Order, Ordering, Scope};
@@ -33,21 +34,20 @@ impl Body<'_> {
         Ok(ordering)
     }
 
+    /// An optional `syncscope(...)`.
+    pub fn scope(&mut self) -> Parsed<Scope> {
+        if !self.cursor.eat("syncscope") {
+            return Ok(Scope::System);
+        }
+        self.cursor.expect("(")?;
+        let name = self.cursor.name(Kind::Text, "the name of a scope")?;
+        self.cursor.expect(")")?;
+        self.context.platform.threads.scope(&name).ok_or_else(|| self.unsupported(format!("the scope `{name}`")))
+    }
+
     /// Reads a scope, if there is one, and an ordering that is none of `forbidden`.
     fn order(&mut self, is_volatile: bool, forbidden: &[&str]) -> Parsed<Order> {
-        let mut scope = Scope::System;
-        if self.cursor.eat("syncscope") {
-            self.cursor.expect("(")?;
-            scope = match &*self.cursor.name(Kind::Text, "the name of a scope")? {
-                "singlethread" => Scope::Thread,
-                "block" => Scope::Block,
-                "cluster" => Scope::Cluster,
-                "device" => Scope::Device,
-                "" => Scope::System,
-                other => return Err(self.unsupported(format!("the scope `{other}`"))),
-            };
-            self.cursor.expect(")")?;
-        }
+        let scope = self.scope()?;
         let (written, ordering) = (self.cursor.peek(), self.ordering()?);
         if forbidden.contains(&written) {
             return Err(self.invalid(format!("this instruction cannot be `{written}`")));
@@ -57,6 +57,7 @@ impl Body<'_> {
 
     /// The generic address of each scalar of an ordered access, which hardware can only do whole and aligned.
     fn whole_scalars(&mut self, pointer: &Operand, shape: &Shape, order: Order, effects: Effects) -> Parsed<Lanes> {
+        self.check_layout(shape)?;
         let (alignment, size) = (self.alignment(shape)?, self.context.layout.store_size(shape));
         let is_whole = |(offset, ty): (&u64, Type)| {
             let bytes = u64::from(ty.width().div_ceil(8));

@@ -1,15 +1,11 @@
-//! Attributes of parameters, results, calls and functions.
-//!
-//! Each is understood, harmless, or recorded as `unmodelled`: one that adds undefined behaviour or freedom which the
-//! graph lacks. Dropping those is right for compiling, and rules out a verdict on refinement.
+//! Attributes of parameters, arguments and results. `treatment` lists them all.
 
-use super::Parsed;
 use super::cursor::{Cursor, unquote};
+use super::fault::Parsed;
 use super::lexer::Kind;
-use super::module::Context;
 use super::shape::Shape;
-use crate::function::{Extension, Origin, Slot};
-use crate::mode::{Denormals, FloatMode};
+use super::treatment::{OF_VALUES, Treatment, listed};
+use crate::function::{Extension, Origin, Parameter};
 use num_bigint::BigInt;
 
 /// A set of things done with a pointer. The default is all of them.
@@ -32,7 +28,7 @@ impl Effects {
     }
 
     /// Takes away what an attribute, or an access kind of `memory(...)`, forbids.
-    fn restrict(&mut self, word: &str) {
+    pub fn restrict(&mut self, word: &str) {
         self.0 &= !match word {
             "readonly" | "read" => Self::WRITE,
             "writeonly" | "write" => Self::READ,
@@ -77,26 +73,16 @@ impl ValueAttributes {
         self.passing.as_deref() == Some("byval")
     }
 
-    pub fn slot(&self, shape: Shape) -> Slot {
-        Slot {
+    pub fn parameter(&self, shape: Shape) -> Parameter {
+        Parameter {
             extension: self.extension,
             noundef: self.noundef,
             passing: self.passing.clone(),
             pointee_alignment: self.alignment.unwrap_or(1),
-            ..Slot::plain(shape)
+            ..Parameter::plain(shape)
         }
     }
 }
-
-/// The attributes, after `nvvm.`, and annotations that tune a kernel, each with its directive in PTX.
-pub const DIRECTIVES: [(&str, &str); 6] = [
-    ("maxntid", "maxntid"),
-    ("reqntid", "reqntid"),
-    ("minctasm", "minnctapersm"),
-    ("maxnreg", "maxnreg"),
-    ("cluster_dim", "reqnctapercluster"),
-    ("maxclusterrank", "maxclusterrank"),
-];
 
 #[rustfmt::skip]
 const CLASSES: [(&str, u32); 16] = [
@@ -108,68 +94,30 @@ pub const NAN_CLASSES: u32 = 3;
 pub const INFINITE_CLASSES: u32 = 0x204;
 
 #[rustfmt::skip]
-const PASSING: [&str; 10] = [
+const PASSING: [&str; 11] = [
     "inreg", "byval", "byref", "sret", "inalloca", "preallocated", "nest", "swiftself", "swiftasync", "swifterror",
+    "alignstack",
 ];
-
-#[rustfmt::skip]
-const UNMODELLED: [&str; 11] = [
-    "dereferenceable", "dereferenceable_or_null", "noalias", "writable", "initializes", "dead_on_unwind",
-    "dead_on_return", "allocalign", "allocptr", "alignstack", "elementtype",
-];
-
-/// Function attributes that make some executions undefined or allow other results.
-#[rustfmt::skip]
-const UNMODELLED_ON_FUNCTIONS: [&str; 8] = [
-    "noreturn", "speculatable", "nocreateundeforpoison", "no-nans-fp-math", "no-infs-fp-math",
-    "no-signed-zeros-fp-math", "unsafe-fp-math", "approx-func-fp-math",
-];
-
-/// The attributes of a function or a call.
-#[derive(Default)]
-pub struct FunctionAttributes {
-    all_denormals: Option<Denormals>,
-    single_denormals: Option<Denormals>,
-    ieee_off: bool,
-    clamp_off: bool,
-    pub group_size: Option<u32>,
-    pub directives: Vec<(&'static str, Vec<u32>)>,
-    pub ptx_version: u32,
-    pub unmodelled: Option<String>,
-    /// What may be done through the pointer parameters.
-    pub allowed: Effects,
-}
-
-impl FunctionAttributes {
-    pub fn mode(&self) -> FloatMode {
-        let other = self.all_denormals.unwrap_or_default();
-        FloatMode {
-            single: self.single_denormals.unwrap_or(other),
-            other,
-            ieee: !self.ieee_off,
-            clamp: !self.clamp_off,
-            any_nan_payload: false,
-        }
-    }
-}
 
 impl Cursor<'_> {
-    /// Reads one attribute of a value, if one comes next.
+    /// Reads one attribute of a value, if one comes next. Of two with one name LLVM keeps the later.
     pub fn value_attribute(&mut self, into: &mut ValueAttributes) -> Parsed<bool> {
+        if !matches!(self.kind(), Kind::Word | Kind::Text) {
+            return Ok(false);
+        }
         let (word, origin) = (self.peek(), self.origin());
         let mut next = self.ahead(1);
         match word {
             "zeroext" => into.extension = Extension::Zero,
             "signext" => into.extension = Extension::Sign,
             "noundef" => into.noundef = true,
-            "immarg" | "noext" | "nofree" => {}
             "returned" => into.returned = true,
             "nonnull" => into.nonnull = true,
             "align" => {
                 let is_bracketed = next.eat("(");
-                into.alignment = Some(next.number()?).filter(|alignment| alignment.is_power_of_two());
-                if into.alignment.is_none() || is_bracketed && !next.eat(")") {
-                    return Err(self.malformed("an alignment is a power of two"));
+                into.alignment = Some(next.power_of_two()?);
+                if is_bracketed {
+                    next.expect(")")?;
                 }
             }
             "readonly" | "writeonly" | "readnone" | "nocapture" | "captures" => {
@@ -180,7 +128,7 @@ impl Cursor<'_> {
             }
             "range" => {
                 next.expect("(")?;
-                next.skip();
+                next.skip_type()?;
                 let low = next.integer()?;
                 next.expect(",")?;
                 into.range = Some((low, next.integer()?));
@@ -188,6 +136,7 @@ impl Cursor<'_> {
             }
             "nofpclass" => {
                 next.expect("(")?;
+                into.excluded_classes = 0;
                 while !next.eat(")") {
                     let named = CLASSES.iter().find(|(name, _)| *name == next.peek()).map(|(_, classes)| *classes);
                     let classes = named.or(next.peek().parse().ok()).ok_or_else(|| next.expected("a float class"))?;
@@ -196,16 +145,23 @@ impl Cursor<'_> {
                 }
             }
             _ if self.kind() == Kind::Text => {
+                let construct = format!("the attribute `{}`", unquote(word));
+                if self.vocabulary.string_of_value(&unquote(word)) != Treatment::Promise {
+                    return Err(next.unsupported(construct));
+                }
+                into.unmodelled.get_or_insert((construct, origin));
                 if next.eat("=") {
-                    next.advance();
+                    next.name(Kind::Text, "the attribute's value")?;
                 }
             }
-            _ if PASSING.contains(&word) || UNMODELLED.contains(&word) => {
+            _ if let Some(treatment) = listed(OF_VALUES, word) => {
                 if PASSING.contains(&word) {
-                    into.passing = Some(word.to_string());
+                    // Nothing may hide behind an attribute that a convention knows.
+                    let both = into.passing.take().map(|earlier| format!("{earlier} {word}"));
+                    into.passing = Some(both.unwrap_or_else(|| word.to_string()));
                 }
                 into.noalias |= word == "noalias";
-                if word != "inreg" {
+                if treatment == Treatment::Promise {
                     into.unmodelled.get_or_insert_with(|| (format!("the attribute `{word}`"), origin));
                 }
                 if next.peek() == "(" {
@@ -225,76 +181,5 @@ impl Cursor<'_> {
         let mut attributes = ValueAttributes::default();
         while self.value_attribute(&mut attributes)? {}
         Ok(attributes)
-    }
-
-    /// Reads one attribute of a function or call, or a whole group.
-    pub fn function_attribute(&mut self, context: &Context<'_>, into: &mut FunctionAttributes) -> Parsed<()> {
-        if self.kind() != Kind::Hash {
-            return self.plain_function_attribute(into);
-        }
-        // LLVM reads a group that is never defined as empty.
-        if let Some(start) = context.attribute_groups.get(self.advance()) {
-            let mut group = context.outline.moved_to(*start + 1);
-            while group.kind() != Kind::Close {
-                group.plain_function_attribute(into).map_err(|fault| match fault {
-                    super::Fault::Unsupported(found) => self.unsupported(found.construct),
-                    malformed => malformed,
-                })?;
-            }
-        }
-        Ok(())
-    }
-
-    fn plain_function_attribute(&mut self, into: &mut FunctionAttributes) -> Parsed<()> {
-        let name = unquote(self.peek());
-        self.skip();
-        let value = if self.eat("=") && self.kind() != Kind::Close { unquote(self.advance()) } else { "".into() };
-        let denormals = || {
-            let denormals = Denormals::from_attribute(&value);
-            denormals.ok_or_else(|| self.unsupported(format!("the denormal mode `{value}`"))).map(Some)
-        };
-        match &*name {
-            "denormal-fp-math" => into.all_denormals = denormals()?,
-            "denormal-fp-math-f32" => into.single_denormals = denormals()?,
-            "amdgpu-flat-work-group-size" => {
-                into.group_size = value.split_once(',').and_then(|(_, most)| most.trim().parse().ok());
-            }
-            "target-features" => {
-                let versions = value.split(',').filter_map(|feature| feature.strip_prefix("+ptx")?.parse().ok());
-                into.ptx_version = versions.max().unwrap_or(0);
-            }
-            name if let Some((_, directive)) =
-                DIRECTIVES.iter().find(|it| name.strip_prefix("nvvm.") == Some(it.0)) =>
-            {
-                let numbers = value.split(',').map(|number| number.trim().parse().ok()).collect::<Option<Vec<u32>>>();
-                let refusal = || self.unsupported(format!("the attribute `{name}` with the value `{value}`"));
-                into.directives.push((directive, numbers.filter(|numbers| numbers.len() <= 3).ok_or_else(refusal)?));
-            }
-            "amdgpu-ieee" => into.ieee_off = value == "false",
-            "amdgpu-dx10-clamp" => into.clamp_off = value == "false",
-            "strictfp" | "denormal_fpenv" | "naked" | "prefix" | "prologue" => {
-                return Err(self.unsupported(format!("the attribute `{name}`")));
-            }
-            name if UNMODELLED_ON_FUNCTIONS.contains(&name) && value != "false" => {
-                into.unmodelled = Some(format!("the attribute `{name}`"));
-            }
-            name @ ("readnone" | "readonly" | "writeonly" | "inaccessiblememonly") => into.allowed.restrict(name),
-            "memory" => {
-                // The entry for `argmem`, else the one for no location in particular.
-                let (mut entry, mut kind) = (self.ahead(1), "none");
-                while !matches!(entry.kind(), Kind::Close | Kind::End) {
-                    let location = (entry.kind() == Kind::Label).then(|| entry.advance());
-                    let word = entry.advance();
-                    kind = if location.is_none_or(|location| location == "argmem:") { word } else { kind };
-                    entry.eat(",");
-                }
-                into.allowed.restrict(kind);
-            }
-            _ => {}
-        }
-        if self.peek() == "(" {
-            self.skip();
-        }
-        Ok(())
     }
 }

@@ -1,230 +1,149 @@
-//! Calls of intrinsics. An intrinsic means what the operation that names it with `intrinsic` means, lane by lane.
+//! Calls of functions and inline assembly, and `byval` on both sides of a call.
+//!
+//! A `byval` argument becomes an array of its bytes, in the largest pieces that its alignment allows. The caller loads
+//! them, and the callee stores them in a variable of its own.
 
-use super::Parsed;
-use super::attributes::{FunctionAttributes, ValueAttributes};
-use super::body::{Body, Lanes, Operand};
-use super::instructions::Modifiers;
+use super::attributes::{Effects, ValueAttributes};
+use super::body::Body;
+use super::fault::Parsed;
 use super::lexer::Kind;
-use super::nvvm;
-use super::shape::Shape;
-use crate::dag::Node;
-use crate::lang::Signature;
+use super::operand::{Lanes, Operand};
+use super::shape::{MAX_ELEMENTS, Shape};
+use crate::dag::{Node, NodeId, NodeKind};
+use crate::effect::{AssemblyOperand, Call, Effect, EffectKind, InlineAssembly};
+use crate::function::{Area, Parameter};
 use crate::types::Type;
 
-/// The name without the last of its suffixes that spell types, such as `.v4f32`.
-fn without_type_suffix(name: &str) -> Option<&str> {
-    let (stem, suffix) = name.rsplit_once('.')?;
-    let lane = suffix.strip_prefix('v').map_or(suffix, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
-    let is_pointer = lane.strip_prefix('p').is_some_and(|space| space.starts_with(|c: char| c.is_ascii_digit()));
-    let is_number =
-        matches!(Type::named(lane), Some(Type::Float(_))) || lane.starts_with('i') && Type::named(lane).is_some();
-    (is_pointer || is_number).then_some(stem)
-}
-
-fn stems(name: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(name), |name| without_type_suffix(name))
-}
-
-/// The operation behind each result of an intrinsic that has two.
-fn halves(stem: &str) -> Option<[String; 2]> {
-    if stem == "llvm.frexp" {
-        return Some(["frexp_fraction", "frexp_exponent"].map(String::from));
-    }
-    if stem == "llvm.amdgcn.div.scale" {
-        return Some(["amdgcn.div_scale", "amdgcn.div_scale_flag"].map(String::from));
-    }
-    let name = stem.strip_prefix("llvm.")?.strip_suffix(".with.overflow")?;
-    Some([name.get(1..)?.to_string(), format!("{name}_overflow")])
-}
-
 impl Body<'_> {
-    pub fn call(&mut self, modifiers: Modifiers) -> Parsed<Operand> {
-        let mut result_attributes = self.cursor.value_attributes()?;
-        if self.cursor.kind() == Kind::Word && !self.cursor.at_type() {
-            let convention = self.cursor.advance();
-            if convention != "ccc"
-                && !(self.context.is_nvptx && matches!(convention, "fastcc" | "coldcc" | "ptx_device"))
-            {
-                return Err(self.unsupported(format!("a call with `{convention}`")));
-            }
-            result_attributes = self.cursor.value_attributes()?;
-        }
-        let shape = self.cursor.value_shape(self.context)?;
-        if self.cursor.peek() == "(" {
-            self.cursor.skip();
-            if self.context.is_nvptx && self.cursor.moved_to(self.cursor.position - 2).peek() == "..." {
-                return Err(self.unsupported("a call with a variable number of arguments"));
-            }
-        }
-        let name = match self.cursor.kind() {
-            Kind::Global => self.cursor.name(Kind::Global, "a function")?,
-            Kind::Word if self.cursor.peek() == "asm" && self.context.is_nvptx => return self.inline_assembly(shape),
-            Kind::Word if self.cursor.peek() == "asm" => return Err(self.unsupported("inline assembly")),
-            Kind::Word | Kind::Local => return Err(self.unsupported("an indirect call")),
-            _ => return Err(self.cursor.expected("a function")),
-        };
-        if !name.starts_with("llvm.") && self.context.is_nvptx {
-            return self.call_function(name.into_owned(), shape, &result_attributes);
-        }
-        if !name.starts_with("llvm.") {
-            return Err(self.unsupported(format!("the call of `@{name}`")));
-        }
-        self.cursor.clone().expect("(")?;
-        let is_promise = name == "llvm.experimental.noalias.scope.decl";
-        if is_promise {
-            self.note_unmodelled(format!("the intrinsic `{name}`"));
-        }
-        if is_promise || name.starts_with("llvm.dbg.") || name == "llvm.donothing" {
-            self.cursor.skip();
-            self.call_attributes()?;
-            return Ok(Operand::void());
-        }
-        let definitions = self.context.definitions;
-        let stem = stems(&name).last().unwrap_or(&name);
-        let signature = stems(&name).find_map(|stem| definitions.intrinsic(stem));
-        let signature = signature.or_else(|| definitions.intrinsic(&nvvm::synonym(&name, stem)?));
-        let vector = definitions.vector_intrinsic(&name);
-        let halves = halves(stem).filter(|[_, second]| definitions.signature(second).is_some());
-        let is_effect = matches!(stem, "llvm.memcpy" | "llvm.memmove" | "llvm.memset")
-            || stem == "llvm.amdgcn.s.barrier" && !self.context.is_nvptx
-            || stem.starts_with("llvm.lifetime.");
-        let is_defined = signature.is_some() || vector.is_some() || halves.is_some();
-        let is_nvvm = self.context.is_nvptx && (stem.starts_with("llvm.nvvm.") || stem == "llvm.trap");
-        if !is_defined && !is_nvvm && !is_effect && !stem.starts_with("llvm.vector.reduce.") {
-            return Err(self.unsupported(format!("the intrinsic `{name}`")));
-        }
+    /// Adds an effect, and gives its results.
+    pub fn effect(&mut self, kind: EffectKind, args: &[NodeId], results: &[Type]) -> Lanes {
+        let (end, memory) = (self.dag.count(), self.memories.pop().map(|(_, node)| node));
+        self.dag.seal();
+        let outcome = |(index, ty): (usize, &Type)| self.add(Node { kind: NodeKind::Outcome(index), ty: *ty });
+        let results: Lanes = results.iter().enumerate().map(outcome).collect();
+        self.effects.push(Effect {
+            kind,
+            args: args.into(),
+            results: results.to_vec(),
+            end,
+            memory,
+            origin: self.origin,
+        });
+        results
+    }
 
-        let aligned = |(arg, attributes): (Operand, ValueAttributes)| (arg, attributes.alignment.unwrap_or(1));
-        let (args, alignments): (Vec<Operand>, Vec<u64>) = self.arguments()?.into_iter().map(aligned).unzip();
-        let first_node = self.dag.count();
-        let result = match signature {
-            None if is_effect => {
-                self.note_unmodelled(format!("the intrinsic `{name}`"));
-                match stem {
-                    "llvm.amdgcn.s.barrier" => self.barrier()?,
-                    _ if stem.starts_with("llvm.mem") => self.transfer(stem, &args, &alignments)?,
-                    _ => {}
+    /// How a parameter, an argument or a result is passed.
+    pub fn passed(&mut self, shape: &Shape, attributes: &ValueAttributes) -> Parsed<Parameter> {
+        let layout = &self.context.layout;
+        let Some(position) = attributes.referent.filter(|_| attributes.is_by_value()) else {
+            self.check_alignment(shape)?;
+            // `sret` only says what the pointer is for.
+            let passing = attributes.passing.clone().filter(|word| !matches!(&word[..], "sret" | "inreg"));
+            // Each lane of under a byte is passed in a byte of its own.
+            let is_small = matches!(shape, Shape::Vector(..)) && shape.lane_type().is_some_and(|lane| lane.width() < 8);
+            let bytes = is_small.then(|| Shape::Array(shape.count(), Shape::Scalar(Type::I8).into()));
+            let in_memory = layout.in_memory(bytes.as_ref().unwrap_or(shape));
+            return Ok(Parameter { passing, in_memory, ..attributes.parameter(shape.clone()) });
+        };
+        let referent = self.cursor.moved_to(position).shape(self.context)?;
+        self.check_alignment(&referent)?;
+        let alignment = attributes.alignment.unwrap_or_else(|| layout.alignment(&referent));
+        let size = layout.stride(&referent);
+        let piece = 1 << (alignment | size | 8).trailing_zeros();
+        if size / piece > MAX_ELEMENTS || referent.count() > MAX_ELEMENTS * 8 {
+            return Err(self.unsupported(format!("a `byval` argument of {size} bytes")));
+        }
+        let shape = Shape::Array(size / piece, Shape::Scalar(Type::Int(8 * piece as u32)).into());
+        let in_memory = layout.offsets(&shape).map(|offsets| (Area { size, alignment }, offsets));
+        Ok(Parameter { in_memory, ..Parameter::plain(shape) })
+    }
+
+    /// Stores the pieces of a `byval` parameter in a new variable, and gives its address.
+    pub fn received_copy(&mut self, passed: &Parameter, pieces: &[NodeId], pointer: &Shape) -> Parsed<Operand> {
+        let (Shape::Pointer { space, .. }, Some((area, offsets))) = (pointer, &passed.in_memory) else {
+            return Err(self.invalid("only a pointer can be `byval`"));
+        };
+        let copy = self.local_variable(Area { size: area.size.max(1), ..*area }, *space)?;
+        let place = self.destination(&copy, area.size.max(1), area.alignment, Effects::WRITE)?;
+        offsets.iter().zip(pieces).try_for_each(|(offset, piece)| self.store_scalar(place, *offset, *piece))?;
+        Ok(copy)
+    }
+
+    pub fn call_function(&mut self, callee: String, shape: Shape, attributes: &ValueAttributes) -> Parsed<Operand> {
+        let (mut parameters, mut args) = (Vec::new(), Vec::new());
+        for (arg, attributes) in self.arguments(false)? {
+            let passed = self.passed(&arg.shape, &attributes)?;
+            match passed.in_memory.as_ref().filter(|_| attributes.is_by_value()) {
+                Some((area, offsets)) => {
+                    let place = self.destination(&arg, area.size.max(1), area.alignment, Effects::READ)?;
+                    for (offset, ty) in offsets.iter().zip(passed.shape.elements()) {
+                        args.push(self.load_bytes(place, *offset, ty)?);
+                    }
                 }
-                return Ok(Operand::void());
+                None => args.extend(arg.lanes),
             }
-            Some(signature) => self.defined_intrinsic(signature, modifiers, &args, shape)?,
-            None if let Some(vector) = vector => self.vector_intrinsic(vector, modifiers, &args, shape)?,
-            None if let Some(halves) = halves => self.two_results(&halves, modifiers, &args, shape)?,
-            None if is_nvvm => Some(self.nvvm_intrinsic(&stem["llvm.".len()..], &args, shape)?),
-            None => self.reduction(stem, modifiers, &args, shape)?,
-        };
-        let result = result.ok_or_else(|| self.unsupported(format!("the intrinsic `{name}` at these types")))?;
-        if self.dag.nodes()[first_node..].iter().filter_map(Node::operation).any(|op| op.is_undocumented()) {
-            self.note_unmodelled(format!("`{name}`, whose results no manual bounds,"));
+            parameters.push(passed);
         }
-        if name.starts_with("llvm.ptrmask") {
-            result
-                .lanes
-                .iter()
-                .zip(&args[0].lanes)
-                .for_each(|(masked, address)| self.derive_pointer(*masked, *address));
-        }
-        self.constrain(result, &result_attributes)
+        let call = Call { callee, parameters, result: self.passed(&shape, attributes)? };
+        let lanes = self.effect(EffectKind::Call(call), &args, &shape.elements());
+        self.constrain(Operand { shape, lanes }, attributes)
     }
 
-    /// Reads a call's arguments, and the attributes after them.
-    pub fn arguments(&mut self) -> Parsed<Vec<(Operand, ValueAttributes)>> {
-        self.cursor.expect("(")?;
-        let mut args = Vec::new();
-        while !self.cursor.eat(")") {
-            if !args.is_empty() {
-                self.cursor.expect(",")?;
-            }
-            let shape = self.cursor.value_shape(self.context)?;
-            let attributes = self.cursor.value_attributes()?;
-            let arg = Operand { lanes: self.value(&shape)?, shape };
-            args.push((self.constrain(arg, &attributes)?, attributes));
+    pub fn inline_assembly(&mut self, shape: Shape) -> Parsed<Operand> {
+        self.cursor.expect("asm")?;
+        // Each is an effect that stays in its place, and a platform that reads it has no stack to align.
+        self.cursor.eat("sideeffect");
+        self.cursor.eat("alignstack");
+        if self.cursor.kind() == Kind::Word {
+            return Err(self.unsupported(format!("inline assembly with `{}`", self.cursor.peek())));
         }
-        self.call_attributes().map(|()| args)
-    }
-
-    fn call_attributes(&mut self) -> Parsed<()> {
-        let mut attributes = FunctionAttributes::default();
-        loop {
-            let word = self.cursor.peek();
-            let known = matches!(
-                word,
-                "nounwind" | "readnone" | "willreturn" | "memory" | "strictfp" | "noreturn" | "convergent"
-            );
-            match self.cursor.kind() {
-                Kind::Open if word == "[" => return self.bundles(),
-                Kind::Hash if word.starts_with("#dbg_") => break,
-                Kind::Hash | Kind::Text => {}
-                Kind::Word if known => {}
-                _ => break,
-            }
-            self.cursor.function_attribute(self.context, &mut attributes)?;
-            attributes.unmodelled.take().into_iter().for_each(|construct| self.note_unmodelled(construct));
+        let template = self.cursor.name(Kind::Text, "the text of the assembly")?.into_owned();
+        self.cursor.expect(",")?;
+        let (constraints, args) = (self.cursor.name(Kind::Text, "the constraints")?, self.arguments(false)?);
+        let (mut operands, mut inputs, mut outputs) = (Vec::new(), 0.., 0..);
+        for constraint in constraints.split(',').filter(|it| !it.is_empty() && !it.starts_with('~')) {
+            let (is_output, code) = (constraint.starts_with('='), constraint.trim_start_matches(['=', '&']));
+            let mut arg = || inputs.next().unwrap_or_default();
+            operands.push(match (code.parse::<char>(), code.parse()) {
+                _ if matches!(code, "*m" | "m") && (code == "*m" || !is_output) => {
+                    AssemblyOperand::Memory { arg: arg() }
+                }
+                (_, Ok(output)) if matches!(operands.get(output), Some(AssemblyOperand::Output { .. })) => {
+                    AssemblyOperand::Tied { arg: arg(), output }
+                }
+                (Ok(letter), _) if is_output => {
+                    AssemblyOperand::Output { result: outputs.next().unwrap_or_default(), letter }
+                }
+                (Ok(letter), _) => AssemblyOperand::Input { arg: arg(), letter },
+                _ => return Err(self.unsupported(format!("the constraint `{constraint}`"))),
+            });
         }
-        Ok(())
-    }
-
-    /// The operand bundles of `llvm.assume`, of which only `noundef` is modelled.
-    fn bundles(&mut self) -> Parsed<()> {
-        self.cursor.expect("[")?;
-        while !self.cursor.eat("]") {
-            self.cursor.eat(",");
-            let tag = self.cursor.name(Kind::Text, "the tag of an operand bundle")?;
-            if tag != "noundef" {
-                return Err(self.unsupported(format!("the operand bundle `{tag}`")));
-            }
-            self.cursor.expect("(")?;
-            let value = self.operand()?;
-            self.constrain(value, &ValueAttributes { noundef: true, ..ValueAttributes::default() })?;
-            self.cursor.expect(")")?;
+        let fields = if let Shape::Struct { fields, .. } = &shape { fields.to_vec() } else { vec![shape.clone()] };
+        let fields: Vec<Shape> = fields.into_iter().filter(|field| *field != Shape::Void).collect();
+        if inputs.start != args.len() || outputs.start != fields.len() {
+            return Err(self.invalid("the constraints do not fit the operands and results"));
         }
-        Ok(())
-    }
-
-    fn defined_intrinsic(
-        &mut self,
-        signature: &Signature,
-        modifiers: Modifiers,
-        args: &[Operand],
-        shape: Shape,
-    ) -> Parsed<Option<Operand>> {
-        let Some(types) = args.iter().map(|arg| arg.shape.lane_type()).collect::<Option<Vec<Type>>>() else {
-            return Ok(None);
-        };
-        // An intrinsic that packs two conversions is defined to give their bits.
-        if signature.name().starts_with("nvvm.") && shape.count() == 2 && args.iter().all(|arg| arg.lanes.len() == 1) {
-            let packed = self.defined_intrinsic(signature, modifiers, args, Shape::Scalar(Type::I32))?;
-            return packed.map(|packed| Ok(Operand { lanes: self.bitcast(&packed, &shape)?, shape })).transpose();
+        let mut scalars = Vec::new();
+        for (arg, _) in &args {
+            let whole = self.in_one_register(&arg.shape)?;
+            scalars.push(if whole == arg.shape { arg.lanes[0] } else { self.bitcast(arg, &whole)?[0] });
         }
-        match signature.resolve(self.context.definitions, &types, shape.lane_type()) {
-            // An intrinsic without a result is there for its undefined behaviour alone.
-            Some(op) if shape == Shape::Void => {
-                self.lanewise(&op.name, modifiers, args, Shape::Scalar(op.result())).map(|_| Some(Operand::void()))
-            }
-            Some(op) => self.lanewise(self.loosened(&op.name, modifiers, &shape), modifiers, args, shape).map(Some),
-            None => Ok(None),
-        }
-    }
-
-    fn two_results(
-        &mut self,
-        names: &[String; 2],
-        modifiers: Modifiers,
-        args: &[Operand],
-        shape: Shape,
-    ) -> Parsed<Option<Operand>> {
-        let Shape::Struct { fields, .. } = &shape else { return Ok(None) };
-        let types: Vec<Type> = args.iter().filter_map(|arg| arg.shape.lane_type()).collect();
-        let exists = |(name, field): (&String, &Shape)| {
-            self.context.definitions.operation(name, &types, field.lane_type()).is_some()
-        };
-        if fields.len() != 2 || !names.iter().zip(fields.iter()).all(exists) {
-            return Ok(None);
-        }
+        let wholes: Vec<Shape> = fields.iter().map(|field| self.in_one_register(field)).collect::<Parsed<_>>()?;
+        let types: Vec<Type> = wholes.iter().flat_map(Shape::elements).collect();
+        let results = self.effect(EffectKind::Assembly(InlineAssembly { template, operands }), &scalars, &types);
         let mut lanes = Lanes::new();
-        for (name, field) in names.iter().zip(fields.iter()) {
-            lanes.extend(self.lanewise(name, modifiers, args, field.clone())?.lanes);
+        for ((result, whole), field) in results.into_iter().zip(wholes).zip(&fields) {
+            lanes.extend(self.bitcast(&Operand { shape: whole, lanes: [result].into_iter().collect() }, field)?);
         }
-        Ok(Some(Operand { shape, lanes }))
+        Ok(Operand { shape, lanes })
+    }
+
+    /// A scalar, or the integer with a vector's bits.
+    fn in_one_register(&self, shape: &Shape) -> Parsed<Shape> {
+        match (shape, shape.lane_type().map(|lane| u64::from(lane.width()) * shape.count())) {
+            (Shape::Vector(..), Some(width @ ..=128)) => Ok(Shape::Scalar(Type::Int(width as u32))),
+            (Shape::Scalar(_) | Shape::Pointer { .. }, _) => Ok(shape.clone()),
+            _ => Err(self.unsupported(format!("`{shape}` as an operand of inline assembly"))),
+        }
     }
 }

@@ -1,9 +1,10 @@
 //! Operands: named values and constants.
 
-use super::Parsed;
-use super::body::{Body, Lanes, Operand};
+use super::body::Body;
 use super::cursor::{Cursor, unescape};
+use super::fault::Parsed;
 use super::lexer::Kind;
+use super::operand::{Lanes, Operand};
 use super::shape::Shape;
 use crate::bits::Bits;
 use crate::dag::{Node, NodeId, NodeKind};
@@ -107,14 +108,15 @@ impl Body<'_> {
             };
             return shape.elements().into_iter().map(lane).collect();
         }
+        let has_symbols = self.context.platform.memory.has_symbols;
         match (shape, self.cursor.kind()) {
-            (Shape::Pointer { space, .. }, Kind::Global) if self.context.is_nvptx => {
+            (Shape::Pointer { space, .. }, Kind::Global) if has_symbols => {
                 match self.cursor.variable(self.context, 0)? {
                     (variable, home) if home == *space => Ok(smallvec![self.symbol(&variable, home)?]),
                     (_, home) => Err(self.invalid(format!("`{word}` is in address space {home}"))),
                 }
             }
-            (_, Kind::Word) if self.context.is_nvptx && CASTS.contains(&word) => {
+            (_, Kind::Word) if has_symbols && CASTS.contains(&word) => {
                 self.cursor.advance();
                 self.cursor.expect("(")?;
                 let cast = self.conversion(word, Default::default())?;
@@ -168,12 +170,7 @@ impl Body<'_> {
     }
 
     fn at_constant_expression(&self) -> bool {
-        let mut next = self.cursor.ahead(1);
-        while next.kind() == Kind::Word && !next.starts_line() {
-            next.advance();
-        }
-        let word = self.cursor.peek();
-        !matches!(word, "true" | "false") && next.peek() == "("
+        !matches!(self.cursor.peek(), "true" | "false" | "null") && self.cursor.clone().skip_constant().is_ok()
     }
 
     /// A type, which must be `shape`, and a value.

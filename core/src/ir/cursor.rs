@@ -1,19 +1,26 @@
 //! A position among the tokens of LLVM IR text.
 
+use super::fault::{Fault, Parsed, Unsupported};
 use super::lexer::{Kind, Token};
-use super::{Fault, Parsed, Unsupported};
+use super::vocabulary::Vocabulary;
 use crate::function::Origin;
+use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
-/// A name or string without its sigil, colon, quotes and escapes.
+/// A name or string without its sigil, colon, quotes and escapes. `%"1"` keeps its quotes, since it is not `%1`.
 pub fn unquote(text: &str) -> Cow<'_, str> {
-    let text = text.trim_start_matches(['%', '@']);
-    let text = text.strip_suffix(':').unwrap_or(text).trim_matches('"');
-    if text.bytes().any(|byte| byte == b'\\') {
-        String::from_utf8_lossy(&unescape(text)).into_owned().into()
-    } else {
-        text.into()
-    }
+    let bare = text.trim_start_matches(['%', '@']);
+    let bare = bare.strip_suffix(':').unwrap_or(bare);
+    let inner = bare.trim_matches('"');
+    let name: Cow<'_, str> =
+        if inner.contains('\\') { String::from_utf8_lossy(&unescape(inner)).into_owned().into() } else { inner.into() };
+    let is_quoted_local = inner.len() < bare.len() && (text.starts_with('%') || text.ends_with(':'));
+    if is_quoted_local && name.parse::<u32>().is_ok() { format!("\"{name}\"").into() } else { name }
+}
+
+/// `#007` names the group 7.
+pub fn group_number(written: &str) -> &str {
+    written.trim_start_matches(['#', '0'])
 }
 
 pub fn unescape(text: &str) -> Vec<u8> {
@@ -35,12 +42,13 @@ pub fn unescape(text: &str) -> Vec<u8> {
 pub struct Cursor<'a> {
     text: &'a str,
     tokens: &'a [Token],
+    pub vocabulary: &'static Vocabulary,
     pub position: usize,
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(text: &'a str, tokens: &'a [Token]) -> Self {
-        Self { text, tokens, position: 0 }
+    pub fn new(text: &'a str, tokens: &'a [Token], vocabulary: &'static Vocabulary) -> Self {
+        Self { text, tokens, vocabulary, position: 0 }
     }
 
     pub fn moved_to(&self, position: usize) -> Self {
@@ -71,10 +79,6 @@ impl<'a> Cursor<'a> {
 
     pub fn origin(&self) -> Origin {
         Origin { line: self.token().line, span: self.token().span }
-    }
-
-    pub fn starts_line(&self) -> bool {
-        self.position == 0 || self.previous().line != self.token().line
     }
 
     pub fn advance(&mut self) -> &'a str {
@@ -126,6 +130,15 @@ impl<'a> Cursor<'a> {
         let number = self.peek().parse().map_err(|_| self.expected("a number below 2^64"))?;
         self.advance();
         Ok(number)
+    }
+
+    /// How often each global symbol is named among all the tokens.
+    pub fn mentions(&self) -> FxHashMap<String, usize> {
+        let mut counts = FxHashMap::default();
+        for token in self.tokens.iter().filter(|token| token.kind == Kind::Global) {
+            *counts.entry(unquote(&self.text[token.span.range()]).into_owned()).or_default() += 1;
+        }
+        counts
     }
 
     /// Skips one token, or a whole bracketed group.

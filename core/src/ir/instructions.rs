@@ -1,14 +1,18 @@
 //! Instructions other than calls and terminators, with their flags, attributes and metadata.
 
-use super::Parsed;
 use super::attributes::{INFINITE_CLASSES, NAN_CLASSES, ValueAttributes};
-use super::body::{Body, Operand};
+use super::body::Body;
+use super::cursor::Cursor;
+use super::fault::Parsed;
 use super::lexer::Kind;
+use super::operand::Operand;
 use super::shape::Shape;
+use super::treatment::Treatment;
 use crate::bits::Bits;
 use crate::dag::{Node, NodeId, NodeIds, NodeKind};
 use crate::operation::Flags;
 use crate::types::{FloatFormat, Type};
+use num_bigint::BigInt;
 
 #[rustfmt::skip]
 const BINARY: [&str; 18] = [
@@ -23,10 +27,6 @@ const UNSUPPORTED: [&str; 15] = [
     "cmpxchg", "atomicrmw", "va_arg", "invoke", "callbr", "indirectbr", "resume", "landingpad",
     "catchswitch", "catchret", "catchpad", "cleanupret", "cleanuppad", "addrspacecast", "ptrtoaddr",
 ];
-
-/// Metadata that changes no result and adds no undefined behaviour.
-const HARMLESS_METADATA: [&str; 8] =
-    ["!dbg", "!prof", "!unpredictable", "!annotation", "!nosanitize", "!srcloc", "!DIAssignID", "!nontemporal"];
 
 /// The operations on `float` that have a form with an error of this many ulps.
 const LOOSE: [(&str, &str, f64); 2] = [("fdiv", "fdiv_within", 2.5), ("fsqrt", "fsqrt_within", 2.0)];
@@ -44,7 +44,7 @@ pub struct Modifiers {
     pub contracts: bool,
 }
 
-impl Body<'_> {
+impl<'a> Body<'a> {
     pub fn modifiers(&mut self) -> Modifiers {
         let mut modifiers = Modifiers::default();
         loop {
@@ -57,7 +57,8 @@ impl Body<'_> {
                     }
                     modifiers.reassociates |= matches!(word, "reassoc" | "fast");
                     modifiers.approximates |= matches!(word, "afn" | "fast");
-                    modifiers.contracts |= matches!(word, "contract" | "fast") && self.context.is_nvptx;
+                    modifiers.contracts |=
+                        matches!(word, "contract" | "fast") && self.context.platform.arithmetic.contracts;
                 }
                 word if let Some(flag) = Flags::named(word) => modifiers.flags = modifiers.flags.with(flag),
                 _ => return modifiers,
@@ -67,7 +68,7 @@ impl Body<'_> {
     }
 
     /// A float with what fast-math flags allow for it: poison in an excluded class, and a zero of either sign.
-    fn relax(&mut self, mut value: NodeId, modifiers: Modifiers) -> Parsed<NodeId> {
+    pub fn relax(&mut self, mut value: NodeId, modifiers: Modifiers) -> Parsed<NodeId> {
         if !matches!(self.dag[value].ty, Type::Float(_)) {
             return Ok(value);
         }
@@ -115,6 +116,18 @@ impl Body<'_> {
         Ok(value)
     }
 
+    /// A sum that may be contracted, with a product that may be too, becomes `fmuladd`.
+    fn contracted(&mut self, name: &str, modifiers: Modifiers, args: &[NodeId]) -> Parsed<Option<NodeId>> {
+        let (&[a, b], "fadd" | "fsub", true) = (args, name, modifiers.contracts) else { return Ok(None) };
+        let subtracted = |body: &mut Self, value| if name == "fsub" { body.op("fneg", &[value]) } else { Ok(value) };
+        let operands = match (self.products.get(&a).copied(), self.products.get(&b).copied()) {
+            (Some([x, y]), _) => [x, y, subtracted(self, b)?],
+            (None, Some([x, y])) => [subtracted(self, x)?, y, a],
+            (None, None) => return Ok(None),
+        };
+        self.op("fmuladd", &operands).map(Some)
+    }
+
     /// The operation on each lane. A scalar operand serves every lane.
     pub fn lanewise(&mut self, name: &str, modifiers: Modifiers, args: &[Operand], shape: Shape) -> Parsed<Operand> {
         let lane_count = shape.count() as usize;
@@ -129,8 +142,10 @@ impl Body<'_> {
             let scalars: NodeIds = args.iter().map(|arg| arg.lanes[lane.min(arg.lanes.len() - 1)]).collect();
             body.flagged(name, modifiers, &scalars, shape.lane_type())
         })?;
-        if self.context.is_nvptx && matches!(shape.lane_type(), Some(Type::Float(format)) if format.width() == 16) {
-            self.nvptx.pairs.extend(lanes.as_chunks().0);
+        if self.context.platform.arithmetic.keeps_pairs
+            && matches!(shape.lane_type(), Some(Type::Float(format)) if format.width() == 16)
+        {
+            self.vectors.pairs.extend(lanes.as_chunks().0);
         }
         Ok(Operand { lanes, shape })
     }
@@ -157,24 +172,30 @@ impl Body<'_> {
         Ok(value)
     }
 
-    pub fn attached_metadata(&mut self, mut value: Operand) -> Parsed<Operand> {
+    pub fn attached_metadata(&mut self, opcode: &str, mut value: Operand) -> Parsed<Operand> {
         let mut attributes = ValueAttributes::default();
         while self.cursor.eat(",") {
             let name = self.cursor.name(Kind::Metadata, "metadata, such as `!dbg`")?;
-            let node = self.cursor.name(Kind::Metadata, "a metadata node, such as `!0`")?;
-            if matches!(self.cursor.peek(), "{" | "(") {
-                self.cursor.skip();
-            }
-            let range = self.context.metadata.get(&*node).and_then(|start| {
-                let list = self.context.outline.moved_to(*start);
-                (list.ahead(7).peek() == "}").then(|| list.ahead(3).integer().ok().zip(list.ahead(6).integer().ok()))?
-            });
+            let node = self.cursor.clone();
+            self.cursor.skip_node()?;
             match &*name {
-                "!noundef" => attributes.noundef = true,
-                "!range" if range.is_some() => attributes.range = range,
+                "!noundef" if opcode == "load" => attributes.noundef = true,
+                // Of two nodes of one kind LLVM keeps the later.
+                "!range"
+                    if attributes.range.is_none()
+                        && let Some(range) = self.interval(&node) =>
+                {
+                    attributes.range = Some(range);
+                }
                 "!fpmath" => self.note_loose("the metadata `!fpmath`".to_string()),
-                name if HARMLESS_METADATA.contains(&name) => {}
-                name => self.note_unmodelled(format!("the metadata `{name}`")),
+                name => {
+                    let treatment = match self.context.vocabulary.attachment(&name[1..]) {
+                        Treatment::Modelled => Treatment::Promise,
+                        other => other,
+                    };
+                    self.treat(treatment, || format!("the metadata `{name}`"))?;
+                    attributes.range.take_if(|_| name == "!range");
+                }
             }
         }
         if attributes.noundef || attributes.range.is_some() {
@@ -183,24 +204,28 @@ impl Body<'_> {
         Ok(value)
     }
 
-    /// Where the metadata `name` stands on the rest of this instruction.
-    pub fn attached(&self, name: &str) -> Option<usize> {
-        let mut cursor = self.cursor.clone();
-        while cursor.peek() != name {
-            if cursor.starts_line() || matches!(cursor.kind(), Kind::Close | Kind::End | Kind::Local) {
-                return None;
+    /// The ends of a `!range` that has one interval.
+    fn interval(&self, node: &Cursor<'a>) -> Option<(BigInt, BigInt)> {
+        let [low, high] = &self.context.operands(node)?[..] else { return None };
+        Some((low.ahead(1).integer().ok()?, high.ahead(1).integer().ok()?))
+    }
+
+    /// The node of the metadata `name`, on an instruction whose operands have been read.
+    pub fn attached(&self, name: &str) -> Option<Cursor<'a>> {
+        let (mut cursor, mut found) = (self.cursor.clone(), None);
+        while cursor.eat(",") {
+            if cursor.advance() == name {
+                found = Some(cursor.clone());
             }
-            cursor.advance();
+            cursor.skip_node().ok()?;
         }
-        Some(cursor.position)
+        found
     }
 
     /// The error in ulps that the `!fpmath` on the rest of this instruction allows.
     fn allowed_error(&self) -> Option<f64> {
-        let cursor = self.cursor.moved_to(self.attached("!fpmath")?);
-        let named = self.context.metadata.get(cursor.ahead(1).peek());
-        let node = named.map_or(cursor.ahead(1), |start| self.context.outline.moved_to(*start));
-        let bits = node.ahead(3).float(FloatFormat::Single).ok()?;
+        let operands = self.context.operands(&self.attached("!fpmath")?)?;
+        let bits = operands.first()?.ahead(1).float(FloatFormat::Single).ok()?;
         Some(f32::from_bits(bits.low() as u32).into())
     }
 
@@ -223,17 +248,23 @@ impl Body<'_> {
         let mut opcode = self.cursor.advance();
         if matches!(opcode, "tail" | "musttail" | "notail") {
             self.cursor.expect("call")?;
+            if opcode == "musttail" {
+                self.note_uncompilable("`musttail`".to_string());
+            }
             opcode = "call";
         }
+        let platform = &self.context.platform;
         match opcode {
             "load" => return self.load(),
             "store" => return self.store(),
             "getelementptr" => return self.element_address(false),
             "alloca" => return self.alloca(),
-            "fence" if self.context.is_nvptx => return self.ordering_fence(),
-            "atomicrmw" if self.context.is_nvptx => return self.read_modify_write(),
-            "cmpxchg" if self.context.is_nvptx => return self.compare_exchange(),
-            "addrspacecast" if self.context.is_nvptx => return self.conversion(opcode, Modifiers::default()),
+            "fence" if platform.threads.has_ordered_effects => return self.ordering_fence(),
+            "atomicrmw" if platform.threads.has_ordered_effects => return self.read_modify_write(),
+            "cmpxchg" if platform.threads.has_ordered_effects => return self.compare_exchange(),
+            "addrspacecast" if platform.memory.generic.is_some() => {
+                return self.conversion(opcode, Modifiers::default());
+            }
             "fence" => return self.fence(),
             "extractelement" => return self.extract_element(),
             "insertelement" => return self.insert_element(),
@@ -260,7 +291,9 @@ impl Body<'_> {
                 self.lanewise(opcode, modifiers, &arg, arg[0].shape.clone())
             }
             "freeze" => {
-                let Operand { shape, lanes } = self.operand()?;
+                let value = self.operand()?;
+                self.expose(&value);
+                let Operand { shape, lanes } = value;
                 Ok(Operand { shape, lanes: self.each_lane(lanes.len(), |body, lane| body.op(opcode, &[lanes[lane]]))? })
             }
             "select" | "phi" => {

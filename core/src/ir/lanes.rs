@@ -1,7 +1,10 @@
 //! Operations that move scalars between the lanes and members of values, written as operations on scalars.
 
-use super::Parsed;
-use super::body::{Body, Lanes, Operand};
+use super::body::Body;
+use super::context::TargetLayout;
+use super::fault::Parsed;
+use super::lexer::Kind;
+use super::operand::{Lanes, Operand};
 use super::shape::Shape;
 use crate::dag::{NodeId, NodeKind};
 use crate::operation::Flags;
@@ -46,6 +49,9 @@ impl Body<'_> {
         if self.context.layout.big_endian {
             return Err(self.unsupported("a big-endian bitcast between lane sizes"));
         }
+        if matches!(self.context.target_layout, TargetLayout::Unknown) {
+            return Err(self.unsupported("a bitcast between lane sizes, under this triple without a data layout,"));
+        }
         let lanes = self.each_lane(to.count() as usize, |body, lane| {
             let (start, mut joined) = (lane as u32 * into.width(), None);
             for source in start / from.width()..(start + into.width()).div_ceil(from.width()) {
@@ -57,7 +63,7 @@ impl Body<'_> {
             }
             body.reinterpret(joined.expect("a lane overlaps at least one other"), into)
         })?;
-        if self.context.is_x86 {
+        if self.context.platform.arithmetic.keeps_vectors {
             self.vectors.casts.push([value.lanes.to_vec(), lanes.to_vec()]);
         }
         Ok(lanes)
@@ -66,6 +72,7 @@ impl Body<'_> {
     fn vector_operand(&mut self) -> Parsed<(Operand, Type)> {
         let vector = self.operand()?;
         self.cursor.expect(",")?;
+        self.expose(&vector);
         match (&vector.shape, vector.shape.lane_type()) {
             (Shape::Vector(..), Some(ty)) => Ok((vector, ty)),
             _ => Err(self.invalid(format!("expected a vector, found `{}`", vector.shape))),
@@ -93,7 +100,7 @@ impl Body<'_> {
             let here = self.op("icmp.eq", &[index, number])?;
             picked = self.op("select", &[here, *choice, picked])?;
         }
-        if self.context.is_x86 {
+        if self.context.platform.arithmetic.keeps_vectors {
             self.vectors.picks.push((picked, choices.to_vec(), index));
         }
         Ok(picked)
@@ -110,7 +117,9 @@ impl Body<'_> {
 
     pub fn insert_element(&mut self) -> Parsed<Operand> {
         let (Operand { shape, mut lanes }, ty) = self.vector_operand()?;
-        let new = self.member(shape.lane())?[0];
+        let new = Operand { lanes: self.member(shape.lane())?, shape: shape.lane().clone() };
+        self.expose(&new);
+        let new = new.lanes[0];
         self.cursor.expect(",")?;
         let index = self.index_operand()?;
         if let Some(bits) = self.dag[index].as_const() {
@@ -137,7 +146,7 @@ impl Body<'_> {
         let (first, ty) = self.vector_operand()?;
         let sources = [first.lanes.clone(), self.member(&first.shape)?].concat();
         self.cursor.expect(",")?;
-        let first_mask_node = self.dag.count();
+        let earlier_undefs = self.undefs.len();
         let mask = self.operand()?;
         let Shape::Vector(length, _) = mask.shape else { return Err(self.invalid("the mask must be a vector")) };
         let mut lanes = Lanes::new();
@@ -148,7 +157,7 @@ impl Body<'_> {
                 }
                 NodeKind::Poison => self.poison(ty),
                 // LLVM reads `undef` in a mask as poison.
-                NodeKind::Op { .. } if index.index() >= first_mask_node => self.poison(ty),
+                NodeKind::Op { .. } if self.undefs[earlier_undefs..].binary_search(&index).is_ok() => self.poison(ty),
                 _ => return Err(self.invalid("the mask must hold `i32` constants below the number of source lanes")),
             });
         }
@@ -164,7 +173,7 @@ impl Body<'_> {
             let (member, before) =
                 shape.member(index).ok_or_else(|| self.invalid(format!("`{shape}` has no member {index}")))?;
             (shape, start) = (member, start + before as usize);
-            if self.cursor.ahead(1).kind() != super::lexer::Kind::Integer || !self.cursor.eat(",") {
+            if self.cursor.ahead(1).kind() != Kind::Integer || !self.cursor.eat(",") {
                 return Ok((shape, start..start + shape.count() as usize));
             }
         }

@@ -1,7 +1,7 @@
 //! The `target datalayout` string: pointer widths, and the sizes and offsets of types in memory.
 
 use super::shape::Shape;
-use crate::function::{Area, Slot};
+use crate::function::Area;
 use crate::types::Type;
 
 /// A specification's letter, its key (a width or an address space), and its first two numbers.
@@ -11,47 +11,89 @@ type Spec = (char, u32, u32, u32);
 pub struct Layout {
     pub big_endian: bool,
     specs: Vec<Spec>,
+    /// The least alignment of a struct that is not packed, in bytes.
+    aggregate: u64,
     /// Address spaces whose offsets are narrower than their pointers.
     narrow_indices: Vec<u32>,
+    /// Address spaces whose pointers are more than an address, or may change theirs.
+    non_integral: Vec<u32>,
 }
 
 /// LLVM's defaults, which a layout string overrides.
 const DEFAULTS: [Spec; 6] =
     [('p', 0, 64, 64), ('i', 1, 8, 0), ('i', 8, 8, 0), ('i', 16, 16, 0), ('i', 32, 32, 0), ('i', 64, 32, 0)];
 
-/// What matters here of the layout that llc gives an AMDGPU module that states none.
-pub const AMDGPU: &str = "e-p2:32:32-p3:32:32-p5:32:32-p6:32:32-i64:64";
-
-/// The same for R600.
-pub const R600: &str = "e-p:32:32-i64:64";
-
-pub const X86: &str = "e-i64:64-i128:128";
-pub const NVPTX: &str = "e-i64:64-i128:128-v16:16-v32:32";
-
-/// A parameter or result with no attributes, laid out as NVPTX passes it.
-pub fn nvptx_slot(shape: Shape) -> Slot {
-    Slot { in_memory: Layout::parse(NVPTX).in_memory(&shape), ..Slot::plain(shape) }
-}
-
-/// LLVM's default, except that local and private pointers are as on AMDGPU, whose address spaces truelow uses.
-pub const WITHOUT_TRIPLE: &str = "p3:32:32-p5:32:32";
-
 impl Layout {
-    pub fn parse(text: &str) -> Self {
-        let spec = |part: &str| {
-            let letter = part.chars().next().filter(|letter| "pifv".contains(*letter))?;
-            let mut numbers = part[1..].split(':').map(|number| number.parse().unwrap_or(0));
-            Some((letter, numbers.next()?, numbers.next()?, numbers.next().unwrap_or(0)))
-        };
-        let narrow_index = |part: &str| {
-            let (letter, space, width, _) = spec(part)?;
-            (letter == 'p' && part.split(':').nth(4)?.parse() != Ok(width)).then_some(space)
-        };
-        Self {
-            big_endian: text.split('-').any(|part| part == "E"),
-            specs: text.split('-').filter_map(spec).collect(),
-            narrow_indices: text.split('-').filter_map(narrow_index).collect(),
+    /// An error is the entry that has no meaning here.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let mut layout = Self::default();
+        for entry in text.split('-') {
+            layout.add(entry).ok_or(entry)?;
         }
+        Ok(layout)
+    }
+
+    /// The layout of a platform.
+    pub fn known(text: &str) -> Self {
+        Self::parse(text).expect("the built-in layouts are well formed")
+    }
+
+    fn add(&mut self, entry: &str) -> Option<()> {
+        let (head, rest) = entry.split_once(':').unwrap_or((entry, ""));
+        let (letter, key) = (head.chars().next()?, head.get(1..)?);
+        if head == "m" {
+            // The spelling of symbols, which llc takes from the triple.
+            return matches!(rest, "e" | "l" | "m" | "o" | "x" | "w" | "a").then_some(());
+        }
+        let numbers = rest.split_terminator(':').map(|number| number.parse().ok()).collect::<Option<Vec<u32>>>()?;
+        let is_alignment = |bits: u32| bits >= 8 && bits.is_power_of_two();
+        match (letter, &numbers[..]) {
+            ('e' | 'E', []) if key.is_empty() => self.big_endian = letter == 'E',
+            ('n', spaces) if key == "i" => self.non_integral.extend(spaces),
+            ('p', &[width @ 1..=512, alignment, ref more @ ..]) if is_alignment(alignment) && more.len() <= 2 => {
+                let flagged = key.split_once('(').map_or(key, |(unnamed, _)| unnamed);
+                let digits = flagged.trim_start_matches(['u', 'e']);
+                let space = if digits.is_empty() { 0 } else { digits.parse().ok()? };
+                self.specs.push(('p', space, width, alignment));
+                self.narrow_indices.extend(more.get(1).filter(|index| **index != width).map(|_| space));
+                self.non_integral.extend((digits != flagged).then_some(space));
+            }
+            ('i' | 'f' | 'v', &[alignment] | &[alignment, _]) if is_alignment(alignment) => {
+                self.specs.push((letter, key.parse().ok()?, alignment, 0));
+            }
+            ('a', &[alignment] | &[alignment, _]) if alignment == 0 || is_alignment(alignment) => {
+                self.aggregate = (alignment / 8).into();
+            }
+            // For the optimiser: native widths, the stack's alignment, and the address spaces of what it adds.
+            ('n' | 'S' | 's' | 'A' | 'G' | 'P', _) => _ = key.parse::<u32>().ok()?,
+            // The alignment of functions, whose addresses are refused.
+            ('F', []) => _ = key.strip_prefix(['i', 'n'])?.parse::<u32>().ok()?,
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// Takes over the pointers of 32 bits that `stated` has into any of `spaces`.
+    pub fn adopt_short_pointers(&mut self, stated: &Self, spaces: &[u32]) {
+        let is_short = |spec: &&Spec| matches!(spec, ('p', space, 32, 32) if spaces.contains(space));
+        self.specs.extend(stated.specs.iter().filter(is_short));
+    }
+
+    /// Whether the type has the same size and offsets in both layouts.
+    pub fn agrees_on(&self, shape: &Shape, other: &Self) -> bool {
+        let has_same_members = match shape {
+            Shape::Array(_, element) => self.agrees_on(element, other),
+            Shape::Struct { fields, .. } => {
+                self.field_offsets(shape).eq(other.field_offsets(shape))
+                    && fields.iter().all(|field| self.agrees_on(field, other))
+            }
+            _ => true,
+        };
+        has_same_members && self.stride(shape) == other.stride(shape)
+    }
+
+    pub fn is_integral(&self, space: u32) -> bool {
+        !self.non_integral.contains(&space) && !self.non_integral.contains(&self.pointer(space).1)
     }
 
     fn specs(&self, letter: char) -> impl Iterator<Item = &Spec> {
@@ -64,7 +106,7 @@ impl Layout {
     }
 
     pub fn pointer_width(&self, space: u32) -> u32 {
-        self.pointer(space).2.clamp(1, 512)
+        self.pointer(space).2
     }
 
     pub fn indexes_whole_pointer(&self, space: u32) -> bool {
@@ -75,7 +117,10 @@ impl Layout {
     pub fn store_size(&self, shape: &Shape) -> u64 {
         match shape {
             Shape::Array(length, element) => length.wrapping_mul(self.stride(element)),
-            Shape::Struct { fields, .. } => round_up(self.offset(shape, fields.len() as u64), self.alignment(shape)),
+            Shape::Struct { fields, packed } => round_up(
+                self.offset(shape, fields.len() as u64),
+                if *packed { 1 } else { self.greatest_alignment(fields) },
+            ),
             _ => shape.count().wrapping_mul(shape.lane_type().map_or(0, Type::width).into()).div_ceil(8),
         }
     }
@@ -87,8 +132,8 @@ impl Layout {
 
     pub fn alignment(&self, shape: &Shape) -> u64 {
         let natural = |letter| {
-            let bytes = self.store_size(shape);
-            let listed = self.specs(letter).find(|spec| u64::from(spec.1).div_ceil(8) == bytes);
+            let bits = shape.count().wrapping_mul(shape.lane_type().map_or(0, Type::width).into());
+            let (bytes, listed) = (bits.div_ceil(8), self.specs(letter).find(|spec| u64::from(spec.1) == bits));
             listed.map_or(bytes.checked_next_power_of_two().unwrap_or(1), |spec| u64::from(spec.2 / 8))
         };
         let bytes = match shape {
@@ -101,12 +146,14 @@ impl Layout {
             Shape::Vector(..) => natural('v'),
             Shape::Pointer { space, .. } => u64::from(self.pointer(*space).3 / 8),
             Shape::Array(_, element) => self.alignment(element),
-            Shape::Struct { fields, packed: false } => {
-                fields.iter().map(|field| self.alignment(field)).fold(1, u64::max)
-            }
+            Shape::Struct { fields, packed: false } => self.greatest_alignment(fields).max(self.aggregate),
             Shape::Struct { .. } | Shape::Void => 1,
         };
         bytes.max(1)
+    }
+
+    fn greatest_alignment(&self, fields: &[Shape]) -> u64 {
+        fields.iter().map(|field| self.alignment(field)).fold(1, u64::max)
     }
 
     /// Where each scalar of a value lies, unless it has a vector whose lanes are not whole bytes.
@@ -140,15 +187,22 @@ impl Layout {
 
     /// Where field `index` of a struct starts; for the index after the last, where the last ends.
     pub fn offset(&self, shape: &Shape, index: u64) -> u64 {
-        let Shape::Struct { fields, packed } = shape else { return 0 };
-        let mut offset = 0;
-        for (position, field) in (0..=index).zip(fields.iter()) {
-            offset = round_up(offset, if *packed { 1 } else { self.alignment(field) });
-            if position < index {
-                offset = offset.wrapping_add(self.stride(field));
-            }
-        }
-        offset
+        self.field_offsets(shape).nth(index as usize).unwrap_or(0)
+    }
+
+    /// Where each field of a struct starts, and then where the last ends.
+    fn field_offsets(&self, shape: &Shape) -> impl Iterator<Item = u64> {
+        let (fields, is_packed) = match shape {
+            Shape::Struct { fields, packed } => (&fields[..], *packed),
+            _ => (&[][..], false),
+        };
+        let mut end = 0;
+        fields.iter().map(Some).chain([None]).map(move |field| {
+            let Some(field) = field else { return end };
+            let start = round_up(end, if is_packed { 1 } else { self.alignment(field) });
+            end = start.wrapping_add(self.stride(field));
+            start
+        })
     }
 }
 

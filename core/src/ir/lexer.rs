@@ -3,7 +3,7 @@
 //!
 //! A module is outlined first, and each function is split into tokens only when it is read.
 
-use super::{Fault, Parsed};
+use super::fault::{Fault, Parsed};
 use crate::source::{MAX_NESTING, Span, line_ends};
 use logos::Logos;
 

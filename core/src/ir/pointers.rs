@@ -4,24 +4,15 @@
 //! keeps that object's number. An access outside the object is undefined, and `inbounds` arithmetic that leaves it
 //! is poison. A pointer whose object cannot be told makes its function `unmodelled`.
 
-use super::Parsed;
 use super::attributes::{Effects, ValueAttributes};
-use super::body::{Body, Operand};
+use super::body::Body;
+use super::fault::Parsed;
+use super::operand::Operand;
+use super::provenance::Pointers;
 use super::shape::Shape;
 use crate::dag::{Node, NodeId, NodeKind};
 use crate::operation::Flags;
 use crate::types::Type;
-use rustc_hash::{FxHashMap, FxHashSet};
-
-#[derive(Default)]
-pub struct Pointers {
-    /// The node that holds the object number of each pointer.
-    objects: FxHashMap<NodeId, NodeId>,
-    /// For each pointer argument, by its number: what its attributes allow, and what the function does.
-    uses: FxHashMap<u128, (Effects, Effects)>,
-    /// The numbers of the objects that do not change while a kernel runs.
-    invariant: FxHashSet<u128>,
-}
 
 impl Body<'_> {
     pub fn introduce_pointer(&mut self, address: NodeId, number: usize, allowed: Effects) {
@@ -47,6 +38,49 @@ impl Body<'_> {
         self.object_number(address).is_some_and(|number| self.pointers.invariant.contains(&number))
     }
 
+    pub fn mark_copied(&mut self, address: NodeId, name: &str) {
+        self.pointers.copied.insert(address);
+        if !self.pointers.unchecked_copies.contains(name) {
+            self.pointers.unchecked_copies.insert(name.to_string());
+        }
+    }
+
+    pub fn inherit_copied(&mut self, derived: NodeId, from: NodeId) {
+        if self.pointers.copied.contains(&from) {
+            self.pointers.copied.insert(derived);
+        }
+    }
+
+    /// The addresses in `value` go where they cannot be followed.
+    pub fn expose(&mut self, value: &Operand) {
+        if self.pointers.copied.is_empty() || !value.lanes.iter().any(|lane| self.pointers.copied.contains(lane)) {
+            return;
+        }
+        self.check_copies();
+    }
+
+    /// `values` go along a branch backwards to `phis`, whose uses have been read without knowing of them.
+    pub fn carry_pointers(&mut self, phis: &[NodeId], values: &[NodeId]) {
+        let Pointers { copied, has_exposed, .. } = &self.pointers;
+        let is_lost = |(phi, value)| copied.contains(value) && (*has_exposed || !copied.contains(phi));
+        if phis.iter().zip(values).any(is_lost) {
+            self.check_copies();
+        }
+    }
+
+    fn check_copies(&mut self) {
+        self.pointers.has_exposed = true;
+        let names = std::mem::take(&mut self.pointers.unchecked_copies);
+        if !names.iter().all(|name| self.has_only_copy(name)) {
+            self.note_uncompilable("showing the address of a constant that others can name".to_string());
+        }
+    }
+
+    /// No object has an address below this one.
+    fn first_address(&self, space: u32) -> u64 {
+        (space == 0 && !self.null_is_valid).into()
+    }
+
     fn object(&mut self, address: NodeId) -> NodeId {
         self.pointers.objects.get(&address).copied().unwrap_or_else(|| {
             self.note_unmodelled("a pointer that does not come from an argument".to_string());
@@ -56,12 +90,15 @@ impl Body<'_> {
 
     /// `derived` points into the object of `from`.
     pub fn derive_pointer(&mut self, derived: NodeId, from: NodeId) {
+        self.inherit_copied(derived, from);
         if let Some(object) = self.pointers.objects.get(&from).copied() {
             self.pointers.objects.insert(derived, object);
         }
     }
 
     pub fn select_pointer(&mut self, selected: NodeId, [condition, a, b]: [NodeId; 3]) -> Parsed<()> {
+        self.inherit_copied(selected, a);
+        self.inherit_copied(selected, b);
         if let (Some(a), Some(b)) = (self.pointers.objects.get(&a).copied(), self.pointers.objects.get(&b).copied()) {
             let object = if a == b { a } else { self.op("select", &[condition, a, b])? };
             self.pointers.objects.insert(selected, object);
@@ -69,7 +106,10 @@ impl Body<'_> {
         Ok(())
     }
 
-    pub fn merge_pointers(&mut self, merged: NodeId, incoming: impl Iterator<Item = (usize, NodeId)>) {
+    pub fn merge_pointers(&mut self, merged: NodeId, incoming: impl Iterator<Item = (usize, NodeId)> + Clone) {
+        for (_, address) in incoming.clone() {
+            self.inherit_copied(merged, address);
+        }
         let objects = incoming.map(|(from, address)| Some((from, *self.pointers.objects.get(&address)?)));
         if let Some(objects) = objects.collect() {
             let object = self.add(Node { kind: NodeKind::Phi(objects), ty: Type::I32 });
@@ -87,7 +127,11 @@ impl Body<'_> {
 
     /// An instruction can see the addresses in `value`, if it holds any.
     pub fn observe(&mut self, value: &Operand) {
-        if matches!(value.shape.lane(), Shape::Pointer { .. }) {
+        if let Shape::Pointer { space, .. } = value.shape.lane() {
+            self.expose(value);
+            if !self.context.layout.is_integral(*space) {
+                self.note_unmodelled(format!("the address of a pointer into the non-integral address space {space}"));
+            }
             value.lanes.iter().for_each(|address| self.use_pointer(*address, Effects::CAPTURE));
         }
     }
@@ -118,9 +162,8 @@ impl Body<'_> {
     pub fn dereference(&mut self, address: NodeId, space: u32, bytes: u64, effects: Effects) -> Parsed<()> {
         self.use_pointer(address, effects);
         let (ty, object) = (self.dag[address].ty, self.object(address));
-        // Private objects fill whole dwords. In address space 0 no object is at null.
-        let [bytes, padding, first] =
-            [bytes, if space == 5 { 3 } else { 0 }, (space == 0).into()].map(|n| self.number(ty, n.into()));
+        let padding = self.context.platform.memory.space(space).map_or(0, |space| space.padding);
+        let [bytes, padding, first] = [bytes, padding, self.first_address(space)].map(|n| self.number(ty, n.into()));
         self.op("dereference", &[address, bytes, object, padding, first]).map(drop)
     }
 
@@ -132,6 +175,7 @@ impl Body<'_> {
                 "inbounds" => Flags::INBOUNDS.with(Flags::NSW),
                 "nusw" => Flags::NSW,
                 "nuw" => Flags::NUW,
+                "inrange" => return Err(self.unsupported("`inrange`")),
                 _ => break,
             });
             self.cursor.advance();
@@ -141,6 +185,7 @@ impl Body<'_> {
         }
         let wraps = flags.without(Flags::INBOUNDS);
         let mut outer = Shape::Array(0, self.cursor.shape(self.context)?.into());
+        self.check_layout(&outer)?;
         self.cursor.expect(",")?;
         let mut pointer = self.operand()?;
         let Shape::Pointer { width, space } = pointer.shape else {
@@ -150,37 +195,65 @@ impl Body<'_> {
             return Err(self.unsupported(format!("address arithmetic in address space {space}")));
         }
         let (ty, object) = (Type::Int(width), self.object(pointer.lanes[0]));
-        let (mut total, first) = (self.number(ty, 0), self.number(ty, (space == 0).into()));
+        let (mut total, first) = (self.number(ty, 0), self.number(ty, self.first_address(space).into()));
+        let base = pointer.lanes[0];
         while self.cursor.ahead(1).at_type() && self.cursor.eat(",") {
             let Operand { shape: Shape::Scalar(Type::Int(index_width)), lanes: index } = self.operand()? else {
                 return Err(self.unsupported("a vector of addresses"));
             };
-            let layout = &self.context.layout;
-            let offset;
-            (offset, outer) = match &outer {
+            let (offset, inner) = match &outer {
                 Shape::Array(_, element) | Shape::Vector(_, element) => {
+                    let stride = self.element_stride(&outer, element)?;
+                    if !self.dag[index[0]].as_const().is_some_and(|bits| bits.is_zero()) {
+                        self.check_step(stride, width, flags);
+                    }
                     let index = match index_width > width {
                         true => self.op_with("trunc", wraps, &index, Some(ty))?,
                         false => self.resize(index[0], width, "sext")?,
                     };
-                    let stride = self.number(ty, layout.stride(element).into());
+                    let stride = self.number(ty, stride.into());
                     (self.op_with("mul", wraps, &[index, stride], None)?, Shape::clone(element))
                 }
                 _ => {
                     let field = self.dag[index[0]].as_const().map_or(u64::MAX, |bits| bits.low() as u64);
                     let (member, _) =
                         outer.member(field).ok_or_else(|| self.invalid(format!("`{outer}` has no such member")))?;
-                    (self.number(ty, layout.offset(&outer, field).into()), member.clone())
+                    let offset = self.context.layout.offset(&outer, field);
+                    if field != 0 {
+                        self.check_step(offset, width, flags);
+                    }
+                    (self.number(ty, offset.into()), member.clone())
                 }
             };
+            outer = inner;
             total = self.op_with("add", wraps, &[total, offset], None)?;
             pointer.lanes[0] =
                 self.op_with("advance", flags, &[pointer.lanes[0], offset, total, object, first], None)?;
             self.pointers.objects.insert(pointer.lanes[0], object);
         }
+        self.inherit_copied(pointer.lanes[0], base);
+        if self.cursor.at(",") && self.cursor.ahead(1).at("inrange") {
+            return Err(self.unsupported("`inrange`"));
+        }
         if is_constant {
             self.cursor.expect(")")?;
         }
         Ok(pointer)
+    }
+
+    /// The distance between the elements of an array or the lanes of a vector, which have no padding.
+    fn element_stride(&self, outer: &Shape, element: &Shape) -> Parsed<u64> {
+        match (outer, element.lane_type()) {
+            (Shape::Vector(..), Some(lane)) if lane.width().is_multiple_of(8) => Ok((lane.width() / 8).into()),
+            (Shape::Vector(..), _) => Err(self.unsupported(format!("the address of a lane of `{outer}`"))),
+            _ => Ok(self.context.layout.stride(element)),
+        }
+    }
+
+    /// The graph sees only offsets, which must tell what the flags need to know of an index that is not zero.
+    fn check_step(&mut self, bytes: u64, width: u32, flags: Flags) {
+        if bytes == 0 && flags.contains(Flags::INBOUNDS) || bytes >> (width - 1) != 0 && flags != Flags::NONE {
+            self.note_unmodelled(format!("a `getelementptr` with flags and a step of {bytes} bytes"));
+        }
     }
 }

@@ -1,8 +1,9 @@
 //! Calls of the intrinsics that `vector` items define, each lane by its recipe.
 
-use super::Parsed;
-use super::body::{Body, Operand};
+use super::body::Body;
+use super::fault::Parsed;
 use super::instructions::Modifiers;
+use super::operand::Operand;
 use super::shape::Shape;
 use crate::dag::{Node, NodeId};
 use crate::function::VectorCall;
@@ -41,7 +42,7 @@ impl Body<'_> {
         }
         let start = self.dag.count();
         let lanes = self.each_lane(recipes.len(), |body, lane| body.follow(&recipes[lane], modifiers, args))?;
-        if self.context.is_x86 {
+        if self.context.platform.arithmetic.keeps_vectors {
             let (name, operands) = (intrinsic.name().to_string(), args.iter().map(|arg| arg.lanes.to_vec()).collect());
             self.vectors.calls.push(VectorCall { name, operands, lanes: lanes.to_vec(), start, end: self.dag.count() });
         }

@@ -1,8 +1,9 @@
 //! The intrinsics `llvm.vector.reduce.*`. Where the order is free, it is the one that suits the target.
 
-use super::Parsed;
-use super::body::{Body, Lanes, Operand};
+use super::body::Body;
+use super::fault::Parsed;
 use super::instructions::Modifiers;
+use super::operand::{Lanes, Operand};
 use super::shape::Shape;
 use crate::dag::NodeId;
 use crate::operation::Flags;
@@ -33,11 +34,24 @@ impl Body<'_> {
         if args.iter().any(|arg| *arg.shape.lane() != shape) || shape.lane_type().is_none() || shape.count() != 1 {
             return Ok(None);
         }
-        if matches!(*name, "fmaxnum" | "fminnum") && args[0].lanes.len() > 2 && !modifiers.flags.contains(Flags::NNAN) {
+        let has_nans = !modifiers.flags.contains(Flags::NNAN);
+        if matches!(*name, "fmaxnum" | "fminnum") && args[0].lanes.len() > 2 && has_nans {
             self.note_unmodelled(format!("the order in which `{stem}` meets signalling NaNs"));
         }
+        if *name == "fmul" && has_nans && modifiers.flags.contains(Flags::NINF) {
+            self.note_unmodelled(format!("`ninf` without `nnan` on the partial products of `{stem}`"));
+        }
+        if let ([Operand { lanes, .. }], Shape::Scalar(Type::Float(_))) = (args, &shape)
+            && let [only] = lanes[..]
+        {
+            if has_nans {
+                self.note_loose(format!("what `{stem}` makes of a single NaN"));
+            }
+            return Ok(Some(Operand { shape, lanes: smallvec![self.relax(only, modifiers)?] }));
+        }
         let mut lanes: Lanes = args.iter().flat_map(|arg| arg.lanes.iter().copied()).collect();
-        if self.context.is_x86
+        let arithmetic = self.context.platform.arithmetic;
+        if arithmetic.tests_truths_as_bits
             && shape == Shape::Scalar(Type::I1)
             && matches!(*name, "and" | "or")
             && (2..=64).contains(&lanes.len())
@@ -46,7 +60,7 @@ impl Body<'_> {
                 .all_or_any(*name == "and", &args[0])
                 .map(|total| Some(Operand { shape, lanes: smallvec![total] }));
         }
-        if self.context.is_x86
+        if arithmetic.sums_bytes_by_eight
             && *name == "add"
             && lanes.len() >= 16
             && lanes.len().is_multiple_of(8)
@@ -55,11 +69,10 @@ impl Body<'_> {
             let eight = |body: &mut Self, lane: usize| body.chain(name, modifiers, &lanes[8 * lane..][..8]);
             lanes = self.each_lane(lanes.len() / 8, eight)?;
         }
-        // Where the order changes no result, x86 joins the two halves of a vector at each step.
         let is_associative =
             matches!(shape, Shape::Scalar(Type::Int(_))) || args.len() == 1 && modifiers.flags.contains(Flags::NNAN);
         let rest = usize::from(args.len() == 2);
-        while self.context.is_x86
+        while arithmetic.reduces_by_halves
             && (is_associative || modifiers.reassociates)
             && (lanes.len() - rest).is_multiple_of(2)
         {
@@ -77,7 +90,7 @@ impl Body<'_> {
         lanes[1..].iter().try_fold(lanes[0], |total, lane| self.flagged(name, modifiers, &[total, *lane], None))
     }
 
-    /// Whether this looks like a widened byte or the distance between two, of which x86 sums eight at once.
+    /// Whether this looks like a widened byte or the distance between two.
     fn is_byte(&self, node: NodeId, depth: u32) -> bool {
         let is_step = self.dag[node].operation().is_some_and(|op| matches!(&op.name[..], "zext" | "abs" | "sub"));
         is_step && {
@@ -86,7 +99,7 @@ impl Body<'_> {
         }
     }
 
-    /// x86 tests truth values as the bits of one integer.
+    /// Tests truth values as the bits of one integer.
     fn all_or_any(&mut self, wants_all: bool, truths: &Operand) -> Parsed<NodeId> {
         let mut padded = truths.clone();
         let count = padded.lanes.len().next_power_of_two().max(8);

@@ -1,35 +1,43 @@
 //! Barriers and fences. Neither is modelled for `check`, which knows one thread.
 
-use super::Parsed;
-use super::body::{Body, Operand};
-use super::lexer::Kind;
+use super::body::Body;
+use super::fault::Parsed;
+use super::operand::Operand;
+use crate::effect::Scope;
 use crate::types::Space;
 
 impl Body<'_> {
+    pub fn access_after_fences(&mut self) {
+        self.fences.access();
+        self.refuse_pending_fences();
+    }
+
+    /// An access may come next.
+    pub fn refuse_pending_fences(&mut self) {
+        if let Some((construct, origin)) = self.fences.pending() {
+            self.uncompilable.get_or_insert_with(|| (construct.to_string(), origin));
+        }
+    }
+
     /// One `barrier` on each address space that threads share, side by side and local memory last.
     pub fn barrier(&mut self) -> Parsed<()> {
         for space in [Space::Flat, Space::Global, Space::Local] {
             let memory = *self.memory(space);
             *self.memory(space) = self.op("barrier", &[memory])?;
         }
+        self.fences.barrier();
         Ok(())
     }
 
-    /// Without atomics a fence matters only beside a barrier, which orders everything itself. A function's caller may
-    /// have atomics; the waits on entry and return then serve within the work-group, which shares its cache.
     pub fn fence(&mut self) -> Parsed<Operand> {
-        let mut scope = "".into();
-        if self.cursor.eat("syncscope") {
-            self.cursor.expect("(")?;
-            scope = self.cursor.name(Kind::Text, "the name of a scope")?;
-            self.cursor.expect(")")?;
-        }
-        if !self.is_kernel && !matches!(scope.trim_end_matches("-one-as"), "workgroup" | "wavefront" | "singlethread") {
+        let is_near = self.scope()? <= Scope::Block;
+        if !self.is_kernel && !is_near {
             return Err(self.unsupported("a `fence` beyond the work-group, outside a kernel,"));
         }
         if !["acquire", "release", "acq_rel", "seq_cst"].iter().any(|ordering| self.cursor.eat(ordering)) {
             return Err(self.cursor.expected("an ordering, such as `acquire`"));
         }
+        self.fences.fence(is_near, self.origin);
         self.note_unmodelled("`fence`".to_string());
         Ok(Operand::void())
     }

@@ -1,11 +1,12 @@
-//! The global variables of a module for NVPTX. Each is read once, after those whose addresses it holds.
+//! Global variables as symbols with their initial bytes. Each is read once, after those whose addresses it holds.
 
+use super::context::{Context, TargetLayout};
 use super::cursor::{Cursor, unquote};
+use super::fault::{Fault, Parsed};
+use super::globals::Global;
+use super::initializers::Image;
 use super::lexer::Kind;
-use super::module::Context;
-use super::objects::Image;
 use super::shape::Shape;
-use super::{Fault, Parsed};
 use crate::function::{Area, Binding};
 use crate::source::MAX_NESTING;
 use crate::variable::{StateSpace, StoredAddress, Variable};
@@ -19,18 +20,21 @@ impl<'a> Cursor<'a> {
     /// Reads a variable's name, and gives it with the number of its address space. `depth` counts the variables and
     /// constants that are being read around it.
     pub fn variable(&mut self, context: &Context<'a>, depth: usize) -> Parsed<(Arc<Variable>, u32)> {
-        let written = self.advance();
-        let name = unquote(written);
-        if let Some(known) = context.variables.borrow().get(&*name) {
+        let name = unquote(self.advance());
+        self.named_variable(context, &name, depth)
+    }
+
+    pub fn named_variable(&self, context: &Context<'a>, name: &str, depth: usize) -> Parsed<(Arc<Variable>, u32)> {
+        if let Some(known) = context.variables.borrow().get(name) {
             return known.clone().map_err(|construct| self.unsupported(construct));
         }
-        let Some(start) = context.globals.get(&name).filter(|_| depth <= MAX_NESTING) else {
-            return Err(self.unsupported(format!("the address of `{written}`")));
+        let Some(global) = context.items.globals.get(name).filter(|_| depth <= MAX_NESTING) else {
+            return Err(self.unsupported(format!("the address of `@{name}`")));
         };
-        let in_itself = Err(format!("a variable that holds its own address, as `{written}` does,"));
+        let in_itself = Err(format!("a variable that holds its own address, as `@{name}` does,"));
         context.variables.borrow_mut().insert(name.to_string(), in_itself);
-        let read = match context.outline.moved_to(*start).definition(context, &name, depth) {
-            Ok(read) => Ok(read),
+        let read = match context.outline.moved_to(global.shape).definition(context, name, global, depth) {
+            Ok(variable) => Ok((Arc::new(variable), global.space)),
             Err(Fault::Unsupported(found)) => Err(found.construct),
             Err(malformed) => return Err(malformed),
         };
@@ -38,31 +42,29 @@ impl<'a> Cursor<'a> {
         read.map_err(|construct| self.unsupported(construct))
     }
 
-    fn definition(&mut self, context: &Context<'a>, name: &str, depth: usize) -> Parsed<(Arc<Variable>, u32)> {
-        let (mut number, mut binding, mut may_change) = (0, Binding::Global, false);
-        while !matches!(self.peek(), "global" | "constant") {
-            match self.peek() {
-                "addrspace" => {
-                    number = self.address_space()?;
-                    continue;
-                }
-                "private" | "internal" => binding = Binding::Local,
-                "linkonce" | "linkonce_odr" | "weak" | "weak_odr" | "common" => binding = Binding::Weak,
-                "external" | "available_externally" => binding = Binding::Elsewhere,
-                "externally_initialized" => may_change = true,
-                word @ ("thread_local" | "alias" | "ifunc" | "appending" | "extern_weak") => {
-                    return Err(self.unsupported(format!("the `{word}` variable `@{name}`")));
-                }
-                _ if self.kind() != Kind::Word => return Err(self.expected("`global` or `constant`")),
-                _ => {}
-            }
-            self.advance();
-        }
-        let is_constant = self.advance() == "constant" && !may_change;
+    /// Reads the type and the value of `global`.
+    fn definition(&mut self, context: &Context<'a>, name: &str, global: &Global<'a>, depth: usize) -> Parsed<Variable> {
         let refusal = |cursor: &Self, what: &str| cursor.unsupported(format!("`@{name}`, a variable {what},"));
-        let space = StateSpace::numbered(number.max(1)).filter(|space| *space != StateSpace::Local);
-        let space = space.ok_or_else(|| refusal(self, &format!("in address space {number}")))?;
+        if !global.is_variable() {
+            return Err(self.unsupported(format!("the `{}` `@{name}`", global.kind)));
+        }
+        if matches!(global.linkage, "appending" | "extern_weak") {
+            return Err(refusal(self, &format!("that is `{}`", global.linkage)));
+        }
+        if let Some(construct) = global.refusal.as_ref().or(global.demand.as_ref()) {
+            return Err(refusal(self, &format!("with {construct}")));
+        }
+        if let Some((key, _)) = context.annotations.get(name).and_then(|annotations| annotations.first()) {
+            return Err(refusal(self, &format!("with the annotation `{key}`")));
+        }
+        let binding = global.symbol().binding;
+        let is_constant = global.kind == "constant" && !global.is_externally_initialized;
+        let space = context.platform.memory.state_space(global.space).filter(|space| *space != StateSpace::Local);
+        let space = space.ok_or_else(|| refusal(self, &format!("in address space {}", global.space)))?;
         let shape = self.shape(context)?;
+        if matches!(&context.target_layout, TargetLayout::Other(other) if !context.layout.agrees_on(&shape, other)) {
+            return Err(refusal(self, "whose data layout contradicts the target's"));
+        }
         let size = context.layout.stride(&shape);
         let is_blank = binding == Binding::Elsewhere || matches!(self.peek(), "undef" | "poison");
         let has_bytes = !is_blank && !matches!(self.peek(), "zeroinitializer" | "null");
@@ -77,17 +79,13 @@ impl<'a> Cursor<'a> {
         if has_bytes && !self.initializer(context, &shape, &mut image, 0)? {
             return Err(refusal(self, "with this initial value"));
         }
-        let mut alignment = context.layout.alignment(&shape);
-        while !self.starts_line() && self.kind() != Kind::End {
-            if self.eat("align") { alignment = self.number()? } else { self.skip() }
-        }
-        if !alignment.is_power_of_two() || alignment > 1 << 32 {
-            return Err(self.moved_to(self.position - 1).malformed("an alignment is a power of two, at most 2^32"));
-        }
+        let large = context.platform.linking.large_alignment;
+        let least = if size >= large { large } else { 1 };
+        let alignment = global.alignment.unwrap_or_else(|| context.layout.alignment(&shape).max(least));
         let Image { mut bytes, addresses, .. } = image;
         bytes.truncate(bytes.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1));
         let (name, area) = (name.to_string(), Area { size, alignment });
-        Ok((Arc::new(Variable { name, space, area, binding, is_constant, bytes, addresses }), number))
+        Ok(Variable { name, space, area, binding, is_constant, bytes, addresses })
     }
 
     /// A constant pointer that is a variable's address, perhaps moved and cast. `None` if it is anything else.

@@ -9,10 +9,10 @@
 use super::ast::FunctionItem;
 use super::items::{Sets, Template};
 use super::{Result, Signature, VectorIntrinsic};
+use crate::ir::vocabulary::Vocabulary;
 use crate::operation::Operation;
-use crate::rule::Rule;
 use crate::source::Source;
-use crate::spelling::FormatLookup;
+use crate::spelling::Language;
 use crate::term::Opaque;
 use crate::types::Type;
 use rustc_hash::FxHashMap;
@@ -23,14 +23,15 @@ use std::sync::{Arc, OnceLock};
 #[derive(Clone)]
 pub struct Definitions {
     /// This and the next are shared between clones until one of them loads a file.
-    names: Arc<Names>,
+    pub(super) names: Arc<Names>,
     pub(super) sets: Arc<Sets<'static>>,
-    pub(super) features: &'static [&'static str],
-    pub(super) formats: FormatLookup,
+    pub(super) language: &'static Language,
+    pub(super) vocabulary: &'static Vocabulary,
+    pub(super) notes_layout: bool,
 }
 
 #[derive(Clone, Default)]
-struct Names {
+pub(super) struct Names {
     all: Vec<Arc<Definition>>,
     positions: FxHashMap<Arc<str>, SmallVec<[usize; 1]>>,
     by_intrinsic: FxHashMap<Arc<str>, usize>,
@@ -49,6 +50,7 @@ pub(super) struct Meaning {
     pub kind: DefinitionKind,
     pub text: String,
     pub mentions: Vec<String>,
+    pub depends_on_layout: bool,
 }
 
 pub(super) enum DefinitionKind {
@@ -59,8 +61,13 @@ pub(super) enum DefinitionKind {
 }
 
 impl Definitions {
-    pub fn new(features: &'static [&'static str], formats: FormatLookup) -> Self {
-        Self { names: Arc::default(), sets: Arc::default(), features, formats }
+    pub fn new(language: &'static Language, vocabulary: &'static Vocabulary) -> Self {
+        Self { names: Arc::default(), sets: Arc::default(), language, vocabulary, notes_layout: false }
+    }
+
+    /// What the targets of these definitions add to LLVM IR.
+    pub fn vocabulary(&self) -> &'static Vocabulary {
+        self.vocabulary
     }
 
     pub(super) fn add(&mut self, name: &str, intrinsic: Option<&str>, definition: Definition) {
@@ -98,6 +105,22 @@ impl Definitions {
     /// The operation that defines an LLVM intrinsic, named without its type suffixes.
     pub fn intrinsic(&self, name: &str) -> Option<&Signature> {
         self.of_intrinsic(name)?.signature(self)
+    }
+
+    /// What defines the intrinsic `name`, whose `stems` lack more and more of its type suffixes. A user's file counts only
+    /// where no built-in definition does, and the reader has no meaning of its own.
+    pub fn defining<'n>(
+        &self,
+        name: &str,
+        stems: impl Iterator<Item = &'n str>,
+        reader_knows_it: bool,
+    ) -> (Option<&Signature>, Option<&VectorIntrinsic>) {
+        let operation = stems.filter_map(|stem| self.of_intrinsic(stem)).min_by_key(|it| it.unread.is_none());
+        let vector = self.versions(name).next();
+        let has_built_in = reader_knows_it || operation.iter().chain(&vector).any(|it| it.unread.is_some());
+        let counts = |definition: &&Definition| definition.unread.is_some() || !has_built_in;
+        let signature = operation.filter(counts).and_then(|it| it.signature(self));
+        (signature, vector.filter(counts).and_then(|_| self.vector_intrinsic(name)))
     }
 
     /// The names that [`Self::intrinsic`] knows, each with the position of its definition.
@@ -142,27 +165,6 @@ impl Definitions {
     pub fn instructions_for(&self, family: &str) -> impl Iterator<Item = Arc<Operation>> {
         let wanted = self.names.all.iter().filter(move |it| it.unread.is_none() || it.source.name.contains(family));
         wanted.filter_map(|definition| definition.signature(self)?.instruction())
-    }
-
-    /// Whether these are the tokens of the first definition of `name`.
-    pub fn is_first(&self, name: &str, text: &str) -> bool {
-        self.versions(name).next().is_some_and(|first| first.meaning(self).text == text)
-    }
-
-    /// The name and tokens of every definition that `rule` leads to.
-    pub fn texts_used<'a>(&'a self, rule: &'a Rule) -> BTreeSet<(&'a str, &'a str)> {
-        let (mut texts, mut seen) = (BTreeSet::new(), BTreeSet::new());
-        let mut pending = vec![(rule.mentions(), rule.visible_definitions)];
-        while let Some((names, visible)) = pending.pop() {
-            for (name, definition) in names.iter().filter_map(|name| Some((name, self.visible(name, visible)?))) {
-                if seen.insert(definition.position) {
-                    let Meaning { text, mentions, .. } = definition.meaning(self);
-                    texts.insert((&name[..], &text[..]));
-                    pending.push((mentions, definition.position));
-                }
-            }
-        }
-        texts
     }
 
     /// Checks each operation of `source` at a few types. Operations are otherwise checked where they are used.

@@ -7,6 +7,7 @@ use super::ast::{Expr, ExprKind, FunctionItem, Let, Name};
 use super::builtins::is_builtin;
 use super::definitions::{Definition, DefinitionKind, Definitions};
 use super::value::{Value, expression_type};
+use crate::budget::Shield;
 use crate::operation::{Formula, Input, Operation};
 use crate::source::{Diagnostic, Source, Span};
 use crate::term::{Domain, Term, Terms};
@@ -48,6 +49,8 @@ pub struct Evaluator<'d> {
     pub scope: Vec<(String, Value)>,
     steps: usize,
     depth: usize,
+    /// What it makes is kept for every thread, so no thread's budget may cut it short.
+    _shield: Shield,
 }
 
 impl<'d> Evaluator<'d> {
@@ -67,6 +70,7 @@ impl<'d> Evaluator<'d> {
             scope: Vec::new(),
             steps: 0,
             depth: 0,
+            _shield: Shield::raise(),
         }
     }
 
@@ -254,7 +258,9 @@ impl<'d> Evaluator<'d> {
 
     fn call(&mut self, name: &Name, modifiers: &[Name], args: &[Expr]) -> Result<Value> {
         let Some(definition) = self.definition(name)? else { return self.builtin(name, modifiers, args) };
-        if let Some(signature) = definition.signature(self.definitions).filter(|_| name.text.starts_with("x86.")) {
+        if name.text.starts_with(self.definitions.language.lane_prefix)
+            && let Some(signature) = definition.signature(self.definitions)
+        {
             return self.lane_value(signature, name, modifiers, args);
         }
         if let Some(modifier) = modifiers.first() {
@@ -273,7 +279,7 @@ impl<'d> Evaluator<'d> {
         }
     }
 
-    /// An x86 operation is one lane of an instruction, which can therefore call it. A plain number is an `i32`.
+    /// Calls an operation that is one lane of an instruction. A plain number is an `i32`.
     fn lane_value(
         &mut self,
         signature: &super::Signature,

@@ -1,5 +1,5 @@
-//! What the replacement of an x86 `select` rule has beyond instructions: `part`, `pair` and `widen`, which only say
-//! where bits are, and an instruction on several lanes at once.
+//! What the replacement of a `select` rule for lanes has beyond instructions: `part`, `pair` and `widen`, which only
+//! say where bits are, and an instruction on several lanes at once.
 
 use super::Result;
 use super::ast::{Expr, Name};

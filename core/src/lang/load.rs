@@ -24,6 +24,7 @@ struct Parsed<'d> {
     evaluator: Evaluator<'d>,
     text: String,
     mentions: Vec<String>,
+    depends_on_layout: bool,
 }
 
 fn built_in_fault<T>(fault: Diagnostic) -> T {
@@ -99,9 +100,10 @@ impl Definitions {
     fn parse(&self, source: &Arc<Source>, template: &Template<'_>, copy: usize, visible: usize) -> Result<Parsed<'_>> {
         let tokens: Vec<Token<'_>> = template.written_out(&template.body, copy).collect();
         let (mut parser, mut evaluator) =
-            (Parser::new(source, &tokens, self.features), Evaluator::new(self, source, visible));
+            (Parser::new(source, &tokens, self.language.features), Evaluator::new(self, source, visible));
         let (item, text) = (parser.item(&mut evaluator)?, tokens.iter().flat_map(|token| [&token.text, " "]).collect());
-        Ok(Parsed { item, evaluator, text, mentions: parser.mentions })
+        let depends_on_layout = self.notes_layout && self.has_another_layout(source, &tokens, visible);
+        Ok(Parsed { item, evaluator, text, mentions: parser.mentions, depends_on_layout })
     }
 
     fn meaning(
@@ -111,7 +113,8 @@ impl Definitions {
         copy: usize,
         position: usize,
     ) -> Result<(Name, Meaning)> {
-        let Parsed { item, evaluator, text, mentions } = self.parse(source, template, copy, position)?;
+        let Parsed { item, evaluator, text, mentions, depends_on_layout } =
+            self.parse(source, template, copy, position)?;
         let (name, kind) = match item {
             Item::Function(item) => (item.name.clone(), DefinitionKind::Function(item)),
             Item::Opaque(item) => (item.name.clone(), evaluator.opaque(&item)?),
@@ -124,7 +127,7 @@ impl Definitions {
             }
             Item::Rule(item) => return Err(source.error(item.name.span, "expected a definition")),
         };
-        Ok((name, Meaning { kind, text, mentions }))
+        Ok((name, Meaning { kind, text, mentions, depends_on_layout }))
     }
 
     fn define(&mut self, source: &Arc<Source>, template: &Template<'_>, copy: usize) -> Result<()> {
@@ -167,7 +170,7 @@ impl Definitions {
     fn body(&self, source: &Arc<Source>, template: &Template<'_>, visible: usize) -> Result<(Name, Body)> {
         let (mut first, mut body) = (None::<Name>, Body::default());
         for copy in 0..template.count {
-            let Parsed { item: Item::Rule(item), evaluator, text, mentions } =
+            let Parsed { item: Item::Rule(item), evaluator, text, mentions, depends_on_layout } =
                 self.parse(source, template, copy, visible)?
             else {
                 return Err(source.error(template.body[0].span, "expected a rule"));
@@ -178,6 +181,7 @@ impl Definitions {
             }
             body.text += &text;
             body.mentions.extend(mentions);
+            body.depends_on_layout |= depends_on_layout;
         }
         Ok((first.expect("an item has at least one copy"), body))
     }
@@ -199,7 +203,7 @@ impl Definitions {
             if tokens.iter().map(|token| &token.text).eq(last.iter().map(|token| &token.text)) {
                 continue;
             }
-            let (name, on, root) = Parser::new(source, &tokens, self.features).head()?;
+            let (name, on, root) = Parser::new(source, &tokens, self.language.features).head()?;
             let root = self.visible(&root.text, self.count()).ok_or_else(|| source.error(root.span, "unknown name"))?;
             heads.push(Head { root: root.position, on });
             (first, last) = (first.or(Some(name)), tokens);

@@ -3,7 +3,8 @@
 //! Text becomes tokens (`lexer`), tokens become items with their `for` clauses written out (`items`), and items
 //! become syntax trees (`parser`). Expressions are then evaluated to terms (`expression`, `builtins`), definitions
 //! to [`Operation`](crate::operation::Operation)s (`signature`, `operations`) and rules to
-//! [`Rule`](crate::rule::Rule)s (`rules`, `banks`). `load` drives it all, and `definitions` keeps the result.
+//! [`Rule`](crate::rule::Rule)s (`rules`, `banks`). `load` drives it all, and `definitions` keeps the result. `tokens`
+//! serves locks of version 1.
 
 mod ast;
 mod banks;
@@ -20,6 +21,7 @@ mod parser;
 mod rules;
 mod signature;
 mod syntax;
+mod tokens;
 mod value;
 mod vectors;
 mod wholes;

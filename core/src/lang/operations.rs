@@ -6,15 +6,10 @@ use super::definitions::DefinitionKind;
 use super::expression::Evaluator;
 use super::value::Value;
 use crate::operation::{Flags, Input, MemoryUse, Operation, Parameter};
-use crate::spelling::{Bank, Spelling, is_x86_format};
+use crate::spelling::{Bank, Spelling};
 use crate::term::{Bound, Domain, Node, Opaque, Term};
 use crate::types::Type;
 use std::sync::Arc;
-
-/// PTX's registers have types, so any operand can be one of 16 or 128 bits.
-fn is_ptx(spelling: &SpellingItem) -> bool {
-    spelling.format.text.starts_with("ptx")
-}
 
 impl Evaluator<'_> {
     fn parameter_type(&self, param: &Param) -> Result<Type> {
@@ -23,34 +18,26 @@ impl Evaluator<'_> {
     }
 
     fn operand_type(&self, item: &OperationItem, name: &Name) -> Result<(Bank, Type)> {
-        let banked = Bank::named(&name.text).filter(|_| !item.spellings.is_empty());
+        let banked = self.definitions.language.bank(&name.text).filter(|_| !item.spellings.is_empty());
         banked.map_or_else(|| Ok((Bank::Vector, self.resolve_type(name)?)), Ok)
     }
 
     fn spelling(&self, op: &Operation, item: &SpellingItem) -> Result<Spelling> {
         let fail = |message: String| self.error(item.format.span, message);
-        let format = (self.definitions.formats)(&item.format.text, op).map_err(fail)?;
-        let SpellingItem { mnemonic, on, .. } = item;
-        // `ptx.add_rn_f32` is written `add.rn.f32`.
-        let mnemonic = match is_ptx(item) && *mnemonic == op.name {
-            true => mnemonic.trim_start_matches("ptx.").replace('_', "."),
-            // What follows an underscore tells apart the definitions of one x86 mnemonic.
-            false if format.feature == "x86" => mnemonic.split('_').next().unwrap_or_default().to_string(),
-            false => mnemonic.clone(),
-        };
-        let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '.' && is_ptx(item);
-        if mnemonic.is_empty() || !mnemonic.chars().all(is_allowed) {
-            return Err(fail("a mnemonic is letters, digits and `_`, and in PTX also `.`".to_string()));
-        }
+        let language = self.definitions.language;
+        let format = (language.formats)(&item.format.text, op).map_err(fail)?;
+        let mnemonic = (language.mnemonic)(&item.format.text, &op.name, &item.mnemonic).map_err(fail)?;
         if op.is_instruction() && op.role() != format.role {
             return Err(fail("a modifier or a barrier has one format".to_string()));
         }
-        if op.is_instruction() && op.is_x86_instruction() != (format.feature == "x86") {
-            return Err(fail("an instruction of x86 has only x86's formats".to_string()));
+        let lanes = language.lane_feature;
+        let is_for_lanes = format.feature == lanes;
+        if op.is_instruction() && op.is_lane_instruction() != is_for_lanes {
+            return Err(fail(format!("an instruction of {lanes} has only {lanes}'s formats")));
         }
-        let mut on = on.clone();
+        let mut on = item.on.clone();
         on.0.push((format.feature.to_string(), true));
-        Ok(Spelling { format, mnemonic, on })
+        Ok(Spelling { format, format_name: item.format.text.clone(), mnemonic, on, is_for_lanes })
     }
 
     /// `item` with its type variables set to `types`; `None` where its `requires` rules those types out.
@@ -146,20 +133,14 @@ impl Evaluator<'_> {
         let types = || parameters.iter().map(|parameter| parameter.ty).chain(results.iter().copied());
         let can_commute =
             matches!(parameters, [a, b, ..] if (a.ty, a.bank) == (b.ty, b.bank)) && !types().any(Type::is_memory);
-        let is_register = |ty: Type| matches!(ty.width(), 0 | 1 | 16 | 32 | 64);
-        let are_registers = if item.spellings.iter().all(|spelling| is_x86_format(&spelling.format.text)) {
-            true
-        } else if item.spellings.iter().all(is_ptx) {
-            types().all(|ty| is_register(ty) || ty.width() == 128)
-        } else {
-            results.iter().enumerate().all(|(index, ty)| is_register(*ty) && (index == 0 || ty.width() != 16))
-                && parameters.iter().all(|parameter| is_register(parameter.ty) || parameter.bank == Bank::Scalar)
-        };
+        let formats: Vec<&str> = item.spellings.iter().map(|spelling| &spelling.format.text[..]).collect();
         let fault = if item.commutes && !can_commute {
             "`commutes` needs two operands of one type, and no memory"
         } else if item.spellings.is_empty() && types().any(|ty| matches!(ty, Type::Mask | Type::Scc)) {
             "only an instruction has `mask` and `scc` operands"
-        } else if !item.spellings.is_empty() && !are_registers {
+        } else if !item.spellings.is_empty()
+            && !(self.definitions.language.are_registers)(&formats, parameters, results)
+        {
             "an instruction's operands are whole registers: 32 or 64 bits, their low 16, `mask`, `scc` or memory"
         } else if !item.spellings.is_empty() && types().any(|ty| ty == Type::I1) {
             "an instruction's truth values are `mask` or `scc`"

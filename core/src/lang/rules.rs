@@ -35,20 +35,21 @@ pub(super) struct Builder<'d> {
     /// The types written on the pattern's names, which may stand after a use that needs them.
     annotations: Vec<(String, Type)>,
     side: Side,
-    /// The rule is `on x86`, where a register is one lane of any size.
-    is_x86: bool,
+    /// The rule is on the lane feature, so a register is one lane of any size.
+    is_for_lanes: bool,
     pattern_size: usize,
     split_bits: u32,
 }
 
 pub fn instance(evaluator: Evaluator<'_>, item: &RuleItem, label: String) -> Result<Instance> {
+    let lanes = evaluator.definitions.language.lane_feature;
     let mut builder = Builder {
         evaluator,
         nodes: vec![],
         names: vec![],
         annotations: vec![],
         side: Side::Pattern,
-        is_x86: item.on.iter().any(|(name, wanted)| name.text == "x86" && *wanted),
+        is_for_lanes: item.on.iter().any(|(name, wanted)| name.text == lanes && *wanted),
         pattern_size: 0,
         split_bits: 0,
     };
@@ -73,7 +74,9 @@ pub fn instance(evaluator: Evaluator<'_>, item: &RuleItem, label: String) -> Res
     }
     let mut on = feature_test(&item.on);
     if item.kind == RuleKind::Select {
-        on.0.extend((!builder.is_x86).then(|| ("x86".to_string(), false)));
+        if !builder.is_for_lanes {
+            on.0.push((lanes.to_string(), false));
+        }
         let uniform =
             super::banks::check(&builder.nodes, root, result).map_err(|(span, why)| builder.error(span, why))?;
         guard.splice(0..0, uniform.into_iter().map(Condition::Uniform));
@@ -129,7 +132,7 @@ impl<'d> Builder<'d> {
     /// The type in which this side holds a value of type `ty`.
     fn carried(&self, ty: Type, span: Span) -> Result<Type> {
         match self.side {
-            Side::Machine if self.is_x86 => Ok(ty.lane()),
+            Side::Machine if self.is_for_lanes => Ok(ty.lane()),
             Side::Machine => ty.register().ok_or_else(|| self.error(span, format!("no register holds `{ty}`"))),
             _ => Ok(ty),
         }
@@ -176,7 +179,9 @@ impl<'d> Builder<'d> {
             ExprKind::Computed(inner) => self.evaluator.evaluate(inner).ok()?.ty(),
             ExprKind::Call { name, modifiers, args } if self.moves_lanes(name) => self.moved_type(modifiers, args),
             ExprKind::Call { name, .. } if let Ok(Some(whole)) = self.whole(name) => Some(whole.result()),
-            ExprKind::Call { modifiers, .. } if self.is_x86 && self.side == Side::Machine && !modifiers.is_empty() => {
+            ExprKind::Call { modifiers, .. }
+                if self.is_for_lanes && self.side == Side::Machine && !modifiers.is_empty() =>
+            {
                 Type::named(&modifiers[0].text)
             }
             ExprKind::Call { name, modifiers, args } => {
@@ -275,7 +280,7 @@ impl<'d> Builder<'d> {
     }
 
     fn moves_lanes(&self, name: &Name) -> bool {
-        self.is_x86 && self.side == Side::Machine && matches!(&name.text[..], "pair" | "part" | "widen")
+        self.is_for_lanes && self.side == Side::Machine && matches!(&name.text[..], "pair" | "part" | "widen")
     }
 
     /// A vector intrinsic as one operation, if that is what `name` is.
@@ -310,11 +315,13 @@ impl<'d> Builder<'d> {
             let types: Vec<String> = types.iter().map(|ty| format!("`{ty}`")).collect();
             return Err(self.error(name.span, format!("`{}` is not defined for {}", name.text, types.join(" and "))));
         };
-        if op.is_instruction() && op.is_x86_instruction() != self.is_x86 {
-            return Err(self.error(name.span, "a rule has x86's instructions if it is `on x86`, and then no others"));
+        if op.is_instruction() && op.is_lane_instruction() != self.is_for_lanes {
+            let lanes = self.evaluator.definitions.language.lane_feature;
+            let message = format!("a rule has {lanes}'s instructions if it is `on {lanes}`, and then no others");
+            return Err(self.error(name.span, message));
         }
         match modifiers.first().and_then(|modifier| Type::named(&modifier.text)) {
-            Some(ty) if op.is_x86_instruction() && ty != op.result() => (signature
+            Some(ty) if op.is_lane_instruction() && ty != op.result() => (signature
                 .repeated(self.evaluator.definitions, ty))
             .ok_or_else(|| self.error(name.span, format!("no number of lanes of `{op}` gives `{ty}`"))),
             _ => Ok(op),

@@ -5,7 +5,6 @@ use super::expression::Evaluator;
 use super::{Definitions, Result};
 use crate::operation::Operation;
 use crate::source::Source;
-use crate::spelling::Bank;
 use crate::types::{Space, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -57,7 +56,7 @@ impl Signature {
         let written = item.params.iter().map(|param| param.ty.as_ref()).chain([item.results.first()]);
         let ty = |name: Option<&Name>| {
             let name = name.map_or("", |name| &name.text);
-            let fixed = Written::Fixed(Type::named(name).or(Bank::named(name).map(|(_, ty)| ty)));
+            let fixed = Written::Fixed(Type::named(name).or_else(|| definitions.language.bank(name).map(|(_, ty)| ty)));
             item.variables.iter().position(|(variable, _)| variable.text == name).map_or(fixed, Written::Variable)
         };
         let types = written.map(ty).collect();
@@ -91,7 +90,7 @@ impl Signature {
         self.instruction.clone()
     }
 
-    /// This x86 instruction on as many lanes as give a result of type `ty`.
+    /// This lane instruction on as many lanes as give a result of type `ty`.
     pub(super) fn repeated(&self, definitions: &Definitions, ty: Type) -> Option<Arc<Operation>> {
         let lane = self.instruction()?;
         let mut instances = self.instances.write().unwrap_or_else(PoisonError::into_inner);

@@ -58,7 +58,7 @@ impl VectorIntrinsic {
 
     /// An evaluator that knows the first immediates, or `None` if those operands may not have these values.
     fn given<'d>(&self, definitions: &'d Definitions, immediates: &[u128]) -> Result<Option<Evaluator<'d>>> {
-        let mut evaluator = Evaluator::new(definitions, &self.source, definitions.count());
+        let mut evaluator = Evaluator::new(definitions, &self.source, self.position);
         for ((position, condition), value) in self.item.immediates.iter().zip(immediates) {
             evaluator.scope.push((self.item.params[*position].0.text.clone(), Value::Integer((*value).into())));
             if !holds(&mut evaluator, condition)? {

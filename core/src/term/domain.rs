@@ -101,6 +101,7 @@ impl Domain for Concrete {
     }
 
     fn apply(&mut self, prim: Prim, args: &[Bits]) -> Bits {
+        crate::budget::spend(1);
         prim.evaluate(&args.iter().collect::<SmallVec<[&Bits; 3]>>())
     }
 

@@ -4,6 +4,7 @@
 //! A term's operands come before it.
 
 mod domain;
+mod grain;
 mod normalise;
 mod prim;
 mod program;
@@ -14,6 +15,7 @@ pub use prim::Prim;
 pub use program::Program;
 
 use crate::bits::Bits;
+use crate::budget;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::hash::{Hash, Hasher};
@@ -59,6 +61,8 @@ pub struct Terms {
     widths: Vec<u32>,
     index: FxHashMap<Node, Term>,
     variables: u32,
+    /// Opaque functions, by name, that are taken to be these constants.
+    settled: Vec<(&'static str, Bits)>,
 }
 
 impl Term {
@@ -145,6 +149,16 @@ impl Terms {
         self.variable(self.variables, width)
     }
 
+    /// Makes each later call of the opaque function `name` give `value`.
+    pub fn settle(&mut self, name: &'static str, value: Bits) {
+        self.settled.push((name, value));
+    }
+
+    /// Whether some term calls the opaque function `name`.
+    pub fn calls(&self, name: &str) -> bool {
+        self.nodes.iter().any(|node| matches!(node, Node::Call(function, _) if function.name == name))
+    }
+
     fn intern(&mut self, node: Node, width: u32) -> Term {
         if let Some(term) = self.index.get(&node) {
             return *term;
@@ -169,6 +183,7 @@ impl Terms {
                 stack.extend(self.node(term).operands().iter().rev().map(|operand| (*operand, false)));
             }
         }
+        budget::spend(order.len() + seen.len() / 64);
         order
     }
 
@@ -206,6 +221,7 @@ impl Domain for Terms {
     }
 
     fn apply(&mut self, prim: Prim, args: &[Term]) -> Term {
+        budget::spend(1);
         let constants: Option<SmallVec<[&Bits; 3]>> = args.iter().map(|arg| self.as_const(*arg)).collect();
         if let Some(bits) = constants.map(|constants| prim.evaluate(&constants)) {
             return self.constant(bits);
@@ -221,6 +237,9 @@ impl Domain for Terms {
     }
 
     fn call(&mut self, function: &Arc<Opaque>, args: &[Term]) -> Term {
+        if let Some((_, value)) = self.settled.iter().find(|(name, _)| *name == function.name) {
+            return self.constant(value.clone());
+        }
         self.intern(Node::Call(function.clone(), Operands::from_slice(args)), function.width)
     }
 

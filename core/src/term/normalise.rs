@@ -245,6 +245,9 @@ impl Terms {
                 (self.apply(Prim::Float(FloatOp::IsNan, format), &args[..1]), self.constant(format.default_nan()));
             return Some(self.ite(&is_nan, &nan, &args[0]));
         }
+        if matches!(op, FloatOp::Flush | FloatOp::IsSubnormal) && self.is_never_subnormal(args[0], format) {
+            return Some(if op == FloatOp::Flush { args[0] } else { self.truth(false) });
+        }
         // A result that may have been flushed, as an operand that is.
         let flush = Prim::Float(FloatOp::Flush, format);
         if op == FloatOp::Flush
@@ -254,20 +257,14 @@ impl Terms {
             return Some(flushed);
         }
         let (Prim::Float(inner, inner_format), operands) = self.as_prim(args[0])? else { return None };
-        // Every number of a format is normal in one with more exponent bits.
-        if op == FloatOp::Flush
-            && matches!(inner, FloatOp::Convert(to, _) if to == format && to.exponent_bits() > inner_format.exponent_bits())
-        {
-            return Some(args[0]);
-        }
         if inner_format != format {
             return None;
         }
         let operands = Operands::from_slice(operands);
         match (op, inner) {
-            (FloatOp::IsNan | FloatOp::IsSubnormal, FloatOp::FromInt { .. }) => Some(self.truth(false)),
+            (FloatOp::IsNan, FloatOp::FromInt { .. }) => Some(self.truth(false)),
             (FloatOp::WithNan, FloatOp::FromInt { .. }) => Some(args[0]),
-            (FloatOp::Flush, FloatOp::FromInt { .. } | FloatOp::ToIntegral(_) | FloatOp::Flush) => Some(args[0]),
+            (FloatOp::Flush, FloatOp::Flush) => Some(args[0]),
             (FloatOp::Flush, FloatOp::WithNan) => {
                 let flushed = self.apply(Prim::Float(op, format), &operands[..1]);
                 Some(self.apply(with_nan, &[flushed, operands[1]]))

@@ -1,8 +1,9 @@
 // AMDGPU's own operations, and the minimum and maximum that pass a NaN on, which are built from others.
 truelow 1
 
+/// Where only results flush, each of the four steps may, which makes too many cases to prove.
 expand lrp on amdgpu
-    amdgpu.lrp(a, b, c) => fadd(fmul(a, b), fmul(fsub(1.0, a), c))
+    amdgpu.lrp(a, b, c) if flushes_input(f32) || !flushes_output(f32) => fadd(fmul(a, b), fmul(fsub(1.0, a), c))
 
 expand iabs on amdgpu
     amdgpu.iabs(a) => smax(sub(0, a), a)

@@ -15,16 +15,16 @@ select fsub_f64 on gcn
 
 // These run at full rate on every chip, but always flush.
 select mad_with_constant_addend on gcn
-    fmuladd(a: f32, b, #K) if flushes_output(f32) => v_madak_f32(a, b, K)
+    fmuladd(a: f32, b, #K) if flushes_both(f32) => v_madak_f32(a, b, K)
 
 select mad_with_constant_factor on gcn
-    fmuladd(a: f32, #K, c) if flushes_output(f32) => v_madmk_f32(a, K, c)
+    fmuladd(a: f32, #K, c) if flushes_both(f32) => v_madmk_f32(a, K, c)
 
 select mad_into_addend on gcn
-    fmuladd(a: f32, b, c) if flushes_output(f32) prefer one_use(c) => v_mac_f32(a, b, c)
+    fmuladd(a: f32, b, c) if flushes_both(f32) prefer one_use(c) => v_mac_f32(a, b, c)
 
 select mad on gcn
-    fmuladd(a: f32, b, c) if flushes_output(f32) => v_mad_f32(a, b, c)
+    fmuladd(a: f32, b, c) if flushes_both(f32) => v_mad_f32(a, b, c)
 
 select fma on gcn for T in f16, floats for OP in fma, fmuladd
     OP(a: T, b, c) => v_fma_{T}(a, b, c)
@@ -47,7 +47,15 @@ select approximate on gcn for T in floats for OP in rcp, rsq, sqrt
     amdgcn.OP(a: T) => v_{OP}_{T}(a)
 
 select fcanonicalize on gcn for T in f16, floats
-    fcanonicalize(a: T) => v_mul_{T}(1.0, a)
+    fcanonicalize(a: T) if ieee_mode() => v_mul_{T}(1.0, a)
+
+// Without the IEEE bit a product may leave a NaN signalling, so its quiet bit is set first.
+select fcanonicalize_by_quiet_bit on gcn for (T, QUIET) in (f16, 0x200), (f32, 0x40_0000)
+    fcanonicalize(a: T) if !ieee_mode() => v_mul_{T}(1.0, v_cndmask_b32(a, v_or_b32(QUIET, a), v_cmp_u_{T}(a, a)))
+
+select fcanonicalize_f64_by_quiet_bit on gcn
+    fcanonicalize(a: f64) if !ieee_mode()
+ => v_mul_f64(1.0, pair(a.lo, v_cndmask_b32(a.hi, v_or_b32(0x8_0000, a.hi), v_cmp_u_f64(a, a))))
 
 // Negation and magnitude work on the sign bit, so that a NaN keeps its payload.
 select sign_bit_f32 on gcn for (OP, NAME, MASK) in (fneg, xor, 0x8000_0000), (fabs, and, 0x7fff_ffff)
@@ -65,8 +73,8 @@ select fcopysign_f64 on gcn
 select min_max_num on gcn for T in f16, floats for OP in min, max
     f{OP}num(a: T, b) if !flushes_input(T) => v_{OP}_{T}(a, b)
 
-/// Multiplying by one quiets a signalling NaN, so that the instruction skips it, and flushes a denormal, which the
-/// instruction might not.
+/// Multiplying by one quiets a signalling NaN where the instruction would not skip it, and flushes a denormal, which
+/// the instruction might not.
 select min_max_of_canonical on gcn
     for T in f16, floats
     for (OP, NAME) in (fminnum, min), (fmaxnum, max), (fminimumnum, min), (fmaximumnum, max)

@@ -25,12 +25,12 @@ select three_operands on gfx9
 // Each predicate has one order of operands that is right for NaNs and for zeros. A select flushes nothing.
 select legacy_min on gcn, !vi
     for (P, A, B, FIRST, SECOND) in (olt, a, b, a, b), (uge, b, a, a, b), (ogt, b, a, b, a), (ule, a, b, b, a)
-    select(test @ fcmp.P(a: f32, b), A, B) if !flushes_input(f32) prefer one_use(test)
+    select(test @ fcmp.P(a: f32, b), A, B) if !flushes_either(f32) prefer one_use(test)
  => v_min_legacy_f32(FIRST, SECOND)
 
 /// Which zero a tie gives is not known, so one operand must be a constant that is none.
 select legacy_max on gcn, !vi
     for (P, A, B, FIRST, SECOND) in (ogt, a, C, a, C), (oge, a, C, a, C), (ule, C, a, a, C), (ult, C, a, a, C),
                                     (olt, C, a, C, a), (ole, C, a, C, a), (ugt, a, C, C, a), (uge, a, C, C, a)
-    select(test @ fcmp.P(a: f32, #C), A, B) if !flushes_input(f32) && !is_zero(C) prefer one_use(test)
+    select(test @ fcmp.P(a: f32, #C), A, B) if !flushes_either(f32) && !is_zero(C) prefer one_use(test)
  => v_max_legacy_f32(FIRST, SECOND)

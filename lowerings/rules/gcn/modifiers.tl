@@ -6,15 +6,17 @@ select source_modifier on amdgpu for T in f16, floats for (OP, NAME) in (fneg, n
     OP(a: T) => {NAME}_{T}(a)
 
 select saturated_sum on gcn for T in floats
-    amdgpu.saturate(sum @ fadd(a: T, #B)) if clamp_mode() && !flushes_output(T) && !is_zero(B) prefer one_use(sum)
+    amdgpu.saturate(sum @ fadd(a: T, #B)) if clamp_mode() && !flushes_either(T) && !is_zero(B) prefer one_use(sum)
  => clamp_{T}(v_add_{T}(a, B))
 
 /// Adding zero turns -0 into +0, which the modifier is not known to do.
 select saturate on gcn for T in f16, floats
-    amdgpu.saturate(a: T) if clamp_mode() => clamp_{T}(v_add_{T}(0.0, a))
+    amdgpu.saturate(a: T) if clamp_mode() && (flushes_input(T) || !flushes_output(T))
+ => clamp_{T}(v_add_{T}(0.0, a))
 
-select scaled_result on gcn for (FACTOR, MODIFIER) in (2.0, mul2), (4.0, mul4), (0.5, div2) for OP in add, sub, mul
-    amdgpu.scaled(inner @ f{OP}(a: f32, b), FACTOR) if !ieee_mode() && flushes_output(f32) prefer one_use(inner)
+/// A product is left out: where it is tiny, the instruction might flush what another user of it sees rounded up.
+select scaled_result on gcn for (FACTOR, MODIFIER) in (2.0, mul2), (4.0, mul4), (0.5, div2) for OP in add, sub
+    amdgpu.scaled(inner @ f{OP}(a: f32, b), FACTOR) if !ieee_mode() && flushes_both(f32) prefer one_use(inner)
  => {MODIFIER}_f32(v_{OP}_f32(a, b))
 
 select scaled on gcn

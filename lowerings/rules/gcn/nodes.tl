@@ -6,6 +6,9 @@ select unary_node on gcn
                       (rsq_legacy, rsq_legacy)
     amdgcn.OP(a) => v_{NAME}_f32(a)
 
+select unary_half_node on gcn for (OP, NAME) in (exp2, exp), (log, log)
+    amdgcn.{OP}_f16(a) => v_{NAME}_f16(a)
+
 select unary_float_node on gcn
     for T in floats
     for (OP, NAME) in (fract, fract), (rsq_clamp, rsq_clamp), (frexp_mant, frexp_mant), (frexp_exp, frexp_exp_i32)

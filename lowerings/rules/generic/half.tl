@@ -8,8 +8,16 @@ expand promote_half_binary on CHIP, !vi for CHIP in amdgpu, x86
 expand half_fsub_by_fadd on CHIP, !vi for CHIP in amdgpu, x86
     fsub(a: f16, b) => fadd(a, fneg(b))
 
-expand promote_half_unary on CHIP, !vi for CHIP in amdgpu, x86 for OP in ftrunc, ffloor, fceil, frint, fcanonicalize
+expand promote_half_unary on CHIP, !vi for CHIP in amdgpu, x86 for OP in ftrunc, ffloor, fceil, frint
     OP(a: f16) => fptrunc(OP(fpext[f32](a)))
+
+expand promote_half_canonicalize on CHIP, !vi for CHIP in amdgpu, x86
+    fcanonicalize(a: f16) if flushes_input(f16) || !flushes_output(f16) => fptrunc(fcanonicalize(fpext[f32](a)))
+
+/// Here neither conversion has to flush.
+expand flush_and_promote_half_canonicalize on gcn, !vi
+    fcanonicalize(a: f16) if !flushes_input(f16) && flushes_output(f16)
+ => fptrunc(fcanonicalize(fpext[f32](select(is_fpclass(a, 0x90), fcopysign(0.0, a), a))))
 
 expand promote_half_compare on CHIP, !vi for CHIP in amdgpu, x86
     for P in oeq, one, olt, ole, ogt, oge, ord, ueq, une, ult, ule, ugt, uge, uno

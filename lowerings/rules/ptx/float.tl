@@ -24,7 +24,7 @@ select loose_fsqrt_exactly on nvptx for (FORM, FLUSHES) in (f32, false), (ftz_f3
     fsqrt_within(a) if flushes_input(f32) == FLUSHES => ptx.sqrt_rn_{FORM}(a)
 
 select ptx_canonicalize on nvptx for (T, FORM, FLUSHES) in (f32, f32, false), (f32, ftz_f32, true), (f64, f64, false)
-    fcanonicalize(a: T) if flushes_input(T) == FLUSHES => ptx.mul_rn_{FORM}(a, 1.0)
+    fcanonicalize(a: T) if flushes_either(T) == FLUSHES => ptx.mul_rn_{FORM}(a, 1.0)
 
 select min_max_passing_nan on sm80 for NAME in min, max
     for (T, FORM, FLUSHES) in (f32, NaN_f32, false), (f32, ftz_NaN_f32, true), (f16, NaN_f16, false),

@@ -1,4 +1,5 @@
-// Truth values in AVX-512's mask registers. A choice becomes the mask of the instruction before it where it can.
+// Truth values in AVX-512's mask registers. A rule that gives `kand`, `vpblendm` or `vmovdqu_zero` is also proven to give
+// `x86.write_mask`, so the instruction before it takes the mask where it can.
 truelow 1
 
 select x86_test_lanes on x86, packed for (S, T) in (b, i8), (w, i16), (d, i32), (q, i64) for (P, NAME) in (ne, m), (eq, nm)

@@ -1,167 +1,250 @@
-//! Checks allocated code by tracking which unit or constant each register and stack slot holds.
+//! Checks allocated code by following which value each register and slot holds.
 //!
-//! The scheduled instructions must appear in order, each reading the words that selection gave it; all else must be
-//! a move. The results must end in their registers, and nothing that the function must preserve may be written.
+//! Each block starts from what the allocator says of it, and every edge into it must make that true, so by induction it
+//! holds on every path. No stale value of an earlier round of a loop can pass: what is said of a block must hold on the
+//! first way into it too. The scheduled instructions must appear in order, each reading the values that selection gave
+//! it; all else must be a copy. Branches and jumps must reach their blocks, the results must end in their registers,
+//! and nothing that the function must preserve may be written.
 
-use super::require;
-use crate::allocate::{Allocated, Body, Family, Move};
-use crate::compiler::Job;
+use super::require::require;
 use crate::error::CompileError;
-use crate::machine::{MachineOp, Source, Word};
-use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use crate::flow::{Edge, Exit};
+use crate::machine::{Allocation, Constant, InstId, Line, Location, MachineFunction, RegisterFile, Schedule, VReg};
+use smallvec::SmallVec;
+use std::collections::BTreeMap;
 use std::ops::Range;
-use truelow_core::types::Type;
-use truelow_semantics::frame::Place;
-use truelow_semantics::gcn::convention::STACK_POINTER;
-use truelow_semantics::instruction::{Instruction, Operand, SourceModifiers};
 
 const PASS: &str = "allocation";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Held {
-    Word(Word),
-    /// The lower or the upper lanes of a mask.
-    Mask(usize, bool),
-    /// A mask as 0 or 1 in each lane.
-    Parked(usize),
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Held {
+    /// A value, in the form or the part that a target gives this number.
+    Value(VReg, u8),
+    Bits(u64),
 }
 
-type Contents = SmallVec<[Held; 2]>;
+/// What neighbouring registers hold.
+pub type Contents = SmallVec<[Held; 4]>;
 
-struct State {
+#[derive(Clone)]
+pub struct State {
     registers: Vec<Option<Held>>,
-    stack: FxHashMap<u32, Held>,
-    spill_area: Range<u32>,
-    /// The units that have been seen outside the general registers, and so are the same in every lane.
-    is_uniform: Vec<bool>,
+    /// What starts at each offset, with its bytes.
+    stack: BTreeMap<i32, (Held, u32)>,
+    spill_area: Range<i64>,
 }
 
-fn contents(ty: Type, words: impl Iterator<Item = Word>) -> Contents {
-    let held = |word| match (ty, word) {
-        (Type::Mask, Word::Unit(unit)) => smallvec![Held::Mask(unit, false), Held::Mask(unit, true)],
-        (Type::Mask, constant) => smallvec![Held::Word(constant); 2],
-        _ => Contents::from_slice(&[Held::Word(word)]),
-    };
-    words.flat_map(held).collect()
+/// What one target's instructions do.
+pub trait Semantics {
+    type Inst;
+
+    /// Whether the function may change this register without restoring it.
+    fn may_write(&self, register: u16) -> bool;
+
+    /// What the registers from `place` on, or that slot, hold while `value` is there.
+    fn contents(&self, value: VReg, place: Location) -> Contents;
+
+    /// Runs `found`, if it is the instruction `meant` on the right values. Gives the registers that it sets.
+    fn selected(&self, state: &mut State, found: &Self::Inst, meant: InstId) -> Option<Writes>;
+
+    /// The same for an instruction that must only copy a value.
+    fn copy(&self, state: &mut State, found: &Self::Inst) -> Option<Writes>;
+
+    fn show(&self, instruction: &Self::Inst) -> String;
 }
+
+/// Each register that an instruction writes, with what it then holds if that is known.
+pub type Writes = SmallVec<[(u16, Option<Held>); 4]>;
 
 impl State {
-    fn read(&self, operand: Operand, words: usize) -> Option<Contents> {
-        match operand {
-            Operand::Constant(value) => {
-                Some((0..words.min(2)).map(|word| Held::Word(Word::Constant((value >> (32 * word)) as u32))).collect())
-            }
-            _ => operand.registers().map(|register| *self.registers.get(usize::from(register))?).collect(),
+    pub fn register(&self, register: u16) -> Option<Held> {
+        *self.registers.get(usize::from(register))?
+    }
+
+    pub fn holds(&self, first: u16, contents: &[Held]) -> bool {
+        (first..).zip(contents).all(|(register, held)| self.register(register) == Some(*held))
+    }
+
+    /// What starts at `offset`, if it has at least these bytes.
+    pub fn load(&self, offset: i32, bytes: u32) -> Option<Held> {
+        self.stack.get(&offset).filter(|(_, own)| bytes <= *own).map(|(held, _)| *held)
+    }
+
+    /// `None` outside the spill slots.
+    pub fn store(&mut self, offset: i32, bytes: u32, held: Held) -> Option<()> {
+        let end = i64::from(offset) + i64::from(bytes);
+        if i64::from(offset) < self.spill_area.start || end > self.spill_area.end {
+            return None;
         }
+        self.put(offset, bytes, held);
+        Some(())
     }
 
-    /// What a selected instruction gives, if it has the operands and modifiers that it should.
-    fn selected(&self, instruction: &Instruction, op: &MachineOp) -> Option<SmallVec<[Contents; 2]>> {
-        let is_read = |(ty, source): (Type, &Source), (operand, modifiers): &(Operand, SourceModifiers)| {
-            let wanted = contents(ty, source.words.iter().copied());
-            *modifiers == source.modifiers && self.read(*operand, wanted.len()) == Some(wanted)
-        };
-        let reads_in_order = |swap: usize| {
-            let mut wanted = op.sources().enumerate();
-            wanted.all(|(index, (parameter, source))| {
-                is_read((parameter.ty, source), &instruction.sources[if index < 2 { index ^ swap } else { index }])
-            })
-        };
-        let is_same = instruction.op == op.op
-            && instruction.modifiers == op.modifiers
-            && instruction.sources.len() == op.sources().count();
-        (is_same && (reads_in_order(0) || op.op.commutes && reads_in_order(1))).then_some(())?;
-        Some(
-            op.results()
-                .filter(|(ty, _)| !ty.is_memory())
-                .map(|(ty, units)| contents(ty, units.map(Word::Unit)))
-                .collect(),
-        )
-    }
-
-    /// The stack offset that two operands make, of which one is the stack pointer.
-    fn slot(&self, operands: &[Operand]) -> Option<u32> {
-        let stack = Operand::register(STACK_POINTER);
-        let offset = match operands {
-            [offset, other] | [other, offset] if *other == stack => *offset,
-            _ => return None,
-        };
-        if let [Held::Word(Word::Constant(offset))] = self.read(offset, 1)?[..] { Some(offset) } else { None }
-    }
-
-    /// What a move gives, if it is one that keeps its value.
-    fn moved(&mut self, kind: Move, instruction: &Instruction) -> Option<SmallVec<[Contents; 2]>> {
-        let is_plain = instruction.modifiers == Default::default()
-            && instruction.sources.iter().all(|(_, it)| *it == SourceModifiers::NONE);
-        let sources: SmallVec<[Operand; 3]> = instruction.sources.iter().map(|(operand, _)| *operand).collect();
-        let last = self.read(*sources.last().filter(|_| is_plain)?, instruction.writes().count()).unwrap_or_default();
-        Some(smallvec![match (kind, &sources[..], &last[..]) {
-            (Move::Copy, ..) => last,
-            (Move::CopyUniform, _, [Held::Word(Word::Unit(unit))]) if self.is_uniform[*unit] => last,
-            (Move::Park, [Operand::Constant(0), Operand::Constant(1), _], &[Held::Mask(unit, false), upper])
-                if upper == Held::Mask(unit, true) =>
-            {
-                smallvec![Held::Parked(unit)]
-            }
-            (Move::Unpark, [Operand::Constant(0), _], [Held::Parked(unit)]) =>
-                contents(Type::Mask, [Word::Unit(*unit)].into_iter()),
-            (Move::Load, address, _) => smallvec![*self.stack.get(&self.slot(address)?)?],
-            (Move::Store, [value, address @ ..], _) => {
-                let slot = self.slot(address).filter(|slot| self.spill_area.contains(slot) && slot % 4 == 0)?;
-                self.stack.insert(slot, *self.read(*value, 1)?.first()?);
-                return Some(SmallVec::new());
-            }
-            _ => return None,
-        }])
-    }
-
-    fn set(&mut self, register: u16, held: Held, family: &dyn Family) {
-        if let (Held::Word(Word::Unit(unit)), false) = (held, family.general().admits(register, 1)) {
-            self.is_uniform[unit] = true;
+    fn put(&mut self, offset: i32, bytes: u32, held: Held) {
+        while let Some((&start, &(_, own))) = self.stack.range(..offset + bytes as i32).next_back()
+            && start + own as i32 > offset
+        {
+            self.stack.remove(&start);
         }
-        self.registers[usize::from(register)] = Some(held);
+        self.stack.insert(offset, (held, bytes));
     }
 }
 
-pub fn check_allocation(job: &Job<'_>, order: &[usize], body: &Body, family: &dyn Family) -> Result<(), CompileError> {
-    let follows_schedule = body.code.iter().filter_map(|allocated| allocated.origin).eq(order.iter().copied());
-    require(follows_schedule, PASS, || "the instructions are not those of the schedule".to_string())?;
-    let (code, spills) = (job.code, job.frame.stack_bytes);
-    let mut state = State {
-        registers: vec![None; family.register_count().into()],
-        stack: FxHashMap::default(),
-        spill_area: spills..spills + 4 * body.spills,
-        is_uniform: vec![false; code.units],
-    };
-    for (unit, place) in job.frame.arguments.places().enumerate() {
-        match place {
-            Place::Register(register) => state.set(register, Held::Word(Word::Unit(unit)), family),
-            Place::Stack(offset) => _ = state.stack.insert(offset, Held::Word(Word::Unit(unit))),
+struct Checker<'a, O, S: Semantics> {
+    function: &'a MachineFunction<'a, O>,
+    schedule: &'a Schedule,
+    file: &'a RegisterFile,
+    allocation: &'a Allocation<S::Inst>,
+    semantics: &'a S,
+    /// The position of each label among the lines.
+    labels: Vec<Option<usize>>,
+}
+
+pub fn check_allocation<O, S: Semantics>(
+    function: &MachineFunction<'_, O>,
+    schedule: &Schedule,
+    file: &RegisterFile,
+    allocation: &Allocation<S::Inst>,
+    semantics: &S,
+) -> Result<(), CompileError> {
+    let mut labels = vec![None; 2 * function.blocks.len()];
+    for (position, line) in allocation.lines.iter().enumerate() {
+        if let Line::Label(label) = line {
+            let is_new = labels.get_mut(*label).is_some_and(|known| known.replace(position).is_none());
+            require(is_new, PASS, || format!("the label {label} stands twice"))?;
         }
     }
-    for (position, Allocated { instruction, origin }) in body.code.iter().enumerate() {
-        let complain =
-            |fault: &'static str| move || format!("instruction {position}, `{}`, {fault}", instruction.op.name);
-        let produced = match origin {
-            Some(origin) => state.selected(instruction, &code.ops[*origin]),
-            None => family.move_kind(&instruction.op).and_then(|kind| state.moved(kind, instruction)),
+    let is_whole = labels[0] == Some(0) && allocation.entries.len() == function.blocks.len();
+    require(is_whole, PASS, || "the code does not start with its entry".to_string())?;
+    let checker = Checker { function, schedule, file, allocation, semantics, labels };
+    (0..function.blocks.len()).try_for_each(|block| checker.block(block))
+}
+
+fn refuse<T>(reason: String) -> Result<T, CompileError> {
+    Err(CompileError::CheckFailed { pass: PASS, reason })
+}
+
+impl<O, S: Semantics> Checker<'_, O, S> {
+    fn start(&self, block: usize) -> State {
+        let (start, bytes) = (i64::from(self.file.spills_start), i64::from(self.allocation.spill_bytes));
+        let spill_area = if self.file.grows_down { start - bytes..start } else { start..start + bytes };
+        let mut state =
+            State { registers: vec![None; self.file.is_allocatable.len()], stack: BTreeMap::new(), spill_area };
+        let given: Vec<(VReg, Location)>;
+        let entry = if block == 0 {
+            given = self.function.arguments.iter().copied().zip(self.file.arguments.iter().copied()).collect();
+            &given
+        } else {
+            &self.allocation.entries[block]
         };
-        require(produced.is_some(), PASS, complain("reads the wrong value"))?;
-        let produced = produced.unwrap_or_default();
-        let sizes_agree =
-            instruction.results.iter().map(|result| result.registers().len()).eq(produced.iter().map(SmallVec::len));
-        require(sizes_agree, PASS, complain("has results of the wrong size, or copies an unset register"))?;
-        for (register, held) in instruction.writes().zip(produced.into_iter().flatten()) {
-            require(
-                family.may_write(job.function, register),
-                PASS,
-                complain("writes a register that must be preserved"),
-            )?;
-            state.set(register, held, family);
+        for &(value, place) in entry {
+            let contents = self.semantics.contents(value, place);
+            match place {
+                Location::Register(first) => {
+                    for (register, held) in state.registers[first.into()..].iter_mut().zip(contents) {
+                        *register = Some(held);
+                    }
+                }
+                Location::Stack(offset) => state.put(offset, self.function[value].bytes, contents[0]),
+                Location::Constant => {}
+            }
+        }
+        state
+    }
+
+    fn is_at(&self, state: &State, value: VReg, place: Location) -> bool {
+        let contents = self.semantics.contents(value, place);
+        match place {
+            Location::Register(first) => state.holds(first, &contents),
+            Location::Stack(offset) => state.load(offset, self.function[value].bytes) == Some(contents[0]),
+            Location::Constant => false,
         }
     }
-    let is_returned =
-        job.results().all(|(register, word)| state.registers[usize::from(register)] == Some(Held::Word(word)));
-    require(is_returned, PASS, || "a result is not in its register".to_string())
+
+    fn run(&self, state: &mut State, found: &S::Inst, meant: Option<InstId>) -> Result<(), CompileError> {
+        let writes = match meant {
+            Some(meant) => self.semantics.selected(state, found, meant),
+            None => self.semantics.copy(state, found),
+        };
+        let Some(writes) = writes else {
+            return refuse(format!("`{}` reads the wrong value", self.semantics.show(found)));
+        };
+        for (register, held) in writes {
+            if !self.semantics.may_write(register) {
+                return refuse(format!("`{}` writes a register that must be preserved", self.semantics.show(found)));
+            }
+            state.registers[usize::from(register)] = held;
+        }
+        Ok(())
+    }
+
+    fn label(&self, label: usize) -> Result<usize, CompileError> {
+        self.labels.get(label).copied().flatten().map_or_else(|| refuse(format!("the label {label} is missing")), Ok)
+    }
+
+    fn block(&self, number: usize) -> Result<(), CompileError> {
+        let block = &self.function.blocks[number];
+        let mut state = self.start(number);
+        let mut pending = self.schedule.of(number);
+        let mut position = self.label(number)? + 1;
+        loop {
+            match (self.allocation.lines.get(position), pending, &block.exit) {
+                (_, [], Exit::Jump(edge)) => return self.follow(state, position, edge),
+                (Some(Line::Copy(found)), ..) => self.run(&mut state, found, None)?,
+                (Some(Line::Selected(found, id)), [next, rest @ ..], _) if id == next => {
+                    self.run(&mut state, found, Some(*id))?;
+                    pending = rest;
+                }
+                (Some(&Line::Branch { inst, if_taken, to }), [last], Exit::Branch([taken, other])) if inst == *last => {
+                    let flags = Location::Register(self.file.flags);
+                    let has_flags = self.function.uses(inst).all(|value| self.is_at(&state, value, flags));
+                    require(has_flags, PASS, || "a branch reads the wrong flags".to_string())?;
+                    let (away, onwards) = if if_taken { (taken, other) } else { (other, taken) };
+                    self.follow(state.clone(), self.label(to)?, away)?;
+                    return self.follow(state, position + 1, onwards);
+                }
+                (Some(Line::Return), [], Exit::Return(values)) => return self.check_results(&state, values),
+                (Some(Line::Unreachable), [], Exit::Unreachable) => return Ok(()),
+                _ => return refuse(format!("block {number} does not have the instructions of its schedule")),
+            }
+            position += 1;
+        }
+    }
+
+    fn check_results(&self, state: &State, values: &[VReg]) -> Result<(), CompileError> {
+        let is_returned = |(value, register): (&VReg, &u16)| {
+            self.function[*value].constant == Some(Constant::Undefined)
+                || self.is_at(state, *value, Location::Register(*register))
+        };
+        let results = &self.file.results;
+        let has_all = values.len() == results.len() && values.iter().zip(results).all(is_returned);
+        require(has_all, PASS, || "a result is not in its register".to_string())
+    }
+
+    /// Runs the copies and jumps from `position` on, which must lead into the edge's block as that expects.
+    fn follow(&self, mut state: State, mut position: usize, edge: &Edge<Vec<VReg>>) -> Result<(), CompileError> {
+        for _ in 0..=self.allocation.lines.len() {
+            match self.allocation.lines.get(position) {
+                Some(Line::Copy(found)) => self.run(&mut state, found, None)?,
+                Some(Line::Jump(to)) => {
+                    position = self.label(*to)?;
+                    continue;
+                }
+                Some(Line::Label(label)) if *label >= self.function.blocks.len() => {}
+                Some(Line::Label(label)) if *label == edge.to => return self.arrive(&state, edge),
+                _ => break,
+            }
+            position += 1;
+        }
+        refuse(format!("an edge does not reach block {}", edge.to))
+    }
+
+    fn arrive(&self, state: &State, edge: &Edge<Vec<VReg>>) -> Result<(), CompileError> {
+        let params = self.function.blocks[edge.to].params.iter().copied();
+        let args: BTreeMap<VReg, VReg> = params.zip(edge.args.iter().copied()).collect();
+        let is_true =
+            |&(value, place): &(VReg, Location)| self.is_at(state, *args.get(&value).unwrap_or(&value), place);
+        let holds = self.allocation.entries[edge.to].iter().all(is_true);
+        require(holds, PASS, || format!("an edge into block {} leaves a value in the wrong place", edge.to))
+    }
 }

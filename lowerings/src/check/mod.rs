@@ -1,23 +1,22 @@
-//! The always-on checkers of the passes after selection. None shares logic with the pass that it checks.
+//! The always-on checkers of selection and the passes after it. None shares logic with the pass that it checks.
 
 mod allocation;
+mod amdgpu;
 mod assembly;
-mod registers;
+mod cover;
+mod masks;
+mod ptx;
+mod require;
 mod schedule;
-#[cfg(test)]
-mod tests;
 mod waits;
 mod x86;
 
-pub use allocation::check_allocation;
-pub use assembly::check_instructions;
-pub use registers::{Claim, RegisterChecker};
+pub use allocation::{Contents, Held, Semantics, State, Writes, check_allocation};
+pub use amdgpu::{AmdgpuSemantics, MoveKind};
+pub use assembly::{check_instructions, check_lines};
+pub use cover::check_cover;
+pub use masks::{Masked, check_masks};
+pub use ptx::{Claim, RegisterChecker};
 pub use schedule::check_schedule;
 pub use waits::check_waits;
-pub use x86::check_x86;
-
-use crate::error::CompileError;
-
-fn require(holds: bool, pass: &'static str, reason: impl FnOnce() -> String) -> Result<(), CompileError> {
-    if holds { Ok(()) } else { Err(CompileError::CheckFailed { pass, reason: reason() }) }
-}
+pub use x86::X86Semantics;

@@ -1,41 +1,150 @@
-//! Checks that a schedule defines each unit before its use, that each access sees the memory that it names, and that
-//! the parts of a barrier stay together.
+//! Checks that a schedule defines each register once and before its uses on every path, that each access sees the
+//! memory that it names, that the parts of a barrier stay together, and that each edge fits its block's parameters.
 
-use super::require;
+use super::require::require;
 use crate::error::CompileError;
-use crate::machine::{MachineCode, Word};
+use crate::flow::predecessors;
+use crate::machine::{Constant, Kind, MachineFunction, Opcode, Schedule, VReg};
 use truelow_core::spelling::Role;
-use truelow_core::types::{Space, Type};
+use truelow_core::types::Space;
 
 const PASS: &str = "schedule";
 
-pub fn check_schedule(code: &MachineCode, order: &[usize]) -> Result<(), CompileError> {
-    let mut is_defined = vec![false; code.units];
-    is_defined[..code.arguments + Space::ALL.len()].fill(true);
-    let (mut memories, mut owes_barrier) = (Space::ALL.map(|space| code.entry_memory(space)), false);
-    let has_value = |is_defined: &[bool], word: &Word| word.unit().is_none_or(|unit| is_defined[unit]);
-    for op in order.iter().map(|position| &code.ops[*position]) {
-        require(!owes_barrier || op.op.role() != Role::Plain, PASS, || {
-            format!("`{}` is inside a barrier", op.op.name)
-        })?;
-        owes_barrier = op.op.role() == Role::Ordering;
-        for (ty, source) in op.operands() {
-            let is_ready = source.words.iter().all(|word| has_value(&is_defined, word));
-            require(is_ready, PASS, || format!("`{}` comes before an operand of its", op.op.name))?;
-            let is_stale =
-                matches!(ty, Type::Memory(space) if source.words[..] != [Word::Unit(memories[space as usize])]);
-            require(!is_stale, PASS, || format!("`{}` needs memory that has been overwritten", op.op.name))?;
-        }
-        for (ty, units) in op.results() {
-            require(!is_defined[units.start], PASS, || format!("`{}` is scheduled twice", op.op.name))?;
-            if let Type::Memory(space) = ty {
-                memories[space as usize] = units.start;
+/// The dominator tree, as the span of each block in a walk of it.
+struct Dominators(Vec<(usize, usize)>);
+
+impl Dominators {
+    /// `None` if some block has no predecessor before it.
+    fn new<O>(function: &MachineFunction<'_, O>) -> Option<Self> {
+        let predecessors = predecessors(function.blocks.iter().map(|block| &block.exit));
+        let mut parents = vec![0; predecessors.len()];
+        // The first round knows only the earlier predecessors of each block.
+        for round in 0.. {
+            let mut has_changed = false;
+            for (block, edges) in predecessors.iter().enumerate().skip(1) {
+                let meet = |mut a: usize, mut b: usize| {
+                    while a != b {
+                        if a > b { a = parents[a] } else { b = parents[b] }
+                    }
+                    a
+                };
+                let is_known = |from: &usize| *from < block || round > 0 && *from > block;
+                let parent = edges.iter().rev().map(|(from, _)| *from).filter(is_known).reduce(meet)?;
+                if parent >= block {
+                    return None;
+                }
+                has_changed |= parents[block] != parent;
+                parents[block] = parent;
             }
-            is_defined[units].fill(true);
+            if round > 0 && !has_changed {
+                break;
+            }
+        }
+        let mut sizes = vec![1; parents.len()];
+        for block in (1..parents.len()).rev() {
+            sizes[parents[block]] += sizes[block];
+        }
+        let mut spans = vec![(0, sizes[0]); parents.len()];
+        let mut next = vec![1; parents.len()];
+        for block in 1..parents.len() {
+            let start = next[parents[block]];
+            next[parents[block]] += sizes[block];
+            spans[block] = (start, start + sizes[block]);
+            next[block] = start + 1;
+        }
+        predecessors[0].is_empty().then_some(Self(spans))
+    }
+
+    fn dominates(&self, earlier: usize, block: usize) -> bool {
+        (self.0[earlier].0..self.0[earlier].1).contains(&self.0[block].0)
+    }
+}
+
+struct Checker<'a, O> {
+    function: &'a MachineFunction<'a, O>,
+    dominators: Dominators,
+    /// The block that has defined each register.
+    homes: Vec<Option<u32>>,
+}
+
+pub fn check_schedule<O: Opcode>(function: &MachineFunction<'_, O>, schedule: &Schedule) -> Result<(), CompileError> {
+    let Some(dominators) = Dominators::new(function) else {
+        return require(false, PASS, || "a block comes before every way into it".to_string());
+    };
+    let mut checker = Checker { function, dominators, homes: vec![None; function.vregs.len()] };
+    for argument in &function.arguments {
+        checker.define(*argument, 0)?;
+    }
+    (0..function.blocks.len()).try_for_each(|block| checker.block(block, schedule))
+}
+
+impl<O: Opcode> Checker<'_, O> {
+    fn define(&mut self, register: VReg, block: usize) -> Result<(), CompileError> {
+        let earlier = self.homes[register.index()].replace(block as u32);
+        let is_new = earlier.is_none() && self.function[register].constant.is_none();
+        require(is_new, PASS, || "a register is defined twice".to_string())
+    }
+
+    fn has_value(&self, register: VReg, block: usize) -> bool {
+        match self.homes[register.index()] {
+            Some(home) => self.dominators.dominates(home as usize, block),
+            None => self.function[register].constant.is_some(),
         }
     }
-    let has_results = code.results.iter().all(|word| has_value(&is_defined, word));
-    require(has_results && memories == code.memories && !owes_barrier, PASS, || {
-        "a result or a store is missing".to_string()
-    })
+
+    fn fits(&self, arg: VReg, param: VReg) -> bool {
+        let (arg, param) = (&self.function[arg], &self.function[param]);
+        let is_alike = match (arg.kind, param.kind) {
+            (Kind::Scalar, Kind::Vector) => true,
+            (Kind::Vector, Kind::Scalar) => arg.constant.is_some(),
+            (from, to) => from == to,
+        };
+        is_alike && arg.bytes == param.bytes && arg.constant != Some(Constant::Undefined)
+    }
+
+    fn block(&mut self, number: usize, schedule: &Schedule) -> Result<(), CompileError> {
+        let (function, order) = (self.function, schedule.of(number));
+        let block = &function.blocks[number];
+        for param in &block.params {
+            self.define(*param, number)?;
+        }
+        let mut memories = Space::ALL.map(VReg::entry_memory);
+        let mut owes_barrier = false;
+        for &id in order {
+            let opcode = &function[id].opcode;
+            let complain = |fault: &'static str| move || format!("`{}` {fault}", opcode.name());
+            require(block.insts.contains(&id.0), PASS, complain("has left its block"))?;
+            require(!owes_barrier || opcode.role() != Role::Plain, PASS, complain("is inside a barrier"))?;
+            owes_barrier = opcode.role() == Role::Ordering;
+            for register in function.uses(id) {
+                if let Kind::Memory(space) = function[register].kind {
+                    let is_current = memories[space as usize] == register;
+                    require(is_current, PASS, complain("needs memory that has been overwritten"))?;
+                } else {
+                    require(self.has_value(register, number), PASS, complain("comes before an operand of its"))?;
+                }
+            }
+            for register in function.defs(id) {
+                self.define(register, number)?;
+                if let Kind::Memory(space) = function[register].kind {
+                    memories[space as usize] = register;
+                }
+            }
+        }
+        let is_final = |space: Space| {
+            let listed = block.memories.iter().find(|it| function[**it].kind == Kind::Memory(space));
+            memories[space as usize] == listed.copied().unwrap_or(VReg::entry_memory(space))
+        };
+        let is_whole = block.exit.lists().flatten().all(|value| self.has_value(*value, number))
+            && Space::ALL.into_iter().all(is_final)
+            && block.last.is_none_or(|last| order.last() == Some(&last))
+            && !owes_barrier;
+        require(is_whole, PASS, || "a result, a store or a branch is missing".to_string())?;
+        for edge in block.exit.edges() {
+            let params = &function.blocks[edge.to].params;
+            let fits = edge.args.len() == params.len() && edge.args.iter().zip(params).all(|(a, p)| self.fits(*a, *p));
+            require(fits, PASS, || "an edge does not fit its block's parameters".to_string())?;
+        }
+        Ok(())
+    }
 }

@@ -1,7 +1,7 @@
 //! Checks GCN code against the hardware's timing: nothing touches a register that memory is still to write or read,
-//! nothing is in flight at a barrier or a return, each hazard has its cycles, and a replay would repeat itself.
+//! nothing is in flight at a barrier, a branch, a label or a return, each hazard has its cycles, and a replay would repeat itself.
 
-use super::require;
+use super::require::require;
 use crate::error::CompileError;
 use truelow_core::spelling::Role;
 use truelow_semantics::gcn::REGISTERS;
@@ -22,16 +22,33 @@ struct Counter {
 }
 
 fn cycles(line: &Line) -> usize {
-    if let Line::Idle(cycles) = line { usize::from(*cycles) } else { 1 }
+    match line {
+        Line::Idle(cycles) => usize::from(*cycles),
+        Line::Label(_) => 0,
+        _ => 1,
+    }
 }
 
 fn meets_hazard(earlier: &[Line], instruction: &Instruction, timing: &Timing) -> bool {
     timing.hazards.iter().filter(|hazard| (hazard.is_reader)(instruction)).any(|hazard| {
-        let distances = earlier.iter().rev().scan(0, |between, line| Some((line, std::mem::replace(between, *between + cycles(line)))));
-        distances.take_while(|(_, between)| *between < hazard.cycles.into()).any(|(line, _)| {
-            matches!(line, Line::Instruction(writer) if unit_of(writer) == hazard.writer
-                && writer.writes().any(|it| hazard.registers.contains(&it) && instruction.reads().any(|read| read == it)))
-        })
+        let watched = || instruction.reads().filter(|register| hazard.registers.contains(register));
+        let mut between = 0;
+        for line in earlier.iter().rev() {
+            match line {
+                _ if between >= hazard.cycles.into() => break,
+                // Anything may have come before a branch to here.
+                Line::Label(_) => return watched().next().is_some(),
+                Line::Instruction(writer)
+                    if unit_of(writer) == hazard.writer
+                        && writer.writes().any(|written| watched().any(|read| read == written)) =>
+                {
+                    return true;
+                }
+                _ => {}
+            }
+            between += cycles(line);
+        }
+        false
     })
 }
 
@@ -52,10 +69,9 @@ fn can_replay(run: &[Line]) -> bool {
 
 pub fn check_waits(lines: &[Line], is_kernel: bool, timing: &Timing) -> Result<(), CompileError> {
     let fail = |holds: bool, line: &Line, fault: &str| require(holds, "wait", || format!("`{line}` {fault}"));
-    let end = if is_kernel { Line::End } else { Line::Return };
-    let ends_once =
-        lines.iter().position(|line| matches!(line, Line::End | Line::Return)) == lines.len().checked_sub(1);
-    fail(ends_once && lines.last() == Some(&end), &end, "is not the one end of the code")?;
+    let (end, wrong_end) = if is_kernel { (Line::End, Line::Return) } else { (Line::Return, Line::End) };
+    let stops = lines.last().is_some_and(|last| *last == end || matches!(last, Line::Branch { scc: None, .. }));
+    fail(stops && !lines.contains(&wrong_end), &end, "is not where the code ends")?;
     fail(is_kernel || lines[0] == Line::WAIT_FOR_ALL, &lines[0], "does not wait for the caller's memory operations")?;
 
     let mut counters =
@@ -99,8 +115,10 @@ pub fn check_waits(lines: &[Line], is_kernel: bool, timing: &Timing) -> Result<(
                     instruction.writes().chain(late).for_each(|it| counter.last_on[usize::from(it)] = counter.started);
                 }
             }
-            Line::Return => fail(is_quiet, line, "does not wait for memory")?,
-            _ => {}
+            Line::Return | Line::Branch { .. } | Line::Label(_) => fail(is_quiet, line, "does not wait for memory")?,
+            // What follows is reached only through a label.
+            Line::End => counters.iter_mut().for_each(|counter| counter.ended = counter.started),
+            Line::Idle(_) | Line::Address { .. } => {}
         }
     }
     let kind =

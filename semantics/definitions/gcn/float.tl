@@ -2,29 +2,36 @@
 // Sources: AMD's MI200 ISA manual, and the CLRX documentation for what is particular to SI, CI and VI.
 truelow 1
 
-fn gcn_result(r, a, b, c)
-    assumes "GCN arithmetic gives a quiet NaN with no payload or with an operand's, and flushes after rounding"
-    = with_quiet_nan(output(r), a, b, c)
+/// Only the IEEE bit makes arithmetic quiet a signalling NaN.
+fn with_gcn_nan(r: T, a, b, c)
+    assumes "a NaN that GCN arithmetic gives has no payload or an operand's"
+    = let n = any(T)
+      let is_quiet = quiets(n, (nan: T)) || quiets(n, a) || quiets(n, b) || quiets(n, c)
+          || any_nan_payload() && bits(n)[T.fraction_bits - 1]
+      let passes = !ieee_mode() && (copies(n, a) || copies(n, b) || copies(n, c))
+      with_nan(r, if is_nan(n) && (is_quiet || passes) then n else nan)
+
+fn gcn_result(r, a, b, c) = with_gcn_nan(output(r), a, b, c)
 
 inst v_{NAME}_{T}(a: T, b: T) -> T on gcn as FORMAT commutes
     for (T, FORMAT) in (f32, vop2), (f64, vop3)
-    for (NAME, OP) in (add, +), (mul, *)
-    = gcn_result(input(a) OP input(b), a, b, b)
+    for (NAME, FUNCTION) in (add, sum), (mul, tiny_product)
+    = gcn_result(FUNCTION(input(a), input(b)), a, b, b)
 
 inst v_sub_f32(a: f32, b: f32) -> f32 on gcn as vop2
     = gcn_result(input(a) - input(b), a, b, b)
 
 inst v_fma_{T}(a: T, b: T, c: T) -> T on gcn as vop3 commutes
     for T in f32, f64
-    = gcn_result(fused(input(a), input(b), input(c)), a, b, c)
+    = gcn_result(tiny_fused(input(a), input(b), input(c)), a, b, c)
 
 inst v_ldexp_f32(a: f32, exponent: b32) -> f32 on gcn
     as vop2 on !vi
     as vop3 on vi
-    = gcn_result(scale(input(a), exponent), a, a, a)
+    = gcn_result(tiny_scale(input(a), exponent), a, a, a)
 
 inst v_ldexp_f64(a: f64, exponent: b32) -> f64 on gcn as vop3
-    = gcn_result(scale(input(a), exponent), a, a, a)
+    = gcn_result(tiny_scale(input(a), exponent), a, a, a)
 
 /// The manuals differ on whether these quiet a NaN, so either is allowed.
 inst v_{NAME}_{T}(a: T) -> T on FEATURE as vop1
@@ -38,6 +45,9 @@ opaque min_max_keep_denormals() -> keeps: i1
     witness flushes = false
     ensures true
 
+/// The operand that min or max has picked. If inputs are flushed, it has been already.
+fn picked_output(r: T) = if flushes_input(T) || min_max_keep_denormals() then r else output(r)
+
 fn gcn_{NAME}(a, b)
     for (NAME, PICK) in (min, lesser), (max, greater)
     assumes "min and max treat NaNs and zeros on SI to VI as they do on GFX9"
@@ -45,7 +55,7 @@ fn gcn_{NAME}(a, b)
       let y = if min_max_keep_denormals() then b else input(b)
       if ieee_mode() && is_signalling(a) then quieted(a)
       else if ieee_mode() && is_signalling(b) then quieted(b)
-      else unless_nan(x, y, PICK(x, y))
+      else picked_output(unless_nan(x, y, PICK(x, y)))
 
 inst v_{NAME}_{T}(a: T, b: T) -> T on gcn as FORMAT
     for (T, FORMAT) in (f32, vop2), (f64, vop3)
@@ -82,17 +92,23 @@ inst v_cvt_{I}_{T}(a: T) -> b32 on gcn as vop1
 
 inst v_cvt_{R}_{T}(a: T) -> R on gcn as vop1
     for (R, T) in (f32, f64), (f64, f32)
-    = gcn_result(convert(input(a), R), a, a, a)
+    = gcn_result(tiny_convert(input(a), R), a, a, a)
 
 inst v_subrev_f32(b: f32, a: f32) -> f32 on gcn as vop2 = v_sub_f32(a, b)
 
 inst v_cvt_f32_ubyte{N}(a: b32) -> f32 on gcn as vop1 for N in 0, 1, 2, 3 = from_unsigned(a[8 * N..8 * N + 8], f32)
 
-/// These flush whatever the mode. No manual says whether the product is rounded, so either is allowed.
-fn gcn_mad(a, b, c) =
-    let product = flush(a) * flush(b)
-    let sum = if any(i1) then flush(product) + flush(c) else fused(flush(a), flush(b), flush(c))
-    gcn_result(flush(sum), a, b, c)
+fn flushed_product(a, b) = flush(tiny_flushed(flush(a) * flush(b), product[toward_zero](flush(a), flush(b))))
+
+fn flushed_fused(a, b, c) =
+    flush(tiny_flushed(fused(flush(a), flush(b), flush(c)), fused[toward_zero](flush(a), flush(b), flush(c))))
+
+/// These flush whatever the mode, and are not fused. The manual gives them 1 ulp, and LLVM takes them for a product and
+/// a sum.
+fn gcn_mad(a, b, c)
+    assumes "v_mad and v_mac round and flush their product before they add"
+    = let product = with_gcn_nan(flushed_product(a, b), a, b, b)
+      with_gcn_nan(flush(product + flush(c)), product, c, c)
 
 inst v_mad_f32(a: f32, b: f32, c: f32) -> f32 on gcn as vop3 = gcn_mad(a, b, c)
 inst v_mac_f32(a: f32, b: f32, c: f32) -> f32 on gcn as mac commutes = gcn_mad(a, b, c)
@@ -112,3 +128,5 @@ inst v_frexp_exp_i32_{T}(a: T) -> b32 on gcn as vop1 for T in f32, f64
     = if is_nan(a) || is_inf(a) then sign_extend(any(i1), i32)
       else if is_zero(input(a)) then 0
       else binary_exponent(a)
+
+inst v_{NAME}3_f32(a: f32, b: f32, c: f32) -> f32 on gcn as vop3 for NAME in min, max = gcn_{NAME}(gcn_{NAME}(a, b), c)

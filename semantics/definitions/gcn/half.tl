@@ -2,26 +2,27 @@
 // An operand is the low half of its register, and the upper half of a result is left open.
 truelow 1
 
-/// `r`, the conversion of `a`, with a quiet NaN. The emulator gives the one that keeps the sign and payload.
-fn gcn_converted(r: R, a)
-    assumes "GCN arithmetic gives a quiet NaN with no payload or with an operand's, and flushes after rounding"
-    = let kept = quieted(resized_nan(a, R))
-      if any(i1) then with_quiet_nan(r, a, a, a) else with_nan(r, if sign_bit(a) then -kept else kept)
+/// `r`, the conversion of `a`, with its NaN. The emulator gives the quiet one that keeps the sign and payload.
+fn gcn_converted(r: R, a) =
+    let kept = quieted(resized_nan(a, R))
+    if any(i1) then with_gcn_nan(r, a, a, a) else with_nan(r, if sign_bit(a) then -kept else kept)
 
 // Before VI, denormal halves are kept whatever the mode.
 inst v_cvt_f32_f16(a: f16) -> f32 on gcn, !vi as vop1 = gcn_converted(convert(a, f32), a)
 inst v_cvt_f16_f32(a: f32) -> f16 on gcn, !vi as vop1 = gcn_converted(convert(a, f16), a)
 inst v_cvt_f32_f16_vi(a: f16) -> f32 on vi as vop1("v_cvt_f32_f16") = gcn_converted(convert(input(a), f32), a)
-inst v_cvt_f16_f32_vi(a: f32) -> f16 on vi as vop1("v_cvt_f16_f32") = gcn_converted(output(convert(a, f16)), a)
+
+inst v_cvt_f16_f32_vi(a: f32) -> f16 on vi as vop1("v_cvt_f16_f32")
+    = gcn_converted(output(tiny_convert(a, f16)), a)
 
 inst v_{NAME}_f16(a: f16, b: f16) -> f16 on vi as vop2 commutes
-    for (NAME, OP) in (add, +), (mul, *)
-    = gcn_result(input(a) OP input(b), a, b, b)
+    for (NAME, FUNCTION) in (add, sum), (mul, tiny_product)
+    = gcn_result(FUNCTION(input(a), input(b)), a, b, b)
 
 inst v_sub_f16(a: f16, b: f16) -> f16 on vi as vop2 = gcn_result(input(a) - input(b), a, b, b)
 
 inst v_fma_f16(a: f16, b: f16, c: f16) -> f16 on vi as vop3 commutes
-    = gcn_result(fused(input(a), input(b), input(c)), a, b, c)
+    = gcn_result(tiny_fused(input(a), input(b), input(c)), a, b, c)
 
 inst v_{NAME}_f16(a: f16) -> f16 on vi as vop1
     for (NAME, ROUNDING) in (trunc, toward_zero), (floor, down), (ceil, up), (rndne, nearest)
@@ -43,3 +44,20 @@ inst v_cvt_{I}_f16(a: f16) -> b16 on vi as vop1 for (I, TO) in (u16, to_unsigned
 /// How SI and CI pass a `half` to a function and back.
 op half_from_carrier(a: f32) -> f16 = v_cvt_f16_f32(a)
 op carrier_from_half(a: f16) -> f32 = v_cvt_f32_f16(a)
+
+inst v_subrev_f16(b: f16, a: f16) -> f16 on vi as vop2 = v_sub_f16(a, b)
+
+inst v_mad_f16(a: f16, b: f16, c: f16) -> f16 on vi as vop3 = gcn_mad(a, b, c)
+
+/// The manual says only of v_mad_f16 that it flushes whatever the mode.
+fn mad_where_flushing(a, b, c) = if flushes_both(f16) then gcn_mad(a, b, c) else any(f16)
+
+inst v_mac_f16(a: f16, b: f16, c: f16) -> f16 on vi, !gfx9 as mac = mad_where_flushing(a, b, c)
+inst v_mad_legacy_f16(a: f16, b: f16, c: f16) -> b32 on gfx9 as vop3
+    = zero_extend(bits(mad_where_flushing(a, b, c)), i32)
+
+/// Whether this flushes and quiets its operands is not stated, so either is allowed.
+inst v_pack_b32_f16(low: f16, high: f16) -> b32 on gfx9 as vop3
+    let changes = any(i1)
+    = concat(bits(if changes then gcn_result(input(high), high, high, high) else high),
+             bits(if changes then gcn_result(input(low), low, low, low) else low))

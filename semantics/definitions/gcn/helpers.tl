@@ -3,23 +3,6 @@
 // the ideal value, or one reading of the CLRX documentation.
 truelow 1
 
-fn series(x, a, b, c, d, rest) = 1.0 + x / a * (1.0 + x / b * (1.0 + x / c * (1.0 + x / d * rest)))
-
-fn ideal_exp2(x: f64) =
-    let f = (x - integral(x)) * 0.6931471805599453
-    let power = series(f, 1.0, 2.0, 3.0, 4.0, series(f, 5.0, 6.0, 7.0, 8.0, series(f, 9.0, 10.0, 11.0, 12.0, 1.0)))
-    if is_inf(x) then (if x < 0.0 then 0.0 else x) else scale(power, to_signed(integral(x), i32))
-
-fn ideal_log2(x: f64) =
-    let exponent = binary_exponent(x * 0.7071067811865476)
-    let m = scale(x, -exponent)
-    let z = (m - 1.0) / (m + 1.0)
-    let w = z * z
-    let tail = 1.0 / (9.0: f64) + w * (1.0 / (11.0: f64) + w / 13.0)
-    let sum = 1.0 + w * (1.0 / (3.0: f64) + w * (0.2 + w * (1.0 / (7.0: f64) + w * tail)))
-    if is_zero(x) then -inf else if x < 0.0 then nan else if is_inf(x) then x
-    else from_signed(exponent, f64) + z * sum * 2.8853900817779268
-
 /// The argument is in turns.
 fn ideal_sin(x: f64) =
     let turn = x - integral(x)
@@ -28,13 +11,11 @@ fn ideal_sin(x: f64) =
 
 fn ideal_cos(x: f64) = ideal_sin(x - integral(x) + 0.25)
 
-opaque chip_{NAME}(x: f32) -> r: f32 for NAME in exp2, log2, sin, cos
+opaque chip_{NAME}(x: f32) -> r: f32 for NAME in sin, cos
     witness ideal = convert(ideal_{NAME}(convert(x, f64)), f32)
     ensures true
 
-inst v_{NAME}_f32(a: f32) -> f32 on gcn as vop1
-    for (NAME, FUNCTION) in (exp, exp2), (log, log2), (sin, sin), (cos, cos)
-    = flush(chip_{FUNCTION}(flush(a)))
+inst v_{NAME}_f32(a: f32) -> f32 on gcn as vop1 for NAME in sin, cos = flush(chip_{NAME}(flush(a)))
 
 /// SI's can give 1.0, and mishandles infinities.
 opaque chip_fract_{T}(x: T) -> r: T for (T, BELOW_ONE) in (f32, 0x1.fffffep-1), (f64, 0x1.fffffffffffffp-1)
@@ -99,11 +80,15 @@ opaque interpolation_parameter(which: i2, attribute: i32, channel: i32, primitiv
     witness none = 0.0
     ensures true
 
+/// No manual says whether these round their product, so either is allowed.
+fn interpolated(a, b, c) =
+    with_gcn_nan(if any(i1) then flush(flushed_product(a, b) + flush(c)) else flushed_fused(a, b, c), a, b, c)
+
 inst v_interp_p1_f32(i: f32, attribute: imm, channel: imm, primitive: m0) -> f32 on gcn as vintrp
     undefined if attribute >u 32 || channel >u 3
-    = gcn_mad(i, interpolation_parameter(1, attribute, channel, primitive),
-              interpolation_parameter(0, attribute, channel, primitive))
+    = interpolated(i, interpolation_parameter(1, attribute, channel, primitive),
+                   interpolation_parameter(0, attribute, channel, primitive))
 
 inst v_interp_p2_f32(first: f32, j: f32, attribute: imm, channel: imm, primitive: m0) -> f32 on gcn as vintrp
     undefined if attribute >u 32 || channel >u 3
-    = gcn_mad(j, interpolation_parameter(2, attribute, channel, primitive), first)
+    = interpolated(j, interpolation_parameter(2, attribute, channel, primitive), first)

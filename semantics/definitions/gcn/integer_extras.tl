@@ -58,3 +58,36 @@ inst v_and_or_b32(a: b32, b: b32, c: b32) -> b32 on gfx9 as vop3 = a & b | c
 inst v_lshl_{NAME}(a: b32, amount: b32, c: b32) -> b32 on gfx9 as vop3
     for (NAME, OP) in (or_b32, |), (add_u32, +)
     = (a << (amount & 31)) OP c
+
+inst v_{NAME}3_{S}{N}(a: b{N}, b: b{N}, c: b{N}) -> b{N} on F as vop3
+    for NAME in min, max for S in u, i for (N, F) in (32, gcn), (16, gfx9)
+    = v_{NAME}_{S}{N}(v_{NAME}_{S}{N}(a, b), c)
+
+inst v_med3_{S}16(a: b16, b: b16, c: b16) -> b16 on gfx9 as vop3 for S in u, i
+    = v_max_{S}16(v_min_{S}16(a, b), v_min_{S}16(v_max_{S}16(a, b), c))
+
+inst v_cmp_{P}_i{N}(a: b{N}, b: b{N}) -> mask on F as vopc for (N, F) in (16, vi), (32, gcn), (64, gcn)
+    for (P, TEST) in (eq, ==), (ne, !=) = a TEST b
+
+inst v_mul_lo_i32(a: b32, b: b32) -> b32 on gcn, !vi as vop3 = a * b
+inst v_subrev_u32(b: b32, a: b32) -> b32 on gfx9 as vop2 = a - b
+inst v_xad_u32(a: b32, b: b32, c: b32) -> b32 on gfx9 as vop3 = (a ^ b) + c
+inst v_add_lshl_u32(a: b32, b: b32, amount: b32) -> b32 on gfx9 as vop3 = (a + b) << (amount & 31)
+
+inst v_mad_{S}64_{S}32(a: b32, b: b32, c: b64) -> (b64, mask) on gcn, !si as vop3b for (S, SIGN) in (u, u), (i, s)
+    let product = full_product_{SIGN}(a, b)
+    = (product + c, (widen_{SIGN}(product, 1) + widen_{SIGN}(c, 1))[64])
+
+inst v_{NAME}_u16(a: b16, b: b16) -> b16 on vi as vop2 for (NAME, OP) in (add, +), (sub, -), (mul_lo, *) = a OP b
+inst v_subrev_u16(b: b16, a: b16) -> b16 on vi as vop2 = a - b
+inst v_lshlrev_b16(amount: b16, a: b16) -> b16 on vi as vop2 = a << (amount & 15)
+inst v_mad_u16(a: b16, b: b16, c: b16) -> b16 on vi as vop3 = a * b + c
+
+// The legacy form clears the upper half, as on VI.
+inst v_mad_legacy_u16(a: b16, b: b16, c: b16) -> b32 on gfx9 as vop3 = zero_extend(a * b + c, i32)
+
+inst v_{NAME}_i{N}(a: b{N}, b: b{N}) -> b{N} on gfx9 as vop3 for N in 16, 32 for (NAME, OP) in (add, +), (sub, -) = a OP b
+
+inst v_cvt_pk_{S}16_{S}32(low: b32, high: b32) -> b32 on gcn as vop2 on !vi as vop3 on vi
+    for (S, SIGN) in (u, u), (i, s)
+    = concat(clamped_{SIGN}(widen_{SIGN}(high, 1), i16), clamped_{SIGN}(widen_{SIGN}(low, 1), i16))

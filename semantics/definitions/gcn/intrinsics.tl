@@ -26,8 +26,14 @@ op amdgcn.ldexp(a: T, exponent: i32) -> T where T: float intrinsic "llvm.amdgcn.
     = if T.bits == 32 then v_ldexp_f32(a, exponent) else v_ldexp_f64(a, exponent)
 
 op amdgcn.NAME(a: T, b: T, c: T) -> T intrinsic "llvm.amdgcn.{NAME}"
-    for (NAME, T, INSTRUCTION) in (alignbit, i32, v_alignbit_b32), (perm, i32, v_perm_b32), (fmed3, f32, v_med3_f32)
+    for (NAME, T, INSTRUCTION) in (alignbit, i32, v_alignbit_b32), (perm, i32, v_perm_b32)
     = INSTRUCTION(a, b, c)
+
+fn quiet_if_nan(x) = if is_nan(x) then quieted(x) else x
+
+/// LLVM may take a signalling NaN for a quiet one, and does when it makes a clamp of this.
+op amdgcn.fmed3(a: f32, b: f32, c: f32) -> f32 intrinsic "llvm.amdgcn.fmed3"
+    = if any(i1) then v_med3_f32(quiet_if_nan(a), quiet_if_nan(b), quiet_if_nan(c)) else v_med3_f32(a, b, c)
 
 fn byte_product(a, b, low) = zero_extend(a[low..low + 8], i33) * zero_extend(b[low..low + 8], i33)
 

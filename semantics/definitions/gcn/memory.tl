@@ -37,9 +37,15 @@ inst stack_load(memory: private, stack: s32, offset: imm) -> b32 on gcn as scrat
     = read(memory, (stack >>u 6) + offset, i32)
 
 inst stack_load_{W}(memory: private, stack: s32, offset: imm) -> b32 on gcn as scratch("buffer_load_{W}")
-    for (W, T) in (ubyte, i8), (ushort, i16)
-    undefined if misses_stack(stack, offset, 4096)
-    = zero_extend(read(memory, (stack >>u 6) + offset, T), i32)
+    for (W, T, EXTEND) in (ubyte, i8, zero_extend), (sbyte, i8, sign_extend), (ushort, i16, zero_extend),
+                          (sshort, i16, sign_extend)
+    undefined if misses_stack(stack, 0, 1) || misses_scratch((0: i32), offset, T)
+    = EXTEND(read(memory, (stack >>u 6) + offset, T), i32)
+
+inst stack_store_{W}(memory: private, value: b32, stack: s32, offset: imm) -> private on gcn
+    as scratch("buffer_store_{W}") for (W, T) in (byte, i8), (short, i16)
+    undefined if misses_stack(stack, 0, 1) || misses_scratch((0: i32), offset, T)
+    = write(memory, (stack >>u 6) + offset, value[0..T.bits])
 
 inst stack_store(memory: private, value: b32, stack: s32, offset: imm) -> private on gcn
     as scratch("buffer_store_dword")

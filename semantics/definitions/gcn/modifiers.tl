@@ -17,5 +17,5 @@ inst {NAME}_{T}(r: T) -> T on gcn as NAME
     for (NAME, FACTOR) in (mul2, 2.0), (mul4, 4.0), (div2, 0.5)
     for T in f16, f32, f64
     assumes "an output modifier scales the rounded and flushed result"
-    let scaled = gcn_result(input(r) * FACTOR, r, r, r)
+    let scaled = gcn_result(tiny_product(input(r), (FACTOR: T)), r, r, r)
     = if ieee_mode() || !flushes_output(T) then r else if is_zero(scaled) && any(i1) then -scaled else scaled

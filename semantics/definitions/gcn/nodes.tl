@@ -9,6 +9,10 @@ op amdgcn.NAME(a: f32) -> f32 intrinsic INTRINSIC
         (rsq_legacy, "llvm.amdgcn.rsq.legacy", v_rsq_legacy_f32)
     = INSTRUCTION(a)
 
+op amdgcn.{NAME}_f16(a: f16) -> f16 intrinsic "llvm.amdgcn.{NAME}.f16"
+    for (NAME, INSTRUCTION) in (exp2, v_exp_f16), (log, v_log_f16)
+    = INSTRUCTION(a)
+
 op amdgcn.NAME(a: T) -> T where T: float intrinsic INTRINSIC
     for (NAME, INTRINSIC) in (fract, "llvm.amdgcn.fract"), (rsq_clamp, "llvm.amdgcn.rsq.clamp")
     requires T.bits >= 32
@@ -53,8 +57,8 @@ op r600.recipsqrt_clamped(a: f32) -> f32 intrinsic "llvm.r600.recipsqrt.clamped"
 
 /// Four roundings, which is not the real interpolation. Each may flush where the mode allows it.
 op amdgpu.lrp(a: f32, b: f32, c: f32) -> f32 intrinsic "llvm.AMDGPU.lrp"
-    let first = input(input(a) * input(b))
-    let second = input(input(1.0 - input(a)) * input(c))
+    let first = input(may_flush(tiny_product(input(a), input(b))))
+    let second = input(may_flush(tiny_product(input(1.0 - input(a)), input(c))))
     = result(first + second, a, b, c)
 
 /// To between +0 and 1. A NaN gives 0.
@@ -62,12 +66,13 @@ op amdgpu.saturate(a: T) -> T where T: float
     = if input(a) > 1.0 then 1.0 else if input(a) > 0.0 then input(a) else 0.0
 
 op amdgpu.clamp(a: f32, low: f32, high: f32) -> f32 intrinsic "llvm.AMDGPU.clamp"
-    let raised = unless_nan(input(a), input(low), greater(input(a), input(low)))
+    let larger = unless_nan(input(a), input(low), greater(input(a), input(low)))
+    let raised = if flushes_input(f32) then larger else may_flush(larger)
     = result(unless_nan(raised, input(high), lesser(raised, input(high))), a, low, high)
 
 /// A product that is no NaN, and whose zero may have either sign.
 op amdgpu.scaled(a: T, factor: T) -> T where T: float
-    let product = result(input(a) * input(factor), a, factor, factor)
+    let product = result(tiny_product(input(a), input(factor)), a, factor, factor)
     poison if is_nan(input(a) * input(factor))
     = if is_zero(product) && any(i1) then -product else product
 

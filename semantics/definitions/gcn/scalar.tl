@@ -88,3 +88,43 @@ inst s_cmpk_{NAME}32(a: s32, k: imm) -> scc on gcn as FORMAT
                                       (lt_u, <u, sopk_unsigned, fits_unsigned), (gt_u, >u, sopk_unsigned, fits_unsigned)
     undefined if !FITS(k, 16)
     = a TEST k
+
+// The scalar unit on 64 bits. The definitions on masks are the same logic on one lane's bit.
+
+inst s_{NAME}_b64(a: mask, b: mask) -> (mask, scc) on gcn as sop
+    for (NAME, OP) in (nand, &), (nor, |), (xnor, ^) = with_scc(!(a OP b))
+
+inst s_orn2_b64(a: mask, b: mask) -> (mask, scc) on gcn as sop = with_scc(a || !b)
+inst s_mov_words(a: s64) -> s64 on gcn as sop1("s_mov_b64") = a
+inst s_not_words(a: s64) -> (s64, scc) on gcn as sop1("s_not_b64") = with_nonzero(~a)
+inst s_cselect_words(a: s64, b: s64, choose_a: scc) -> s64 on gcn as sop2("s_cselect_b64") = if choose_a then a else b
+
+inst s_{NAME}_words(a: s64, b: s64) -> (s64, scc) on gcn as sop2("s_{NAME}_b64")
+    for (NAME, OP) in (and, &), (or, |), (xor, ^) = with_nonzero(a OP b)
+
+inst s_{NAME}_words{N}(a: s{N}, b: s{N}) -> (s{N}, scc) on gcn as sop2("s_{NAME}_b{N}") for N in 32, 64
+    for (NAME, OP) in (nand, &), (nor, |), (xnor, ^) = with_nonzero(~(a OP b))
+
+inst s_{NAME}n2_words{N}(a: s{N}, b: s{N}) -> (s{N}, scc) on gcn as sop2("s_{NAME}n2_b{N}") for N in 32, 64
+    for (NAME, OP) in (and, &), (or, |) = with_nonzero(a OP ~b)
+
+inst s_cmp_{NAME}(a: T, b: T) -> scc on F as sopc
+    for (NAME, T, F, TEST) in (eq_i32, s32, gcn, ==), (lg_i32, s32, gcn, !=), (eq_u64, s64, vi, ==), (lg_u64, s64, vi, !=)
+    = a TEST b
+
+inst s_cmpk_{NAME}32(a: s32, k: imm) -> scc on gcn as FORMAT
+    for (NAME, TEST, FORMAT, FITS) in (eq_i, ==, sopk, fits_signed), (lg_i, !=, sopk, fits_signed),
+        (eq_u, ==, sopk_unsigned, fits_unsigned), (lg_u, !=, sopk_unsigned, fits_unsigned)
+    undefined if !FITS(k, 16)
+    = a TEST k
+
+inst s_bitcmp{BIT}_b32(a: s32, place: s32) -> scc on gcn as sopc for BIT in 0, 1 = (a >>u (place & 31)) & 1 == BIT
+inst s_abs_i32(a: s32) -> (s32, scc) on gcn as sop1 = with_nonzero(absolute(a))
+inst s_bfm_b32(width: s32, offset: s32) -> s32 on gcn as sop2 = v_bfm_b32(width, offset)
+inst s_ff1_i32_b{N}(a: s{N}) -> s32 on gcn as sop1 for N in 32, 64 = if a == 0 then -1 else trailing_zeros(a)[0..32]
+inst s_flbit_i32_b64(a: s64) -> s32 on gcn as sop1 = if a == 0 then -1 else leading_zeros(a).lo
+inst s_brev_b64(a: s64) -> s64 on gcn as sop1 = reverse(a, 1)
+inst s_mul_hi_{S}32(a: s32, b: s32) -> s32 on gfx9 as sop2 for S in u, i = v_mul_hi_{S}32(a, b)
+
+inst s_pack_{NAME}_b32_b16(a: s32, b: s32) -> s32 on gfx9 as sop2 for (NAME, A, B) in (ll, 0, 0), (lh, 0, 16), (hh, 16, 16)
+    = concat(b[B..B + 16], a[A..A + 16])

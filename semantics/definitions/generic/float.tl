@@ -1,38 +1,41 @@
 // LLVM's floating-point operations, from its Language Reference.
 //
 // A NaN result has either sign, and no payload or that of an operand, quieted or not. Where the mode flushes
-// inputs, arithmetic must; where it flushes outputs, arithmetic may. Negation, magnitude and copysign are exact.
+// inputs, arithmetic must; where it flushes outputs, arithmetic may, also a result that rounds up to the least normal
+// number. Negation, magnitude and copysign are exact.
 truelow 1
 
-fn result(r, a, b, c) = with_any_nan(if any(i1) then r else output(r), a, b, c)
+fn may_flush(r) = if any(i1) then r else output(r)
+fn result(r, a, b, c) = with_any_nan(may_flush(r), a, b, c)
 
 op NAME(a: T, b: T) -> T where T: float commutes
-    for (NAME, OP) in (fadd, +), (fmul, *)
-    let r = input(a) OP input(b)
+    for (NAME, FUNCTION, ROUNDED) in (fadd, sum, sum), (fmul, product, tiny_product)
+    let r = FUNCTION(input(a), input(b))
     poison nnan if is_nan(r)
     poison ninf if is_inf(a) || is_inf(b) || is_inf(r)
-    = result(r, a, b, b)
+    = result(ROUNDED(input(a), input(b)), a, b, b)
 
 fn difference(a, b) = a - b
 
 op NAME(a: T, b: T) -> T where T: float
-    for (NAME, FUNCTION) in (fsub, difference), (fdiv, quotient), (frem, fmod)
+    for (NAME, FUNCTION, ROUNDED) in (fsub, difference, difference), (fdiv, quotient, tiny_quotient), (frem, fmod, fmod)
     let r = FUNCTION(input(a), input(b))
     poison nnan if is_nan(r)
     poison ninf if is_inf(a) || is_inf(b) || is_inf(r)
-    = result(r, a, b, b)
+    = result(ROUNDED(input(a), input(b)), a, b, b)
 
 op fma(a: T, b: T, c: T) -> T where T: float commutes intrinsic "llvm.fma"
-    = result(fused(input(a), input(b), input(c)), a, b, c)
+    = result(tiny_fused(input(a), input(b), input(c)), a, b, c)
 
 /// Fused or not, as the compiler likes.
 op fmuladd(a: T, b: T, c: T) -> T where T: float commutes intrinsic "llvm.fmuladd"
-    let rounded = input(a) * input(b)
-    let apart = input(if any(i1) then rounded else output(rounded)) + input(c)
-    = result(if any(i1) then apart else fused(input(a), input(b), input(c)), a, b, c)
+    let apart = input(may_flush(tiny_product(input(a), input(b)))) + input(c)
+    = result(if any(i1) then apart else tiny_fused(input(a), input(b), input(c)), a, b, c)
 
 op fsqrt(a: T) -> T where T: float intrinsic "llvm.sqrt" = result(square_root(input(a)), a, a, a)
-op fldexp(a: T, exponent: i32) -> T where T: float intrinsic "llvm.ldexp" = result(scale(input(a), exponent), a, a, a)
+
+op fldexp(a: T, exponent: i32) -> T where T: float intrinsic "llvm.ldexp"
+    = result(tiny_scale(input(a), exponent), a, a, a)
 
 /// Exception flags are not modelled, so rint, nearbyint and roundeven agree.
 op f{NAME}(a: T) -> T where T: float intrinsic "llvm.{NAME}"
@@ -80,7 +83,7 @@ op fpext(a: T) -> R where T: float, R: float
 
 op fptrunc(a: T) -> R where T: float, R: float
     requires R.bits < T.bits
-    = result(convert(input(a), R), a, a, a)
+    = result(tiny_convert(input(a), R), a, a, a)
 
 op uitofp(a: T) -> R where T: int, R: float
     poison nneg if a <s 0

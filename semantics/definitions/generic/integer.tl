@@ -105,6 +105,10 @@ op abs(a: T, least_is_poison: i1) -> T where T: int intrinsic "llvm.abs"
 
 fn signed_limit(a) = if a <s 0 then least_signed(a) else greatest_signed(a)
 
+fn saturated(x: T, least, greatest) = if x <s least then least else if x >s greatest then greatest else x
+fn clamped_s(wide, T) = saturated(wide, -(1 << (T.bits - 1)), (1 << (T.bits - 1)) - 1)[0..T.bits]
+fn clamped_u(wide, T) = saturated(wide, 0, (1 << T.bits) - 1)[0..T.bits]
+
 op uadd_sat(a: T, b: T) -> T where T: int intrinsic "llvm.uadd.sat" = if add_wraps_u(a, b) then -1 else a + b
 op usub_sat(a: T, b: T) -> T where T: int intrinsic "llvm.usub.sat" = if sub_wraps_u(a, b) then 0 else a - b
 

@@ -31,7 +31,8 @@ op fdiv_within(a: f32, b: f32) -> f32
     let r = any(f32)
     let is_flushed = flushes_output(f32) && is_zero(r) && size < 0x1.000005p-126
     let is_close = (is_within_five_halves(r, size) || is_flushed) && sign_bit(r) == sign_bit(x) ^ sign_bit(y)
-    = if any(i1) && is_ordinary(x) && is_ordinary(y) && is_close then r else result(exact, a, b, b)
+    = if any(i1) && is_ordinary(x) && is_ordinary(y) && is_close then r
+      else result(tiny_quotient(x, y), a, b, b)
 
 /// Within 1 ulp. A denormal is scaled first, which changes no error.
 op fsqrt_within(a: f32) -> f32

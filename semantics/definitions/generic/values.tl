@@ -12,7 +12,8 @@ op bitcast(a: T) -> R where T: value, R: value
     requires T.bits == R.bits
     = if R.is_float then float(bits(a), R) else bits(a)
 
-op expect(a: T, likely: T) -> T where T: int intrinsic "llvm.expect" = a
+/// The hint is only a hint, even if it is poison.
+op expect(a: T, lazy likely: T) -> T where T: int intrinsic "llvm.expect" = a
 
 op assume(condition: i1) -> i1 intrinsic "llvm.assume"
     undefined if is_poison(condition) || !condition

@@ -5,19 +5,6 @@
 // ideal result is within every bound, and is listed apart so that showing this needs no arithmetic.
 truelow 1
 
-fn is_same_or_nan(r, exact) = r is exact || is_nan(exact) && is_quiet_nan(r)
-fn distance(r: f32, real: f64) = magnitude(convert(r, f64) - real)
-
-/// The ulp of the f32 numbers around `real`.
-fn single_ulp(real: f64) =
-    let field = bits(real)[52..63]
-    float(concat(concat((0: i1), (if field <u 897 then 897 else field) - 23), (0: i52)), f64)
-
-/// Past the greatest number, a result within the bound may round to infinity.
-fn is_within_ulps(r: f32, real: f64, ulps) =
-    let error = single_ulp(real) * ulps * 1.0001
-    sign_bit(r) == sign_bit(real) && (distance(r, real) <= error || is_inf(r) && magnitude(real) + error >= 0x1p128)
-
 opaque approximate_rcp_{FORM}(x: f32) -> r: f32 for FORM in f32, ftz_f32
     witness exact = 1.0 / x
     ensures is_same_or_nan(r, exact) || within_ulp(r, 1 / x, 1)

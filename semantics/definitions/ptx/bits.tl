@@ -33,18 +33,23 @@ inst ptx.bfind_{FORM}{S}{N}(a: b{N}) -> b32 as ptx
 
 fn low_byte(x, T) = zero_extend(x[0..8], T)
 
-/// Position and length are taken modulo 256. A length of the whole width keeps everything, unlike on GCN.
+/// The manual restricts position and length to 8 bits, and masks them. GPUs do so for 32 bits only, so for 64 the
+/// result `r` is otherwise left open.
+fn within_bytes(r: T, position, length) =
+    if T.bits == 32 then r else if position >u 255 || length >u 255 then any(T) else r
+
+/// A length of the whole width keeps everything, unlike on GCN.
 inst ptx.bfe_u{N}(a: b{N}, position: b32, length: b32) -> b{N} as ptx for N in 32, 64
-    = (a >>u low_byte(position, b{N})) & low_mask(low_byte(length, b{N}))
+    = within_bytes((a >>u low_byte(position, b{N})) & low_mask(low_byte(length, b{N})), position, length)
 
 inst ptx.bfe_s{N}(a: b{N}, position: b32, length: b32) -> b{N} as ptx for N in 32, 64
     let (first, count) = (low_byte(position, b{N}), low_byte(length, b{N}))
     let fill = if count != 0 && (a >>s (first + count - 1))[0] then ~low_mask(count) else 0
-    = (a >>s first) & low_mask(count) | fill
+    = within_bytes((a >>s first) & low_mask(count) | fill, position, length)
 
 inst ptx.bfi_b{N}(field: b{N}, into: b{N}, position: b32, length: b32) -> b{N} as ptx for N in 32, 64
     let place = low_mask(low_byte(length, b{N})) << low_byte(position, b{N})
-    = into & ~place | (field << low_byte(position, b{N})) & place
+    = within_bytes(into & ~place | (field << low_byte(position, b{N})) & place, position, length)
 
 /// The top bit of a selector spreads the sign of the byte that the other three pick.
 fn prmt_byte(bytes, selector) =
@@ -75,3 +80,19 @@ inst ptx.pack_{WHOLE}(low: HALF, high: HALF) -> WHOLE as ptx_pack("mov.{WHOLE}")
 inst ptx.unpack_{WHOLE}(a: WHOLE) -> (HALF, HALF) as ptx("mov.{WHOLE}")
     for (HALF, WHOLE) in (b16, b32), (b32, b64), (b64, b128)
     = (a[0..HALF.bits], a[HALF.bits..WHOLE.bits])
+
+// The same instructions under other types.
+
+inst ptx.shr_b{N}(a: b{N}, amount: b32) -> b{N} as ptx for N in 32, 64 = ptx.shr_u{N}(a, amount)
+
+inst ptx.selp_{S}{N}(a: b{N}, b: b{N}, choose_a: mask) -> b{N} as ptx
+    for (S, N) in (u, 16), (s, 16), (u, 32), (s, 32), (f, 32), (u, 64), (s, 64), (f, 64)
+    = if choose_a then a else b
+
+inst ptx.mov_{S}{N}(a: b{N}) -> b{N} as ptx
+    for (S, N) in (u, 16), (s, 16), (u, 32), (s, 32), (f, 32), (u, 64), (s, 64), (f, 64)
+    = a
+
+inst ptx.pack_four(a: b16, b: b16, c: b16, d: b16) -> b64 as ptx_pack("mov.b64") = concat(concat(d, c), concat(b, a))
+
+inst ptx.unpack_four(a: b64) -> (b16, b16, b16, b16) as ptx("mov.b64") = (a[0..16], a[16..32], a[32..48], a[48..64])

@@ -10,13 +10,13 @@ inst ptx.{NAME}_rn_{FORM}(a: T, b: T) -> T on FEATURE as ptx
     for (FORM, T, FLUSH, FINISH, FEATURE) in (f16, f16, kept, unspecified_nan, nvptx),
         (ftz_f16, f16, ftz, unspecified_nan, nvptx), (sat_f16, f16, kept, unit_clamped, nvptx),
         (bf16, bf16, kept, unspecified_nan, sm90)
-    = FINISH(FLUSH(rounded_{NAME}_rn(FLUSH(a), FLUSH(b))))
+    = FINISH({FLUSH}_{NAME}_rn(a, b))
 
 inst ptx.fma_rn_{FORM}(a: T, b: T, c: T) -> T on FEATURE as ptx
     for (FORM, T, FLUSH, FINISH, FEATURE) in (f16, f16, kept, unspecified_nan, nvptx),
         (ftz_f16, f16, ftz, unspecified_nan, nvptx), (sat_f16, f16, kept, unit_clamped, nvptx),
         (ftz_sat_f16, f16, ftz, unit_clamped, nvptx), (bf16, bf16, kept, unspecified_nan, sm80)
-    = FINISH(FLUSH(fused(FLUSH(a), FLUSH(b), FLUSH(c))))
+    = FINISH({FLUSH}_fma_rn(a, b, c))
 
 inst ptx.{NAME}_{FORM}{T}(a: T, b: T) -> T on sm80 as ptx
     for NAME in min, max for (FORM, NANS) in ("", skipping), ("NaN_", passing) for T in f16, bf16
@@ -39,3 +39,9 @@ inst ptx.setp_{NAME}_{FORM}(a: b32, b: b32) -> (mask, mask) on FEATURE as ptx
                                      (bf16x2, bf16, kept, sm90)
     = (compare_{P}(FLUSH(low_lane(a, T)), FLUSH(low_lane(b, T))),
        compare_{P}(FLUSH(high_lane(a, T)), FLUSH(high_lane(b, T))))
+
+inst ptx.{NAME}_{FORM}(a: T, b: T) -> T as ptx for NAME in add, sub, mul for (FORM, T) in (f16, f16), (f16x2, b32)
+    = unfused(ptx.{NAME}_rn_{FORM}(a, b))
+
+inst ptx.neg_f16(a: f16) -> f16 as ptx = with_nan(-a, any(f16))
+inst ptx.abs_f16(a: f16) -> f16 as ptx = with_nan(magnitude(a), any(f16))

@@ -30,8 +30,8 @@ inst ptx.mul24_{PART}_{S}32(a: b32, b: b32) -> b32 as ptx for (PART, LOW) in (lo
 inst ptx.sad_{S}{N}(a: b{N}, b: b{N}, c: b{N}) -> b{N} as ptx for (S, LESS) in (u, <u), (s, <s) for N in 32, 64
     = c + (if a LESS b then b - a else a - b)
 
-// A zero divisor gives some value, and so does a quotient that does not fit. The manual leaves the remainder of
-// negative numbers to the machine.
+// A zero divisor gives some value, and so does a quotient that does not fit. The manual ties the sign of a
+// remainder to how a quotient is rounded, and ptxas's code rounds that toward zero.
 inst ptx.{NAME}_u{N}(a: b{N}, b: b{N}) -> b{N} as ptx for (NAME, OP) in (div, /u), (rem, %u) for N in 32, 64
     = if b == 0 then any(b{N}) else a OP b
 
@@ -39,7 +39,9 @@ inst ptx.div_s{N}(a: b{N}, b: b{N}) -> b{N} as ptx for N in 32, 64
     let size = absolute(a) /u absolute(b)
     = if b == 0 || b == -1 && a == least_signed(a) then any(b{N}) else if (a <s 0) != (b <s 0) then -size else size
 
-inst ptx.rem_s{N}(a: b{N}, b: b{N}) -> b{N} as ptx for N in 32, 64 = if a <s 0 || b <=s 0 then any(b{N}) else a %u b
+inst ptx.rem_s{N}(a: b{N}, b: b{N}) -> b{N} as ptx for N in 32, 64
+    let size = absolute(a) %u absolute(b)
+    = if b == 0 || b == -1 && a == least_signed(a) then any(b{N}) else if a <s 0 then -size else size
 
 inst ptx.{NAME}{N}(a: b{N}, b: b{N}) -> b{N} as ptx
     for (NAME, WINS) in (min_u, <u), (max_u, >u), (min_s, <s), (max_s, >s) for N in 32, 64
@@ -52,3 +54,9 @@ inst ptx.setp_{P}{N}(a: b{N}, b: b{N}) -> mask as ptx
     = a TEST b
 
 inst ptx.selp_b{N}(a: b{N}, b: b{N}, choose_a: mask) -> b{N} as ptx for N in 16, 32, 64 = if choose_a then a else b
+
+// The same instructions under other types.
+
+inst ptx.{NAME}_u{N}(a: b{N}, b: b{N}) -> b{N} as ptx for NAME in add, sub, mul_lo for N in 32, 64 = ptx.{NAME}_s{N}(a, b)
+inst ptx.setp_{P}_{S}{N}(a: b{N}, b: b{N}) -> mask as ptx for (P, TEST) in (eq, ==), (ne, !=) for S in u, s for N in 32, 64
+    = a TEST b

@@ -14,29 +14,29 @@ fn llvm_unit_clamped(r, a, b, c) = unit_clamped(r)
 op nvvm.{NAME}_{R}_{FORM}(a: T, b: T) -> T intrinsic "llvm.nvvm.{NAME}.{R}.{SUFFIX}"
     for NAME in add, mul, div for R in rn, rz, rm, rp
     for (FORM, SUFFIX, T, FLUSH) in (f32, "f", f32, kept), (ftz_f32, "ftz.f", f32, ftz), (f64, "d", f64, kept)
-    = llvm_nan(FLUSH(rounded_{NAME}_{R}(FLUSH(a), FLUSH(b))), a, b, b)
+    = llvm_nan({FLUSH}_{NAME}_{R}(a, b), a, b, b)
 
 op nvvm.add_{R}_{FORM}(a: f32, b: f32) -> f32 intrinsic "llvm.nvvm.add.{R}.{SUFFIX}"
     for R in rn, rz, rm, rp for (FORM, SUFFIX) in (sat_f32, "sat.f"), (ftz_sat_f32, "ftz.sat.f")
     = ptx.add_{R}_{FORM}(a, b)
 
 op nvvm.fma_{R}_{FORM}(a: T, b: T, c: T) -> T intrinsic "llvm.nvvm.fma.{R}.{SUFFIX}"
-    for (R, ROUNDING) in (rn, nearest), (rz, toward_zero), (rm, down), (rp, up)
+    for R in rn, rz, rm, rp
     for (FORM, SUFFIX, T, FLUSH, FINISH) in (f32, "f", f32, kept, nan), (ftz_f32, "ftz.f", f32, ftz, nan),
         (sat_f32, "sat.f", f32, kept, unit_clamped), (ftz_sat_f32, "ftz.sat.f", f32, ftz, unit_clamped),
         (f64, "d", f64, kept, nan)
-    = llvm_{FINISH}(FLUSH(fused[ROUNDING](FLUSH(a), FLUSH(b), FLUSH(c))), a, b, c)
+    = llvm_{FINISH}({FLUSH}_fma_{R}(a, b, c), a, b, c)
 
 op nvvm.fma_rn_{FORM}(a: T, b: T, c: T) -> T intrinsic "llvm.nvvm.fma.rn.{SUFFIX}"
     for (FORM, SUFFIX, T, FLUSH, FINISH) in (f16, "f16", f16, kept, nan), (ftz_f16, "ftz.f16", f16, ftz, nan),
         (sat_f16, "sat.f16", f16, kept, unit_clamped), (ftz_sat_f16, "ftz.sat.f16", f16, ftz, unit_clamped),
         (bf16, "bf16", bf16, kept, nan)
-    = llvm_{FINISH}(FLUSH(fused(FLUSH(a), FLUSH(b), FLUSH(c))), a, b, c)
+    = llvm_{FINISH}({FLUSH}_fma_rn(a, b, c), a, b, c)
 
 op nvvm.{NAME}_{R}_{FORM}(a: T) -> T intrinsic "llvm.nvvm.{NAME}.{R}.{SUFFIX}"
     for NAME in rcp, sqrt for R in rn, rz, rm, rp
     for (FORM, SUFFIX, T, FLUSH) in (f32, "f", f32, kept), (ftz_f32, "ftz.f", f32, ftz), (f64, "d", f64, kept)
-    = llvm_nan(FLUSH(rounded_{NAME}_{R}(FLUSH(a))), a, a, a)
+    = llvm_nan({FLUSH}_{NAME}_{R}(a), a, a, a)
 
 op nvvm.{NAME}_{FORM}(a: T, b: T) -> T intrinsic "llvm.nvvm.f{NAME}.{SUFFIX}"
     for NAME in min, max
@@ -57,9 +57,8 @@ op nvvm.cvt_{R}i_{FORM}{TO}_{T}(a: T) -> N intrinsic "llvm.nvvm.{FROM}2{NAME}.{R
     = ptx.cvt_{R}i_{FORM}{TO}_{T}(a)
 
 op nvvm.cvt_{R}_{FORM}f32_f64(a: f64) -> f32 intrinsic "llvm.nvvm.d2f.{R}{SUFFIX}"
-    for (R, ROUNDING) in (rn, nearest), (rz, toward_zero), (rm, down), (rp, up)
-    for (FORM, SUFFIX, FLUSH) in ("", "", kept), ("ftz_", ".ftz", ftz)
-    = llvm_nan(FLUSH(convert[ROUNDING](a, f32)), a, a, a)
+    for R in rn, rz, rm, rp for (FORM, SUFFIX, FLUSH) in ("", "", kept), ("ftz_", ".ftz", ftz)
+    = llvm_nan({FLUSH}_single_{R}(a), a, a, a)
 
 op nvvm.cvt_{R}_{T}_f32(a: f32) -> T intrinsic "llvm.nvvm.f2{T}.{R}"
     for (R, ROUNDING) in (rn, nearest), (rz, toward_zero) for T in f16, bf16

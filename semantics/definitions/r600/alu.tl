@@ -54,15 +54,15 @@ inst CND{NAME}_INT(test: b32, a: b32, b: b32) -> b32 on r600 as alu
     = if test TEST 0 then a else b
 
 fn r600_result(r, a, b, c)
-    assumes "R600 rounds to nearest, flushes denormal operands and rounded results with their sign, and gives quiet NaNs"
+    assumes "R600 rounds to nearest, flushes denormal operands and results with their sign, and gives quiet NaNs"
     = with_quiet_nan(flush(r), a, b, c)
 
-/// Plain MUL lets a zero win over an infinity.
-inst NAME(a: f32, b: f32) -> f32 on r600 as alu
-    for (NAME, OP) in (ADD, +), (MUL_IEEE, *)
-    = r600_result(flush(a) OP flush(b), a, b, b)
+inst ADD(a: f32, b: f32) -> f32 on r600 as alu = r600_result(flush(a) + flush(b), a, b, b)
 
-inst FMA(a: f32, b: f32, c: f32) -> f32 on r600 as alu = r600_result(fused(flush(a), flush(b), flush(c)), a, b, c)
+/// Plain MUL lets a zero win over an infinity.
+inst MUL_IEEE(a: f32, b: f32) -> f32 on r600 as alu = r600_result(flushed_product(a, b), a, b, b)
+
+inst FMA(a: f32, b: f32, c: f32) -> f32 on r600 as alu = r600_result(flushed_fused(a, b, c), a, b, c)
 
 inst NAME(a: f32) -> f32 on r600 as alu
     for (NAME, ROUNDING) in (TRUNC, toward_zero), (FLOOR, down), (CEIL, up), (RNDNE, nearest)

@@ -16,7 +16,7 @@ op x86.NAME(a: T, rounding: i32) -> R where T: int, R: float for NAME in from_si
     = {NAME}_toward(rounding, a, R)
 
 op x86.to_float(a: T, rounding: i32) -> R where T: float, R: float
-    = result(convert_toward(rounding, input(a), R), a, a, a)
+    = result(tiny_output(convert_toward(rounding, input(a), R), convert[toward_zero](input(a), R)), a, a, a)
 
 // A rounding of 11 truncates.
 vector "llvm.x86.{NAME}"(a: T[N]) -> R[COUNT]

@@ -27,13 +27,18 @@ fn fused_toward(rounding, a, b, c) =
     else if rounding == 11 then fused[toward_zero](a, b, c) else fused(a, b, c)
 
 op x86.NAME(a: T, b: T, rounding: i32) -> T where T: float
-    for (NAME, FUNCTION) in (add, sum), (sub, difference), (mul, product), (div, quotient)
+    for (NAME, FUNCTION) in (add, sum), (sub, difference)
     = result({FUNCTION}_toward(rounding, input(a), input(b)), a, b, b)
+
+op x86.NAME(a: T, b: T, rounding: i32) -> T where T: float for (NAME, FUNCTION) in (mul, product), (div, quotient)
+    let (x, y) = (input(a), input(b))
+    = result(tiny_output({FUNCTION}_toward(rounding, x, y), FUNCTION[toward_zero](x, y)), a, b, b)
 
 op x86.sqrt(a: T, rounding: i32) -> T where T: float = result(square_root_toward(rounding, input(a)), a, a, a)
 
 op x86.fma(a: T, b: T, c: T, rounding: i32) -> T where T: float
-    = result(fused_toward(rounding, input(a), input(b), input(c)), a, b, c)
+    let (x, y, z) = (input(a), input(b), input(c))
+    = result(tiny_output(fused_toward(rounding, x, y, z), fused[toward_zero](x, y, z)), a, b, c)
 
 vector "llvm.x86.avx512.{NAME}.{S}.512"(a: T[N], b: T[N], rounding: i32 if is_rounding(rounding)) -> T[N]
     for NAME in add, sub, mul, div for (S, T, N) in (ps, f32, 16), (pd, f64, 8)

@@ -36,8 +36,6 @@ vector "llvm.x86.{ISA}.{NAME}{SIZE}"(a: T[BITS /u T.bits], b: T[BITS /u T.bits])
       let first = lane /u (2 * half) * 2 * half + 2 * (lane %u half)
       if lane /u half %u 2 == 0 then OP(a[first], a[first + 1]) else OP(b[first], b[first + 1])
 
-fn saturated(x: T, least, greatest) = if x <s least then least else if x >s greatest then greatest else x
-
 op x86.pmaddwd(a0: i16, b0: i16, a1: i16, b1: i16) -> i32 = full_product_s(a0, b0) + full_product_s(a1, b1)
 
 /// The bytes of `a` are unsigned, and those of `b` signed.

@@ -4,8 +4,6 @@ truelow 1
 /// What an invalid operation gives.
 fn indefinite(T) = copy_sign((nan: T), (-1.0: T))
 
-fn may_flush(r) = if any(i1) then r else output(r)
-
 /// Bits 0 and 1 of `control` are a rounding, unless bit 2 asks for MXCSR's.
 fn rounding_in(control: i32) = if control[2] then 4 else 8 + (control & 3)
 
@@ -73,7 +71,7 @@ op x86.scalef(a: T, b: T, rounding: i32) -> T where T: float
     = if is_quiet_nan(x) && is_inf(y) then limit else if is_nan(x) then quieted(x) else if is_nan(y) then quieted(y)
       else if is_inf(y) && (if sign_bit(y) then is_inf(x) else is_zero(x)) then indefinite(T)
       else if is_inf(x) || is_zero(x) then x else if is_inf(y) then copy_sign(limit, x)
-      else may_flush(scaled_toward(rounding, x, n))
+      else may_flush(tiny_output(scaled_toward(rounding, x, n), scaled_toward((11: i32), x, n)))
 
 /// The class of `a` picks four bits of `table`, and those pick the result.
 op x86.fixup(lazy old: T, a: T, table: I) -> T where T: float, I: int

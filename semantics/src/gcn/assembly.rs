@@ -2,7 +2,7 @@
 
 use super::format;
 use super::operands::{INLINE_FLOATS, constant_width, float_bits, signed};
-use super::{M0, SCC, V0, VCC};
+use super::{EXEC, M0, SCC, V0, VCC};
 use crate::instruction::{Instruction, Operand, SourceModifiers, slots};
 use smallvec::SmallVec;
 use std::fmt;
@@ -26,6 +26,12 @@ pub enum Line {
     /// Three instructions that put the address of a label into a pair of scalar registers.
     Address {
         first: u16,
+        label: String,
+    },
+    Label(String),
+    /// Goes to the label if SCC has this value, or always.
+    Branch {
+        scc: Option<bool>,
         label: String,
     },
     Return,
@@ -69,6 +75,10 @@ pub fn is_shown((ty, bank): (Type, Bank)) -> bool {
 
 impl Line {
     pub const WAIT_FOR_ALL: Self = Self::Wait([Some(0); 3]);
+
+    pub fn instruction(&self) -> Option<&Instruction> {
+        if let Self::Instruction(instruction) = self { Some(instruction) } else { None }
+    }
 }
 
 fn write_operand(
@@ -80,6 +90,7 @@ fn write_operand(
     out.write_str(before)?;
     match operand {
         Operand::Registers { first: VCC, count: 2 } => out.write_str("vcc"),
+        Operand::Registers { first: EXEC, count: 2 } => out.write_str("exec"),
         Operand::Registers { first: M0, count: 1 } => out.write_str("m0"),
         Operand::Registers { first: SCC, count: 1 } => out.write_str("scc"),
         Operand::Registers { first, count } => {
@@ -161,6 +172,9 @@ impl fmt::Display for Line {
                  s_addc_u32 s{high}, s{high}, {label}@rel32@hi+12",
                 high = first + 1
             ),
+            Self::Label(label) => write!(out, "{label}:"),
+            Self::Branch { scc: Some(scc), label } => write!(out, "s_cbranch_scc{} {label}", u8::from(*scc)),
+            Self::Branch { scc: None, label } => write!(out, "s_branch {label}"),
             Self::Return => out.write_str(RETURN),
             Self::End => out.write_str(END),
         }

@@ -4,10 +4,10 @@
 //! kernel's arguments are in constant memory. What would go elsewhere is refused.
 
 use super::V0;
-use crate::frame::{Frame, Location, Packing, Passing, Place, Special, uses};
+use crate::call_layout::{CallLayout, Location, Packing, Passing, Place, Special, uses};
 use crate::target::Target;
 use truelow_core::facts::Facts;
-use truelow_core::function::{Function, Slot};
+use truelow_core::function::{Function, Parameter};
 use truelow_core::ir::Shape;
 use truelow_core::types::{FloatFormat, Type};
 
@@ -70,7 +70,7 @@ pub fn is_kept(register: u16) -> bool {
     }
 }
 
-fn pass(passing: &mut Passing, slot: &Slot, shape: &Shape, packs: bool, next: &mut impl FnMut() -> Place) {
+fn pass(passing: &mut Passing, slot: &Parameter, shape: &Shape, packs: bool, next: &mut impl FnMut() -> Place) {
     match (shape, shape.lane_type()) {
         (Shape::Array(length, element), _) if shape.count() > 0 => {
             (0..*length).for_each(|_| pass(passing, slot, element, packs, next))
@@ -98,9 +98,9 @@ fn pass(passing: &mut Passing, slot: &Slot, shape: &Shape, packs: bool, next: &m
 
 /// The scalars of `slots` in `registers` vector registers and then on the stack, and how many bytes are there.
 /// Those that are `inreg` take the scalar registers after the fixed inputs, while they last.
-fn locate(slots: &[Slot], registers: u16, target: &Target) -> (Passing, u32) {
+fn locate(slots: &[Parameter], registers: u16, target: &Target) -> (Passing, u32) {
     let (mut passing, mut words, mut scalars) = (Passing::default(), 0u32, 16..30);
-    let mut next = |slot: &Slot| {
+    let mut next = |slot: &Parameter| {
         if let Some(scalar) = slot.passing.as_ref().and_then(|_| scalars.next()) {
             return Place::Register(scalar);
         }
@@ -113,67 +113,68 @@ fn locate(slots: &[Slot], registers: u16, target: &Target) -> (Passing, u32) {
     (passing, 4 * words.saturating_sub(registers.into()))
 }
 
-fn provide_scalars(frame: &mut Frame, function: &Function, inputs: &[(&'static str, u16)]) {
+fn provide_scalars(layout: &mut CallLayout, function: &Function, inputs: &[(&'static str, u16)]) {
     for (name, register) in inputs.iter().filter(|(name, _)| uses(function, name)) {
         let ty = if name.ends_with("_ptr") { Type::I64 } else { Type::I32 };
-        let location = frame.arguments.register(ty, *register, u128::MAX);
-        frame.provide(name, Some(location), 0);
+        let location = layout.arguments.register(ty, *register, u128::MAX);
+        layout.provide(name, Some(location), 0);
     }
 }
 
-fn kernel(function: &Function, target: &Target) -> Result<Frame, String> {
+fn kernel(function: &Function, target: &Target) -> Result<CallLayout, String> {
     let local_limit = if target.has("si") { 1 << 15 } else { 1 << 16 };
     if function.objects.local.size > local_limit {
         return Err(format!("more than {local_limit} bytes of local variables"));
     }
-    let mut frame = Frame { stack_bytes: function.objects.private.size.next_multiple_of(4) as u32, ..Frame::default() };
-    let segment = frame.arguments.register(Type::I64, KERNEL_ARGUMENTS, u128::MAX);
-    for (ty, packing) in frame.lay_out_segment(function)? {
-        frame.arguments.scalars.push(Location { ty, packing, ..segment });
+    let mut layout =
+        CallLayout { stack_bytes: function.objects.private.size.next_multiple_of(4) as u32, ..CallLayout::default() };
+    let segment = layout.arguments.register(Type::I64, KERNEL_ARGUMENTS, u128::MAX);
+    for (ty, packing) in layout.lay_out_segment(function)? {
+        layout.arguments.scalars.push(Location { ty, packing, ..segment });
     }
     if uses(function, IMPLICIT_ARGUMENTS) {
-        let offset = frame.segment.1.place(IMPLICIT_BYTES, 8);
-        frame.provide(IMPLICIT_ARGUMENTS, Some(segment), offset);
+        let offset = layout.segment.1.place(IMPLICIT_BYTES, 8);
+        layout.provide(IMPLICIT_ARGUMENTS, Some(segment), offset);
     }
-    provide_scalars(&mut frame, function, &KERNEL_INPUTS);
+    provide_scalars(&mut layout, function, &KERNEL_INPUTS);
     for (register, name) in (V0..).zip(WORK_ITEM_IDS).filter(|(_, name)| uses(function, name)) {
-        let location = frame.arguments.register(Type::I32, register, 0x3ff);
-        frame.provide(name, Some(location), 0);
+        let location = layout.arguments.register(Type::I32, register, 0x3ff);
+        layout.provide(name, Some(location), 0);
     }
-    frame.provide("private_base", None, 0);
-    Ok(frame)
+    layout.provide("private_base", None, 0);
+    Ok(layout)
 }
 
-fn callable(function: &Function, target: &Target) -> Result<Frame, String> {
+fn callable(function: &Function, target: &Target) -> Result<CallLayout, String> {
     let (arguments, stack_bytes) = locate(&function.parameters, ARGUMENT_REGISTERS, target);
     let (results, 0) = locate(std::slice::from_ref(&function.result), RESULT_REGISTERS, target) else {
         return Err(format!("passing a result of more than {RESULT_REGISTERS} registers"));
     };
-    let mut frame = Frame { arguments, results, stack_bytes, ..Frame::default() };
-    provide_scalars(&mut frame, function, &FUNCTION_INPUTS);
+    let mut layout = CallLayout { arguments, results, stack_bytes, ..CallLayout::default() };
+    provide_scalars(&mut layout, function, &FUNCTION_INPUTS);
     for (axis, name) in (0..).zip(WORK_ITEM_IDS).filter(|(_, name)| uses(function, name)) {
-        let ids = frame.arguments.register(Type::I32, V0 + ARGUMENT_REGISTERS, u128::MAX);
-        frame.provide(name, Some(Location { packing: Packing::Field { low: 10 * axis, width: 10 }, ..ids }), 0);
+        let ids = layout.arguments.register(Type::I32, V0 + ARGUMENT_REGISTERS, u128::MAX);
+        layout.provide(name, Some(Location { packing: Packing::Field { low: 10 * axis, width: 10 }, ..ids }), 0);
     }
     let private = function.objects.private;
     if private.size > 0 {
         let pointer =
-            frame.arguments.register(Type::I32, STACK_POINTER, !(u128::from(STACK_ALIGNMENT << LANE_BITS) - 1));
+            layout.arguments.register(Type::I32, STACK_POINTER, !(u128::from(STACK_ALIGNMENT << LANE_BITS) - 1));
         let location = Some(Location { packing: Packing::Field { low: LANE_BITS, width: 32 - LANE_BITS }, ..pointer });
         let addend = u64::from(stack_bytes).next_multiple_of(STACK_ALIGNMENT);
         let alignment = if private.alignment > STACK_ALIGNMENT { private.alignment } else { 1 };
-        frame.specials.push(Special { name: "private_base", location, addend, alignment });
-        frame.stack_bytes = (addend + alignment - 1 + private.size).next_multiple_of(4) as u32;
+        layout.specials.push(Special { name: "private_base", location, addend, alignment });
+        layout.stack_bytes = (addend + alignment - 1 + private.size).next_multiple_of(4) as u32;
     }
-    Ok(frame)
+    Ok(layout)
 }
 
-pub fn frame(function: &Function, target: &Target) -> Result<Frame, String> {
-    let mut frame = if function.is_kernel() { kernel(function, target) } else { callable(function, target) }?;
+pub fn call_layout(function: &Function, target: &Target) -> Result<CallLayout, String> {
+    let mut layout = if function.is_kernel() { kernel(function, target) } else { callable(function, target) }?;
     if function.objects.table.size > 0 {
-        let location = frame.arguments.register(Type::I64, TABLE, u128::MAX);
-        frame.provide("table_base", Some(location), 0);
-        frame.table = Some(TABLE);
+        let location = layout.arguments.register(Type::I64, TABLE, u128::MAX);
+        layout.provide("table_base", Some(location), 0);
+        layout.table = Some(TABLE);
     }
-    Ok(frame)
+    Ok(layout)
 }

@@ -1,6 +1,9 @@
 //! What the hardware leaves to software, as data: which counter a memory operation is on, and which pairs of
 //! instructions need idle cycles between them. Source: the table of wait states in AMD's ISA manuals; for SI's scalar
 //! loads and stores, and for page-fault replay, the notes in LLVM's AMDGPU backend.
+//!
+//! The table's other rows are about what no format holds: DPP, `s_setreg`, GDS, a lane chosen by a register, and stores
+//! of more than 64 bits.
 
 use super::format::{self, Unit};
 use super::{M0, V0, VCC};

@@ -7,7 +7,10 @@ pub mod convention;
 pub mod format;
 pub mod hazards;
 pub mod operands;
+pub mod parse;
 pub mod reader;
+pub mod step;
+pub mod tokens;
 
 pub const VCC: u16 = 106;
 pub const M0: u16 = 124;

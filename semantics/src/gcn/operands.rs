@@ -1,7 +1,7 @@
 //! Which operands the hardware can encode: register classes, inline constants, literals and the constant bus.
 
 use super::format::{self, Encoding};
-use super::{M0, REGISTERS, SCC, V0, VCC};
+use super::{EXEC, M0, REGISTERS, SCC, V0, VCC};
 use crate::instruction::{Instruction, Operand, ResultModifiers, SourceModifiers, slots};
 use crate::target::Target;
 use smallvec::SmallVec;
@@ -125,6 +125,7 @@ impl Limits {
                         _ if count != register_count(ty) => false,
                         (Type::Scc, _) => first == SCC,
                         (Type::Mask, _) if encoding == Encoding::Short || row.implies_vcc => first == VCC,
+                        (Type::Mask, _) if first == EXEC => source.is_some(),
                         (Type::Mask, _) | (_, Bank::Scalar) => self.is_scalar(first, count),
                         (_, Bank::M0) => first == M0,
                         (_, Bank::Vector) => is_vector || is_flexible && self.is_scalar(first, count),

@@ -1,9 +1,8 @@
 //! Reads the GCN assembly of one function, and refuses what the target cannot encode.
 
 use super::assembly::{CHANNELS, COUNTERS, END, Line, Piece, RETURN, SCALES, is_shown, pieces};
-use super::format;
-use super::operands::{INLINE_FLOATS, Limits, TURN, constant_width, float_bits};
-use super::{EXEC, M0, SCC, V0, VCC};
+use super::operands::{Limits, constant_width};
+use super::{M0, SCC, VCC, format, tokens};
 use crate::instruction::{Instruction, Operand, ResultModifiers, SourceModifiers, result_count, slots, spelling};
 use crate::target::Target;
 use rustc_hash::FxHashMap;
@@ -24,84 +23,94 @@ pub struct Reader {
     limits: Limits,
 }
 
-pub fn read_operand(text: &str, ty: Type) -> Option<Operand> {
-    let range = |bank: char, base: u16, end: u16| {
-        let numbers = text.strip_prefix(bank)?;
-        let (first, last) = numbers
-            .strip_prefix('[')
-            .map_or(Some((numbers, numbers)), |range| range.strip_suffix(']')?.split_once(':'))?;
-        let (first, last): (u16, u16) = (first.parse().ok()?, last.parse().ok().filter(|last| *last < end)?);
-        Some(Operand::Registers { first: base + first, count: last.checked_sub(first)? + 1 })
-    };
-    let mask = u64::MAX >> (64 - constant_width(ty).min(64));
-    match text {
-        _ if let Some(registers) = range('v', V0, 256).or_else(|| range('s', 0, VCC)) => Some(registers),
-        "vcc" => Some(Operand::Registers { first: VCC, count: 2 }),
-        "exec" => Some(Operand::Registers { first: EXEC, count: 2 }),
-        "vcc_lo" | "vcc_hi" => Some(Operand::register(VCC + u16::from(text == "vcc_hi"))),
-        "exec_lo" | "exec_hi" => Some(Operand::register(EXEC + u16::from(text == "exec_hi"))),
-        "0.15915494" | "0.15915494309189532" if ty != Type::I16 => {
-            TURN.iter().find(|(width, _)| *width == ty.width()).map(|(_, bits)| Operand::Constant(*bits))
-        }
-        "m0" => Some(Operand::register(M0)),
-        _ if let Some(hex) = text.strip_prefix("0x") => {
-            let value = u64::from_str_radix(hex, 16).ok().filter(|value| *value <= mask)?;
-            Some(Operand::Constant(if ty == Type::F64 && (65..1 << 32).contains(&value) { value << 32 } else { value }))
-        }
-        _ if let Ok(value) = text.parse::<i32>() => Some(Operand::Constant(i64::from(value) as u64 & mask)),
-        _ => {
-            let written: f64 = text.parse().ok()?;
-            float_bits(INLINE_FLOATS.iter().find(|(float, _)| *float == written)?, ty).map(Operand::Constant)
-        }
+fn read_operand(text: &str, ty: Type) -> Option<Operand> {
+    if let Some(registers) = tokens::registers(text) {
+        return Some(registers);
     }
+    let Some(value) = tokens::integer(text) else { return tokens::named_float(text, ty).map(Operand::Constant) };
+    let width = constant_width(ty).min(64);
+    if ty == Type::F64 && (65..1 << 32).contains(&value) {
+        return Some(Operand::Constant((value as u64) << 32));
+    }
+    let fits = width == 64 || (-(1 << (width - 1))..1 << width).contains(&value);
+    fits.then_some(Operand::Constant(value as u64 & u64::MAX >> (64 - width)))
 }
 
-fn read_instruction((op, spelling, form): &Candidate, mut text: &str) -> Option<Instruction> {
-    let mut modifiers = ResultModifiers::default();
-    for (scale, suffix) in SCALES {
-        (modifiers.scale, text) = text.strip_suffix(suffix).map_or((modifiers.scale, text), |rest| (scale, rest));
-    }
-    (modifiers.clamp, text) = text.strip_suffix(" clamp").map_or((false, text), |rest| (true, rest));
-
-    let (row, slots): (_, SmallVec<[(Type, Bank); 6]>) = (format::row(&op.spellings[*spelling]), slots(op).collect());
-    let unwritten = |(ty, bank): &(Type, Bank)| match (ty, bank) {
+/// What an operand is where the text does not show it.
+pub fn unwritten((ty, bank): (Type, Bank)) -> Operand {
+    match (ty, bank) {
         (Type::Scc, _) => Operand::register(SCC),
         (Type::Mask, _) => Operand::Registers { first: VCC, count: 2 },
         (_, Bank::M0) => Operand::register(M0),
         _ => Operand::Constant(0),
-    };
-    let mut operands: SmallVec<[_; 6]> = slots.iter().map(|slot| (unwritten(slot), SourceModifiers::NONE)).collect();
-    let mut take = |text: &mut &str, index: usize, is_channel: bool| {
+    }
+}
+
+/// Matches all of `text` with a form's template. `read` gets each operand's position and word, and whether it is a
+/// channel's letter.
+pub fn match_template<'a>(
+    template: &str,
+    slots: &[(Type, Bank)],
+    mut text: &'a str,
+    mut read: impl FnMut(usize, &'a str, bool) -> Option<()>,
+) -> Option<()> {
+    let mut take = |text: &'a str, index: usize, is_channel: bool| {
         let ends = |c: char| c == ',' || c == ' ' || c == '.' && slots[index].1 == Bank::Immediate;
         let (word, rest) = text.split_at(text.find(ends).unwrap_or(text.len()));
-        let (modifiers, word) = SourceModifiers::strip(word);
-        let channel =
-            || CHANNELS.iter().position(|name| *name == word).map(|channel| Operand::Constant(channel as u64));
-        operands[index] = (if is_channel { channel() } else { read_operand(word, slots[index].0) }?, modifiers);
-        *text = rest;
-        Some(())
+        read(index, word, is_channel)?;
+        Some(rest)
     };
-    let template = row.forms[*form].template;
-    for (position, index) in (0..slots.len()).filter(|index| template.is_empty() && is_shown(slots[*index])).enumerate()
-    {
-        text = if position == 0 { text } else { text.strip_prefix(", ")? };
-        take(&mut text, index, false)?;
-    }
-    for piece in pieces(template) {
-        match piece {
-            Piece::Text(expected) => text = text.strip_prefix(expected)?,
-            Piece::Operand { index, is_channel } => take(&mut text, index, is_channel)?,
-            Piece::Optional(expected, index) if let Some(rest) = text.strip_prefix(expected) => {
-                text = rest;
-                take(&mut text, index, false)?;
+    if template.is_empty() {
+        for (position, index) in (0..slots.len()).filter(|index| is_shown(slots[*index])).enumerate() {
+            if position > 0 {
+                text = text.strip_prefix(", ")?;
             }
-            Piece::Optional(..) => {}
+            text = take(text, index, false)?;
         }
     }
+    for piece in pieces(template) {
+        text = match piece {
+            Piece::Text(expected) => text.strip_prefix(expected)?,
+            Piece::Operand { index, is_channel } => take(text, index, is_channel)?,
+            Piece::Optional(expected, index) if let Some(rest) = text.strip_prefix(expected) => {
+                take(rest, index, false)?
+            }
+            Piece::Optional(..) => text,
+        };
+    }
+    text.is_empty().then_some(())
+}
+
+fn read_instruction((op, spelling, form): &Candidate, mut text: &str) -> Option<Instruction> {
+    let mut modifiers = ResultModifiers::default();
+    if let Some((scale, rest)) = SCALES.iter().find_map(|(scale, suffix)| Some((*scale, text.strip_suffix(suffix)?))) {
+        modifiers.scale = scale;
+        text = rest;
+    }
+    if let Some(rest) = text.strip_suffix(" clamp") {
+        modifiers.clamp = true;
+        text = rest;
+    }
+
+    let row = format::row(&op.spellings[*spelling]);
+    let slots: SmallVec<[(Type, Bank); 6]> = slots(op).collect();
+    let mut operands: SmallVec<[_; 6]> = slots.iter().map(|slot| (unwritten(*slot), SourceModifiers::NONE)).collect();
+    match_template(row.forms[*form].template, &slots, text, |index, word, is_channel| {
+        let (modifiers, word) = SourceModifiers::strip(word);
+        let operand = if is_channel {
+            Operand::Constant(CHANNELS.iter().position(|name| *name == word)? as u64)
+        } else {
+            read_operand(word, slots[index].0)?
+        };
+        operands[index] = (operand, modifiers);
+        Some(())
+    })?;
     let (results, sources) = operands.split_at(result_count(op));
-    (text.is_empty() && results.iter().all(|(_, modifiers)| *modifiers == SourceModifiers::NONE)).then_some(())?;
-    let (results, mut sources): (SmallVec<[Operand; 2]>, SmallVec<[(Operand, _); 4]>) =
-        (results.iter().map(|(result, _)| *result).collect(), sources.into());
+    if results.iter().any(|(_, modifiers)| *modifiers != SourceModifiers::NONE) {
+        return None;
+    }
+    let results: SmallVec<[Operand; 2]> = results.iter().map(|(result, _)| *result).collect();
+    let mut sources: SmallVec<[(Operand, _); 4]> = sources.into();
     if let Some(tied) = row.tied {
         sources[tied].0 = results[0];
     }
@@ -115,6 +124,17 @@ fn read_wait(text: &str) -> Option<Line> {
         limits[COUNTERS.iter().position(|known| *known == name)?] = Some(limit.parse().ok()?);
     }
     Some(Line::Wait(limits))
+}
+
+fn read_branch(text: &str) -> Option<Line> {
+    let (mnemonic, label) = text.split_once(' ')?;
+    let scc = match mnemonic {
+        "s_branch" => None,
+        "s_cbranch_scc0" => Some(false),
+        "s_cbranch_scc1" => Some(true),
+        _ => return None,
+    };
+    Some(Line::Branch { scc, label: label.to_string() })
 }
 
 fn read_address<'a>(first: &'a str, rest: &mut impl Iterator<Item = &'a str>) -> Option<Line> {
@@ -180,17 +200,14 @@ impl Reader {
         Err(format!("`{text}` cannot be encoded: {reason}"))
     }
 
-    /// Each reading of an instruction, the latest definition first, whether or not its operands can be encoded.
-    /// `None` if there is no such mnemonic.
-    pub fn readings<'a>(
-        &'a self,
-        mnemonic: &str,
-        operands: &'a str,
-    ) -> Option<impl Iterator<Item = Instruction> + use<'a>> {
-        Some(self.candidates(mnemonic)?.iter().rev().filter_map(move |candidate| read_instruction(candidate, operands)))
+    /// The definitions that are spelled `mnemonic` before any suffix, the latest first, each with its spelling.
+    pub fn definitions_of<'a>(&'a self, mnemonic: &'a str) -> impl Iterator<Item = (&'a Arc<Operation>, usize)> {
+        let found = [self.candidates(&[mnemonic, "_e32"].concat()), self.candidates(mnemonic)];
+        let all = found.into_iter().flatten().flat_map(|candidates| candidates.iter().rev());
+        all.map(|(op, spelling, _)| (op, *spelling)).filter(move |(op, at)| op.spellings[*at].mnemonic == mnemonic)
     }
 
-    /// The code, without labels, directives, comments and metadata.
+    /// The code, without directives, comments and what follows its size.
     pub fn lines(&self, text: &str) -> Result<Vec<Line>, String> {
         self.lines_like(text, std::iter::empty())
     }
@@ -203,10 +220,17 @@ impl Reader {
     ) -> Result<Vec<Line>, String> {
         let (mut lines, mut texts) = (Vec::new(), text.lines());
         while let Some(whole) = texts.next() {
-            let text = whole.split(';').next().unwrap_or_default().trim();
+            // A label in quotes may hold a semicolon, and no comment follows one.
+            let text = if whole.contains('"') { whole } else { whole.split(';').next().unwrap_or_default() }.trim();
             let unreadable = || format!("cannot read `{text}`");
             lines.push(match text {
-                ".amdgpu_metadata" => break,
+                _ if text.starts_with(".size ") => break,
+                _ if let Some(label) =
+                    text.strip_suffix(':').filter(|it| it.trim_start_matches('"').starts_with(".L")) =>
+                {
+                    Line::Label(label.to_string())
+                }
+                _ if let Some(branch) = read_branch(text) => branch,
                 _ if text.is_empty() || text.starts_with(['.', '"']) || text.ends_with(':') => continue,
                 RETURN => Line::Return,
                 END => Line::End,

@@ -40,6 +40,8 @@ pub struct Machine<'w> {
     block: u32,
     thread: u32,
     steps: u64,
+    /// The most steps that the run may take.
+    pub limit: u64,
 }
 
 impl<'w> Machine<'w> {
@@ -53,17 +55,29 @@ impl<'w> Machine<'w> {
             world.call(&base, &[]).low() as u64
         });
         let (stored, variables, used) = Default::default();
-        Self { world, launch, initial, stored, windows, variables, used, block: 0, thread: 0, steps: 0 }
+        Self {
+            world,
+            launch,
+            initial,
+            stored,
+            windows,
+            variables,
+            used,
+            block: 0,
+            thread: 0,
+            steps: 0,
+            limit: MAX_STEPS,
+        }
     }
 
     /// Makes this thread the one that runs.
-    pub(super) fn enter(&mut self, block: u32, thread: u32) {
+    pub(crate) fn enter(&mut self, block: u32, thread: u32) {
         (self.block, self.thread) = (block, thread);
     }
 
     pub fn count_step(&mut self) -> Result<(), Halt> {
         self.steps += 1;
-        if self.steps > MAX_STEPS { Err(Halt::Stopped(format!("it took over {MAX_STEPS} steps"))) } else { Ok(()) }
+        if self.steps > self.limit { Err(Halt::Stopped(format!("it took over {} steps", self.limit))) } else { Ok(()) }
     }
 
     pub fn generic(&self, space: Option<StateSpace>, address: u64) -> u64 {
@@ -143,11 +157,23 @@ impl<'w> Machine<'w> {
         mode: FloatMode,
         operands: impl IntoIterator<Item = Scalar<Bits>>,
     ) -> Option<SmallVec<[Scalar<Bits>; 2]>> {
+        self.apply_in(op, flags, mode, operands, |space| space)
+    }
+
+    /// The same, where `memory_for` says which memory each of the definition's stands for.
+    pub fn apply_in(
+        &mut self,
+        op: &Operation,
+        flags: Flags,
+        mode: FloatMode,
+        operands: impl IntoIterator<Item = Scalar<Bits>>,
+        memory_for: impl Fn(Space) -> Space,
+    ) -> Option<SmallVec<[Scalar<Bits>; 2]>> {
         let (mut operands, yes) = (operands.into_iter(), Bits::from_bool(true));
         let mut args = SmallVec::<[Value<Bits>; 4]>::new();
         for parameter in &op.parameters {
             args.push(match parameter.ty {
-                Type::Memory(space) => Value::Memory(self.initial[space as usize].clone()),
+                Type::Memory(space) => Value::Memory(self.initial[memory_for(space) as usize].clone()),
                 _ => Value::Scalar(operands.next()?),
             });
         }
@@ -174,6 +200,22 @@ impl<'w> Machine<'w> {
             }
         }
         Some(results)
+    }
+
+    /// So many bytes, at any alignment and whether they are poison or not.
+    pub fn read(&mut self, space: Space, address: u64, bytes: u32) -> Bits {
+        let contents = self.initial[space as usize].initial_bytes().clone();
+        let byte = |offset: u64| {
+            let address = Bits::new(space.address_bits(), address.wrapping_add(offset).into());
+            self.call(&contents, &[address]).low() as u8
+        };
+        Bits::from_bytes(8 * bytes, &(0..bytes.into()).map(byte).collect::<Vec<u8>>())
+    }
+
+    pub fn write(&mut self, space: Space, address: u64, value: &Bits) {
+        for (offset, byte) in (0..).zip(value.bytes()) {
+            self.stored.insert(self.key(space as usize, address.wrapping_add(offset)), (byte, false));
+        }
     }
 
     /// The generic operation `name`, on operands of these types.
@@ -207,7 +249,7 @@ impl<'w> Machine<'w> {
         self.access(ty, address.clone(), Some(value)).map(drop)
     }
 
-    pub(super) fn finish(self) -> Ending {
+    pub(crate) fn finish(self) -> Ending {
         let mut ending = Ending::default();
         let globals: Vec<_> = self.variables.iter().filter(|(_, (space, _))| *space == StateSpace::Global).collect();
         for (&(space, _, address), (byte, is_poison)) in self.stored.iter().filter(|((_, owner, _), _)| *owner == 0) {

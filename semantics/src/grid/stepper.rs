@@ -72,7 +72,7 @@ impl<'a> Frame<'a> {
     fn new(function: &'a Function, arguments: Vec<Scalar<Bits>>, mut stack: Area, machine: &mut Machine<'_>) -> Self {
         let poison = |ty: Type| Scalar { bits: Bits::zero(ty.width().max(1)), poison: Bits::from_bool(true) };
         let values = function.dag.nodes().iter().map(|node| poison(node.ty)).collect();
-        let symbols = function.nvptx.symbols.iter().map(|variable| match variable.space {
+        let symbols = function.symbols.iter().map(|variable| match variable.space {
             StateSpace::Local => STACK_START + stack.place(variable.area.size, variable.area.alignment),
             _ => address_of(variable, machine),
         });

@@ -3,7 +3,7 @@
 //! Each is a variable in the parameter space. A *piece* is what one register moves in or out of it.
 
 use std::ops::Range;
-use truelow_core::function::{Area, Extension, Slot};
+use truelow_core::function::{Area, Extension, Parameter};
 use truelow_core::ir::Shape;
 use truelow_core::types::Type;
 
@@ -39,7 +39,7 @@ pub struct Passing {
 
 impl Passing {
     /// How `slot` is passed to a kernel or a function, or the construct that prevents saying so.
-    pub fn new(slot: &Slot, is_kernel: bool) -> Result<Self, String> {
+    pub fn new(slot: &Parameter, is_kernel: bool) -> Result<Self, String> {
         let refusal = || format!("passing `{}`", slot.shape);
         if let Some(attribute) = &slot.passing {
             return Err(format!("the attribute `{attribute}`"));

@@ -1,10 +1,10 @@
-//! NVPTX beyond the meaning of its instructions: its text, its convention, its tables, and its emulator.
+//! NVPTX beyond the meaning of its instructions: its text, its convention, its tables, and its `step`.
 
 pub mod bulk;
 pub mod convention;
-pub mod emulator;
 pub mod format;
 pub mod intrinsics;
-pub mod module;
 pub mod ordering;
+pub mod parse;
 pub mod statement;
+pub mod step;

@@ -142,23 +142,19 @@ impl<'a> Statement<'a> {
 
     /// Reads an instruction without its `;`.
     pub fn parse(text: &'a str) -> Self {
-        Self::parse_with(text, Atom::parse)
-    }
-
-    pub fn parse_with(text: &'a str, mut atom: impl FnMut(&'a str) -> Atom<'a>) -> Self {
         let word = |text: &'a str| {
             let text = text.trim_ascii();
             text.split_at(text.bytes().position(|byte| matches!(byte, b' ' | b'\t' | b'\n')).unwrap_or(text.len()))
         };
         let ((mut mnemonic, mut rest), mut guard) = (word(text), None);
         if let Some(predicate) = mnemonic.strip_prefix('@') {
-            guard = Some((atom(predicate.trim_start_matches('!')), !predicate.starts_with('!')));
+            guard = Some((Atom::parse(predicate.trim_start_matches('!')), !predicate.starts_with('!')));
             (mnemonic, rest) = word(rest);
         }
         let (mut atoms, mut start, mut has_offset) = (Vec::with_capacity(6), 0, false);
         for (position, byte) in rest.bytes().enumerate().filter(|(_, byte)| SEPARATES[usize::from(*byte)]) {
             if start < position {
-                atoms.push(atom(&rest[start..position]));
+                atoms.push(Atom::parse(&rest[start..position]));
             }
             if byte == b']' && !has_offset {
                 atoms.push(Atom::Constant(0));
@@ -166,7 +162,7 @@ impl<'a> Statement<'a> {
             (start, has_offset) = (position + 1, byte == b'+' || has_offset && byte != b']');
         }
         if start < rest.len() {
-            atoms.push(atom(&rest[start..]));
+            atoms.push(Atom::parse(&rest[start..]));
         }
         Self { guard, mnemonic, atoms }
     }
@@ -185,16 +181,6 @@ impl Instructions {
 
     pub fn named(&self, mnemonic: &str) -> &[Arc<Operation>] {
         self.0.get(mnemonic).map_or(&[], |ops| ops)
-    }
-
-    /// Each definition that fits this mnemonic and these operands, with the operands that it takes.
-    pub fn meanings<'s, 'a>(
-        &'s self,
-        mnemonic: &'a str,
-        atoms: &'s [Atom<'a>],
-    ) -> impl Iterator<Item = (&'s Arc<Operation>, &'s [Atom<'a>])> {
-        let (key, atoms) = named(mnemonic, atoms);
-        self.0.get(key).into_iter().flatten().filter(move |op| fits(op, atoms)).map(move |op| (op, atoms))
     }
 }
 

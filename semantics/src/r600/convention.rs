@@ -4,9 +4,9 @@
 //! T0.X, and so does each of the result. A function with `alloca`s takes their address as one more argument.
 
 use super::{CONSTANTS, GENERAL, PRIVATE_BASE, REGISTERS};
-use crate::frame::{Frame, Location, Packing, Passing, Place, uses};
+use crate::call_layout::{CallLayout, Location, Packing, Passing, Place, uses};
 use truelow_core::facts::Facts;
-use truelow_core::function::{Function, Slot};
+use truelow_core::function::{Function, Parameter};
 use truelow_core::types::{Space, Type};
 
 pub const PRIVATE_BYTES: u64 = 4 * (GENERAL / 4 - PRIVATE_BASE) as u64;
@@ -31,7 +31,7 @@ pub fn value_registers(function: &Function) -> u16 {
 }
 
 /// The scalars of `slots` from T0.X up, and the next register.
-fn locate(slots: &[Slot], limit: u16, what: &str) -> Result<(Passing, u16), String> {
+fn locate(slots: &[Parameter], limit: u16, what: &str) -> Result<(Passing, u16), String> {
     let (mut passing, mut next) = (Passing::default(), 0);
     for slot in slots {
         for ty in slot.shape.elements() {
@@ -47,50 +47,50 @@ fn locate(slots: &[Slot], limit: u16, what: &str) -> Result<(Passing, u16), Stri
     Ok((passing, next))
 }
 
-fn kernel(function: &Function) -> Result<Frame, String> {
-    let mut frame = Frame::default();
-    let scalars = frame.lay_out_segment(function)?;
+fn kernel(function: &Function) -> Result<CallLayout, String> {
+    let mut layout = CallLayout::default();
+    let scalars = layout.lay_out_segment(function)?;
     let limit = 4 * u64::from(REGISTERS - FIRST_ARGUMENT);
-    if frame.segment.1.size > limit {
+    if layout.segment.1.size > limit {
         return Err(format!("more than {limit} bytes of kernel arguments"));
     }
     for (ty, packing) in scalars {
         let Packing::Behind(offset) = packing else { unreachable!("`byref` is refused on R600") };
         let (word, whole) = (FIRST_ARGUMENT + (offset / 4) as u16, Type::Int(ty.width().next_multiple_of(32)));
-        let location = frame.arguments.register(whole, word, u128::MAX);
-        frame.arguments.carriers[location.carrier].facts = Facts::unknown(whole.width());
+        let location = layout.arguments.register(whole, word, u128::MAX);
+        layout.arguments.carriers[location.carrier].facts = Facts::unknown(whole.width());
         let packing = Packing::Field { low: 8 * (offset % 4) as u32, width: ty.width() };
-        frame.arguments.scalars.push(Location { ty, packing, ..location });
+        layout.arguments.scalars.push(Location { ty, packing, ..location });
     }
     for (name, register) in KERNEL_INPUTS.into_iter().filter(|(name, _)| uses(function, name)) {
-        let location = frame.arguments.register(Type::I32, register, u128::MAX);
-        frame.provide(name, Some(location), 0);
+        let location = layout.arguments.register(Type::I32, register, u128::MAX);
+        layout.provide(name, Some(location), 0);
     }
-    frame.provide("private_base", None, 0);
-    Ok(frame)
+    layout.provide("private_base", None, 0);
+    Ok(layout)
 }
 
-pub fn frame(function: &Function) -> Result<Frame, String> {
+pub fn call_layout(function: &Function) -> Result<CallLayout, String> {
     let (objects, limit) = (&function.objects, value_registers(function));
     if objects.private.size > PRIVATE_BYTES {
         return Err(format!("more than {PRIVATE_BYTES} bytes of private memory"));
     }
-    let (mut frame, mut next) = if function.is_kernel() {
+    let (mut layout, mut next) = if function.is_kernel() {
         (kernel(function)?, 8)
     } else {
         let (arguments, next) = locate(&function.parameters, limit - 2, "arguments")?;
         let (results, _) = locate(std::slice::from_ref(&function.result), limit - 2, "a result")?;
-        (Frame { arguments, results, ..Frame::default() }, next)
+        (CallLayout { arguments, results, ..CallLayout::default() }, next)
     };
     if objects.private.size > 0 && !function.is_kernel() {
-        let location = frame.arguments.register(Type::I32, next, u128::MAX);
-        frame.provide("private_base", Some(location), 0);
+        let location = layout.arguments.register(Type::I32, next, u128::MAX);
+        layout.provide("private_base", Some(location), 0);
         next += 1;
     }
     if objects.table.size > 0 {
-        let location = frame.arguments.register(Type::I32, next, u128::MAX);
-        frame.provide("table_base", Some(location), 0);
-        frame.table = Some(next);
+        let location = layout.arguments.register(Type::I32, next, u128::MAX);
+        layout.provide("table_base", Some(location), 0);
+        layout.table = Some(next);
     }
-    Ok(frame)
+    Ok(layout)
 }

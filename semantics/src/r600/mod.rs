@@ -5,6 +5,7 @@
 pub mod convention;
 pub mod format;
 pub mod listing;
+pub mod step;
 
 /// T0 to T122. T123 is kept for the masked store, and the rest are the hardware's clause temporaries.
 pub const GENERAL: u16 = 4 * 123;

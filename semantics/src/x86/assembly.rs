@@ -1,14 +1,11 @@
 //! Instructions in AT&T's syntax. One list of fields says both how a form is printed and how it is read.
 
-use super::form::{Form, Slot, forms};
-use super::format::Word;
+use super::form::{Form, Slot};
+use super::format::FormatFlag;
 use super::{Class, Instruction, Masking, Operand};
-use crate::target::Target;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::fmt::Write;
 use std::sync::Arc;
-use truelow_core::lang::Definitions;
 use truelow_core::spelling::Bank;
 
 #[rustfmt::skip]
@@ -34,7 +31,7 @@ fn fields(form: &Form) -> SmallVec<[Field; 5]> {
     let is_shown = |slot: &Slot| {
         slot.fixed.is_none() || slot.bank == Bank::Vector || slot.lane == 8 && slot.class == Class::General
     };
-    let has_address = form.words.has(Word::Address);
+    let has_address = form.flags.has(FormatFlag::Address);
     let (mut fields, hidden) = (SmallVec::new(), [form.tied, form.written_mask()]);
     for &index in form.order.iter().skip(if has_address { 4 } else { 0 }).rev() {
         if is_shown(&form.sources[index]) && !hidden.contains(&Some(index)) {
@@ -53,7 +50,7 @@ fn fields(form: &Form) -> SmallVec<[Field; 5]> {
 /// What stands before the name of each register of a slot, and those names.
 fn register_names(form: &Form, slot: &Slot) -> (&'static str, &'static [&'static str]) {
     match (slot.class, slot.register_bytes()) {
-        (Class::General, _) if form.words.has(Word::R32) => ("%", &GENERAL[2]),
+        (Class::General, _) if form.flags.has(FormatFlag::R32) => ("%", &GENERAL[2]),
         (Class::General, _) => ("%", &GENERAL[slot.lane.ilog2() as usize - 3]),
         (Class::Vector, 16) => ("%xmm", &NUMBERS),
         (Class::Vector, 32) => ("%ymm", &NUMBERS),
@@ -106,7 +103,7 @@ impl Instruction {
             }
         }
         let written = form.written_mask().and_then(|index| match self.sources[index] {
-            Operand::Register(register) => Some(Masking { register, zeroes: form.words.has(Word::Zero) }),
+            Operand::Register(register) => Some(Masking { register, zeroes: form.flags.has(FormatFlag::Zero) }),
             _ => None,
         });
         if let Some(Masking { register, zeroes }) = written.or(self.masking) {
@@ -145,12 +142,13 @@ fn read_source(form: &Form, index: usize, text: &str) -> Option<Operand> {
     match text.strip_prefix('$') {
         _ if slot.is_rounding(form) => read_register("", &ROUNDINGS, text).map(|it| Operand::Immediate(it.into())),
         Some(number)
-            if slot.class == Class::Immediate || form.words.has(Word::Imm) && form.order.last() == Some(&index) =>
+            if slot.class == Class::Immediate
+                || form.flags.has(FormatFlag::Imm) && form.order.last() == Some(&index) =>
         {
             number.parse().ok().filter(fits).map(Operand::Immediate)
         }
         _ if text.ends_with(')') => read_place(text).filter(|_| is_last),
-        _ if is_last && form.words.has(Word::Memory) => None,
+        _ if is_last && form.flags.has(FormatFlag::Memory) => None,
         _ => read_register(prefix, names, text)
             .filter(|it| slot.fixed.is_none_or(|fixed| fixed == *it))
             .map(Operand::Register),
@@ -210,29 +208,10 @@ pub fn read_as(form: &Arc<Form>, line: &str) -> Option<Instruction> {
         sources[tied] = Operand::Register(results[0]);
     }
     if let Some(index) = form.written_mask() {
-        let written = masking.take().filter(|it| it.zeroes == form.words.has(Word::Zero))?;
+        let written = masking.take().filter(|it| it.zeroes == form.flags.has(FormatFlag::Zero))?;
         sources[index] = Operand::Register(written.register);
     }
-    let is_allowed =
-        masking.is_none() && (!zeroes || form.words.has(Word::Zero)) || masking.is_some() && form.mask_unit.is_some();
+    let is_allowed = masking.is_none() && (!zeroes || form.flags.has(FormatFlag::Zero))
+        || masking.is_some() && form.mask_unit.is_some();
     is_allowed.then(|| Instruction { form: form.clone(), results, sources, masking })
-}
-
-/// Every form that a target has, by mnemonic.
-pub struct Instructions(FxHashMap<String, Vec<Arc<Form>>>);
-
-impl Instructions {
-    pub fn new(definitions: &Definitions, target: &Target) -> Self {
-        let mut table: FxHashMap<String, Vec<Arc<Form>>> = FxHashMap::default();
-        let instructions = definitions.signatures().into_iter().filter_map(|signature| signature.instruction());
-        for form in instructions.filter(|op| op.is_x86_instruction()).flat_map(|op| forms(&op, target)) {
-            table.entry(form.mnemonic.clone()).or_default().push(form);
-        }
-        Self(table)
-    }
-
-    /// Where several definitions share a mnemonic, the first is the exact one.
-    pub fn read(&self, line: &str) -> Option<Instruction> {
-        self.0.get(line.split(' ').next()?)?.iter().find_map(|form| read_as(form, line))
-    }
 }

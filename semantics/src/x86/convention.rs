@@ -1,10 +1,15 @@
 //! Where LLVM's System V convention for x86-64 puts a function's arguments and results.
+//!
+//! This is a table, which a test compares with llc on the processor. What it does not cover is refused.
 
 use super::Class;
 use crate::target::Target;
-use truelow_core::function::{Extension, Function, Slot};
+use truelow_core::function::{Extension, Function, Parameter};
 use truelow_core::ir::Shape;
 use truelow_core::types::Type;
+
+/// The bytes below the stack pointer that signal handlers leave alone.
+pub const RED_ZONE: u32 = 128;
 
 const ARGUMENTS: [u8; 6] = [7, 6, 2, 1, 8, 9];
 const RESULTS: [u8; 3] = [0, 2, 1];
@@ -44,7 +49,7 @@ pub struct Passing {
 }
 
 #[derive(Clone, Debug)]
-pub struct Frame {
+pub struct CallLayout {
     pub arguments: Passing,
     pub results: Passing,
     /// For a result that is too large for registers: where each scalar goes behind the pointer in the first carrier.
@@ -56,6 +61,36 @@ pub struct Frame {
 /// The bytes of the widest vector register.
 pub fn widest_register(target: &Target) -> u32 {
     16 << (u32::from(target.has("avx")) + u32::from(target.has("avx512f")))
+}
+
+/// A width in a string attribute. LLVM also reads octal and hexadecimal, which are refused.
+fn width_attribute(function: &Function, name: &str) -> Result<Option<u32>, String> {
+    let Some(text) = function.attribute(name) else { return Ok(None) };
+    let is_decimal = text == "0" || !text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit());
+    match text.parse() {
+        Ok(width) if is_decimal => Ok(Some(width)),
+        _ => Err(format!("the attribute `\"{name}\"=\"{text}\"`")),
+    }
+}
+
+/// The bytes of the widest register in which `function` takes and gives vectors. With AVX-512 VL, one that needs no
+/// more than 256 bits and prefers less than 512 does not use `zmm` for that.
+fn widest_carrier(function: &Function, chip: &Target) -> Result<u32, String> {
+    let widest = widest_register(chip);
+    if !chip.has("avx512vl") || width_attribute(function, "min-legal-vector-width")?.is_none_or(|bits| bits > 256) {
+        return Ok(widest);
+    }
+    width_attribute(function, "prefer-vector-width")?;
+    Ok(if chip.preferred_vector_width(function).is_some_and(|bits| bits < 512) { 32 } else { widest })
+}
+
+/// What decides how a vector is split among registers.
+#[derive(Clone, Copy)]
+struct Vectors {
+    /// The bytes of the widest carrier.
+    widest: u32,
+    /// `<64 x i1>` is a vector of bytes, and not 64 scalars.
+    has_wide_masks: bool,
 }
 
 impl Passing {
@@ -78,61 +113,81 @@ impl Passing {
         Ok(())
     }
 
-    fn add(&mut self, shape: &Shape, extension: Extension, target: &Target) -> Result<(), String> {
-        let (count, ty) = match (shape, shape.lane_type()) {
-            _ if shape.count() == 0 => return Ok(()),
-            (Shape::Array(length, element), _) => {
-                return (0..*length).try_for_each(|_| self.add(element, extension, target));
-            }
-            (Shape::Struct { fields, .. }, _) => {
-                return fields.iter().try_for_each(|it| self.add(it, extension, target));
-            }
-            (_, ty) => (shape.count() as u32, ty.unwrap_or(Type::I1)),
-        };
-        let widest = widest_register(target);
-        let lane = match ty.width() {
-            _ if count == 1 => return self.add_scalar(ty, extension),
-            1 if count.is_power_of_two()
-                && (count <= 16 || count <= widest && (count == 32 || target.has("avx512bw"))) =>
-            {
-                (16 / count).max(1)
-            }
-            1 if count < 16 && !count.is_power_of_two() => 0,
-            width @ (8 | 16 | 32 | 64) if ty != Type::Float(truelow_core::types::FloatFormat::BFloat) => width / 8,
-            _ => return Err(format!("passing `{shape}`")),
-        };
-        // A vector whose length is no power of two is widened to one register, or else taken apart.
-        let bytes = count.next_power_of_two() * lane;
-        if !count.is_power_of_two() && !(16..=widest).contains(&bytes) {
-            if matches!(ty, Type::Float(_)) && lane == 2 {
-                return Err(format!("passing `{shape}`"));
-            }
-            return (0..count).try_for_each(|_| self.add_scalar(ty, Extension::None));
-        }
+    /// Adds `count` lanes of `room` bytes, in registers of at most `widest` bytes.
+    fn add_lanes(&mut self, ty: Type, count: u32, room: u32, widest: u32) {
+        let bytes = count.next_power_of_two() * room;
         let start = self.carry(Class::Vector, bytes.clamp(16, widest), bytes.div_ceil(widest));
         let (bits, extension, first) = (ty.width(), Extension::None, self.scalars.len());
-        let location = |index| Location { ty, start: start + index * lane, bits, extension, room: lane, first };
+        let location = |index| Location { ty, start: start + index * room, bits, extension, room, first };
         self.scalars.extend((0..count).map(location));
+    }
+
+    /// Adds `count` lanes, or a scalar, for passing between the blocks of a function. No carrier gets a place.
+    pub fn add_local(&mut self, ty: Type, count: u32, widest: u32) -> Result<(), String> {
+        match (count, ty.width()) {
+            (2.., 1) => self.add_lanes(ty, count, (16 / count.next_power_of_two()).max(1), widest),
+            (2.., width @ (8 | 16 | 32 | 64)) => self.add_lanes(ty, count, width / 8, widest),
+            _ => (0..count).try_for_each(|_| self.add_scalar(ty, Extension::None))?,
+        }
         Ok(())
     }
 
-    fn place_arguments(&mut self) {
-        let (mut general, mut vector, mut stack, mut start) = (ARGUMENTS.iter().copied(), 0..8, 0, 0);
+    fn add_vector(&mut self, shape: &Shape, count: u32, ty: Type, vectors: Vectors) -> Result<(), String> {
+        let widest = vectors.widest;
+        let room = match (ty, ty.width()) {
+            // However few they are, 16-bit floats take a whole register.
+            (Type::Float(_), 16) if count < 8 => Some(2),
+            _ if count == 1 => None,
+            (_, 1) if count.is_power_of_two() && count <= 16 => Some(16 / count),
+            (_, 1) if count == 32 && widest >= 32 || count == 64 && vectors.has_wide_masks => Some(1),
+            (_, 1) if count < 16 => None,
+            (_, width @ (8 | 16 | 32 | 64)) => {
+                // A vector whose length is no power of two is widened to one register, or else taken apart.
+                let is_widened = (16..=widest).contains(&(count.next_power_of_two() * width / 8));
+                Some(width / 8).filter(|_| count.is_power_of_two() || is_widened)
+            }
+            _ => return Err(format!("passing `{shape}`")),
+        };
+        match room {
+            Some(room) => self.add_lanes(ty, count, room, widest),
+            None => (0..count).try_for_each(|_| self.add_scalar(ty, Extension::None))?,
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, shape: &Shape, extension: Extension, vectors: Vectors) -> Result<(), String> {
+        match (shape, shape.lane_type()) {
+            _ if shape.count() == 0 => Ok(()),
+            (Shape::Array(length, element), _) => (0..*length).try_for_each(|_| self.add(element, extension, vectors)),
+            (Shape::Struct { fields, .. }, _) => fields.iter().try_for_each(|it| self.add(it, extension, vectors)),
+            (Shape::Vector(length, _), Some(ty)) => self.add_vector(shape, *length as u32, ty, vectors),
+            (_, Some(ty)) => self.add_scalar(ty, extension),
+            (_, None) => Err(format!("passing `{shape}`")),
+        }
+    }
+
+    /// `pairs` has the first carrier of each parameter that is an `i128`. Its halves stay together, in registers or on
+    /// the stack; those of one inside a vector or an aggregate do not.
+    fn place_arguments(&mut self, pairs: &[usize]) {
+        let (mut general, mut vector) = (ARGUMENTS.iter().copied(), 0..8);
+        let mut stack = 0u32;
         let mut is_second_half_on_stack = false;
-        for carrier in &mut self.carriers {
-            let is_first_half = self.scalars.iter().any(|it| it.bits == 128 && it.start == start);
+        for (index, carrier) in self.carriers.iter_mut().enumerate() {
+            let is_first_half = pairs.contains(&index);
             let register = match carrier.class {
                 _ if is_second_half_on_stack || is_first_half && general.len() < 2 => None,
                 Class::General => general.next(),
                 _ => vector.next(),
             };
             is_second_half_on_stack = is_first_half && register.is_none();
-            carrier.place = register.map(Place::Register).unwrap_or_else(|| {
-                let room = carrier.bytes.max(8);
-                stack = u32::next_multiple_of(stack, if is_first_half { 16 } else { room }) + room;
-                Place::Stack(8 + stack - room)
-            });
-            start += carrier.bytes;
+            if let Some(register) = register {
+                carrier.place = Place::Register(register);
+                continue;
+            }
+            let room = carrier.bytes.max(8);
+            stack = stack.next_multiple_of(if is_first_half { 16 } else { room });
+            carrier.place = Place::Stack(8 + stack);
+            stack += room;
         }
     }
 
@@ -140,51 +195,63 @@ impl Passing {
     fn place_results(&mut self) -> Result<bool, String> {
         let (mut general, mut vector, mut x87) = (RESULTS.iter().copied(), 0, 0);
         for carrier in &mut self.carriers {
-            let register = match carrier.class {
-                Class::General => general.next(),
-                _ if matches!(carrier.bytes, 4 | 8) && vector >= 2 && x87 < 2 => {
-                    x87 += 1;
-                    continue;
-                }
-                _ => {
-                    vector += 1;
-                    Some(vector - 1).filter(|number| *number < if carrier.bytes < 16 { 2 } else { 4 })
-                }
+            // How many of the vector registers, from the first, can return it.
+            let usable = match carrier.bytes {
+                2 => 3,
+                4 | 8 => 2,
+                _ => 4,
             };
-            let Some(register) = register else { return Ok(false) };
-            carrier.place = Place::Register(register);
+            if carrier.class == Class::General {
+                let Some(register) = general.next() else { return Ok(false) };
+                carrier.place = Place::Register(register);
+            } else if vector < usable {
+                carrier.place = Place::Register(vector);
+                vector += 1;
+            } else if matches!(carrier.bytes, 4 | 8) && x87 < 2 {
+                x87 += 1;
+            } else {
+                return Ok(false);
+            }
         }
         if x87 > 0 { Err("a result that LLVM returns in x87's registers".to_string()) } else { Ok(true) }
     }
 }
 
-/// The frame of `function`, or the construct that has none.
-pub fn frame(function: &Function, target: &Target) -> Result<Frame, String> {
-    if let Some(convention) = function.convention.as_ref().filter(|it| !matches!(&it[..], "x86_64_sysvcc")) {
+/// The call layout of `function`, or the construct that has none.
+pub fn call_layout(function: &Function, target: &Target) -> Result<CallLayout, String> {
+    // Even `fastcc` is another convention, under llc's `-tailcallopt`.
+    if let Some(convention) = function.convention.keyword.as_ref().filter(|it| !matches!(&it[..], "x86_64_sysvcc")) {
         return Err(format!("the calling convention `{convention}`"));
     }
+    let chip = target.for_function(function)?;
+    let vectors = Vectors { widest: widest_carrier(function, &chip)?, has_wide_masks: chip.has("avx512bw") };
     let (mut arguments, mut results) = (Passing::default(), Passing::default());
     let (mut result_offsets, mut result_pointer) = (None, None);
-    let Slot { shape, extension, in_memory, passing, .. } = &function.result;
-    results.add(shape, *extension, target)?;
+    let Parameter { shape, extension, in_memory, passing, .. } = &function.result;
+    results.add(shape, *extension, vectors)?;
     if !results.place_results()? {
         let is_bytes = shape.elements().iter().all(|ty| ty.width() % 8 == 0);
         let offsets = in_memory.as_ref().filter(|_| is_bytes).map(|(_, offsets)| offsets.clone());
         result_offsets = Some(offsets.ok_or_else(|| format!("returning `{shape}`"))?);
-        (results, result_pointer) = (Passing::default(), Some(0));
+        results = Passing::default();
+        result_pointer = Some(0);
         arguments.carry(Class::General, 8, 1);
     }
     if let Some(attribute) = passing {
         return Err(format!("the attribute `{attribute}`"));
     }
+    let mut pairs = Vec::new();
     for parameter in &function.parameters {
         match parameter.passing.as_deref() {
             None => {}
-            Some("sret") if results.carriers.is_empty() => result_pointer = Some(arguments.carriers.len()),
+            Some("sret") if *shape == Shape::Void => result_pointer = Some(arguments.carriers.len()),
             Some(attribute) => return Err(format!("the attribute `{attribute}`")),
         }
-        arguments.add(&parameter.shape, parameter.extension, target)?;
+        if parameter.shape == Shape::Scalar(Type::Int(128)) {
+            pairs.push(arguments.carriers.len());
+        }
+        arguments.add(&parameter.shape, parameter.extension, vectors)?;
     }
-    arguments.place_arguments();
-    Ok(Frame { arguments, results, result_offsets, result_pointer })
+    arguments.place_arguments(&pairs);
+    Ok(CallLayout { arguments, results, result_offsets, result_pointer })
 }

@@ -1,7 +1,7 @@
 //! An instruction in one encoding and register width: how many lanes it has, and where each operand may be.
 
 use super::Class;
-use super::format::{Word, Words, class};
+use super::format::{FormatFlag, FormatFlags, class};
 use crate::target::Target;
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -24,7 +24,7 @@ pub struct Slot {
 #[derive(Debug)]
 pub struct Form {
     pub op: Arc<Operation>,
-    pub words: Words,
+    pub flags: FormatFlags,
     pub mnemonic: String,
     /// It has neither VEX nor EVEX, so it keeps the bits above 128, and wants a vector in memory aligned.
     pub is_legacy: bool,
@@ -46,7 +46,7 @@ pub struct Form {
 
 impl Slot {
     pub fn is_rounding(&self, form: &Form) -> bool {
-        self.class == Class::Immediate && self.lane == 2 && !form.words.has(Word::Address)
+        self.class == Class::Immediate && self.lane == 2 && !form.flags.has(FormatFlag::Address)
     }
 
     /// The bytes of the register that holds it.
@@ -67,22 +67,25 @@ pub fn each_form(op: &Arc<Operation>, target: &Target) -> impl Iterator<Item = F
     spellings.flat_map(move |it| [128, 256, 512].into_iter().filter_map(move |width| Form::new(op, it, width, target)))
 }
 
-fn has_width(words: Words, width: u32, target: &Target) -> bool {
-    let only = [(Word::Xmm, 128), (Word::Ymm, 256), (Word::Zmm, 512)].into_iter().find(|(word, _)| words.has(*word));
+fn has_width(flags: FormatFlags, width: u32, target: &Target) -> bool {
+    let only = [(FormatFlag::Xmm, 128), (FormatFlag::Ymm, 256), (FormatFlag::Zmm, 512)]
+        .into_iter()
+        .find(|(flag, _)| flags.has(*flag));
     let is_encoded = match width {
-        _ if words.has(Word::Evex) => {
-            target.has("avx512f") && (width == 512 || target.has("avx512vl") || words.any(&[Word::Ss, Word::Low]))
+        _ if flags.has(FormatFlag::Evex) => {
+            target.has("avx512f")
+                && (width == 512 || target.has("avx512vl") || flags.any(&[FormatFlag::Ss, FormatFlag::Low]))
         }
         128 => true,
-        256 => target.has(if words.has(Word::Sse) { "avx2" } else { "avx" }),
+        256 => target.has(if flags.has(FormatFlag::Sse) { "avx2" } else { "avx" }),
         _ => false,
     };
-    is_encoded && only.is_none_or(|(_, only)| only == width) && (width > 128 || !words.has(Word::Wide))
+    is_encoded && only.is_none_or(|(_, only)| only == width) && (width > 128 || !flags.has(FormatFlag::Wide))
 }
 
 impl Form {
     fn new(op: &Arc<Operation>, spelling: &Spelling, width: u32, target: &Target) -> Option<Self> {
-        let words = Words(spelling.format.row);
+        let flags = FormatFlags(spelling.format.row);
         let is_register = |(ty, _): &(Type, Bank)| !ty.is_memory();
         let results = op.results.iter().copied().zip(op.result_banks.iter().copied()).filter(is_register);
         let sources = op.parameters.iter().map(|it| (it.ty, it.bank)).filter(is_register);
@@ -95,13 +98,14 @@ impl Form {
                 .max()
                 .unwrap_or(0)
         };
-        let is_single = words.any(&[Word::One, Word::Low, Word::Ss, Word::Gpr, Word::Kmask]);
+        let is_single =
+            flags.any(&[FormatFlag::One, FormatFlag::Low, FormatFlag::Ss, FormatFlag::Gpr, FormatFlag::Kmask]);
         let fits = if is_single { widest(true).max(128) == width } else { widest(true) <= width };
-        (fits && has_width(words, width, target)).then_some(())?;
-        let lanes = match words.unit() {
-            Some(unit) if words.has(Word::Kmask) => unit,
+        (fits && has_width(flags, width, target)).then_some(())?;
+        let lanes = match flags.unit() {
+            Some(unit) if flags.has(FormatFlag::Kmask) => unit,
             _ if is_single => 1,
-            _ => width / widest(false) * (1 + u32::from(words.has(Word::Pack))),
+            _ => width / widest(false) * (1 + u32::from(flags.has(FormatFlag::Pack))),
         };
         let slot = |(ty, bank): (Type, Bank)| Slot {
             class: class(ty, bank),
@@ -125,10 +129,10 @@ impl Form {
             },
         };
         let is_vex = spelling.mnemonic.starts_with('v');
-        let is_legacy = !(words.any(&[Word::Gpr, Word::Kmask]) || is_vex && target.has("avx"));
+        let is_legacy = !(flags.any(&[FormatFlag::Gpr, FormatFlag::Kmask]) || is_vex && target.has("avx"));
         let mut form = Self {
             op: op.clone(),
-            words,
+            flags,
             mnemonic: spelling.mnemonic[usize::from(is_legacy && is_vex)..].to_string(),
             is_legacy,
             lanes,
@@ -145,26 +149,26 @@ impl Form {
     }
 
     fn place_operands(&mut self) {
-        let (words, result) = (self.words, self.results.first().copied());
+        let (flags, result) = (self.flags, self.results.first().copied());
         let gives_vector = result.is_some_and(|result| result.class == Class::Vector);
         self.order = (0..self.sources.len()).collect();
         let values = self.sources.iter().filter(|slot| slot.class != Class::Immediate).count();
-        if words.has(Word::Pack) {
+        if flags.has(FormatFlag::Pack) {
             self.order.push(1);
             self.sources.push(self.sources[0]);
-        } else if words.has(Word::Ss) && gives_vector && values == 1 {
+        } else if flags.has(FormatFlag::Ss) && gives_vector && values == 1 {
             self.order.insert(0, self.sources.len());
             self.sources.extend(result);
-        } else if words.any(&[Word::Order132, Word::Order213, Word::Order231]) {
-            let order = if words.has(Word::Order132) {
+        } else if flags.any(&[FormatFlag::Order132, FormatFlag::Order213, FormatFlag::Order231]) {
+            let order = if flags.has(FormatFlag::Order132) {
                 [0, 2, 1]
-            } else if words.has(Word::Order213) {
+            } else if flags.has(FormatFlag::Order213) {
                 [1, 0, 2]
             } else {
                 [2, 0, 1]
             };
             self.order[..3].copy_from_slice(&order);
-        } else if words.has(Word::Four) && self.is_legacy {
+        } else if flags.has(FormatFlag::Four) && self.is_legacy {
             self.sources[2].fixed = Some(0);
         }
         let is_free = |index: &usize| {
@@ -172,38 +176,39 @@ impl Form {
             slot.fixed.is_none() && slot.class != Class::Immediate && Some(*index) != self.written_mask()
         };
         let free: SmallVec<[usize; 4]> = self.order.iter().copied().filter(is_free).collect();
-        let is_tied = words.any(&[Word::Tied, Word::Order132, Word::Order213, Word::Order231])
+        let is_tied = flags.any(&[FormatFlag::Tied, FormatFlag::Order132, FormatFlag::Order213, FormatFlag::Order231])
             || self.is_legacy
                 && gives_vector
                 && result.is_some_and(|it| it.fixed.is_none())
-                && !words.has(Word::Address)
-                && (free.len() > 1 || words.has(Word::Shift));
+                && !flags.has(FormatFlag::Address)
+                && (free.len() > 1 || flags.has(FormatFlag::Shift));
         self.tied = free.first().copied().filter(|_| is_tied);
-        self.merged = free.first().copied().filter(|_| words.has(Word::Ss) && gives_vector);
+        self.merged = free.first().copied().filter(|_| flags.has(FormatFlag::Ss) && gives_vector);
         // The text would not show the size of a source that is wider than its result.
         let narrows =
             self.lanes > 1 && free.len() == 1 && result.is_some_and(|it| it.bits < self.sources[free[0]].bits);
-        let is_in_registers = words.any(&[Word::Reg, Word::Shift, Word::Address])
-            || words.has(Word::Kmask) && !words.has(Word::Mem)
+        let is_in_registers = flags.any(&[FormatFlag::Reg, FormatFlag::Shift, FormatFlag::Address])
+            || flags.has(FormatFlag::Kmask) && !flags.has(FormatFlag::Mem)
             || narrows
             || self.sources.iter().any(|slot| slot.is_rounding(self));
-        let last = if words.has(Word::Four) { free.get(1) } else { free.last() };
+        let last = if flags.has(FormatFlag::Four) { free.get(1) } else { free.last() };
         self.memory = last.copied().filter(|last| !is_in_registers && Some(*last) != self.tied);
-        let can_mask = words.has(Word::Evex) && !words.any(&[Word::Unmasked, Word::Masked, Word::Address]);
-        let unit = result.filter(|it| can_mask && it.bank == Bank::Vector).map(|it| words.unit().unwrap_or(it.lane));
+        let can_mask =
+            flags.has(FormatFlag::Evex) && !flags.any(&[FormatFlag::Unmasked, FormatFlag::Masked, FormatFlag::Address]);
+        let unit = result.filter(|it| can_mask && it.bank == Bank::Vector).map(|it| flags.unit().unwrap_or(it.lane));
         self.mask_unit = unit.filter(|unit| *unit <= 64);
     }
 
     /// The source that is written as the mask.
     pub fn written_mask(&self) -> Option<usize> {
-        self.words.has(Word::Masked).then(|| self.sources.len() - 1)
+        self.flags.has(FormatFlag::Masked).then(|| self.sources.len() - 1)
     }
 
     /// Where operand `index` of lane `lane` lies: in which source, and as which of its lanes.
     pub fn place_of(&self, index: usize, lane: u32) -> (usize, u32) {
         let slot = &self.sources[index];
         match slot.bank {
-            _ if self.words.has(Word::Pack) => {
+            _ if self.flags.has(FormatFlag::Pack) => {
                 let half = 128 / slot.lane;
                 ((lane / half % 2) as usize, lane / (2 * half) * half + lane % half)
             }
@@ -225,7 +230,7 @@ impl Form {
     }
 
     pub fn writes_flags(&self) -> bool {
-        self.words.has(Word::Clobbers) || self.results.iter().any(|slot| slot.class == Class::Flags)
+        self.flags.has(FormatFlag::Clobbers) || self.results.iter().any(|slot| slot.class == Class::Flags)
     }
 
     /// The widest vector register that it names, in bytes.

@@ -1,19 +1,26 @@
-//! The formats of x86. A format's name is an encoding and any number of traits, joined by `_`, as in `sse_one_reg`.
+//! The formats of x86. A format's name is an encoding and any number of flags, joined by `_`, as in `sse_one_reg`.
 
 use super::Class;
 use truelow_core::operation::Operation;
-use truelow_core::spelling::{Bank, Format, is_x86_format};
+use truelow_core::spelling::{Bank, Format};
 use truelow_core::types::{Space, Type};
 
-macro_rules! words {
+/// The words with which the name of a format starts.
+pub const ENCODINGS: [&str; 6] = ["sse", "ps", "ss", "evex", "gpr", "kmask"];
+
+pub fn is_x86_format(name: &str) -> bool {
+    name.split('_').next().is_some_and(|first| ENCODINGS.contains(&first))
+}
+
+macro_rules! flags {
     ($($(#[$doc:meta])* $variant:ident $text:literal,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Word { $($(#[$doc])* $variant,)* }
-        const WORDS: &[&str] = &[$($text,)*];
+        pub enum FormatFlag { $($(#[$doc])* $variant,)* }
+        const FLAGS: &[&str] = &[$($text,)*];
     };
 }
 
-words! {
+flags! {
     /// 128 bits, and 256 with AVX2. With AVX the encoding is VEX, and without it the mnemonic loses its `v`.
     Sse "sse",
     /// The same, but AVX is enough for 256 bits.
@@ -76,21 +83,21 @@ words! {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Words(pub usize);
+pub struct FormatFlags(pub usize);
 
-impl Words {
-    pub fn has(self, word: Word) -> bool {
-        self.0 >> word as usize & 1 == 1
+impl FormatFlags {
+    pub fn has(self, flag: FormatFlag) -> bool {
+        self.0 >> flag as usize & 1 == 1
     }
 
-    pub fn any(self, words: &[Word]) -> bool {
-        words.iter().any(|word| self.has(*word))
+    pub fn any(self, flags: &[FormatFlag]) -> bool {
+        flags.iter().any(|flag| self.has(*flag))
     }
 
     /// The number in its `byN`.
     pub fn unit(self) -> Option<u32> {
-        let units = [(Word::By8, 8), (Word::By16, 16), (Word::By32, 32), (Word::By64, 64)];
-        units.into_iter().find(|(word, _)| self.has(*word)).map(|(_, unit)| unit)
+        let units = [(FormatFlag::By8, 8), (FormatFlag::By16, 16), (FormatFlag::By32, 32), (FormatFlag::By64, 64)];
+        units.into_iter().find(|(flag, _)| self.has(*flag)).map(|(_, unit)| unit)
     }
 }
 
@@ -107,23 +114,23 @@ pub fn class(ty: Type, bank: Bank) -> Class {
 }
 
 /// Why this format cannot hold `op`, if it cannot.
-fn objection(words: Words, op: &Operation) -> Option<&'static str> {
+fn objection(flags: FormatFlags, op: &Operation) -> Option<&'static str> {
     let results = op.results.iter().copied().zip(op.result_banks.iter().copied());
     let all: Vec<(Type, Bank)> = results.chain(op.parameters.iter().map(|it| (it.ty, it.bank))).collect();
     let sources: Vec<Class> =
         op.parameters.iter().filter(|it| !it.ty.is_memory()).map(|it| class(it.ty, it.bank)).collect();
     let is_operand = |(ty, bank): &(Type, Bank)| match (ty, bank) {
-        (Type::Memory(space), _) => *space == Space::Flat && words.has(Word::Address),
+        (Type::Memory(space), _) => *space == Space::Flat && flags.has(FormatFlag::Address),
         (Type::Scc | &Type::I1, _) | (_, Bank::Scalar | Bank::M0) => false,
         (_, Bank::Vector) => *ty == Type::Mask || ty.width().is_power_of_two() && (8..=512).contains(&ty.width()),
         _ => true,
     };
-    let is_single = words.any(&[Word::One, Word::Low, Word::Ss, Word::Gpr, Word::Kmask]);
+    let is_single = flags.any(&[FormatFlag::One, FormatFlag::Low, FormatFlag::Ss, FormatFlag::Gpr, FormatFlag::Kmask]);
     let lanes = || all.iter().filter(|(ty, bank)| *bank == Bank::Vector && ty.width() > 1);
     let is_lane = |(_, bank): &(Type, Bank)| matches!(bank, Bank::Vector | Bank::Shared | Bank::Immediate);
     let registers = sources.iter().filter(|class| **class != Class::Immediate).count();
     let address = [Class::General, Class::General, Class::Immediate, Class::Immediate];
-    let ties = words.any(&[Word::Tied, Word::Shift]) && !op.result().is_memory();
+    let ties = flags.any(&[FormatFlag::Tied, FormatFlag::Shift]) && !op.result().is_memory();
     Some(match () {
         () if !all.iter().all(is_operand) => "an operand is a lane of 8 to 512 bits, `mask`, or one of x86's banks",
         () if op.result_banks.iter().any(|bank| matches!(bank, Bank::Immediate | Bank::Shared)) => {
@@ -132,39 +139,41 @@ fn objection(words: Words, op: &Operation) -> Option<&'static str> {
         () if !is_single && (lanes().next().is_none() || !all.iter().all(is_lane) || op.memory.is_some()) => {
             "several lanes have only vectors, masks and immediates; add `_one`"
         }
-        () if words.has(Word::Address) && !sources.starts_with(&address) => "an address is `r64, r64, imm2, imm`",
+        () if flags.has(FormatFlag::Address) && !sources.starts_with(&address) => "an address is `r64, r64, imm2, imm`",
         () if ties && sources.first() != Some(&class(op.result(), op.result_bank())) => {
             "a tied result and the first source have one bank"
         }
-        () if words.any(&[Word::Four, Word::Order132, Word::Order213, Word::Order231]) && registers != 3 => {
+        () if flags.any(&[FormatFlag::Four, FormatFlag::Order132, FormatFlag::Order213, FormatFlag::Order231])
+            && registers != 3 =>
+        {
             "this format has three sources"
         }
-        () if words.has(Word::Pack)
+        () if flags.has(FormatFlag::Pack)
             && (sources != [Class::Vector] || op.parameters[0].ty.width() != 2 * op.result().width()) =>
         {
             "a pack has one source, twice as wide as its result"
         }
-        () if words.any(&[Word::Masked, Word::Select])
+        () if flags.any(&[FormatFlag::Masked, FormatFlag::Select])
             && (sources.len() < 2 || sources.last() != Some(&Class::Mask)) =>
         {
             "the last source must be the mask"
         }
-        () if registers == 0 && !words.has(Word::Gpr) => "it needs a source",
+        () if registers == 0 && !flags.has(FormatFlag::Gpr) => "it needs a source",
         () => return None,
     })
 }
 
 /// `None` if `name` is no format of x86's.
 pub fn lookup(name: &str, op: &Operation) -> Option<Result<Format, String>> {
-    let bit = |word: &str| {
-        let position = WORDS.iter().position(|known| *known == word);
+    let bit = |flag: &str| {
+        let position = FLAGS.iter().position(|known| *known == flag);
         position
             .map(|position| 1 << position)
-            .ok_or_else(|| format!("unknown trait `{word}`; there are {}", WORDS.join(", ")))
+            .ok_or_else(|| format!("unknown trait `{flag}`; there are {}", FLAGS.join(", ")))
     };
     is_x86_format(name).then(|| {
-        let row = name.split('_').try_fold(0, |row, word| bit(word).map(|bit: usize| row | bit))?;
-        match objection(Words(row), op) {
+        let row = name.split('_').try_fold(0, |row, flag| bit(flag).map(|bit: usize| row | bit))?;
+        match objection(FormatFlags(row), op) {
             Some(why) => Err(format!("this format cannot hold `{op}`: {why}")),
             None => Ok(Format { row, feature: "x86", ..Format::default() }),
         }

@@ -5,11 +5,13 @@
 
 pub mod assembly;
 pub mod convention;
-pub mod emulator;
 pub mod features;
 pub mod form;
 pub mod format;
 pub mod machine;
+pub mod operands;
+pub mod statement;
+pub mod step;
 
 use form::Form;
 use smallvec::SmallVec;
@@ -29,6 +31,13 @@ pub enum Class {
     Mmx,
     Flags,
     Immediate,
+}
+
+impl Class {
+    /// The number of one of its registers among those of all classes.
+    pub const fn register(self, number: u8) -> u16 {
+        16 * self as u16 + number as u16
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

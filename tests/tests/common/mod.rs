@@ -1,13 +1,16 @@
 //! Runs the command in a scratch folder.
 #![allow(dead_code, reason = "each test program uses a part of this")]
 
+pub mod gaps;
+
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
 use truelow_core::function::Function;
 use truelow_core::ir::{Entry, read_module, read_program};
 use truelow_core::source::Source;
-use truelow_lowerings::Target;
+use truelow_lowerings::{Compiler, Target};
 
 pub const TRUELOW: &str = env!("CARGO_BIN_EXE_truelow-under-test");
 
@@ -89,29 +92,43 @@ pub fn gcn_targets() -> impl Iterator<Item = Target> {
     Target::all().into_iter().filter(|target| target.has("gcn"))
 }
 
-pub fn functions_for(text: &str, target: &Target) -> Vec<Function> {
+pub fn read_functions(text: &str, target: &Target) -> Vec<Entry> {
     let read_text = if target.has("nvptx") { read_program } else { read_module };
-    let module =
-        read_text(&Source::new("program.ll", text), truelow_semantics::definitions(), target.triple()).unwrap();
-    let has_no_loop = |entry: &Entry| entry.function.as_ref().err().is_none_or(|found| found.construct != "a loop");
-    let read = |entry: Entry| entry.function.unwrap_or_else(|found| panic!("{found}"));
-    module.functions.into_iter().filter(has_no_loop).map(read).collect()
+    read_text(&Source::new("program.ll", text), truelow_semantics::definitions(), target.triple()).unwrap().functions
+}
+
+fn each_read(entries: Vec<Entry>) -> Vec<Function> {
+    entries.into_iter().map(|entry| entry.function.unwrap_or_else(|found| panic!("@{}: {found}", entry.name))).collect()
+}
+
+/// Every function must be read.
+pub fn functions_for(text: &str, target: &Target) -> Vec<Function> {
+    each_read(read_functions(text, target))
 }
 
 pub fn functions(text: &str) -> Vec<Function> {
-    let module = read_module(&Source::new("program.ll", text), truelow_semantics::definitions(), "amdgcn").unwrap();
-    module.functions.into_iter().filter_map(|entry| entry.function.ok()).collect()
+    functions_for(text, &"gfx600".parse().unwrap())
 }
 
-/// Whether these programs are installed. CI installs them all, so there a missing one fails the test.
-pub fn has_tools(names: &[&str]) -> bool {
-    let missing: Vec<_> = names.iter().filter(|name| which::which(name).is_err()).collect();
-    if !missing.is_empty() {
-        assert!(std::env::var_os("TRUELOW_ALL_TOOLS").is_none(), "{missing:?} not installed");
-        eprintln!("skipped: {missing:?} not installed");
+/// Compiles `text` with the command into `a.s`, which must have each function that the library compiles.
+#[track_caller]
+pub fn compile_with_command(scratch: &Scratch, text: &str, target: &Target) {
+    let (compiled, gaps) = gaps::compile_each(text, &Compiler::new(target.clone()));
+    scratch.write("a.ll", text);
+    let ran =
+        scratch.truelow(&["compile", "a.ll", "--target", target.name(), "--keep-going", "--explain", "-o", "a.s"]);
+    assert_eq!(ran.status, if gaps.is_empty() { 0 } else { 3 }, "{}", ran.err);
+    let assembly = scratch.read("a.s");
+    let labels: BTreeSet<&str> =
+        assembly.lines().filter_map(|line| Some(line.strip_suffix(':')?.trim_matches('"'))).collect();
+    for (Function { name, .. }, _) in &compiled {
+        let symbol = name.trim_start_matches('\u{1}');
+        assert!(labels.contains(symbol) || labels.contains(&format!(".L{symbol}")[..]), "{target} lacks @{name}");
     }
-    missing.is_empty()
 }
+
+/// Whether other people's tools are installed, for a test that can do its main work without them.
+pub const HAS_TOOLS: bool = cfg!(feature = "tools");
 
 impl Scratch {
     pub fn new() -> Self {

@@ -1,6 +1,6 @@
 //! The CUDA examples from clang to a cubin, the builder's example, and what they compute.
 
-use crate::common::{Scratch, fixture, has_tools};
+use crate::common::{HAS_TOOLS, Scratch, fixture};
 use crate::job::{Device, Job, bytes, emulator, noise, row, words};
 use crate::{assemble, compilers};
 use truelow_core::bits::Bits;
@@ -51,7 +51,7 @@ pub fn check(compiler: &Compiler, device: Device) {
     assemble(compiler, &ptx);
     assert_eq!(words(&device(compiler, &ptx, &[job])[0][1]), words(&expected));
 
-    for level in ["-O2", "-O0"].into_iter().filter(|_| has_tools(&["clang-22"])) {
+    for level in ["-O2", "-O0"].into_iter().filter(|_| HAS_TOOLS) {
         for (job, expected) in jobs() {
             let (source, name) = (fixture(&format!("../examples/{}.cu", job.kernel)), job.kernel.clone());
             let flags = format!(

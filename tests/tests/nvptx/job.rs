@@ -5,11 +5,10 @@ use truelow_core::bits::Bits;
 use truelow_core::term::Concrete;
 use truelow_core::types::Space;
 use truelow_lowerings::Compiler;
-use truelow_semantics::grid::machine::defined;
+use truelow_semantics::exec::concrete::Emulator;
+use truelow_semantics::grid::machine::{Machine, defined};
 use truelow_semantics::grid::{Ending, Launch, stepper};
 use truelow_semantics::launch::fill;
-use truelow_semantics::ptx::emulator::Emulation;
-use truelow_semantics::ptx::module::{Module, without_comments};
 
 pub type Buffers = Vec<Vec<u8>>;
 
@@ -72,15 +71,15 @@ impl Job {
 }
 
 pub fn emulator(compiler: &Compiler, ptx: &str, jobs: &[Job]) -> Vec<Buffers> {
-    let text = without_comments(ptx);
-    let (module, instructions) = (&Module::read(&text).unwrap(), compiler.ptx_instructions().unwrap());
+    let code = Emulator::built_in(compiler.target()).load_ptx(ptx).unwrap();
     let emulate = |job: &Job| {
         job.run(|arguments, world| {
             let types: Vec<String> = arguments.iter().map(|bits| format!("i{}", bits.width())).collect();
             let signature = format!("define ptx_kernel void @k({}) {{\nret void\n}}", types.join(", "));
             let function = &functions_for(&signature, compiler.target())[0];
-            let emulation = Emulation { module, instructions, name: &job.kernel, function, launch: job.launch };
-            emulation.run(arguments, world, &mut || 0xee).unwrap_or_else(|halt| panic!("{}: {halt}", job.kernel))
+            let ending =
+                code.run(&job.kernel, function, arguments, Machine::new(world, job.launch, false), &mut || 0xee);
+            ending.unwrap_or_else(|halt| panic!("{}: {halt}", job.kernel))
         })
     };
     jobs.iter().map(emulate).collect()

@@ -1,6 +1,6 @@
 //! Table checks, which are no proofs: where operands stand in bulk copies, inline assembly, addresses and parameters.
 
-use crate::common::{Scratch, has_tools};
+use crate::common::{HAS_TOOLS, Scratch};
 use crate::{assemble, compile, compilers, instructions, try_compile};
 use std::collections::HashMap;
 use truelow_semantics::ptx::bulk::REDUCTIONS;
@@ -88,7 +88,7 @@ fn bulk_copies_keep_an_operand_exactly_when_its_flag_is_set() {
     println!("table check: {} bulk copies", found.len());
     assemble(&hopper, &ptx);
     assert!(try_compile(&older, &text).unwrap_err().contains("on sm_80"));
-    if has_tools(&["llc-22"]) {
+    if HAS_TOOLS {
         assert_eq!(found, by_parameters(&llc(&text), "cp."));
     }
 }
@@ -218,7 +218,7 @@ fn parameters_and_results_are_declared_as_llc_declares_them() {
     let [.., compiler] = compilers();
     let ptx = compile(&compiler, &text);
     assemble(&compiler, &ptx);
-    if has_tools(&["llc-22"]) {
+    if HAS_TOOLS {
         assert_eq!(declared(&ptx), declared(&llc(&text)));
     }
 }

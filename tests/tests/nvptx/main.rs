@@ -12,7 +12,7 @@ mod layouts;
 mod orderings;
 mod programs;
 
-use common::{Scratch, has_tools};
+use common::{HAS_TOOLS, Scratch};
 use truelow_lowerings::Compiler;
 
 fn compilers() -> [Compiler; 3] {
@@ -34,7 +34,7 @@ fn compile(compiler: &Compiler, text: &str) -> String {
 /// Checks that ptxas makes a cubin of `ptx`, with no warning but advice on speed.
 #[track_caller]
 fn assemble(compiler: &Compiler, ptx: &str) {
-    if has_tools(&["ptxas"]) {
+    if HAS_TOOLS {
         let scratch = Scratch::new();
         scratch.write("a.ptx", ptx);
         let ran = scratch.tool("ptxas", &[&format!("-arch={}", compiler.target()), "-O1", "a.ptx", "-o", "a.cubin"]);

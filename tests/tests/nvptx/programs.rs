@@ -110,7 +110,7 @@ fn ptxas_accepts_the_test_programs_and_the_workload() {
 #[test]
 fn ptxas_accepts_random_control_flow() {
     let program = |seed: usize| {
-        let text = truelow_fuzz::control::program(&mut truelow_fuzz::Choices::new(&noise(2000 + seed)));
+        let text = truelow_fuzz::control::case(&"sm_80".parse().unwrap(), seed as u64, &[]);
         text.replace("@f", &format!("@f{seed}")).replace("@helper", &format!("@helper{seed}"))
     };
     let [compiler, ..] = compilers();

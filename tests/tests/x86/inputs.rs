@@ -10,7 +10,7 @@ use truelow_semantics::x86::form::Form;
 
 pub fn instructions() -> Vec<Arc<Operation>> {
     let all = truelow_semantics::definitions().signatures().into_iter().filter_map(|signature| signature.instruction());
-    all.filter(|op| op.is_x86_instruction()).collect()
+    all.filter(|op| op.is_lane_instruction()).collect()
 }
 
 /// `TRUELOW_INPUTS`, which is how many inputs each instruction gets at least.

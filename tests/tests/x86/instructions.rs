@@ -1,7 +1,7 @@
 //! Each instruction that this processor has against its definition: in each encoding and width, with each way of
 //! masking and each immediate, and with an operand in memory. Whole registers are compared, and the flags.
 
-use crate::common::{Scratch, assert_golden, fixture, has_tools};
+use crate::common::{Scratch, assert_golden, fixture};
 use crate::inputs::{Drawer, immediates, instructions, lane_types, wanted};
 use crate::native::{Code, host};
 use rayon::prelude::*;
@@ -11,16 +11,20 @@ use std::ops::Range;
 use std::sync::Arc;
 use truelow::prove::sample::Values;
 use truelow_core::bits::Bits;
-use truelow_core::operation::Operation;
+use truelow_core::memory::Memory;
+use truelow_core::operation::{Operation, Scalar};
 use truelow_core::term::Concrete;
 use truelow_core::types::Space;
 use truelow_lowerings::Target;
+use truelow_semantics::evaluator::{Evaluator, Results};
+use truelow_semantics::evidence;
 use truelow_semantics::interpreter::initial_memory;
 use truelow_semantics::launch;
 use truelow_semantics::x86::convention::widest_register;
 use truelow_semantics::x86::form::{Form, forms};
-use truelow_semantics::x86::format::Word;
-use truelow_semantics::x86::machine::Machine;
+use truelow_semantics::x86::format::FormatFlag;
+use truelow_semantics::x86::machine::{Applied, FILES};
+use truelow_semantics::x86::step::{Cpu, Mark, step};
 use truelow_semantics::x86::{Class, Instruction, Masking, Operand, RSP};
 
 /// The registers of each class that the code uses. The first is for the result, or for the mask; sources follow.
@@ -88,7 +92,7 @@ fn variants(form: &Arc<Form>) -> Vec<Instruction> {
                 }
             });
         }
-        let last = form.order.last().copied().filter(|_| form.words.has(Word::Imm));
+        let last = form.order.last().copied().filter(|_| form.flags.has(FormatFlag::Imm));
         let constants = last.into_iter().flat_map(|last| [1, -1, 100, -128].map(|it| (last, Operand::Immediate(it))));
         // The return address is between the stack pointer and the memory.
         let others = form.memory.map(|index| (index, Operand::Stack(8 + 64))).into_iter().chain(constants);
@@ -96,7 +100,7 @@ fn variants(form: &Arc<Form>) -> Vec<Instruction> {
             all.push(instruction.clone());
             all.last_mut().unwrap().sources[index] = operand;
         }
-        if !form.words.has(Word::Memory) {
+        if !form.flags.has(FormatFlag::Memory) {
             let ways = if form.mask_unit.is_none() {
                 0
             } else if form.results[0].class == Class::Mask {
@@ -153,6 +157,89 @@ struct Run<'a> {
     after: &'a State,
 }
 
+/// What the definitions leave. Where that is open it takes a part of the processor's lane, in either order.
+struct Model<'a> {
+    world: &'a mut Concrete,
+    run: &'a Run<'a>,
+    is_reversed: bool,
+    registers: [Vec<Bits>; FILES.len()],
+    memory: Memory<Bits>,
+}
+
+impl Evaluator for Model<'_> {
+    type Domain = Concrete;
+
+    fn domain(&mut self) -> &mut Concrete {
+        self.world
+    }
+
+    fn apply(&mut self, _: &Operation, _: &[Bits]) -> Result<Results<Self>, String> {
+        unreachable!("nothing here branches")
+    }
+}
+
+impl Cpu for Model<'_> {
+    fn register(&mut self, class: Class, number: u8) -> Bits {
+        self.registers[class as usize][usize::from(number)].clone()
+    }
+
+    fn set_register(&mut self, class: Class, number: u8, whole: Bits) {
+        self.registers[class as usize][usize::from(number)] = whole;
+    }
+
+    fn is_marked(&mut self, _: Mark) -> bool {
+        true
+    }
+
+    fn mark(&mut self, _: Mark, _: bool) {}
+
+    fn label(&mut self, _: &str) -> Result<Bits, String> {
+        unreachable!("nothing here has constants")
+    }
+
+    fn load(&mut self, address: &Bits, bits: u32, _: Option<Bits>) -> Result<Bits, String> {
+        Ok(self.memory.read(self.world, address, bits / 8).bits)
+    }
+
+    fn store(&mut self, address: &Bits, value: Bits) -> Result<(), String> {
+        let value = Scalar::defined(self.world, value);
+        self.memory.write(self.world, &Bits::from_bool(true), address, &value);
+        Ok(())
+    }
+
+    fn must_align(&mut self, address: &Bits, bytes: u32) -> Result<(), String> {
+        assert!(address.low().is_multiple_of(bytes.into()));
+        Ok(())
+    }
+
+    fn apply_form(
+        &mut self,
+        form: &Form,
+        sources: &[Bits],
+        memory: Option<&Memory<Bits>>,
+    ) -> Result<Applied<Bits>, String> {
+        let (class, number) = self.run.registers().next().unwrap();
+        let (found, mut parts) = (register(self.run.after, class, number), 0..);
+        let mut choose = |_: &mut Concrete, lane: u32, width: u32| match form.results.first() {
+            _ if width == 8 && form.results.last().is_some_and(|slot| slot.class == Class::Flags) => {
+                register(self.run.after, Class::Flags, 0)
+            }
+            Some(slot) if width > 1 && width <= slot.lane => {
+                let part = parts.next().unwrap() % (slot.lane / width);
+                let low = if self.is_reversed { slot.lane - width - part * width } else { part * width };
+                found.extract(lane * slot.lane + low, width)
+            }
+            _ => Bits::zero(width),
+        };
+        let applied = form.apply(self.world, sources, memory, &mut choose);
+        if applied.undefined.is_true() { Err("it is undefined".to_string()) } else { Ok(applied) }
+    }
+
+    fn any_flags(&mut self) -> Bits {
+        register(self.run.after, Class::Flags, 0)
+    }
+}
+
 impl Run<'_> {
     fn registers(&self) -> impl Iterator<Item = (Class, u8)> {
         let Instruction { form, results, sources, .. } = self.instruction;
@@ -164,32 +251,20 @@ impl Run<'_> {
         written.chain([(Class::Flags, 0)]).chain(read)
     }
 
-    /// What the definition leaves. Where that is open it takes a part of the processor's lane, in either order.
-    fn model(&self, world: &mut Concrete, is_reversed: bool) -> Machine<Bits> {
-        let (form, memory) = (&self.instruction.form, initial_memory(Space::Flat).without_poison());
-        let mut machine = Machine::new(world, memory, Bits::zero(64), |_, width| Bits::new(width.min(128), 0));
-        for (class, number) in self.registers().chain([(Class::Mask, MASK)]) {
-            *machine.register(class, number) = register(self.before, class, number);
-        }
-        *machine.register(Class::General, RSP) = Bits::new(64, (self.address + MEMORY.start as u64 - 8).into());
+    /// `None` where the instruction is undefined.
+    fn model<'a>(&'a self, world: &'a mut Concrete, is_reversed: bool) -> Option<Model<'a>> {
         if self.has_memory() {
             launch::fill(world, Space::Flat, self.address + MEMORY.start as u64, &self.before.0[MEMORY]);
         }
-        let found = self.registers().next().map(|(class, number)| register(self.after, class, number)).unwrap();
-        let mut parts = 0..;
-        let mut choose = |_: &mut Concrete, lane: u32, width: u32| match form.results.first() {
-            _ if lane == u32::MAX => register(self.after, Class::Flags, 0),
-            Some(slot) if width > 1 && width <= slot.lane => {
-                let part = parts.next().unwrap() % (slot.lane / width);
-                found.extract(
-                    lane * slot.lane + if is_reversed { slot.lane - width - part * width } else { part * width },
-                    width,
-                )
-            }
-            _ => Bits::zero(width),
-        };
-        machine.step(world, self.instruction, &mut choose);
-        machine
+        let registers = FILES.map(|(count, width)| vec![Bits::zero(width.min(128)); count]);
+        let memory = initial_memory(Space::Flat).without_poison();
+        let mut model = Model { world, run: self, is_reversed, registers, memory };
+        for (class, number) in self.registers().chain([(Class::Mask, MASK)]) {
+            model.set_register(class, number, register(self.before, class, number));
+        }
+        model.set_register(Class::General, RSP, Bits::new(64, (self.address + MEMORY.start as u64 - 8).into()));
+        step(&mut model, &self.instruction.clone().into()).ok()?;
+        Some(model)
     }
 
     fn has_memory(&self) -> bool {
@@ -216,15 +291,16 @@ impl Run<'_> {
         }
     }
 
-    fn difference(&self, world: &mut Concrete, mut machine: Machine<Bits>) -> Option<String> {
+    fn difference(&self, world: &mut Concrete, is_reversed: bool) -> Option<String> {
+        let mut machine = self.model(world, is_reversed).expect("only what is defined is run");
         for (class, number) in self.registers() {
             let width = match class {
                 Class::Vector => 8 * widest_register(self.host),
                 Class::Mask if !self.host.has("avx512bw") => 16,
                 _ => machine.register(class, number).width(),
             };
-            let [wanted, found] = [machine.register(class, number), &mut register(self.after, class, number)]
-                .map(|it| it.extract(0, width));
+            let [wanted, found] =
+                [machine.register(class, number), register(self.after, class, number)].map(|it| it.extract(0, width));
             if wanted != found {
                 return Some(format!("{class:?} {number} is {found}, not {wanted}"));
             }
@@ -232,7 +308,7 @@ impl Run<'_> {
         let start = Bits::new(64, (self.address + MEMORY.start as u64).into());
         let stores = self.instruction.form.op.result().is_memory();
         let wanted = if stores {
-            machine.memory.read(world, &start, MEMORY.len() as u32).bits.bytes()
+            machine.memory.read(machine.world, &start, MEMORY.len() as u32).bits.bytes()
         } else {
             self.before.0[MEMORY].into()
         };
@@ -241,15 +317,11 @@ impl Run<'_> {
 
     fn fault(&self) -> Option<String> {
         let world = &mut Concrete::default();
-        let machine = self.model(world, false);
-        self.difference(world, machine)?;
+        self.difference(world, false)?;
         if !self.instruction.form.op.assumptions.is_empty() {
             self.approximate(world);
         }
-        let [first, second] = [false, true].map(|is_reversed| {
-            let machine = self.model(world, is_reversed);
-            self.difference(world, machine)
-        });
+        let [first, second] = [false, true].map(|is_reversed| self.difference(world, is_reversed));
         let operands = self
             .registers()
             .map(|(class, number)| format!("{class:?} {number} = {}", register(self.before, class, number)));
@@ -272,9 +344,7 @@ fn compare(
             draw(instruction, &mut state, &mut values);
             let before = &state.clone();
             let trial = Run { instruction, host, address, before, after: before };
-            if instruction.form.op.can_be_undefined()
-                && trial.model(&mut Concrete::default(), false).undefined.is_true()
-            {
+            if instruction.form.op.can_be_undefined() && trial.model(&mut Concrete::default(), false).is_none() {
                 continue;
             }
             run(&mut state.0, first + number);
@@ -295,8 +365,9 @@ fn compare(
 const EVIDENCE: &str = "../semantics/evidence/hardware.txt";
 
 #[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "needs an x86-64 processor")]
 fn x86_instructions_agree_with_the_processor() {
-    let Some(host) = host().filter(|_| has_tools(&["cc"])) else { return };
+    let host = host().expect("an x86-64-v2 processor");
     let without_vex = host.clone().switched("avx", false);
     let of_both = |op: &Arc<Operation>| [&host, &without_vex].map(|chip| forms(op, chip)).concat();
     let outcomes = instructions()
@@ -321,9 +392,9 @@ fn x86_instructions_agree_with_the_processor() {
     let faults: Vec<&str> = outcomes.iter().filter_map(|outcome| Some(&outcome.as_ref().err()?[..])).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
     let names = |has_run: bool| {
-        instructions().into_iter().filter(move |op| of_both(op).is_empty() != has_run).map(|op| op.name.clone())
+        instructions().into_iter().filter(move |op| of_both(op).is_empty() != has_run).map(|op| evidence::line(&op))
     };
-    // What other processors have run stays on the list.
+    // What other processors have run stays on the list, while its definition means the same.
     let listed = std::fs::read_to_string(fixture(EVIDENCE)).unwrap();
     let all: BTreeSet<String> =
         names(true).chain(names(false).filter(|name| listed.lines().any(|it| it == name))).collect();

@@ -2,7 +2,7 @@
 //!
 //! `TRUELOW_INPUTS=N` gives each intrinsic at least N inputs in each of the two denormal modes.
 
-use crate::common::{Scratch, functions, functions_for, has_tools};
+use crate::common::{Scratch, functions, functions_for};
 use rayon::prelude::*;
 use std::fmt::Write;
 use truelow::prove::sample::Values;
@@ -199,16 +199,15 @@ fn compare(names: &[&str], inputs: usize) -> (usize, Vec<String>) {
 }
 
 #[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs llc-22")]
 fn x86_intrinsics_agree_with_the_processor() {
     let inputs = crate::inputs::wanted();
     let mut names = definitions().vector_intrinsics();
     // The one of AVX-512 FP16 takes any value for its immediate, which llc does not.
     names.retain(|name| is_on_host(name) && !name.contains("fp16"));
-    if has_tools(&["llc-22", "cc"]) {
-        let (counts, faults): (Vec<usize>, Vec<_>) = names.par_chunks(8).map(|names| compare(names, inputs)).unzip();
-        assert!(faults.concat().is_empty(), "{}", faults.concat().join("\n"));
-        println!("{} intrinsics agree on {} inputs", names.len(), counts.iter().sum::<usize>());
-    }
+    let (counts, faults): (Vec<usize>, Vec<_>) = names.par_chunks(8).map(|names| compare(names, inputs)).unzip();
+    assert!(faults.concat().is_empty(), "{}", faults.concat().join("\n"));
+    println!("{} intrinsics agree on {} inputs", names.len(), counts.iter().sum::<usize>());
 }
 
 #[test]

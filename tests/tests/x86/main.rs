@@ -2,10 +2,12 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod convention;
 mod inputs;
 mod instructions;
 mod intrinsics;
 mod native;
 mod nodes;
 mod programs;
+mod signatures;
 mod simde;

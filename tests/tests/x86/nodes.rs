@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use truelow_core::operation::Operation;
 use truelow_core::source::Source;
 use truelow_lowerings::Target;
-use truelow_lowerings::internal::{BUILT_IN_LOCK, Lock, RuleBook};
+use truelow_lowerings::internal::{BUILT_IN_LOCK, Lock, Namer, RuleBook};
 
 const NODES: usize = 179;
 
 fn gaps(table: &str) -> Vec<String> {
     let (book, lock) = (RuleBook::built_in(), Lock::parse(&Source::new("proofs.lock", BUILT_IN_LOCK)).unwrap());
     let (mut gaps, mut covered) = (Vec::new(), BTreeSet::new());
+    let mut namer = Namer::default();
     for row in table.lines().filter(|row| !row.starts_with('#')) {
         let [node, mnemonic, definition, rule] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
         // The table has neither the `v` of VEX nor the suffix that gives a general register's size.
@@ -22,7 +23,7 @@ fn gaps(table: &str) -> Vec<String> {
             let mut instances = rule.instances().iter().filter(|instance| instance.operations().any(|op| is_it(op)));
             instances.any(|instance| {
                 let mut chips = Target::all().into_iter().filter(|chip| chip.admits(instance));
-                chips.any(|chip| lock.objection(rule, &book.definitions, &chip).is_none())
+                chips.any(|chip| lock.objection(rule, &chip, &mut namer).is_none())
             })
         });
         covered.insert(node);

@@ -1,24 +1,29 @@
 //! Compiled code, assembled, linked with callers that llc compiles, and run on this processor.
 
-use crate::common::{Scratch, functions_for, has_tools, programs};
+use crate::common::{HAS_TOOLS, Scratch, compile_with_command, functions_for, gaps, programs};
 use crate::native::{Code, host_runs};
 use rayon::prelude::*;
 use std::fmt::Write;
 use truelow_core::bits::Bits;
-use truelow_core::function::{Extension, Function, Slot};
+use truelow_core::function::{Extension, Function, Parameter};
 use truelow_core::ir::Shape;
-use truelow_fuzz::agreement::{agrees, emulation_agrees};
+use truelow_fuzz::agreement::{Ending, agrees, emulation_agrees};
 use truelow_lowerings::{Compiler, Target};
-use truelow_semantics::emulator::Ending;
 
 /// The bytes that each scalar has in a caller's buffer.
 const ROOM: usize = 16;
+
+/// These take or give pointers or aggregates, which the callers here do not pass. `convention.rs` passes their like.
+const ONLY_EMULATED: [&str; 2] = ["members", "through_memory"];
+
+/// These have loops, so they are no graph to compare. The `control` property runs their like.
+const WITH_LOOPS: [&str; 1] = ["count"];
 
 fn chips() -> impl Iterator<Item = Target> {
     Target::all().into_iter().filter(|target| target.has("x86"))
 }
 
-fn attribute(slot: &Slot) -> &'static str {
+fn attribute(slot: &Parameter) -> &'static str {
     match slot.extension {
         Extension::Zero => "zeroext",
         Extension::Sign => "signext",
@@ -36,7 +41,7 @@ fn can_be_called(function: &Function) -> bool {
 fn caller(function: &Function, number: usize) -> String {
     let (mut body, mut arguments, mut position) = (String::new(), Vec::new(), 0);
     let address = |position: usize| format!("getelementptr i8, ptr %buffer, i64 {}", ROOM * position);
-    for slot @ Slot { shape, .. } in &function.parameters {
+    for slot @ Parameter { shape, .. } in &function.parameters {
         let (lane, mut value) = (shape.lane(), "poison".to_string());
         for index in 0..shape.count() {
             position += 1;
@@ -99,15 +104,23 @@ fn run_natively(compiler: &Compiler, functions: &[&Function], inputs: usize) -> 
 
 /// The whole workload runs for x86-64-v3, and a part of it for each other chip that this one can stand for.
 #[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs llc-22")]
 fn compiled_code_agrees_with_the_interpreter_on_the_processor() {
-    let chips = chips().filter(|chip| host_runs(chip) && has_tools(&["llc-22", "cc"]));
-    for (number, compiler) in chips.map(Compiler::new).enumerate() {
+    let (chips, absent): (Vec<_>, Vec<_>) = chips().partition(host_runs);
+    println!("this processor cannot run {:?}", absent.iter().map(Target::name).collect::<Vec<_>>());
+    assert!(!chips.is_empty());
+    for (number, compiler) in chips.into_iter().map(Compiler::new).enumerate() {
         let target = compiler.target();
         for (text, is_workload) in programs(target) {
-            let (functions, step) =
-                (functions_for(&text, target), if is_workload && target.name() != "x86-64-v3" { 7 } else { 1 });
-            let is_run = |it: &&Function| can_be_called(it) && compiler.compile_function(it).is_ok();
-            let tried: Vec<&Function> = functions.iter().skip(number % step).step_by(step).filter(is_run).collect();
+            let functions = gaps::compiled(&text, is_workload, &compiler);
+            let step = if is_workload && target.name() != "x86-64-v3" { 7 } else { 1 };
+            let sample = functions.iter().skip(number % step).step_by(step).map(|(function, _)| function);
+            let (tried, others): (Vec<&Function>, Vec<_>) = sample.partition(|it| it.is_graph() && can_be_called(it));
+            let others: Vec<&str> = others.iter().map(|function| &function.name[..]).collect();
+            assert!(
+                others.iter().all(|name| ONLY_EMULATED.contains(name) || WITH_LOOPS.contains(name)),
+                "{others:?} are not run"
+            );
             let inputs = if is_workload { crate::inputs::wanted().min(200) / 2 } else { 200 };
             let compared: usize = tried.par_chunks(100).map(|chunk| run_natively(&compiler, chunk, inputs)).sum();
             assert!(compared >= 5 * tried.len());
@@ -121,13 +134,12 @@ fn compiled_code_agrees_with_the_interpreter_on_the_processor() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs llvm-mc-22 and GNU as")]
 fn both_assemblers_take_the_output() {
     let scratch = Scratch::new();
-    for target in chips().filter(|_| has_tools(&["llvm-mc-22", "as"])) {
+    for target in chips() {
         for (text, _) in programs(&target).into_iter().filter(|(_, is_workload)| !is_workload || target.has("xop")) {
-            scratch.write("a.ll", text);
-            let compile = ["compile", "a.ll", "--target", target.name(), "--keep-going", "--explain", "-o", "a.s"];
-            assert_ne!(scratch.truelow(&compile).status, 2);
+            compile_with_command(&scratch, &text, &target);
             assert_eq!(scratch.tool("as", &["a.s"]).expect(0, "").err, "");
             assert_eq!(
                 scratch.tool("llvm-mc-22", &["-triple=x86_64", "-filetype=obj", "a.s", "-o", "a.o"]).expect(0, "").err,
@@ -208,11 +220,7 @@ fn every_class_of_register_is_spilled() {
             let assembly = compiler.compile_function(function).unwrap();
             assert!(assembly.contains(".cfi_adjust_cfa_offset"), "{assembly}");
             assert_ne!(emulation_agrees(&compiler, function, &assembly, 5, 6).unwrap(), 0);
-            assert!(
-                !host_runs(compiler.target())
-                    || !has_tools(&["llc-22", "cc"])
-                    || run_natively(&compiler, &[function], 20) > 0
-            );
+            assert!(!host_runs(compiler.target()) || !HAS_TOOLS || run_natively(&compiler, &[function], 20) > 0);
         }
     }
 }

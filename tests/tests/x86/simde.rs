@@ -1,6 +1,6 @@
 //! XOP and AVX-512 against SIMDe's portable C, which needs no such processor. `x86/simde.tsv` pairs them.
 
-use crate::common::{Scratch, assert_golden, fixture, has_tools};
+use crate::common::{Scratch, assert_golden, fixture};
 use crate::inputs::{Drawer, immediates, lane_types, wanted};
 use crate::native::Code;
 use rayon::prelude::*;
@@ -119,6 +119,7 @@ fn compare(name: &str, run: impl Fn(&mut [u8], usize)) -> Result<usize, String> 
 }
 
 #[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs SIMDe")]
 fn xop_and_avx512_agree_with_simde() {
     let (scratch, rows, mut text) = (Scratch::new(), rows(), HEADER.to_string());
     let is_paired = |name: &String| rows.iter().any(|(paired, _)| paired == name);
@@ -130,9 +131,6 @@ fn xop_and_avx512_agree_with_simde() {
         claiming.map(|it| it.instruction().unwrap().name.clone()).filter(|name| !is_paired(name)).collect::<Vec<_>>(),
         [""; 0]
     );
-    if !std::path::Path::new("/usr/include/simde").exists() && !has_tools(&["simde"]) {
-        return;
-    }
     for (name, statement) in &rows {
         let body = format!("V v[4]; memcpy(v, bytes, sizeof v); {statement}; memcpy(bytes, v, sizeof r);");
         writeln!(text, "void {name}(char *bytes, size_t imm) {{ {body} }}").unwrap();
@@ -142,7 +140,9 @@ fn xop_and_avx512_agree_with_simde() {
     let outcomes: Vec<_> = rows.par_iter().map(|(name, _)| compare(name, code.function(name))).collect();
     let faults: Vec<&str> = outcomes.iter().filter_map(|outcome| Some(&outcome.as_ref().err()?[..])).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    let names: std::collections::BTreeSet<String> = rows.iter().map(|(name, _)| format!("{name}\n")).collect();
+    let line =
+        |name: &str| truelow_semantics::evidence::line(&truelow_semantics::definitions().instruction(name).unwrap());
+    let names: std::collections::BTreeSet<String> = rows.iter().map(|(name, _)| line(name) + "\n").collect();
     assert_golden("../semantics/evidence/simde.txt", &names.into_iter().collect::<String>());
     println!("{} instructions agree on {} inputs", rows.len(), outcomes.iter().flatten().sum::<usize>());
 }

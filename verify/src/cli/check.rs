@@ -9,7 +9,7 @@ use clap::Args;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
-use truelow_core::ir::{Entry, read_module};
+use truelow_core::ir::{Entry, read_pairs};
 use truelow_semantics::target::Target;
 
 const ALIVE2_OPTIONS: [&str; 7] =
@@ -88,7 +88,7 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
     for path in std::iter::once(&options.file).chain(&options.second_file) {
         let source = files::read(path)?;
         let triple = options.target.as_ref().map_or("", Target::triple);
-        modules.push((read_module(&source, truelow_semantics::definitions(), triple)?.functions, source));
+        modules.push((read_pairs(&source, truelow_semantics::definitions(), triple)?.functions, source));
     }
     let ((sources, source_text), (targets, target_text)) = (&modules[0], &modules[modules.len() - 1]);
     let by_name: std::collections::HashMap<&str, &Entry> =
@@ -140,7 +140,8 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
             (format!("{} (reversed)", source.entry.name), [&target, &source]),
         ];
         let wanted = directions.iter().take(1 + usize::from(options.bidirectional));
-        wanted.map(|(name, sides)| pairs::check(&prover, name, *sides, !options.disable_poison_input)).collect()
+        let check = |name: &str, sides| pairs::check(&prover, name, sides, !options.disable_poison_input);
+        wanted.map(|(name, sides)| prover.job(name, None, || check(name, *sides))).collect()
     })?;
     Ok(status(&reports))
 }

@@ -1,11 +1,12 @@
 //! `truelow compile`.
 
-use super::{Failure, Features, Status, files, tell};
+use super::passes::{self, Watch};
+use super::{Failure, Features, Status, files, locks, tell};
 use crate::dot::Drawing;
 use clap::Args;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
-use truelow_lowerings::internal::{Lock, RuleBook};
+use truelow_lowerings::internal::{Pass, RuleBook};
 use truelow_lowerings::{CompileError, Compiled, Compiler};
 use truelow_semantics::target::Target;
 
@@ -32,6 +33,12 @@ pub struct Options {
     /// Draw each function's graph before and after selection, for Graphviz; without a file, in place of the assembly
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     dot: Option<PathBuf>,
+    /// Show each function on standard error as this pass leaves it
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = passes::parser())]
+    print_after: Vec<Pass>,
+    /// Show on standard error how long each pass took
+    #[arg(long)]
+    time_passes: bool,
 }
 
 /// A user's rules, for the commands that compile.
@@ -46,22 +53,14 @@ pub struct ExtraRules {
 }
 
 impl ExtraRules {
-    /// The book, once each added rule that can fire on `target` is known to be proven.
+    /// The book, in which an added rule fires on `target` only as far as its lock vouches for it.
     pub fn book(&self, target: Option<&Target>) -> Result<RuleBook, Failure> {
         if let Some(target) = target.filter(|_| self.paths.is_empty()) {
             return Ok(RuleBook::built_in_for(target).clone());
         }
-        let (book, sources) = files::rule_book(&self.paths)?;
-        let Some(target) = target.filter(|_| !self.allow_unproven) else { return Ok(book) };
-        for (path, source) in self.paths.iter().zip(&sources) {
-            let lock_path = files::lock_path(path);
-            let lock = if lock_path.exists() { Lock::parse(&files::read(&lock_path)?)? } else { Lock::default() };
-            for rule in book.rules.iter().filter(|rule| Arc::ptr_eq(&rule.source, source)) {
-                if let Some(objection) = lock.objection(rule, &book.definitions, target) {
-                    let advice = format!("run `truelow verify --write-lock {}`, or pass --allow-unproven", source.name);
-                    return Err(source.error(rule.span, format!("{objection}: {advice}")).into());
-                }
-            }
+        let (mut book, sources) = files::rule_book(&self.paths)?;
+        if let Some(target) = target.filter(|_| !self.allow_unproven) {
+            book.unproven = locks::gaps(&book, &self.paths, &sources, target)?;
         }
         Ok(book)
     }
@@ -84,12 +83,22 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
     let mut compiler =
         Compiler::with_book(target.clone(), &options.rules.book(Some(&target))?).explain(options.explain);
     let drawing = Arc::new(Mutex::new(Drawing::default()));
-    if options.dot.is_some() {
-        let drawing = drawing.clone();
-        compiler =
-            compiler.observed(move |event| drawing.lock().unwrap_or_else(PoisonError::into_inner).observe(event));
+    let watch = Arc::new(Mutex::new(Watch::new(options.print_after.clone())));
+    if options.dot.is_some() || options.time_passes || !options.print_after.is_empty() {
+        let (drawing, watch) = (options.dot.is_some().then(|| drawing.clone()), watch.clone());
+        compiler = compiler.observed(move |event| {
+            if let Some(drawing) = &drawing {
+                drawing.lock().unwrap_or_else(PoisonError::into_inner).observe(event);
+            }
+            if let Some(text) = watch.lock().unwrap_or_else(PoisonError::into_inner).observe(event) {
+                tell(text);
+            }
+        });
     }
     let parts = compiler.compile_source(&source)?;
+    if options.time_passes {
+        tell(watch.lock().unwrap_or_else(PoisonError::into_inner).table().trim_end());
+    }
     let functions = &parts.functions;
     if functions.is_empty() {
         return Err(Failure::Other(format!("{} defines no function", source.name)));

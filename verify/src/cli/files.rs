@@ -67,8 +67,3 @@ pub fn rule_book(paths: &[PathBuf]) -> Result<(RuleBook, Vec<Arc<Source>>), Fail
     let book = if paths.is_empty() { RuleBook::built_in().clone() } else { RuleBook::built_in().extended(&sources)? };
     Ok((book, sources))
 }
-
-/// Where the lock of a rule file is kept.
-pub fn lock_path(rules: &Path) -> PathBuf {
-    rules.with_added_extension("lock")
-}

@@ -2,6 +2,7 @@
 
 use super::Failure;
 use super::output::Output;
+use crate::job::Limits;
 use crate::prove::{Cache, NoSolver, Prover, STACK_BYTES};
 use crate::report::Report;
 use crate::solver::{Selection, Solvers};
@@ -14,6 +15,8 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+
 #[derive(Args)]
 pub struct ProofOptions {
     #[command(flatten)]
@@ -21,9 +24,12 @@ pub struct ProofOptions {
     /// Proofs to run at once [default: the number of cores]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Time allowed for each obligation
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
-    timeout: Duration,
+    /// Time allowed for each verdict [default: 60; for a rule 600, with 60 for each of its claims]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Memory allowed for each verdict, beside that of its solvers
+    #[arg(long, value_name = "MIB", default_value_t = 1536, value_parser = clap::value_parser!(u32).range(16..))]
+    max_memory: u32,
     /// Neither use nor keep earlier proofs
     #[arg(long)]
     no_cache: bool,
@@ -57,11 +63,25 @@ struct Printer {
 
 impl ProofOptions {
     /// `dump` is a folder for the solver's scripts. A cached proof has none, so it switches the cache off.
-    pub fn prover(&self, timeout: Option<Duration>, dump: Option<PathBuf>) -> Prover {
+    pub fn prover(&self, for_each_claim: Option<Duration>, dump: Option<PathBuf>) -> Prover {
         let (mut solvers, cache) =
             (Solvers::locate(self.solver), Cache::locate().filter(|_| !self.no_cache && dump.is_none()));
         solvers.dump = dump;
-        Prover::new(solvers, cache, timeout.unwrap_or(self.timeout))
+        let for_each_claim = for_each_claim.or(self.timeout).unwrap_or(DEFAULT_TIMEOUT);
+        let mut prover = Prover::new(solvers, cache, for_each_claim);
+        prover.limits = Some(self.limits(for_each_claim.max(DEFAULT_TIMEOUT)));
+        prover
+    }
+
+    /// The same for rules, each of which has many claims.
+    pub fn prover_of_rules(&self) -> Prover {
+        let mut prover = self.prover(None, None);
+        prover.limits = Some(self.limits(10 * DEFAULT_TIMEOUT));
+        prover
+    }
+
+    fn limits(&self, default_time: Duration) -> Limits {
+        Limits::new(self.timeout.unwrap_or(default_time), self.max_memory as usize)
     }
 
     /// Runs this shard's jobs, prints their reports in the jobs' order, and gives them.

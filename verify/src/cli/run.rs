@@ -5,28 +5,23 @@ use super::{Failure, Features, Status, files, tell};
 use crate::report::Shown;
 use clap::Args;
 use num_bigint::BigInt;
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use truelow_core::bits::Bits;
 use truelow_core::float;
 use truelow_core::function::Function;
-use truelow_core::ir::{Entry, Shape, read_module, read_program};
-use truelow_core::memory::Memory;
+use truelow_core::ir::{Entry, Shape, read_program};
 use truelow_core::operation::Scalar;
 use truelow_core::term::Concrete;
 use truelow_core::types::{Space, Type};
 use truelow_lowerings::Compiler;
 use truelow_lowerings::internal::identifier;
-use truelow_semantics::emulator::Run;
-use truelow_semantics::frame::frame;
-use truelow_semantics::grid::machine::defined;
+use truelow_semantics::exec::concrete::Emulator;
 use truelow_semantics::grid::{Ending, Halt, Launch, stepper};
-use truelow_semantics::ptx::emulator::Emulation;
-use truelow_semantics::ptx::module::{Module, without_comments};
-use truelow_semantics::ptx::statement::Instructions;
+use truelow_semantics::launch;
 use truelow_semantics::target::Target;
-use truelow_semantics::{launch, x86};
 
 #[derive(Args)]
 pub struct Options {
@@ -112,6 +107,11 @@ fn arguments(function: &Function, given: &[String]) -> Result<Vec<Scalar<Bits>>,
     texts.into_iter().zip(types).map(read).collect()
 }
 
+/// The name under which the compiler defines `function`.
+fn symbol_of<'a>(function: &'a Function, target: &Target) -> Cow<'a, str> {
+    if target.has("nvptx") { identifier(&function.name) } else { function.name.trim_start_matches('\u{1}').into() }
+}
+
 /// One run of a function.
 struct Start<'a> {
     function: &'a Function,
@@ -121,49 +121,14 @@ struct Start<'a> {
 }
 
 impl Start<'_> {
-    fn bits(&self) -> Vec<Bits> {
-        self.arguments.iter().map(|argument| argument.bits.clone()).collect()
-    }
-
-    fn ending(self, results: Vec<Scalar<Bits>>, memories: Vec<Memory<Bits>>) -> Ending {
-        let mut ending =
-            Ending { results: results.into_iter().map(|result| (result, true)).collect(), ..Ending::default() };
-        for memory in memories {
-            for (_, address) in memory.written().filter(|(happens, _)| happens.is_true()) {
-                ending
-                    .written
-                    .insert((memory.space as usize, address.low() as u64), memory.read_byte(self.world, address));
-            }
+    fn emulate(self, emulator: &Emulator, assembly: &str) -> Result<Ending, Halt> {
+        let symbol = symbol_of(self.function, emulator.target());
+        let program = emulator.load(assembly, &symbol, self.function).map_err(Halt::Stopped)?;
+        if let Some(layout) = program.call_layout() {
+            launch::prepare(self.world, self.function, Some(layout), self.launch.threads[0]);
         }
-        ending
-    }
-
-    fn emulate_amdgpu(self, compiler: &Compiler, assembly: &str) -> Result<Ending, String> {
-        let (frame, work_items) = (frame(self.function, compiler.target())?, self.launch.threads[0]);
-        launch::prepare(self.world, self.function, Some(&frame), work_items);
-        let (program, mode) = (&compiler.read(assembly)?, compiler.target().mode_for(self.function.mode));
-        let run = Run { program, frame: &frame, mode, arguments: &self.bits(), work_items };
-        let ending = run.emulate(self.world, &mut || 0xdead_beef)?;
-        Ok(self.ending(ending.results.into_iter().map(|(bits, _)| defined(bits)).collect(), ending.memories))
-    }
-
-    fn emulate_x86(
-        self,
-        instructions: &x86::assembly::Instructions,
-        target: &Target,
-        assembly: &str,
-    ) -> Result<Ending, String> {
-        let program = x86::emulator::Program::read(instructions, assembly)?;
-        let (frame, mut garbage) = (x86::convention::frame(self.function, target)?, Bits::ones);
-        let ending = program.emulate(self.function, &frame, &self.bits(), self.world, &mut garbage)?;
-        Ok(self.ending(ending.results.into_iter().map(|(bits, _)| defined(bits)).collect(), ending.memories))
-    }
-
-    fn emulate_ptx(self, instructions: &Instructions, assembly: &str) -> Result<Ending, Halt> {
-        let (text, function) = (without_comments(assembly), self.function);
-        let (module, name) = (&Module::read(&text).map_err(Halt::Stopped)?, &identifier(&function.name));
-        let emulation = Emulation { module, instructions, name, function, launch: self.launch };
-        emulation.run(&self.bits(), self.world, &mut || 0xdead_beef)
+        let arguments: Vec<Bits> = self.arguments.iter().map(|argument| argument.bits.clone()).collect();
+        program.run(&arguments, self.launch, self.world, &mut || 0xdead_beef)
     }
 
     fn interpret(self, entries: &[Entry]) -> Result<Ending, Halt> {
@@ -203,12 +168,11 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
     let (source, book) = (files::read(&options.file)?, options.rules.book(target.as_ref())?);
     let compiler = target.map(|target| Compiler::with_book(target, &book));
     let module = match &compiler {
-        Some(compiler) if compiler.ptx_instructions().is_some() => compiler.read_ir(&source)?,
-        Some(compiler) => read_module(&source, &book.definitions, compiler.target().triple())?,
+        Some(compiler) => compiler.read_ir(&source)?,
         None => read_program(&source, &book.definitions, "amdgcn")?,
     };
     let is_nvptx = match &compiler {
-        Some(compiler) => compiler.ptx_instructions().is_some(),
+        Some(compiler) => compiler.target().has("nvptx"),
         None => module.triple.as_ref().is_some_and(|triple| triple.starts_with("nvptx64")),
     };
     let launch = Launch { blocks: options.groups, threads: options.work_items };
@@ -243,15 +207,11 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
             tell(complaint(&source.name, name, entry.origin.line, &error));
             return Ok(Status::Incomplete);
         }
-        Some((compiler, Ok(assembly))) => match compiler.ptx_instructions() {
-            Some(instructions) => {
-                start.emulate_ptx(instructions, &compiler.compile_module(&source.name, &source.text)?.assembly)
-            }
-            None if let Some(instructions) = compiler.x86_instructions() => {
-                start.emulate_x86(instructions, compiler.target(), &assembly).map_err(Halt::Undefined)
-            }
-            None => start.emulate_amdgpu(compiler, &assembly).map_err(Halt::Undefined),
-        },
+        Some((compiler, Ok(own))) => {
+            // On NVPTX a function may call the module's others.
+            let assembly = if is_nvptx { compiler.compile_module(&source.name, &source.text)?.assembly } else { own };
+            start.emulate(&Emulator::new(&book.definitions, compiler.target()), &assembly)
+        }
     };
     match ending {
         Ok(ending) => print(function, is_nvptx, ending, &mut world)?,

@@ -13,7 +13,6 @@ use std::path::PathBuf;
 use truelow_core::function::Binding;
 use truelow_core::ir::{Entry, read_module};
 use truelow_lowerings::internal::check_triple;
-use truelow_semantics::foreign::Assembly;
 use truelow_semantics::target::Target;
 
 #[derive(Args)]
@@ -46,6 +45,15 @@ fn print_causes(reports: &[Report]) -> io::Result<()> {
     counts.into_iter().try_for_each(|(cause, count)| writeln!(io::stdout(), "  {count} unsupported: {cause}"))
 }
 
+/// What the proofs rest on, and how many do. The JSON has it for each function.
+fn print_assumptions(reports: &[Report]) -> io::Result<()> {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for assumption in reports.iter().filter(|it| it.verdict == Verdict::Proven).flat_map(|it| &it.assumptions) {
+        *counts.entry(assumption).or_default() += 1;
+    }
+    counts.into_iter().try_for_each(|(assumption, count)| writeln!(io::stdout(), "  assumed for {count}: {assumption}"))
+}
+
 pub fn main(options: &Options) -> Result<Status, Failure> {
     if files::is_standard(&options.file) && files::is_standard(&options.assembly) {
         return Err(Failure::Other("only one of the two files can be standard input".to_string()));
@@ -54,10 +62,11 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
         (&options.features.apply(&options.target)?, files::read(&options.file)?, files::read(&options.assembly)?);
     let module = read_module(&source, truelow_semantics::definitions(), target.triple())?;
     check_triple(&module, &source, target)?;
-    let text = Assembly::uncommented(&written.text, target);
-    let listing = Listing::read(&written.name, &text, target).map_err(Failure::Other)?;
+    let listing = Listing::read(&written.name, &written.text, target).map_err(Failure::Other)?;
 
-    let is_named = |entry: &Entry, name: &String| name.trim_start_matches('@') == entry.name;
+    let is_named = |entry: &Entry, name: &String| {
+        [&entry.name, entry.name.trim_start_matches('\u{1}')].contains(&name.trim_start_matches('@'))
+    };
     if let Some(name) =
         options.functions.iter().find(|name| !module.functions.iter().any(|entry| is_named(entry, name)))
     {
@@ -68,14 +77,17 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
             && (options.functions.is_empty() || options.functions.iter().any(|name| is_named(entry, name)))
     };
     let entries: Vec<&Entry> = module.functions.iter().filter(is_wanted).collect();
-    if entries.iter().all(|entry| listing.symbol(&entry.name).is_none()) {
+    if entries.iter().all(|entry| listing.symbols(entry).is_empty()) {
         return Err(Failure::Other(format!("nothing to check: {} has no function of {}", written.name, source.name)));
     }
     let prover = options.proof.prover(None, None);
-    let reports =
-        options.proof.run(&entries, |entry| Ok(vec![validate(&prover, &Side { entry, text: &source }, &listing)?]))?;
+    let reports = options.proof.run(&entries, |entry| {
+        let side = Side { entry, text: &source };
+        Ok(vec![prover.job(&entry.name, Some(target), || validate(&prover, &side, &listing))?])
+    })?;
     if !options.proof.output.json {
         print_causes(&reports)?;
+        print_assumptions(&reports)?;
     }
     Ok(status(&reports))
 }

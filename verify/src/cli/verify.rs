@@ -2,15 +2,14 @@
 
 use super::output::status;
 use super::proving::ProofOptions;
-use super::{Failure, Features, Status, files, tell};
-use crate::report::{Report, Verdict};
+use super::{Failure, Features, Status, files, locks, tell};
 use crate::rules::{Chip, Earlier, Verifier};
 use clap::Args;
 use globset::Glob;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use truelow_core::rule::Rule;
-use truelow_lowerings::internal::{Lock, RuleBook};
+use truelow_lowerings::internal::RuleBook;
 use truelow_semantics::target::Target;
 
 #[derive(Args)]
@@ -64,7 +63,7 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
         tell(format_args!("note: `{}` was not verified, because it cannot fire on these targets", rule.name));
     }
 
-    let prover = options.proof.prover(None, None);
+    let prover = options.proof.prover_of_rules();
     let verifier = Verifier::new(&prover);
     let earlier = prover.cache.as_ref().and_then(|cache| Earlier::new(cache, &sources, &chips));
     let reports = options.proof.run(&rules, |rule| {
@@ -72,37 +71,11 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
         earlier.as_ref().map_or_else(verify, |earlier| earlier.reports(rule, verify))
     })?;
     if options.write_lock && options.rules.is_empty() {
-        write_lock(Path::new("proofs.lock"), &book, given.iter(), &reports)?;
+        locks::write(Path::new("proofs.lock"), given.iter(), &sources, &reports)?;
     }
     for (path, source) in options.rules.iter().zip(&sources).filter(|_| options.write_lock) {
-        write_lock(
-            &files::lock_path(path),
-            &book,
-            given.iter().filter(|rule| Arc::ptr_eq(&rule.source, source)),
-            &reports,
-        )?;
+        let own = given.iter().filter(|rule| Arc::ptr_eq(&rule.source, source));
+        locks::write(&locks::path(path), own, &sources, &reports)?;
     }
     Ok(status(&reports))
-}
-
-fn write_lock<'a>(
-    path: &Path,
-    book: &RuleBook,
-    rules: impl Iterator<Item = &'a Arc<Rule>>,
-    reports: &[Report],
-) -> Result<(), Failure> {
-    let mut lock = Lock::default();
-    for rule in rules {
-        for target in Target::all() {
-            let vouches = |report: &Report| {
-                report.name == rule.name
-                    && report.target.as_deref() == Some(target.name())
-                    && report.verdict == Verdict::Proven
-            };
-            if reports.iter().any(vouches) {
-                lock.record(rule, &book.definitions, &target);
-            }
-        }
-    }
-    files::write(path, &lock.to_string())
 }

@@ -1,6 +1,6 @@
 //! What a target must do to refine a source, as a list of demands on one run of each.
 
-use crate::refinement::{refines, stays_within};
+use crate::refinement::{refines, shares_page, stays_within};
 use rustc_hash::FxHashMap;
 use truelow_core::dag::NodeId;
 use truelow_core::function::Function;
@@ -42,8 +42,12 @@ pub fn demands<D: Domain>(
                 demands.push((Subject::Byte(space, address.clone()), refines(domain, &allowed, &found)));
             }
             if is_target {
-                let is_permitted =
+                let mut is_permitted =
                     stays_within(domain, space, &address, &source.accesses, std::slice::from_ref(access));
+                if target.page_bits > 0 && !access.writes {
+                    let is_mapped = shares_page(domain, space, &address, &source.accesses, target.page_bits);
+                    is_permitted = domain.or(&is_permitted, &is_mapped);
+                }
                 demands.push((Subject::Footprint(space, address), is_permitted));
             }
         }

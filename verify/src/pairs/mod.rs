@@ -7,6 +7,7 @@
 pub(crate) mod claim;
 pub(crate) mod counterexample;
 mod guesses;
+mod objects;
 pub(crate) mod search;
 mod undef;
 
@@ -17,8 +18,8 @@ use claim::Pair;
 use search::Replay;
 use std::collections::BTreeSet;
 use std::time::Instant;
-use truelow_core::dag::NodeKind;
-use truelow_core::function::{Function, Slot};
+use truelow_core::dag::{Node, NodeKind};
+use truelow_core::function::{Function, Parameter};
 use truelow_core::ir::Entry;
 use truelow_core::source::Source;
 use truelow_core::types::{Space, Type};
@@ -53,11 +54,14 @@ impl Side<'_> {
 fn comparable<'a>([source, target]: [&'a Side<'a>; 2]) -> Result<[&'a Function; 2], String> {
     let [from, to] = [source.function()?, target.function()?];
     let slots = |function: &'a Function| function.parameters.iter().chain([&function.result]);
-    let interface = |slot: &'a Slot| (&slot.shape, slot.extension, &slot.passing);
+    let interface = |slot: &'a Parameter| (&slot.shape, slot.extension, &slot.passing);
     if from.convention != to.convention || !slots(from).map(interface).eq(slots(to).map(interface)) {
         return Err(
             target.complaint(target.entry.origin.line, &format!("a signature other than that of @{}", from.name))
         );
+    }
+    if to.launch_bound.is_some() && to.launch_bound != from.launch_bound {
+        return Err(target.complaint(target.entry.origin.line, "a bound on the launch other than the source's"));
     }
     let is_flat = |function: &'a Function| {
         function.blocks.iter().flat_map(|block| &block.memories).map(|(space, _)| *space == Space::Flat)
@@ -103,7 +107,12 @@ pub fn check(prover: &Prover, name: &str, sides: [&Side<'_>; 2], takes_poison: b
         counterexample::replay(pair, goal, model, sides.map(|side| side.text), functions[1], &choices)
     };
     let report = judge(prover, name, sides[0], pair, &replay, start)?;
-    Ok(Report { assumptions: assumptions(&functions, takes_poison), ..report })
+    let mut assumptions = assumptions(&functions, takes_poison);
+    let is_load = |node: &Node| node.operation().is_some_and(|op| op.name == "load");
+    if functions[1].dag.nodes().iter().any(is_load) {
+        assumptions.insert("no byte of memory starts as undef".to_string());
+    }
+    Ok(Report { assumptions, ..report })
 }
 
 /// The verdict on a pair whose source is `side`, without its assumptions.
@@ -115,9 +124,12 @@ pub(crate) fn judge(
     replay: Replay<'_>,
     start: Instant,
 ) -> Result<Report, NoSolver> {
-    let finding = match (search::decide(prover, &mut pair, name, replay)?, undef::escape(pair.function)) {
+    let finding = match (objects::decide(prover, &mut pair, name, replay)?, undef::escape(pair.function)) {
         (Finding::Refuted(..), Some(line)) => {
             Finding::Unsupported(side.complaint(line, "an `undef` that is used twice or must be defined"))
+        }
+        (Finding::Refuted(..), None) if pair.function.launch_bound.is_some() => {
+            Finding::Unsupported(side.complaint(side.entry.origin.line, "a bound on the launch values that are read"))
         }
         (finding, _) => finding,
     };

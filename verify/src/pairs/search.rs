@@ -116,7 +116,7 @@ impl Search<'_, '_> {
     }
 
     fn decide(&mut self, part: &Part) -> Result<Finding, NoSolver> {
-        let deadline = Instant::now() + self.prover.timeout();
+        let deadline = self.prover.deadline();
         let mut strategies = vec![part.choices.iter().map(|index| self.pair.open[*index].first_guess).collect()];
         let mut options = None;
         let earlier_parts = self.claims.len();

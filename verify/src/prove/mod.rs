@@ -5,7 +5,6 @@
 
 mod blast;
 mod cache;
-pub mod cut;
 pub mod enumerate;
 pub mod limbs;
 pub mod linear;
@@ -13,11 +12,14 @@ mod polynomial;
 mod query;
 pub mod relax;
 pub mod sample;
+pub mod sweep;
 
 pub use blast::blast;
 pub use cache::Cache;
 pub use query::{Model, Query};
 
+use crate::job::{self, Limits};
+use crate::report::Report;
 use crate::solver::{SolverError, Solvers};
 use rustc_hash::FxHashMap;
 use sample::Sampler;
@@ -27,6 +29,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use truelow_core::float::FloatOp;
 use truelow_core::term::{Node, Prim, Terms};
+use truelow_semantics::target::Target;
 
 /// What a thread that proves needs, since real relaxation recurses over a claim's terms.
 pub const STACK_BYTES: usize = 32 << 20;
@@ -65,6 +68,8 @@ pub struct Prover {
     pub cache: Option<Cache>,
     /// For one claim.
     timeout: Duration,
+    /// For one verdict.
+    pub limits: Option<Limits>,
     /// Whether a claim is tested before any proof is tried. Without that, false claims reach the methods.
     pub tests_first: bool,
     /// What this run has proven, or failed to.
@@ -108,16 +113,30 @@ impl Outcome {
 
 impl Prover {
     pub fn new(solvers: Solvers, cache: Option<Cache>, timeout: Duration) -> Self {
-        Self { solvers, cache, timeout, tests_first: true, settled: Mutex::default() }
+        Self { solvers, cache, timeout, limits: None, tests_first: true, settled: Mutex::default() }
     }
 
-    pub fn timeout(&self) -> Duration {
-        self.timeout
+    /// For a claim that is begun now.
+    pub fn deadline(&self) -> Instant {
+        job::deadline(self.timeout)
+    }
+
+    /// Runs the work for one verdict, within the limits if there are any.
+    pub fn job(
+        &self,
+        name: &str,
+        target: Option<&Target>,
+        work: impl FnOnce() -> Result<Report, NoSolver>,
+    ) -> Result<Report, NoSolver> {
+        match self.limits {
+            Some(limits) => limits.run(name, target.map(Target::to_string), work),
+            None => work(),
+        }
     }
 
     /// `seeds` are values to test first.
     pub fn prove(&self, terms: &mut Terms, query: &Query, seeds: &[Model]) -> Result<Outcome, NoSolver> {
-        let deadline = Instant::now() + self.timeout;
+        let deadline = self.deadline();
         let (mut methods, mut digests, mut open) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
         for slice in query.simplified(terms).slices(terms) {
             if slice.is_trivial(terms) {
@@ -184,7 +203,7 @@ impl Prover {
         digest: &blake3::Hash,
         deadline: Instant,
     ) -> Result<Outcome, NoSolver> {
-        let had_full_time = deadline.saturating_duration_since(Instant::now()) > self.timeout / 2;
+        let had_full_time = deadline.saturating_duration_since(Instant::now()) > self.timeout / 3;
         let outcome = self.decide(terms, query, deadline)?;
         let settled = match &outcome {
             Outcome::Proven(methods) => methods.last().copied().map(Ok),
@@ -218,7 +237,7 @@ impl Prover {
 
         let in_goal = terms.reachable(&[query.goal]);
         let has = |test: fn(&Node) -> bool| in_goal.iter().any(|term| test(terms.node(*term)));
-        let is_hard = in_goal.iter().any(|term| cut::is_hard(terms, *term));
+        let is_hard = in_goal.iter().any(|term| sweep::is_hard(terms, *term));
         let approximates = has(|node| matches!(node, Node::Call(function, _) if function.approximates()));
         let multiplies = has(|node| matches!(node, Node::Prim(Prim::Mul, _)));
         let divides = has(|node| matches!(node, Node::Prim(Prim::UDiv | Prim::URem, _)));
@@ -244,7 +263,7 @@ impl Prover {
         if (divides || converts || is_quotient) && relax::prove(terms, query, &self.solvers, share(2))? {
             return Ok(Outcome::proven(Method::Relaxation));
         }
-        if (is_hard || approximates) && cut::prove(terms, query, &self.solvers, share(4))? {
+        if (is_hard || approximates) && sweep::prove(terms, query, &self.solvers, share(4))? {
             return Ok(Outcome::proven(Method::CutPoints));
         }
         if is_hard

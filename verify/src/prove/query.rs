@@ -55,6 +55,23 @@ pub fn conjuncts(terms: &mut Terms, term: Term) -> Vec<Term> {
     found
 }
 
+/// `term`, in which no alternative of an `or` stands twice. A choice that makes no difference repeats them, and slicing
+/// would then assume the opposite of its own goal.
+fn without_repeats(terms: &mut Terms, term: Term) -> Term {
+    let (mut found, mut pending, mut seen) = (Vec::new(), vec![term], FxHashSet::default());
+    let mut repeats = false;
+    while let Some(next) = pending.pop() {
+        if !seen.insert(next) {
+            repeats = true;
+        } else if let Some((Prim::Or, &[a, b])) = terms.as_prim(next) {
+            pending.extend([b, a]);
+        } else {
+            found.push(next);
+        }
+    }
+    if repeats { terms.any(&found) } else { term }
+}
+
 /// The term whose value a hypothesis fixes, and that value.
 fn fixed(terms: &mut Terms, hypothesis: Term) -> (Term, Term) {
     match terms.as_prim(hypothesis) {
@@ -130,6 +147,7 @@ impl Query {
         let is_divisible = |terms: &Terms, term| matches!(terms.as_prim(term), Some((Prim::And | Prim::Eq, _)));
         let (mut slices, mut pending) = (Vec::new(), vec![(self.clone(), 0)]);
         while let Some((Self { hypotheses, goal }, depth)) = pending.pop() {
+            let goal = without_repeats(terms, goal);
             let parts = conjuncts(terms, goal);
             let slice = |goal| Self { hypotheses: hypotheses.clone(), goal };
             match parts[..] {

@@ -8,8 +8,8 @@ use crate::refinement::{replayed, unconfirmed};
 use crate::report::Finding;
 use std::collections::BTreeSet;
 use truelow_core::mode::FloatMode;
-use truelow_core::operation::{Formula, Input};
-use truelow_core::rule::{Condition, Hint, Instance, Rule, RuleNodeKind};
+use truelow_core::operation::Input;
+use truelow_core::rule::{Hint, Instance, Rule};
 use truelow_core::term::{Domain, Term, Terms};
 
 /// An instance run on terms.
@@ -53,18 +53,7 @@ impl Symbolic {
 
 /// One mode for each way in which `modes` can answer what the instance asks of the mode.
 pub fn distinct_modes(instance: &Instance, modes: &[FloatMode]) -> Vec<FloatMode> {
-    let mut formulas: Vec<&Formula> = Vec::new();
-    for node in &instance.nodes {
-        match &node.kind {
-            RuleNodeKind::Op { op, .. } => formulas.push(&op.formula),
-            RuleNodeKind::Computed(formula) => formulas.push(formula),
-            _ => {}
-        }
-    }
-    let conditions = instance.guard.iter().chain(&instance.preferences);
-    formulas.extend(
-        conditions.filter_map(|condition| if let Condition::Holds(formula) = condition { Some(formula) } else { None }),
-    );
+    let formulas = instance.formulas();
     let asked = || {
         formulas
             .iter()
@@ -92,6 +81,17 @@ fn goal(terms: &mut Terms, comparison: &Comparison<Term>, instance: &Instance) -
     let mut goals = vec![comparison.target_is_defined(terms, instance), comparison.result_is_allowed(terms)];
     goals.extend(comparison.probes.iter().map(|probe| comparison.footprint_is_kept(terms, probe)));
     terms.all(&goals)
+}
+
+pub(super) fn normalises(terms: &mut Terms, query: &Query) -> bool {
+    query.simplified(terms).slices(terms).iter().all(|slice| slice.is_trivial(terms))
+}
+
+pub(super) fn is_evident(instance: &Instance, mode: FloatMode) -> bool {
+    let Symbolic { terms, comparison, .. } = &mut Symbolic::new(instance, mode);
+    let goal = goal(terms, comparison, instance);
+    let query = Query { hypotheses: comparison.hypotheses(terms, instance, mode), goal };
+    normalises(terms, &query)
 }
 
 pub fn prove(prover: &Prover, rule: &Rule, instance: &Instance, mode: FloatMode) -> Result<Finding, NoSolver> {

@@ -11,6 +11,7 @@ use truelow_core::memory::{Access, Memory};
 use truelow_core::mode::FloatMode;
 use truelow_core::operation::{Flags, Formula, Input, Invocation, Operation, Outcome, Parameter, Scalar, Value};
 use truelow_core::rule::{self, Condition, Instance, RuleNodeKind};
+use truelow_core::spelling::Bank;
 use truelow_core::term::{Domain, Node, Prim};
 use truelow_core::types::{Space, Type};
 
@@ -25,6 +26,8 @@ pub enum Unknown {
     /// A flag that an inner node may have beyond those of the pattern.
     Flag(usize, Flags),
     Choice(usize, usize),
+    /// A choice of the second node, when that is run again for the first.
+    ChoiceAgain(usize, usize, usize),
     /// The bits above a narrow value in its register, or those that `widen` adds.
     Spare(usize),
     /// The same for one result of an instruction.
@@ -99,6 +102,23 @@ impl<D: Domain, U: FnMut(&mut D, Unknown, u32) -> D::Value> Run<'_, D, U> {
         self.values[node][0].scalar().bits.clone()
     }
 
+    /// Node `arg` as node `reader` gets it. For its flags, or under a modifier, an instruction may be run again.
+    fn read(&mut self, reader: usize, arg: usize, parameter: &Parameter) -> Value<D::Value> {
+        let instance = self.instance;
+        let (maker, result) = match instance.nodes[arg].kind {
+            RuleNodeKind::Output { instruction, index } => (instruction, index),
+            _ => (arg, 0),
+        };
+        let is_modifier = instance.nodes[reader].operation().is_some_and(|op| op.role().modifies_result());
+        let may_run_again = (is_modifier || parameter.bank == Bank::Flags) && instance.may_choose_twice(maker);
+        let Some(op) = instance.nodes[maker].operation().filter(|_| may_run_again) else {
+            return self.values[arg][0].clone();
+        };
+        let choice = |(at, width): (usize, &u32)| self.get(Unknown::ChoiceAgain(reader, maker, at), *width);
+        let choices: Vec<_> = op.choices.iter().enumerate().map(choice).collect();
+        self.apply(maker, &choices).values.swap_remove(result)
+    }
+
     fn apply(&mut self, index: usize, choices: &[D::Value]) -> Outcome<D::Value> {
         let RuleNodeKind::Op { op, flags, args } = &self.instance.nodes[index].kind else {
             unreachable!("only operations are applied")
@@ -111,21 +131,22 @@ impl<D: Domain, U: FnMut(&mut D, Unknown, u32) -> D::Value> Run<'_, D, U> {
                 op.flags.without(*flags).each().map(|(flag, _)| (flag, self.get(Unknown::Flag(index, flag), 1))),
             );
         }
+        let values: Vec<_> = args.iter().zip(&op.parameters).map(|(arg, it)| self.read(index, *arg, it)).collect();
         // An instruction with a 16-bit operand reads the low half of its register.
-        let operand = |(arg, parameter): (&usize, &Parameter)| match &self.values[*arg][0] {
+        let operand = |(value, parameter): (&Value<D::Value>, &Parameter)| match value {
             Value::Scalar(Scalar { bits, poison }) => Value::Scalar(Scalar {
                 bits: self.domain.extract(bits, 0, parameter.ty.width()),
                 poison: poison.clone(),
             }),
             memory => memory.clone(),
         };
-        let args: Vec<_> = args.iter().zip(&op.parameters).map(operand).collect();
+        let args: Vec<_> = values.iter().zip(&op.parameters).map(operand).collect();
         let call =
             Invocation { args: &args.iter().collect::<Vec<_>>(), flags: &set, choices, mode: self.mode, reached: &yes };
         let mut outcome = op.apply(self.domain, &call);
         for (position, (value, ty)) in outcome.values.iter_mut().zip(&op.results).enumerate() {
             if let (Value::Scalar(Scalar { bits, .. }), 16, true) =
-                (value, ty.width(), op.is_instruction() && !op.is_x86_instruction())
+                (value, ty.width(), op.is_instruction() && !op.is_lane_instruction())
             {
                 let spare = self.get(Unknown::SpareOfResult(index, position), 16);
                 *bits = self.domain.concat(&spare, bits);

@@ -1,7 +1,7 @@
 //! Verifies a rule on a target.
 //!
-//! A rule is proven when, for each instance and each float mode, its replacement refines its pattern; when every
-//! `commutes` and every bound that it relies on holds; and when the real selector fires each instance on some input
+//! A rule is proven when, for each instance and each float mode, its replacement refines its pattern; when each
+//! premise of that claim holds; and when the real selector fires each instance on some input
 //! that meets its guard.
 
 pub mod claims;
@@ -23,7 +23,7 @@ use std::time::Instant;
 use truelow_core::rule::{Instance, Rule};
 use truelow_core::types::{Space, Type};
 use truelow_lowerings::Compiler;
-use truelow_lowerings::internal::RuleBook;
+use truelow_lowerings::internal::{Claim, RuleBook, is_users};
 use truelow_semantics::target::Target;
 
 /// One chip, with a selector for each set of features under which its rules are verified.
@@ -38,6 +38,11 @@ pub struct Chip<'a> {
 pub struct Verifier<'a> {
     prover: &'a Prover,
     premises: Premises,
+}
+
+/// Whether normalisation alone proves the claim with its premises. This needs no solver, and no more time than reading.
+pub fn is_evident(claim: Claim<'_>) -> bool {
+    claims::is_evident(claim.instance, claim.mode) && premises::are_evident(claim)
 }
 
 impl<'a> Chip<'a> {
@@ -94,10 +99,17 @@ impl<'a> Verifier<'a> {
     pub fn verify_on_each(&self, rule: &Rule, chips: &[Chip<'_>]) -> Result<Vec<Report>, NoSolver> {
         let mut reports = Vec::new();
         for alike in chips.chunk_by(Chip::is_like).filter(|alike| !alike[0].instances(rule).is_empty()) {
-            let report = self.verify(rule, &alike[0])?;
+            let report = self.prover.job(&rule.name, None, || self.verify(rule, &alike[0]))?;
+            let report = Report { instances: Some(alike[0].instances(rule).len()), ..report };
             reports.extend(alike.iter().map(|chip| Report { target: Some(chip.target.to_string()), ..report.clone() }));
         }
         Ok(reports)
+    }
+
+    /// Proves one claim of `rule`, with its premises.
+    pub fn prove(&self, rule: &Rule, claim: Claim<'_>) -> Result<Finding, NoSolver> {
+        let refines = claims::prove(self.prover, rule, claim.instance, claim.mode)?;
+        Ok(refines.and(self.premises.check(self.prover, rule, claim)?))
     }
 
     pub fn verify(&self, rule: &Rule, chip: &Chip<'_>) -> Result<Report, NoSolver> {
@@ -107,6 +119,10 @@ impl<'a> Verifier<'a> {
         for position in instances.iter().copied() {
             let instance = &rule.instances()[position];
             assumptions.extend(instance.operations().flat_map(|op| op.assumptions.iter().cloned()));
+            for op in instance.operations().filter(|op| is_users(op)) {
+                assumptions
+                    .insert(format!("the instruction `{}` does what its definition in the rule file says", op.name));
+            }
             for (space, assumption) in [(Space::Private, PRIVATE_ASSUMPTION), (Space::Constant, CONSTANT_ASSUMPTION)] {
                 if instance.nodes.iter().any(|node| node.ty == Type::Memory(space)) {
                     assumptions.insert(assumption.to_string());
@@ -115,8 +131,7 @@ impl<'a> Verifier<'a> {
             let modes = claims::distinct_modes(instance, &modes);
             for mode in &modes {
                 if !finding.is_refuted() {
-                    finding = finding.and(claims::prove(self.prover, rule, instance, *mode)?);
-                    finding = finding.and(self.premises.check(self.prover, instance, *mode)?);
+                    finding = finding.and(self.prove(rule, Claim { instance, mode: *mode, chip: chip.target() })?);
                 }
             }
             if matches!(finding, Finding::Proven(_))

@@ -127,7 +127,7 @@ impl<'a> Witness<'a> {
                 Condition::Uniform(node) if self.instance.nodes[*node].operation().is_some() => {
                     graph.uniform_arguments.extend(0..self.instance.root);
                 }
-                Condition::Uniform(leaf) => graph.uniform_arguments.push(*leaf),
+                Condition::Uniform(leaf) => graph.uniform_arguments.extend([*leaf]),
                 _ => {}
             }
         }

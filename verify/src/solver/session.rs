@@ -16,8 +16,9 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
-/// The id is the name of an empty file, for which even a full disk has room.
-const WRAPPER: &str = r#": >"$0/$$" && exec "$@" 2>"$0/stderr""#;
+/// The id is the name of an empty file, for which even a full disk has room. The solver gets 4 GiB, or less if that is
+/// all that this process may have.
+const WRAPPER: &str = r#"ulimit -d 4194304 2>/dev/null; : >"$0/$$" && exec "$@" 2>"$0/stderr""#;
 
 /// Its input ends only when this process does.
 const WATCHDOG: &str =

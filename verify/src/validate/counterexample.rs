@@ -1,16 +1,18 @@
 //! Runs the IR in the interpreter on a model, beside the value that each instruction has there.
 
 use super::Listing;
-use crate::pairs::claim::Pair;
+use crate::pairs::claim::{Pair, demands};
 use crate::pairs::counterexample::{compared, evaluated, interpreted};
 use crate::prove::Model;
 use crate::report::{Counterexample, Difference, Shown};
+use rustc_hash::FxHashSet;
 use truelow_core::bits::Bits;
 use truelow_core::memory::Access;
 use truelow_core::operation::Scalar;
 use truelow_core::source::Source;
-use truelow_core::term::Term;
-use truelow_semantics::foreign::{Refusal, Run};
+use truelow_core::term::{Domain, Node, Term};
+use truelow_semantics::code::Unsupported;
+use truelow_semantics::exec::symbolic::{Guess, Run};
 use truelow_semantics::interpreter::{Execution, initial_memory};
 
 fn machine(pair: &Pair<'_>, model: &mut Model, fails: bool) -> Execution<Bits> {
@@ -43,10 +45,55 @@ fn machine(pair: &Pair<'_>, model: &mut Model, fails: bool) -> Execution<Bits> {
         }
         memories.push(known);
     }
-    Execution::of_machine(results, Bits::from_bool(fails), memories, accesses)
+    Execution::of_machine(results, Bits::from_bool(fails), memories, accesses).with_pages(target.page_bits)
 }
 
-/// Also gives an instruction that the run takes beyond its definition, if there is one. The run then shows nothing.
+/// The guesses of the run that anything demanded of it depends on.
+pub fn telling_guesses<'a>(pair: &mut Pair<'_>, run: &'a Run) -> Vec<&'a Guess> {
+    if run.guesses.is_empty() {
+        return Vec::new();
+    }
+    let demanded: Vec<Term> = demands(&mut pair.terms, &pair.source, &pair.target).into_iter().map(|it| it.1).collect();
+    let used: FxHashSet<Term> = pair.terms.reachable(&demanded).into_iter().collect();
+    run.guesses.iter().filter(|guess| used.contains(&guess.variable)).collect()
+}
+
+/// A guess that matters, and that has a value on this model which the chip may never give.
+fn doubtful_guess(pair: &mut Pair<'_>, model: &mut Model, run: &Run) -> Option<Unsupported> {
+    let guesses = telling_guesses(pair, run);
+    let are_possible = evaluated(pair, model, &guesses.iter().map(|guess| guess.is_possible).collect::<Vec<_>>());
+    let (guess, _) = guesses.into_iter().zip(are_possible).find(|(_, is_possible)| is_possible.is_zero())?;
+    Some(Unsupported { line: Some(guess.line), construct: guess.what.to_string() })
+}
+
+/// A line whose definition leaves something open that changes the results or stores on this model.
+fn open_line(pair: &Pair<'_>, model: &Model, run: &Run) -> Option<u32> {
+    let results = pair.target.results.iter().map(|result| result.bits);
+    let stored = pair.target.memories.iter().flat_map(|memory| memory.writes()).map(|(_, byte)| byte.bits);
+    let program = pair.terms.program(&results.chain(stored).collect::<Vec<_>>());
+    let with_inverted = |choices: &[(u32, Term)]| {
+        let id = |(_, choice): &(u32, Term)| {
+            if let Node::Var { id, .. } = pair.terms.node(*choice) { Some(*id) } else { None }
+        };
+        let inverted: FxHashSet<u32> = choices.iter().filter_map(id).collect();
+        program.run(&mut model.world.clone(), |world, id, width| {
+            let value = model.variable(id, width);
+            if inverted.contains(&id) { world.not(&value) } else { value }
+        })
+    };
+    let (found, mut count) = (with_inverted(&[]), 0..run.choices.len());
+    if with_inverted(&run.choices) == found {
+        return None;
+    }
+    // Inverting the first `count.start` changes nothing, and inverting the first `count.end` does.
+    while count.len() > 1 {
+        let middle = count.start.midpoint(count.end);
+        count = if with_inverted(&run.choices[..middle]) == found { middle..count.end } else { count.start..middle };
+    }
+    Some(run.choices[count.start].0)
+}
+
+/// Also gives a place where the run leaves what is modelled, if there is one. The run then shows nothing.
 pub fn replay(
     pair: &mut Pair<'_>,
     goal: Term,
@@ -54,7 +101,7 @@ pub fn replay(
     text: &Source,
     listing: &Listing<'_>,
     run: &Run,
-) -> Option<(Counterexample, Option<Refusal>)> {
+) -> Option<(Counterexample, Option<Unsupported>)> {
     let happen = evaluated(pair, model, &run.faults.iter().map(|fault| fault.happens).collect::<Vec<_>>());
     let fault = run.faults.iter().zip(happen).find(|(_, happens)| happens.is_true()).map(|(fault, _)| fault);
     let source = interpreted(pair, model, pair.function, &pair.first_guesses(), false);
@@ -72,16 +119,24 @@ pub fn replay(
     if let Some(complaint) = complaint {
         (found.differs, found.actual.value) = (Difference::Fault, complaint);
     }
-    let steps = || run.steps.iter().flat_map(|step| step.written.iter().map(move |written| (step, written)));
+    let steps = || run.trace.iter().flat_map(|step| step.written.iter().map(move |written| (step, written)));
     let values =
         evaluated(pair, model, &steps().flat_map(|(step, (.., value))| [step.reached, *value]).collect::<Vec<_>>());
     for ((step, (place, ty, _)), values) in steps().zip(values.chunks(2)).filter(|(_, values)| values[0].is_true()) {
-        let words: Vec<&str> = listing.lines[step.line as usize - 1].split_whitespace().collect();
+        let code = listing.assembly.instructions_on(step.line);
+        let words: Vec<&str> =
+            code.as_deref().unwrap_or(listing.lines[step.line as usize - 1]).split_whitespace().collect();
         let place = if place.is_empty() { String::new() } else { format!(" -> {place}") };
         found.target.push(Shown::bits(format!("{}: {}{place}", step.line, words.join(" ")), *ty, &values[1]));
     }
-    Some((
-        found,
-        fault.filter(|fault| !fault.is_certain).map(|it| Refusal { line: Some(it.line), construct: it.what.clone() }),
-    ))
+    if matches!(found.differs, Difference::Value | Difference::Memory)
+        && let Some(line) = open_line(pair, model, run)
+    {
+        found
+            .context
+            .push(format!("one of several results that the manual allows at line {line}; a chip may give another"));
+    }
+    let unmodelled = fault.filter(|fault| !fault.is_certain);
+    let unmodelled = unmodelled.map(|fault| Unsupported { line: Some(fault.line), construct: fault.what.clone() });
+    Some((found, unmodelled.or_else(|| doubtful_guess(pair, model, run))))
 }

@@ -18,7 +18,7 @@ use truelow_semantics::interpreter::{Choice, Execution, Start, execute};
 
 const SAMPLES: usize = 24;
 /// The most one-bit choices of an operation that are tried in every combination.
-const MOST_BITS: usize = 4;
+const MOST_BITS: usize = 5;
 
 struct Simulation {
     values: FxHashMap<Term, Vec<Bits>>,
@@ -89,6 +89,16 @@ struct Guesser<'a> {
     /// The code's terms, those that are the best guesses for a NaN last.
     candidates: Vec<Term>,
     by_look: FxHashMap<FloatFormat, FxHashMap<u64, Term>>,
+    /// The code's choices of whether to flush a tiny result, by the look of that result.
+    tiny_choices: FxHashMap<u64, Term>,
+}
+
+/// If `term` says that a result is tiny and chosen to be flushed: that result, its format and the choice.
+fn as_tiny_choice(terms: &Terms, term: Term) -> Option<(Term, FloatFormat, Term)> {
+    let (Prim::And, &[a, b]) = terms.as_prim(term)? else { return None };
+    let (test, choice) = if matches!(terms.node(a), Node::Var { .. }) { (b, a) } else { (a, b) };
+    let (Prim::Float(FloatOp::IsSubnormal, format), &[result]) = terms.as_prim(test)? else { return None };
+    matches!(terms.node(choice), Node::Var { .. }).then_some((result, format, choice))
 }
 
 impl Guesser<'_> {
@@ -116,6 +126,40 @@ impl Guesser<'_> {
         })
     }
 
+    fn note_tiny_choices(&mut self, terms: &Terms) {
+        for (result, format, choice) in self.candidates.iter().filter_map(|term| as_tiny_choice(terms, *term)) {
+            self.tiny_choices.insert(self.simulation.look(terms, result, format, true), choice);
+        }
+    }
+
+    /// No sample shows whether the code flushes a tiny result, and no constant says it, so the source is given the
+    /// code's own choice. `result` is the operation's value for some choices.
+    fn adopt_tiny_choices(
+        &mut self,
+        terms: &mut Terms,
+        choices: &mut [Term],
+        result: impl Fn(&mut Terms, &[Term]) -> Term,
+    ) {
+        if self.tiny_choices.is_empty() {
+            return;
+        }
+        for place in 0..choices.len() {
+            if terms.width(choices[place]) > 1 {
+                continue;
+            }
+            let probe = terms.fresh(1);
+            let mut probing = choices.to_vec();
+            probing[place] = probe;
+            let value = result(terms, &probing);
+            let mut found = terms.reachable(&[value]).into_iter().filter_map(|term| as_tiny_choice(terms, term));
+            if let Some((tiny, format, _)) = found.find(|(.., choice)| *choice == probe)
+                && let Some(own) = self.tiny_choices.get(&self.simulation.look(terms, tiny, format, true))
+            {
+                choices[place] = *own;
+            }
+        }
+    }
+
     /// A term for each choice of the operation.
     fn choices(&mut self, terms: &mut Terms, choice: &Choice<'_, Term>) -> Vec<Term> {
         let NodeKind::Op { op, .. } = &self.function.dag[choice.node].kind else {
@@ -132,10 +176,13 @@ impl Guesser<'_> {
         };
         let (narrow, yes) = (op.choices.iter().filter(|width| **width == 1).count().min(MOST_BITS), terms.truth(true));
         let mode = self.function.mode;
+        let value = |terms: &mut Terms, choices: &[Term]| {
+            let call = Invocation { args: choice.operands, flags: &[], choices, mode, reached: &yes };
+            op.apply(terms, &call).values[0].scalar().bits
+        };
         let result = |terms: &mut Terms, bits: u32, wide: Option<Term>| {
             let choices = with(terms, bits, wide);
-            let call = Invocation { args: choice.operands, flags: &[], choices: &choices, mode, reached: &yes };
-            op.apply(terms, &call).values[0].scalar().bits
+            value(terms, &choices)
         };
         let format = match op.result() {
             Type::Float(format) => format,
@@ -152,7 +199,9 @@ impl Guesser<'_> {
             [false, true].into_iter().flat_map(|is_signless| results.iter().map(move |it| (*it, is_signless)));
         let found = tries
             .find_map(|((bits, result), is_signless)| Some((bits, self.twin(terms, result, format, is_signless)?)));
-        with(terms, found.map_or(0, |(bits, _)| bits), found.map(|(_, twin)| twin))
+        let mut choices = with(terms, found.map_or(0, |(bits, _)| bits), found.map(|(_, twin)| twin));
+        self.adopt_tiny_choices(terms, &mut choices, value);
+        choices
     }
 }
 
@@ -175,8 +224,10 @@ pub fn first_guesses(
     let mut candidates = terms.reachable(&results);
     candidates.sort_by_key(|term| matches!(terms.as_prim(*term), Some((Prim::Float(FloatOp::WithNan, _), _))));
     candidates.extend(results);
-    let (mut guesser, mut guesses) =
-        (Guesser { function, simulation, candidates, by_look: FxHashMap::default() }, Vec::new());
+    let mut guesser =
+        Guesser { function, simulation, candidates, by_look: FxHashMap::default(), tiny_choices: FxHashMap::default() };
+    guesser.note_tiny_choices(terms);
+    let mut guesses = Vec::new();
     execute(function, terms, start, |terms, choice| {
         if choice.index == 0 {
             guesses.extend(guesser.choices(terms, choice));

@@ -3,30 +3,43 @@
 //! The assembly is a target like those of `check`: for all arguments, memory and contents of the other registers, some
 //! choices of the source must allow what it does.
 
+mod cache;
 mod counterexample;
 mod likeness;
 mod stricter;
+mod unsettled;
+mod verdict;
 
+use crate::pairs::Side;
 use crate::pairs::claim::Pair;
-use crate::pairs::{Side, assumptions, judge};
-use crate::prove::{Model, NoSolver, Prover};
-use crate::report::{Difference, Finding, Report, Verdict};
+use crate::prove::{NoSolver, Prover};
+use crate::report::{Finding, Report};
 use std::sync::OnceLock;
 use std::time::Instant;
-use stricter::Stricter;
 use truelow_core::float::FloatOp;
-use truelow_core::function::Function;
+use truelow_core::function::{Binding, Function};
+use truelow_core::ir::Entry;
 use truelow_core::operation::Scalar;
 use truelow_core::term::{Domain, Prim, Term, Terms};
 use truelow_core::types::{FloatFormat, Type};
 use truelow_lowerings::Compiler;
 use truelow_lowerings::internal::identifier;
-use truelow_semantics::foreign::{Assembly, Refusal, Run};
+use truelow_semantics::code::Unsupported;
+use truelow_semantics::exec::symbolic::{Assembly, Run};
 use truelow_semantics::interpreter::{Execution, Start};
 use truelow_semantics::target::Target;
 
-/// SI and CI pass a `half` as a `float`. No manual says what the conversions keep of a NaN, so no fault rests on that.
-const HALF_NANS: &str = "a result that depends on the bits of a `half` NaN";
+/// A function, and the run of its assembly.
+struct Claim<'a> {
+    prover: &'a Prover,
+    source: &'a Side<'a>,
+    listing: &'a Listing<'a>,
+    /// The source's function, in the float mode that the target gives it.
+    function: &'a Function,
+    terms: &'a Terms,
+    run: &'a Run,
+    start: Instant,
+}
 
 /// A file of assembly.
 pub struct Listing<'a> {
@@ -38,19 +51,29 @@ pub struct Listing<'a> {
 }
 
 impl<'a> Listing<'a> {
-    /// `text` is what [`Assembly::uncommented`] gives.
     pub fn read(name: &'a str, text: &'a str, target: &'a Target) -> Result<Self, String> {
         let assembly = Assembly::read(text, target).map_err(|why| format!("{name}: {why}"))?;
         Ok(Self { name, lines: text.lines().collect(), assembly, target, compiler: OnceLock::new() })
     }
 
-    /// The name that a function of the IR has here, if the file defines it.
-    pub fn symbol(&self, name: &str) -> Option<String> {
-        let spelled = if self.target.has("nvptx") { identifier(name).to_string() } else { format!(".L{name}") };
-        [name.to_string(), spelled].into_iter().find(|symbol| self.assembly.defines(symbol))
+    /// The symbols of the file that may stand for a function of the IR. Only a function that no other file can see may
+    /// have been given another name than its own.
+    pub fn symbols(&self, entry: &Entry) -> Vec<String> {
+        let is_local = entry.function.as_ref().map_or(true, |function| function.linkage.binding == Binding::Local);
+        // A leading \01 tells LLVM not to mangle the rest.
+        let mut names = vec![entry.name.strip_prefix('\u{1}').unwrap_or(&entry.name).to_string()];
+        if is_local && self.target.has("nvptx") {
+            names.push(identifier(&entry.name).into_owned());
+        } else if is_local && names[0] == entry.name {
+            names.push(format!(".L{}", entry.name));
+        }
+        names.dedup();
+        // Bytes that are no UTF-8 all read as the replacement character.
+        names.retain(|name| !name.contains(char::REPLACEMENT_CHARACTER) && self.assembly.defines(name));
+        names
     }
 
-    fn complaint(&self, Refusal { line, construct }: Refusal) -> String {
+    fn complaint(&self, Unsupported { line, construct }: Unsupported) -> String {
         format!(
             "{}{}: {construct} is not supported",
             self.name,
@@ -72,9 +95,10 @@ fn paired<'a>(function: &'a Function, mut terms: Terms, run: &Run, has_half_nans
     // A result whose spare bits are wrong is, like poison, allowed only where the source's is poison.
     let results = run.results.iter().map(|it| Scalar { bits: it.bits, poison: terms.not(&it.is_extended) }).collect();
     let fails = terms.any(&run.faults.iter().map(|fault| fault.happens).collect::<Vec<_>>());
-    let target = Execution::of_machine(results, fails, run.memories.clone(), run.accesses.clone());
+    let target =
+        Execution::of_machine(results, fails, run.memories.clone(), run.accesses.clone()).with_pages(run.page_bits);
     let landmarks: Vec<(Term, Type)> =
-        run.steps.iter().rev().flat_map(|step| &step.written).map(|(_, ty, it)| (*it, *ty)).collect();
+        run.trace.iter().rev().flat_map(|step| &step.written).map(|(_, ty, it)| (*it, *ty)).collect();
     let first_guesses = likeness::first_guesses(function, &mut terms, &start, &target);
     let mut pair = Pair::new(function, terms, &start, &first_guesses, target, landmarks);
     for ((found, allowed), _) in
@@ -85,58 +109,34 @@ fn paired<'a>(function: &'a Function, mut terms: Terms, run: &Run, has_half_nans
     pair
 }
 
+/// Runs the function's assembly, or says why that cannot be done.
+fn run_assembly(source: &Side<'_>, listing: &Listing<'_>, terms: &mut Terms) -> Result<(Function, Run), String> {
+    let function = source.strict_function()?;
+    let symbols = listing.symbols(source.entry);
+    let symbol = symbols.first().ok_or_else(|| format!("{}: it lacks the function", listing.name))?;
+    let function = Function { mode: listing.target.mode_for(function.mode), ..function.clone() };
+    // Each of these frees scalar registers, which such arguments then take.
+    let lacks_inputs = function.attributes.entries().iter().any(|(name, _)| name.starts_with("amdgpu-no-"));
+    if lacks_inputs && function.parameters.iter().any(|it| it.passing.is_some()) {
+        return Err(format!("{}: `inreg` beside the attributes `amdgpu-no-*` is not supported", source.text.name));
+    }
+    let run = listing.assembly.run(symbol, &function, terms).map_err(|refusal| listing.complaint(refusal))?;
+    if let [first, second, ..] = &symbols[..] {
+        return Err(format!(
+            "{}: it defines both `{first}` and `{second}`, and either may be the function",
+            listing.name
+        ));
+    }
+    Ok((function, run))
+}
+
 pub fn validate(prover: &Prover, source: &Side<'_>, listing: &Listing<'_>) -> Result<Report, NoSolver> {
-    let (start, name, mut terms) = (Instant::now(), &source.entry.name, Terms::default());
-    let ran = source.strict_function().and_then(|function| {
-        let symbol = listing.symbol(name).ok_or_else(|| format!("{}: it lacks the function", listing.name))?;
-        let function = Function { mode: listing.target.mode_for(function.mode), ..function.clone() };
-        if function.parameters.iter().any(|it| it.passing.is_some()) && source.text.text.contains("\"amdgpu-no-") {
-            return Err(format!("{}: `inreg` beside the attributes `amdgpu-no-*` is not supported", source.text.name));
+    let start = Instant::now();
+    let report = unsettled::verdict(listing.target, |terms| match run_assembly(source, listing, terms) {
+        Ok((function, run)) => {
+            Claim { prover, source, listing, function: &function, terms, run: &run, start }.verdict()
         }
-        let run = listing.assembly.run(&symbol, &function, &mut terms).map_err(|refusal| listing.complaint(refusal))?;
-        Ok((function, run))
-    });
-    let target = Some(listing.target.to_string());
-    let (function, run) = match ran {
-        Ok(ran) => ran,
-        Err(reason) => return Ok(Report { target, ..Report::new(name, Finding::Unsupported(reason), 0.0) }),
-    };
-    let stricter = Stricter { prover, listing, function: &function, terms: &terms, run: &run, start };
-    if let Err(reason) = source.function() {
-        let unsupported = || Report::new(name, Finding::Unsupported(reason), start.elapsed().as_secs_f64());
-        return Ok(Report { target, ..stricter.proof_of_loose()?.unwrap_or_else(unsupported) });
-    }
-    let doubt = std::cell::Cell::new(None);
-    let replay = |pair: &mut Pair<'_>, goal, model: &mut Model| {
-        let (found, uncovered) = counterexample::replay(pair, goal, model, source.text, listing, &run)?;
-        doubt.set(uncovered);
-        Some(found)
-    };
-    let decide =
-        |terms, has_nans| judge(prover, name, source, paired(&function, terms, &run, has_nans), &replay, start);
-    let mut report = decide(terms.clone(), true)?;
-    let mut inputs = report.counterexample.iter().flat_map(|found| &found.inputs);
-    let passes_floats = listing.target.has("gcn") && !listing.target.has("vi");
-    if passes_floats && inputs.any(|input| input.ty == "f16" && input.value.ends_with("NaN")) {
-        doubt.set(None);
-        report = decide(terms.clone(), false)?;
-        if report.verdict == Verdict::Proven {
-            doubt.set(Some(HALF_NANS.to_string().into()));
-        }
-    }
-    if report.verdict == Verdict::Unknown
-        && let Some(proof) = stricter.proof_by_rules()?
-    {
-        return Ok(Report { target, ..proof });
-    }
-    let unbounded = run.unbounded.clone().filter(|_| report.depends_on_approximation == Some(true));
-    if let Some(refusal) = doubt.take().or(unbounded) {
-        report = Report::new(name, Finding::Unsupported(listing.complaint(refusal)), report.seconds);
-    }
-    if let Some(found) = report.counterexample.as_ref().filter(|found| found.differs == Difference::Fault) {
-        report.reason = Some(found.actual.value.clone());
-    }
-    let mut assumptions = assumptions(&[&function], true);
-    assumptions.extend(run.assumptions);
-    Ok(Report { assumptions, target, ..report })
+        Err(reason) => Ok(Report::new(&source.entry.name, Finding::Unsupported(reason), 0.0)),
+    })?;
+    Ok(Report { target: Some(listing.target.to_string()), ..report })
 }

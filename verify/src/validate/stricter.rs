@@ -1,28 +1,16 @@
 //! Proves assembly against a function that refines its source: the source without some of its freedom, or what the
 //! built-in rules make of that. Only a proof carries over to the source, so nothing here refutes.
 
-use super::{Listing, paired};
+use super::{Claim, Listing, paired};
 use crate::pairs::{assumptions, search};
-use crate::prove::{Method, NoSolver, Prover};
+use crate::prove::{Method, NoSolver};
 use crate::report::{Finding, Report};
-use std::time::Instant;
 use truelow_core::function::Function;
-use truelow_core::term::Terms;
 use truelow_lowerings::Compiler;
-use truelow_semantics::foreign::Run;
 
 const APPROXIMATE: &str = "the flag `afn` allows a `float` division 2.5 ulp, and a square root 1 ulp";
 
-pub struct Stricter<'a> {
-    pub prover: &'a Prover,
-    pub listing: &'a Listing<'a>,
-    pub function: &'a Function,
-    pub terms: &'a Terms,
-    pub run: &'a Run,
-    pub start: Instant,
-}
-
-impl Stricter<'_> {
+impl Claim<'_> {
     fn proof(&self, against: &Function, by: Option<Method>) -> Result<Option<Report>, NoSolver> {
         let (name, mut pair) = (&self.function.name, paired(against, self.terms.clone(), self.run, true));
         let Some(mut methods) = search::proof(self.prover, &mut pair, name)? else { return Ok(None) };
@@ -41,7 +29,7 @@ impl Stricter<'_> {
     }
 
     /// GCN has the long expansions that no solver can follow in one piece.
-    pub fn proof_by_rules(&self) -> Result<Option<Report>, NoSolver> {
+    pub(super) fn proof_by_rules(&self) -> Result<Option<Report>, NoSolver> {
         let Listing { target, compiler, .. } = self.listing;
         let lowered = || compiler.get_or_init(|| Compiler::new((*target).clone())).lowered(self.function);
         let lowered = target.has("gcn").then(lowered).flatten();
@@ -49,7 +37,7 @@ impl Stricter<'_> {
     }
 
     /// For a source with fast-math flags or `!fpmath`.
-    pub fn proof_of_loose(&self) -> Result<Option<Report>, NoSolver> {
+    pub(super) fn proof_of_loose(&self) -> Result<Option<Report>, NoSolver> {
         // GCN's code for these is an expansion, on which the solvers would only time out.
         if self.allows_error() && self.listing.target.has("gcn") {
             return self.proof_by_rules();

@@ -109,3 +109,27 @@ inst mov{S}_load(memory: flat, base: r64, index: r64, shift: imm2, offset: imm) 
 inst mov{S}_store(memory: flat, base: r64, index: r64, shift: imm2, offset: imm, a: R) -> flat
     for (S, R) in (b, r8), (w, r16), (l, r32), (q, r64)
     as gpr_address_imm = write(memory, effective(base, index, shift, offset), a)
+
+inst mov{S}(a: R) -> R for (S, R) in (b, r8), (w, r16) as gpr_imm = a
+inst not{S}(a: R) -> R for (S, R) in (b, r8), (w, r16) as gpr_tied = ~a
+inst cmov{CC}w(old: r16, new: r16, status: flags) -> r16 for CC in conditions as gpr_tied = if when_{CC}(status) then new else old
+inst cwtl(a: eax) -> eax as gpr_bare = sign_extend(a[0..16], i32)
+inst cltq(a: eax) -> rax as gpr_bare = sign_extend(a, i64)
+inst cltd(a: eax) -> edx as gpr_bare = a >>s 31
+inst cqto(a: rax) -> rdx as gpr_bare = a >>s 63
+
+inst {NAME}{S}{BY}(a: R, count: COUNT) -> R for NAME in rol, ror for (S, R) in (b, r8), (w, r16)
+    for (BY, COUNT) in ("", imm8), (_cl, cl)
+    as gpr_tied_clobbers("{NAME}{S}") = scalar_{NAME}(a, count)
+
+inst rorx{S}(a: R, count: imm8) -> R on bmi2 for (S, R) in (l, r32), (q, r64) as gpr = scalar_ror(a, count)
+
+inst shld{S}{BY}(a: R, low: R, count: COUNT) -> R for (S, R) in (l, r32), (q, r64) for (BY, COUNT) in ("", imm8), (_cl, cl)
+    as gpr_tied_reg_clobbers("shld{S}") = a << scalar_count(a, count) | low >>u 1 >>u scalar_count(a, ~count)
+
+inst shrd{S}{BY}(a: R, high: R, count: COUNT) -> R for (S, R) in (l, r32), (q, r64) for (BY, COUNT) in ("", imm8), (_cl, cl)
+    as gpr_tied_reg_clobbers("shrd{S}") = a >>u scalar_count(a, count) | high << 1 << scalar_count(a, ~count)
+
+
+inst bzhi{S}(a: R, count: R) -> R on bmi2 for (S, R, T) in (l, r32, i32), (q, r64, i64)
+    as gpr_reg_clobbers = a & low_mask(zero_extend(count[0..8], T))

@@ -15,9 +15,6 @@ inst vpadd{S}(a: T, b: T) -> T for (S, T, F) in (b, i8, avx512bw), (w, i16, avx5
 inst vpsub{S}(a: T, b: T) -> T for (S, T, F) in (b, i8, avx512bw), (w, i16, avx512bw), (d, i32, x86), (q, i64, x86)
     as sse as evex on F = a - b
 
-fn clamped_s(wide, T) = saturated(wide, -(1 << (T.bits - 1)), (1 << (T.bits - 1)) - 1)[0..T.bits]
-fn clamped_u(wide, T) = saturated(wide, 0, (1 << T.bits) - 1)[0..T.bits]
-
 inst vpadd{KIND}{S}(a: T, b: T) -> T for (KIND, SIGN) in (s, s), (us, u) for (S, T) in (b, i8), (w, i16)
     commutes as sse as evex on avx512bw = clamped_{SIGN}(widen_{SIGN}(a, 2) + widen_{SIGN}(b, 2), T)
 

@@ -1,6 +1,10 @@
 // AVX-512's mask registers: as a truth value for each lane, and as one integer.
 truelow 1
 
+/// What `{k}` does to each lane of the result `new` of an instruction. `old` is what the register held, and is zero with
+/// `{z}` or where the result is a mask. An instruction whose format has `select` is proven to do just this.
+op x86.write_mask(old: T, new: T, k: i1) -> T where T: int = if k then new else old
+
 inst kand(a: mask, b: mask) -> mask on avx512f
     commutes as kmask_by16_select("kandw") as kmask_by64_select("kandq") on avx512bw = a && b
 

@@ -77,3 +77,10 @@ inst movq_mmx(a: mm) -> mm as gpr = a
 
 inst movq_store_mmx(memory: flat, base: r64, index: r64, shift: imm2, offset: imm, a: mm) -> flat
     as gpr_address = write(memory, effective(base, index, shift, offset), a)
+
+inst vmov{S}_from_memory(a: T) -> T for (S, T) in (ss, i32), (sd, i64) as ps_one_memory("vmov{S}") = a
+inst vmovddup_from_memory(a: i64) -> i128 as ps_one_memory("vmovddup") = concat(a, a)
+inst vmovddup_256_from_memory(a: i256) -> i256 on avx as ps_one_memory("vmovddup") = each(4, element(a, i64, lane /u 2 * 2))
+
+inst vbroadcast{S}_from_memory{N}(a: T) -> i{N} on avx for (S, T, N) in (ss, i32, 128), (ss, i32, 256), (sd, i64, 256)
+    as ps_one_memory("vbroadcast{S}") = x86.broadcast[i{N}](a)

@@ -67,3 +67,11 @@ inst vpermi2{S}_{N}(index: T, low: table{N}, high: table{N}) -> T on F
 inst v{NAME}(a: T, b: T, m: T) -> T
     for (NAME, T, E) in (pblendvb, i8, sse), (blendvps, i32, ps), (blendvpd, i64, ps)
     as {E}_four = if m <s 0 then b else a
+
+inst vinsertps_from_memory(a: i128, new: i32, imm: imm8) -> i128 as ps_one_memory("vinsertps")
+    = x86.insertps(a, zero_extend(new, i128), imm & 63)
+
+inst vblendpd_{W}(a: W, b: W, imm: imm8) -> W for W in i128, i256 as ps_one("vblendpd")
+    = each(W.bits /u 64, element(if imm[lane] then b else a, i64, lane))
+
+inst vpermilpd_{W}(a: W, imm: imm8) -> W on avx for W in i128, i256 as ps_one("vpermilpd") = x86.shufpd(a, a, imm)

@@ -27,8 +27,6 @@ enum Stop {
     Solver(SolverError),
 }
 
-type Step<T> = Result<T, Stop>;
-
 pub fn prove(terms: &mut Terms, query: &Query, solvers: &Solvers, deadline: Instant) -> Result<bool, SolverError> {
     let reachable = terms.reachable(&query.roots());
     if reachable.len() > MAX_TERMS {
@@ -58,7 +56,7 @@ pub fn prove(terms: &mut Terms, query: &Query, solvers: &Solvers, deadline: Inst
     }
 }
 
-fn is_closed(translator: &mut Translator<'_, '_>, query: &Query) -> Step<bool> {
+fn is_closed(translator: &mut Translator<'_, '_>, query: &Query) -> Result<bool, Stop> {
     for hypothesis in &query.hypotheses {
         match translator.truth(*hypothesis) {
             Ok(false) => return Ok(true),

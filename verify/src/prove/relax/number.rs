@@ -1,6 +1,6 @@
 //! A value on one path: a polynomial, and what is known of it without a solver.
 
-use super::{Step, Stop};
+use super::Stop;
 use crate::prove::polynomial::{Polynomial, rational};
 use num_rational::BigRational;
 use num_traits::{Signed, Zero};
@@ -86,7 +86,7 @@ impl Number {
         self.plus(&other.negated())
     }
 
-    pub fn times(&self, other: &Self) -> Step<Self> {
+    pub fn times(&self, other: &Self) -> Result<Self, Stop> {
         let mut corners = [&self.least, &self.greatest].map(|a| [a * &other.least, a * &other.greatest]).concat();
         corners.sort();
         let polynomial = self.polynomial.times(&other.polynomial).ok_or(Stop::Unsupported)?;

@@ -1,8 +1,8 @@
 //! The constraints of one path, the comparison that forks it, and the unknowns that stand for floors, quotients,
 //! roundings and reciprocals. Each constraint on a new unknown is true of the value that it stands for.
 
+use super::Stop;
 use super::number::Number;
-use super::{Step, Stop};
 use crate::prove::polynomial::{Polynomial, rational};
 use crate::solver::{Answer, Logic, Script, Solvers};
 use num_rational::BigRational;
@@ -64,7 +64,7 @@ impl<'p, 's> Path<'p, 's> {
     }
 
     /// Whether `constraint` may hold on this path. No answer counts as yes.
-    fn allows(&mut self, constraint: &str) -> Step<bool> {
+    fn allows(&mut self, constraint: &str) -> Result<bool, Stop> {
         if Instant::now() > self.oracle.deadline {
             return Err(Stop::OutOfTime);
         }
@@ -94,7 +94,7 @@ impl<'p, 's> Path<'p, 's> {
         self.decisions[self.forks - 1]
     }
 
-    pub fn less(&mut self, x: &Number, y: &Number) -> Step<bool> {
+    pub fn less(&mut self, x: &Number, y: &Number) -> Result<bool, Stop> {
         let Number { polynomial, least, greatest, is_integer, .. } = x.minus(y);
         if greatest.is_negative() || !least.is_negative() {
             return Ok(greatest.is_negative());
@@ -123,7 +123,7 @@ impl<'p, 's> Path<'p, 's> {
         Ok(is_below)
     }
 
-    pub fn equal(&mut self, x: &Number, y: &Number) -> Step<bool> {
+    pub fn equal(&mut self, x: &Number, y: &Number) -> Result<bool, Stop> {
         Ok(!self.less(x, y)? && !self.less(y, x)?)
     }
 
@@ -140,7 +140,11 @@ impl<'p, 's> Path<'p, 's> {
         number
     }
 
-    fn define(&mut self, definition: Definition, make: impl FnOnce(&mut Self) -> Step<Number>) -> Step<Number> {
+    fn define(
+        &mut self,
+        definition: Definition,
+        make: impl FnOnce(&mut Self) -> Result<Number, Stop>,
+    ) -> Result<Number, Stop> {
         if let Some(known) = self.defined.get(&definition) {
             return Ok(known.clone());
         }
@@ -150,7 +154,11 @@ impl<'p, 's> Path<'p, 's> {
     }
 
     /// `f(x)` for an `f` with `f(-x) = -f(x)`, which then sees no negative number.
-    pub fn odd(&mut self, x: &Number, f: impl FnOnce(&mut Self, Number) -> Step<Number>) -> Step<Number> {
+    pub fn odd(
+        &mut self,
+        x: &Number,
+        f: impl FnOnce(&mut Self, Number) -> Result<Number, Stop>,
+    ) -> Result<Number, Stop> {
         let is_negative = self.less(x, &Number::integer(0))?;
         let size = if is_negative { x.negated() } else { x.clone() };
         let result = f(self, size.within(&rational(0), &size.greatest))?;
@@ -158,7 +166,7 @@ impl<'p, 's> Path<'p, 's> {
     }
 
     /// `floor(x / divisor)` for a positive whole divisor.
-    pub fn floor(&mut self, x: &Number, divisor: BigRational) -> Step<Number> {
+    pub fn floor(&mut self, x: &Number, divisor: BigRational) -> Result<Number, Stop> {
         let (least, greatest) = ((&x.least / &divisor).floor(), (&x.greatest / &divisor).floor());
         if least == greatest {
             return Ok(Number::constant(least));
@@ -183,7 +191,7 @@ impl<'p, 's> Path<'p, 's> {
     }
 
     /// `floor(x / y)` for integers with `x >= 0` and `y > 0`.
-    pub fn quotient(&mut self, x: &Number, y: &Number) -> Step<Number> {
+    pub fn quotient(&mut self, x: &Number, y: &Number) -> Result<Number, Stop> {
         self.define(Definition::Quotient(x.polynomial.clone(), y.polynomial.clone()), |path| {
             let quotient = path.unknown(rational(0), x.greatest.clone(), true, rational(1));
             let multiple = quotient.times(y)?.polynomial;
@@ -196,7 +204,7 @@ impl<'p, 's> Path<'p, 's> {
     }
 
     /// `x` rounded to nearest. Unsupported unless overflow and underflow are ruled out.
-    pub fn round(&mut self, x: &Number, format: FloatFormat) -> Step<Number> {
+    pub fn round(&mut self, x: &Number, format: FloatFormat) -> Result<Number, Stop> {
         let exact = Number::constant(two_to(format.fraction_bits() as i32 + 1));
         if x.is_integer && !self.less(x, &exact.negated())? && !self.less(&exact, x)? {
             return Ok(x.within(&-&exact.least, &exact.least));
@@ -217,7 +225,7 @@ impl<'p, 's> Path<'p, 's> {
     }
 
     /// `x < y` for two floats. Rounding reaches a power of two only from half a step below it.
-    pub fn float_less(&mut self, x: &Number, y: &Number) -> Step<bool> {
+    pub fn float_less(&mut self, x: &Number, y: &Number) -> Result<bool, Stop> {
         let is_power =
             |value: &BigRational| [value.numer(), value.denom()].iter().all(|it| it.magnitude().count_ones() == 1);
         if let Some((exact, format)) = self.roundings.get(&x.polynomial).cloned()
@@ -232,7 +240,7 @@ impl<'p, 's> Path<'p, 's> {
     }
 
     /// `x / y` over the reals. Unsupported unless both are positive.
-    pub fn ratio(&mut self, x: &Number, y: &Number) -> Step<Number> {
+    pub fn ratio(&mut self, x: &Number, y: &Number) -> Result<Number, Stop> {
         if !x.least.is_positive() || !y.least.is_positive() {
             return Err(Stop::Unsupported);
         }
@@ -243,7 +251,7 @@ impl<'p, 's> Path<'p, 's> {
     }
 
     /// A number within `ulps` of `1 / x`, for an `x` that is not zero. Unsupported unless `1 / x` is normal.
-    pub fn reciprocal(&mut self, x: &Number, format: FloatFormat, ulps: u32) -> Step<Number> {
+    pub fn reciprocal(&mut self, x: &Number, format: FloatFormat, ulps: u32) -> Result<Number, Stop> {
         let error = rational(ulps) * two_to(-(format.fraction_bits() as i32));
         let (down, up) = (rational(1) - &error, rational(1) + &error);
         if x.gap.is_zero() || x.greatest_magnitude().is_zero() || !down.is_positive() {
@@ -263,7 +271,7 @@ impl<'p, 's> Path<'p, 's> {
     }
 
     /// The last resort on a path with a false goal: the difference of two floors or quotients is an integer.
-    pub fn is_impossible(&mut self) -> Step<bool> {
+    pub fn is_impossible(&mut self) -> Result<bool, Stop> {
         let integers = self.integers.clone();
         for (index, later) in integers.iter().enumerate().rev() {
             'pairs: for earlier in integers[..index].iter().rev() {

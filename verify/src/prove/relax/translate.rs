@@ -4,9 +4,9 @@
 //! it is known to be finite, and the sign of a zero is lost: the bits of a float are never read, and two floats are
 //! compared as bits only where neither can be -0.
 
+use super::Stop;
 use super::number::Number;
 use super::path::Path;
-use super::{Step, Stop};
 use crate::prove::polynomial::rational;
 use rustc_hash::{FxHashMap, FxHashSet};
 use truelow_core::bits::Bits;
@@ -48,7 +48,7 @@ impl<'p, 's> Translator<'p, 's> {
         Self { terms, bounds, path, truths, numbers, never_minus_zero, entered_calls }
     }
 
-    pub fn truth(&mut self, term: Term) -> Step<bool> {
+    pub fn truth(&mut self, term: Term) -> Result<bool, Stop> {
         if let Some(known) = self.truths.get(&term) {
             return Ok(*known);
         }
@@ -62,7 +62,7 @@ impl<'p, 's> Translator<'p, 's> {
         Ok(value)
     }
 
-    fn test(&mut self, prim: Prim, args: &[Term]) -> Step<bool> {
+    fn test(&mut self, prim: Prim, args: &[Term]) -> Result<bool, Stop> {
         let (a, b, width) = (args[0], args[args.len() - 1], self.terms.width(args[0]));
         match prim {
             Prim::Not => Ok(!self.truth(a)?),
@@ -82,16 +82,43 @@ impl<'p, 's> Translator<'p, 's> {
             }
             Prim::Extract { low, .. } if low == width - 1 => self.is_negative(a),
             Prim::Float(FloatOp::IsNan, _) if matches!(self.terms.node(a), Node::Var { .. }) => Ok(self.path.fork()),
+            Prim::Float(FloatOp::IsSubnormal, format) if self.truncates_to_normal_or_zero(a, format)? => Ok(false),
             Prim::Float(op, format) if op.is_test() => self.float_test(op, format, args),
             _ => Err(Stop::Unsupported),
         }
     }
 
-    fn chosen(&mut self, args: &[Term]) -> Step<Term> {
+    /// Whether `term` rounds toward zero a real number that is zero or no smaller than the least normal number.
+    fn truncates_to_normal_or_zero(&mut self, term: Term, format: FloatFormat) -> Result<bool, Stop> {
+        use {FloatOp::*, Rounding::TowardZero};
+        match self.terms.as_prim(term) {
+            Some((Prim::Float(op @ (Mul(TowardZero) | Div(TowardZero) | Fma(TowardZero)), of), args))
+                if of == format =>
+            {
+                Ok(self.unrounded(op, args, format)?.gap >= two_to(format.min_exponent()))
+            }
+            _ => Ok(false),
+        }
+    }
+
+    /// The real result of a sum, product, quotient or fused operation.
+    fn unrounded(&mut self, op: FloatOp, args: &[Term], format: FloatFormat) -> Result<Number, Stop> {
+        let x = self.read(args[0], Reading::Real(format))?;
+        let y = self.read(args[1], Reading::Real(format))?;
+        match op {
+            FloatOp::Add(_) => Ok(x.plus(&y)),
+            FloatOp::Mul(_) => x.times(&y),
+            FloatOp::Div(_) => self.path.ratio(&x, &y),
+            FloatOp::Fma(_) => Ok(x.times(&y)?.plus(&self.read(args[2], Reading::Real(format))?)),
+            _ => Err(Stop::Unsupported),
+        }
+    }
+
+    fn chosen(&mut self, args: &[Term]) -> Result<Term, Stop> {
         Ok(if self.truth(args[0])? { args[1] } else { args[2] })
     }
 
-    fn is_negative(&mut self, term: Term) -> Step<bool> {
+    fn is_negative(&mut self, term: Term) -> Result<bool, Stop> {
         if let Some((Prim::Xor, &[a, b])) = self.terms.as_prim(term) {
             return Ok(self.is_negative(a)? != self.is_negative(b)?);
         }
@@ -99,7 +126,7 @@ impl<'p, 's> Translator<'p, 's> {
         self.path.less(&value, &Number::integer(0))
     }
 
-    fn equal(&mut self, a: Term, b: Term) -> Step<bool> {
+    fn equal(&mut self, a: Term, b: Term) -> Result<bool, Stop> {
         for (choice, other) in [(a, b), (b, a)] {
             if let Some((Prim::Ite, args)) = self.terms.as_prim(choice)
                 && args[1..].contains(&other)
@@ -131,7 +158,7 @@ impl<'p, 's> Translator<'p, 's> {
         self.path.equal(&x, &y)
     }
 
-    fn float_test(&mut self, op: FloatOp, format: FloatFormat, args: &[Term]) -> Step<bool> {
+    fn float_test(&mut self, op: FloatOp, format: FloatFormat, args: &[Term]) -> Result<bool, Stop> {
         let (x, y) =
             (self.read(args[0], Reading::Real(format))?, self.read(args[args.len() - 1], Reading::Real(format))?);
         match op {
@@ -145,7 +172,7 @@ impl<'p, 's> Translator<'p, 's> {
         }
     }
 
-    fn read(&mut self, term: Term, reading: Reading) -> Step<Number> {
+    fn read(&mut self, term: Term, reading: Reading) -> Result<Number, Stop> {
         if let Some(known) = self.numbers.get(&(term, reading)) {
             return Ok(known.clone());
         }
@@ -158,7 +185,7 @@ impl<'p, 's> Translator<'p, 's> {
         Ok(number)
     }
 
-    fn reduced(&mut self, term: Term, signed: bool) -> Step<Number> {
+    fn reduced(&mut self, term: Term, signed: bool) -> Result<Number, Stop> {
         let width = self.terms.width(term);
         let modulus = power(width);
         let least = if signed { power(width - 1).negated() } else { Number::integer(0) };
@@ -180,7 +207,7 @@ impl<'p, 's> Translator<'p, 's> {
         Ok(x.within(&least.least, &greatest.least))
     }
 
-    fn modular(&mut self, term: Term) -> Step<Number> {
+    fn modular(&mut self, term: Term) -> Result<Number, Stop> {
         let width = self.terms.width(term);
         let (prim, args) = match self.terms.node(term) {
             _ if width == 1 => return Ok(Number::integer(u8::from(self.truth(term)?))),
@@ -246,7 +273,7 @@ impl<'p, 's> Translator<'p, 's> {
     }
 
     /// A bitwise operation on two constants, or with all zeros or all ones, as this path has them.
-    fn bitwise(&mut self, prim: Prim, a: Term, b: Term) -> Step<Number> {
+    fn bitwise(&mut self, prim: Prim, a: Term, b: Term) -> Result<Number, Stop> {
         let (x, y, width) = (self.read(a, Reading::Modular)?, self.read(b, Reading::Modular)?, self.terms.width(a));
         let bits = |number: &Number| Some(Bits::from_signed(width, &number.polynomial.as_constant()?.to_integer()));
         let (mask, other) = match (bits(&x), bits(&y)) {
@@ -263,12 +290,12 @@ impl<'p, 's> Translator<'p, 's> {
         }
     }
 
-    fn truncated(&mut self, term: Term, format: FloatFormat) -> Step<Number> {
+    fn truncated(&mut self, term: Term, format: FloatFormat) -> Result<Number, Stop> {
         let x = self.read(term, Reading::Real(format))?;
         if x.is_integer { Ok(x) } else { self.path.odd(&x, |path, size| path.floor(&size, rational(1))) }
     }
 
-    fn real(&mut self, term: Term, format: FloatFormat) -> Step<Number> {
+    fn real(&mut self, term: Term, format: FloatFormat) -> Result<Number, Stop> {
         let reading = Reading::Real(format);
         let (op, args) = match self.terms.node(term) {
             Node::Const(bits) => {
@@ -320,14 +347,8 @@ impl<'p, 's> Translator<'p, 's> {
             FloatOp::FromInt { signed, rounding: NEAREST } => {
                 self.read(first, if signed { Reading::Signed } else { Reading::Unsigned })?
             }
-            FloatOp::Add(NEAREST) => self.read(first, reading)?.plus(&self.read(last, reading)?),
-            FloatOp::Mul(NEAREST) => self.read(first, reading)?.times(&self.read(last, reading)?)?,
-            FloatOp::Div(NEAREST) => {
-                let (x, y) = (self.read(first, reading)?, self.read(last, reading)?);
-                self.path.ratio(&x, &y)?
-            }
-            FloatOp::Fma(NEAREST) => {
-                self.read(first, reading)?.times(&self.read(args[1], reading)?)?.plus(&self.read(last, reading)?)
+            FloatOp::Add(NEAREST) | FloatOp::Mul(NEAREST) | FloatOp::Div(NEAREST) | FloatOp::Fma(NEAREST) => {
+                self.unrounded(op, args, format)?
             }
             _ => return Err(Stop::Unsupported),
         };
@@ -341,14 +362,14 @@ impl<'p, 's> Translator<'p, 's> {
         self.path.round(&exact, format)
     }
 
-    fn same_as(&mut self, term: Term, other: Term, format: FloatFormat) -> Step<Number> {
+    fn same_as(&mut self, term: Term, other: Term, format: FloatFormat) -> Result<Number, Stop> {
         let number = self.read(other, Reading::Real(format))?;
         self.never_minus_zero.extend(self.never_minus_zero.contains(&other).then_some(term));
         Ok(number)
     }
 
     /// The result of `call`, where `holds`, which is true, comes down to a bound on a reciprocal.
-    fn approximation(&mut self, call: Term, holds: Term, format: FloatFormat) -> Step<Number> {
+    fn approximation(&mut self, call: Term, holds: Term, format: FloatFormat) -> Result<Number, Stop> {
         match self.terms.as_prim(holds) {
             Some((Prim::Ite, args)) => {
                 let chosen = self.chosen(args)?;

@@ -1,0 +1,150 @@
+//! Reads the text of a type as a [`Shape`].
+
+use super::context::{Context, TargetLayout};
+use super::cursor::{Cursor, unquote};
+use super::fault::Parsed;
+use super::lexer::Kind;
+use super::shape::{FLOAT_NAMES, MAX_ELEMENTS, Shape};
+use crate::source::MAX_NESTING;
+use crate::types::{MAX_INT_WIDTH, Type};
+use std::sync::Arc;
+
+/// The most types that may be written inside one type, with its named types written out.
+const MAX_TYPE_PARTS: usize = 1 << 16;
+
+const FOREIGN_TYPES: [&str; 6] = ["fp128", "label", "token", "metadata", "target", "opaque"];
+
+fn integer_width(word: &str) -> Option<&str> {
+    word.strip_prefix('i').filter(|digits| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+impl Cursor<'_> {
+    pub fn at_type(&self) -> bool {
+        let word = self.peek();
+        matches!(word, "void" | "ptr" | "<" | "[" | "{")
+            || self.kind() == Kind::Local
+            || integer_width(word).is_some()
+            || FLOAT_NAMES.iter().any(|(name, _)| *name == word)
+            || FOREIGN_TYPES.contains(&word)
+            || self.vocabulary.types.contains(&word)
+    }
+
+    /// An optional `addrspace(N)`.
+    pub fn address_space(&mut self) -> Parsed<u32> {
+        if !self.eat("addrspace") {
+            return Ok(0);
+        }
+        self.expect("(")?;
+        if self.kind() == Kind::Text {
+            return Err(self.unsupported("a named address space"));
+        }
+        let space = u32::try_from(self.number()?).map_err(|_| self.malformed("the address space is too large"))?;
+        self.expect(")")?;
+        Ok(space)
+    }
+
+    /// Any type, of whatever size.
+    pub fn shape(&mut self, context: &Context<'_>) -> Parsed<Shape> {
+        self.nested_shape(context, 0, &mut 0)
+    }
+
+    /// The type of a value.
+    pub fn value_shape(&mut self, context: &Context<'_>) -> Parsed<Shape> {
+        let shape = self.shape(context)?;
+        if shape.count() > MAX_ELEMENTS {
+            return Err(self.unsupported(format!("a value of more than {MAX_ELEMENTS} elements")));
+        }
+        Ok(shape)
+    }
+
+    /// Skips a type, and gives the address space if it is a typed pointer: what it points to does not matter.
+    pub fn typed_pointer(&mut self) -> Parsed<Option<u32>> {
+        self.skip();
+        let mut space = None;
+        loop {
+            let mut next = self.clone();
+            if next.at("(") {
+                next.skip();
+            }
+            let found = next.address_space()?;
+            if !next.eat("*") {
+                return Ok(space);
+            }
+            (*self, space) = (next, Some(found));
+        }
+    }
+
+    fn pointer(&self, context: &Context<'_>, space: u32) -> Parsed<Shape> {
+        let width = context.layout.pointer_width(space);
+        match &context.target_layout {
+            TargetLayout::Unknown => Err(self.unsupported("a pointer, under this triple without a data layout,")),
+            TargetLayout::Other(other) if other.pointer_width(space) != width => Err(self.unsupported(format!(
+                "a data layout with pointers of {width} bits into address space {space}, unlike the target's,"
+            ))),
+            _ => Ok(Shape::Pointer { space, width }),
+        }
+    }
+
+    fn nested_shape(&mut self, context: &Context<'_>, depth: usize, parts: &mut usize) -> Parsed<Shape> {
+        if !self.at_type() {
+            return Err(self.expected("a type"));
+        }
+        *parts += 1;
+        if depth > MAX_NESTING || *parts > MAX_TYPE_PARTS {
+            return Err(self.malformed("this type contains itself, or is too large"));
+        }
+        let mut after = self.clone();
+        if let Some(space) = after.typed_pointer()? {
+            *self = after;
+            return self.pointer(context, space);
+        }
+        let start = self.clone();
+        let word = self.advance();
+        match word {
+            "void" if depth == 0 => Ok(Shape::Void),
+            "ptr" => {
+                let space = self.address_space()?;
+                self.pointer(context, space)
+            }
+            "<" if self.peek() == "vscale" => Err(self.unsupported("a scalable vector")),
+            "<" | "{" if word == "{" || self.eat("{") => {
+                let mut fields = Vec::new();
+                while !self.eat("}") {
+                    if !fields.is_empty() {
+                        self.expect(",")?;
+                    }
+                    fields.push(self.nested_shape(context, depth + 1, parts)?);
+                }
+                if word == "<" {
+                    self.expect(">")?;
+                }
+                Ok(Shape::Struct { fields: fields.into(), packed: word == "<" })
+            }
+            "<" | "[" => {
+                let length = self.number()?;
+                self.expect("x")?;
+                let element = Arc::new(self.nested_shape(context, depth + 1, parts)?);
+                self.expect(if word == "<" { ">" } else { "]" })?;
+                match *element {
+                    _ if word == "[" => Ok(Shape::Array(length, element)),
+                    Shape::Scalar(_) | Shape::Pointer { .. } if length > 0 => Ok(Shape::Vector(length, element)),
+                    _ => Err(start.malformed("a vector has at least one lane, of a scalar type")),
+                }
+            }
+            _ if start.kind() == Kind::Local => match context.items.named_types.get(&unquote(word)) {
+                Some(position) => context.outline.moved_to(*position).nested_shape(context, depth + 1, parts),
+                None => Err(start.malformed(format!("expected a type, found `{word}`, which names none"))),
+            },
+            _ if let Some(digits) = integer_width(word) => match digits.parse() {
+                Ok(width @ 1..=MAX_INT_WIDTH) => Ok(Shape::Scalar(Type::Int(width))),
+                Ok(1..=0x80_0000) => Err(self.unsupported(format!("an integer of more than {MAX_INT_WIDTH} bits"))),
+                _ => Err(start.malformed("an integer type has 1 to 2^23 bits")),
+            },
+            _ => match FLOAT_NAMES.iter().find(|(name, _)| *name == word) {
+                Some((_, format)) => Ok(Shape::Scalar(Type::Float(*format))),
+                None if word == "void" => Err(start.malformed("`void` cannot be part of another type")),
+                None => Err(self.unsupported(format!("the type `{word}`"))),
+            },
+        }
+    }
+}

@@ -1,0 +1,5 @@
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    truelow_fuzz::proven_rules_compile_rightly(data);
+});

@@ -1,0 +1,5 @@
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    truelow_fuzz::text::assemblers_agree_with_the_readers(data);
+});

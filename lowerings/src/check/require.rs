@@ -1,0 +1,7 @@
+//! How a checker refuses.
+
+use crate::error::CompileError;
+
+pub fn require(holds: bool, pass: &'static str, reason: impl FnOnce() -> String) -> Result<(), CompileError> {
+    if holds { Ok(()) } else { Err(CompileError::CheckFailed { pass, reason: reason() }) }
+}

@@ -1,0 +1,7 @@
+//! Lock files, which record what has been proven.
+
+mod file;
+mod version_1;
+
+pub use file::Lock;
+pub use version_1::Released;

@@ -1,0 +1,78 @@
+//! Builds a machine function one block after another. Equal instructions within a block are written once.
+
+use super::function::{Constant, InstId, Kind, MachineBlock, MachineFunction, Opcode, Operand, Origin, VReg, VRegInfo};
+use crate::flow::Exit;
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+use std::hash::BuildHasher;
+
+pub struct Builder<'a, O> {
+    pub function: MachineFunction<'a, O>,
+    /// The group of the next instruction.
+    pub group: u32,
+    /// The latest of each set of equal instructions, and its hash.
+    written: HashTable<(InstId, u64)>,
+    constants: FxHashMap<(Kind, u64), VReg>,
+    /// The first instruction of the current block.
+    start: u32,
+}
+
+/// What [`Builder::find`] has learnt of an instruction that is not there yet.
+pub struct Key(u64);
+
+impl<'a, O: Opcode> Builder<'a, O> {
+    pub fn with_capacity(insts: usize) -> Self {
+        Self {
+            function: MachineFunction::with_capacity(insts),
+            group: 0,
+            written: HashTable::with_capacity(insts),
+            constants: FxHashMap::default(),
+            start: 0,
+        }
+    }
+
+    pub fn constant(&mut self, kind: Kind, bytes: u32, bits: u64) -> VReg {
+        let info = VRegInfo { constant: Some(Constant::Bits(bits)), ..VRegInfo::new(kind, bytes) };
+        *self.constants.entry((kind, bits)).or_insert_with(|| self.function.add_vreg(info))
+    }
+
+    pub fn is_in_current_block(&self, id: InstId) -> bool {
+        id.0 >= self.start
+    }
+
+    /// The latest instruction of this block with this opcode and these sources, and the key for adding another.
+    pub fn find(&self, opcode: &O, sources: &[Operand]) -> (Option<InstId>, Key) {
+        let hash = FxBuildHasher.hash_one((self.start, opcode, sources));
+        let is_equal = |(id, known): &(InstId, u64)| {
+            *known == hash
+                && self.is_in_current_block(*id)
+                && self.function[*id].opcode == *opcode
+                && self.function.sources(*id) == sources
+        };
+        (self.written.find(hash, is_equal).map(|(id, _)| *id), Key(hash))
+    }
+
+    /// Lets [`Self::find`] give `id` from now on.
+    pub fn remember(&mut self, id: InstId, Key(hash): Key) {
+        self.written.entry(hash, |(_, known)| *known == hash, |(_, known)| *known).insert((id, hash));
+    }
+
+    pub fn push(&mut self, opcode: O, results: &[Operand], sources: &[Operand], origin: Origin<'a>) -> InstId {
+        self.function.add_inst(opcode, results, sources, origin, self.group)
+    }
+
+    pub fn end_block(
+        &mut self,
+        params: Vec<VReg>,
+        last: Option<InstId>,
+        memories: SmallVec<[VReg; 2]>,
+        exit: Exit<Vec<VReg>>,
+        line: u32,
+    ) {
+        let end = self.function.insts.len() as u32;
+        self.function.blocks.push(MachineBlock { params, insts: self.start..end, last, memories, exit, line });
+        self.start = end;
+        self.group += 1;
+    }
+}

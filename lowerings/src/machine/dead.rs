@@ -1,0 +1,55 @@
+//! Finds the instructions and registers that a function's results, memory, effects and branches need.
+
+use super::function::{MachineFunction, VReg};
+use crate::flow::predecessors;
+use rustc_hash::FxHashMap;
+
+pub struct Liveness {
+    pub insts: Vec<bool>,
+    pub vregs: Vec<bool>,
+}
+
+pub fn find_live<O>(function: &MachineFunction<'_, O>) -> Liveness {
+    let mut live = Liveness { insts: vec![false; function.insts.len()], vregs: vec![false; function.vregs.len()] };
+    let mut params: FxHashMap<VReg, (usize, usize)> = FxHashMap::default();
+    let mut pending: Vec<VReg> = Vec::with_capacity(64);
+    for (number, block) in function.blocks.iter().enumerate() {
+        params.extend(block.params.iter().enumerate().map(|(position, param)| (*param, (number, position))));
+        pending.extend(&block.memories);
+        pending.extend(block.exit.returned().into_iter().flatten());
+        if let Some(last) = block.last {
+            live.insts[last.index()] = true;
+            pending.extend(function.uses(last));
+        }
+    }
+    let predecessors = predecessors(function.blocks.iter().map(|block| &block.exit));
+    while let Some(register) = pending.pop() {
+        if live.vregs[register.index()] {
+            continue;
+        }
+        live.vregs[register.index()] = true;
+        if let Some(maker) = function[register].maker {
+            live.insts[maker.index()] = true;
+            pending.extend(function.uses(maker));
+        } else if let Some(&(block, position)) = params.get(&register) {
+            let edges = predecessors[block].iter().map(|(from, edge)| &function.blocks[*from].exit.edges()[*edge]);
+            pending.extend(edges.map(|edge| edge.args[position]));
+        }
+    }
+    live
+}
+
+pub fn remove_dead_params<O>(function: &mut MachineFunction<'_, O>, live: &Liveness) {
+    let is_live = |param: &VReg| live.vregs[param.index()];
+    if function.blocks.iter().all(|block| block.params.iter().all(is_live)) {
+        return;
+    }
+    let params: Vec<Vec<VReg>> = function.blocks.iter().map(|block| block.params.clone()).collect();
+    for block in &mut function.blocks {
+        block.params.retain(is_live);
+        for edge in block.exit.edges_mut() {
+            let passed = edge.args.iter().zip(&params[edge.to]);
+            edge.args = passed.filter(|(_, param)| is_live(param)).map(|(arg, _)| *arg).collect();
+        }
+    }
+}

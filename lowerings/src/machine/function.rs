@@ -1,0 +1,347 @@
+//! Instructions on virtual registers, in blocks with parameters.
+//!
+//! A virtual register fits one real register, or is a lane mask, a set of flags or a state of memory. It is defined
+//! once, before its uses on every path. A constant is a virtual register that nothing defines.
+
+use crate::flow::Exit;
+use smallvec::SmallVec;
+use std::hash::{Hash, Hasher};
+use std::ops::{Deref, Index, Range};
+use truelow_core::rule::Rule;
+use truelow_core::spelling::Role;
+use truelow_core::types::Space;
+use truelow_semantics::instruction::SourceModifiers;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct VReg(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct InstId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Vector,
+    /// On a GPU, a value that is the same in every lane. On x86, that of a general register.
+    Scalar,
+    Mask,
+    Mmx,
+    /// It has one register, in which the schedule must leave it until it is read.
+    Flags,
+    Memory(Space),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    Bits(u64),
+    /// What lies this far into the function's table of constants.
+    Table(u32),
+    /// Any bits will do. It is only ever returned.
+    Undefined,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct VRegInfo {
+    pub kind: Kind,
+    /// What a copy must keep.
+    pub bytes: u32,
+    pub constant: Option<Constant>,
+    pub maker: Option<InstId>,
+}
+
+/// Virtual registers that an instruction needs side by side, the lowest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tuple {
+    registers: [VReg; Self::LONGEST],
+    length: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    Registers(Tuple, SourceModifiers),
+    Immediate(i64),
+    /// The address this many bytes above the stack pointer on entry.
+    Frame(i32),
+    /// The address this far into the table of constants.
+    Table(u32),
+    /// Its bits do not matter.
+    Undefined,
+}
+
+/// Why an instruction is believed to be right.
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    Rule(&'a Rule),
+    /// It only moves bits, as its definition shows.
+    CheckedMove,
+    /// A trusted table or the calling convention gives it.
+    Table,
+}
+
+/// What an instruction does, in one target's terms.
+pub trait Opcode: Clone + Eq + Hash {
+    fn name(&self) -> &str;
+
+    fn role(&self) -> Role {
+        Role::Plain
+    }
+}
+
+#[derive(Clone)]
+pub struct MachineInst<'a, O> {
+    pub opcode: O,
+    pub origin: Origin<'a>,
+    /// Neighbours that share a number stay together in any schedule.
+    pub group: u32,
+    /// Where its results start among the function's operands, where its sources start, and where they end.
+    pub(super) bounds: [u32; 3],
+}
+
+pub struct MachineBlock {
+    pub params: Vec<VReg>,
+    /// Definitions come before uses.
+    pub insts: Range<u32>,
+    /// The branch or the effect that must end it.
+    pub last: Option<InstId>,
+    /// The final state of each address space that it touches.
+    pub memories: SmallVec<[VReg; 2]>,
+    pub exit: Exit<Vec<VReg>>,
+    /// The line of its exit in the text, or 0.
+    pub line: u32,
+}
+
+pub struct MachineFunction<'a, O> {
+    pub vregs: Vec<VRegInfo>,
+    pub insts: Vec<MachineInst<'a, O>>,
+    pub(super) operands: Vec<Operand>,
+    /// Each comes after its dominators.
+    pub blocks: Vec<MachineBlock>,
+    /// Those that are set on entry.
+    pub arguments: Vec<VReg>,
+}
+
+/// The instructions that run, in their order, one block after another.
+#[derive(Default)]
+pub struct Schedule {
+    pub order: Vec<InstId>,
+    /// Where each block ends in `order`.
+    pub ends: Vec<usize>,
+}
+
+impl VReg {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    /// An address space as the current block found it.
+    pub fn entry_memory(space: Space) -> Self {
+        Self(space as u32)
+    }
+}
+
+impl InstId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Kind {
+    pub const ALLOCATED: [Self; 4] = [Self::Vector, Self::Scalar, Self::Mask, Self::Mmx];
+
+    /// Its position in [`Self::ALLOCATED`].
+    pub fn bank(self) -> Option<usize> {
+        match self {
+            Self::Vector => Some(0),
+            Self::Scalar => Some(1),
+            Self::Mask => Some(2),
+            Self::Mmx => Some(3),
+            Self::Flags | Self::Memory(_) => None,
+        }
+    }
+}
+
+impl VRegInfo {
+    pub fn new(kind: Kind, bytes: u32) -> Self {
+        Self { kind, bytes, constant: None, maker: None }
+    }
+
+    /// Whether it takes a register or a slot for as long as it is needed.
+    pub fn is_allocated(&self) -> bool {
+        self.kind.bank().is_some() && self.constant.is_none()
+    }
+}
+
+impl Tuple {
+    pub const LONGEST: usize = 4;
+
+    pub fn of(register: VReg) -> Self {
+        Self { registers: [register, VReg(0), VReg(0), VReg(0)], length: 1 }
+    }
+}
+
+/// Takes at most [`Tuple::LONGEST`] registers.
+impl FromIterator<VReg> for Tuple {
+    fn from_iter<I: IntoIterator<Item = VReg>>(registers: I) -> Self {
+        let mut tuple = Self::default();
+        for register in registers {
+            tuple.registers[usize::from(tuple.length)] = register;
+            tuple.length += 1;
+        }
+        tuple
+    }
+}
+
+impl Deref for Tuple {
+    type Target = [VReg];
+
+    fn deref(&self) -> &[VReg] {
+        &self.registers[..usize::from(self.length)]
+    }
+}
+
+impl Hash for Tuple {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(u64::from(self.registers[0].0) << 32 | u64::from(self.registers[1].0));
+    }
+}
+
+impl Operand {
+    pub fn plain(registers: Tuple) -> Self {
+        Self::Registers(registers, SourceModifiers::NONE)
+    }
+
+    pub fn of(register: VReg) -> Self {
+        Self::plain(Tuple::of(register))
+    }
+
+    pub fn registers(&self) -> &[VReg] {
+        if let Self::Registers(tuple, _) = self { tuple } else { &[] }
+    }
+
+    /// The first of its registers.
+    pub fn register(&self) -> Option<VReg> {
+        self.registers().first().copied()
+    }
+
+    pub fn modifiers(&self) -> SourceModifiers {
+        if let Self::Registers(_, modifiers) = self { *modifiers } else { SourceModifiers::NONE }
+    }
+}
+
+impl<'a> Origin<'a> {
+    /// What `--explain` says of the instruction.
+    pub fn explanation(self) -> Option<&'a str> {
+        match self {
+            Self::Rule(rule) => Some(&rule.name),
+            Self::CheckedMove => Some("(checked move)"),
+            Self::Table => None,
+        }
+    }
+}
+
+impl MachineBlock {
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = InstId> + Clone + use<> {
+        self.insts.clone().map(InstId)
+    }
+}
+
+impl<O> Index<VReg> for MachineFunction<'_, O> {
+    type Output = VRegInfo;
+
+    fn index(&self, register: VReg) -> &VRegInfo {
+        &self.vregs[register.index()]
+    }
+}
+
+impl<'a, O> Index<InstId> for MachineFunction<'a, O> {
+    type Output = MachineInst<'a, O>;
+
+    fn index(&self, id: InstId) -> &Self::Output {
+        &self.insts[id.index()]
+    }
+}
+
+impl<'a, O> MachineFunction<'a, O> {
+    pub fn with_capacity(insts: usize) -> Self {
+        let mut vregs = Vec::with_capacity(16 + 2 * insts);
+        vregs.extend(Space::ALL.map(|space| VRegInfo::new(Kind::Memory(space), 0)));
+        Self {
+            vregs,
+            insts: Vec::with_capacity(insts),
+            operands: Vec::with_capacity(4 * insts),
+            blocks: Vec::new(),
+            arguments: Vec::new(),
+        }
+    }
+
+    pub fn add_vreg(&mut self, info: VRegInfo) -> VReg {
+        self.vregs.push(info);
+        VReg(self.vregs.len() as u32 - 1)
+    }
+
+    /// Adds an instruction that defines `results`. It is in no block unless one is being built.
+    pub fn add_inst(
+        &mut self,
+        opcode: O,
+        results: &[Operand],
+        sources: &[Operand],
+        origin: Origin<'a>,
+        group: u32,
+    ) -> InstId {
+        let id = InstId(self.insts.len() as u32);
+        for register in results.iter().flat_map(Operand::registers) {
+            self.vregs[register.index()].maker = Some(id);
+        }
+        let start = self.operands.len();
+        self.operands.extend_from_slice(results);
+        self.operands.extend_from_slice(sources);
+        let bounds = [start, start + results.len(), self.operands.len()].map(|bound| bound as u32);
+        self.insts.push(MachineInst { opcode, origin, group, bounds });
+        id
+    }
+
+    pub fn results(&self, id: InstId) -> &[Operand] {
+        let [start, end, _] = self[id].bounds;
+        &self.operands[start as usize..end as usize]
+    }
+
+    pub fn sources(&self, id: InstId) -> &[Operand] {
+        let [_, start, end] = self[id].bounds;
+        &self.operands[start as usize..end as usize]
+    }
+
+    pub fn defs(&self, id: InstId) -> impl DoubleEndedIterator<Item = VReg> {
+        self.results(id).iter().flat_map(Operand::registers).copied()
+    }
+
+    pub fn uses(&self, id: InstId) -> impl DoubleEndedIterator<Item = VReg> {
+        self.sources(id).iter().flat_map(Operand::registers).copied()
+    }
+
+    pub fn is_memory(&self, register: VReg) -> bool {
+        matches!(self[register].kind, Kind::Memory(_))
+    }
+
+    /// The bits of registers of 32 bits, if all are constants and they fit.
+    pub fn constant_words(&self, registers: &[VReg]) -> Option<u64> {
+        let word = |register: &VReg| match self[*register].constant {
+            Some(Constant::Bits(bits)) => Some(bits),
+            _ => None,
+        };
+        match registers {
+            [only] => word(only),
+            [low, high] => Some(word(high)? << 32 | word(low)?),
+            _ => None,
+        }
+    }
+}
+
+impl Schedule {
+    pub fn of(&self, block: usize) -> &[InstId] {
+        let start = block.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.order[start..self.ends[block]]
+    }
+
+    pub fn end_block(&mut self) {
+        self.ends.push(self.order.len());
+    }
+}

@@ -1,0 +1,18 @@
+//! A function as instructions, on any target: before allocation on virtual registers, and after it as lines of code.
+
+mod allocation;
+mod builder;
+mod dead;
+mod function;
+mod opcodes;
+mod print;
+
+pub use allocation::{Allocation, Bank, Line, Location, Overflow, RegClass, RegisterFile};
+pub use builder::Builder;
+pub use dead::{Liveness, find_live, remove_dead_params};
+pub use function::{
+    Constant, InstId, Kind, MachineBlock, MachineFunction, MachineInst, Opcode, Operand, Origin, Schedule, Tuple, VReg,
+    VRegInfo,
+};
+pub use opcodes::{LaneOpcode, WordOpcode, WriteMask};
+pub use print::{show_allocation, show_function};

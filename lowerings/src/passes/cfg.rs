@@ -1,0 +1,178 @@
+//! A function as blocks with parameters, whose branches go two ways.
+//!
+//! A phi becomes a parameter, a switch becomes a tree of comparisons, and an effect is the last thing in its block.
+//! Passes add nodes and blocks at the end, so the nodes that were read keep their numbers.
+
+use crate::error::CompileError;
+use crate::flow::{Edge, Exit};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::borrow::Cow;
+use std::ops::Range;
+use truelow_core::bits::Bits;
+use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
+use truelow_core::effect::Effect;
+use truelow_core::function::{Function, Terminator};
+use truelow_core::lang::Definitions;
+use truelow_core::operation::Flags;
+use truelow_core::types::Type;
+
+/// Up to this many cases are tested one after another.
+const LONGEST_CHAIN: usize = 4;
+
+pub struct Cfg<'a> {
+    pub function: &'a Function,
+    pub dag: Cow<'a, Dag>,
+    /// The first is the entry.
+    pub blocks: Vec<Block<'a>>,
+    definitions: &'a Definitions,
+}
+
+pub struct Block<'a> {
+    pub params: Vec<NodeId>,
+    pub nodes: Range<usize>,
+    /// The final contents of each address space that its nodes touch.
+    pub memories: SmallVec<[NodeId; 2]>,
+    /// It comes after the nodes. The exit is then a jump to a block that has no other predecessor.
+    pub effect: Option<Cow<'a, Effect>>,
+    /// The truth value that decides a branch.
+    pub condition: Option<NodeId>,
+    pub exit: Exit<Vec<NodeId>>,
+    /// The line of its exit in the text, or 0.
+    pub line: u32,
+}
+
+type Case<'a> = (&'a Bits, Edge<Vec<NodeId>>);
+
+impl Block<'_> {
+    pub fn new(nodes: Range<usize>, exit: Exit<Vec<NodeId>>, line: u32) -> Self {
+        Self { params: Vec::new(), nodes, memories: SmallVec::new(), effect: None, condition: None, exit, line }
+    }
+
+    /// What its effect or its branch reads.
+    pub fn operands(&self) -> &[NodeId] {
+        self.effect.as_ref().map_or(self.condition.as_slice(), |effect| &effect.args)
+    }
+}
+
+pub fn jump(to: usize, args: Vec<NodeId>) -> Exit<Vec<NodeId>> {
+    Exit::Jump(Edge { to, args })
+}
+
+impl<'a> Cfg<'a> {
+    pub fn new(function: &'a Function, definitions: &'a Definitions) -> Result<Self, CompileError> {
+        let mut cfg = Self { function, dag: Cow::Borrowed(&function.dag), blocks: Vec::new(), definitions };
+        let pieces: Vec<Range<usize>> = (0..function.blocks.len()).map(|number| cfg.cut_at_effects(number)).collect();
+        let mut passed: FxHashMap<(usize, usize), Vec<NodeId>> = FxHashMap::default();
+        for (number, own) in pieces.iter().enumerate().skip(1) {
+            for (id, node) in function.dag.range(function.nodes_of(number)) {
+                let NodeKind::Phi(incoming) = &node.kind else { continue };
+                let params = &mut cfg.blocks[own.start].params;
+                params.push(id);
+                for (from, value) in incoming {
+                    // Only a constant can be made on the edge, wherever the reader has put it.
+                    let is_constant = matches!(function.dag[*value].kind, NodeKind::Constant(_) | NodeKind::Poison);
+                    if !is_constant && value.index() >= function.blocks[*from].end {
+                        return Err(CompileError::unsupported("a phi whose operand is computed after its edge"));
+                    }
+                    // A block that branches here twice may be listed twice.
+                    passed.entry((*from, number)).or_default().resize(params.len(), *value);
+                }
+            }
+        }
+        for (number, block) in function.blocks.iter().enumerate() {
+            let edge =
+                |to: usize| Edge { to: pieces[to].start, args: passed.get(&(number, to)).cloned().unwrap_or_default() };
+            let last = pieces[number].end - 1;
+            cfg.blocks[last].exit = match &block.terminator {
+                Terminator::Return(values) => Exit::Return(values.clone()),
+                Terminator::Jump(next) => Exit::Jump(edge(*next)),
+                Terminator::Unreachable => Exit::Unreachable,
+                Terminator::Switch { value, cases, default } => {
+                    let cases = cases.iter().filter(|(_, next)| next != default);
+                    let cases = cases.map(|(case, next)| (case, edge(*next))).collect();
+                    cfg.switch(last, *value, cases, edge(*default))?
+                }
+            };
+        }
+        Ok(cfg)
+    }
+
+    /// Adds the blocks that one block of the function makes, and gives their numbers. The last has no exit yet.
+    fn cut_at_effects(&mut self, number: usize) -> Range<usize> {
+        let block = &self.function.blocks[number];
+        let first = self.blocks.len();
+        let mut start = self.function.nodes_of(number).start;
+        for effect in &block.effects {
+            let plain = Block::new(start..effect.end, jump(self.blocks.len() + 1, Vec::new()), effect.origin.line);
+            let memories = effect.memory.into_iter().collect();
+            self.blocks.push(Block { memories, effect: Some(Cow::Borrowed(effect)), ..plain });
+            start = effect.end;
+        }
+        let memories = block.memories.iter().map(|(_, node)| *node).collect();
+        self.blocks.push(Block { memories, ..Block::new(start..block.end, Exit::Unreachable, block.origin.line) });
+        first..self.blocks.len()
+    }
+
+    fn switch(
+        &mut self,
+        block: usize,
+        value: NodeId,
+        mut cases: Vec<Case<'_>>,
+        default: Edge<Vec<NodeId>>,
+    ) -> Result<Exit<Vec<NodeId>>, CompileError> {
+        if cases.is_empty() {
+            return Ok(Exit::Jump(default));
+        }
+        if self.dag[value].ty == Type::I1 {
+            let edge = |truth: bool| cases.iter().find(|(case, _)| case.is_true() == truth).map(|(_, edge)| edge);
+            self.blocks[block].condition = Some(value);
+            return Ok(Exit::Branch([true, false].map(|truth| edge(truth).unwrap_or(&default).clone())));
+        }
+        cases.sort_by_cached_key(|(case, _)| case.unsigned());
+        self.decide(value, &cases, &default, self.blocks[block].line).map(Exit::Jump)
+    }
+
+    /// An edge into comparisons that tell `cases` apart, which are in ascending order.
+    fn decide(
+        &mut self,
+        value: NodeId,
+        cases: &[Case<'_>],
+        default: &Edge<Vec<NodeId>>,
+        line: u32,
+    ) -> Result<Edge<Vec<NodeId>>, CompileError> {
+        let (name, bound, edges) = match cases {
+            [] => return Ok(default.clone()),
+            [(case, edge), rest @ ..] if cases.len() <= LONGEST_CHAIN => {
+                ("icmp.ne", case, [self.decide(value, rest, default, line)?, edge.clone()])
+            }
+            _ => {
+                let (low, high) = cases.split_at(cases.len() / 2);
+                let below = self.decide(value, low, default, line)?;
+                ("icmp.ult", &high[0].0, [below, self.decide(value, high, default, line)?])
+            }
+        };
+        let start = self.start_nodes();
+        let bound = self.add(Node::constant(self.dag[value].ty, Bits::clone(bound)));
+        let condition = Some(self.op(name, &[value, bound], Type::I1)?);
+        self.blocks.push(Block { condition, ..Block::new(start..self.dag.count(), Exit::Branch(edges), line) });
+        Ok(Edge { to: self.blocks.len() - 1, args: Vec::new() })
+    }
+
+    /// Starts the nodes of a new block, and gives the number of the first.
+    pub fn start_nodes(&mut self) -> usize {
+        self.dag.to_mut().seal();
+        self.dag.count()
+    }
+
+    pub fn add(&mut self, node: Node) -> NodeId {
+        self.dag.to_mut().add(node)
+    }
+
+    pub fn op(&mut self, name: &str, args: &[NodeId], result: Type) -> Result<NodeId, CompileError> {
+        let types: SmallVec<[Type; 2]> = args.iter().map(|arg| self.dag[*arg].ty).collect();
+        let op = self.definitions.operation(name, &types, Some(result));
+        let op = op.ok_or_else(|| CompileError::unsupported(format!("`{name}` on `{}`", types[0])))?;
+        Ok(self.add(Node::op(&op, Flags::NONE, args)))
+    }
+}

@@ -1,0 +1,57 @@
+//! Finds the nodes on which a function's results, memory, effects and branches depend, and drops the other parameters
+//! of its blocks.
+
+use super::cfg::Cfg;
+use crate::flow::predecessors;
+use rustc_hash::FxHashMap;
+use truelow_core::dag::{NodeId, NodeKind};
+
+/// A lane may be loaded together with an earlier one, at that one's address. A block that was dropped loads nothing.
+fn lane_addresses(cfg: &Cfg<'_>) -> Vec<NodeId> {
+    if cfg.function.vector_loads.is_empty() {
+        return Vec::new();
+    }
+    let mut is_kept = vec![false; cfg.dag.count()];
+    for block in &cfg.blocks {
+        is_kept[block.nodes.clone()].fill(true);
+    }
+    let lanes = cfg.function.vector_loads.iter().flatten().filter(|lane| is_kept[lane.index()]);
+    lanes.flat_map(|lane| cfg.dag[*lane].args()).copied().collect()
+}
+
+pub fn live_nodes(cfg: &mut Cfg<'_>) -> Vec<bool> {
+    let predecessors = predecessors(cfg.blocks.iter().map(|block| &block.exit));
+    let mut params: FxHashMap<NodeId, (usize, usize)> = FxHashMap::default();
+    let mut pending: Vec<NodeId> = Vec::new();
+    for (number, block) in cfg.blocks.iter().enumerate() {
+        params.extend(block.params.iter().enumerate().map(|(position, param)| (*param, (number, position))));
+        pending.extend(block.memories.iter().chain(block.operands()));
+        pending.extend(block.exit.returned().into_iter().flatten());
+    }
+    pending.extend(lane_addresses(cfg));
+
+    let mut is_live = vec![false; cfg.dag.count()];
+    while let Some(id) = pending.pop() {
+        if is_live[id.index()] {
+            continue;
+        }
+        is_live[id.index()] = true;
+        pending.extend(cfg.dag[id].args());
+        if matches!(cfg.dag[id].kind, NodeKind::Phi(_)) {
+            let (block, position) = params[&id];
+            let edges = predecessors[block].iter().map(|(from, edge)| &cfg.blocks[*from].exit.edges()[*edge]);
+            pending.extend(edges.map(|edge| edge.args[position]));
+        }
+    }
+
+    for (number, edges) in predecessors.iter().enumerate() {
+        let mut params = std::mem::take(&mut cfg.blocks[number].params);
+        for (from, edge) in edges {
+            let args = &mut cfg.blocks[*from].exit.edges_mut()[*edge].args;
+            *args = args.iter().zip(&params).filter(|(_, param)| is_live[param.index()]).map(|(arg, _)| *arg).collect();
+        }
+        params.retain(|param| is_live[param.index()]);
+        cfg.blocks[number].params = params;
+    }
+    is_live
+}

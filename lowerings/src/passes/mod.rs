@@ -1,0 +1,11 @@
+//! The passes before selection, which serve every target.
+
+pub mod atomics;
+pub mod cfg;
+pub mod import;
+pub mod liveness;
+pub mod lowered;
+pub mod maker;
+pub mod order;
+pub mod print;
+pub mod rewrite;

@@ -1,0 +1,94 @@
+//! Orders the blocks as they are laid out, and drops those that nothing reaches.
+//!
+//! Each block but the entry comes after one of its predecessors, and so after its dominators. The blocks of a loop
+//! follow its header without a gap.
+
+use super::cfg::{Block, Cfg};
+use crate::flow::predecessors;
+
+/// A depth-first search from the entry.
+struct Search {
+    postorder: Vec<usize>,
+    /// When each block was entered, and how many had been when it was left.
+    spans: Vec<Option<(usize, usize)>>,
+}
+
+impl Search {
+    fn new(blocks: &[Block<'_>]) -> Self {
+        let mut search = Self { postorder: Vec::with_capacity(blocks.len()), spans: vec![None; blocks.len()] };
+        search.spans[0] = Some((0, 0));
+        let mut entered = 1;
+        let mut stack = vec![(0, 0, blocks[0].exit.edges())];
+        while let Some((block, start, edges)) = stack.pop() {
+            // The last edge is followed first, so that the first leads to the next block.
+            let Some((edge, rest)) = edges.split_last() else {
+                search.spans[block] = Some((start, entered));
+                search.postorder.push(block);
+                continue;
+            };
+            stack.push((block, start, rest));
+            if search.spans[edge.to].is_none() {
+                search.spans[edge.to] = Some((entered, entered));
+                stack.push((edge.to, entered, blocks[edge.to].exit.edges()));
+                entered += 1;
+            }
+        }
+        search
+    }
+
+    fn descends_from(&self, block: usize, ancestor: usize) -> bool {
+        let spans = self.spans[block].zip(self.spans[ancestor]);
+        spans.is_some_and(|((own, _), (start, end))| (start..end).contains(&own))
+    }
+}
+
+/// The header of the outermost loop found so far that holds `block`.
+fn outermost(enclosing: &mut [usize], mut block: usize) -> usize {
+    while enclosing[block] != block {
+        enclosing[block] = enclosing[enclosing[block]];
+        block = enclosing[block];
+    }
+    block
+}
+
+/// For each block, the header of the innermost loop that holds it and that it does not head.
+fn loop_headers(blocks: &[Block<'_>], search: &Search) -> Vec<Option<usize>> {
+    let predecessors = predecessors(blocks.iter().map(|block| &block.exit));
+    let mut headers = vec![None; blocks.len()];
+    let mut enclosing: Vec<usize> = (0..blocks.len()).collect();
+    for &header in &search.postorder {
+        let mut pending = predecessors[header].clone();
+        while let Some((block, _)) = pending.pop() {
+            let member = outermost(&mut enclosing, block);
+            if member != header && search.descends_from(member, header) {
+                headers[member] = Some(header);
+                enclosing[member] = header;
+                pending.extend(&predecessors[member]);
+            }
+        }
+    }
+    headers
+}
+
+pub fn order_blocks(cfg: &mut Cfg<'_>) {
+    if cfg.blocks.len() == 1 {
+        return;
+    }
+    let search = Search::new(&cfg.blocks);
+    let headers = loop_headers(&cfg.blocks, &search);
+    let mut members = vec![Vec::new(); cfg.blocks.len()];
+    let mut pending = Vec::new();
+    for &block in &search.postorder {
+        headers[block].map_or(&mut pending, |header| &mut members[header]).push(block);
+    }
+    let mut numbers = vec![0; cfg.blocks.len()];
+    let mut unplaced: Vec<Option<Block<'_>>> = cfg.blocks.drain(..).map(Some).collect();
+    while let Some(block) = pending.pop() {
+        numbers[block] = cfg.blocks.len();
+        cfg.blocks.extend(unplaced[block].take());
+        pending.append(&mut members[block]);
+    }
+    for edge in cfg.blocks.iter_mut().flat_map(|block| block.exit.edges_mut()) {
+        edge.to = numbers[edge.to];
+    }
+}

@@ -1,0 +1,179 @@
+//! Rewrites generic operations: first by `combine` rules alone, then, if there is anything to expand, by `combine` and
+//! `expand` together.
+//!
+//! A pass copies the live nodes, operands first, into a new graph. Each node, and each node of a replacement, is
+//! combined, else folded, else expanded. Nothing is changed in place, so no rewrite can disturb another user.
+
+use crate::error::CompileError;
+use crate::graph::Graph;
+use crate::matcher::{Firing, Match, Matcher};
+use smallvec::SmallVec;
+use truelow_core::bits::Bits;
+use truelow_core::dag::{Dag, Node, NodeId, NodeIds, NodeKind};
+use truelow_core::operation::{Scalar, Value};
+use truelow_core::rule::{RuleKind, RuleNodeKind};
+
+/// The combines that one node of the input may cause.
+const FUEL: u32 = 100;
+
+/// Well above what the fuel and the longest chain of `expand` rules allow.
+const MAX_DEPTH: u32 = 256;
+
+const MAX_NODES: usize = 1 << 23;
+
+struct Rewriter<'a> {
+    matcher: &'a Matcher,
+    graph: Graph,
+    expands: bool,
+    fuel: u32,
+    /// How many replacements are under way.
+    depth: u32,
+    /// What each node of the new graph became.
+    settled: Vec<Option<NodeId>>,
+    on_fire: &'a mut dyn FnMut(&Firing),
+}
+
+/// Makes `graph` one of the same meaning in which no `expand` rule applies, with new `roots`.
+pub fn rewrite(
+    matcher: &Matcher,
+    graph: &mut Graph,
+    roots: &mut [NodeId],
+    on_fire: &mut dyn FnMut(&Firing),
+) -> Result<(), CompileError> {
+    for expands in [false, true] {
+        let uses = graph.dag.use_counts(roots);
+        if expands {
+            graph.uses.clone_from(&uses);
+            let mut live = graph.dag.ids().filter(|id| uses[id.index()] > 0);
+            if live.all(|id| matcher.find(RuleKind::Expand, graph, id).is_none()) {
+                break;
+            }
+        }
+        let settled = Vec::with_capacity(graph.dag.count());
+        let mut rewriter = Rewriter { matcher, graph: graph.successor(), expands, fuel: 0, depth: 0, settled, on_fire };
+        let images = rewriter.copy(std::mem::take(&mut graph.dag), &graph.block_ends, &uses)?;
+        for root in &mut *roots {
+            *root = images[root.index()];
+        }
+        *graph = rewriter.graph;
+    }
+    Ok(())
+}
+
+impl Rewriter<'_> {
+    /// Gives the image of each node of `old` that has uses.
+    fn copy(&mut self, old: Dag, block_ends: &[usize], uses: &[u32]) -> Result<Vec<NodeId>, CompileError> {
+        let mut images: Vec<NodeId> = old.ids().collect();
+        let mut ends = block_ends.iter().peekable();
+        for (id, mut node) in old.into_nodes().filter(|(id, _)| uses[id.index()] > 0) {
+            while ends.next_if(|end| **end <= id.index()).is_some() {
+                self.graph.end_block();
+            }
+            self.fuel = FUEL;
+            match &mut node.kind {
+                NodeKind::Op { args, .. } => args.iter_mut().for_each(|arg| *arg = images[arg.index()]),
+                NodeKind::Link(value) => node = self.reach(images[value.index()])?,
+                _ => {}
+            }
+            let image = self.settle(node)?;
+            self.graph.uses.resize(self.graph.dag.count(), 0);
+            self.graph.uses[image.index()] += uses[id.index()];
+            images[id.index()] = image;
+        }
+        for _ in ends {
+            self.graph.end_block();
+        }
+        Ok(images)
+    }
+
+    /// The node by which the current block reads `value` of an earlier one. A leaf is made again, and so is an
+    /// operation that takes no instruction and tells the rules something.
+    fn reach(&mut self, value: NodeId) -> Result<Node, CompileError> {
+        let dag = &self.graph.dag;
+        let link = |value: NodeId| match dag[value].kind {
+            NodeKind::Op { .. } => Node { kind: NodeKind::Link(value), ty: dag[value].ty },
+            _ => dag[value].clone(),
+        };
+        match &dag[value].kind {
+            NodeKind::Op { op, flags, args } if args.len() == 1 && self.matcher.is_view(op, &dag[args[0]]) => {
+                let (op, flags) = (op.clone(), *flags);
+                let operand = self.settle(link(args[0]))?;
+                Ok(Node::op(&op, flags, &[operand]))
+            }
+            _ => Ok(link(value)),
+        }
+    }
+
+    fn settle(&mut self, node: Node) -> Result<NodeId, CompileError> {
+        let id = self.graph.dag.intern(node);
+        if self.graph.dag.count() > MAX_NODES {
+            return Err(CompileError::unsupported(format!("a function that expands to over {MAX_NODES} operations")));
+        }
+        self.settled.resize(self.graph.dag.count(), None);
+        if let Some(settled) = self.settled[id.index()] {
+            return Ok(settled);
+        }
+        let settled = if self.graph.dag[id].operation().is_none() {
+            id
+        } else if self.fuel > 0
+            && let Some(found) = self.matcher.find(RuleKind::Combine, &mut self.graph, id)
+        {
+            self.fuel -= 1;
+            self.replace(&found)?
+        } else if let Some(constant) = self.fold(id) {
+            self.graph.dag.intern(constant)
+        } else if self.expands
+            && let Some(found) = self.matcher.find(RuleKind::Expand, &mut self.graph, id)
+        {
+            self.replace(&found)?
+        } else {
+            id
+        };
+        self.settled[id.index()] = Some(settled);
+        Ok(settled)
+    }
+
+    fn fold(&self, id: NodeId) -> Option<Node> {
+        let Node { kind: NodeKind::Op { op, flags, args }, ty } = &self.graph.dag[id] else { return None };
+        let is_constant = |arg: &NodeId| matches!(self.graph.dag[*arg].kind, NodeKind::Constant(_) | NodeKind::Poison);
+        if !args.iter().all(is_constant) {
+            return None;
+        }
+        let constant = |arg: &NodeId| {
+            let (bits, poison) = match &self.graph.dag[*arg] {
+                Node { kind: NodeKind::Constant(bits), .. } => (bits.clone(), false),
+                Node { ty, .. } => (Bits::zero(ty.width()), true),
+            };
+            Value::Scalar(Scalar { bits, poison: Bits::from_bool(poison) })
+        };
+        let args: SmallVec<[_; 3]> = args.iter().map(constant).collect();
+        let Scalar { bits, poison } = op.fold(&args, *flags, self.graph.mode)?;
+        Some(Node { kind: if poison.is_true() { NodeKind::Poison } else { NodeKind::Constant(bits) }, ty: *ty })
+    }
+
+    fn replace(&mut self, found: &Match<'_>) -> Result<NodeId, CompileError> {
+        (self.on_fire)(found.firing);
+        self.depth += 1;
+        if self.depth > MAX_DEPTH {
+            return Err(CompileError::unsupported(format!(
+                "an endless expansion through `{}`",
+                found.firing.rule.name
+            )));
+        }
+        let instance = found.firing.instance();
+        let mut nodes = found.bound.clone();
+        for (_, step) in instance.replacement() {
+            let node = match &step.kind {
+                RuleNodeKind::Literal(bits) => Node::constant(step.ty, bits.clone()),
+                RuleNodeKind::Computed(formula) => Node::constant(step.ty, found.compute(formula, &self.graph)),
+                RuleNodeKind::Op { op, flags, args } => {
+                    Node::op(op, *flags, &args.iter().map(|arg| nodes[*arg]).collect::<NodeIds>())
+                }
+                _ => unreachable!("a rewrite's replacement is operations and constants"),
+            };
+            nodes.push(self.settle(node)?);
+        }
+        self.depth -= 1;
+        Ok(nodes[instance.result])
+    }
+}

@@ -1,0 +1,164 @@
+//! The one way from a function to its text. A target fills in the [`Backend`] hooks.
+
+use crate::check::check_schedule;
+use crate::error::CompileError;
+use crate::machine::{MachineFunction, Opcode, Schedule, find_live, remove_dead_params, show_function};
+use crate::matcher::Match;
+use crate::observer::{Event, Pass};
+use crate::passes::atomics::expand_updates;
+use crate::passes::cfg::Cfg;
+use crate::passes::liveness::live_nodes;
+use crate::passes::lowered::Lowered;
+use crate::passes::order::order_blocks;
+use crate::passes::print::{show_cfg, show_lowered};
+use crate::schedule::{Strategy, schedule};
+use crate::select::selector::Selector;
+use truelow_core::dag::NodeId;
+use truelow_core::effect::Effect;
+use truelow_core::function::Function;
+use truelow_core::mode::FloatMode;
+
+/// What one target does for one function.
+pub trait Backend<'a> {
+    type Opcode: Opcode;
+    /// The code once it has its registers.
+    type Allocated;
+
+    /// The second is tried only if the first spills.
+    const STRATEGIES: &'static [Strategy];
+
+    /// Whether this atomic update must become a loop.
+    fn needs_loop(&self, _: &Effect) -> bool {
+        false
+    }
+
+    /// Turns the calling convention into operations of a graph.
+    fn lower(&mut self, cfg: &Cfg<'a>, is_live: &[bool], mode: FloatMode) -> Result<Lowered, CompileError>;
+
+    /// Draws conclusions from the rewritten graph. False if they change [`Self::needs_loop`], so that it starts again.
+    fn settle(&mut self, _: &mut Lowered) -> bool {
+        true
+    }
+
+    /// Writes out the instructions of the rules that cover the graph.
+    fn write(
+        &mut self,
+        lowered: &Lowered,
+        matches: &[(NodeId, Match<'a>)],
+    ) -> Result<MachineFunction<'a, Self::Opcode>, CompileError>;
+
+    /// Whether this load had best start at once.
+    fn is_early_load(_: &Self::Opcode) -> bool {
+        false
+    }
+
+    /// Sets the flags again wherever they no longer hold what an instruction needs.
+    fn restore_flags(&self, _: &mut MachineFunction<'a, Self::Opcode>, _: &mut Schedule) {}
+
+    fn allocate(
+        &self,
+        function: &MachineFunction<'a, Self::Opcode>,
+        schedule: &Schedule,
+    ) -> Result<Self::Allocated, CompileError>;
+
+    /// How long the code is, if it spills.
+    fn spilling_length(_: &Self::Allocated) -> Option<usize>;
+
+    fn show(&self, allocated: &Self::Allocated) -> String;
+
+    /// Checks what `allocate` has not.
+    fn check(
+        &self,
+        _: &MachineFunction<'a, Self::Opcode>,
+        _: &Schedule,
+        _: &Self::Allocated,
+    ) -> Result<(), CompileError> {
+        Ok(())
+    }
+
+    /// The function's text, which has been read back and checked.
+    fn emit(
+        &mut self,
+        function: &MachineFunction<'a, Self::Opcode>,
+        allocated: Self::Allocated,
+    ) -> Result<String, CompileError>;
+}
+
+pub fn compile<'a, B: Backend<'a>>(
+    selector: &'a Selector,
+    function: &'a Function,
+    mut backend: B,
+) -> Result<String, CompileError> {
+    let mut machine = select(selector, function, &mut backend)?;
+    let (schedule, allocated) = allocate(selector, &mut machine, &backend)?;
+    backend.check(&machine, &schedule, &allocated)?;
+    selector.after(Pass::Check, &|| backend.show(&allocated));
+    let text = backend.emit(&machine, allocated)?;
+    selector.after(Pass::Emit, &|| text.clone());
+    Ok(text)
+}
+
+fn lower<'a>(
+    selector: &'a Selector,
+    function: &'a Function,
+    backend: &mut impl Backend<'a>,
+) -> Result<Lowered, CompileError> {
+    let mode = selector.mode(function)?;
+    loop {
+        let mut cfg = Cfg::new(function, &selector.definitions)?;
+        selector.after(Pass::Read, &|| show_cfg(&cfg));
+        expand_updates(&mut cfg, |effect| backend.needs_loop(effect))?;
+        order_blocks(&mut cfg);
+        let is_live = live_nodes(&mut cfg);
+        let mut lowered = backend.lower(&cfg, &is_live, mode)?;
+        selector.after(Pass::Abi, &|| show_lowered(&lowered));
+        selector.rewrite(&mut lowered.graph, &mut lowered.roots)?;
+        let is_settled = backend.settle(&mut lowered);
+        selector.after(Pass::Rewrite, &|| show_lowered(&lowered));
+        if is_settled {
+            return Ok(lowered);
+        }
+    }
+}
+
+pub fn select<'a, B: Backend<'a>>(
+    selector: &'a Selector,
+    function: &'a Function,
+    backend: &mut B,
+) -> Result<MachineFunction<'a, B::Opcode>, CompileError> {
+    selector.tell(Event::Function(&function.name));
+    let mut lowered = lower(selector, function, backend)?;
+    let matches = selector.cover(&mut lowered.graph, &lowered.roots)?;
+    let machine = backend.write(&lowered, &matches)?;
+    selector.after(Pass::Select, &|| show_function(&machine, |block| machine.blocks[block].ids().collect()));
+    Ok(machine)
+}
+
+pub fn allocate<'a, B: Backend<'a>>(
+    selector: &Selector,
+    machine: &mut MachineFunction<'a, B::Opcode>,
+    backend: &B,
+) -> Result<(Schedule, B::Allocated), CompileError> {
+    let live = find_live(machine);
+    remove_dead_params(machine, &live);
+    let mut attempt = |strategy: Strategy| {
+        let mut schedule = schedule(machine, &live.insts, strategy, B::is_early_load);
+        check_schedule(machine, &schedule)?;
+        backend.restore_flags(machine, &mut schedule);
+        selector.after(Pass::Schedule, &|| show_function(machine, |block| schedule.of(block).to_vec()));
+        let allocated = backend.allocate(machine, &schedule)?;
+        selector.after(Pass::Allocate, &|| backend.show(&allocated));
+        Ok((schedule, allocated))
+    };
+    let first = attempt(B::STRATEGIES[0]);
+    let Some(&other) = B::STRATEGIES.get(1) else { return first };
+    match first {
+        Ok(first) if let Some(length) = B::spilling_length(&first.1) => {
+            let second = attempt(other)?;
+            let is_better = B::spilling_length(&second.1).is_none_or(|other| other < length);
+            Ok(if is_better { second } else { first })
+        }
+        Err(CompileError::OutOfRegisters { .. }) => attempt(other),
+        outcome => outcome,
+    }
+}

@@ -1,0 +1,345 @@
+//! Walks the blocks, decides where the values are when each starts, and joins the blocks by their edges.
+
+use super::allocator::Allocator;
+use super::hints::{block_start, survey};
+use super::hooks::Hooks;
+use super::layout::{self, Way};
+use super::liveness::{LOOP_EXIT, Liveness};
+use super::moves::{Move, Resolver};
+use super::registers::{Hint, NEVER, PINNED, Registers};
+use super::slots::Slots;
+use crate::error::CompileError;
+use crate::flow::{Edge, Exit, predecessors};
+use crate::machine::{
+    Allocation, Constant, Kind, Line, Location, MachineFunction, Overflow, RegisterFile, Schedule, VReg,
+};
+use std::cmp::Reverse;
+
+/// Where a live value is when a block ends.
+#[derive(Clone, Copy)]
+struct Left {
+    value: VReg,
+    home: Option<u16>,
+    slot: Option<i32>,
+}
+
+struct Walk<'a, O, H: Hooks> {
+    allocator: Allocator<'a, O, H>,
+    schedule: &'a Schedule,
+    liveness: Liveness,
+    predecessors: Vec<Vec<(usize, usize)>>,
+    /// Empty until a loop needs them.
+    pressures: Vec<[u32; Kind::ALLOCATED.len()]>,
+    entries: Vec<Vec<(VReg, Location)>>,
+    /// For each block so far, in the order of the values.
+    exits: Vec<Vec<Left>>,
+}
+
+pub fn allocate<O, H: Hooks>(
+    function: &MachineFunction<'_, O>,
+    schedule: &Schedule,
+    file: &RegisterFile,
+    hooks: &H,
+) -> Result<Allocation<H::Inst>, CompileError> {
+    let liveness = Liveness::new(function, schedule);
+    let mut registers = Registers::new(file, &function.vregs);
+    survey(function, schedule, &liveness, hooks, &mut registers);
+    let allocator = Allocator {
+        function,
+        file,
+        hooks,
+        registers,
+        slots: Slots::new(file),
+        lines: Vec::with_capacity(8 + schedule.order.len() * 3 / 2),
+        later_uses: Vec::with_capacity(4 * schedule.of(0).len()),
+    };
+    let mut walk = Walk {
+        allocator,
+        schedule,
+        liveness,
+        predecessors: predecessors(function.blocks.iter().map(|block| &block.exit)),
+        pressures: Vec::new(),
+        entries: Vec::with_capacity(function.blocks.len()),
+        exits: Vec::with_capacity(function.blocks.len()),
+    };
+    let mut ends = Vec::with_capacity(function.blocks.len());
+    for block in 0..function.blocks.len() {
+        walk.block(block)?;
+        ends.push(walk.allocator.lines.len());
+    }
+    if function.blocks.len() > 1 {
+        walk.join(&ends)?;
+    }
+    let Allocator { lines, slots, .. } = walk.allocator;
+    Ok(Allocation { lines, entries: walk.entries, spill_bytes: slots.bytes })
+}
+
+impl<O, H: Hooks> Walk<'_, O, H> {
+    fn block(&mut self, block: usize) -> Result<(), CompileError> {
+        self.allocator.registers.position = block_start(self.schedule, block);
+        self.find_next_uses(block);
+        if block == 0 {
+            self.enter_function();
+        } else {
+            self.enter_block(block);
+        }
+        self.allocator.lines.push(Line::Label(block));
+        for id in self.schedule.of(block) {
+            self.allocator.instruction(*id)?;
+        }
+        match &self.allocator.function.blocks[block].exit {
+            Exit::Return(values) => self.leave_function(values)?,
+            Exit::Unreachable => self.allocator.lines.push(Line::Unreachable),
+            Exit::Jump(_) | Exit::Branch(_) => {}
+        }
+        self.leave_block(block);
+        Ok(())
+    }
+
+    fn find_next_uses(&mut self, block: usize) {
+        let Allocator { function, registers, later_uses, .. } = &mut self.allocator;
+        let mut position = block_start(self.schedule, block + 1) - 1;
+        later_uses.clear();
+        for (value, distance) in &self.liveness.live_out[block] {
+            registers.values[value.index()].next_use = position + distance;
+        }
+        for &id in self.schedule.of(block).iter().rev() {
+            position -= 1;
+            for value in function.defs(id).rev() {
+                later_uses.push(std::mem::replace(&mut registers.values[value.index()].next_use, NEVER));
+            }
+            later_uses.extend(function.uses(id).rev().map(|value| registers.values[value.index()].next_use));
+            for value in function.uses(id) {
+                registers.values[value.index()].next_use = position;
+            }
+        }
+    }
+
+    fn enter_function(&mut self) {
+        let Allocator { function, file, registers, .. } = &mut self.allocator;
+        for (value, location) in function.arguments.iter().zip(&file.arguments) {
+            match *location {
+                _ if registers.dies(*value) => {}
+                Location::Register(register) => registers.set_home(register, *value),
+                Location::Stack(offset) => {
+                    registers.values[value.index()].slot = Some(offset);
+                    registers.values[value.index()].is_in_slot = true;
+                }
+                Location::Constant => {}
+            }
+        }
+        self.entries.push(Vec::new());
+    }
+
+    fn left(&self, block: usize, value: VReg) -> Option<Left> {
+        let exit = &self.exits[block];
+        exit.binary_search_by_key(&value, |left| left.value).ok().map(|position| exit[position])
+    }
+
+    /// Starts from what the nearest predecessor has left.
+    fn enter_block(&mut self, block: usize) {
+        let function = self.allocator.function;
+        let earlier: Vec<(usize, usize)> = self.predecessors[block].iter().copied().filter(|it| it.0 < block).collect();
+        let (nearest, edge) = *earlier.last().expect("a block comes after one of its predecessors");
+        let live: Vec<VReg> = self.liveness.live_in[block].iter().map(|(value, _)| *value).collect();
+        self.allocator.registers.forget_all();
+        for &value in &live {
+            let home = self.left(nearest, value).and_then(|left| left.home);
+            let is_stored = |(from, _): &(usize, usize)| self.left(*from, value).is_some_and(|it| it.slot.is_some());
+            let is_in_slot = home.is_none() || earlier.iter().all(is_stored);
+            self.allocator.registers.values[value.index()].is_in_slot = is_in_slot;
+            if let Some(home) = home {
+                self.allocator.registers.set_home(home, value);
+            }
+        }
+        let loop_end = self.liveness.loop_ends[block];
+        if let Some(end) = loop_end {
+            self.make_room_for_loop(block, end, &live);
+        }
+        let params = &function.blocks[block].params;
+        self.place_params(params, nearest, &function.blocks[nearest].exit.edges()[edge].args);
+        if loop_end.is_some() {
+            self.load_for_loop(&live);
+        }
+        let mut entry = Vec::with_capacity(live.len() + params.len());
+        for &value in live.iter().chain(params) {
+            let state = self.allocator.registers.values[value.index()];
+            entry.extend(state.home.map(|home| (value, Location::Register(home))));
+            entry.extend(state.slot.filter(|_| state.is_in_slot).map(|slot| (value, Location::Stack(slot))));
+            if state.next_use == NEVER {
+                self.allocator.registers.release(value);
+            }
+        }
+        self.entries.push(entry);
+    }
+
+    fn is_used_in_loop(&self, value: VReg) -> bool {
+        let registers = &self.allocator.registers;
+        registers.values[value.index()].next_use < registers.position + LOOP_EXIT
+    }
+
+    /// Has the block start with `value` in its slot. The edges store it there.
+    fn keep_in_slot(&mut self, value: VReg) {
+        self.allocator.slot(value);
+        self.allocator.registers.values[value.index()].is_in_slot = true;
+    }
+
+    /// Has the block start with `value` outside the registers of its own bank.
+    fn displace(&mut self, value: VReg) {
+        let Allocator { function, file, registers, .. } = &mut self.allocator;
+        registers.release(value);
+        if let Overflow::Into(other) = file.bank(function[value].kind).overflow
+            && let Some(register) = registers.free(file.bank(other).class, 1, PINNED, 0)
+        {
+            registers.set_home(register, value);
+        } else {
+            self.keep_in_slot(value);
+        }
+    }
+
+    /// Spills before a loop what would else be spilled in each round.
+    fn make_room_for_loop(&mut self, header: usize, end: usize, live: &[VReg]) {
+        let (function, file) = (self.allocator.function, self.allocator.file);
+        if self.pressures.is_empty() {
+            self.pressures = self.liveness.pressures(function, self.schedule, file);
+        }
+        for (index, bank) in file.banks.iter().enumerate() {
+            let needed = self.pressures[header..=end].iter().map(|pressure| pressure[index]).max().unwrap_or(0);
+            let room = (bank.class.first..bank.class.end).filter(|it| file.is_allocatable[usize::from(*it)]).count();
+            let mut excess = needed.saturating_sub(room as u32);
+            let mut own: Vec<VReg> =
+                live.iter().copied().filter(|it| function[*it].kind.bank() == Some(index)).collect();
+            own.sort_by_key(|value| Reverse(self.allocator.registers.values[value.index()].next_use));
+            for value in own {
+                if excess == 0 {
+                    break;
+                }
+                excess = excess.saturating_sub(bank.width.into());
+                match self.allocator.registers.values[value.index()].home {
+                    Some(home) if !file.is_allocatable[usize::from(home)] => {}
+                    Some(home) if !self.is_used_in_loop(value) && bank.class.admits(home, 1) => self.displace(value),
+                    Some(_) if bank.overflow == Overflow::Stack => self.keep_in_slot(value),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// Reloads before a loop what it uses, while there are free registers.
+    fn load_for_loop(&mut self, live: &[VReg]) {
+        for &value in live {
+            let bank = self.allocator.file.bank(self.allocator.function[value].kind);
+            if self.allocator.registers.values[value.index()].home.is_none()
+                && self.is_used_in_loop(value)
+                && let Some(register) = self.allocator.registers.free(bank.class, bank.width, PINNED, 0)
+            {
+                self.allocator.registers.set_home(register, value);
+            }
+        }
+    }
+
+    /// A parameter takes the register of its argument from the block `from` if it can.
+    fn place_params(&mut self, params: &[VReg], from: usize, args: &[VReg]) {
+        let (function, file) = (self.allocator.function, self.allocator.file);
+        let mut unplaced = Vec::new();
+        for (param, arg) in params.iter().zip(args) {
+            let bank = file.bank(function[*param].kind);
+            let registers = &self.allocator.registers;
+            let is_free = |it: &u16| bank.class.admits(*it, bank.width) && registers.are_free(*it, bank.width, PINNED);
+            match self.left(from, *arg).and_then(|left| left.home).filter(is_free) {
+                Some(home) => self.allocator.registers.set_home(home, *param),
+                None => unplaced.push(*param),
+            }
+        }
+        for param in unplaced {
+            let bank = file.bank(function[param].kind);
+            let registers = &mut self.allocator.registers;
+            let preferred = registers.preferred(param, bank.class, bank.width, PINNED);
+            match preferred.or_else(|| registers.free(bank.class, bank.width, PINNED, 0)) {
+                Some(register) => registers.set_home(register, param),
+                None => self.displace(param),
+            }
+        }
+        for param in params {
+            let state = &mut self.allocator.registers.values[param.index()];
+            if let Some(home) = state.home {
+                state.hint = Hint::Register(home);
+            }
+        }
+    }
+
+    fn resolve(&mut self, moves: Vec<Move>) -> Result<(), CompileError> {
+        let Allocator { function, file, hooks, slots, lines, .. } = &mut self.allocator;
+        Resolver { hooks: *hooks, file, infos: &function.vregs, slots, lines }.resolve(moves)
+    }
+
+    fn leave_function(&mut self, values: &[VReg]) -> Result<(), CompileError> {
+        let allocator = &self.allocator;
+        let mut moves = Vec::with_capacity(values.len());
+        for (&value, &register) in values.iter().zip(&allocator.file.results) {
+            let to = Location::Register(register);
+            if allocator.registers.has(register, value) {
+                moves.push(Move { value, from: to, to });
+            } else if allocator.function[value].constant != Some(Constant::Undefined) {
+                moves.push(Move { value, from: allocator.location(value), to });
+            }
+        }
+        self.resolve(moves)?;
+        self.allocator.lines.push(Line::Return);
+        Ok(())
+    }
+
+    /// Records where the live values are, and leaves no value anywhere.
+    fn leave_block(&mut self, block: usize) {
+        let registers = &mut self.allocator.registers;
+        let mut exit = Vec::with_capacity(self.liveness.live_out[block].len());
+        for &(value, _) in &self.liveness.live_out[block] {
+            let state = registers.values[value.index()];
+            exit.push(Left { value, home: state.home, slot: state.slot.filter(|_| state.is_in_slot) });
+            registers.release(value);
+            registers.values[value.index()].next_use = NEVER;
+        }
+        self.exits.push(exit);
+    }
+
+    /// The copies that take what `from` leaves to where the edge's block expects it.
+    fn way(&mut self, from: usize, edge: &Edge<Vec<VReg>>) -> Result<Way<H::Inst>, CompileError> {
+        let params = &self.allocator.function.blocks[edge.to].params;
+        // The entry lists the parameters last, each in one place.
+        let (live, received) = self.entries[edge.to].split_at(self.entries[edge.to].len() - params.len());
+        let passed = edge.args.iter().zip(received).map(|(arg, (_, to))| (*arg, *to));
+        let copy = |(value, to): (VReg, Location)| {
+            let from = match self.left(from, value) {
+                Some(Left { slot: Some(slot), .. }) if to == Location::Stack(slot) => to,
+                Some(Left { home: Some(home), .. }) => Location::Register(home),
+                Some(Left { slot: Some(slot), .. }) => Location::Stack(slot),
+                _ => Location::Constant,
+            };
+            Move { value, from, to }
+        };
+        self.resolve(live.iter().copied().chain(passed).map(copy).collect())?;
+        Ok(Way { to: edge.to, copies: std::mem::take(&mut self.allocator.lines) })
+    }
+
+    /// Puts the edges between the blocks, whose code ends at `ends` in the lines so far.
+    fn join(&mut self, ends: &[usize]) -> Result<(), CompileError> {
+        let blocks = &self.allocator.function.blocks;
+        let mut code = std::mem::take(&mut self.allocator.lines).into_iter();
+        let mut lines = Vec::with_capacity(code.len() + 2 * blocks.len());
+        let mut start = 0;
+        for (number, (block, end)) in blocks.iter().zip(ends).enumerate() {
+            lines.extend(code.by_ref().take(end - start));
+            start = *end;
+            match (&block.exit, block.last) {
+                (Exit::Jump(edge), _) => layout::jump(&mut lines, self.way(number, edge)?, Some(number + 1)),
+                (Exit::Branch([taken, other]), Some(inst)) => {
+                    let ways = [self.way(number, taken)?, self.way(number, other)?];
+                    layout::branch(&mut lines, inst, ways, number + 1, blocks.len() + number);
+                }
+                _ => {}
+            }
+        }
+        self.allocator.lines = lines;
+        Ok(())
+    }
+}

@@ -1,0 +1,221 @@
+//! Gives one instruction its registers: first the fixed ones, then the other sources, then the results.
+
+use super::allocator::Allocator;
+use super::hooks::{Constraint, Constraints, Hooks, ResultConstraint};
+use super::registers::{Hint, NEVER, PINNED, READ, WRITTEN};
+use crate::error::CompileError;
+use crate::machine::{InstId, Line, Location, RegClass, VReg};
+use smallvec::SmallVec;
+
+impl<O, H: Hooks> Allocator<'_, O, H> {
+    pub fn instruction(&mut self, id: InstId) -> Result<(), CompileError> {
+        let function = self.function;
+        self.registers.position += 1;
+        for value in function.uses(id) {
+            let state = &mut self.registers.values[value.index()];
+            state.next_use = self.later_uses.pop().unwrap_or(NEVER);
+            state.last_read = self.registers.position;
+        }
+        let Some(constraints) = self.hooks.constraints(id, &self.registers) else { return Ok(()) };
+        self.clear_fixed(id, &constraints)?;
+        let sources = self.place_sources(id, &constraints)?;
+        for value in function.uses(id) {
+            if self.registers.dies(value) {
+                self.registers.release(value);
+            }
+        }
+        let results = self.place_results(id, &constraints, &sources)?;
+        self.lines.push(Line::Selected(self.hooks.instruction(id, &constraints, &results, &sources), id));
+        for register in constraints.clobbers {
+            self.registers.forget(*register);
+        }
+        self.define(id, &results);
+        self.registers.unpin_all();
+        Ok(())
+    }
+
+    /// The registers of `values`, if `class` leaves no choice.
+    fn fixed(&self, values: &[VReg], class: RegClass) -> Option<u16> {
+        (class.end - class.first == self.registers.width_of(values)).then_some(class.first)
+    }
+
+    /// Brings the fixed sources to their registers, and takes what lives on out of those that will be written.
+    fn clear_fixed(&mut self, id: InstId, constraints: &Constraints) -> Result<(), CompileError> {
+        let function = self.function;
+        let mut written: SmallVec<[u16; 4]> = SmallVec::from_slice(constraints.clobbers);
+        for (result, constraint) in function.results(id).iter().zip(&constraints.results) {
+            if let Some(ResultConstraint { class, .. }) = constraint
+                && self.fixed(result.registers(), *class).is_some()
+            {
+                written.extend(class.first..class.end);
+            }
+        }
+        let mut read: SmallVec<[(u16, VReg); 4]> = SmallVec::new();
+        for (source, constraint) in function.sources(id).iter().zip(&constraints.sources) {
+            if let Constraint::In(class) = constraint
+                && let Some(first) = self.fixed(source.registers(), *class)
+            {
+                read.extend(self.spread(source.registers(), first));
+                self.registers.pin(first, class.end - first, READ);
+            }
+        }
+        for register in &written {
+            self.registers.pin(*register, 1, WRITTEN);
+        }
+        for &(first, value) in &read {
+            if !self.registers.has(first, value) {
+                (first..first + self.registers.width_at(value, first)).try_for_each(|it| self.empty(it))?;
+            }
+        }
+        for register in written {
+            if self.registers.owner(register).is_some_and(|owner| !self.registers.dies(owner)) {
+                self.empty(register)?;
+            }
+        }
+        for (first, value) in read {
+            if !self.registers.has(first, value) {
+                self.copy(value, first)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each of `values` with its first register, when they lie side by side from `first` on.
+    fn spread<'v>(&self, values: &'v [VReg], first: u16) -> impl Iterator<Item = (u16, VReg)> + use<'v, O, H> {
+        let width = self.registers.width_of(&values[..1]);
+        (first..).step_by(width.into()).zip(values.iter().copied())
+    }
+
+    fn place_sources(
+        &mut self,
+        id: InstId,
+        constraints: &Constraints,
+    ) -> Result<SmallVec<[Option<Location>; 6]>, CompileError> {
+        let function = self.function;
+        let mut places = SmallVec::new();
+        for (index, (source, constraint)) in function.sources(id).iter().zip(&constraints.sources).enumerate() {
+            let values = source.registers();
+            places.push(match *constraint {
+                Constraint::None => None,
+                Constraint::In(_) if constraints.tied == Some(index) => None,
+                Constraint::In(class) => Some(Location::Register(self.place(values, class)?)),
+                Constraint::Memory if function[values[0]].constant.is_some() => Some(Location::Constant),
+                Constraint::Memory => Some(Location::Stack(self.store(values[0])?)),
+            });
+        }
+        if let Some(tied) = constraints.tied
+            && let Constraint::In(class) = constraints.sources[tied]
+        {
+            places[tied] = Some(Location::Register(self.place_tied(id, tied, class, constraints.is_early_clobber)?));
+        }
+        Ok(places)
+    }
+
+    /// Brings `values` into neighbouring registers of `class`, with as few copies as the free registers allow.
+    fn place(&mut self, values: &[VReg], class: RegClass) -> Result<u16, CompileError> {
+        if let Some(first) = self.fixed(values, class) {
+            return Ok(first);
+        }
+        let count = self.registers.width_of(values);
+        let first = match self.registers.find(values, class) {
+            Some((first, _)) => first,
+            None => self.vacate(values[0], class, count, PINNED)?,
+        };
+        self.registers.pin(first, count, READ);
+        for (register, value) in self.spread(values, first) {
+            if !self.registers.has(register, value) {
+                self.copy(value, register)?;
+            }
+            let width = self.registers.width_at(value, register);
+            let will_stay = (register..register + width).all(|it| !self.registers.is_pinned(it, WRITTEN));
+            if will_stay && matches!(self.location(value), Location::Stack(_)) {
+                self.registers.set_home(register, value);
+            }
+        }
+        Ok(first)
+    }
+
+    /// Brings a source to registers that the first result may overwrite.
+    fn place_tied(&mut self, id: InstId, tied: usize, class: RegClass, is_early: bool) -> Result<u16, CompileError> {
+        let values = self.function.sources(id)[tied].registers();
+        let count = self.registers.width_of(values);
+        let registers = &self.registers;
+        let is_spare = |register: u16| {
+            registers.is_open(register, if is_early { PINNED } else { WRITTEN })
+                && registers.owner(register).is_none_or(|owner| registers.dies(owner))
+        };
+        if let Some((first, 0)) = registers.find(values, class)
+            && (first..first + count).all(is_spare)
+        {
+            self.registers.pin(first, count, PINNED);
+            return Ok(first);
+        }
+        let result = self.function.results(id)[0].registers();
+        let first = self.choose(result, ResultConstraint { class, best: None }, PINNED)?;
+        self.registers.pin(first, count, PINNED);
+        for (register, value) in self.spread(values, first) {
+            if !self.registers.has(register, value) {
+                self.copy(value, register)?;
+            }
+        }
+        Ok(first)
+    }
+
+    /// Free registers for a result.
+    fn choose(&mut self, values: &[VReg], constraint: ResultConstraint, pins: u8) -> Result<u16, CompileError> {
+        let ResultConstraint { class, best } = constraint;
+        let count = self.registers.width_of(values);
+        let best = best.filter(|first| self.registers.are_free(*first, count, pins));
+        match best.or_else(|| self.registers.preferred(values[0], class, count, pins)) {
+            Some(first) => Ok(first),
+            None => self.vacate(values[0], class, count, pins),
+        }
+    }
+
+    fn place_results(
+        &mut self,
+        id: InstId,
+        constraints: &Constraints,
+        sources: &[Option<Location>],
+    ) -> Result<SmallVec<[Option<u16>; 2]>, CompileError> {
+        let pins = if constraints.is_early_clobber { PINNED } else { WRITTEN };
+        let mut tied = constraints.tied.and_then(|index| sources[index]);
+        let mut places = SmallVec::new();
+        for (result, constraint) in self.function.results(id).iter().zip(&constraints.results) {
+            let Some(constraint) = *constraint else {
+                places.push(None);
+                continue;
+            };
+            let values = result.registers();
+            let first = match (tied.take(), self.fixed(values, constraint.class)) {
+                (Some(Location::Register(first)), _) | (_, Some(first)) => first,
+                _ => self.choose(values, constraint, pins)?,
+            };
+            self.registers.pin(first, self.registers.width_of(values), WRITTEN);
+            places.push(Some(first));
+        }
+        Ok(places)
+    }
+
+    /// Records what the instruction has written.
+    fn define(&mut self, id: InstId, places: &[Option<u16>]) {
+        for value in self.function.defs(id) {
+            self.registers.values[value.index()].next_use = self.later_uses.pop().unwrap_or(NEVER);
+        }
+        for (result, place) in self.function.results(id).iter().zip(places) {
+            let Some(first) = *place else { continue };
+            for (register, value) in self.spread(result.registers(), first) {
+                self.registers.set_home(register, value);
+                // What other paths pass to the same parameter had best go to the same register.
+                if let Hint::Like(param) = self.registers.values[value.index()].hint
+                    && matches!(self.registers.values[param.index()].hint, Hint::None)
+                {
+                    self.registers.values[param.index()].hint = Hint::Register(register);
+                }
+                if self.registers.dies(value) {
+                    self.registers.release(value);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! The hooks of the pipeline and of the allocator for GCN and R600.
+
+use super::chip::{Chip, Job, Machine, Selected, constant_operand};
+use super::{abi, divergence};
+use crate::check::{AmdgpuSemantics, check_allocation};
+use crate::claim::is_users;
+use crate::error::CompileError;
+use crate::flow::Exit;
+use crate::machine::{
+    Allocation, InstId, Kind, Location, Operand as Source, Origin, RegisterFile, Schedule, VReg, WordOpcode,
+    show_allocation,
+};
+use crate::matcher::Match;
+use crate::passes::cfg::Cfg;
+use crate::passes::lowered::Lowered;
+use crate::pipeline::Backend;
+use crate::regalloc::{Constraints, Hooks, Registers, allocate};
+use crate::schedule::Strategy;
+use crate::select::selector::Selector;
+use crate::select::uniform::find_uniform_params;
+use crate::select::words::Writer;
+use smallvec::SmallVec;
+use std::sync::Arc;
+use truelow_core::dag::NodeId;
+use truelow_core::function::Function;
+use truelow_core::mode::FloatMode;
+use truelow_core::operation::Operation;
+use truelow_core::spelling::Bank;
+use truelow_core::types::Type;
+use truelow_semantics::call_layout::{CallLayout, Place, call_layout};
+use truelow_semantics::gcn::{EXEC, SCC};
+use truelow_semantics::instruction::{Instruction, Operand, ResultModifiers, spelling};
+
+pub struct AmdgpuBackend<'a> {
+    selector: &'a Selector,
+    chip: &'a dyn Chip,
+    function: &'a Function,
+    layout: CallLayout,
+    file: RegisterFile,
+    /// For a stack slot that no offset reaches.
+    spare: u16,
+}
+
+impl<'a> AmdgpuBackend<'a> {
+    pub fn new(selector: &'a Selector, chip: &'a dyn Chip, function: &'a Function) -> Result<Self, CompileError> {
+        let layout = call_layout(function, &selector.target).map_err(CompileError::unsupported)?;
+        let banks = chip.banks();
+        let mut is_allocatable: Vec<bool> = (0..chip.register_count()).map(|it| chip.may_write(function, it)).collect();
+        let spare =
+            (0..banks[0].class.end).rfind(|register| is_allocatable[usize::from(*register)]).unwrap_or_default();
+        is_allocatable[usize::from(spare)] = false;
+        let location = |place: Place| match place {
+            Place::Register(register) => Location::Register(register),
+            Place::Stack(offset) => Location::Stack(offset as i32),
+        };
+        let register = |place: Place| if let Place::Register(register) = place { Some(register) } else { None };
+        let file = RegisterFile {
+            banks,
+            is_allocatable,
+            flags: SCC,
+            arguments: layout.arguments.places().map(location).collect(),
+            results: layout.results.places().filter_map(register).collect(),
+            spills_start: layout.stack_bytes as i32,
+            least_slot: 4,
+            grows_down: false,
+        };
+        Ok(Self { selector, chip, function, layout, file, spare })
+    }
+}
+
+/// The scalar comparison that a mask only spreads over the lanes, with its operands. A branch can do it again.
+fn comparison<'a>(machine: &Machine<'a>, mask: Source) -> Option<(&'a Arc<Operation>, Vec<Source>, Origin<'a>)> {
+    let maker = |operand: &Source| {
+        let id = machine[operand.register()?].maker?;
+        Some((id, machine[id].opcode.operation().filter(|op| !is_users(op))?))
+    };
+    let (spread, _) = maker(&mask).filter(|(_, op)| op.name == "s_cselect_b64")?;
+    let [set, clear, scc] = machine.sources(spread) else { return None };
+    let lanes = [set, clear].map(|operand| constant_operand(machine, operand, Type::Mask));
+    let (id, op) = maker(scc).filter(|_| lanes == [Some(u64::MAX), Some(0)])?;
+    let is_repeatable = op.results == [Type::Scc] && op.parameters.iter().all(|it| it.ty.width() > 1);
+    is_repeatable.then(|| (op, machine.sources(id).to_vec(), machine[id].origin))
+}
+
+impl<'a> Backend<'a> for AmdgpuBackend<'a> {
+    type Opcode = WordOpcode<'a>;
+    type Allocated = Allocation<Instruction>;
+
+    const STRATEGIES: &'static [Strategy] = &[Strategy::DepthFirst, Strategy::Source];
+
+    fn lower(&mut self, cfg: &Cfg<'a>, is_live: &[bool], mode: FloatMode) -> Result<Lowered, CompileError> {
+        let first = &cfg.blocks[0];
+        if self.chip.branch_test().is_none() && first.exit.returned().is_none() {
+            return Err(CompileError::unsupported("control flow").on_line(first.line));
+        }
+        abi::lower(cfg, is_live, &self.layout, self.chip.first_vector(), mode, &self.selector.definitions)
+    }
+
+    fn settle(&mut self, lowered: &mut Lowered) -> bool {
+        find_uniform_params(&self.selector.matcher, lowered);
+        true
+    }
+
+    fn write(&mut self, lowered: &Lowered, matches: &[(NodeId, Match<'a>)]) -> Result<Machine<'a>, CompileError> {
+        let mut writer = Writer::new(lowered, matches.len())?;
+        writer.builder.function.arguments = writer.input_words(0..self.layout.arguments.carriers.len());
+        let has_branches = lowered.blocks.iter().any(|block| matches!(block.exit, Exit::Branch(_)));
+        let Some(test) = self.chip.branch_test().filter(|_| has_branches) else {
+            return writer.write(matches, |_, _, _| Ok(None));
+        };
+        let exec = writer.fresh(Kind::Mask, 1)?[0];
+        writer.builder.function.arguments.push(exec);
+        self.file.arguments.push(Location::Register(EXEC));
+        let machine = writer.write(matches, |writer, _, operands| {
+            let [condition] = *operands else { return Ok(None) };
+            let (op, sources, origin) = match comparison(&writer.builder.function, condition) {
+                Some(comparison) => comparison,
+                // The bits of inactive lanes are arbitrary.
+                None => (test, vec![Source::of(exec), condition], Origin::Table),
+            };
+            let setter = writer.push(op, ResultModifiers::default(), &sources, origin)?;
+            let scc = writer.builder.function.results(setter)[op.results.len() - 1];
+            Ok(Some(writer.builder.push(WordOpcode::Branch, &[], &[scc], Origin::Table)))
+        })?;
+        divergence::check_branches(&machine, exec)?;
+        Ok(machine)
+    }
+
+    fn is_early_load(opcode: &WordOpcode<'a>) -> bool {
+        opcode.operation().is_some_and(|op| op.memory.is_some() && op.result_bank() == Bank::Scalar)
+    }
+
+    fn allocate(&self, machine: &Machine<'a>, schedule: &Schedule) -> Result<Self::Allocated, CompileError> {
+        allocate(machine, schedule, &self.file, &Encoder { backend: self, machine })
+    }
+
+    fn spilling_length(allocation: &Self::Allocated) -> Option<usize> {
+        Some(allocation.lines.len()).filter(|_| allocation.spill_bytes > 0)
+    }
+
+    fn show(&self, allocation: &Self::Allocated) -> String {
+        show_allocation(allocation, |instruction| self.chip.show(instruction))
+    }
+
+    fn check(
+        &self,
+        machine: &Machine<'a>,
+        schedule: &Schedule,
+        allocation: &Self::Allocated,
+    ) -> Result<(), CompileError> {
+        let semantics = AmdgpuSemantics {
+            function: machine,
+            first_vector: self.chip.first_vector(),
+            may_write: &|register| self.chip.may_write(self.function, register),
+            move_kind: &|op| self.chip.move_kind(op),
+            show: &|instruction| self.chip.show(instruction),
+        };
+        check_allocation(machine, schedule, &self.file, allocation, &semantics)
+    }
+
+    fn emit(&mut self, machine: &Machine<'a>, allocation: Self::Allocated) -> Result<String, CompileError> {
+        let job = Job { function: self.function, layout: &self.layout, machine, explain: self.selector.explain };
+        self.chip.emit(&job, allocation)
+    }
+}
+
+struct Encoder<'a> {
+    backend: &'a AmdgpuBackend<'a>,
+    machine: &'a Machine<'a>,
+}
+
+impl Encoder<'_> {
+    fn selected(&self, id: InstId) -> Option<Selected<'_>> {
+        let WordOpcode::Defined(op, modifiers) = self.machine[id].opcode else { return None };
+        Some(Selected { machine: self.machine, op, modifiers, sources: self.machine.sources(id) })
+    }
+
+    /// `None` for memory, which is no operand.
+    fn operand(&self, ty: Type, operand: &Source, first: Option<u16>) -> Option<Operand> {
+        let values = operand.registers();
+        Some(match (ty, first) {
+            (Type::Memory(_), _) => return None,
+            (Type::Scc, _) => Operand::register(SCC),
+            (_, Some(first)) => {
+                let width = self.backend.file.bank(self.machine[values[0]].kind).width;
+                Operand::Registers { first, count: values.len() as u16 * width }
+            }
+            (_, None) => Operand::Constant(constant_operand(self.machine, operand, ty).unwrap_or_default()),
+        })
+    }
+}
+
+impl Hooks for Encoder<'_> {
+    type Inst = Instruction;
+
+    fn constraints(&self, id: InstId, registers: &Registers<'_>) -> Option<Constraints> {
+        Some(self.backend.chip.constraints(&self.selected(id)?, registers))
+    }
+
+    fn instruction(
+        &self,
+        id: InstId,
+        constraints: &Constraints,
+        results: &[Option<u16>],
+        places: &[Option<Location>],
+    ) -> Instruction {
+        let Selected { op, modifiers, sources: selected, .. } = self.selected(id).expect("a branch has no constraints");
+        let (spelling, _) = spelling(op, &self.backend.selector.target).expect("rules use the target's instructions");
+        let mut sources = SmallVec::new();
+        for ((parameter, source), place) in op.parameters.iter().zip(selected).zip(places) {
+            let first = if let Some(Location::Register(first)) = place { Some(*first) } else { None };
+            sources.extend(self.operand(parameter.ty, source, first).map(|operand| (operand, source.modifiers())));
+        }
+        if constraints.swaps {
+            sources.swap(0, 1);
+        }
+        let results = op.results.iter().zip(self.machine.results(id)).zip(results);
+        let results = results.filter_map(|((ty, result), first)| self.operand(*ty, result, *first)).collect();
+        Instruction { op: op.clone(), spelling, form: constraints.form, results, sources, modifiers }
+    }
+
+    fn copy(
+        &self,
+        value: VReg,
+        from: Location,
+        to: Location,
+        emit: &mut dyn FnMut(Instruction),
+    ) -> Result<(), CompileError> {
+        self.backend.chip.copy(&self.machine[value], from, to, self.backend.spare, emit);
+        Ok(())
+    }
+}

@@ -1,0 +1,9 @@
+//! What GCN and R600 share: the lowering of their conventions, and the way from rules to allocated code.
+
+mod abi;
+mod backend;
+mod chip;
+mod divergence;
+
+pub use backend::AmdgpuBackend;
+pub use chip::{Chip, Job, Selected, constant_operand};

@@ -1,0 +1,90 @@
+//! GCN's registers and hooks.
+
+use super::emit::Emitter;
+use super::forms::{self, MASKS, SCALARS, VECTORS};
+use super::moves::{Moves, built_in};
+use crate::check::MoveKind;
+use crate::error::CompileError;
+use crate::machine::{Allocation, Bank, Kind, Location, Overflow, VRegInfo};
+use crate::regalloc::{Constraints, Registers};
+use crate::targets::amdgpu::{Chip, Job, Selected};
+use std::sync::Arc;
+use truelow_core::function::Function;
+use truelow_core::lang::Definitions;
+use truelow_core::operation::Operation;
+use truelow_semantics::gcn::assembly::Text;
+use truelow_semantics::gcn::convention::may_clobber;
+use truelow_semantics::gcn::hazards::Timing;
+use truelow_semantics::gcn::operands::Limits;
+use truelow_semantics::gcn::reader::Reader;
+use truelow_semantics::gcn::{M0, REGISTERS, SCC, V0, VCC, format};
+use truelow_semantics::instruction::{Instruction, spelling};
+use truelow_semantics::target::Target;
+
+pub struct Gcn {
+    limits: Limits,
+    pub timing: Timing,
+    pub reader: Reader,
+    moves: Moves,
+    branch_test: Arc<Operation>,
+}
+
+impl Gcn {
+    pub fn new(definitions: &Definitions, target: &Target) -> Self {
+        Self {
+            limits: Limits::of(target),
+            timing: Timing::of(target),
+            reader: Reader::new(definitions, target),
+            moves: Moves::new(definitions, target),
+            branch_test: built_in(definitions, "s_and_b64"),
+        }
+    }
+}
+
+impl Chip for Gcn {
+    fn register_count(&self) -> u16 {
+        REGISTERS
+    }
+
+    fn banks(&self) -> [Bank; 4] {
+        let vector = Bank { name: "vector", class: VECTORS, width: 1, pair_step: 1, overflow: Overflow::Stack };
+        let scalar =
+            Bank { name: "scalar", class: SCALARS, width: 1, pair_step: 2, overflow: Overflow::Into(Kind::Vector) };
+        [vector, scalar, Bank { class: MASKS, width: 2, ..scalar }, Bank::NONE]
+    }
+
+    fn first_vector(&self) -> Option<u16> {
+        Some(V0)
+    }
+
+    fn may_write(&self, function: &Function, register: u16) -> bool {
+        let exists =
+            register < self.limits.scalar_registers() || register >= V0 || [VCC, VCC + 1, M0, SCC].contains(&register);
+        exists && may_clobber(function, register)
+    }
+
+    fn branch_test(&self) -> Option<&Arc<Operation>> {
+        Some(&self.branch_test)
+    }
+
+    fn constraints(&self, selected: &Selected<'_>, registers: &Registers<'_>) -> Constraints {
+        let (_, spelled) = spelling(selected.op, &self.moves.target).expect("rules use the target's instructions");
+        forms::choose(selected, format::row(spelled), self.limits, registers)
+    }
+
+    fn copy(&self, value: &VRegInfo, from: Location, to: Location, spare: u16, emit: &mut dyn FnMut(Instruction)) {
+        self.moves.copy(value, from, to, spare, emit);
+    }
+
+    fn move_kind(&self, op: &Operation) -> Option<MoveKind> {
+        self.moves.kind(op)
+    }
+
+    fn show(&self, instruction: &Instruction) -> String {
+        Text(instruction).to_string()
+    }
+
+    fn emit(&self, job: &Job<'_>, allocation: Allocation<Instruction>) -> Result<String, CompileError> {
+        Emitter { job, moves: &self.moves, timing: &self.timing, reader: &self.reader }.emit(allocation)
+    }
+}

@@ -1,0 +1,157 @@
+//! Chooses the form of a GCN instruction, and the order of its operands, that need the fewest copies.
+
+use crate::machine::{Operand, RegClass, VReg};
+use crate::regalloc::{Constraint, Constraints, Registers, ResultConstraint};
+use crate::targets::amdgpu::{Selected, constant_operand};
+use smallvec::smallvec;
+use truelow_core::spelling::Bank;
+use truelow_core::types::Type;
+use truelow_semantics::gcn::format::{Encoding, Row};
+use truelow_semantics::gcn::operands::{Limits, register_count};
+use truelow_semantics::gcn::{EXEC, M0, REGISTERS, V0, VCC};
+use truelow_semantics::instruction::{ResultModifiers, SourceModifiers};
+
+pub const VECTORS: RegClass = RegClass { first: V0, end: REGISTERS, step: 1 };
+pub const SCALARS: RegClass = RegClass { first: 0, end: VCC, step: 1 };
+pub const MASKS: RegClass = RegClass { first: 0, end: VCC + 2, step: 2 };
+const ONLY_VCC: RegClass = RegClass::exactly(VCC, 2);
+
+/// The one value that a vector instruction may take from outside the vector registers, or a scalar one as a literal.
+#[derive(PartialEq)]
+enum Shared<'a> {
+    Scalar(&'a [VReg]),
+    Literal(u32),
+}
+
+/// One form of one instruction.
+struct Attempt<'a> {
+    selected: &'a Selected<'a>,
+    row: &'static Row,
+    encoding: Encoding,
+    limits: Limits,
+    registers: &'a Registers<'a>,
+    shared: Option<Shared<'a>>,
+    copies: usize,
+}
+
+fn class_of(ty: Type, bank: Bank) -> RegClass {
+    match (ty, bank) {
+        (Type::Mask, _) => MASKS,
+        (_, Bank::M0) => RegClass::exactly(M0, 1),
+        (_, Bank::Scalar) => RegClass { step: register_count(ty).min(4), ..SCALARS },
+        _ => VECTORS,
+    }
+}
+
+pub fn choose(selected: &Selected<'_>, row: &'static Row, limits: Limits, registers: &Registers<'_>) -> Constraints {
+    let op = selected.op;
+    let is_compulsory =
+        |index: &usize| op.parameters[*index].ty == Type::Mask || op.parameters[*index].bank == Bank::Immediate;
+    let compulsory = (0..op.parameters.len()).find(is_compulsory);
+    let mut best: Option<(usize, Constraints)> = None;
+    for (form, encoding) in row.forms.iter().map(|form| form.encoding).enumerate() {
+        let is_short = encoding == Encoding::Short;
+        if is_short && form + 1 < row.forms.len() && !suits_short_form(selected, registers) {
+            continue;
+        }
+        for swaps in [false, true].into_iter().take(1 + usize::from(is_short && op.commutes)) {
+            let shared = compulsory.map(|index| Shared::Scalar(selected.sources[index].registers()));
+            let mut attempt = Attempt { selected, row, encoding, limits, registers, shared, copies: 0 };
+            let constraints = attempt.constraints(form, swaps);
+            if attempt.copies == 0 {
+                return constraints;
+            }
+            if best.as_ref().is_none_or(|(fewest, _)| attempt.copies < *fewest) {
+                best = Some((attempt.copies, constraints));
+            }
+        }
+    }
+    best.map(|(_, constraints)| constraints).unwrap_or_default()
+}
+
+/// Whether the instruction has no modifiers, and VCC is where its masks are and may go.
+fn suits_short_form(selected: &Selected<'_>, registers: &Registers<'_>) -> bool {
+    let in_vcc = registers.owner(VCC);
+    let suits = |(ty, source): (Type, &Operand)| {
+        source.modifiers() == SourceModifiers::NONE && (ty != Type::Mask || source.register() == in_vcc)
+    };
+    selected.modifiers == ResultModifiers::default()
+        && selected.op.parameters.iter().map(|parameter| parameter.ty).zip(selected.sources).all(suits)
+        && (!selected.op.results.contains(&Type::Mask) || in_vcc.is_none_or(|value| registers.dies(value)))
+}
+
+impl<'a> Attempt<'a> {
+    fn constraints(&mut self, form: usize, swaps: bool) -> Constraints {
+        let op = self.selected.op;
+        let mut sources = smallvec![Constraint::None; op.parameters.len()];
+        let mut tied = None;
+        let shown = (0..op.parameters.len()).filter(|index| !op.parameters[*index].ty.is_memory());
+        for (position, index) in shown.enumerate() {
+            // What commutes has no memory.
+            let index = if swaps && index < 2 { 1 - index } else { index };
+            sources[index] = self.source(position, index);
+            if self.row.tied == Some(position) {
+                tied = Some(index);
+            }
+        }
+        let result = |ty: &Type| match ty {
+            Type::Memory(_) | Type::Scc => None,
+            Type::Mask if self.encoding == Encoding::Short => ResultConstraint::within(ONLY_VCC),
+            // Only VCC allows its users the short form.
+            Type::Mask => Some(ResultConstraint { class: MASKS, best: Some(VCC) }),
+            _ => ResultConstraint::within(class_of(*ty, op.result_bank())),
+        };
+        let results = op.results.iter().map(result).collect();
+        Constraints { form, swaps, sources, results, tied, is_early_clobber: self.row.keeps_sources, clobbers: &[] }
+    }
+
+    fn share(&mut self, value: Shared<'a>) -> bool {
+        let fits = self.shared.as_ref().is_none_or(|held| *held == value);
+        self.shared.get_or_insert(value);
+        fits
+    }
+
+    fn missing(&self, values: &[VReg], class: RegClass) -> usize {
+        self.registers.find(values, class).map_or(values.len(), |(_, missing)| missing)
+    }
+
+    /// The constraint on the operation's parameter `index`, as the instruction's source `position`.
+    fn source(&mut self, position: usize, index: usize) -> Constraint {
+        let (parameter, source) = (&self.selected.op.parameters[index], &self.selected.sources[index]);
+        let (ty, bank, values) = (parameter.ty, parameter.bank, source.registers());
+        let is_flexible = match self.encoding {
+            Encoding::Short => position == 0 && ty != Type::Mask,
+            Encoding::Long => ty != Type::Mask,
+            Encoding::Scalar => true,
+            Encoding::Fixed => false,
+        };
+        let is_plain = source.modifiers() == SourceModifiers::NONE;
+        let constant = constant_operand(self.selected.machine, source, ty).filter(|_| is_plain);
+        if constant.is_some_and(|value| bank == Bank::Immediate || is_flexible && self.limits.is_inline(value, ty)) {
+            return Constraint::None;
+        }
+        match ty {
+            Type::Scc => return Constraint::None,
+            Type::Mask if self.encoding == Encoding::Short || self.row.implies_vcc => return Constraint::In(ONLY_VCC),
+            Type::Mask if self.registers.owner(EXEC) == Some(values[0]) => {
+                return Constraint::In(RegClass::exactly(EXEC, 2));
+            }
+            Type::Mask => return Constraint::In(MASKS),
+            _ => {}
+        }
+        let (class, scalars) = (class_of(ty, bank), class_of(ty, Bank::Scalar));
+        let missing = self.missing(values, class);
+        if missing > 0 && is_flexible {
+            if let Some(value) = constant.filter(|_| self.encoding != Encoding::Long)
+                && self.limits.literal(value, ty).is_some_and(|word| self.share(Shared::Literal(word)))
+            {
+                return Constraint::None;
+            }
+            if class == VECTORS && self.missing(values, scalars) == 0 && self.share(Shared::Scalar(values)) {
+                return Constraint::In(scalars);
+            }
+        }
+        self.copies += missing;
+        Constraint::In(class)
+    }
+}

@@ -1,0 +1,206 @@
+//! Decides which operations on scalars are done side by side. Any choice is right if the members of a group have one
+//! operation, and no group needs itself; this module only looks for a good one.
+//!
+//! A group starts as the lanes of one instruction. Then single operations that end up in one vector are put together,
+//! and widened lanes follow a user that takes every second or eighth of them.
+
+use super::pieces::{Piece, ScalarOp, Scalars, Source, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::sync::Arc;
+use truelow_core::operation::Operation;
+use truelow_core::types::Type;
+
+pub type PerLane<T> = SmallVec<[T; 16]>;
+
+pub struct Groups {
+    /// For each scalar that is needed: its group, and its lane there.
+    pub homes: Vec<Option<(usize, usize)>>,
+    /// For each group, the scalar in each lane. The last lane has one, and so has the first of a group of one.
+    pub members: Vec<Vec<Option<usize>>>,
+}
+
+struct Grouper<'a> {
+    ops: &'a [ScalarOp],
+    uses: Vec<u32>,
+    groups: Groups,
+}
+
+fn ops_in(value: &Value) -> impl Iterator<Item = usize> {
+    value.pieces.iter().filter_map(|piece| match piece {
+        Piece::Of { source: Source::Op(scalar), .. } => Some(*scalar),
+        _ => None,
+    })
+}
+
+/// The scalar of which `piece` is the whole result.
+pub fn whole_op(ops: &[ScalarOp], piece: &Piece) -> Option<usize> {
+    match *piece {
+        Piece::Of { source: Source::Op(scalar), low: 0, width } if ops[scalar].op.result().width() == width => {
+            Some(scalar)
+        }
+        _ => None,
+    }
+}
+
+/// A lane that nothing needs is computed on any bits, so an operation that can be undefined stays alone.
+fn can_share(scalar: &ScalarOp) -> bool {
+    let op = &scalar.op;
+    let is_lane = |ty: Type| matches!(ty.width(), 8 | 16 | 32 | 64);
+    let is_logic = matches!(&op.name[..], "and" | "or" | "xor" | "select" | "freeze");
+    let shifts = matches!(&op.name[..], "udiv" | "urem")
+        && op.result().width() >= 32
+        && scalar.args[1].as_const().is_some_and(|divisor| divisor.count_ones() == 1);
+    let is_arithmetic_on_truth = !is_logic && scalar.args.len() > 1 && scalar.args.iter().all(|arg| arg.ty == Type::I1);
+    let mut types = scalar.args.iter().map(|arg| arg.ty).chain([op.result()]);
+    (op.name == "x86.pick" || types.all(|ty| is_lane(ty) || ty == Type::I1))
+        && (shifts || !op.can_be_undefined())
+        && !is_arithmetic_on_truth
+        && !op.name.starts_with("llvm.")
+}
+
+impl Grouper<'_> {
+    fn place(&mut self, scalar: usize, group: usize, lane: usize) {
+        if let Some((old, lane)) = self.groups.homes[scalar].replace((group, lane)) {
+            self.groups.members[old][lane] = None;
+        }
+        self.groups.members.resize_with(self.groups.members.len().max(group + 1), || Vec::with_capacity(16));
+        let members = &mut self.groups.members[group];
+        members.resize(members.len().max(lane + 1), None);
+        members[lane] = Some(scalar);
+    }
+
+    /// Within an instruction, ops of one depth cannot need each other.
+    fn by_instruction(&mut self) {
+        let (mut depths, mut instruction) = (vec![0u32; self.ops.len()], (0, 0));
+        let mut shared = None::<&Arc<Operation>>;
+        let mut alike: FxHashMap<_, SmallVec<[usize; 2]>> = FxHashMap::default();
+        for (id, scalar) in self.ops.iter().enumerate() {
+            if self.uses[id] == 0 {
+                continue;
+            }
+            if (scalar.block, scalar.instruction) != instruction {
+                instruction = (scalar.block, scalar.instruction);
+                alike.clear();
+            }
+            let own =
+                scalar.args.iter().flat_map(ops_in).filter(|arg| self.ops[*arg].instruction == scalar.instruction);
+            depths[id] = own.map(|arg| depths[arg] + 1).max().unwrap_or(0);
+            let (lane, fresh) = (usize::from(scalar.lane), self.groups.members.len());
+            // The lanes of an instruction are mostly alike, but a division's constants may differ.
+            let known = shared.filter(|op| *op == &scalar.op && !op.can_be_undefined());
+            shared = (known.is_some() || can_share(scalar)).then_some(&scalar.op);
+            if shared.is_none() {
+                self.place(id, fresh, 0);
+                continue;
+            }
+            let groups = alike.entry((&*scalar.op, scalar.flags, depths[id])).or_default();
+            let has_room = |group: &usize| self.groups.members[*group].get(lane).is_none_or(Option::is_none);
+            let group = groups.iter().copied().find(has_room).unwrap_or(fresh);
+            if group == fresh {
+                groups.push(fresh);
+            }
+            self.place(id, group, lane);
+        }
+    }
+
+    fn widens(&self, scalar: usize, depth: u32) -> bool {
+        let ScalarOp { op, args, .. } = &self.ops[scalar];
+        let inner = |arg: &Value| ops_in(arg).all(|inner| self.widens(inner, depth - 1));
+        matches!(&op.name[..], "zext" | "sext")
+            || depth > 0 && args.iter().any(|arg| ops_in(arg).next().is_some()) && args.iter().all(inner)
+    }
+
+    /// Makes a group of these ops, if they have no other user and that is likely to pay. As each has one user, and
+    /// those do not need each other, neither do they.
+    fn pull(&mut self, lanes: &[Option<usize>]) {
+        let members = || lanes.iter().enumerate().filter_map(|(lane, scalar)| Some((lane, (*scalar)?)));
+        let Some((_, first)) = members().next().filter(|_| members().count() > 1) else { return };
+        let (model, home) = (&self.ops[first], |scalar: usize| self.groups.homes[scalar].unwrap_or_default());
+        let is_alike = |scalar: usize| {
+            let own = &self.ops[scalar];
+            self.uses[scalar] == 1
+                && own.op == model.op
+                && own.flags == model.flags
+                && own.block == model.block
+                && (scalar != first && !own.op.can_be_undefined() || can_share(own))
+        };
+        let is_alone = |scalar: usize| self.groups.members[home(scalar).0].iter().flatten().nth(1).is_none();
+        let has_stride = |stride: usize| {
+            members().all(|(lane, scalar)| home(scalar) == (home(first).0, stride * lane + home(first).1 % stride))
+        };
+        if members().all(|(_, scalar)| is_alike(scalar))
+            && (members().all(|(_, scalar)| is_alone(scalar))
+                || [2, 8].into_iter().any(has_stride) && self.widens(first, 3))
+        {
+            let group = self.groups.members.len();
+            members().for_each(|(lane, scalar)| self.place(scalar, group, lane));
+        }
+    }
+
+    fn pull_pieces(&mut self, value: &Value) {
+        let lanes: Option<PerLane<_>> = (value.pieces.iter().filter(|piece| !matches!(piece, Piece::Poison(_))))
+            .map(|piece| whole_op(self.ops, piece).map(Some))
+            .collect();
+        self.pull(&lanes.unwrap_or_default());
+    }
+
+    fn pull_operands(&mut self, group: usize) {
+        let (ops, members) = (self.ops, PerLane::from_slice(&self.groups.members[group]));
+        let mut present = members.iter().flatten();
+        let (first, is_shared) = (present.next(), present.next().is_some());
+        for (index, arg) in first.iter().flat_map(|scalar| &ops[**scalar].args).enumerate() {
+            let operand = |member: &Option<usize>| match member.map(|scalar| &ops[scalar].args[index].pieces[..]) {
+                None => Some(None),
+                Some([piece]) => whole_op(ops, piece).map(Some),
+                Some(_) => None,
+            };
+            if is_shared {
+                self.pull(&members.iter().map(operand).collect::<Option<PerLane<_>>>().unwrap_or_default());
+            } else if arg.pieces.len() > 1 {
+                self.pull_pieces(arg);
+            }
+        }
+    }
+}
+
+/// `returns_vector` says that the result's pieces are wanted side by side.
+pub fn group(scalars: &Scalars, returns_vector: bool) -> Groups {
+    let (ops, mut uses) = (&scalars.ops[..], vec![0; scalars.ops.len()]);
+    for root in scalars.blocks.iter().flat_map(|block| block.roots()).flat_map(ops_in) {
+        uses[root] += 1;
+    }
+    for (id, scalar) in ops.iter().enumerate().rev() {
+        if uses[id] > 0 {
+            scalar.args.iter().flat_map(ops_in).for_each(|arg| uses[arg] += 1);
+        }
+    }
+    let mut grouper =
+        Grouper { ops, uses, groups: Groups { homes: vec![None; ops.len()], members: Vec::with_capacity(ops.len()) } };
+    grouper.by_instruction();
+    for exit in scalars.blocks.iter().map(|block| &block.exit) {
+        if let Some(carriers) = exit.returned().filter(|_| returns_vector) {
+            grouper.pull_pieces(&Value::joined(carriers));
+        }
+        for carrier in exit.edges().iter().flat_map(|edge| &edge.args).filter(|carrier| carrier.ty.width() >= 128) {
+            grouper.pull_pieces(carrier);
+        }
+    }
+    let mut is_done = Vec::new();
+    for scalar in (0..ops.len()).rev() {
+        is_done.resize(grouper.groups.members.len(), false);
+        if let Some((group, _)) = grouper.groups.homes[scalar]
+            && !std::mem::replace(&mut is_done[group], true)
+        {
+            grouper.pull_operands(group);
+        }
+    }
+    let Groups { mut homes, mut members } = grouper.groups;
+    for (group, lanes) in members.iter_mut().enumerate() {
+        while lanes.pop_if(|last| last.is_none()).is_some() {}
+        if let [only] = lanes.iter().copied().flatten().take(2).collect::<PerLane<_>>()[..] {
+            (*lanes, homes[only]) = (vec![Some(only)], Some((group, 0)));
+        }
+    }
+    Groups { homes, members }
+}

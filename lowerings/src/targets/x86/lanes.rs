@@ -1,0 +1,268 @@
+//! Makes the selector's graph from groups. Each node stands for all the lanes of a group, so a rule that is proven for
+//! one lane holds for the node.
+//!
+//! A node has as many lanes as its operands, and an operand with one lane serves them all. Any other way from one group
+//! to another is a [`Gather`], which the graph sees as an argument of which nothing is known.
+
+use super::groups::{Groups, PerLane, whole_op};
+use super::pieces::{Given, Piece, ScalarBlock, Scalars, Source, Value};
+use crate::graph::Graph;
+use crate::passes::lowered::{Lowered, LoweredBlock};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
+use truelow_core::bits::Bits;
+use truelow_core::dag::{Dag, Node, NodeId, NodeIds, NodeKind};
+use truelow_core::facts::{Facts, Known};
+use truelow_core::lang::Definitions;
+use truelow_core::mode::FloatMode;
+use truelow_core::operation::Flags;
+use truelow_core::types::Type;
+use truelow_semantics::x86::convention::Carrier;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Holder {
+    Given(Given),
+    /// The position of a node among the roots.
+    Root(usize),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Part {
+    /// `low` counts through all the holder's lanes.
+    Of {
+        holder: Holder,
+        low: u32,
+        width: u32,
+    },
+    Constant(Bits),
+    Poison(u32),
+}
+
+pub type Parts = SmallVec<[Part; 1]>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Gather {
+    pub ty: Type,
+    /// A lane that nothing needs has no parts.
+    pub lanes: Vec<Parts>,
+    /// It is what a carrier is set to, so nothing else reads the bits that stand for poison.
+    pub is_carrier: bool,
+}
+
+struct Builder<'a> {
+    scalars: &'a Scalars,
+    groups: &'a Groups,
+    definitions: &'a Definitions,
+    carriers: &'a [Carrier],
+    /// Among its roots are the nodes that gathers take bits from.
+    lowered: Lowered,
+    gathers: Vec<Gather>,
+    nodes: Vec<Option<NodeId>>,
+    /// The argument of the graph for each gather.
+    leaves: FxHashMap<Gather, usize>,
+    /// The position among the roots of each group that is one, and the reverse.
+    positions: FxHashMap<usize, usize>,
+    rooted: FxHashMap<usize, usize>,
+}
+
+/// The graph, and what each of its arguments is.
+pub fn build(
+    scalars: &Scalars,
+    groups: &Groups,
+    definitions: &Definitions,
+    carriers: &[Carrier],
+) -> (Lowered, Vec<Gather>) {
+    let mut graph = Graph::new(FloatMode::IEEE, Vec::new());
+    graph.dag = Dag::with_capacity(4 + 2 * groups.members.len());
+    let mut builder = Builder {
+        scalars,
+        groups,
+        definitions,
+        carriers,
+        lowered: Lowered::new(graph),
+        gathers: Vec::new(),
+        nodes: vec![None; groups.members.len()],
+        leaves: FxHashMap::default(),
+        positions: FxHashMap::default(),
+        rooted: FxHashMap::default(),
+    };
+    // Taking the groups by their last members keeps accesses to memory in order, and the recursion shallow.
+    let last = |(group, members): (usize, &Vec<Option<usize>>)| Some((members.iter().copied().flatten().max()?, group));
+    let mut order: Vec<(usize, usize)> = groups.members.iter().enumerate().filter_map(last).collect();
+    order.sort_unstable();
+    let mut order = order.into_iter().peekable();
+    for (number, block) in (0..).zip(&scalars.blocks) {
+        while let Some((_, group)) = order.next_if(|(last, _)| scalars.ops[*last].block == number) {
+            builder.node(group);
+        }
+        builder.end_block(block);
+    }
+    (builder.lowered, builder.gathers)
+}
+
+impl Builder<'_> {
+    fn intern(&mut self, node: Node) -> NodeId {
+        self.lowered.graph.dag.intern(node)
+    }
+
+    fn end_block(&mut self, block: &ScalarBlock) {
+        let exit = block.exit.map(|_, carriers| {
+            let leaf = |value: &Value| {
+                let lanes = vec![self.parts(value)];
+                self.add_leaf(Gather { ty: value.ty, lanes, is_carrier: true })
+            };
+            let leaves: Vec<NodeId> = carriers.iter().map(leaf).collect();
+            self.lowered.add_roots(&leaves)
+        });
+        let condition = block.condition.as_ref().map(|value| self.operand(&[Some(value)], true));
+        let operands = self.lowered.add_roots(condition.as_slice());
+        let memory = self.operand(&[Some(&block.memory)], true);
+        let memories = self.lowered.add_roots(&[memory]);
+        let (params, line) = (block.params.clone(), block.line);
+        self.lowered.end_block(LoweredBlock { params, outcomes: 0..0, memories, operands, exit, line });
+    }
+
+    /// The node of a group, as the current block reads it.
+    fn reach(&mut self, group: usize) -> NodeId {
+        let node = self.node(group);
+        let graph = &self.lowered.graph;
+        if graph.block_ends.last().is_none_or(|end| node.index() >= *end) {
+            return node;
+        }
+        self.intern(Node { kind: NodeKind::Link(node), ty: graph.dag[node].ty })
+    }
+
+    fn node(&mut self, group: usize) -> NodeId {
+        if let Some(node) = self.nodes[group] {
+            return node;
+        }
+        let (ops, members) = (&self.scalars.ops, &self.groups.members[group]);
+        let model = &ops[members[members.len() - 1].unwrap_or_default()];
+        // A whole intrinsic must not become poison through a lane that it ignores, and gathers are never poison.
+        let may_be_direct = !model.op.name.starts_with("llvm.");
+        let operand = |index: usize| {
+            let column: PerLane<_> =
+                members.iter().map(|member| member.map(|scalar| &ops[scalar].args[index])).collect();
+            self.operand(&column, may_be_direct)
+        };
+        let args: NodeIds = (0..model.args.len()).map(operand).collect();
+        let node = self.intern(Node::op(&model.op, model.flags, &args));
+        *self.nodes[group].insert(node)
+    }
+
+    /// The group and lane of the scalar whose result `value` is, but for its type.
+    fn home(&self, value: &Value) -> Option<(usize, usize)> {
+        let [piece] = &value.pieces[..] else { return None };
+        self.groups.homes[whole_op(&self.scalars.ops, piece)?]
+    }
+
+    fn operand(&mut self, mut column: &[Option<&Value>], may_be_direct: bool) -> NodeId {
+        let last = &column[column.len() - 1..];
+        let value = last[0].expect("a group's last lane has a scalar");
+        if column.iter().flatten().all(|other| *other == value) {
+            column = last;
+        }
+        if let Some((group, _)) = self.home(value).filter(|_| may_be_direct)
+            && self.groups.members[group].len() == column.len()
+            && column.iter().enumerate().all(|(lane, it)| it.is_none_or(|it| self.home(it) == Some((group, lane))))
+        {
+            let node = self.reach(group);
+            let from = self.lowered.graph.dag[node].ty;
+            let cast = || self.definitions.operation("bitcast", &[from], Some(value.ty)).expect("the widths are equal");
+            return if from == value.ty { node } else { self.intern(Node::op(&cast(), Flags::NONE, &[node])) };
+        }
+        match (column, value.as_const()) {
+            _ if value.ty.is_memory() => self.intern(Node { kind: NodeKind::EntryMemory, ty: value.ty }),
+            ([_], Some(bits)) => self.intern(Node::constant(value.ty, bits.clone())),
+            _ => {
+                // A lane that nothing needs repeats a constant, so that the facts hold in every lane.
+                let filler = Some(value).filter(|_| column.iter().flatten().all(|it| it.as_const().is_some()));
+                let lanes =
+                    column.iter().map(|it| it.or(filler).map(|it| self.parts(it)).unwrap_or_default()).collect();
+                let gather = Gather { ty: value.ty, lanes, is_carrier: false };
+                [8, 2].into_iter().find_map(|stride| self.field(&gather, stride)).unwrap_or_else(|| self.leaf(gather))
+            }
+        }
+    }
+
+    fn parts(&mut self, value: &Value) -> Parts {
+        let part = |piece: &Piece| match *piece {
+            Piece::Of { source: Source::Given(given), low, width } => {
+                Part::Of { holder: Holder::Given(given), low, width }
+            }
+            Piece::Of { source: Source::Op(scalar), low, width } => {
+                let (group, lane) = self.groups.homes[scalar].expect("what is used is needed");
+                let node = self.node(group);
+                let position = *self.positions.entry(group).or_insert_with(|| {
+                    let position = self.lowered.add_roots(&[node]).start;
+                    self.rooted.insert(position, group);
+                    position
+                });
+                let low = low + lane as u32 * self.lowered.graph.dag[node].ty.width();
+                Part::Of { holder: Holder::Root(position), low, width }
+            }
+            Piece::Constant(ref bits) => Part::Constant(bits.clone()),
+            Piece::Poison(width) => Part::Poison(width),
+        };
+        value.pieces.iter().map(part).collect()
+    }
+
+    fn has_bits(&self, holder: Holder, low: u32, width: u32) -> bool {
+        match holder {
+            Holder::Given(Given::Carrier(carrier)) => low + width <= 8 * self.carriers[carrier].bytes,
+            Holder::Given(_) => false,
+            Holder::Root(position) => {
+                let size = self.lowered.graph.dag[self.lowered.roots[position]].ty.width();
+                let lanes = (low / size) as usize..(low + width).div_ceil(size) as usize;
+                size >= 8
+                    && self.groups.members[self.rooted[&position]].get(lanes).is_some_and(|it| !it.contains(&None))
+            }
+        }
+    }
+
+    /// Where each lane has the same place among `stride` neighbours, as `x86.field` of those. Rules can then see that
+    /// two operands are neighbours.
+    fn field(&mut self, gather: &Gather, stride: u32) -> Option<NodeId> {
+        let (own, mut place, mut seen) = (gather.ty.width(), None, FxHashSet::default());
+        if gather.lanes.len() == 1 || !matches!((own, stride), (8, _) | (16 | 32 | 64, 2)) {
+            return None;
+        }
+        let width = stride * own;
+        let widened = |parts: &Parts| match parts[..] {
+            [] => Some(Parts::new()),
+            [Part::Of { holder, low, .. }] if low % own == 0 && *place.get_or_insert(low % width) == low % width => {
+                let low = low - low % width;
+                (self.has_bits(holder, low, width) && seen.insert((holder, low)))
+                    .then(|| smallvec![Part::Of { holder, low, width }])
+            }
+            _ => None,
+        };
+        let lanes = gather.lanes.iter().map(widened).collect::<Option<_>>()?;
+        let op = self.definitions.operation("x86.field", &[Type::Int(width), Type::I32], Some(gather.ty))?;
+        let whole = self.leaf(Gather { ty: Type::Int(width), lanes, is_carrier: false });
+        let index = self.intern(Node::constant(Type::I32, Bits::new(32, (place? / own).into())));
+        Some(self.intern(Node::op(&op, Flags::NONE, &[whole, index])))
+    }
+
+    fn leaf(&mut self, gather: Gather) -> NodeId {
+        if let Some(number) = self.leaves.get(&gather) {
+            return self.intern(Node { kind: NodeKind::Argument(*number), ty: gather.ty });
+        }
+        self.leaves.insert(gather.clone(), self.gathers.len());
+        self.add_leaf(gather)
+    }
+
+    fn add_leaf(&mut self, gather: Gather) -> NodeId {
+        let known = |parts: &Parts| match &parts[..] {
+            [Part::Constant(bits)] => Some(Known::exactly(bits)),
+            _ => None,
+        };
+        let known = gather.lanes.iter().map(known).reduce(|all, next| Some(all?.join(&next?))).flatten();
+        let unknown = Facts::unknown(gather.ty.width());
+        self.lowered.graph.arguments.push(known.map_or(unknown, |known| Facts { known, never_poison: true }));
+        self.lowered.graph.argument_lanes.push(gather.lanes.len());
+        let leaf = self.intern(Node { kind: NodeKind::Argument(self.gathers.len()), ty: gather.ty });
+        self.gathers.push(gather);
+        leaf
+    }
+}

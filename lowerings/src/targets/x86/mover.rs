@@ -1,0 +1,154 @@
+//! Gets wanted bits into one register, from wherever they are.
+//!
+//! `search` and `words` choose the instructions. Nothing that they assume is believed: what each instruction leaves
+//! is worked out from its definition, and must be what was wanted.
+
+use super::bytes::{ByteSource, Register, bits_of, constant_units, satisfies, trimmed, width};
+use super::code::Code;
+use super::search::Shuffles;
+use super::table::Table;
+use super::trace::Traced;
+use crate::error::CompileError;
+use crate::machine::{LaneOpcode, Operand, Origin, VReg};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::rc::Rc;
+use truelow_semantics::x86::Class;
+use truelow_semantics::x86::form::Slot;
+
+/// An operand, and what it holds: bytes in a vector register or an immediate, and bits in any other.
+#[derive(Clone)]
+pub struct Held {
+    pub source: Operand,
+    pub contents: Rc<[ByteSource]>,
+}
+
+pub struct Mover<'a> {
+    pub table: &'a Table,
+    shuffles: &'a Shuffles,
+    pub code: Code<'a>,
+    /// What has been brought together in the current block.
+    made: FxHashMap<(Class, Vec<ByteSource>), Held>,
+}
+
+impl Held {
+    pub fn immediate(value: i64, bits: u32) -> Self {
+        let bytes = value.to_le_bytes().map(ByteSource::Constant);
+        let contents = if bits > 8 { bits_of(&bytes).into() } else { bytes[..1].into() };
+        Self { source: Operand::Immediate(value), contents }
+    }
+}
+
+impl<'a> Mover<'a> {
+    pub fn new(shuffles: &'a Shuffles, code: Code<'a>) -> Self {
+        Self { table: &shuffles.table, shuffles, code, made: FxHashMap::default() }
+    }
+
+    /// Forgets what the last block has made, which need not have run.
+    pub fn start_block(&mut self) {
+        self.made = FxHashMap::default();
+    }
+
+    /// The register of `class` that already has what is wanted.
+    pub fn holder(&self, class: Class, demand: &[ByteSource]) -> Option<VReg> {
+        let first = demand.iter().find_map(|unit| unit.register())?;
+        (self.code[first].class == class && self.code[first].has(first, demand)).then_some(first)
+    }
+
+    /// The register without merged lanes that already has these bytes for the operand in `slot`.
+    pub fn plain_holder(&self, slot: &Slot, demand: &[ByteSource]) -> Option<VReg> {
+        let register = demand.iter().find_map(|unit| unit.register())?;
+        let Register { class, own, merged, .. } = &self.code[register];
+        let is_own = |(low, unit): (u32, &ByteSource)| match *unit {
+            ByteSource::At(it, from) => (it, u32::from(from)) == (register, low) && low + 8 <= *own,
+            other => other == ByteSource::Open,
+        };
+        let takes_bytes = *class == slot.class && matches!(class, Class::Vector | Class::General) && slot.lane > 1;
+        (takes_bytes && merged.is_none() && (0..).step_by(8).zip(demand).all(is_own)).then_some(register)
+    }
+
+    /// A register as it is. Its merged lanes are shown only if `demand` needs them, which pins them.
+    pub fn held(&mut self, register: VReg, demand: &[ByteSource]) -> Held {
+        let is_merged =
+            |(index, unit): (usize, &ByteSource)| *unit != ByteSource::Open && self.code.content(register, index).1;
+        let needs_merged = self.code[register].merged.is_some() && demand.iter().enumerate().any(is_merged);
+        if needs_merged {
+            self.code.pin(register);
+        }
+        Held { source: Operand::of(register), contents: self.code[register].contents(register, needs_merged) }
+    }
+
+    /// `demand` is in the units of `class`.
+    pub fn fetch(&mut self, class: Class, demand: &[ByteSource]) -> Result<Held, CompileError> {
+        let demand = trimmed(demand);
+        if demand.is_empty() {
+            return Ok(Held { source: Operand::Undefined, contents: [].into() });
+        }
+        if let Some(register) = self.holder(class, demand) {
+            return Ok(self.held(register, demand));
+        }
+        let key = (class, demand.to_vec());
+        if let Some(held) = self.made.get(&key) {
+            return Ok(held.clone());
+        }
+        let held = if class == Class::Vector { self.shuffle(demand)? } else { self.word(class, demand)? };
+        if !satisfies(&held.contents, demand) {
+            let reason = "by their definitions, the chosen instructions do not move the bits as wanted".to_string();
+            return Err(CompileError::CheckFailed { pass: "shuffle", reason });
+        }
+        Ok(self.made.entry(key).or_insert(held).clone())
+    }
+
+    /// The same for the operand in `slot`, given as bytes, or as bits if a lane has only one.
+    pub fn operand(&mut self, slot: &Slot, demand: &[ByteSource]) -> Result<Held, CompileError> {
+        match slot.class {
+            Class::Immediate => {
+                let mut bytes = [0; 4];
+                constant_units(demand).iter().flatten().zip(&mut bytes).for_each(|(value, byte)| *byte = *value);
+                let value = i64::from(i32::from_le_bytes(bytes));
+                Ok(Held::immediate(if slot.bits < 32 { value & ((1 << slot.bits) - 1) } else { value }, slot.bits))
+            }
+            Class::Flags => {
+                Ok(Held { source: demand[0].register().map_or(Operand::Undefined, Operand::of), contents: [].into() })
+            }
+            class if class == Class::Vector || slot.lane == 1 => self.fetch(class, demand),
+            class => self.fetch(class, &bits_of(demand)),
+        }
+    }
+
+    /// A constant with these bytes, as a register of `class`.
+    pub fn constant(&mut self, class: Class, bytes: Vec<u8>) -> Held {
+        let units: Vec<ByteSource> = bytes.iter().copied().map(ByteSource::Constant).collect();
+        let contents = if class == Class::Vector { units } else { bits_of(&units) };
+        Held { source: Operand::of(self.code.constant(class, bytes)), contents: contents.into() }
+    }
+
+    /// Writes one instruction that only moves bits.
+    pub fn apply(&mut self, traced: &Traced, operands: &[&Held]) -> Held {
+        let sources = operands.iter().map(|held| held.source).collect();
+        let id = self.code.push(LaneOpcode::plain(&traced.form), sources, Origin::CheckedMove);
+        let contents: SmallVec<[&[ByteSource]; 4]> = operands.iter().map(|held| &held.contents[..]).collect();
+        Held { source: Operand::of(self.code.result(id)), contents: traced.contents(&contents) }
+    }
+
+    /// `demand` is trimmed, and no register has it.
+    fn shuffle(&mut self, demand: &[ByteSource]) -> Result<Held, CompileError> {
+        let own = width(demand);
+        if let Some(mut bytes) = constant_units(demand) {
+            bytes.resize(own, 0);
+            return Ok(self.constant(Class::Vector, bytes));
+        }
+        if own > 16 && demand[own / 2..].iter().all(|unit| matches!(unit, ByteSource::Open | ByteSource::Constant(0))) {
+            let lower = self.fetch(Class::Vector, &demand[..own / 2])?;
+            let is_done = satisfies(&lower.contents, demand);
+            return Ok(if is_done { lower } else { self.apply(self.table.sized("vmovaps", own / 2)?, &[&lower]) });
+        }
+        let last = self.shuffles.last(demand, |register| &self.code[register]);
+        let last = last.ok_or_else(|| CompileError::unsupported("this shuffle"))?;
+        let mut operands = SmallVec::<[Held; 3]>::new();
+        for (slot, demand) in last.traced.form.sources.iter().zip(&last.operands) {
+            operands.push(self.operand(slot, demand)?);
+        }
+        Ok(self.apply(&last.traced, &operands.iter().collect::<SmallVec<[&Held; 3]>>()))
+    }
+}

@@ -1,0 +1,155 @@
+//! A function as operations on scalars, with everything that only moves bits taken out.
+//!
+//! Each operand is a list of pieces of earlier results, so arguments, casts between lane sizes and shuffles cost
+//! nothing here. A value is poison, or its pieces hold its bits.
+
+use crate::flow::Exit;
+use smallvec::{SmallVec, smallvec};
+use std::ops::Range;
+use std::sync::Arc;
+use truelow_core::bits::Bits;
+use truelow_core::operation::{Flags, Operation};
+use truelow_core::types::Type;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Given {
+    Carrier(usize),
+    /// The address of the room for `alloca`s, and that of the constants.
+    Frame,
+    Table,
+    Memory,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Piece {
+    Of { source: Source, low: u32, width: u32 },
+    Constant(Bits),
+    Poison(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Given(Given),
+    Op(usize),
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Value {
+    pub ty: Type,
+    /// The lowest first.
+    pub pieces: SmallVec<[Piece; 1]>,
+}
+
+pub struct ScalarOp {
+    pub op: Arc<Operation>,
+    pub flags: Flags,
+    pub args: SmallVec<[Value; 3]>,
+    /// The instruction of the IR that it belongs to, and which lane of it.
+    pub instruction: u32,
+    pub lane: u16,
+    pub block: u32,
+}
+
+pub struct Scalars {
+    /// Operands come first, and accesses to memory are in order.
+    pub ops: Vec<ScalarOp>,
+    pub blocks: Vec<ScalarBlock>,
+}
+
+pub struct ScalarBlock {
+    /// The carriers of its parameters.
+    pub params: Range<usize>,
+    pub memory: Value,
+    pub condition: Option<Value>,
+    /// With the bytes of each carrier that it sets.
+    pub exit: Exit<Vec<Value>>,
+    pub line: u32,
+}
+
+impl ScalarBlock {
+    /// What is needed when it ends.
+    pub fn roots(&self) -> impl Iterator<Item = &Value> {
+        self.exit.lists().flatten().chain(&self.condition).chain([&self.memory])
+    }
+}
+
+impl Piece {
+    pub fn width(&self) -> u32 {
+        match self {
+            Self::Of { width, .. } | Self::Poison(width) => *width,
+            Self::Constant(bits) => bits.width(),
+        }
+    }
+}
+
+/// Nearly every value has one piece, for which a `SmallVec`'s own cloning is slow.
+impl Clone for Value {
+    #[inline]
+    fn clone(&self) -> Self {
+        let pieces = if let [only] = &self.pieces[..] { [only.clone()].into() } else { self.pieces.clone() };
+        Self { ty: self.ty, pieces }
+    }
+}
+
+impl Value {
+    pub fn of(source: Source, ty: Type) -> Self {
+        Self { ty, pieces: smallvec![Piece::Of { source, low: 0, width: ty.width() }] }
+    }
+
+    pub fn number(ty: Type, value: u128) -> Self {
+        Self { ty, pieces: smallvec![Piece::Constant(Bits::new(ty.width(), value))] }
+    }
+
+    pub fn poison(ty: Type) -> Self {
+        Self { ty, pieces: smallvec![Piece::Poison(ty.width())] }
+    }
+
+    pub fn as_const(&self) -> Option<&Bits> {
+        if let [Piece::Constant(bits)] = &self.pieces[..] { Some(bits) } else { None }
+    }
+
+    pub fn append(&mut self, piece: Piece) {
+        self.ty = Type::Int(self.ty.width() + piece.width());
+        match (self.pieces.last_mut(), piece) {
+            (Some(Piece::Of { source, low, width }), Piece::Of { source: next, low: from, width: more })
+                if *source == next && *low + *width == from =>
+            {
+                *width += more;
+            }
+            (Some(Piece::Constant(bits)), Piece::Constant(more)) => *bits = more.concat(bits),
+            (Some(Piece::Poison(width)), Piece::Poison(more)) => *width += more,
+            (_, piece) if piece.width() == 0 => {}
+            (_, piece) => self.pieces.push(piece),
+        }
+    }
+
+    pub fn extend(&mut self, value: &Self) {
+        for piece in &value.pieces {
+            self.append(piece.clone());
+        }
+    }
+
+    pub fn joined<'a>(values: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut whole = Self { ty: Type::Int(0), pieces: SmallVec::new() };
+        for value in values {
+            whole.extend(value);
+        }
+        whole
+    }
+
+    pub fn slice(&self, first: u32, ty: Type) -> Self {
+        let (mut pieces, mut end) = (SmallVec::new(), 0);
+        for piece in &self.pieces {
+            let start = end;
+            end += piece.width();
+            let (from, width) =
+                (first.saturating_sub(start), end.min(first + ty.width()).saturating_sub(start.max(first)));
+            pieces.extend((width > 0).then(|| match piece {
+                Piece::Of { source, low, .. } => Piece::Of { source: *source, low: low + from, width },
+                Piece::Constant(bits) => Piece::Constant(bits.extract(from, width)),
+                Piece::Poison(_) => Piece::Poison(width),
+            }));
+        }
+        Self { ty, pieces }
+    }
+}

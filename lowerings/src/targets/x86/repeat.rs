@@ -1,0 +1,270 @@
+//! Writes one instruction of a rule for all the lanes of its operands, with as few of its forms as will do.
+//!
+//! An instruction whose format has `select` is proven, with each rule that uses it, to be a write mask on its operand.
+//! Where it can, the instruction that gives that operand is then written again with the mask, which `check/masks.rs`
+//! checks.
+
+use super::bytes::{ByteSource, constant_units};
+use super::code::Sources;
+use super::groups::PerLane;
+use super::mover::{Held, Mover};
+use super::value::Value;
+use crate::check::Masked;
+use crate::error::CompileError;
+use crate::machine::{InstId, LaneOpcode, Operand, Origin, WriteMask};
+use smallvec::{SmallVec, smallvec};
+use std::rc::Rc;
+use std::sync::Arc;
+use truelow_core::operation::Operation;
+use truelow_core::rule::Rule;
+use truelow_core::spelling::Bank;
+use truelow_semantics::x86::Class;
+use truelow_semantics::x86::form::Form;
+use truelow_semantics::x86::format::FormatFlag;
+
+type Demands = SmallVec<[Vec<ByteSource>; 5]>;
+
+pub struct Lanewise<'a, 'r> {
+    op: &'a Arc<Operation>,
+    /// The operands other than memory.
+    args: SmallVec<[&'a Value; 5]>,
+    memory: Option<&'a Value>,
+    rule: &'r Rule,
+    /// The lanes of the instruction in each lane of the rule.
+    factor: usize,
+}
+
+impl<'a, 'r> Lanewise<'a, 'r> {
+    pub fn new(op: &'a Arc<Operation>, args: &[&'a Value], rule: &'r Rule) -> Self {
+        let factor = op.repeats.as_ref().map_or(1, |lane| op.result().width() / lane.result().width()) as usize;
+        let memory = op.parameters.iter().position(|parameter| parameter.ty.is_memory()).map(|index| args[index]);
+        Self { op, args: args.iter().copied().filter(|arg| arg.size > 0).collect(), memory, rule, factor }
+    }
+
+    fn operand(&self, form: &Form, index: usize, lane: usize) -> &'a [ByteSource] {
+        if self.factor == 1 {
+            return self.args[index].lane(lane);
+        }
+        let whole = self.args[index].lane(lane / self.factor);
+        let size = whole.len() / self.factor;
+        if form.sources[index].bank == Bank::Vector { &whole[lane % self.factor * size..][..size] } else { whole }
+    }
+
+    /// Nothing needs a lane of the rule in which an operand is open.
+    fn is_needed(&self, lane: usize) -> bool {
+        self.args.iter().all(|arg| arg.lane(lane).iter().any(|unit| !matches!(unit, ByteSource::Open)))
+    }
+
+    /// What the sources of `form` must hold for it to compute `lanes`, unless two of those disagree on a shared one.
+    fn demands(&self, form: &Form, lanes: &[Option<usize>]) -> Option<Demands> {
+        let mut demands: Demands = form.sources.iter().map(|slot| Vec::with_capacity(slot.register_bytes())).collect();
+        let is_run = |first: &usize| lanes.iter().zip(*first..).all(|(lane, next)| *lane == Some(next));
+        let run = lanes[0].filter(|first| !form.flags.has(FormatFlag::Pack) && is_run(first));
+        for (index, arg) in self.args.iter().enumerate() {
+            if let Some(first) = run.filter(|_| form.sources[index].bank == Bank::Vector) {
+                let (demand, size, run) = (&mut demands[index], arg.size / self.factor, first..first + lanes.len());
+                match arg.units.get(run.start * size..run.end * size) {
+                    Some(units) => demand.extend_from_slice(units),
+                    None => run.for_each(|lane| demand.extend_from_slice(self.operand(form, index, lane))),
+                }
+                continue;
+            }
+            // Every lane asks the same of an operand that they share.
+            let slot = &form.sources[index];
+            let is_shared = arg.count() == 1 && slot.bank != Bank::Vector && slot.lane <= 64;
+            let needed = lanes.iter().enumerate().filter_map(|(position, lane)| Some((position, (*lane)?)));
+            for (position, lane) in needed.take(if is_shared { 1 } else { lanes.len() }) {
+                let (units, (source, place)) = (self.operand(form, index, lane), form.place_of(index, position as u32));
+                let (demand, start) = (&mut demands[source], place as usize * units.len());
+                if start == demand.len() {
+                    demand.extend_from_slice(units);
+                    continue;
+                }
+                demand.resize(demand.len().max(start + units.len()), ByteSource::Open);
+                for (wanted, unit) in
+                    demand[start..].iter_mut().zip(units).filter(|(_, unit)| **unit != ByteSource::Open)
+                {
+                    if *wanted != ByteSource::Open && wanted != unit {
+                        return None;
+                    }
+                    *wanted = *unit;
+                }
+            }
+        }
+        Some(demands)
+    }
+
+    /// A pack takes its lanes from two registers in turn. Unless they lie that way, they are taken as they lie, and the
+    /// order of the result is mended when it is used.
+    fn packing_order(&self, mover: &Mover<'_>, form: &Form, lanes: &mut PerLane<Option<usize>>) {
+        let is_ready = |demands: Demands| {
+            demands.iter().all(|demand| demand.is_empty() || mover.holder(Class::Vector, demand).is_some())
+        };
+        let (size, half) = (form.lanes as usize, form.lanes / 2);
+        if size * form.results[0].lane as usize == 128
+            || lanes.chunks(size).all(|chunk| self.demands(form, chunk).is_some_and(is_ready))
+        {
+            return;
+        }
+        let place = |lane: &Option<usize>| match self.operand(form, 0, (*lane)?)[0] {
+            ByteSource::At(register, low) => Some((register, low)),
+            _ => None,
+        };
+        lanes.sort_by_key(|lane| (lane.is_none(), place(lane)));
+        lanes.resize(lanes.len().next_multiple_of(size), None);
+        let taken = |position: usize| {
+            let (source, place) = form.place_of(0, (position % size) as u32);
+            lanes[position / size * size + (source as u32 * half + place) as usize]
+        };
+        *lanes = (0..lanes.len()).map(taken).collect();
+    }
+
+    pub fn write(&self, mover: &mut Mover<'r>) -> Result<SmallVec<[Value; 1]>, CompileError> {
+        if self.memory.is_some_and(|memory| memory.memory != Some(mover.code.memory)) {
+            return Err(CompileError::unsupported(format!(
+                "moving an access past a store, as `{}` would,",
+                self.rule.name
+            )));
+        }
+        let (forms, count) =
+            (mover.table.forms(self.op), self.args.iter().map(|arg| arg.count()).max().unwrap_or(1) * self.factor);
+        let fitting = |lanes: usize| {
+            let most = forms.last().map_or(0, |traced| traced.form.lanes as usize);
+            let found = forms.iter().map(|traced| &traced.form).find(|form| form.lanes as usize >= lanes.min(most));
+            found.expect("a rule fires only where its instructions have forms")
+        };
+        let slots = &fitting(1).results;
+        let open =
+            |lane_bits: u32| std::iter::repeat_n(ByteSource::Open, count * lane_bits.div_ceil(8) as usize).collect();
+        let mut results: SmallVec<[Rc<[ByteSource]>; 2]> = slots.iter().map(|slot| open(slot.lane)).collect();
+        let mut lanes: PerLane<Option<usize>> = (0..count).map(Some).collect();
+        let by_rule = lanes.chunks_mut(self.factor).enumerate();
+        by_rule.filter(|(lane, _)| !self.is_needed(*lane)).for_each(|(_, parts)| parts.fill(None));
+        if fitting(count).flags.has(FormatFlag::Pack) {
+            self.packing_order(mover, fitting(count), &mut lanes);
+        }
+        let mut rest = &lanes[..];
+        while !rest.is_empty() {
+            let whole = fitting(rest.len());
+            let most = rest.len().min(whole.lanes as usize);
+            let attempts = [(whole, most), (fitting(1), 1)].into_iter();
+            let (form, chunk, demands) = (attempts
+                .into_iter()
+                .find_map(|(form, size)| Some((form, &rest[..size], self.demands(form, &rest[..size])?))))
+            .expect("one lane cannot disagree with itself");
+            rest = &rest[chunk.len()..];
+            if chunk.iter().all(Option::is_none) {
+                continue;
+            }
+            let id = self.instruction(mover, form, demands, chunk.len())?;
+            for ((slot, register), units) in slots.iter().zip(mover.code.machine().defs(id)).zip(&mut results) {
+                let (size, step) = (slot.lane.div_ceil(8) as usize, slot.lane.min(8) as usize);
+                let units = Rc::make_mut(units);
+                for (place, lane) in chunk.iter().enumerate().filter_map(|(place, lane)| Some((place, (*lane)?))) {
+                    let mut low = place * size * step;
+                    for unit in &mut units[lane * size..][..size] {
+                        *unit = ByteSource::At(register, low as u16);
+                        low += step;
+                    }
+                }
+            }
+        }
+        if self.op.result().is_memory() {
+            return Ok(smallvec![Value { memory: Some(mover.code.memory), ..Value::default() }]);
+        }
+        Ok(self.op.results.iter().zip(results).map(|(ty, units)| Value::new(*ty, units)).collect())
+    }
+
+    /// Writes the instruction, of which `count` lanes matter.
+    fn instruction(
+        &self,
+        mover: &mut Mover<'r>,
+        form: &Arc<Form>,
+        mut demands: Demands,
+        count: usize,
+    ) -> Result<InstId, CompileError> {
+        let is_constant = |demand: &[ByteSource]| demand.iter().all(|unit| unit.register().is_none());
+        if form.op.commutes && is_constant(&demands[0]) {
+            demands.swap(0, 1);
+        }
+        let (mut sources, mut upper) = (Sources::new(), None);
+        for (index, (slot, demand)) in form.sources.iter().zip(&demands).enumerate() {
+            let number = (slot.class == Class::General).then(|| constant_units(demand)).flatten().map(|bytes| {
+                let value = bytes.iter().rfold(0, |value, byte| value << 8 | i64::from(*byte));
+                value << (64 - slot.bits) >> (64 - slot.bits)
+            });
+            let is_index = form.flags.has(FormatFlag::Address) && index == 1;
+            let takes_number = form.flags.has(FormatFlag::Imm) && form.order.last() == Some(&index);
+            let held = match number {
+                Some(0) if is_index => Held::immediate(0, 64),
+                Some(value) if takes_number && i32::try_from(value).is_ok() => Held::immediate(value, 64),
+                // Only merged lanes need to know what else an operand holds.
+                _ if let Some(register) = mover.plain_holder(slot, demand).filter(|_| form.merged != Some(index)) => {
+                    sources.push(Operand::of(register));
+                    continue;
+                }
+                _ => mover.operand(slot, demand)?,
+            };
+            sources.push(held.source);
+            if form.merged == Some(index) {
+                upper = Some((0..16).map(|at| held.contents.get(at).copied().unwrap_or(ByteSource::Open)).collect());
+            }
+        }
+        if form.flags.has(FormatFlag::Address) && sources[1].register().is_none() {
+            sources[2] = Operand::Immediate(0);
+        }
+        let masked = if form.flags.has(FormatFlag::Select) { with_mask(mover, form, &sources, count) } else { None };
+        let code = &mut mover.code;
+        let fresh = code.machine().insts.len();
+        let id = match masked {
+            Some((inner, opcode, masked_sources)) => {
+                let merges_alike = code.machine()[inner].opcode.form.merged == opcode.form.merged;
+                upper = code[code.result(inner)].merged.clone().filter(|_| merges_alike);
+                let id = code.push(opcode, masked_sources, code.machine()[inner].origin);
+                code.masked.push(Masked { inst: id, form: form.clone(), sources: sources[..].into() });
+                id
+            }
+            None => code.push(LaneOpcode::plain(form), sources, Origin::Rule(self.rule)),
+        };
+        if id.index() == fresh && upper.is_some() {
+            let result = code.result(id);
+            code.registers[result.index()].merged = upper;
+        }
+        Ok(id)
+    }
+}
+
+/// The instruction whose result `select` masks, and the same again in a form that takes the mask itself.
+fn with_mask(
+    mover: &Mover<'_>,
+    select: &Form,
+    sources: &[Operand],
+    count: usize,
+) -> Option<(InstId, LaneOpcode, Sources)> {
+    let (code, unit) = (&mover.code, select.results[0].lane);
+    let attempt = |old: Option<Operand>, new: Operand, mask: Operand| {
+        // In another block it would run more often than the rule has it.
+        let inner = code.machine()[new.register()?].maker.filter(|inner| code.builder.is_in_current_block(*inner))?;
+        let (opcode, own) = (&code.machine()[inner].opcode, code.machine().sources(inner));
+        let op = &opcode.form.op;
+        let is_repeatable =
+            op.memory.is_none() && op.results.len() == 1 && (op.choices.is_empty() || !code.masks_no_choice);
+        let extra = || [mask].into_iter().chain(old);
+        if !is_repeatable || opcode.mask != WriteMask::None || extra().any(|source| source.register().is_none()) {
+            return None;
+        }
+        let is_able = |form: &&Arc<Form>| {
+            let keeps_old = form.tied.zip(old).is_none_or(|(tied, old)| own[tied] == old);
+            form.mask_unit == Some(unit) && form.results[0].bits >= unit * count as u32 && keeps_old
+        };
+        let form = mover.table.alternatives(&opcode.form).find(is_able)?;
+        let mask = if old.is_some() { WriteMask::Merging } else { WriteMask::Zeroing };
+        Some((inner, LaneOpcode { mask, ..LaneOpcode::plain(form) }, own.iter().copied().chain(extra()).collect()))
+    };
+    match *sources {
+        [old, new, mask] => attempt(Some(old), new, mask),
+        [new, mask] if select.op.commutes => attempt(None, new, mask).or_else(|| attempt(None, mask, new)),
+        [new, mask] => attempt(None, new, mask),
+        _ => None,
+    }
+}

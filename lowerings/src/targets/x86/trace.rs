@@ -1,0 +1,111 @@
+//! Where each unit of an instruction's result comes from, found by running its definition on [`Wires`].
+//!
+//! This is the only source of what the shuffles and moves are known to do.
+
+use super::bytes::{ByteSource, unit_bits};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::rc::Rc;
+use std::sync::{Arc, PoisonError, RwLock};
+use truelow_core::term::wires::{Bundle, Wire, Wires};
+use truelow_semantics::x86::Class;
+use truelow_semantics::x86::form::{Form, Slot};
+
+const SOURCE_BITS: u16 = 512;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Unknown,
+    Constant(u8),
+    /// What starts at this bit of this source.
+    From(u8, u16),
+}
+
+/// The units of the sources that are constants: the source, the unit's place there, and its value.
+type Constants = Vec<(u8, u16, u8)>;
+
+/// A form, with the traces that have been asked of it.
+pub struct Traced {
+    pub form: Arc<Form>,
+    known: RwLock<FxHashMap<Constants, Arc<[Origin]>>>,
+}
+
+/// An immediate is given as bytes.
+fn slot_unit(slot: &Slot) -> u32 {
+    if slot.class == Class::Immediate { 8 } else { unit_bits(slot.class) }
+}
+
+impl Traced {
+    pub fn new(form: Arc<Form>) -> Self {
+        Self { form, known: RwLock::default() }
+    }
+
+    fn units(&self, source: usize) -> usize {
+        let slot = &self.form.sources[source];
+        let bits = if self.form.merged == Some(source) { 128 } else { slot.bits };
+        bits.div_ceil(slot_unit(slot)) as usize
+    }
+
+    /// The trace when the sources have the constants that these have.
+    pub fn trace(&self, sources: &[&[ByteSource]]) -> Arc<[Origin]> {
+        let mut constants = Constants::with_capacity(32);
+        for (source, units) in sources.iter().enumerate() {
+            for (at, unit) in units.iter().take(self.units(source)).enumerate() {
+                if let ByteSource::Constant(value) = unit {
+                    constants.push((source as u8, at as u16, *value));
+                }
+            }
+        }
+        if let Some(trace) = self.known.read().unwrap_or_else(PoisonError::into_inner).get(&constants) {
+            return trace.clone();
+        }
+        let trace = self.run(&constants);
+        self.known.write().unwrap_or_else(PoisonError::into_inner).entry(constants).or_insert(trace).clone()
+    }
+
+    fn run(&self, constants: &Constants) -> Arc<[Origin]> {
+        let form = &*self.form;
+        let bundle = |(source, slot): (usize, &Slot)| {
+            let (mut own, size) = (vec![None; self.units(source)], slot_unit(slot) as usize);
+            let given = constants.iter().filter(|(of, ..)| usize::from(*of) == source);
+            given.for_each(|(_, at, value)| own[usize::from(*at)] = Some(*value));
+            Bundle::new((0..own.len() * size).map(|bit| match own[bit / size] {
+                Some(value) => [Wire::Zero, Wire::One][usize::from(value >> (bit % size) & 1)],
+                None => Wire::Input(source as u16 * SOURCE_BITS + bit as u16),
+            }))
+        };
+        let sources: SmallVec<[Bundle; 5]> = form.sources.iter().enumerate().map(bundle).collect();
+        let mut unknown = |_: &mut Wires, _, width| Bundle::new(std::iter::repeat_n(Wire::Unknown, width as usize));
+        let result = &form.apply(&mut Wires, &sources, None, &mut unknown).results[0];
+        let wires = form.filled(&mut Wires, &form.results[0], result, &sources).wires();
+        let origin = |unit: &[Wire]| match (unit[0], Bundle::new(unit.iter().copied())) {
+            (_, Bundle::Constant(bits)) => Origin::Constant(bits.low() as u8),
+            (Wire::Input(first), _)
+                if first % unit.len() as u16 == 0 && (first..).zip(unit).all(|(at, wire)| *wire == Wire::Input(at)) =>
+            {
+                Origin::From((first / SOURCE_BITS) as u8, first % SOURCE_BITS)
+            }
+            _ => Origin::Unknown,
+        };
+        wires.chunks(unit_bits(form.results[0].class) as usize).map(origin).collect()
+    }
+
+    /// What the result holds, given what the sources hold.
+    pub fn contents(&self, sources: &[&[ByteSource]]) -> Rc<[ByteSource]> {
+        let unit = |source: usize, at: usize| sources[source].get(at).copied().unwrap_or(ByteSource::Open);
+        let wanted = unit_bits(self.form.results[0].class);
+        let content = |origin: &Origin| match *origin {
+            Origin::Unknown => ByteSource::Open,
+            Origin::Constant(value) => ByteSource::Constant(value),
+            Origin::From(source, low) => {
+                let (source, low) = (usize::from(source), usize::from(low));
+                match (slot_unit(&self.form.sources[source]), wanted) {
+                    (8, 1) => unit(source, low / 8).bit(low % 8),
+                    (1, 8) => sources[source].get(low..low + 8).and_then(ByteSource::byte).unwrap_or(ByteSource::Open),
+                    (size, _) => unit(source, low / size as usize),
+                }
+            }
+        };
+        self.trace(sources).iter().map(content).collect()
+    }
+}

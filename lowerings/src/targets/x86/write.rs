@@ -1,0 +1,406 @@
+//! Writes out the instructions of a cover. Gathers, `part`, `pair` and `widen` only rearrange lists of bytes.
+
+use super::bytes::{ByteSource, bits_of};
+use super::code::{Code, Machine};
+use super::lanes::{Gather, Holder, Part};
+use super::mover::Mover;
+use super::pieces::Given;
+use super::repeat::Lanewise;
+use super::search::Shuffles;
+use super::value::Value;
+use crate::check::Masked;
+use crate::claim::is_users;
+use crate::error::CompileError;
+use crate::machine::{InstId, LaneOpcode, Operand, Origin, VReg, WriteMask, find_live};
+use crate::matcher::Match;
+use crate::passes::lowered::{Lowered, Roots};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+use truelow_core::bits::Bits;
+use truelow_core::dag::{NodeId, NodeKind};
+use truelow_core::mode::FloatMode;
+use truelow_core::rule::{Instance, RuleNodeKind};
+use truelow_core::types::{Space, Type};
+use truelow_semantics::x86::Class;
+use truelow_semantics::x86::convention::{Carrier, Place};
+
+/// What stands behind the arguments of a graph.
+pub struct Inputs<'a> {
+    pub gathers: &'a [Gather],
+    /// The first `arguments` are the function's, and the others its blocks'.
+    pub carriers: &'a [Carrier],
+    pub arguments: usize,
+    pub returned: &'a [Carrier],
+    /// The stack offset of the room for `alloca`s.
+    pub frame: i32,
+    /// The function's own constants.
+    pub table: &'a [u8],
+}
+
+pub struct Written<'a> {
+    pub machine: Machine<'a>,
+    pub constants: Vec<u8>,
+    pub masked: Vec<Masked>,
+}
+
+struct Writer<'a, 'l> {
+    mover: Mover<'a>,
+    lowered: &'l Lowered,
+    inputs: &'l Inputs<'l>,
+    /// The register of each carrier, and those of the two addresses.
+    carriers: Vec<VReg>,
+    frame: VReg,
+    table: VReg,
+    values: Vec<Value>,
+}
+
+/// Only afterwards is it known whether an instruction that took a mask is also needed without it. If one with a choice
+/// is, the function is written again.
+pub fn write<'a>(
+    shuffles: &'a Shuffles,
+    lowered: &Lowered,
+    inputs: &Inputs<'_>,
+    matches: &[(NodeId, Match<'a>)],
+) -> Result<Written<'a>, CompileError> {
+    let attempt = |masks_no_choice: bool| {
+        let mask_bytes = if shuffles.table.target.has("avx512bw") { 8 } else { 2 };
+        let mut code = Code::new(8 + 3 * matches.len(), inputs.table, mask_bytes);
+        code.masks_no_choice = masks_no_choice;
+        Writer::new(Mover::new(shuffles, code), lowered, inputs)?.blocks(matches)
+    };
+    let first = attempt(false)?;
+    if !first.masked.is_empty() && chooses_twice(&first.machine) { attempt(true) } else { Ok(first) }
+}
+
+/// Whether some instruction with a choice, as of a NaN, is needed twice: with a mask, and without it or with another.
+fn chooses_twice(machine: &Machine<'_>) -> bool {
+    let live = find_live(machine);
+    let mut runs = FxHashMap::default();
+    for id in (0..machine.insts.len() as u32).map(InstId).filter(|id| live.insts[id.index()]) {
+        let LaneOpcode { form, mask, .. } = &machine[id].opcode;
+        if form.op.choices.is_empty() {
+            continue;
+        }
+        let is_masked = *mask != WriteMask::None;
+        let earlier = runs.insert((&form.op, &machine.sources(id)[..form.sources.len()]), is_masked);
+        if earlier.is_some_and(|was_masked| was_masked || is_masked) && form.op.has_choice(FloatMode::IEEE) {
+            return true;
+        }
+    }
+    false
+}
+
+/// Whether one operand of one instruction is all that sees node `spare`, so that its bits need not be settled.
+fn is_seen_once(instance: &Instance, spare: usize) -> bool {
+    let is_parent = |kind: &RuleNodeKind| matches!(kind, RuleNodeKind::Pair { high, .. } if *high == spare);
+    let Some(parent) = instance.nodes.iter().position(|node| is_parent(&node.kind)) else { return false };
+    let sightings = instance.replacement().map(|(_, node)| match &node.kind {
+        RuleNodeKind::Op { args, .. } => args.iter().filter(|arg| **arg == parent).count(),
+        RuleNodeKind::Word { pair: low @ high, .. } | RuleNodeKind::Pair { low, high } => {
+            2 * usize::from([*low, *high].contains(&parent))
+        }
+        _ => 0,
+    });
+    instance.result != parent && sightings.sum::<usize>() == 1
+}
+
+impl<'a, 'l> Writer<'a, 'l> {
+    fn new(mut mover: Mover<'a>, lowered: &'l Lowered, inputs: &'l Inputs<'l>) -> Result<Self, CompileError> {
+        let mut carriers = Vec::with_capacity(inputs.carriers.len());
+        for (number, &Carrier { class, bytes, place }) in inputs.carriers.iter().enumerate() {
+            let is_on_stack = number < inputs.arguments && matches!(place, Place::Stack(_));
+            let bytes = bytes.max(if class == Class::Vector && !is_on_stack { 16 } else { 8 });
+            carriers.push(mover.code.register(class, bytes, 8 * bytes));
+        }
+        mover.code.builder.function.arguments = carriers[..inputs.arguments].to_vec();
+        let (lea, none) = (&mover.table.single("leaq")?.form, Operand::Immediate(0));
+        let [frame, table] = [Operand::Frame(inputs.frame), Operand::Table(0)].map(|place| {
+            let id = mover.code.push(LaneOpcode::plain(lea), smallvec![place, none, none, none], Origin::CheckedMove);
+            mover.code.result(id)
+        });
+        Ok(Self {
+            mover,
+            lowered,
+            inputs,
+            carriers,
+            frame,
+            table,
+            values: Vec::with_capacity(lowered.graph.dag.count()),
+        })
+    }
+
+    fn blocks(mut self, matches: &[(NodeId, Match<'a>)]) -> Result<Written<'a>, CompileError> {
+        let (graph, unused) = (&self.lowered.graph, Value::default());
+        let mut matches = matches.iter().peekable();
+        for number in 0..self.lowered.blocks.len() {
+            self.mover.start_block();
+            self.mover.code.memory = VReg::entry_memory(Space::Flat);
+            for (id, node) in graph.dag.range(graph.nodes_of(number)) {
+                let value = match &node.kind {
+                    _ if let Some((_, found)) = matches.next_if(|(root, _)| *root == id) => self.replacement(found)?,
+                    NodeKind::Argument(index) => self.gather(&self.inputs.gathers[*index])?,
+                    NodeKind::Constant(bits) => Value::constant(node.ty, bits),
+                    NodeKind::Poison => Value::constant(node.ty, &Bits::zero(node.ty.width())),
+                    NodeKind::Link(value) => self.values[value.index()].clone(),
+                    NodeKind::EntryMemory => Value { memory: Some(VReg::entry_memory(Space::Flat)), ..unused.clone() },
+                    // No rule needs it.
+                    _ => unused.clone(),
+                };
+                self.values.push(value);
+            }
+            self.end_block(number)?;
+        }
+        let Code { builder, constants, masked, .. } = self.mover.code;
+        Ok(Written { machine: builder.function, constants, masked })
+    }
+
+    fn end_block(&mut self, number: usize) -> Result<(), CompileError> {
+        let (lowered, block) = (self.lowered, &self.lowered.blocks[number]);
+        let memory = self.mover.code.memory;
+        // Every store that was written is kept, so the final memory must be the one after them all.
+        if lowered.nodes(&block.memories).iter().any(|root| self.values[root.index()].memory != Some(memory)) {
+            return Err(CompileError::unsupported("a store that a rule leaves out of the final memory"));
+        }
+        let exit = block.exit.try_map(|to, roots| match to {
+            Some(to) => self.passed(to, roots),
+            None => self.returned(roots),
+        })?;
+        let last = lowered.nodes(&block.operands).first().map(|condition| self.branch(*condition)).transpose()?;
+        let params = self.carriers[block.params.clone()].to_vec();
+        self.mover.code.builder.end_block(params, last, smallvec![memory], exit, block.line);
+        Ok(())
+    }
+
+    /// The register of `class` with the bytes of a carrier, unless all are open.
+    fn carried(&mut self, class: Class, root: NodeId) -> Result<Option<VReg>, CompileError> {
+        let bytes = self.values[root.index()].units.clone();
+        let held = if class == Class::Vector {
+            self.mover.fetch(class, &bytes)?
+        } else {
+            self.mover.fetch(class, &bits_of(&bytes))?
+        };
+        Ok(held.source.register())
+    }
+
+    fn returned(&mut self, roots: &Roots) -> Result<Vec<VReg>, CompileError> {
+        let mut registers = Vec::with_capacity(roots.len());
+        for (carrier, root) in self.inputs.returned.iter().zip(self.lowered.nodes(roots)) {
+            let register = self.carried(carrier.class, *root)?;
+            registers.push(register.unwrap_or_else(|| self.mover.code.undefined(carrier.class)));
+        }
+        Ok(registers)
+    }
+
+    /// The arguments for the block `to`, each of its parameter's size.
+    fn passed(&mut self, to: usize, roots: &Roots) -> Result<Vec<VReg>, CompileError> {
+        let mut registers = Vec::with_capacity(roots.len());
+        for (carrier, root) in self.lowered.blocks[to].params.clone().zip(self.lowered.nodes(roots)) {
+            let (class, bytes) =
+                (self.inputs.carriers[carrier].class, self.mover.code.machine()[self.carriers[carrier]].bytes);
+            let register = self.carried(class, *root)?;
+            let code = &mut self.mover.code;
+            registers.push(match register {
+                None => code.constant(class, vec![0; bytes as usize]),
+                Some(register) if code.machine()[register].bytes == bytes => register,
+                Some(register) => {
+                    let copy = LaneOpcode::plain(&self.mover.table.sized("vmovaps", bytes as usize)?.form);
+                    let id = code.push(copy, smallvec![Operand::of(register)], Origin::CheckedMove);
+                    code.result(id)
+                }
+            });
+        }
+        Ok(registers)
+    }
+
+    /// The form of the `setCC` that gives `truth`, and the flags that it reads.
+    fn setter(&self, truth: ByteSource) -> Option<(LaneOpcode, Operand)> {
+        let ByteSource::At(register, 0) = truth else { return None };
+        let machine = self.mover.code.machine();
+        let maker = machine[register].maker?;
+        let form = &machine[maker].opcode.form;
+        let reads_flags = matches!(form.sources[..], [only] if only.class == Class::Flags);
+        let is_setter = reads_flags && form.op.name.starts_with("set") && !is_users(&form.op);
+        is_setter.then(|| (LaneOpcode::plain(form), machine.sources(maker)[0]))
+    }
+
+    /// Branches on the flags from which a rule has made the condition, or else on a test of its bit.
+    fn branch(&mut self, condition: NodeId) -> Result<InstId, CompileError> {
+        let truth = self.values[condition.index()].bit(0);
+        let (opcode, flags) = match self.setter(truth) {
+            Some(setter) => setter,
+            None => {
+                let bit = self.mover.fetch(Class::General, &[truth])?.source;
+                let (table, code) = (self.mover.table, &mut self.mover.code);
+                let test = LaneOpcode::plain(&table.single("testb")?.form);
+                let test = code.push(test, smallvec![bit, Operand::Immediate(1)], Origin::Table);
+                (LaneOpcode::plain(&table.single("setne")?.form), Operand::of(code.result(test)))
+            }
+        };
+        Ok(self.mover.code.builder.push(LaneOpcode { is_branch: true, ..opcode }, &[], &[flags], Origin::Table))
+    }
+
+    fn register(&self, given: Given) -> VReg {
+        match given {
+            Given::Carrier(index) => self.carriers[index],
+            Given::Frame => self.frame,
+            Given::Table | Given::Memory => self.table,
+        }
+    }
+
+    fn bit(&self, holder: Holder, low: u32) -> ByteSource {
+        match holder {
+            Holder::Given(given) => ByteSource::At(self.register(given), low as u16),
+            Holder::Root(position) => self.values[self.lowered.roots[position].index()].bit(low),
+        }
+    }
+
+    /// The bytes of `parts`, if each is whole bytes of its holder.
+    fn whole_bytes(&self, parts: &[Part], poison: ByteSource, into: &mut Vec<ByteSource>) -> Option<()> {
+        for (index, part) in parts.iter().enumerate() {
+            let width = match part {
+                Part::Of { holder: Holder::Root(position), low, width } => {
+                    let value = &self.values[self.lowered.roots[*position].index()];
+                    if low % 8 != 0 || value.is_mask {
+                        return None;
+                    }
+                    let bytes = *low as usize / 8..(low + width).div_ceil(8) as usize;
+                    match value.units.get(bytes.clone()) {
+                        Some(units) => into.extend_from_slice(units),
+                        None => into.extend(bytes.map(|at| value.units[at % value.units.len()])),
+                    }
+                    *width
+                }
+                Part::Of { holder, low, width } => {
+                    if low % 8 != 0 {
+                        return None;
+                    }
+                    into.extend((*low..low + width).step_by(8).map(|low| self.bit(*holder, low)));
+                    *width
+                }
+                Part::Constant(bits) => {
+                    into.extend(bits.bytes().into_iter().map(ByteSource::Constant));
+                    bits.width()
+                }
+                Part::Poison(width) => {
+                    into.extend(std::iter::repeat_n(poison, width.div_ceil(8) as usize));
+                    *width
+                }
+            };
+            if width % 8 != 0 && index + 1 < parts.len() {
+                return None;
+            }
+        }
+        Some(())
+    }
+
+    fn bits(&self, parts: &[Part], poison: ByteSource) -> Vec<ByteSource> {
+        let mut bits = Vec::new();
+        for part in parts {
+            match part {
+                Part::Of { holder, low, width } => bits.extend((*low..low + width).map(|low| self.bit(*holder, low))),
+                Part::Constant(value) => {
+                    bits.extend(&bits_of(&Value::constant(Type::I8, value).units)[..value.width() as usize])
+                }
+                Part::Poison(width) => bits.extend(std::iter::repeat_n(poison, *width as usize)),
+            }
+        }
+        bits
+    }
+
+    /// Bytes that start with these bits, in registers, so that the spare bits are the same for every reader.
+    fn packed(&mut self, bits: &[ByteSource], size: usize, into: &mut Vec<ByteSource>) -> Result<(), CompileError> {
+        let end = into.len() + size;
+        for word in bits.chunks(64) {
+            let register = self.mover.fetch(Class::General, word)?.source.register();
+            into.extend(register.map_or([ByteSource::Open; 8], |register| self.mover.code.expose(register)));
+        }
+        into.resize(end, ByteSource::Constant(0));
+        Ok(())
+    }
+
+    fn bytes(
+        &mut self,
+        parts: &[Part],
+        size: usize,
+        poison: ByteSource,
+        into: &mut Vec<ByteSource>,
+    ) -> Result<(), CompileError> {
+        let start = into.len();
+        if self.whole_bytes(parts, poison, into).is_none() {
+            into.truncate(start);
+            self.packed(&self.bits(parts, poison), size, into)?;
+        }
+        into.resize(start + size, ByteSource::Open);
+        Ok(())
+    }
+
+    /// Poison becomes zero, since all the readers of a value must see the same bits.
+    fn gather(&mut self, Gather { ty, lanes, is_carrier }: &Gather) -> Result<Value, CompileError> {
+        let poison = if *is_carrier { ByteSource::Open } else { ByteSource::Constant(0) };
+        let mut units = Vec::with_capacity(lanes.len() * ty.width().div_ceil(8) as usize);
+        for parts in lanes {
+            match ty.width() {
+                1 => units.push(self.bits(parts, ByteSource::Constant(0)).first().copied().unwrap_or(ByteSource::Open)),
+                width => self.bytes(parts, width.div_ceil(8) as usize, poison, &mut units)?,
+            }
+        }
+        Ok(Value::new(*ty, units.into()))
+    }
+
+    fn replacement(&mut self, found: &Match<'a>) -> Result<Value, CompileError> {
+        let instance = found.firing.instance();
+        let mut values = SmallVec::<[SmallVec<[Value; 1]>; 12]>::with_capacity(instance.nodes.len());
+        values.resize_with(instance.root + 1, SmallVec::new);
+        for (index, step) in instance.replacement() {
+            let (ty, size) = (step.ty, step.ty.width().div_ceil(8) as usize);
+            let value = match &step.kind {
+                RuleNodeKind::Register(bound) => self.values[found.bound[*bound].index()].clone(),
+                RuleNodeKind::Literal(bits) => Value::constant(ty, bits),
+                RuleNodeKind::Computed(formula) => Value::constant(ty, &found.compute(formula, &self.lowered.graph)),
+                RuleNodeKind::Spare => {
+                    let unit = if is_seen_once(instance, index) { ByteSource::Open } else { ByteSource::Constant(0) };
+                    Value::new(ty, std::iter::repeat_n(unit, size).collect())
+                }
+                RuleNodeKind::Word { pair, index } => {
+                    let (whole, index) = (&values[*pair][0], *index as usize);
+                    let lanes = whole.units.chunks(whole.size);
+                    Value::new(
+                        ty,
+                        match ty {
+                            Type::Mask => lanes.map(|lane| lane[index / 8].bit(index % 8)).collect(),
+                            _ => lanes.flat_map(|lane| &lane[index * size..][..size]).copied().collect(),
+                        },
+                    )
+                }
+                RuleNodeKind::Pair { low, high } => {
+                    let (low, high, mut units) = (&values[*low][0], &values[*high][0], Vec::new());
+                    for lane in 0..low.count().max(high.count()) {
+                        if low.is_mask {
+                            self.packed(low.lane(lane), size, &mut units)?;
+                        } else {
+                            let is_idle = low.lane(lane).iter().all(|unit| *unit == ByteSource::Open);
+                            units.extend(
+                                low.lane(lane)
+                                    .iter()
+                                    .chain(high.lane(lane))
+                                    .map(|unit| if is_idle { ByteSource::Open } else { *unit }),
+                            );
+                        }
+                    }
+                    Value::new(ty, units.into())
+                }
+                RuleNodeKind::Output { instruction, index } => values[*instruction][*index].clone(),
+                RuleNodeKind::Op { op, args, .. } => {
+                    let args: SmallVec<[&Value; 5]> = args.iter().map(|arg| &values[*arg][0]).collect();
+                    let results = Lanewise::new(op, &args, &found.firing.rule).write(&mut self.mover)?;
+                    drop(args);
+                    values.push(results);
+                    continue;
+                }
+                RuleNodeKind::Leaf | RuleNodeKind::ConstantLeaf => unreachable!("leaves stand only in patterns"),
+            };
+            values.push([value].into());
+        }
+        Ok(values.swap_remove(instance.result).swap_remove(0))
+    }
+}

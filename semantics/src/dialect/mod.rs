@@ -1,0 +1,14 @@
+//! What the targets add to LLVM IR and to the rule language, as the data that the readers in `truelow-core` take.
+
+mod amdgpu;
+mod common;
+mod language;
+mod nvptx;
+mod treatment;
+mod triple;
+mod vocabulary;
+mod x86;
+
+pub use language::LANGUAGE;
+pub use nvptx::{ptx_parameter, ptx_version};
+pub use vocabulary::VOCABULARY;

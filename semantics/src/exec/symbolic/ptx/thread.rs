@@ -1,0 +1,206 @@
+//! Runs a function on terms, as one thread does.
+
+use super::fusion::Fusion;
+use super::memory::names_spaces;
+use super::passing::Passing;
+use crate::code::{Flow, Line, Unsupported};
+use crate::evaluator::{Evaluator, Results};
+use crate::exec::symbolic::areas::Area;
+use crate::exec::symbolic::state::{Cell, Machine, State, follow};
+use crate::exec::symbolic::{Returned, Run};
+use crate::ptx::parse::body::Body;
+use crate::ptx::parse::declaration::{Scalar, Variable};
+use crate::ptx::parse::instruction::{Action, Instruction, Transfer};
+use crate::ptx::parse::module::Header;
+use crate::ptx::parse::scopes::Symbol;
+use crate::ptx::step;
+use truelow_core::function::Function;
+use truelow_core::operation::Operation;
+use truelow_core::term::{Domain, Term, Terms};
+use truelow_core::types::{Space, Type};
+
+/// The kinds of cell: a register's bits, and whether it has been written.
+const BITS: u32 = 0;
+const IS_WRITTEN: u32 = 1;
+
+const UNWRITTEN: &str = "a register that has not been written holds one value, which is arbitrary";
+
+pub struct Thread<'t, 's> {
+    pub state: State<'t>,
+    pub header: &'s Header<'s>,
+    pub names_spaces: bool,
+    registers: &'s [Scalar],
+    /// The address of each parameter, of the result and of each local variable, in its own space.
+    parameters: Vec<Term>,
+    result: Option<Term>,
+    locals: Vec<Term>,
+    fusion: Fusion,
+}
+
+pub fn run<'s>(
+    state: State<'_>,
+    header: &'s Header<'s>,
+    body: &'s Body<'s>,
+    function: &Function,
+) -> Result<Run, Unsupported> {
+    let passing =
+        Passing::new(function, header).map_err(|construct| Unsupported { line: Some(header.line), construct })?;
+    let mut thread = Thread {
+        state,
+        header,
+        names_spaces: names_spaces(function),
+        registers: &body.registers,
+        parameters: Vec::new(),
+        result: None,
+        locals: Vec::new(),
+        fusion: Fusion::new(function.loose.is_some()),
+    };
+    let result_area = thread.enter(&passing, body)?;
+    let line = |instruction: &'s Instruction<'s>| {
+        let flow = match (&instruction.action, instruction.guard) {
+            (Action::Branch { to, .. }, None) => Flow::Jump(*to),
+            (Action::Branch { to, .. }, Some(_)) => Flow::Branch(*to),
+            (Action::Return, _) => Flow::Return,
+            (Action::Transfer(_) | Action::Compute(_), _) => Flow::Next,
+            (Action::Effect(_), _) => unreachable!("only whole programs have effects"),
+        };
+        Line { number: instruction.line, flow, statement: Some(instruction) }
+    };
+    follow(&mut thread, &body.instructions.iter().map(line).collect::<Vec<_>>())?;
+    let mut state = thread.state;
+    let Some(area) = result_area else { return Ok(state.run) };
+    for field in &passing.result {
+        let bytes = state.bytes_at(area, field.offset, field.bits.div_ceil(8));
+        let (found, value) =
+            (state.terms.extract(&bytes, 0, field.bits), state.terms.extract(&bytes, 0, field.ty.width()));
+        let promised = state.extended(value, field.bits, field.is_signed);
+        let is_extended = state.terms.equal(&found, &promised);
+        state.run.results.push(Returned { bits: value, is_extended, is_converted: false });
+    }
+    Ok(state.run)
+}
+
+impl Thread<'_, '_> {
+    /// Gives a parameter or the result its address and its area.
+    fn declare(&mut self, variable: &Variable<'_>) -> (Term, usize) {
+        let address = self.state.some_address(64, variable.alignment);
+        (address, self.state.reserve(Area::new(None, address, variable.alignment, 0..variable.area().size as i64)))
+    }
+
+    /// Sets up the state on entry, and gives the area of the result.
+    fn enter(&mut self, passing: &Passing, body: &Body<'_>) -> Result<Option<usize>, String> {
+        for (variable, fields) in self.header.parameters.iter().zip(&passing.parameters) {
+            let (address, area) = self.declare(variable);
+            self.parameters.push(address);
+            for field in fields {
+                let value = self.state.terms.fresh(field.ty.width());
+                let spare = self.state.terms.fresh(field.bits.next_multiple_of(8));
+                let extended = self.state.extended(value, field.bits, field.is_signed);
+                let bytes = self.state.inserted(spare, 0, extended);
+                self.state.start_bytes(area, field.offset, bytes);
+                self.state.run.arguments.push(value);
+            }
+        }
+        let result = self.header.result.as_ref().map(|variable| self.declare(variable));
+        self.result = result.map(|(address, _)| address);
+        for variable in &body.locals {
+            let address = self.state.some_address(64, variable.alignment);
+            let generic = self.state.compute("ptx.cvta_local_u64", &[address])?;
+            self.state.reserve(Area::new(
+                Some(Space::Flat),
+                generic,
+                variable.alignment,
+                0..variable.area().size as i64,
+            ));
+            self.locals.push(address);
+        }
+        let no = self.state.terms.truth(false);
+        (0..self.registers.len()).for_each(|number| self.state.start(Cell::Register(IS_WRITTEN, number as u32), no));
+        Ok(result.map(|(_, area)| area))
+    }
+
+    fn aligned_destination(&mut self, transfer: &Transfer) -> Result<(Option<Space>, Term), String> {
+        let (space, address) = self.destination(transfer, transfer.bytes())?;
+        self.state.must_align(space, address, transfer.bytes())?;
+        Ok((space, address))
+    }
+}
+
+impl Evaluator for Thread<'_, '_> {
+    type Domain = Terms;
+
+    fn domain(&mut self) -> &mut Terms {
+        self.state.terms
+    }
+
+    fn apply(&mut self, op: &Operation, args: &[Term]) -> Result<Results<Self>, String> {
+        self.state.apply(op, args, |space| space)
+    }
+}
+
+impl step::Thread for Thread<'_, '_> {
+    fn named(&mut self, symbol: Symbol) -> Term {
+        match symbol {
+            Symbol::Register(number) => {
+                let is_written = self.state.get(Cell::Register(IS_WRITTEN, number as u32), 1);
+                if !self.state.is_true(is_written) {
+                    self.state.assume(UNWRITTEN);
+                }
+                self.state.get(Cell::Register(BITS, number as u32), self.registers[number].bits)
+            }
+            Symbol::Parameter(number) => self.parameters[number],
+            Symbol::Result => self.result.expect("only a function with a result has its name"),
+            Symbol::Local(number) => self.locals[number],
+            Symbol::Passed(_) | Symbol::Variable(_) => unreachable!("only whole programs have these"),
+        }
+    }
+
+    fn register_bits(&self, register: usize) -> u32 {
+        self.registers[register].bits
+    }
+
+    fn set_register(&mut self, register: usize, whole: Term) {
+        let active = self.state.active;
+        for (kind, mut new) in [(BITS, whole), (IS_WRITTEN, self.state.terms.truth(true))] {
+            let cell = Cell::Register(kind, register as u32);
+            if !self.state.is_true(active) {
+                let old = self.state.get(cell, self.state.terms.width(new));
+                new = self.state.terms.ite(&active, &new, &old);
+            }
+            self.state.set(cell, new);
+        }
+    }
+
+    fn guard(&mut self, holds: &Term) -> bool {
+        self.state.active = *holds;
+        true
+    }
+
+    fn load(&mut self, transfer: &Transfer) -> Result<Term, String> {
+        let (space, address) = self.aligned_destination(transfer)?;
+        self.state.load(space, address, transfer.bytes())
+    }
+
+    fn store(&mut self, transfer: &Transfer, value: Term) -> Result<(), String> {
+        let (space, address) = self.aligned_destination(transfer)?;
+        self.state.store(space, address, value)
+    }
+
+    fn fused(&mut self, mnemonic: &str, args: &[Term], value: Term) -> Term {
+        self.fusion.result(&mut self.state, mnemonic, args, value)
+    }
+
+    fn show(&mut self, ty: Type, value: &Term) {
+        self.state.show(String::new(), ty, *value);
+    }
+}
+
+impl<'t> Machine<'t, &Instruction<'_>> for Thread<'t, '_> {
+    fn state(&mut self) -> &mut State<'t> {
+        &mut self.state
+    }
+
+    fn step(&mut self, instruction: &&Instruction<'_>) -> Result<Option<Term>, String> {
+        step::step(self, instruction)
+    }
+}

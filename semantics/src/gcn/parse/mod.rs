@@ -1,0 +1,6 @@
+//! Reads any compiler's GCN instructions as LLVM's assembler does, and writes them back plainly.
+
+pub mod computation;
+pub mod encoding;
+mod print;
+pub mod statement;

@@ -1,0 +1,88 @@
+//! Single words of GCN assembly, as LLVM's assembler reads them. Whatever else it takes, such as an expression, is none.
+
+use super::operands::{INLINE_FLOATS, TURN, float_bits};
+use super::{EXEC, M0, SCC, V0, VCC};
+use crate::instruction::Operand;
+use truelow_core::types::Type;
+
+const NAMED_REGISTERS: [(&str, u16, u16); 7] = [
+    ("vcc", VCC, 2),
+    ("vcc_lo", VCC, 1),
+    ("vcc_hi", VCC + 1, 1),
+    ("exec", EXEC, 2),
+    ("exec_lo", EXEC, 1),
+    ("exec_hi", EXEC + 1, 1),
+    ("m0", M0, 1),
+];
+
+/// Those of [`INLINE_FLOATS`], in its order.
+const FLOAT_NAMES: [&str; 8] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0"];
+/// The first has too few digits for a `double`.
+const TURN_NAMES: [&str; 2] = ["0.15915494", "0.15915494309189532"];
+
+fn digits(text: &str, radix: u32) -> Option<u64> {
+    // `from_str_radix` would take a sign.
+    u64::from_str_radix(text, radix).ok().filter(|_| !text.starts_with('+'))
+}
+
+/// The assembler computes in 64 bits, and wraps.
+pub fn integer(text: &str) -> Option<i64> {
+    let (is_negative, text) = text.strip_prefix('-').map_or((false, text), |rest| (true, rest));
+    let size = match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => digits(&text[2..], 16),
+        [b'0', b'b' | b'B', ..] => digits(&text[2..], 2),
+        [b'0', ..] => digits(text, 8),
+        _ => digits(text, 10),
+    }? as i64;
+    Some(if is_negative { size.wrapping_neg() } else { size })
+}
+
+/// A leading zero makes a register's number octal in brackets, but not outside them.
+fn register_number(text: &str) -> Option<u16> {
+    if text.len() > 1 && text.starts_with('0') {
+        return None;
+    }
+    digits(text, 10)?.try_into().ok()
+}
+
+/// Whether the chip has these registers, and in this alignment, is not checked.
+pub fn registers(text: &str) -> Option<Operand> {
+    if let Some(&(_, first, count)) = NAMED_REGISTERS.iter().find(|(name, ..)| *name == text) {
+        return Some(Operand::Registers { first, count });
+    }
+    let (base, end, numbers) = match text.split_at_checked(1)? {
+        ("v", numbers) => (V0, 256, numbers),
+        ("s", numbers) => (0, VCC, numbers),
+        _ => return None,
+    };
+    let (first, last) = match numbers.strip_prefix('[') {
+        Some(range) => range.strip_suffix(']')?.split_once(':')?,
+        None => (numbers, numbers),
+    };
+    let (first, last) = (register_number(first)?, register_number(last)?);
+    (first <= last && last < end).then(|| Operand::Registers { first: base + first, count: last - first + 1 })
+}
+
+pub fn register_name(first: u16, count: u16) -> String {
+    let (letter, number) = if first >= V0 { ('v', first - V0) } else { ('s', first) };
+    match NAMED_REGISTERS.iter().find(|(_, start, length)| (*start, *length) == (first, count)) {
+        Some((name, ..)) => name.to_string(),
+        None if first == SCC => "scc".to_string(),
+        None if count == 1 => format!("{letter}{number}"),
+        None => format!("{letter}[{number}:{}]", number + count - 1),
+    }
+}
+
+/// The bits of a float that is written as LLVM writes an inline one, in an operand of this type.
+pub fn named_float(text: &str, ty: Type) -> Option<u64> {
+    if let Some(position) = FLOAT_NAMES.iter().position(|name| *name == text) {
+        return float_bits(&INLINE_FLOATS[position], ty);
+    }
+    let is_turn = text == TURN_NAMES[1] || text == TURN_NAMES[0] && ty.width() < 64;
+    let (_, bits) = TURN.iter().find(|(width, _)| *width == ty.width())?;
+    (is_turn && ty != Type::I16).then_some(*bits)
+}
+
+pub fn float_name(bits: u64, ty: Type) -> Option<&'static str> {
+    FLOAT_NAMES.into_iter().chain(TURN_NAMES).find(|name| named_float(name, ty) == Some(bits))
+}

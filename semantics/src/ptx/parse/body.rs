@@ -1,0 +1,355 @@
+//! Reads a function's body: its declarations, labels and instructions. All of it is read, reachable or not.
+
+use super::declaration::{Class, Scalar, Variable};
+use super::dialect::Dialect;
+use super::effect::Effect;
+use super::instruction::{Action, Decoder, Instruction, Operand, Value};
+use super::lexer::{Cursor, Kind, float, integer, refusal};
+use super::module::{Header, pragma};
+use super::scopes::{Scopes, Symbol};
+use crate::code::Unsupported;
+use crate::ptx::statement::Instructions;
+use crate::target::Target;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+const MAX_REGISTERS: u64 = 1 << 24;
+/// The most local memory that a thread can have, and the most to which an address in it is aligned here.
+const MAX_LOCAL_BYTES: u64 = 512 << 10;
+const MAX_LOCAL_ALIGNMENT: u64 = 4096;
+
+pub struct Body<'a> {
+    pub registers: Vec<Scalar>,
+    pub locals: Vec<Variable<'a>>,
+    /// The parameters and results of the calls that it makes.
+    pub passed: Vec<Variable<'a>>,
+    pub instructions: Vec<Instruction<'a>>,
+}
+
+/// What decides which instructions a file has.
+pub struct Machine {
+    pub dialect: Dialect,
+    pub target: Target,
+    pub instructions: Arc<Instructions>,
+    /// For reading a whole program: the number of each of the module's variables. Without it, they and all that
+    /// `effect` reads are refused.
+    pub variables: Option<FxHashMap<String, usize>>,
+}
+
+/// A label where it stands, or where a branch names it.
+struct Mention<'a> {
+    name: &'a str,
+    line: u32,
+    scope: Option<usize>,
+    /// That of the instruction after the label, or of the branch.
+    position: usize,
+}
+
+struct Reader<'s, 'a> {
+    cursor: Cursor<'s, 'a>,
+    machine: &'s Machine,
+    scopes: Scopes<'a>,
+    locals: Vec<Variable<'a>>,
+    passed: Vec<Variable<'a>>,
+    instructions: Vec<Instruction<'a>>,
+    labels: Vec<Mention<'a>>,
+    branches: Vec<Mention<'a>>,
+}
+
+impl<'a> Body<'a> {
+    /// `cursor` is at the `{` after `header`.
+    pub fn read(cursor: Cursor<'_, 'a>, header: &Header<'a>, machine: &Machine) -> Result<Self, Unsupported> {
+        let mut reader = Reader {
+            cursor,
+            machine,
+            scopes: Scopes::default(),
+            locals: Vec::new(),
+            passed: Vec::new(),
+            instructions: Vec::new(),
+            labels: Vec::new(),
+            branches: Vec::new(),
+        };
+        reader.statement()?;
+        let parameters = header.parameters.iter().enumerate().map(|(index, it)| (it, Symbol::Parameter(index)));
+        for (variable, symbol) in parameters.chain(header.result.iter().map(|it| (it, Symbol::Result))) {
+            reader.scopes.declare(variable.name, symbol).or_else(|why| refusal(header.line, why))?;
+        }
+        while reader.scopes.current().is_some() {
+            reader.statement()?;
+        }
+        reader.resolve_branches()?;
+        let Reader { scopes, locals, passed, instructions, .. } = reader;
+        Ok(Self { registers: scopes.registers, locals, passed, instructions })
+    }
+}
+
+impl<'a> Reader<'_, 'a> {
+    fn statement(&mut self) -> Result<(), Unsupported> {
+        let first = self.cursor.peek();
+        if first.kind == Kind::Word && self.cursor.ahead(1).text == ":" {
+            let label = self.mention()?;
+            self.labels.push(label);
+            return self.cursor.expect(":");
+        }
+        if first.kind == Kind::Word || first.text == "@" {
+            return self.instruction();
+        }
+        match self.cursor.advance().text {
+            "{" => self.scopes.open().or_else(|why| refusal(first.line, why)),
+            "}" => {
+                self.scopes.close();
+                Ok(())
+            }
+            ".reg" => self.registers(),
+            ".local" => self.local(),
+            ".loc" => self.location(),
+            ".pragma" => pragma(&mut self.cursor),
+            ".param" if self.is_in_program() => self.call_parameter(),
+            ".param" => refusal(first.line, "a call"),
+            other => refusal(first.line, format!("`{other}` in the place of a statement")),
+        }
+    }
+
+    fn is_in_program(&self) -> bool {
+        self.machine.variables.is_some()
+    }
+
+    fn mention(&mut self) -> Result<Mention<'a>, Unsupported> {
+        let (line, scope, position) = (self.cursor.peek().line, self.scopes.current(), self.instructions.len());
+        Ok(Mention { name: self.cursor.identifier()?, line, scope, position })
+    }
+
+    fn registers(&mut self) -> Result<(), Unsupported> {
+        let ty = Scalar::read(&mut self.cursor)?;
+        if ty.bits == 8 || ty.bits == 128 && !self.machine.dialect.has("mov.b128") {
+            return self.cursor.refuse(format!("a register of type `{ty}`"));
+        }
+        self.cursor.list(|cursor| {
+            let name = cursor.identifier()?;
+            if !cursor.eat("<") {
+                return self.scopes.declare_register(name, ty).or_else(|why| cursor.refuse(why));
+            }
+            let count = cursor.number(MAX_REGISTERS)?;
+            self.scopes.declare_range(name, count, ty).or_else(|why| cursor.refuse(why))?;
+            cursor.expect(">")
+        })?;
+        self.cursor.expect(";")
+    }
+
+    fn local(&mut self) -> Result<(), Unsupported> {
+        let variable = Variable::read(&mut self.cursor)?;
+        let (area, others) = (variable.area(), self.locals.iter().map(|it| it.area().size).sum::<u64>());
+        if area.size == 0 || others + area.size > MAX_LOCAL_BYTES || area.alignment > MAX_LOCAL_ALIGNMENT {
+            return self.cursor.refuse("a local variable of this size or alignment");
+        }
+        self.scopes.declare(variable.name, Symbol::Local(self.locals.len())).or_else(|why| self.cursor.refuse(why))?;
+        self.locals.push(variable);
+        self.cursor.expect(";")
+    }
+
+    fn call_parameter(&mut self) -> Result<(), Unsupported> {
+        let variable = Variable::read(&mut self.cursor)?;
+        self.scopes.declare(variable.name, Symbol::Passed(self.passed.len())).or_else(|why| self.cursor.refuse(why))?;
+        self.passed.push(variable);
+        self.cursor.expect(";")
+    }
+
+    /// A place in the source, which makes no code. It has no `;`.
+    fn location(&mut self) -> Result<(), Unsupported> {
+        let place = |cursor: &mut Cursor<'_, '_>| (0..3).try_for_each(|_| cursor.number(i32::MAX as u64).map(drop));
+        let cursor = &mut self.cursor;
+        place(cursor)?;
+        if !cursor.eat(",") {
+            return Ok(());
+        }
+        cursor.expect("function_name")?;
+        cursor.identifier()?;
+        if cursor.eat("+") {
+            cursor.number(i32::MAX as u64)?;
+        }
+        cursor.expect(",")?;
+        cursor.expect("inlined_at")?;
+        place(cursor)
+    }
+
+    fn symbol(&mut self) -> Result<Symbol, Unsupported> {
+        let line = self.cursor.peek().line;
+        let name = self.cursor.identifier()?;
+        let variable = self.machine.variables.as_ref().and_then(|all| all.get(name)).map(|it| Symbol::Variable(*it));
+        self.scopes.find(name).or_else(|why| variable.map_or_else(|| refusal(line, why), Ok))
+    }
+
+    fn integer(&mut self) -> Result<i128, Unsupported> {
+        let sign = if self.cursor.eat("-") { -1 } else { 1 };
+        let token = self.cursor.peek();
+        let Some(size) = integer(token.text).filter(|_| token.kind == Kind::Number) else {
+            return self.cursor.expected("an integer literal, or a float in hexadecimal");
+        };
+        self.cursor.advance();
+        Ok(sign * i128::from(size))
+    }
+
+    fn value(&mut self) -> Result<Value, Unsupported> {
+        let token = self.cursor.peek();
+        if self.cursor.eat("_") {
+            return Ok(Value::Sink);
+        }
+        if token.kind == Kind::Word {
+            return self.symbol().map(Value::Named);
+        }
+        if let Some((bits, width)) = float(token.text) {
+            self.cursor.advance();
+            return Ok(Value::Float { bits, width });
+        }
+        self.integer().map(Value::Integer)
+    }
+
+    fn operand(&mut self) -> Result<Operand, Unsupported> {
+        if self.cursor.eat("[") {
+            let base = self.symbol()?;
+            let offset = if self.cursor.eat("+") { self.integer()? } else { 0 };
+            let offset = i32::try_from(offset).or_else(|_| self.cursor.refuse("an offset of over 32 bits"))?;
+            self.cursor.expect("]")?;
+            return Ok(Operand::Address(base, offset));
+        }
+        if self.cursor.eat("{") {
+            let mut values = vec![self.value()?];
+            while self.cursor.eat(",") {
+                values.push(self.value()?);
+            }
+            self.cursor.expect("}")?;
+            return Ok(Operand::Vector(values));
+        }
+        let value = self.value()?;
+        if self.cursor.eat("|") { Ok(Operand::Pair([value, self.value()?])) } else { Ok(Operand::Single(value)) }
+    }
+
+    fn guard(&mut self) -> Result<Option<(usize, bool)>, Unsupported> {
+        if !self.cursor.eat("@") {
+            return Ok(None);
+        }
+        let wanted = !self.cursor.eat("!");
+        match self.symbol()? {
+            Symbol::Register(it) if self.scopes.registers[it].class == Class::Predicate => Ok(Some((it, wanted))),
+            _ => self.cursor.refuse("a guard that is no predicate"),
+        }
+    }
+
+    /// `(a, b)`, if it is there.
+    fn passed_list(&mut self) -> Result<Vec<usize>, Unsupported> {
+        let mut numbers = Vec::new();
+        let mut is_open = self.cursor.eat("(") && !self.cursor.eat(")");
+        while is_open {
+            let Symbol::Passed(number) = self.symbol()? else {
+                return self.cursor.refuse("a call that passes no `.param`");
+            };
+            numbers.push(number);
+            is_open = !self.cursor.eat(")");
+            if is_open {
+                self.cursor.expect(",")?;
+            }
+        }
+        Ok(numbers)
+    }
+
+    fn call(&mut self) -> Result<Effect<'a>, Unsupported> {
+        let result = self.passed_list()?.pop();
+        self.cursor.eat(",");
+        let callee = self.cursor.identifier()?;
+        self.cursor.eat(",");
+        Ok(Effect::Call { result, callee, arguments: self.passed_list()? })
+    }
+
+    fn operands(&mut self) -> Result<Vec<Operand>, Unsupported> {
+        let mut operands = vec![self.operand()?];
+        while self.cursor.eat(",") {
+            operands.push(self.operand()?);
+        }
+        Ok(operands)
+    }
+
+    fn action_in_program(&mut self, mnemonic: &'a str) -> Result<Action<'a>, Unsupported> {
+        let (machine, source) = (self.machine, self.cursor.ahead(2).text);
+        let special =
+            machine.instructions.named(source).first().filter(|_| mnemonic == "mov.u32" && source.starts_with('%'));
+        let operands = match mnemonic {
+            "call" | "call.uni" => return self.call().map(Action::Effect),
+            _ if self.cursor.peek().text == ";" => Vec::new(),
+            _ if special.is_some() => {
+                let result = self.operand()?;
+                self.cursor.expect(",")?;
+                self.cursor.advance();
+                vec![result]
+            }
+            _ => self.operands()?,
+        };
+        let decoder = Decoder { machine, registers: &self.scopes.registers };
+        let action = match special {
+            Some(op) => decoder.by_definition(mnemonic, op, &operands).ok_or_else(|| format!("reading `{source}` so")),
+            None => decoder.decode_in_program(mnemonic, &operands),
+        };
+        action.or_else(|why| self.cursor.refuse(why))
+    }
+
+    /// The same, up to the `;`. What cannot be read stops only the thread that gets there.
+    fn lenient_action(&mut self, mnemonic: &'a str) -> Action<'a> {
+        let start = self.cursor.position;
+        let read = self.action_in_program(mnemonic);
+        if let (Ok(action), ";") = (read, self.cursor.peek().text) {
+            return action;
+        }
+        self.cursor.position = start;
+        while !matches!(self.cursor.peek().text, ";" | "") {
+            self.cursor.advance();
+        }
+        Action::Effect(Effect::Unknown(format!("`{mnemonic}` with these operands")))
+    }
+
+    fn instruction(&mut self) -> Result<(), Unsupported> {
+        let guard = self.guard()?;
+        if self.cursor.peek().kind != Kind::Word {
+            return self.cursor.expected("an instruction");
+        }
+        let mnemonic = self.cursor.advance();
+        let action = match (mnemonic.text, guard) {
+            ("ret", _) if guard.is_none() || self.is_in_program() => Action::Return,
+            // Under a guard, `.uni` promises that the whole warp goes one way.
+            ("bra" | "bra.uni", _) if mnemonic.text == "bra" || guard.is_none() || self.is_in_program() => {
+                let label = self.mention()?;
+                self.branches.push(label);
+                Action::Branch { to: 0, is_uniform: mnemonic.text == "bra.uni" }
+            }
+            ("ret" | "bra.uni", Some(_)) => {
+                return refusal(mnemonic.line, format!("`{}` under a guard", mnemonic.text));
+            }
+            (text, _) if self.is_in_program() => self.lenient_action(text),
+            (text, _) => {
+                Decoder::check_known(self.machine, text).or_else(|why| refusal(mnemonic.line, why))?;
+                let operands = self.operands()?;
+                let decoder = Decoder { machine: self.machine, registers: &self.scopes.registers };
+                decoder.decode(text, &operands, guard.is_some()).or_else(|why| refusal(mnemonic.line, why))?
+            }
+        };
+        self.instructions.push(Instruction { line: mnemonic.line, guard, action });
+        self.cursor.expect(";")
+    }
+
+    /// A label has one meaning in the whole function, and is known in its own scope.
+    fn resolve_branches(&mut self) -> Result<(), Unsupported> {
+        let mut labels = FxHashMap::default();
+        for label in &self.labels {
+            if labels.insert(label.name, label).is_some() || self.scopes.may_declare(label.name) {
+                return refusal(label.line, format!("a second meaning of `{}`", label.name));
+            }
+        }
+        for branch in &self.branches {
+            let Some(label) = labels.get(branch.name).filter(|it| self.scopes.is_within(branch.scope, it.scope)) else {
+                return refusal(branch.line, format!("a branch to `{}`, which is no label here,", branch.name));
+            };
+            if let Action::Branch { to, .. } = &mut self.instructions[branch.position].action {
+                *to = label.position;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,136 @@
+//! The operands of an instruction in AT&T's syntax. Expressions, segments, relocations and broadcasts are not read.
+
+use super::assembly::GENERAL;
+use super::{Masking, RSP};
+use crate::listing::{leading_symbol, number};
+use std::fmt;
+
+#[derive(Clone, Copy)]
+pub struct Address<'a> {
+    /// A label comes with `%rip`.
+    pub label: Option<&'a str>,
+    pub offset: i32,
+    pub base: Option<u8>,
+    /// With its shift.
+    pub index: Option<(u8, u32)>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Written<'a> {
+    /// A register with its `%`, or a rounding with its braces.
+    Word(&'a str),
+    Immediate(i128),
+    Memory(Address<'a>),
+}
+
+pub struct Operands<'a> {
+    /// From left to right. At most one is in memory.
+    pub list: Vec<Written<'a>>,
+    pub masking: Option<Masking>,
+}
+
+pub fn general_register(text: &str) -> Option<u8> {
+    let name = text.strip_prefix('%')?;
+    GENERAL[3].iter().position(|known| *known == name).map(|number| number as u8)
+}
+
+fn displacement(text: &str) -> Option<i32> {
+    i32::try_from(number(text)?).ok()
+}
+
+fn relative_address(text: &str) -> Option<Address<'_>> {
+    let (label, rest) = leading_symbol(text)?;
+    let offset = match rest.strip_prefix('+') {
+        Some(added) => displacement(added)?,
+        None if rest.is_empty() => 0,
+        None => displacement(rest).filter(|_| rest.starts_with('-'))?,
+    };
+    Some(Address { label: Some(label), offset, base: None, index: None })
+}
+
+fn address(text: &str) -> Option<Address<'_>> {
+    let (offset, registers) = text.strip_suffix(')')?.rsplit_once('(')?;
+    let (base, index, scale) = match registers.split(',').map(str::trim).collect::<Vec<_>>()[..] {
+        ["%rip"] => return relative_address(offset),
+        [base] if !base.is_empty() => (base, None, "1"),
+        [base, index] => (base, Some(index), "1"),
+        [base, index, scale] => (base, Some(index), scale),
+        _ => return None,
+    };
+    let shift = ["1", "2", "4", "8"].iter().position(|known| *known == scale)? as u32;
+    Some(Address {
+        label: None,
+        offset: if offset.is_empty() { 0 } else { displacement(offset)? },
+        base: if base.is_empty() { None } else { Some(general_register(base)?) },
+        // No encoding has the stack pointer as an index.
+        index: if let Some(index) = index {
+            Some((general_register(index).filter(|it| *it != RSP)?, shift))
+        } else {
+            None
+        },
+    })
+}
+
+fn operand(text: &str) -> Option<Written<'_>> {
+    let is_word = |inner: &str| inner.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+    match text.chars().next()? {
+        '$' => number(&text[1..]).map(Written::Immediate),
+        '%' => is_word(&text[1..]).then_some(Written::Word(text)),
+        '{' => is_word(text[1..].strip_suffix('}')?).then_some(Written::Word(text)),
+        _ => address(text).map(Written::Memory),
+    }
+}
+
+/// Splits off `{%k1}` or `{%k1} {z}`.
+fn masking(text: &str) -> Option<(&str, Masking)> {
+    let (text, zeroes) = text.strip_suffix("{z}").map_or((text, false), |rest| (rest.trim_end(), true));
+    let (text, register) = text.strip_suffix('}')?.rsplit_once("{%k")?;
+    let [digit @ b'1'..=b'7'] = register.as_bytes() else { return None };
+    Some((text, Masking { register: digit - b'0', zeroes }))
+}
+
+impl<'a> Operands<'a> {
+    pub fn read(text: &'a str) -> Option<Self> {
+        let (text, masking) = masking(text).map_or((text, None), |(rest, masking)| (rest, Some(masking)));
+        let mut operands = Self { list: Vec::new(), masking };
+        if text.is_empty() {
+            return masking.is_none().then_some(operands);
+        }
+        let (mut depth, mut is_quoted) = (0, false);
+        let is_boundary = |c: char| {
+            is_quoted ^= c == '"';
+            if !is_quoted {
+                depth += i32::from(c == '(') - i32::from(c == ')');
+            }
+            c == ',' && depth == 0 && !is_quoted
+        };
+        operands.list = text.split(is_boundary).map(|text| operand(text.trim())).collect::<Option<_>>()?;
+        let in_memory = operands.list.iter().filter(|operand| matches!(operand, Written::Memory(_))).count();
+        (in_memory <= 1).then_some(operands)
+    }
+
+    /// The operand in memory, and its position.
+    pub fn address(&self) -> Option<(usize, Address<'a>)> {
+        self.list.iter().enumerate().find_map(|(position, operand)| match operand {
+            Written::Memory(address) => Some((position, *address)),
+            Written::Word(_) | Written::Immediate(_) => None,
+        })
+    }
+}
+
+impl fmt::Display for Address<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = |number: u8| GENERAL[3][usize::from(number)];
+        if let Some(label) = self.label {
+            return write!(out, "\"{label}\"{:+}(%rip)", self.offset);
+        }
+        write!(out, "{}(", self.offset)?;
+        if let Some(base) = self.base {
+            write!(out, "%{}", name(base))?;
+        }
+        if let Some((index, shift)) = self.index {
+            write!(out, ",%{},{}", name(index), 1 << shift)?;
+        }
+        out.write_str(")")
+    }
+}

@@ -26,6 +26,8 @@ pub enum NodeKind {
     Phi(Vec<(usize, NodeId)>),
     /// The address, in its state space, of the function's symbol of this number.
     Symbol(usize),
+    /// The address of the linked function's reference of this number.
+    Reference(usize),
     /// A result of the effect just before it.
     Outcome(usize),
     /// The value of a node of an earlier block, which no pattern sees through. Only a backend makes these.

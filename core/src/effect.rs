@@ -40,6 +40,26 @@ pub struct Call {
     pub callee: String,
     pub parameters: Vec<Parameter>,
     pub result: Parameter,
+    pub site: Site,
+}
+
+/// More about a call in a linked function. There the callee has no name: its address is the first argument.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Site {
+    pub is_variadic: bool,
+    pub tail: Tail,
+    pub is_cold: bool,
+    /// The block to which an exception goes. Its address and its selector are then the last two results.
+    pub unwind: Option<usize>,
+}
+
+/// Whether the callee may take the caller's frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tail {
+    #[default]
+    Never,
+    Allowed,
+    Required,
 }
 
 #[derive(Clone, Debug)]
@@ -47,6 +67,8 @@ pub struct InlineAssembly {
     pub template: String,
     /// What `$0`, `$1` and so on stand for.
     pub operands: Vec<AssemblyOperand>,
+    /// In a linked function, the target reads these itself, and `operands` is empty.
+    pub constraints: String,
 }
 
 /// Numbers are positions among the effect's results and arguments, and letters are constraints.

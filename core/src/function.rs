@@ -7,6 +7,7 @@ use crate::bits::Bits;
 use crate::dag::{Dag, NodeId};
 use crate::effect::Effect;
 use crate::ir::Shape;
+use crate::linked::Linked;
 use crate::mode::FloatMode;
 use crate::source::Span;
 use crate::types::{Space, Type};
@@ -58,6 +59,8 @@ pub struct Function {
     /// The variables that its `Symbol` nodes name.
     pub symbols: Vec<Arc<Variable>>,
     pub vectors: Vectors,
+    /// Only a function that has this may call a library.
+    pub linked: Option<Box<Linked>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -305,6 +308,7 @@ impl Function {
             directives: Vec::new(),
             symbols: Vec::new(),
             vectors: Vectors::default(),
+            linked: None,
         }
     }
 
@@ -327,7 +331,7 @@ impl Function {
         let is_plain = |(number, block): (usize, &Block)| {
             block.effects.is_empty() && block.terminator.successors().all(|next| next > number)
         };
-        self.symbols.is_empty() && self.blocks.iter().enumerate().all(is_plain)
+        self.symbols.is_empty() && self.linked.is_none() && self.blocks.iter().enumerate().all(is_plain)
     }
 
     /// The type of each scalar argument.

@@ -13,6 +13,7 @@ pub mod float;
 pub mod function;
 pub mod ir;
 pub mod lang;
+pub mod linked;
 pub mod meaning;
 pub mod memory;
 pub mod mode;

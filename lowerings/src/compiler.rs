@@ -1,5 +1,6 @@
 //! The compiler for one target, which sends each function down the pipeline with that target's hooks.
 
+use crate::emit::Output;
 use crate::error::CompileError;
 use crate::graph::Graph;
 use crate::matcher::{Firing, Matcher};
@@ -13,13 +14,13 @@ use crate::targets::amdgpu::{AmdgpuBackend, Chip};
 use crate::targets::gcn::Gcn;
 use crate::targets::ptx::{File, PtxBackend};
 use crate::targets::r600::R600;
-use crate::targets::x86::{Shuffles, X86Backend, subtarget};
+use crate::targets::x86::{Shuffles, Wanted, X86Backend, subtarget};
 use std::sync::{Arc, Mutex, PoisonError};
 use truelow_core::dag::NodeId;
 use truelow_core::facts::Facts;
 use truelow_core::function::{Block, Function, Terminator};
 use truelow_semantics::target::Target;
-use truelow_semantics::x86::convention::call_layout;
+use truelow_semantics::x86::convention::{Vectors, own_layout};
 
 /// Compiles functions for one target, by proven rules only. Make one and use it for many functions.
 pub struct Compiler {
@@ -86,13 +87,16 @@ impl Compiler {
         made
     }
 
-    fn compile_for_x86(&self, function: &Function, others: &Mutex<Vec<Arc<Self>>>) -> Result<String, CompileError> {
-        let layout = call_layout(function, self.target()).map_err(CompileError::unsupported)?;
+    pub(crate) fn compile_for_x86(&self, function: &Function, wanted: Wanted<'_>) -> Result<Output, CompileError> {
+        let Tables::X86(_, others) = &self.tables else { unreachable!("the caller has looked at the target") };
+        self.check_demands(function)?;
+        let vectors = Vectors::of(function, self.target()).map_err(CompileError::unsupported)?;
+        let layout = own_layout(function, vectors).map_err(CompileError::unsupported)?;
         let other = subtarget(self.target(), function, &layout)?.map(|target| self.for_subtarget(target, others));
         let Self { selector, tables: Tables::X86(shuffles, _) } = other.as_deref().unwrap_or(self) else {
             unreachable!("a subtarget is of the same family")
         };
-        compile(selector, function, X86Backend::new(selector, shuffles, function, layout)?)
+        compile(selector, function, X86Backend::new(selector, shuffles, function, layout, vectors, wanted)?)
     }
 }
 
@@ -120,12 +124,15 @@ impl Compiler {
     }
 
     pub fn compile_function(&self, function: &Function) -> Result<String, CompileError> {
-        self.check_demands(function)?;
         match &self.tables {
             Tables::Amdgpu(chip) => {
+                self.check_demands(function)?;
                 compile(&self.selector, function, AmdgpuBackend::new(&self.selector, &**chip, function)?)
             }
-            Tables::X86(_, others) => self.compile_for_x86(function, others),
+            Tables::X86(..) => match self.compile_for_x86(function, Wanted::Text(None))? {
+                Output::Text(text) => Ok(text),
+                Output::Code(_) => unreachable!("text was wanted"),
+            },
             Tables::Ptx => {
                 let mut file = File::new(self.target());
                 let text = self.compile_into(function, &mut file)?;
@@ -159,6 +166,6 @@ impl Compiler {
     ) -> Result<(), CompileError> {
         let mut roots = roots.to_vec();
         rewrite(self.matcher(), &mut graph, &mut roots, on_fire)?;
-        cover(self.matcher(), &mut graph, &roots, self.target(), on_fire).map(drop)
+        cover(self.matcher(), &mut graph, &roots, self.target(), on_fire, &mut |_, _| false).map(drop)
     }
 }

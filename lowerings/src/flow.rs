@@ -13,6 +13,9 @@ pub enum Exit<V> {
     Jump(Edge<V>),
     /// Takes the first edge if the block's condition holds.
     Branch([Edge<V>; 2]),
+    /// The block's last instruction chooses: by a table of jumps, or by returning along the first edge and unwinding
+    /// along the second.
+    Fork(Vec<Edge<V>>),
     Unreachable,
 }
 
@@ -21,6 +24,7 @@ impl<V> Exit<V> {
         match self {
             Self::Jump(edge) => std::slice::from_ref(edge),
             Self::Branch(edges) => edges,
+            Self::Fork(edges) => edges,
             Self::Return(_) | Self::Unreachable => &[],
         }
     }
@@ -29,6 +33,7 @@ impl<V> Exit<V> {
         match self {
             Self::Jump(edge) => std::slice::from_mut(edge),
             Self::Branch(edges) => edges,
+            Self::Fork(edges) => edges,
             Self::Return(_) | Self::Unreachable => &mut [],
         }
     }
@@ -48,6 +53,7 @@ impl<V> Exit<V> {
         Ok(match self {
             Self::Jump(next) => Exit::Jump(edge(next)?),
             Self::Branch([taken, other]) => Exit::Branch([edge(taken)?, edge(other)?]),
+            Self::Fork(edges) => Exit::Fork(edges.iter().map(edge).collect::<Result<_, _>>()?),
             Self::Return(values) => Exit::Return(convert(None, values)?),
             Self::Unreachable => Exit::Unreachable,
         })
@@ -65,18 +71,48 @@ impl<V> Exit<V> {
             Self::Return(values) => format!("return {}", list(values)).trim_end().to_string(),
             Self::Jump(next) => format!("jump {}", edge(next)),
             Self::Branch([taken, other]) => format!("branch {}, {}", edge(taken), edge(other)),
+            Self::Fork(edges) => format!("fork {}", edges.iter().map(edge).collect::<Vec<_>>().join(", ")),
             Self::Unreachable => "unreachable".to_string(),
         }
     }
 }
 
 /// For each block, the edges that enter it: the block that each leaves, and its position among that one's edges.
-pub fn predecessors<'a, V: 'a>(exits: impl ExactSizeIterator<Item = &'a Exit<V>>) -> Vec<Vec<(usize, usize)>> {
-    let mut predecessors = vec![Vec::new(); exits.len()];
+pub struct Predecessors {
+    edges: Vec<(usize, usize)>,
+    /// Where those of each block end.
+    ends: Vec<usize>,
+}
+
+pub fn predecessors<'a, V: 'a>(exits: impl ExactSizeIterator<Item = &'a Exit<V>> + Clone) -> Predecessors {
+    let mut ends = vec![0; exits.len()];
+    for edge in exits.clone().flat_map(Exit::edges) {
+        ends[edge.to] += 1;
+    }
+    let mut total = 0;
+    for end in &mut ends {
+        total += std::mem::replace(end, total);
+    }
+    let mut edges = vec![(0, 0); total];
     for (from, exit) in exits.enumerate() {
         for (position, edge) in exit.edges().iter().enumerate() {
-            predecessors[edge.to].push((from, position));
+            edges[ends[edge.to]] = (from, position);
+            ends[edge.to] += 1;
         }
     }
-    predecessors
+    Predecessors { edges, ends }
+}
+
+impl Predecessors {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[(usize, usize)]> {
+        (0..self.ends.len()).map(|block| &self[block])
+    }
+}
+
+impl std::ops::Index<usize> for Predecessors {
+    type Output = [(usize, usize)];
+
+    fn index(&self, block: usize) -> &Self::Output {
+        &self.edges[block.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[block]]
+    }
 }

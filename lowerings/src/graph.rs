@@ -16,6 +16,8 @@ pub struct Graph {
     pub dag: Dag,
     /// Where the nodes of each block end. Empty for a graph that is no function.
     pub block_ends: Vec<usize>,
+    /// The line of the text that each node comes from, or 0. It is shorter than the graph unless positions are wanted.
+    pub lines: Vec<u32>,
     pub mode: FloatMode,
     /// What is known of each argument.
     pub arguments: Vec<Facts>,
@@ -68,6 +70,7 @@ impl Graph {
         Self {
             dag: Dag::default(),
             block_ends: Vec::new(),
+            lines: Vec::new(),
             mode,
             arguments,
             uses: Vec::new(),

@@ -24,6 +24,7 @@ mod check;
 #[doc(hidden)]
 mod claim;
 mod compiler;
+mod emit;
 mod error;
 #[doc(hidden)]
 mod flow;
@@ -40,6 +41,7 @@ mod module;
 mod observer;
 mod passes;
 mod pipeline;
+
 #[doc(hidden)]
 mod regalloc;
 #[doc(hidden)]
@@ -52,7 +54,7 @@ mod targets;
 pub use builder::{Builder, Function, Value};
 pub use compiler::Compiler;
 pub use error::{BuildError, CompileError, InputError};
-pub use module::{Compiled, Module};
+pub use module::{Compiled, Module, Object};
 pub use truelow_core::types::{FloatFormat, Type};
 pub use truelow_semantics::target::{Target, TargetError};
 
@@ -64,7 +66,7 @@ pub mod internal {
     pub use crate::lock::{Lock, Released};
     pub use crate::matcher::{Firing, Match, Matcher};
     pub use crate::module::check_triple;
-    pub use crate::observer::{Event, Pass};
+    pub use crate::observer::{Counts, Event, Pass};
     pub use crate::rulebook::{BUILT_IN_LOCK, RULE_FILES, RuleBook};
     pub use crate::targets::ptx::identifier;
 

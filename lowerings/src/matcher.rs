@@ -212,6 +212,21 @@ impl Matcher {
         self.tables(op.position).is_some_and(|tables| tables.contains_key(op))
     }
 
+    /// Whether some rule takes a single `op` whatever its operands are.
+    pub fn always_covers(&self, op: &Arc<Operation>) -> bool {
+        let is_total = |candidate: &Candidate| {
+            let instance = candidate.firing.instance();
+            let takes_any = candidate
+                .tests
+                .iter()
+                .all(|test| !test.is_repeat && matches!(instance.nodes[test.child].kind, RuleNodeKind::Leaf));
+            candidate.fits[0] && takes_any && instance.guard.is_empty() && instance.preferences.is_empty()
+        };
+        self.tables(op.position)
+            .and_then(|tables| tables.get(op))
+            .is_some_and(|tables| tables[..MODIFIERS].iter().flatten().any(is_total))
+    }
+
     /// Whether `op` only narrows an argument's word, or says in which window of memory an address lies.
     pub fn is_view(&self, op: &Operation, operand: &Node) -> bool {
         let is_word = matches!(operand.kind, NodeKind::Argument(_)) && operand.ty.width() <= 32;

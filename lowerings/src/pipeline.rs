@@ -17,6 +17,7 @@ use truelow_core::dag::NodeId;
 use truelow_core::effect::Effect;
 use truelow_core::function::Function;
 use truelow_core::mode::FloatMode;
+use truelow_core::operation::Operation;
 
 /// What one target does for one function.
 pub trait Backend<'a> {
@@ -24,11 +25,29 @@ pub trait Backend<'a> {
     /// The code once it has its registers.
     type Allocated;
 
+    /// What is made of the function.
+    type Output;
+
     /// The second is tried only if the first spills.
     const STRATEGIES: &'static [Strategy];
 
     /// Whether this atomic update must become a loop.
     fn needs_loop(&self, _: &Effect) -> bool {
+        false
+    }
+
+    /// Whether a switch may become a table of jumps.
+    fn has_tables(&self) -> bool {
+        false
+    }
+
+    /// Changes the control flow before its blocks are ordered.
+    fn prepare(&self, _: &mut Cfg<'a>) -> Result<(), CompileError> {
+        Ok(())
+    }
+
+    /// Whether a library does this operation, which no rule covers. The node is then written as a call.
+    fn takes_from_library(&mut self, _: NodeId, _: &Operation) -> bool {
         false
     }
 
@@ -52,8 +71,10 @@ pub trait Backend<'a> {
         false
     }
 
-    /// Sets the flags again wherever they no longer hold what an instruction needs.
-    fn restore_flags(&self, _: &mut MachineFunction<'a, Self::Opcode>, _: &mut Schedule) {}
+    /// Does what needs the order of the instructions, such as setting the flags again.
+    fn finish_schedule(&self, _: &mut MachineFunction<'a, Self::Opcode>, _: &mut Schedule) -> Result<(), CompileError> {
+        Ok(())
+    }
 
     fn allocate(
         &self,
@@ -61,8 +82,8 @@ pub trait Backend<'a> {
         schedule: &Schedule,
     ) -> Result<Self::Allocated, CompileError>;
 
-    /// How long the code is, if it spills.
-    fn spilling_length(_: &Self::Allocated) -> Option<usize>;
+    /// How long the code is, if it spills and another order might help.
+    fn spilling_length(&self, _: &Self::Allocated) -> Option<usize>;
 
     fn show(&self, allocated: &Self::Allocated) -> String;
 
@@ -76,26 +97,28 @@ pub trait Backend<'a> {
         Ok(())
     }
 
-    /// The function's text, which has been read back and checked.
+    /// The function's code, which has been read back and checked.
     fn emit(
         &mut self,
         function: &MachineFunction<'a, Self::Opcode>,
         allocated: Self::Allocated,
-    ) -> Result<String, CompileError>;
+    ) -> Result<Self::Output, CompileError>;
+
+    fn show_output(output: &Self::Output) -> String;
 }
 
 pub fn compile<'a, B: Backend<'a>>(
     selector: &'a Selector,
     function: &'a Function,
     mut backend: B,
-) -> Result<String, CompileError> {
+) -> Result<B::Output, CompileError> {
     let mut machine = select(selector, function, &mut backend)?;
     let (schedule, allocated) = allocate(selector, &mut machine, &backend)?;
     backend.check(&machine, &schedule, &allocated)?;
     selector.after(Pass::Check, &|| backend.show(&allocated));
-    let text = backend.emit(&machine, allocated)?;
-    selector.after(Pass::Emit, &|| text.clone());
-    Ok(text)
+    let output = backend.emit(&machine, allocated)?;
+    selector.after(Pass::Emit, &|| B::show_output(&output));
+    Ok(output)
 }
 
 fn lower<'a>(
@@ -105,9 +128,10 @@ fn lower<'a>(
 ) -> Result<Lowered, CompileError> {
     let mode = selector.mode(function)?;
     loop {
-        let mut cfg = Cfg::new(function, &selector.definitions)?;
+        let mut cfg = Cfg::new(function, &selector.definitions, backend.has_tables())?;
         selector.after(Pass::Read, &|| show_cfg(&cfg));
         expand_updates(&mut cfg, |effect| backend.needs_loop(effect))?;
+        backend.prepare(&mut cfg)?;
         order_blocks(&mut cfg);
         let is_live = live_nodes(&mut cfg);
         let mut lowered = backend.lower(&cfg, &is_live, mode)?;
@@ -128,7 +152,8 @@ pub fn select<'a, B: Backend<'a>>(
 ) -> Result<MachineFunction<'a, B::Opcode>, CompileError> {
     selector.tell(Event::Function(&function.name));
     let mut lowered = lower(selector, function, backend)?;
-    let matches = selector.cover(&mut lowered.graph, &lowered.roots)?;
+    let matches =
+        selector.cover(&mut lowered.graph, &lowered.roots, &mut |id, op| backend.takes_from_library(id, op))?;
     let machine = backend.write(&lowered, &matches)?;
     selector.after(Pass::Select, &|| show_function(&machine, |block| machine.blocks[block].ids().collect()));
     Ok(machine)
@@ -144,7 +169,7 @@ pub fn allocate<'a, B: Backend<'a>>(
     let mut attempt = |strategy: Strategy| {
         let mut schedule = schedule(machine, &live.insts, strategy, B::is_early_load);
         check_schedule(machine, &schedule)?;
-        backend.restore_flags(machine, &mut schedule);
+        backend.finish_schedule(machine, &mut schedule)?;
         selector.after(Pass::Schedule, &|| show_function(machine, |block| schedule.of(block).to_vec()));
         let allocated = backend.allocate(machine, &schedule)?;
         selector.after(Pass::Allocate, &|| backend.show(&allocated));
@@ -153,9 +178,9 @@ pub fn allocate<'a, B: Backend<'a>>(
     let first = attempt(B::STRATEGIES[0]);
     let Some(&other) = B::STRATEGIES.get(1) else { return first };
     match first {
-        Ok(first) if let Some(length) = B::spilling_length(&first.1) => {
+        Ok(first) if let Some(length) = backend.spilling_length(&first.1) => {
             let second = attempt(other)?;
-            let is_better = B::spilling_length(&second.1).is_none_or(|other| other < length);
+            let is_better = backend.spilling_length(&second.1).is_none_or(|other| other < length);
             Ok(if is_better { second } else { first })
         }
         Err(CompileError::OutOfRegisters { .. }) => attempt(other),

@@ -15,6 +15,8 @@ pub enum Strategy {
     DepthFirst,
     /// Keeps the order of the source. Best where results share much of their work.
     Source,
+    /// The same, where the instructions were written in an order that memory allows.
+    AsWritten,
 }
 
 struct Scheduler<'a, O> {
@@ -54,6 +56,10 @@ impl<O> Scheduler<'_, O> {
     fn block(&mut self, block: &MachineBlock, strategy: Strategy, is_early_load: impl Fn(&O) -> bool) {
         let (function, is_live) = (self.function, self.is_live);
         let live = || block.ids().filter(|id| is_live[id.index()]);
+        if strategy == Strategy::AsWritten {
+            self.schedule.order.extend(live());
+            return;
+        }
         let maker = |register: &VReg| function[*register].maker.filter(|maker| block.insts.contains(&maker.0));
         let is_ready = |id: &InstId| function.uses(*id).all(|register| maker(&register).is_none());
         let early = || live().filter(|id| is_early_load(&function[*id].opcode)).filter(is_ready).take(EARLY_LOADS);

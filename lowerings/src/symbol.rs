@@ -49,7 +49,7 @@ impl<'a> Symbol<'a> {
     }
 
     /// A label that instructions name. In an operand, GNU as takes `@` for a relocation even between quotes.
-    fn local(&self, suffix: &str) -> String {
+    pub fn local(&self, suffix: &str) -> String {
         if !self.name.contains('@') {
             return self.spelled(".L", suffix);
         }
@@ -60,6 +60,22 @@ impl<'a> Symbol<'a> {
 
     pub fn table(&self) -> String {
         self.local(TABLE_SUFFIX)
+    }
+
+    fn write_local(&self, text: &mut String, suffix: [&str; 2]) {
+        if self.is_plain {
+            text.extend([".L", self.name, suffix[0], suffix[1]]);
+        } else {
+            text.push_str(&self.local(&suffix.concat()));
+        }
+    }
+
+    pub fn write_table(&self, text: &mut String) {
+        self.write_local(text, [TABLE_SUFFIX, ""]);
+    }
+
+    pub fn write_label(&self, text: &mut String, number: u32) {
+        self.write_local(text, [".b", itoa::Buffer::new().format(number)]);
     }
 
     /// The label of a block.
@@ -77,7 +93,7 @@ impl<'a> Symbol<'a> {
         text
     }
 
-    fn write_linkage(&self, text: &mut String, name: &str) {
+    pub fn write_linkage(&self, text: &mut String, name: &str) {
         let binding = match self.linkage.binding {
             Binding::Global => Some("globl"),
             Binding::Weak => Some("weak"),
@@ -161,7 +177,7 @@ impl<'a> Symbol<'a> {
     }
 }
 
-fn write_bytes(text: &mut String, bytes: &[u8]) {
+pub fn write_bytes(text: &mut String, bytes: &[u8]) {
     for row in bytes.chunks(16) {
         for (index, byte) in row.iter().enumerate() {
             text.extend([if index == 0 { "\t.byte " } else { ", " }, itoa::Buffer::new().format(*byte)]);
@@ -170,16 +186,19 @@ fn write_bytes(text: &mut String, bytes: &[u8]) {
     }
 }
 
+pub fn is_spellable(section: &str) -> bool {
+    section.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte))
+}
+
+pub fn section_name(name: &str) -> String {
+    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(&byte));
+    if is_plain && !name.starts_with(|c: char| c.is_ascii_digit()) { name.to_string() } else { format!("\"{name}\"") }
+}
+
 /// The name of a section for code, as the assembler spells it.
-fn code_section(name: &str) -> Result<String, CompileError> {
-    let is_spellable = name.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte));
-    if !is_spellable || NOT_FOR_CODE.iter().any(|start| name.starts_with(start)) {
+pub fn code_section(name: &str) -> Result<String, CompileError> {
+    if !is_spellable(name) || NOT_FOR_CODE.iter().any(|start| name.starts_with(start)) {
         return Err(CompileError::unsupported(format!("code in the section {name:?}")));
     }
-    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(&byte));
-    Ok(if is_plain && !name.starts_with(|c: char| c.is_ascii_digit()) {
-        name.to_string()
-    } else {
-        format!("\"{name}\"")
-    })
+    Ok(section_name(name))
 }

@@ -115,7 +115,7 @@ pub fn execute<D: Domain>(
                 }
                 (NodeKind::EntryMemory, Type::Memory(space)) => Value::Memory(run.memory(space)),
                 (NodeKind::Poison | NodeKind::EntryMemory, ty) => Value::Scalar(poison(domain, ty)),
-                (NodeKind::Symbol(_) | NodeKind::Outcome(_) | NodeKind::Link(_), _) => {
+                (NodeKind::Symbol(_) | NodeKind::Reference(_) | NodeKind::Outcome(_) | NodeKind::Link(_), _) => {
                     unreachable!("the function is one graph")
                 }
                 (NodeKind::Phi(incoming), _) => {

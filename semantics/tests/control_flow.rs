@@ -2,7 +2,7 @@
 
 use truelow_core::dag::NodeKind;
 use truelow_core::function::Function;
-use truelow_core::ir::{Module, read_each};
+use truelow_core::ir::{Module, Unit, read_each};
 use truelow_core::source::Source;
 
 const X86: &str = "x86_64-unknown-linux-gnu";
@@ -11,7 +11,8 @@ const PTX: &str = "nvptx64-nvidia-cuda";
 
 fn read(text: &str, triple: &str) -> Result<Function, String> {
     let source = Source::new("test.ll", text.replace(" | ", "\n"));
-    let module = read_each(&source, truelow_semantics::definitions(), triple, Module::with_functions);
+    let module =
+        read_each(&source, truelow_semantics::definitions(), triple, Unit::Interpreted, Module::with_functions);
     module.map_err(|error| error.to_string())?.functions.remove(0).function.map_err(|error| error.to_string())
 }
 

@@ -59,9 +59,11 @@ impl Body<'_> {
     fn whole_scalars(&mut self, pointer: &Operand, shape: &Shape, order: Order, effects: Effects) -> Parsed<Lanes> {
         self.check_layout(shape)?;
         let (alignment, size) = (self.alignment(shape)?, self.context.layout.store_size(shape));
+        let may_be_misaligned = self.context.platform.is_linked && order.ordering == Ordering::NotAtomic;
         let is_whole = |(offset, ty): (&u64, Type)| {
             let bytes = u64::from(ty.width().div_ceil(8));
-            matches!(ty.width(), 1 | 8 | 16 | 32 | 64) && (alignment | offset).is_multiple_of(bytes)
+            matches!(ty.width(), 1 | 8 | 16 | 32 | 64)
+                && (may_be_misaligned || (alignment | offset).is_multiple_of(bytes))
         };
         let offsets = self.context.layout.offsets(shape).filter(|offsets| {
             offsets.iter().zip(shape.elements()).all(is_whole)

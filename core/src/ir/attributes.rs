@@ -162,7 +162,7 @@ impl Cursor<'_> {
                 }
                 into.noalias |= word == "noalias";
                 if treatment == Treatment::Promise {
-                    into.unmodelled.get_or_insert_with(|| (format!("the attribute `{word}`"), origin));
+                    into.unmodelled.get_or_insert_with(|| ("the attribute `".to_string() + word + "`", origin));
                 }
                 if next.peek() == "(" {
                     if matches!(word, "byref" | "byval") {

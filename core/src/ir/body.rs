@@ -6,6 +6,7 @@ use super::context::Context;
 use super::cursor::{Cursor, unquote};
 use super::fault::{Fault, Parsed, Unsupported};
 use super::fences::Fences;
+use super::linked::Linker;
 use super::operand::{Lanes, OpenPhi, Operand};
 use super::protector::Allocas;
 use super::provenance::Pointers;
@@ -61,6 +62,7 @@ pub struct Body<'a> {
     pub open_phis: Vec<Vec<OpenPhi>>,
     pub symbols: Vec<Arc<Variable>>,
     pub vectors: Vectors,
+    pub linker: Linker,
     /// The lane for which nodes are being made.
     pub lane: usize,
     pub symbol_numbers: FxHashMap<*const Variable, usize>,
@@ -121,6 +123,7 @@ impl<'a> Body<'a> {
             open_phis: Vec::new(),
             symbols: Vec::new(),
             vectors: Vectors::default(),
+            linker: Linker::default(),
             lane: 0,
             symbol_numbers: FxHashMap::default(),
             products: FxHashMap::default(),

@@ -10,9 +10,17 @@ use super::lexer::Kind;
 use super::operand::{Lanes, Operand};
 use super::shape::{MAX_ELEMENTS, Shape};
 use crate::dag::{Node, NodeId, NodeKind};
-use crate::effect::{AssemblyOperand, Call, Effect, EffectKind, InlineAssembly};
+use crate::effect::{AssemblyOperand, Call, Effect, EffectKind, InlineAssembly, Site};
 use crate::function::{Area, Parameter};
 use crate::types::Type;
+
+fn output_fields(shape: &Shape) -> Vec<Shape> {
+    match shape {
+        Shape::Struct { fields, .. } => fields.to_vec(),
+        Shape::Void => Vec::new(),
+        _ => vec![shape.clone()],
+    }
+}
 
 impl Body<'_> {
     /// Adds an effect, and gives its results.
@@ -84,14 +92,14 @@ impl Body<'_> {
             }
             parameters.push(passed);
         }
-        let call = Call { callee, parameters, result: self.passed(&shape, attributes)? };
+        let call = Call { callee, parameters, result: self.passed(&shape, attributes)?, site: Site::default() };
         let lanes = self.effect(EffectKind::Call(call), &args, &shape.elements());
         self.constrain(Operand { shape, lanes }, attributes)
     }
 
     pub fn inline_assembly(&mut self, shape: Shape) -> Parsed<Operand> {
         self.cursor.expect("asm")?;
-        // Each is an effect that stays in its place, and a platform that reads it has no stack to align.
+        // Each is an effect that stays in its place, and none that is compiled may use the stack.
         self.cursor.eat("sideeffect");
         self.cursor.eat("alignstack");
         if self.cursor.kind() == Kind::Word {
@@ -100,6 +108,10 @@ impl Body<'_> {
         let template = self.cursor.name(Kind::Text, "the text of the assembly")?.into_owned();
         self.cursor.expect(",")?;
         let (constraints, args) = (self.cursor.name(Kind::Text, "the constraints")?, self.arguments(false)?);
+        if self.context.platform.is_linked {
+            let assembly = InlineAssembly { template, operands: Vec::new(), constraints: constraints.into_owned() };
+            return self.assembly_effect(assembly, &args, shape);
+        }
         let (mut operands, mut inputs, mut outputs) = (Vec::new(), 0.., 0..);
         for constraint in constraints.split(',').filter(|it| !it.is_empty() && !it.starts_with('~')) {
             let (is_output, code) = (constraint.starts_with('='), constraint.trim_start_matches(['=', '&']));
@@ -118,19 +130,27 @@ impl Body<'_> {
                 _ => return Err(self.unsupported(format!("the constraint `{constraint}`"))),
             });
         }
-        let fields = if let Shape::Struct { fields, .. } = &shape { fields.to_vec() } else { vec![shape.clone()] };
-        let fields: Vec<Shape> = fields.into_iter().filter(|field| *field != Shape::Void).collect();
-        if inputs.start != args.len() || outputs.start != fields.len() {
+        if inputs.start != args.len() || outputs.start != output_fields(&shape).len() {
             return Err(self.invalid("the constraints do not fit the operands and results"));
         }
+        self.assembly_effect(InlineAssembly { template, operands, constraints: String::new() }, &args, shape)
+    }
+
+    fn assembly_effect(
+        &mut self,
+        assembly: InlineAssembly,
+        args: &[(Operand, ValueAttributes)],
+        shape: Shape,
+    ) -> Parsed<Operand> {
+        let fields = output_fields(&shape);
         let mut scalars = Vec::new();
-        for (arg, _) in &args {
+        for (arg, _) in args {
             let whole = self.in_one_register(&arg.shape)?;
             scalars.push(if whole == arg.shape { arg.lanes[0] } else { self.bitcast(arg, &whole)?[0] });
         }
         let wholes: Vec<Shape> = fields.iter().map(|field| self.in_one_register(field)).collect::<Parsed<_>>()?;
         let types: Vec<Type> = wholes.iter().flat_map(Shape::elements).collect();
-        let results = self.effect(EffectKind::Assembly(InlineAssembly { template, operands }), &scalars, &types);
+        let results = self.effect(EffectKind::Assembly(assembly), &scalars, &types);
         let mut lanes = Lanes::new();
         for ((result, whole), field) in results.into_iter().zip(wholes).zip(&fields) {
             lanes.extend(self.bitcast(&Operand { shape: whole, lanes: [result].into_iter().collect() }, field)?);
@@ -141,7 +161,9 @@ impl Body<'_> {
     /// A scalar, or the integer with a vector's bits.
     fn in_one_register(&self, shape: &Shape) -> Parsed<Shape> {
         match (shape, shape.lane_type().map(|lane| u64::from(lane.width()) * shape.count())) {
-            (Shape::Vector(..), Some(width @ ..=128)) => Ok(Shape::Scalar(Type::Int(width as u32))),
+            (Shape::Vector(..), Some(width)) if width <= if self.context.platform.is_linked { 512 } else { 128 } => {
+                Ok(Shape::Scalar(Type::Int(width as u32)))
+            }
             (Shape::Scalar(_) | Shape::Pointer { .. }, _) => Ok(shape.clone()),
             _ => Err(self.unsupported(format!("`{shape}` as an operand of inline assembly"))),
         }

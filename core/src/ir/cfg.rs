@@ -14,6 +14,8 @@ pub struct Cfg<'a> {
     pub labels: FxHashMap<Cow<'a, str>, Option<usize>>,
     /// For each block, those that branch to it, in order and each once.
     pub predecessors: Vec<Vec<usize>>,
+    /// Where the text of each starts.
+    pub starts: Vec<usize>,
     pub dominators: Dominators,
     pub has_loops: bool,
 }
@@ -93,7 +95,8 @@ impl<'a> Cfg<'a> {
             (*block, *parent) = (number_of(*block), number_of(*parent));
         }
         let dominators = Dominators::new(&preorder, &predecessors);
-        Ok((Self { labels, predecessors, dominators, has_loops }, order))
+        let starts = order.iter().map(|position| written[*position].start).collect();
+        Ok((Self { labels, predecessors, starts, dominators, has_loops }, order))
     }
 
     /// The place of `from` among the predecessors of `block`.

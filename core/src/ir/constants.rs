@@ -108,6 +108,11 @@ impl Body<'_> {
             };
             return shape.elements().into_iter().map(lane).collect();
         }
+        if self.context.platform.is_linked
+            && let Some(lanes) = self.linked_constant(shape)?
+        {
+            return Ok(lanes);
+        }
         let has_symbols = self.context.platform.memory.has_symbols;
         match (shape, self.cursor.kind()) {
             (Shape::Pointer { space, .. }, Kind::Global) if has_symbols => {
@@ -158,7 +163,13 @@ impl Body<'_> {
             }
             (Shape::Scalar(ty), _) => {
                 // LLVM wraps a constant that is too wide for its type.
-                let bits = Bits::from_signed(ty.width(), &self.cursor.integer()?);
+                let bits = match self.cursor.peek().parse::<i64>() {
+                    Ok(small) if ty.width() <= 128 && self.cursor.kind() == Kind::Integer => {
+                        self.cursor.advance();
+                        Bits::new(ty.width(), small as u128)
+                    }
+                    _ => Bits::from_signed(ty.width(), &self.cursor.integer()?),
+                };
                 Ok(smallvec![self.add(Node::constant(*ty, bits))])
             }
             (Shape::Vector(length, element), _) => self.members(&["<", ">"], (0..*length).map(|_| &**element)),
@@ -169,7 +180,7 @@ impl Body<'_> {
         }
     }
 
-    fn at_constant_expression(&self) -> bool {
+    pub fn at_constant_expression(&self) -> bool {
         !matches!(self.cursor.peek(), "true" | "false" | "null") && self.cursor.clone().skip_constant().is_ok()
     }
 

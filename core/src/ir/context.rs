@@ -4,8 +4,10 @@ use super::cursor::Cursor;
 use super::function_attributes::FunctionAttributes;
 use super::layout::Layout;
 use super::lexer::tokenize;
+use super::linked::Symbols;
 use super::outline::Items;
 use super::platform::Platform;
+use super::shape::Shape;
 use super::treatment::Objection;
 use super::vocabulary::Vocabulary;
 use crate::function::Attributes;
@@ -59,12 +61,17 @@ pub struct Context<'a> {
     pub platform: Platform,
     pub vocabulary: &'static Vocabulary,
     pub allows_loops: bool,
+    /// A function gets its own copy of a constant where it can.
+    pub copies_constants: bool,
     pub flags: ModuleFlags,
     /// For each symbol, what the platform's annotations say of it.
     pub annotations: FxHashMap<Cow<'a, str>, Vec<Annotation<'a>>>,
     /// The variables and the attribute groups read so far.
     pub variables: RefCell<FxHashMap<String, ReadVariable>>,
     pub groups: RefCell<FxHashMap<String, Rc<FunctionAttributes>>>,
+    /// By the position of the definition, each with the number of its parts.
+    pub named_shapes: RefCell<FxHashMap<usize, (Shape, usize)>>,
+    pub symbols: Symbols,
     pub text: &'a str,
     pub mentions: OnceCell<FxHashMap<String, usize>>,
 }

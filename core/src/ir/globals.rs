@@ -17,6 +17,9 @@ pub struct Global<'a> {
     pub is_dso_local: bool,
     pub has_unnamed_address: bool,
     pub is_externally_initialized: bool,
+    /// The model of a thread-local variable, which is empty for the most general.
+    pub thread_model: Option<&'a str>,
+    pub section: Option<Cow<'a, str>>,
     pub space: u32,
     /// The positions of its type and of its value. A declaration has no value.
     pub shape: usize,
@@ -53,6 +56,16 @@ impl Global<'_> {
         Linkage { binding, visibility: self.visibility }
     }
 
+    /// What gives its address another meaning, where there is no linker.
+    pub fn refusal_alone(&self) -> Option<String> {
+        self.refusal.clone().or(self.thread_model.map(|_| "`thread_local`".to_string()))
+    }
+
+    /// What it asks for that only a linked file can give.
+    pub fn demand_alone(&self) -> Option<String> {
+        self.demand.clone().or(self.section.as_ref().map(|name| format!("the section `{name}`")))
+    }
+
     pub fn is_variable(&self) -> bool {
         matches!(self.kind, "global" | "constant")
     }
@@ -76,6 +89,8 @@ impl<'a> Cursor<'a> {
             is_dso_local: false,
             has_unnamed_address: false,
             is_externally_initialized: false,
+            thread_model: None,
+            section: None,
             space: 0,
             shape: 0,
             value: None,
@@ -124,8 +139,9 @@ impl<'a> Cursor<'a> {
             "externally_initialized" => global.is_externally_initialized = true,
             "default" | "dso_preemptable" | "local_unnamed_addr" | "dllimport" | "dllexport" => {}
             "thread_local" => {
-                global.refusal = Some("`thread_local`".to_string());
+                global.thread_model = Some("");
                 if self.at("(") {
+                    global.thread_model = Some(self.ahead(1).peek());
                     self.skip();
                 }
             }
@@ -147,7 +163,8 @@ impl<'a> Cursor<'a> {
         match self.advance() {
             "align" => global.alignment = Some(self.power_of_two()?),
             "comdat" => global.comdat = Some(self.comdat_name(unquote(name.peek()))?),
-            word @ ("section" | "partition" | "code_model") => {
+            "section" => global.section = Some(self.name(Kind::Text, "a string")?),
+            word @ ("partition" | "code_model") => {
                 global.demand = Some(format!("the {word} `{}`", self.name(Kind::Text, "a string")?));
             }
             "sanitize_memtag" => global.demand = Some("`sanitize_memtag`".to_string()),

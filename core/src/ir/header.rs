@@ -87,13 +87,19 @@ impl<'a> Body<'a> {
                     cursor.name(Kind::Text, "a string")?;
                     self.raise(&Objection { treatment, construct: format!("`{word}`") })?;
                 }
-                // Only `invoke` and the pads use it, and they are refused.
+                "personality" if self.context.platform.is_linked => {
+                    self.linker.linked.personality = cursor.symbol_operand(self.context)?
+                }
+                // Only `invoke` and the pads use it, which are then refused.
                 "personality" => {
                     cursor.skip_type()?;
                     cursor.skip_constant()?;
                 }
                 word @ ("prefix" | "prologue") => return Err(self.unsupported(format!("`{word}` data"))),
                 kind if start.kind() == Kind::Metadata => {
+                    if kind == "!dbg" && self.context.platform.is_linked {
+                        self.linker.linked.start = self.context.position(cursor);
+                    }
                     if kind == "!reqd_work_group_size" {
                         required_group = Some(self.group_sizes(cursor)?);
                     }
@@ -164,6 +170,9 @@ pub fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>, is_for_pro
     let name = cursor.name(Kind::Global, "the function's name")?.into_owned();
     let mut body = Body::new(body_start, context, result.shape.clone(), result_attributes.clone());
     body.is_for_proof = is_for_proof;
+    if context.platform.is_linked {
+        body.note_unmodelled("a part of a linked program".to_string());
+    }
     body.origin = header;
     let annotations = context.annotations.get(&name[..]).map_or(&[][..], Vec::as_slice);
     let (platform, vocabulary) = (&context.platform, context.vocabulary);
@@ -188,10 +197,13 @@ pub fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>, is_for_pro
     let mut directives = attributes.directives.clone();
     directives.extend(annotated_directives(annotations, vocabulary.launch.directives));
 
+    body.allocas.are_watched = ["ssp", "sspstrong", "sspreq"].iter().any(|name| attributes.all.get(name).is_some());
+    body.linker.name.clone_from(&name);
     body.read_blocks()?;
     body.origin = header;
     body.check_pointer_uses(attributes.allowed);
-    if body.allocas.are_due_a_protector(&attributes.all) {
+    body.linker.linked.needs_protector = body.allocas.are_due_a_protector(&attributes.all);
+    if body.linker.linked.needs_protector && !platform.is_linked {
         body.note_uncompilable("a stack protector".to_string());
     }
     let mut launch_bound = None;
@@ -229,5 +241,6 @@ pub fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>, is_for_pro
         directives,
         symbols: body.symbols,
         vectors: body.vectors,
+        linked: platform.is_linked.then(|| body.linker.linked.into()),
     })
 }

@@ -6,8 +6,10 @@ use super::fault::Parsed;
 use super::lexer::Kind;
 use super::shape::Shape;
 use crate::bits::Bits;
+use crate::linked::{Fixup, Reference};
 use crate::types::Type;
 use crate::variable::StoredAddress;
+use std::sync::Arc;
 
 /// The most that the objects of one area may take.
 pub const MAX_AREA_BYTES: u64 = 1 << 24;
@@ -18,6 +20,15 @@ pub struct Image {
     pub addresses: Vec<StoredAddress>,
     /// How many other variables are being read that hold this one's address.
     pub depth: usize,
+    /// In a linked file: the variable itself, and the addresses in it.
+    pub owner: Option<Arc<Reference>>,
+    pub fixups: Vec<Fixup>,
+}
+
+impl Image {
+    pub fn new(bytes: Vec<u8>, depth: usize) -> Self {
+        Self { bytes, addresses: Vec::new(), depth, owner: None, fixups: Vec::new() }
+    }
 }
 
 impl<'a> Cursor<'a> {
@@ -35,6 +46,14 @@ impl<'a> Cursor<'a> {
                     _ => Bits::from_signed(ty.width(), &self.integer()?),
                 };
                 let bytes = bits.unsigned().to_bytes_le();
+                image.bytes[at as usize..][..bytes.len()].copy_from_slice(&bytes);
+                return Ok(true);
+            }
+            Shape::Scalar(_) | Shape::Pointer { .. } if image.owner.is_some() => {
+                return self.fixup(context, shape, image, at);
+            }
+            Shape::Wide(format) => {
+                let bytes = self.wide_float(*format)?.bytes();
                 image.bytes[at as usize..][..bytes.len()].copy_from_slice(&bytes);
                 return Ok(true);
             }
@@ -71,7 +90,7 @@ impl<'a> Cursor<'a> {
                 (&["<", ">"], offsets.into_iter().map(|offset| (&**lane, offset)).collect())
             }
             Shape::Struct { fields, packed } => {
-                let members = (0..).zip(fields.iter()).map(|(index, field)| (field, layout.offset(shape, index)));
+                let members = fields.iter().zip(layout.field_offsets(shape));
                 (if *packed { &["<", "{", "}", ">"] } else { &["{", "}"] }, members.collect())
             }
             _ => return Ok(false),

@@ -10,6 +10,7 @@ use super::shape::Shape;
 use super::treatment::Treatment;
 use crate::bits::Bits;
 use crate::dag::{Node, NodeId, NodeIds, NodeKind};
+use crate::effect::Tail;
 use crate::operation::Flags;
 use crate::types::{FloatFormat, Type};
 use num_bigint::BigInt;
@@ -130,6 +131,9 @@ impl<'a> Body<'a> {
 
     /// The operation on each lane. A scalar operand serves every lane.
     pub fn lanewise(&mut self, name: &str, modifiers: Modifiers, args: &[Operand], shape: Shape) -> Parsed<Operand> {
+        if matches!(args.first(), Some(Operand { shape: Shape::Wide(_), .. })) {
+            return self.wide_operation(name, args, shape);
+        }
         let lane_count = shape.count() as usize;
         let fits =
             |arg: &Operand| arg.shape.lane_type().is_some() && (arg.lanes.len() == lane_count || arg.lanes.len() == 1);
@@ -152,6 +156,9 @@ impl<'a> Body<'a> {
 
     /// `value` under its attributes.
     pub fn constrain(&mut self, mut value: Operand, attributes: &ValueAttributes) -> Parsed<Operand> {
+        if self.context.platform.is_linked {
+            return Ok(value);
+        }
         if self.unmodelled.is_none() {
             self.unmodelled.clone_from(&attributes.unmodelled);
         }
@@ -179,6 +186,8 @@ impl<'a> Body<'a> {
             let node = self.cursor.clone();
             self.cursor.skip_node()?;
             match &*name {
+                "!dbg" if self.context.platform.is_linked => self.note_position(&node),
+                "!prof" if self.context.platform.is_linked => self.linker.weights = Some(node.position),
                 "!noundef" if opcode == "load" => attributes.noundef = true,
                 // Of two nodes of one kind LLVM keeps the later.
                 "!range"
@@ -246,12 +255,22 @@ impl<'a> Body<'a> {
     pub fn instruction(&mut self) -> Parsed<Operand> {
         let at = self.cursor.clone();
         let mut opcode = self.cursor.advance();
+        let tail = match opcode {
+            "tail" => Tail::Allowed,
+            "musttail" => Tail::Required,
+            _ => Tail::Never,
+        };
         if matches!(opcode, "tail" | "musttail" | "notail") {
             self.cursor.expect("call")?;
-            if opcode == "musttail" {
-                self.note_uncompilable("`musttail`".to_string());
-            }
             opcode = "call";
+        }
+        if self.context.platform.is_linked
+            && let Some(value) = self.linked_instruction(opcode, tail)?
+        {
+            return Ok(value);
+        }
+        if tail == Tail::Required {
+            self.note_uncompilable("`musttail`".to_string());
         }
         let platform = &self.context.platform;
         match opcode {
@@ -327,7 +346,7 @@ impl<'a> Body<'a> {
         let lane = |body: &mut Self, lane: usize| {
             let args = [condition.lanes[lane % condition.lanes.len()], lanes[lane], otherwise[lane]];
             let selected = body.op("select", &args)?;
-            if shape.has_pointer() {
+            if shape.has_pointer() && !body.context.platform.is_linked {
                 body.select_pointer(selected, args)?;
             }
             Ok(selected)
@@ -339,6 +358,9 @@ impl<'a> Body<'a> {
         let value = self.operand()?;
         self.cursor.expect("to")?;
         let shape = self.cursor.value_shape(self.context)?;
+        if matches!(value.shape, Shape::Wide(_)) || matches!(shape, Shape::Wide(_)) {
+            return self.wide_operation(opcode, &[value], shape);
+        }
         match (opcode, shape.lane_type()) {
             ("addrspacecast", _) => Ok(Operand { lanes: self.cast_address(&value, &shape)?, shape }),
             ("bitcast", _) => Ok(Operand { lanes: self.bitcast(&value, &shape)?, shape }),

@@ -26,7 +26,7 @@ fn without_type_suffix(name: &str) -> Option<&str> {
     (is_pointer || is_number).then_some(stem)
 }
 
-fn stems(name: &str) -> impl Iterator<Item = &str> {
+pub fn stems(name: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(name), |name| without_type_suffix(name))
 }
 
@@ -79,7 +79,7 @@ impl Body<'_> {
     }
 
     /// Reads the arguments of the intrinsic `name`, and gives its result.
-    fn intrinsic(
+    pub fn intrinsic(
         &mut self,
         name: &str,
         modifiers: Modifiers,
@@ -172,7 +172,7 @@ impl Body<'_> {
         Ok(args)
     }
 
-    fn call_attributes(&mut self, is_assumption: bool) -> Parsed<()> {
+    pub fn call_attributes(&mut self, is_assumption: bool) -> Parsed<()> {
         let mut written = Written::default();
         loop {
             let word = self.cursor.peek();
@@ -186,15 +186,22 @@ impl Body<'_> {
             }
             written.read(&mut self.cursor)?;
         }
+        self.linker.call_attributes = None;
         if !written.is_empty() {
-            for objection in &written.understood(self.context)?.objections {
+            let attributes = written.understood(self.context)?;
+            for objection in &attributes.objections {
                 self.raise(objection)?;
             }
+            self.linker.call_attributes = Some(attributes);
         }
         if self.cursor.at("[") { self.bundles(is_assumption) } else { Ok(()) }
     }
 
     fn bundles(&mut self, is_assumption: bool) -> Parsed<()> {
+        if is_assumption && self.context.platform.is_linked {
+            self.cursor.skip();
+            return Ok(());
+        }
         self.cursor.expect("[")?;
         while !self.cursor.eat("]") {
             self.cursor.eat(",");

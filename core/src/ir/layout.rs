@@ -79,6 +79,11 @@ impl Layout {
         self.specs.extend(stated.specs.iter().filter(is_short));
     }
 
+    /// Whether both have the same entries, as far as those bear on sizes and offsets.
+    pub fn is_same(&self, other: &Self) -> bool {
+        (&self.specs, self.aggregate, self.big_endian) == (&other.specs, other.aggregate, other.big_endian)
+    }
+
     /// Whether the type has the same size and offsets in both layouts.
     pub fn agrees_on(&self, shape: &Shape, other: &Self) -> bool {
         let has_same_members = match shape {
@@ -117,6 +122,7 @@ impl Layout {
     pub fn store_size(&self, shape: &Shape) -> u64 {
         match shape {
             Shape::Array(length, element) => length.wrapping_mul(self.stride(element)),
+            Shape::Wide(format) => u64::from(format.width() / 8),
             Shape::Struct { fields, packed } => round_up(
                 self.offset(shape, fields.len() as u64),
                 if *packed { 1 } else { self.greatest_alignment(fields) },
@@ -143,6 +149,7 @@ impl Layout {
                 self.specs('i').min_by_key(rank).map_or(1, |spec| u64::from(spec.2 / 8))
             }
             Shape::Scalar(_) => natural('f'),
+            Shape::Wide(_) => 16,
             Shape::Vector(..) => natural('v'),
             Shape::Pointer { space, .. } => u64::from(self.pointer(*space).3 / 8),
             Shape::Array(_, element) => self.alignment(element),
@@ -163,6 +170,7 @@ impl Layout {
         };
         Some(match shape {
             _ if shape.count() == 0 => Vec::new(),
+            Shape::Wide(_) => vec![0, 8],
             Shape::Vector(length, lane) => {
                 let width = lane.lane_type().map(Type::width).filter(|width| width % 8 == 0)?;
                 repeated(*length, u64::from(width / 8), vec![0])
@@ -170,8 +178,7 @@ impl Layout {
             Shape::Array(length, element) => repeated(*length, self.stride(element), self.offsets(element)?),
             Shape::Struct { fields, .. } => {
                 let mut offsets = Vec::new();
-                for (index, field) in (0..).zip(fields.iter()) {
-                    let start = self.offset(shape, index);
+                for (start, field) in self.field_offsets(shape).zip(fields.iter()) {
                     offsets.extend(self.offsets(field)?.into_iter().map(|offset| start + offset));
                 }
                 offsets
@@ -191,7 +198,7 @@ impl Layout {
     }
 
     /// Where each field of a struct starts, and then where the last ends.
-    fn field_offsets(&self, shape: &Shape) -> impl Iterator<Item = u64> {
+    pub(crate) fn field_offsets(&self, shape: &Shape) -> impl Iterator<Item = u64> {
         let (fields, is_packed) = match shape {
             Shape::Struct { fields, packed } => (&fields[..], *packed),
             _ => (&[][..], false),

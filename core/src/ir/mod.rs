@@ -31,6 +31,7 @@ mod intrinsics;
 mod lanes;
 mod layout;
 mod lexer;
+mod linked;
 mod memory_intrinsics;
 mod module;
 mod objections;
@@ -57,6 +58,6 @@ pub mod vocabulary;
 
 pub use fault::Unsupported;
 pub use layout::Layout;
-pub use module::{Entry, Module, Unread, read_each, read_module, read_pairs, read_program};
+pub use module::{Entry, Module, Unit, Unread, read_each, read_module, read_pairs, read_program};
 pub use parts::{Content, Part};
-pub use shape::Shape;
+pub use shape::{Shape, WideFloat};

@@ -6,9 +6,10 @@ use super::fault::{Parsed, Unsupported};
 use super::header::function;
 use super::layout::Layout;
 use super::lexer::{Token, outline, tokenize};
+use super::linked::Symbols;
 use super::outline::{Items, name_of};
 use super::parts::Part;
-use super::platform::Platform;
+use super::platform::{Platform, Reading};
 use crate::function::{Attributes, Function, Origin};
 use crate::lang::Definitions;
 use crate::source::{Diagnostic, Source, Span};
@@ -25,6 +26,16 @@ pub struct Module {
     pub flags: Attributes,
 }
 
+/// What must be able to stand alone once it is compiled.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unit {
+    /// Each function, which is what [`read_program`] gives.
+    Interpreted,
+    /// Each function, with its own copies of the constants that it reads.
+    Function,
+    File,
+}
+
 /// A function definition.
 pub struct Entry {
     pub name: String,
@@ -38,8 +49,8 @@ struct Request<'a> {
     /// It serves a module that names none.
     default_triple: &'a str,
     purpose: Purpose,
-    /// Functions may have loops, and whatever effects and symbols the platform has.
-    is_program: bool,
+    reading: Reading,
+    copies_constants: bool,
 }
 
 /// Reads every function that `source` defines, as one graph of values, for the target whose triple is
@@ -49,13 +60,25 @@ pub fn read_module(
     definitions: &Definitions,
     default_triple: &str,
 ) -> Result<Module, Diagnostic> {
-    let request = Request { definitions, default_triple, purpose: Purpose::Machine, is_program: false };
+    let request = Request {
+        definitions,
+        default_triple,
+        purpose: Purpose::Machine,
+        reading: Reading::Graph,
+        copies_constants: true,
+    };
     read_as(source, request, Module::with_functions)
 }
 
 /// The same for functions that are only compared with each other, so that any triple and data layout will do.
 pub fn read_pairs(source: &Arc<Source>, definitions: &Definitions, default_triple: &str) -> Result<Module, Diagnostic> {
-    let request = Request { definitions, default_triple, purpose: Purpose::Meaning, is_program: false };
+    let request = Request {
+        definitions,
+        default_triple,
+        purpose: Purpose::Meaning,
+        reading: Reading::Graph,
+        copies_constants: true,
+    };
     read_as(source, request, Module::with_functions)
 }
 
@@ -66,19 +89,31 @@ pub fn read_program(
     definitions: &Definitions,
     default_triple: &str,
 ) -> Result<Module, Diagnostic> {
-    let request = Request { definitions, default_triple, purpose: Purpose::Meaning, is_program: true };
+    let request = Request {
+        definitions,
+        default_triple,
+        purpose: Purpose::Meaning,
+        reading: Reading::Program,
+        copies_constants: true,
+    };
     read_as(source, request, Module::with_functions)
 }
 
 /// Gives `consume` a module that is to be compiled without its functions, and those to read as it needs them.
-/// They are what [`read_program`] gives.
 pub fn read_each<T>(
     source: &Arc<Source>,
     definitions: &Definitions,
     default_triple: &str,
+    unit: Unit,
     consume: impl FnOnce(Module, &[Unread<'_>]) -> Result<T, Diagnostic>,
 ) -> Result<T, Diagnostic> {
-    read_as(source, Request { definitions, default_triple, purpose: Purpose::Compile, is_program: true }, consume)
+    let reading = if unit == Unit::Interpreted { Reading::Program } else { Reading::Linked };
+    let copies_constants = unit != Unit::File;
+    read_as(
+        source,
+        Request { definitions, default_triple, purpose: Purpose::Compile, reading, copies_constants },
+        consume,
+    )
 }
 
 impl Module {
@@ -175,7 +210,8 @@ fn layouts(
         return Err(stated.malformed("this data layout is big-endian, and the target is not"));
     }
     implied.adopt_short_pointers(&layout, platform.short_pointer_spaces);
-    Ok((layout, TargetLayout::Other(implied)))
+    let target = if layout.is_same(&implied) { TargetLayout::Same } else { TargetLayout::Other(implied) };
+    Ok((layout, target))
 }
 
 fn read<T>(source: &Arc<Source>, request: Request<'_>, consume: impl FnOnce(Module, &[Unread<'_>]) -> T) -> Parsed<T> {
@@ -187,7 +223,7 @@ fn read<T>(source: &Arc<Source>, request: Request<'_>, consume: impl FnOnce(Modu
     let stated = |position: Option<usize>| position.map(|at| cursor.moved_to(at)).filter(|text| !text.at("\"\""));
     let named = stated(items.triple).map(|text| unquote(text.peek()));
     let triple = named.as_deref().unwrap_or(request.default_triple);
-    let mut platform = (vocabulary.platform)(triple, request.is_program);
+    let mut platform = (vocabulary.platform)(triple, request.reading);
     if let Some(text) = stated(items.triple) {
         check_system(&text, triple, &platform, request)?;
     } else {
@@ -204,7 +240,10 @@ fn read<T>(source: &Arc<Source>, request: Request<'_>, consume: impl FnOnce(Modu
         target_layout,
         platform,
         vocabulary,
-        allows_loops: request.is_program,
+        allows_loops: request.reading != Reading::Graph,
+        copies_constants: request.copies_constants,
+        named_shapes: RefCell::default(),
+        symbols: Symbols::default(),
         flags: ModuleFlags::default(),
         annotations: FxHashMap::default(),
         variables: RefCell::default(),

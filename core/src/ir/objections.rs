@@ -26,6 +26,7 @@ impl Body<'_> {
     pub(super) fn raise(&mut self, Objection { treatment, construct }: &Objection) -> Parsed<()> {
         match treatment {
             Treatment::Modelled | Treatment::Harmless | Treatment::Honoured => {}
+            Treatment::Promise if self.unmodelled.is_some() => {}
             Treatment::Promise => self.note_unmodelled(construct.clone()),
             Treatment::Demand => self.note_uncompilable(construct.clone()),
             Treatment::Convention if self.context.purpose == Purpose::Meaning => {}
@@ -35,6 +36,9 @@ impl Body<'_> {
     }
 
     pub fn treat(&mut self, treatment: Treatment, construct: impl FnOnce() -> String) -> Parsed<()> {
+        if treatment == Treatment::Promise && self.unmodelled.is_some() {
+            return Ok(());
+        }
         match Objection::to(treatment, construct) {
             Some(objection) => self.raise(&objection),
             None => Ok(()),

@@ -27,7 +27,7 @@ impl<'a> Body<'a> {
         Ok(area(self).place(size.max(1), alignment))
     }
 
-    fn based(&mut self, base: &str, width: u32, offset: u64) -> Parsed<NodeId> {
+    pub fn based(&mut self, base: &str, width: u32, offset: u64) -> Parsed<NodeId> {
         let base = self.op_with(base, Flags::NONE, &[], Some(Type::Int(width)))?;
         self.displaced(base, offset)
     }
@@ -119,7 +119,8 @@ impl<'a> Body<'a> {
         let is_replaceable = context.flags.all.get("SemanticInterposition").is_some_and(|value| value != "0")
             && !global.is_dso_local
             && global.symbol().binding != Binding::Local;
-        let is_usable = global.is_variable() && global.is_final() && global.refusal.is_none() && !is_replaceable;
+        let is_usable =
+            global.is_variable() && global.is_final() && global.refusal_alone().is_none() && !is_replaceable;
         let Some(value) = global.value.filter(|_| is_usable) else { return Ok(None) };
         let shape = context.outline.moved_to(global.shape).shape(context)?;
         let alignment = global.alignment.unwrap_or_else(|| context.layout.alignment(&shape));
@@ -132,7 +133,7 @@ impl<'a> Body<'a> {
             return Ok(None);
         }
         let offset = self.place(|body| &mut body.objects.table, &shape, 1, alignment)?;
-        let mut image = Image { bytes: std::mem::take(&mut self.objects.table_bytes), addresses: Vec::new(), depth: 0 };
+        let mut image = Image::new(std::mem::take(&mut self.objects.table_bytes), 0);
         image.bytes.resize(self.objects.table.size as usize, 0);
         let is_plain = initializer.initializer(context, &shape, &mut image, offset)?;
         self.objects.table_bytes = image.bytes;

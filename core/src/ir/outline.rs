@@ -15,6 +15,8 @@ pub struct Items<'a> {
     pub layout: Option<usize>,
     /// Where each function definition starts, and the byte at which it ends.
     pub definitions: Vec<(usize, u32)>,
+    /// Where each `declare` stands.
+    pub declarations: Vec<usize>,
     pub named_types: FxHashMap<Cow<'a, str>, usize>,
     pub globals: FxHashMap<Cow<'a, str>, Global<'a>>,
     /// By their numbers, as [`group_number`] gives them.
@@ -50,7 +52,10 @@ impl<'a> Items<'a> {
                 cursor.skip();
                 self.definitions.push((start.position, cursor.previous().span.end));
             }
-            "declare" => cursor.skip_declaration()?,
+            "declare" => {
+                self.declarations.push(start.position);
+                cursor.skip_declaration()?;
+            }
             "target" if cursor.eat("triple") => self.triple = Some(cursor.assigned_string()?),
             "target" => {
                 cursor.expect("datalayout")?;
@@ -178,7 +183,7 @@ impl<'a> Cursor<'a> {
 
     /// LLVM gives an intrinsic its own attributes whatever is declared. Those of another function are promises, or are
     /// repeated on each call.
-    fn skip_declaration(&mut self) -> Parsed<()> {
+    pub fn skip_declaration(&mut self) -> Parsed<()> {
         while self.kind() != Kind::Global {
             if matches!(self.peek(), "define" | "declare" | "") {
                 return Err(self.expected("the name of the declared function"));

@@ -21,14 +21,24 @@ impl<'a> Body<'a> {
                 cursor.expect(",")?;
             }
             if cursor.eat("...") {
-                return Err(cursor.unsupported("a variable number of arguments"));
+                if !self.context.platform.is_linked {
+                    return Err(cursor.unsupported("a variable number of arguments"));
+                }
+                self.linker.linked.is_variadic = true;
+                cursor.expect(")")?;
+                break;
             }
             let shape = cursor.value_shape(self.context)?;
             let attributes = cursor.value_attributes()?;
             self.origin = cursor.origin();
             let written = (cursor.kind() == Kind::Local).then(|| unquote(cursor.advance()));
-            let mut passed =
-                if passes_in_memory { self.passed(&shape, &attributes)? } else { attributes.parameter(shape.clone()) };
+            let mut passed = if passes_in_memory {
+                self.passed(&shape, &attributes)?
+            } else if self.context.platform.is_linked {
+                self.linked_parameter(&shape, &attributes)?
+            } else {
+                attributes.parameter(shape.clone())
+            };
             passed.name = self.parameter(written, &shape, &passed, &attributes)?;
             if self.is_kernel && !passes_in_memory {
                 passed.in_memory = self.kernel_argument(&shape, &attributes)?;
@@ -64,7 +74,7 @@ impl<'a> Body<'a> {
         let mut lanes = Lanes::new();
         for ty in passed.shape.elements() {
             lanes.push(self.add(Node { kind: NodeKind::Argument(self.arguments), ty }));
-            if matches!(passed.shape.lane(), Shape::Pointer { .. }) {
+            if matches!(passed.shape.lane(), Shape::Pointer { .. }) && !self.context.platform.is_linked {
                 self.introduce_pointer(lanes[lanes.len() - 1], self.arguments, attributes.allowed);
             }
             self.arguments += 1;

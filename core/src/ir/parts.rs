@@ -8,6 +8,7 @@ use super::globals::Global;
 use super::lexer::Kind;
 use super::treatment::Treatment;
 use crate::function::{Binding, Linkage, Visibility};
+use crate::linked::{Data, Reference};
 use crate::variable::Variable;
 use rustc_hash::FxHashSet;
 use std::borrow::Cow;
@@ -30,9 +31,20 @@ pub enum Content {
         target: String,
         linkage: Linkage,
     },
+    /// The rest are those of a linked file.
+    Data(Box<Data>),
+    /// A name for a place this far into another symbol, or for the function that the other gives when it is called.
+    Offset {
+        target: Arc<Reference>,
+        offset: i64,
+        linkage: Linkage,
+        is_resolved: bool,
+    },
+    /// A symbol that must be linked in although nothing names it.
+    Import,
 }
 
-fn refusal(line: u32, construct: impl Into<String>) -> Fault {
+pub fn refusal(line: u32, construct: impl Into<String>) -> Fault {
     Fault::Unsupported(Unsupported { construct: construct.into(), line })
 }
 
@@ -44,6 +56,10 @@ impl<'a> Context<'a> {
         let mut globals: Vec<_> = self.items.globals.iter().collect();
         globals.sort_unstable_by_key(|(_, global)| global.shape);
         for (name, global) in globals {
+            if self.platform.is_linked {
+                self.add_linked_parts(name, global, &mut parts)?;
+                continue;
+            }
             let content = match self.content(name, global, kept.contains(name)) {
                 Ok(None) => continue,
                 Ok(Some(content)) => Ok(content),
@@ -52,12 +68,13 @@ impl<'a> Context<'a> {
             };
             parts.push(Part { name: name.to_string(), line: global.line, content });
         }
+        let mut assembly = self.items.assembly.iter().map(|position| self.outline.moved_to(*position));
+        let unknown = assembly.find(|text| !self.add_imports(text, &mut parts));
         let mut refuse = |name: &str, at: &Cursor<'_>, construct: String| {
             let line = at.token().line;
             parts.push(Part { name: name.to_string(), line, content: Err(Unsupported { construct, line }) });
         };
-        let mut assembly = self.items.assembly.iter().map(|position| self.outline.moved_to(*position));
-        if let Some(text) = assembly.find(|text| !unquote(text.peek()).trim().is_empty()) {
+        if let Some(text) = unknown {
             refuse("module asm", &text, "assembly at the top level".to_string());
         }
         for (name, position) in &self.items.named_metadata {
@@ -71,8 +88,19 @@ impl<'a> Context<'a> {
         Ok(parts)
     }
 
+    /// Whether this `module asm` says no more than that some symbols are imported, as libstdc++'s headers do.
+    fn add_imports(&self, text: &Cursor<'a>, parts: &mut Vec<Part>) -> bool {
+        let is_name = |name: &&str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        for line in unquote(text.peek()).lines().map(str::trim).filter(|line| !line.is_empty()) {
+            let name = line.strip_prefix(".globl ").map(str::trim).filter(is_name);
+            let Some(name) = name.filter(|name| self.platform.is_linked && !self.is_named(name)) else { return false };
+            parts.push(Part { name: name.to_string(), line: text.token().line, content: Ok(Content::Import) });
+        }
+        true
+    }
+
     /// The symbols in the value of the variable `name`.
-    fn listed(&self, name: &str) -> Vec<Cow<'a, str>> {
+    pub fn listed(&self, name: &str) -> Vec<Cow<'a, str>> {
         let Some(start) = self.items.globals.get(name).and_then(|global| global.value) else { return Vec::new() };
         let mut end = self.outline.moved_to(start);
         end.skip();
@@ -96,7 +124,7 @@ impl<'a> Context<'a> {
             _ if name.starts_with("llvm.") => return Err(refusal(line, "this special variable")),
             _ => {}
         }
-        let mut demand = global.demand.clone();
+        let mut demand = global.demand_alone();
         for number in &global.groups {
             demand = demand.or(self.group(number)?.first().map(|it| format!("the attribute `{}`", it.name)));
         }
@@ -108,7 +136,7 @@ impl<'a> Context<'a> {
         if linkage.binding == Binding::Elsewhere || is_metadata || is_per_kernel || !is_needed {
             return Ok(None);
         }
-        if let Some(construct) = demand.or(global.refusal.clone()) {
+        if let Some(construct) = demand.or(global.refusal_alone()) {
             return Err(refusal(line, construct));
         }
         if let Some(comdat) = &global.comdat

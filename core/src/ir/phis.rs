@@ -117,12 +117,16 @@ impl Body<'_> {
         }
     }
 
-    /// Reads what the phis of the block `next`, whose text is at `start`, take from the current block.
-    pub fn pass_to_phis(&mut self, next: usize, start: usize) -> Parsed<()> {
+    /// Reads what the phis of the block `next` take from the current block.
+    pub fn pass_to_phis(&mut self, next: usize) -> Parsed<()> {
         let (here, resume, origin) = (self.blocks.len(), self.cursor.position, self.origin);
         let edge = self.cfg.edge(here, next).ok_or_else(|| self.invalid("this branch follows the end of its block"))?;
         self.open_phis.resize_with(self.cfg.predecessors.len(), Vec::new);
-        let mut phis = if edge == 0 { self.find_phis(next, start)? } else { std::mem::take(&mut self.open_phis[next]) };
+        let mut phis = if edge == 0 {
+            self.find_phis(next, self.cfg.starts[next])?
+        } else {
+            std::mem::take(&mut self.open_phis[next])
+        };
         for phi in &mut phis {
             self.origin = phi.origin;
             let lanes = self.entry_value(phi.entries[edge], here, &phi.shape)?;

@@ -4,7 +4,20 @@ use crate::effect::Scope;
 use crate::types::Space;
 use crate::variable::StateSpace;
 
+/// How much of a module's functions is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reading {
+    /// Each is one graph of values.
+    Graph,
+    /// Each may have loops, and whatever effects the interpreter can run.
+    Program,
+    /// They are to be compiled, and may name whatever a linker can find.
+    Linked,
+}
+
 pub struct Platform {
+    /// Symbols are a linker's, and calls may go anywhere. Promises are then forgotten as they are read.
+    pub is_linked: bool,
     /// What LLVM gives a module that states no data layout, if that is known.
     pub layout: Option<&'static str>,
     /// The address spaces whose pointers a module may narrow to 32 bits.

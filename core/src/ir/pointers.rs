@@ -160,6 +160,9 @@ impl Body<'_> {
 
     /// Makes an access of `bytes` at `address` undefined unless it lies in the pointer's object.
     pub fn dereference(&mut self, address: NodeId, space: u32, bytes: u64, effects: Effects) -> Parsed<()> {
+        if self.context.platform.is_linked {
+            return Ok(());
+        }
         self.use_pointer(address, effects);
         let (ty, object) = (self.dag[address].ty, self.object(address));
         let padding = self.context.platform.memory.space(space).map_or(0, |space| space.padding);
@@ -242,7 +245,7 @@ impl Body<'_> {
     }
 
     /// The distance between the elements of an array or the lanes of a vector, which have no padding.
-    fn element_stride(&self, outer: &Shape, element: &Shape) -> Parsed<u64> {
+    pub fn element_stride(&self, outer: &Shape, element: &Shape) -> Parsed<u64> {
         match (outer, element.lane_type()) {
             (Shape::Vector(..), Some(lane)) if lane.width().is_multiple_of(8) => Ok((lane.width() / 8).into()),
             (Shape::Vector(..), _) => Err(self.unsupported(format!("the address of a lane of `{outer}`"))),

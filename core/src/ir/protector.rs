@@ -1,4 +1,4 @@
-//! Whether a function is due a stack protector, by the Language Reference's rules. truelow writes none.
+//! Whether a function is due a stack protector, by the Language Reference's rules.
 
 use super::shape::Shape;
 use crate::dag::NodeId;
@@ -11,6 +11,8 @@ const USUAL_BUFFER_BYTES: u64 = 8;
 /// What a function's `alloca`s are, and how their addresses are used.
 #[derive(Default)]
 pub struct Allocas {
+    /// The function asks for a protector at all.
+    pub are_watched: bool,
     /// The size of each, by its address.
     sizes: FxHashMap<NodeId, u64>,
     has_array: bool,
@@ -22,6 +24,9 @@ pub struct Allocas {
 
 impl Allocas {
     pub fn add(&mut self, address: NodeId, shape: &Shape, count: u64, size: u64) {
+        if !self.are_watched {
+            return;
+        }
         self.sizes.insert(address, size);
         self.find_arrays(shape);
         if count != 1 {
@@ -52,6 +57,12 @@ impl Allocas {
         if self.sizes.get(&address).is_some_and(|size| bytes <= *size) {
             self.exposures = self.exposures.saturating_sub(1);
         }
+    }
+
+    /// An `alloca` whose size is not known.
+    pub fn add_dynamic(&mut self) {
+        self.has_array = true;
+        self.largest_buffer = u64::MAX;
     }
 
     pub fn are_due_a_protector(&self, attributes: &Attributes) -> bool {

@@ -16,6 +16,8 @@ pub enum Shape {
         space: u32,
         width: u32,
     },
+    /// Its scalars are its lowest 64 bits and the others. Only a linked function has one.
+    Wide(WideFloat),
     Vector(u64, Arc<Shape>),
     Array(u64, Arc<Shape>),
     Struct {
@@ -24,12 +26,28 @@ pub enum Shape {
     },
 }
 
+/// A float that no definition computes on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WideFloat {
+    /// 80 bits, with the significand's leading bit written out.
+    Extended,
+    /// IEEE binary128.
+    Quadruple,
+}
+
+impl WideFloat {
+    pub fn width(self) -> u32 {
+        if self == Self::Extended { 80 } else { 128 }
+    }
+}
+
 impl Shape {
     /// The number of scalars.
     pub fn count(&self) -> u64 {
         match self {
             Self::Void => 0,
             Self::Scalar(_) | Self::Pointer { .. } => 1,
+            Self::Wide(_) => 2,
             Self::Vector(length, element) | Self::Array(length, element) => length.saturating_mul(element.count()),
             Self::Struct { fields, .. } => fields.iter().map(Self::count).fold(0, u64::saturating_add),
         }
@@ -39,6 +57,7 @@ impl Shape {
     pub fn elements(&self) -> Vec<Type> {
         match self {
             _ if self.count() == 0 => Vec::new(),
+            Self::Wide(format) => vec![Type::I64, Type::Int(format.width() - 64)],
             Self::Vector(length, element) | Self::Array(length, element) => element.elements().repeat(*length as usize),
             Self::Struct { fields, .. } => fields.iter().flat_map(Self::elements).collect(),
             _ => self.lane_type().into_iter().collect(),
@@ -76,7 +95,7 @@ impl Shape {
     }
 
     /// An aggregate's member, and how many scalars come before it.
-    pub(super) fn member(&self, index: u64) -> Option<(&Self, u64)> {
+    pub(crate) fn member(&self, index: u64) -> Option<(&Self, u64)> {
         match self {
             Self::Array(length, element) if index < *length => Some((element, index.saturating_mul(element.count()))),
             Self::Struct { fields, .. } => {
@@ -92,6 +111,7 @@ impl fmt::Display for Shape {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Void => out.write_str("void"),
+            Self::Wide(format) => write!(out, "a float of {} bits", format.width()),
             Self::Scalar(ty) => match FLOAT_NAMES.iter().find(|(_, format)| Type::Float(*format) == *ty) {
                 Some((name, _)) => out.write_str(name),
                 None => ty.fmt(out),

@@ -15,13 +15,14 @@ use crate::bits::Bits;
 use crate::function::{Block, Terminator};
 use crate::types::Type;
 use rustc_hash::FxHashSet;
-use std::collections::BTreeSet;
+use smallvec::SmallVec;
 
 impl Body<'_> {
     pub fn read_blocks(&mut self) -> Parsed<()> {
         let written = find_blocks(&self.cursor, self.next_number);
         let (cfg, order) = Cfg::new(&self.cursor, &written, self.context.allows_loops)?;
         self.cfg = cfg;
+
         for position in order.iter().copied() {
             self.cursor.position = written[position].start;
             self.next_number = written[position].first_number;
@@ -40,9 +41,11 @@ impl Body<'_> {
                 return Err(self.cursor.expected("a label or `}` after the end of the block"));
             }
             if self.context.allows_loops {
-                let successors: BTreeSet<usize> = terminator.successors().collect();
+                let mut successors: SmallVec<[usize; 4]> = terminator.successors().collect();
+                successors.sort_unstable();
+                successors.dedup();
                 for next in successors {
-                    self.pass_to_phis(next, written[order[next]].start)?;
+                    self.pass_to_phis(next)?;
                 }
             }
             if terminator.successors().any(|next| next <= self.blocks.len()) {
@@ -53,6 +56,7 @@ impl Body<'_> {
             self.blocks.push(Block { end: self.dag.count(), memories, effects, terminator, origin: self.origin });
             self.dag.seal();
         }
+        self.close_pads()?;
         self.close_phis()
     }
 
@@ -75,9 +79,17 @@ impl Body<'_> {
         let opcode = self.cursor.peek();
         let (value, terminator) = match opcode {
             "ret" | "br" | "switch" | "unreachable" => (Operand::void(), Some(self.terminator()?)),
+            "invoke" | "resume" | "indirectbr" if self.context.platform.is_linked => {
+                self.linked_terminator().map(|(value, terminator)| (value, Some(terminator)))?
+            }
             _ => (self.instruction()?, None),
         };
         let value = self.attached_metadata(opcode, value)?;
+        if let Some(weights) = self.linker.weights.take()
+            && let Some(terminator) = &terminator
+        {
+            self.note_weights(weights, opcode, terminator);
+        }
         self.origin.span = self.origin.span.to(self.cursor.previous().span);
         self.origins[first_node..].fill(self.origin);
         match value.shape {
@@ -94,7 +106,7 @@ impl Body<'_> {
         self.cfg.labels.get(&label).copied().ok_or_else(|| at.malformed(format!("no block is labelled `%{label}`")))
     }
 
-    fn target(&mut self) -> Parsed<usize> {
+    pub fn target(&mut self) -> Parsed<usize> {
         self.cursor.expect("label")?;
         self.block_named()?.ok_or_else(|| self.invalid("this branch follows the end of its block"))
     }

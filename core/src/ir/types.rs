@@ -4,7 +4,7 @@ use super::context::{Context, TargetLayout};
 use super::cursor::{Cursor, unquote};
 use super::fault::Parsed;
 use super::lexer::Kind;
-use super::shape::{FLOAT_NAMES, MAX_ELEMENTS, Shape};
+use super::shape::{FLOAT_NAMES, MAX_ELEMENTS, Shape, WideFloat};
 use crate::source::MAX_NESTING;
 use crate::types::{MAX_INT_WIDTH, Type};
 use std::sync::Arc;
@@ -45,6 +45,23 @@ impl Cursor<'_> {
 
     /// Any type, of whatever size.
     pub fn shape(&mut self, context: &Context<'_>) -> Parsed<Shape> {
+        // Nearly every type is one of these, with nothing after it that could make it a pointer.
+        let plain = match self.peek() {
+            "i64" => Shape::Scalar(Type::I64),
+            "i32" => Shape::Scalar(Type::I32),
+            "i16" => Shape::Scalar(Type::I16),
+            "i8" => Shape::Scalar(Type::I8),
+            "i1" => Shape::Scalar(Type::I1),
+            "ptr" if context.platform.is_linked => self.pointer(context, 0)?,
+            _ => Shape::Void,
+        };
+        let next = self.ahead(1);
+        if plain != Shape::Void
+            && (matches!(next.kind(), Kind::Local | Kind::Integer) || !matches!(next.peek(), "(" | "*" | "addrspace"))
+        {
+            *self = next;
+            return Ok(plain);
+        }
         self.nested_shape(context, 0, &mut 0)
     }
 
@@ -83,6 +100,21 @@ impl Cursor<'_> {
             ))),
             _ => Ok(Shape::Pointer { space, width }),
         }
+    }
+
+    /// One that stands inside another is read again, so that the limit on depth holds.
+    fn named_shape(&mut self, context: &Context<'_>, depth: usize, parts: &mut usize) -> Parsed<Shape> {
+        let (position, before) = (self.position, *parts);
+        if depth <= 2
+            && let Some((shape, own)) = context.named_shapes.borrow().get(&position)
+            && before + own <= MAX_TYPE_PARTS
+        {
+            *parts += own;
+            return Ok(shape.clone());
+        }
+        let shape = self.nested_shape(context, depth, parts)?;
+        context.named_shapes.borrow_mut().insert(position, (shape.clone(), *parts - before));
+        Ok(shape)
     }
 
     fn nested_shape(&mut self, context: &Context<'_>, depth: usize, parts: &mut usize) -> Parsed<Shape> {
@@ -127,14 +159,19 @@ impl Cursor<'_> {
                 self.expect(if word == "<" { ">" } else { "]" })?;
                 match *element {
                     _ if word == "[" => Ok(Shape::Array(length, element)),
+                    Shape::Wide(_) => Err(self.unsupported("a vector of floats of over 64 bits")),
                     Shape::Scalar(_) | Shape::Pointer { .. } if length > 0 => Ok(Shape::Vector(length, element)),
                     _ => Err(start.malformed("a vector has at least one lane, of a scalar type")),
                 }
             }
             _ if start.kind() == Kind::Local => match context.items.named_types.get(&unquote(word)) {
-                Some(position) => context.outline.moved_to(*position).nested_shape(context, depth + 1, parts),
+                Some(position) => context.outline.moved_to(*position).named_shape(context, depth + 1, parts),
                 None => Err(start.malformed(format!("expected a type, found `{word}`, which names none"))),
             },
+            "fp128" if context.platform.is_linked => Ok(Shape::Wide(WideFloat::Quadruple)),
+            _ if context.platform.is_linked && word == self.vocabulary.extended_type => {
+                Ok(Shape::Wide(WideFloat::Extended))
+            }
             _ if let Some(digits) = integer_width(word) => match digits.parse() {
                 Ok(width @ 1..=MAX_INT_WIDTH) => Ok(Shape::Scalar(Type::Int(width))),
                 Ok(1..=0x80_0000) => Err(self.unsupported(format!("an integer of more than {MAX_INT_WIDTH} bits"))),

@@ -51,7 +51,7 @@ impl<'a> Cursor<'a> {
         if matches!(global.linkage, "appending" | "extern_weak") {
             return Err(refusal(self, &format!("that is `{}`", global.linkage)));
         }
-        if let Some(construct) = global.refusal.as_ref().or(global.demand.as_ref()) {
+        if let Some(construct) = global.refusal_alone().or(global.demand_alone()) {
             return Err(refusal(self, &format!("with {construct}")));
         }
         if let Some((key, _)) = context.annotations.get(name).and_then(|annotations| annotations.first()) {
@@ -74,8 +74,7 @@ impl<'a> Cursor<'a> {
         if space == StateSpace::Shared && !is_blank {
             return Err(refusal(self, "in shared memory with an initial value"));
         }
-        let mut image =
-            Image { bytes: vec![0; if has_bytes { size as usize } else { 0 }], addresses: Vec::new(), depth };
+        let mut image = Image::new(vec![0; if has_bytes { size as usize } else { 0 }], depth);
         if has_bytes && !self.initializer(context, &shape, &mut image, 0)? {
             return Err(refusal(self, "with this initial value"));
         }

@@ -1,11 +1,11 @@
 //! The names that targets add to LLVM IR. They mean the same under every triple.
 
-use super::platform::Platform;
+use super::platform::{Platform, Reading};
 use super::treatment::{self, Class, Idle, Treatment, listed};
 
 pub struct Vocabulary {
     /// Describes a triple. Only what is read as a program may be given effects or symbols.
-    pub platform: fn(triple: &str, is_program: bool) -> Platform,
+    pub platform: fn(triple: &str, Reading) -> Platform,
     /// More rows for the tables of [`treatment`].
     pub strings_of_values: &'static [Class],
     pub strings_of_functions: &'static [Class],
@@ -18,6 +18,8 @@ pub struct Vocabulary {
     pub kernel_conventions: &'static [&'static str],
     /// The keywords of types that truelow does not have.
     pub types: &'static [&'static str],
+    /// The one of those that a linked function has, as its float of 80 bits.
+    pub extended_type: &'static str,
     /// The attributes that set the bits `ieee` and `clamp` of the float mode.
     pub ieee_attribute: &'static str,
     pub clamp_attribute: &'static str,

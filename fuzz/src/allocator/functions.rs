@@ -211,6 +211,8 @@ pub fn random_machine(choices: &mut Choices<'_>) -> Machine {
         |register: u16| register < EXEC || register == FLAGS || (V0..banks[0].class.end - 1).contains(&register);
     let grows_down = choices.below(2) == 1;
     let file = RegisterFile {
+        kept: &[],
+        shares_slots: true,
         banks,
         is_allocatable: (0..banks[0].class.end).map(is_allocatable).collect(),
         flags: FLAGS,

@@ -11,7 +11,7 @@ use crate::error::CompileError;
 use crate::flow::{Edge, Exit};
 use crate::machine::{Allocation, Constant, InstId, Line, Location, MachineFunction, RegisterFile, Schedule, VReg};
 use smallvec::SmallVec;
-use std::collections::BTreeMap;
+use std::borrow::Cow;
 use std::ops::Range;
 
 const PASS: &str = "allocation";
@@ -24,13 +24,13 @@ pub enum Held {
 }
 
 /// What neighbouring registers hold.
-pub type Contents = SmallVec<[Held; 4]>;
+pub type Contents<T = Held> = SmallVec<[T; 4]>;
 
 #[derive(Clone)]
 pub struct State {
     registers: Vec<Option<Held>>,
-    /// What starts at each offset, with its bytes.
-    stack: BTreeMap<i32, (Held, u32)>,
+    /// What starts at each offset, with its bytes, in the order of the offsets. No two overlap.
+    stack: Vec<(i32, Held, u32)>,
     spill_area: Range<i64>,
 }
 
@@ -67,7 +67,8 @@ impl State {
 
     /// What starts at `offset`, if it has at least these bytes.
     pub fn load(&self, offset: i32, bytes: u32) -> Option<Held> {
-        self.stack.get(&offset).filter(|(_, own)| bytes <= *own).map(|(held, _)| *held)
+        let (_, held, own) = self.stack[self.stack.binary_search_by_key(&offset, |(start, ..)| *start).ok()?];
+        (bytes <= own).then_some(held)
     }
 
     /// `None` outside the spill slots.
@@ -81,12 +82,10 @@ impl State {
     }
 
     fn put(&mut self, offset: i32, bytes: u32, held: Held) {
-        while let Some((&start, &(_, own))) = self.stack.range(..offset + bytes as i32).next_back()
-            && start + own as i32 > offset
-        {
-            self.stack.remove(&start);
-        }
-        self.stack.insert(offset, (held, bytes));
+        let first = self.stack.partition_point(|(start, _, own)| start + *own as i32 <= offset);
+        let overlapping = self.stack[first..].iter().take_while(|(start, ..)| *start < offset + bytes as i32).count();
+        self.stack.drain(first..first + overlapping);
+        self.stack.insert(first, (offset, held, bytes));
     }
 }
 
@@ -107,7 +106,7 @@ pub fn check_allocation<O, S: Semantics>(
     allocation: &Allocation<S::Inst>,
     semantics: &S,
 ) -> Result<(), CompileError> {
-    let mut labels = vec![None; 2 * function.blocks.len()];
+    let mut labels = vec![None; allocation.label_count().max(function.blocks.len())];
     for (position, line) in allocation.lines.iter().enumerate() {
         if let Line::Label(label) = line {
             let is_new = labels.get_mut(*label).is_some_and(|known| known.replace(position).is_none());
@@ -128,8 +127,7 @@ impl<O, S: Semantics> Checker<'_, O, S> {
     fn start(&self, block: usize) -> State {
         let (start, bytes) = (i64::from(self.file.spills_start), i64::from(self.allocation.spill_bytes));
         let spill_area = if self.file.grows_down { start - bytes..start } else { start..start + bytes };
-        let mut state =
-            State { registers: vec![None; self.file.is_allocatable.len()], stack: BTreeMap::new(), spill_area };
+        let mut state = State { registers: vec![None; self.file.is_allocatable.len()], stack: Vec::new(), spill_area };
         let given: Vec<(VReg, Location)>;
         let entry = if block == 0 {
             given = self.function.arguments.iter().copied().zip(self.file.arguments.iter().copied()).collect();
@@ -188,8 +186,9 @@ impl<O, S: Semantics> Checker<'_, O, S> {
         let mut pending = self.schedule.of(number);
         let mut position = self.label(number)? + 1;
         loop {
+            let follows_selected = matches!(self.allocation.lines.get(position - 1), Some(Line::Selected(..)));
             match (self.allocation.lines.get(position), pending, &block.exit) {
-                (_, [], Exit::Jump(edge)) => return self.follow(state, position, edge),
+                (_, [], Exit::Jump(edge)) => return self.follow(&state, position, edge),
                 (Some(Line::Copy(found)), ..) => self.run(&mut state, found, None)?,
                 (Some(Line::Selected(found, id)), [next, rest @ ..], _) if id == next => {
                     self.run(&mut state, found, Some(*id))?;
@@ -200,8 +199,16 @@ impl<O, S: Semantics> Checker<'_, O, S> {
                     let has_flags = self.function.uses(inst).all(|value| self.is_at(&state, value, flags));
                     require(has_flags, PASS, || "a branch reads the wrong flags".to_string())?;
                     let (away, onwards) = if if_taken { (taken, other) } else { (other, taken) };
-                    self.follow(state.clone(), self.label(to)?, away)?;
-                    return self.follow(state, position + 1, onwards);
+                    self.follow(&state, self.label(to)?, away)?;
+                    return self.follow(&state, position + 1, onwards);
+                }
+                (Some(Line::Fork(labels)), [], Exit::Fork(edges))
+                    if labels.len() == edges.len() && follows_selected =>
+                {
+                    return labels
+                        .iter()
+                        .zip(edges)
+                        .try_for_each(|(to, edge)| self.follow(&state, self.label(*to)?, edge));
                 }
                 (Some(Line::Return), [], Exit::Return(values)) => return self.check_results(&state, values),
                 (Some(Line::Unreachable), [], Exit::Unreachable) => return Ok(()),
@@ -222,10 +229,11 @@ impl<O, S: Semantics> Checker<'_, O, S> {
     }
 
     /// Runs the copies and jumps from `position` on, which must lead into the edge's block as that expects.
-    fn follow(&self, mut state: State, mut position: usize, edge: &Edge<Vec<VReg>>) -> Result<(), CompileError> {
+    fn follow(&self, state: &State, mut position: usize, edge: &Edge<Vec<VReg>>) -> Result<(), CompileError> {
+        let mut state = Cow::Borrowed(state);
         for _ in 0..=self.allocation.lines.len() {
             match self.allocation.lines.get(position) {
-                Some(Line::Copy(found)) => self.run(&mut state, found, None)?,
+                Some(Line::Copy(found)) => self.run(state.to_mut(), found, None)?,
                 Some(Line::Jump(to)) => {
                     position = self.label(*to)?;
                     continue;
@@ -241,9 +249,11 @@ impl<O, S: Semantics> Checker<'_, O, S> {
 
     fn arrive(&self, state: &State, edge: &Edge<Vec<VReg>>) -> Result<(), CompileError> {
         let params = self.function.blocks[edge.to].params.iter().copied();
-        let args: BTreeMap<VReg, VReg> = params.zip(edge.args.iter().copied()).collect();
-        let is_true =
-            |&(value, place): &(VReg, Location)| self.is_at(state, *args.get(&value).unwrap_or(&value), place);
+        let mut args: SmallVec<[(VReg, VReg); 8]> = params.zip(edge.args.iter().copied()).collect();
+        args.sort_unstable();
+        let passed =
+            |value: VReg| args.binary_search_by_key(&value, |(param, _)| *param).map_or(value, |found| args[found].1);
+        let is_true = |&(value, place): &(VReg, Location)| self.is_at(state, passed(value), place);
         let holds = self.allocation.entries[edge.to].iter().all(is_true);
         require(holds, PASS, || format!("an edge into block {} leaves a value in the wrong place", edge.to))
     }

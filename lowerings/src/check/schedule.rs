@@ -17,7 +17,7 @@ impl Dominators {
     /// `None` if some block has no predecessor before it.
     fn new<O>(function: &MachineFunction<'_, O>) -> Option<Self> {
         let predecessors = predecessors(function.blocks.iter().map(|block| &block.exit));
-        let mut parents = vec![0; predecessors.len()];
+        let mut parents = vec![0; function.blocks.len()];
         // The first round knows only the earlier predecessors of each block.
         for round in 0.. {
             let mut has_changed = false;

@@ -1,33 +1,50 @@
 //! What x86's instructions do to the registers, for the checker of the allocation.
 
 use super::allocation::{Contents, Held, Semantics, State, Writes};
-use crate::machine::{Constant, InstId, LaneOpcode, Location, MachineFunction, Operand as Source, VReg, WriteMask};
+use crate::machine::x86::{
+    Address, Base, Defined, LaneOpcode, OperandClass, Place, Placed, Template, WriteMask, X86Opcode,
+};
+use crate::machine::{Anchor, Constant, InstId, Location, MachineFunction, Operand, VReg};
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
+use std::rc::Rc;
 use truelow_semantics::x86::form::Slot;
 use truelow_semantics::x86::format::FormatFlag;
-use truelow_semantics::x86::{Class, Instruction, Operand, SCRATCH};
+use truelow_semantics::x86::{Class, RSP, SCRATCH};
 
-#[rustfmt::skip]
-const COPIES: [&str; 16] = [
-    "movl", "movq", "movq_store", "vmovaps", "vmovups", "vmovq", "vmovups_storei128", "vmovups_storei256",
-    "vmovups_storei512", "kmovw", "kmovq", "kmovw_store", "kmovq_store", "movq_mmx", "movq_store_mmx", "vxorps",
-];
+const FLAGS: u16 = Class::Flags.register(0);
 
 pub struct X86Semantics<'a> {
-    function: &'a MachineFunction<'a, LaneOpcode>,
+    function: &'a MachineFunction<'a, X86Opcode>,
     table: &'a [u8],
-    /// The constant at each offset of the table.
-    constants: FxHashMap<u32, VReg>,
+    constants: FxHashMap<Constant, VReg>,
+}
+
+pub fn show_placed(placed: &Placed) -> String {
+    match placed {
+        Placed::Defined(Defined { form, results, sources, .. }) => {
+            format!("{:?} = {} {sources:?}", &results[..form.results.len()], form.mnemonic)
+        }
+        Placed::Template(template, registers) => {
+            format!("{} on {registers:?}", if template.call().is_some() { "call" } else { "template" })
+        }
+    }
+}
+
+/// The offset of the slot at `address`. The caller's are above the return address, and the function's own below it.
+fn slot_at(address: Address) -> Option<i32> {
+    let anchor = if address.offset > 0 { Anchor::Entry } else { Anchor::Frame };
+    (address.base == Base::Anchor(anchor) && address.index.is_none()).then_some(address.offset)
 }
 
 impl<'a> X86Semantics<'a> {
-    pub fn new(function: &'a MachineFunction<'a, LaneOpcode>, table: &'a [u8]) -> Self {
-        let offset = |(value, info): (u32, &crate::machine::VRegInfo)| match info.constant {
-            Some(Constant::Table(offset)) => Some((offset, VReg(value))),
-            _ => None,
-        };
-        Self { function, table, constants: (0..).zip(&function.vregs).filter_map(offset).collect() }
+    pub fn new(function: &'a MachineFunction<'a, X86Opcode>, table: &'a [u8]) -> Self {
+        let constants = (0..).zip(&function.vregs).filter_map(|(value, info)| Some((info.constant?, VReg(value))));
+        Self {
+            function,
+            table,
+            constants: constants.filter(|(constant, _)| !matches!(constant, Constant::Bits(_))).collect(),
+        }
     }
 
     fn held(&self, value: VReg) -> Held {
@@ -40,128 +57,246 @@ impl<'a> X86Semantics<'a> {
         }
     }
 
-    fn read(&self, state: &State, slot: &Slot, operand: Operand) -> Option<Held> {
-        match operand {
-            Operand::Register(number) => state.register(slot.class.register(number)),
-            Operand::Immediate(value) if slot.bits <= 64 => {
-                Some(Held::Bits(value as u64 & u64::MAX >> (64 - slot.bits)))
-            }
-            Operand::Immediate(_) => None,
-            Operand::Stack(offset) => state.load(offset, slot.bits.div_ceil(8)),
-            Operand::Constants(offset) => {
-                let value =
-                    self.constants.get(&offset).filter(|value| slot.bits <= 8 * self.function[**value].bytes)?;
-                Some(self.held(*value))
-            }
-        }
+    fn holds(&self, state: &State, class: Class, number: u8, source: &Operand) -> bool {
+        source.register().is_some_and(|value| state.register(class.register(number)) == Some(self.held(value)))
     }
 
-    fn is_read(&self, state: &State, slot: &Slot, found: Operand, meant: &Source) -> bool {
-        match *meant {
-            Source::Registers(values, _) => self.read(state, slot, found) == Some(self.held(values[0])),
-            Source::Immediate(value) => found == Operand::Immediate(value),
-            Source::Frame(offset) => found == Operand::Stack(offset),
-            Source::Table(offset) => found == Operand::Constants(offset),
-            Source::Undefined => true,
-        }
-    }
-
-    fn is_masked(&self, state: &State, found: &Instruction, meant: &LaneOpcode, extra: &[Source]) -> bool {
-        let Some(masking) = found.masking else { return meant.mask == WriteMask::None };
-        let holds = |class: Class, number: u8, source: &Source| {
-            source.register().is_some_and(|value| state.register(class.register(number)) == Some(self.held(value)))
+    fn read(&self, state: &State, slot: &Slot, place: Place) -> Option<Held> {
+        let constant = match place {
+            Place::Register(number) => return state.register(slot.class.register(number)),
+            Place::Immediate(value) => {
+                return (slot.bits <= 64).then(|| Held::Bits(value as u64 & u64::MAX >> (64 - slot.bits)));
+            }
+            Place::Memory(Address { base: Base::Anchor(Anchor::Table), index: None, offset }) => {
+                Constant::Table(offset as u32)
+            }
+            Place::Memory(Address { base: Base::Anchor(entry @ Anchor::Got(_)), index: None, offset: 0 }) => {
+                Constant::Address(entry, 0)
+            }
+            Place::Memory(address) => return state.load(slot_at(address)?, slot.bits.div_ceil(8)),
         };
+        self.constants
+            .get(&constant)
+            .filter(|value| slot.bits <= 8 * self.function[**value].bytes)
+            .map(|value| self.held(*value))
+    }
+
+    fn is_read(&self, state: &State, slot: &Slot, found: Place, meant: &Operand) -> bool {
+        match *meant {
+            Operand::Registers(values, _) => self.read(state, slot, found) == Some(self.held(values[0])),
+            Operand::Immediate(value) => found == Place::Immediate(value),
+            Operand::Address(..) => false,
+            Operand::Undefined => !matches!(found, Place::Memory(_)),
+        }
+    }
+
+    /// Whether `found` is the sum of a base, an index with its shift, and an offset.
+    fn is_address(&self, state: &State, found: Place, meant: &[Operand]) -> bool {
+        let (Place::Memory(address), [base, index, Operand::Immediate(shift), Operand::Immediate(offset), ..]) =
+            (found, meant)
+        else {
+            return false;
+        };
+        let start = match (address.base, *base) {
+            (Base::Anchor(Anchor::Got(_)), _) => return false,
+            (Base::Anchor(anchor), Operand::Address(meant, start)) if anchor == meant => start,
+            (Base::Register(number), _)
+                if *base == Operand::Undefined || self.holds(state, Class::General, number, base) =>
+            {
+                0
+            }
+            _ => return false,
+        };
+        let has_index = match address.index {
+            Some((number, own)) => i64::from(own) == *shift && self.holds(state, Class::General, number, index),
+            None => *index == Operand::Immediate(0),
+        };
+        has_index && i64::from(address.offset) == i64::from(start) + offset
+    }
+
+    fn is_masked(&self, state: &State, found: &Defined, meant: &LaneOpcode, extra: &[Operand]) -> bool {
+        let Some(masking) = found.masking else { return meant.mask == WriteMask::None };
         let keeps = match (meant.mask, extra) {
             (WriteMask::Zeroing, [_]) => masking.zeroes || found.form.results[0].class == Class::Mask,
-            (WriteMask::Merging, [_, old]) => !masking.zeroes && holds(Class::Vector, found.results[0], old),
+            (WriteMask::Merging, [_, old]) => {
+                !masking.zeroes && self.holds(state, Class::Vector, found.results[0], old)
+            }
             _ => false,
         };
-        keeps && found.form.mask_unit == meant.form.mask_unit && holds(Class::Mask, masking.register, &extra[0])
+        keeps
+            && found.form.mask_unit == meant.form.mask_unit
+            && self.holds(state, Class::Mask, masking.register, &extra[0])
+    }
+
+    fn defined(&self, state: &State, found: &Defined, opcode: &LaneOpcode, meant: InstId) -> Option<Writes> {
+        let form = &found.form;
+        let is_same = form.op == opcode.form.op
+            && form.lanes == opcode.form.lanes
+            && (!opcode.keeps_upper_lanes || form.merged == opcode.form.merged)
+            && (opcode.folded.is_none() || std::sync::Arc::ptr_eq(form, &opcode.form))
+            && !opcode.is_branch
+            && is_encodable(found, opcode.folded);
+        let (sources, extra) = self.function.sources(meant).split_at(opcode.form.sources.len());
+        let has_address = form.flags.has(FormatFlag::Address);
+        let reads_in_order = |swap: usize| {
+            (0..found.sources.len()).all(|index| match index {
+                0..4 if has_address => index > 0 || self.is_address(state, found.sources[0], sources),
+                _ if opcode.folded == Some(index) => self.is_address(state, found.sources[index], extra),
+                _ => self.is_read(
+                    state,
+                    &form.sources[index],
+                    found.sources[index],
+                    &sources[if index < 2 { index ^ swap } else { index }],
+                ),
+            })
+        };
+        let may_swap = form.op.commutes && !opcode.keeps_upper_lanes && opcode.folded.is_none();
+        if !is_same
+            || !(reads_in_order(0) || may_swap && reads_in_order(1))
+            || !self.is_masked(state, found, opcode, extra)
+        {
+            return None;
+        }
+        let mut writes = Writes::new();
+        if form.writes_flags() {
+            writes.push((FLAGS, None));
+        }
+        for ((slot, number), value) in
+            form.results.iter().zip(found.results).zip(self.function.defs(meant)).filter(|_| !opcode.updates())
+        {
+            writes.push((slot.class.register(number), Some(Held::Value(value, 0))));
+        }
+        Some(writes)
+    }
+
+    fn template(&self, state: &State, template: &Template, registers: &[u8], meant: InstId) -> Option<Writes> {
+        let (sources, results) = registers.split_at_checked(template.sources.len())?;
+        let register = |(operand, number): (&OperandClass, &u8)| {
+            operand.fixed.is_none_or(|it| it == *number).then(|| operand.class.register(*number))
+        };
+        let read: Contents<u16> = template.sources.iter().zip(sources).map(register).collect::<Option<_>>()?;
+        let written: Contents<u16> = template.results.iter().zip(results).map(register).collect::<Option<_>>()?;
+        let values = self.function.sources(meant);
+        let has_values = values.len() == read.len()
+            && template
+                .sources
+                .iter()
+                .zip(sources)
+                .zip(values)
+                .all(|((it, number), value)| self.holds(state, it.class, *number, value));
+        let is_tied = template.tied.is_none_or(|tied| written.first() == Some(&read[tied]));
+        let is_apart = |(index, register): (usize, &u16)| {
+            let is_free = template.results[index].fixed.is_none();
+            let is_read = read
+                .iter()
+                .enumerate()
+                .any(|(source, own)| own == register && (index > 0 || template.tied != Some(source)));
+            !written[..index].contains(register) && !(template.is_early_clobber && is_free && is_read)
+        };
+        if !has_values
+            || !is_tied
+            || written.len() != template.results.len()
+            || !written.iter().enumerate().all(is_apart)
+        {
+            return None;
+        }
+        let mut writes: Writes = smallvec![(FLAGS, None)];
+        if template.call().is_some() {
+            writes.extend(
+                SCRATCH
+                    .into_iter()
+                    .map(u16::from)
+                    .chain(Class::Vector.register(0)..FLAGS)
+                    .map(|register| (register, None)),
+            );
+        }
+        writes.extend(
+            written
+                .into_iter()
+                .zip(self.function.defs(meant))
+                .map(|(register, value)| (register, Some(Held::Value(value, 0)))),
+        );
+        Some(writes)
     }
 }
 
 /// Whether each operand is where the form can have it.
-fn is_encodable(Instruction { form, results, sources, .. }: &Instruction) -> bool {
+fn is_encodable(Defined { form, results, sources, .. }: &Defined, folded: Option<usize>) -> bool {
     let is_placed = |index: usize| match (sources[index], form.sources[index].fixed) {
-        (operand, Some(number)) => operand == Operand::Register(number),
-        (operand, _) if form.tied == Some(index) => operand == Operand::Register(results[0]),
-        (Operand::Stack(_) | Operand::Constants(_), _) => {
-            form.memory == Some(index) || form.flags.has(FormatFlag::Address)
+        (place, Some(number)) => place == Place::Register(number),
+        _ if folded == Some(index) => true,
+        (place, _) if form.tied == Some(index) => place == Place::Register(results[0]),
+        (Place::Memory(_), _) => {
+            folded.is_none() && form.memory == Some(index) || index == 0 && form.flags.has(FormatFlag::Address)
         }
         _ => true,
     };
     sources.len() == form.sources.len()
-        && results.len() == form.results.len()
         && (0..sources.len()).all(is_placed)
         && form.results.iter().zip(results).all(|(slot, number)| slot.fixed.is_none_or(|fixed| fixed == *number))
 }
 
 impl Semantics for X86Semantics<'_> {
-    type Inst = Instruction;
+    type Inst = Placed;
 
+    /// The checker of the bytes sees to it that the frame saves those that a callee must keep.
     fn may_write(&self, register: u16) -> bool {
-        register >= Class::Vector.register(0) || SCRATCH.contains(&(register as u8))
+        register != RSP.into()
     }
 
     fn contents(&self, value: VReg, _: Location) -> Contents {
         smallvec![self.held(value)]
     }
 
-    fn selected(&self, state: &mut State, found: &Instruction, meant: InstId) -> Option<Writes> {
-        let (form, opcode) = (&found.form, &self.function[meant].opcode);
-        let is_same = form.op == opcode.form.op
-            && form.lanes == opcode.form.lanes
-            && (!opcode.keeps_upper_lanes || form.merged == opcode.form.merged)
-            && !opcode.is_branch
-            && is_encodable(found);
-        let (sources, extra) = self.function.sources(meant).split_at(opcode.form.sources.len());
-        let reads_in_order = |swap: usize| {
-            (0..found.sources.len()).all(|index| {
-                let wanted = &sources[if index < 2 { index ^ swap } else { index }];
-                self.is_read(state, &form.sources[index], found.sources[index], wanted)
-            })
-        };
-        let may_swap = form.op.commutes && !opcode.keeps_upper_lanes;
-        if !is_same || !(reads_in_order(0) || may_swap && reads_in_order(1)) {
-            return None;
-        }
-        if !self.is_masked(state, found, opcode, extra) {
-            return None;
-        }
-        let mut writes = Writes::new();
-        if form.writes_flags() {
-            writes.push((Class::Flags.register(0), None));
-        }
-        for ((slot, number), value) in form.results.iter().zip(&found.results).zip(self.function.defs(meant)) {
-            writes.push((slot.class.register(*number), Some(Held::Value(value, 0))));
-        }
-        Some(writes)
-    }
-
-    fn copy(&self, state: &mut State, found: &Instruction) -> Option<Writes> {
-        let Instruction { form, results, sources, masking } = found;
-        let (slot, from) = (form.sources.last()?, *sources.last()?);
-        if !COPIES.contains(&&form.op.name[..]) || masking.is_some() {
-            return None;
-        }
-        let is_cleared = form.op.name == "vxorps";
-        let held =
-            if is_cleared { Some(Held::Bits(0)).filter(|_| sources[0] == from) } else { self.read(state, slot, from) }?;
-        let is_whole = match held {
-            Held::Value(value, _) => slot.bits >= 8 * self.function[value].bytes,
-            Held::Bits(bits) => slot.bits >= 64 || bits >> slot.bits == 0,
-        };
-        match (&results[..], sources[0]) {
-            _ if !is_whole => None,
-            ([number], _) => Some(smallvec![(slot.class.register(*number), Some(held))]),
-            (_, Operand::Stack(offset)) => state.store(offset, slot.bits / 8, held).map(|()| Writes::new()),
+    fn selected(&self, state: &mut State, found: &Placed, meant: InstId) -> Option<Writes> {
+        match (found, &self.function[meant].opcode) {
+            (Placed::Defined(found), X86Opcode::Lanes(opcode)) => self.defined(state, found, opcode, meant),
+            (Placed::Template(found, registers), X86Opcode::Template(own)) if Rc::ptr_eq(found, own) => {
+                self.template(state, own, registers, meant)
+            }
             _ => None,
         }
     }
 
-    fn show(&self, instruction: &Instruction) -> String {
-        let mut text = String::new();
-        instruction.print(&mut text, "table");
-        text
+    fn copy(&self, state: &mut State, found: &Placed) -> Option<Writes> {
+        let Placed::Defined(Defined { form, results: [number, ..], sources, masking: None }) = found else {
+            return None;
+        };
+        let (slot, from) = (form.sources.last()?, *sources.last()?);
+        let set = |held| (form.results[0].class.register(*number), Some(held));
+        let held = match (&form.op.name[..], sources[0]) {
+            ("xorl", Place::Register(own)) if sources[0] == from && own == *number => {
+                return Some(smallvec![(FLAGS, None), set(Held::Bits(0))]);
+            }
+            ("vxorps", Place::Register(own)) if sources[0] == from && (form.tied.is_none() || own == *number) => {
+                Held::Bits(0)
+            }
+            ("leaq", Place::Memory(Address { base: Base::Anchor(anchor), index: None, offset }))
+                if !matches!(anchor, Anchor::Got(_)) =>
+            {
+                return Some(smallvec![set(self.held(*self.constants.get(&Constant::Address(anchor, offset))?))]);
+            }
+            (
+                "movl" | "movq" | "movq_store" | "vmovaps" | "vmovups" | "vmovq" | "vmovq_storei64"
+                | "vmovups_storei128" | "vmovups_storei256" | "vmovups_storei512" | "kmovw" | "kmovq" | "kmovw_store"
+                | "kmovq_store" | "movq_mmx" | "movq_store_mmx",
+                _,
+            ) => self.read(state, slot, from)?,
+            _ => return None,
+        };
+        let is_whole = match held {
+            Held::Value(value, _) => slot.bits >= 8 * self.function[value].bytes,
+            Held::Bits(bits) => slot.bits >= 64 || bits >> slot.bits == 0,
+        };
+        match (&form.results[..], sources[0]) {
+            _ if !is_whole => None,
+            ([_], _) => Some(smallvec![set(held)]),
+            (_, Place::Memory(address)) => state.store(slot_at(address)?, slot.bits / 8, held).map(|()| Writes::new()),
+            _ => None,
+        }
+    }
+
+    fn show(&self, instruction: &Placed) -> String {
+        show_placed(instruction)
     }
 }

@@ -46,6 +46,8 @@ pub struct RegisterFile {
     pub banks: [Bank; 4],
     /// For each register, whether the allocator may change it.
     pub is_allocatable: Vec<bool>,
+    /// The registers that a callee keeps. The function must save one if it uses it.
+    pub kept: &'static [u16],
     /// The one register of flags.
     pub flags: u16,
     /// Where each of the function's arguments arrives, and where each word of its result goes.
@@ -55,6 +57,8 @@ pub struct RegisterFile {
     pub spills_start: i32,
     pub least_slot: u32,
     pub grows_down: bool,
+    /// A slot may serve another value once the life of its own has ended.
+    pub shares_slots: bool,
 }
 
 #[derive(Clone)]
@@ -71,6 +75,8 @@ pub enum Line<I> {
         to: usize,
     },
     Jump(usize),
+    /// The selected instruction before it goes on at one of these labels, each for one edge.
+    Fork(Vec<usize>),
     Return,
     Unreachable,
 }
@@ -134,14 +140,20 @@ impl RegisterFile {
 impl<I> Allocation<I> {
     /// For each label, whether a branch or a jump goes to it.
     pub fn targets(&self) -> Vec<bool> {
-        // Each block has at most one edge with a label of its own.
-        let mut is_target = vec![false; 2 * self.entries.len()];
+        let mut is_target = vec![false; self.label_count()];
         for line in &self.lines {
-            if let Line::Branch { to, .. } | Line::Jump(to) = line {
-                is_target[*to] = true;
+            match line {
+                Line::Branch { to, .. } | Line::Jump(to) => is_target[*to] = true,
+                Line::Fork(labels) => labels.iter().for_each(|to| is_target[*to] = true),
+                _ => {}
             }
         }
         is_target
+    }
+
+    /// Labels are numbered from 0 without a gap.
+    pub fn label_count(&self) -> usize {
+        self.lines.iter().filter(|line| matches!(line, Line::Label(_))).count()
     }
 
     pub fn instructions(&self) -> impl Iterator<Item = &I> {

@@ -9,8 +9,10 @@ use std::hash::BuildHasher;
 
 pub struct Builder<'a, O> {
     pub function: MachineFunction<'a, O>,
-    /// The group of the next instruction.
+    /// The group and the line of the next instruction, and whether its block is cold.
     pub group: u32,
+    pub line: u32,
+    pub is_cold: bool,
     /// The latest of each set of equal instructions, and its hash.
     written: HashTable<(InstId, u64)>,
     constants: FxHashMap<(Kind, u64), VReg>,
@@ -26,6 +28,8 @@ impl<'a, O: Opcode> Builder<'a, O> {
         Self {
             function: MachineFunction::with_capacity(insts),
             group: 0,
+            line: 0,
+            is_cold: false,
             written: HashTable::with_capacity(insts),
             constants: FxHashMap::default(),
             start: 0,
@@ -59,7 +63,9 @@ impl<'a, O: Opcode> Builder<'a, O> {
     }
 
     pub fn push(&mut self, opcode: O, results: &[Operand], sources: &[Operand], origin: Origin<'a>) -> InstId {
-        self.function.add_inst(opcode, results, sources, origin, self.group)
+        let id = self.function.add_inst(opcode, results, sources, origin, self.group);
+        self.function.insts[id.index()].line = self.line;
+        id
     }
 
     pub fn end_block(
@@ -71,7 +77,15 @@ impl<'a, O: Opcode> Builder<'a, O> {
         line: u32,
     ) {
         let end = self.function.insts.len() as u32;
-        self.function.blocks.push(MachineBlock { params, insts: self.start..end, last, memories, exit, line });
+        self.function.blocks.push(MachineBlock {
+            params,
+            insts: self.start..end,
+            last,
+            memories,
+            exit,
+            line,
+            is_cold: self.is_cold,
+        });
         self.start = end;
         self.group += 1;
     }

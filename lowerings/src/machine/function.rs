@@ -35,8 +35,27 @@ pub enum Constant {
     Bits(u64),
     /// What lies this far into the function's table of constants.
     Table(u32),
+    /// The address this many bytes from an anchor.
+    Address(Anchor, i32),
     /// Any bits will do. It is only ever returned.
     Undefined,
+}
+
+/// A place that only the frame's layout or the linker fixes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Anchor {
+    /// The stack pointer on entry, above which the caller's arguments lie.
+    Entry,
+    /// Where that would be if no registers were saved. The function's own objects and slots lie below it.
+    Frame,
+    /// Where a callee finds its arguments.
+    Outgoing,
+    /// The function's table of constants.
+    Table,
+    /// The function's symbol of this number.
+    Symbol(u32),
+    /// The same, if its address must be read from the global offset table.
+    Got(u32),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -59,10 +78,8 @@ pub struct Tuple {
 pub enum Operand {
     Registers(Tuple, SourceModifiers),
     Immediate(i64),
-    /// The address this many bytes above the stack pointer on entry.
-    Frame(i32),
-    /// The address this far into the table of constants.
-    Table(u32),
+    /// The base of an address: this many bytes from an anchor.
+    Address(Anchor, i32),
     /// Its bits do not matter.
     Undefined,
 }
@@ -73,8 +90,10 @@ pub enum Origin<'a> {
     Rule(&'a Rule),
     /// It only moves bits, as its definition shows.
     CheckedMove,
-    /// A trusted table or the calling convention gives it.
+    /// A trusted table gives it.
     Table,
+    /// It is a branch or a call.
+    Control,
 }
 
 /// What an instruction does, in one target's terms.
@@ -92,6 +111,8 @@ pub struct MachineInst<'a, O> {
     pub origin: Origin<'a>,
     /// Neighbours that share a number stay together in any schedule.
     pub group: u32,
+    /// The line of the text that it comes from, or 0.
+    pub line: u32,
     /// Where its results start among the function's operands, where its sources start, and where they end.
     pub(super) bounds: [u32; 3],
 }
@@ -107,6 +128,8 @@ pub struct MachineBlock {
     pub exit: Exit<Vec<VReg>>,
     /// The line of its exit in the text, or 0.
     pub line: u32,
+    /// It seldom runs.
+    pub is_cold: bool,
 }
 
 pub struct MachineFunction<'a, O> {
@@ -233,7 +256,7 @@ impl<'a> Origin<'a> {
         match self {
             Self::Rule(rule) => Some(&rule.name),
             Self::CheckedMove => Some("(checked move)"),
-            Self::Table => None,
+            Self::Table | Self::Control => None,
         }
     }
 }
@@ -295,7 +318,7 @@ impl<'a, O> MachineFunction<'a, O> {
         self.operands.extend_from_slice(results);
         self.operands.extend_from_slice(sources);
         let bounds = [start, start + results.len(), self.operands.len()].map(|bound| bound as u32);
-        self.insts.push(MachineInst { opcode, origin, group, bounds });
+        self.insts.push(MachineInst { opcode, origin, group, line: 0, bounds });
         id
     }
 

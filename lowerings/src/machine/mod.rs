@@ -6,13 +6,14 @@ mod dead;
 mod function;
 mod opcodes;
 mod print;
+pub mod x86;
 
 pub use allocation::{Allocation, Bank, Line, Location, Overflow, RegClass, RegisterFile};
 pub use builder::Builder;
 pub use dead::{Liveness, find_live, remove_dead_params};
 pub use function::{
-    Constant, InstId, Kind, MachineBlock, MachineFunction, MachineInst, Opcode, Operand, Origin, Schedule, Tuple, VReg,
-    VRegInfo,
+    Anchor, Constant, InstId, Kind, MachineBlock, MachineFunction, MachineInst, Opcode, Operand, Origin, Schedule,
+    Tuple, VReg, VRegInfo,
 };
-pub use opcodes::{LaneOpcode, WordOpcode, WriteMask};
+pub use opcodes::WordOpcode;
 pub use print::{show_allocation, show_function};

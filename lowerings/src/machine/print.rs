@@ -9,6 +9,7 @@ fn register<O>(function: &MachineFunction<'_, O>, register: VReg) -> String {
     let letter = match (info.constant, info.kind) {
         (Some(Constant::Bits(bits)), _) => return format!("{bits:#x}"),
         (Some(Constant::Table(offset)), _) => return format!("[table+{offset}]"),
+        (Some(Constant::Address(anchor, offset)), _) => return format!("{anchor:?}{offset:+}").to_lowercase(),
         (Some(Constant::Undefined), _) => return "_".to_string(),
         (None, Kind::Vector) => "v",
         (None, Kind::Scalar) => "s",
@@ -31,8 +32,7 @@ fn operands<O>(function: &MachineFunction<'_, O>, operands: &[Operand]) -> Strin
             format!("{before}{}{after}", list(function, tuple, ":"))
         }
         Operand::Immediate(value) => value.to_string(),
-        Operand::Frame(offset) => format!("frame{offset:+}"),
-        Operand::Table(offset) => format!("table+{offset}"),
+        Operand::Address(anchor, offset) => format!("{anchor:?}{offset:+}").to_lowercase(),
         Operand::Undefined => "_".to_string(),
     };
     operands.iter().map(show).collect::<Vec<_>>().join(", ")
@@ -64,6 +64,7 @@ pub fn show_allocation<I>(allocation: &Allocation<I>, show: impl Fn(&I) -> Strin
         Line::Branch { if_taken: true, to, .. } => format!("    branch b{to} if taken\n"),
         Line::Branch { if_taken: false, to, .. } => format!("    branch b{to} unless taken\n"),
         Line::Jump(to) => format!("    jump b{to}\n"),
+        Line::Fork(labels) => format!("    fork {labels:?}\n"),
         Line::Return => "    return\n".to_string(),
         Line::Unreachable => "    unreachable\n".to_string(),
     };

@@ -1,6 +1,6 @@
 //! A function as blocks with parameters, whose branches go two ways.
 //!
-//! A phi becomes a parameter, a switch becomes a tree of comparisons, and an effect is the last thing in its block.
+//! A phi becomes a parameter, a switch becomes comparisons and tables, and an effect is the last thing in its block.
 //! Passes add nodes and blocks at the end, so the nodes that were read keep their numbers.
 
 use crate::error::CompileError;
@@ -11,7 +11,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use truelow_core::bits::Bits;
 use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
-use truelow_core::effect::Effect;
+use truelow_core::effect::{Effect, EffectKind};
 use truelow_core::function::{Function, Terminator};
 use truelow_core::lang::Definitions;
 use truelow_core::operation::Flags;
@@ -20,12 +20,16 @@ use truelow_core::types::Type;
 /// Up to this many cases are tested one after another.
 const LONGEST_CHAIN: usize = 4;
 
+/// A table of jumps has at least one case in this many entries.
+const SPARSEST_TABLE: u128 = 10;
+
 pub struct Cfg<'a> {
     pub function: &'a Function,
     pub dag: Cow<'a, Dag>,
     /// The first is the entry.
     pub blocks: Vec<Block<'a>>,
     definitions: &'a Definitions,
+    has_tables: bool,
 }
 
 pub struct Block<'a> {
@@ -33,10 +37,19 @@ pub struct Block<'a> {
     pub nodes: Range<usize>,
     /// The final contents of each address space that its nodes touch.
     pub memories: SmallVec<[NodeId; 2]>,
-    /// It comes after the nodes. The exit is then a jump to a block that has no other predecessor.
+    /// It comes after the nodes. The first edge then leads to a block that has no other predecessor.
     pub effect: Option<Cow<'a, Effect>>,
-    /// The truth value that decides a branch.
+    /// The truth value that decides a branch, or the index into `table`.
     pub condition: Option<NodeId>,
+    /// The position of the edge that each index takes.
+    pub table: Vec<u32>,
+    /// The position of an edge that is seldom taken.
+    pub unlikely: Option<usize>,
+    /// The program will end or fail soon after it.
+    pub is_doomed: bool,
+    pub is_cold: bool,
+    /// Its effect is a call that returns to the function's caller.
+    pub is_tail_call: bool,
     pub exit: Exit<Vec<NodeId>>,
     /// The line of its exit in the text, or 0.
     pub line: u32,
@@ -46,7 +59,20 @@ type Case<'a> = (&'a Bits, Edge<Vec<NodeId>>);
 
 impl Block<'_> {
     pub fn new(nodes: Range<usize>, exit: Exit<Vec<NodeId>>, line: u32) -> Self {
-        Self { params: Vec::new(), nodes, memories: SmallVec::new(), effect: None, condition: None, exit, line }
+        Self {
+            params: Vec::new(),
+            nodes,
+            memories: SmallVec::new(),
+            effect: None,
+            condition: None,
+            table: Vec::new(),
+            unlikely: None,
+            is_doomed: false,
+            is_cold: false,
+            is_tail_call: false,
+            exit,
+            line,
+        }
     }
 
     /// What its effect or its branch reads.
@@ -60,8 +86,14 @@ pub fn jump(to: usize, args: Vec<NodeId>) -> Exit<Vec<NodeId>> {
 }
 
 impl<'a> Cfg<'a> {
-    pub fn new(function: &'a Function, definitions: &'a Definitions) -> Result<Self, CompileError> {
-        let mut cfg = Self { function, dag: Cow::Borrowed(&function.dag), blocks: Vec::new(), definitions };
+    pub fn new(function: &'a Function, definitions: &'a Definitions, has_tables: bool) -> Result<Self, CompileError> {
+        let mut cfg = Self {
+            function,
+            dag: Cow::Borrowed(&function.dag),
+            blocks: Vec::with_capacity(2 * function.blocks.len()),
+            definitions,
+            has_tables,
+        };
         let pieces: Vec<Range<usize>> = (0..function.blocks.len()).map(|number| cfg.cut_at_effects(number)).collect();
         let mut passed: FxHashMap<(usize, usize), Vec<NodeId>> = FxHashMap::default();
         for (number, own) in pieces.iter().enumerate().skip(1) {
@@ -84,6 +116,14 @@ impl<'a> Cfg<'a> {
             let edge =
                 |to: usize| Edge { to: pieces[to].start, args: passed.get(&(number, to)).cloned().unwrap_or_default() };
             let last = pieces[number].end - 1;
+            for (piece, effect) in pieces[number].clone().zip(&block.effects) {
+                let EffectKind::Call(call) = &effect.kind else { continue };
+                cfg.blocks[piece].is_doomed = call.site.is_cold && number > 0;
+                if let Some(pad) = call.site.unwind {
+                    cfg.blocks[piece].exit = Exit::Fork(vec![Edge { to: piece + 1, args: Vec::new() }, edge(pad)]);
+                    cfg.blocks[piece].unlikely = Some(1);
+                }
+            }
             cfg.blocks[last].exit = match &block.terminator {
                 Terminator::Return(values) => Exit::Return(values.clone()),
                 Terminator::Jump(next) => Exit::Jump(edge(*next)),
@@ -94,6 +134,12 @@ impl<'a> Cfg<'a> {
                     cfg.switch(last, *value, cases, edge(*default))?
                 }
             };
+        }
+        for (from, to) in function.linked.iter().flat_map(|linked| &linked.unlikely) {
+            let block = &mut cfg.blocks[pieces[*from].end - 1];
+            if let Exit::Branch(edges) = &block.exit {
+                block.unlikely = edges.iter().position(|edge| edge.to == pieces[*to].start);
+            }
         }
         Ok(cfg)
     }
@@ -141,6 +187,9 @@ impl<'a> Cfg<'a> {
         default: &Edge<Vec<NodeId>>,
         line: u32,
     ) -> Result<Edge<Vec<NodeId>>, CompileError> {
+        if let Some(edge) = self.tabulate(value, cases, default, line)? {
+            return Ok(edge);
+        }
         let (name, bound, edges) = match cases {
             [] => return Ok(default.clone()),
             [(case, edge), rest @ ..] if cases.len() <= LONGEST_CHAIN => {
@@ -157,6 +206,46 @@ impl<'a> Cfg<'a> {
         let condition = Some(self.op(name, &[value, bound], Type::I1)?);
         self.blocks.push(Block { condition, ..Block::new(start..self.dag.count(), Exit::Branch(edges), line) });
         Ok(Edge { to: self.blocks.len() - 1, args: Vec::new() })
+    }
+
+    /// An edge into a test of the range of `cases` and a table of jumps, if they lie close enough together.
+    fn tabulate(
+        &mut self,
+        value: NodeId,
+        cases: &[Case<'_>],
+        default: &Edge<Vec<NodeId>>,
+        line: u32,
+    ) -> Result<Option<Edge<Vec<NodeId>>>, CompileError> {
+        let ty = self.dag[value].ty;
+        if !self.has_tables || cases.len() <= LONGEST_CHAIN || ty.width() > 64 {
+            return Ok(None);
+        }
+        let (least, greatest) = (cases[0].0.low(), cases[cases.len() - 1].0.low());
+        let first = if least < LONGEST_CHAIN as u128 { 0 } else { least };
+        if greatest - first >= SPARSEST_TABLE * cases.len() as u128 {
+            return Ok(None);
+        }
+        let mut edges = vec![default.clone()];
+        let mut positions = FxHashMap::default();
+        let mut table = vec![0; (greatest - first) as usize + 1];
+        for (case, edge) in cases {
+            table[(case.low() - first) as usize] = *positions.entry(edge.to).or_insert_with(|| {
+                edges.push(edge.clone());
+                edges.len() as u32 - 1
+            });
+        }
+        let start = self.start_nodes();
+        let number = |cfg: &mut Self, number: u128| cfg.add(Node::constant(ty, Bits::new(ty.width(), number)));
+        let (offset, last) = (number(self, first.wrapping_neg()), number(self, greatest - first));
+        let index = if first == 0 { value } else { self.op("add", &[value, offset], ty)? };
+        let condition = Some(self.op("icmp.ule", &[index, last], Type::I1)?);
+        let test = self.blocks.len();
+        let exit = Exit::Branch([Edge { to: test + 1, args: Vec::new() }, default.clone()]);
+        self.blocks.push(Block { condition, ..Block::new(start..self.dag.count(), exit, line) });
+        let start = self.start_nodes();
+        let condition = Some(if ty == Type::I64 { index } else { self.op("zext", &[index], Type::I64)? });
+        self.blocks.push(Block { condition, table, ..Block::new(start..self.dag.count(), Exit::Fork(edges), line) });
+        Ok(Some(Edge { to: test, args: Vec::new() }))
     }
 
     /// Starts the nodes of a new block, and gives the number of the first.

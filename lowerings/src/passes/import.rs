@@ -106,7 +106,7 @@ impl<'a> Importer<'a> {
                     });
                     self.images[id.index()] = Some(image);
                 }
-                NodeKind::Symbol(_) => self.images[id.index()] = abi.node(self, id),
+                NodeKind::Symbol(_) | NodeKind::Reference(_) => self.images[id.index()] = abi.node(self, id),
                 NodeKind::Argument(_) | NodeKind::Phi(_) | NodeKind::Outcome(_) => {}
                 NodeKind::Constant(_) | NodeKind::Poison | NodeKind::EntryMemory | NodeKind::Link(_) => {}
             }
@@ -139,7 +139,8 @@ impl<'a> Importer<'a> {
             let operands = self.make.lowered.add_roots(&operands);
             let memories = self.images(&block.memories);
             let memories = self.make.lowered.add_roots(&memories);
-            let ended = LoweredBlock { params, outcomes: 0..0, memories, operands, exit, line: block.line };
+            let ended =
+                LoweredBlock { params, outcomes: 0..0, memories, operands, exit, line: block.line, is_cold: false };
             self.make.lowered.end_block(ended);
             self.start = self.make.lowered.graph.dag.count();
             if let Some(effect) = &block.effect {

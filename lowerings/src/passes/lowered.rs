@@ -27,6 +27,7 @@ pub struct LoweredBlock {
     pub operands: Roots,
     pub exit: Exit<Roots>,
     pub line: u32,
+    pub is_cold: bool,
 }
 
 impl Lowered {

@@ -2,6 +2,7 @@
 
 pub mod atomics;
 pub mod cfg;
+pub mod conditions;
 pub mod import;
 pub mod liveness;
 pub mod lowered;
@@ -9,3 +10,4 @@ pub mod maker;
 pub mod order;
 pub mod print;
 pub mod rewrite;
+pub mod tail_calls;

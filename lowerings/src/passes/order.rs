@@ -57,7 +57,8 @@ fn loop_headers(blocks: &[Block<'_>], search: &Search) -> Vec<Option<usize>> {
     let mut headers = vec![None; blocks.len()];
     let mut enclosing: Vec<usize> = (0..blocks.len()).collect();
     for &header in &search.postorder {
-        let mut pending = predecessors[header].clone();
+        let is_backwards = |(from, _): &&(usize, usize)| search.descends_from(*from, header);
+        let mut pending: Vec<(usize, usize)> = predecessors[header].iter().filter(is_backwards).copied().collect();
         while let Some((block, _)) = pending.pop() {
             let member = outermost(&mut enclosing, block);
             if member != header && search.descends_from(member, header) {
@@ -90,5 +91,29 @@ pub fn order_blocks(cfg: &mut Cfg<'_>) {
     }
     for edge in cfg.blocks.iter_mut().flat_map(|block| block.exit.edges_mut()) {
         edge.to = numbers[edge.to];
+    }
+    mark_cold(cfg);
+}
+
+/// A block is cold if it can only end the program, or if only cold blocks and unlikely edges lead to it.
+fn mark_cold(cfg: &mut Cfg<'_>) {
+    if cfg.function.linked.is_none() {
+        return;
+    }
+    for number in (1..cfg.blocks.len()).rev() {
+        let block = &cfg.blocks[number];
+        let leads_nowhere = block.exit.edges().iter().all(|edge| edge.to > number && cfg.blocks[edge.to].is_doomed);
+        cfg.blocks[number].is_doomed =
+            block.is_doomed || leads_nowhere && block.exit.returned().is_none() && !block.is_tail_call;
+    }
+    // A function that never returns still has its usual way.
+    let is_doomed = cfg.blocks[0].exit.edges().iter().all(|edge| cfg.blocks[edge.to].is_doomed);
+    let mut is_warm = vec![false; cfg.blocks.len()];
+    is_warm[0] = true;
+    for (number, block) in cfg.blocks.iter_mut().enumerate() {
+        block.is_cold = !is_warm[number] || block.is_doomed && !is_doomed;
+        for (position, edge) in block.exit.edges().iter().enumerate() {
+            is_warm[edge.to] |= !block.is_cold && block.unlikely != Some(position);
+        }
     }
 }

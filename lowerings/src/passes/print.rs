@@ -20,6 +20,7 @@ fn write_node(text: &mut String, id: NodeId, node: &Node) {
         NodeKind::EntryMemory => "memory".to_string(),
         NodeKind::Argument(number) => format!("input {number}"),
         NodeKind::Symbol(number) => format!("symbol {number}"),
+        NodeKind::Reference(number) => format!("reference {number}"),
         NodeKind::Outcome(number) => format!("outcome {number}"),
         NodeKind::Link(value) => format!("link {}", list(&[*value])),
         NodeKind::Phi(_) => return,

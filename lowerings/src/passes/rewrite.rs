@@ -51,7 +51,7 @@ pub fn rewrite(
         }
         let settled = Vec::with_capacity(graph.dag.count());
         let mut rewriter = Rewriter { matcher, graph: graph.successor(), expands, fuel: 0, depth: 0, settled, on_fire };
-        let images = rewriter.copy(std::mem::take(&mut graph.dag), &graph.block_ends, &uses)?;
+        let images = rewriter.copy(std::mem::take(&mut graph.dag), graph, &uses)?;
         for root in &mut *roots {
             *root = images[root.index()];
         }
@@ -62,7 +62,12 @@ pub fn rewrite(
 
 impl Rewriter<'_> {
     /// Gives the image of each node of `old` that has uses.
-    fn copy(&mut self, old: Dag, block_ends: &[usize], uses: &[u32]) -> Result<Vec<NodeId>, CompileError> {
+    fn copy(
+        &mut self,
+        old: Dag,
+        Graph { block_ends, lines, .. }: &Graph,
+        uses: &[u32],
+    ) -> Result<Vec<NodeId>, CompileError> {
         let mut images: Vec<NodeId> = old.ids().collect();
         let mut ends = block_ends.iter().peekable();
         for (id, mut node) in old.into_nodes().filter(|(id, _)| uses[id.index()] > 0) {
@@ -76,6 +81,9 @@ impl Rewriter<'_> {
                 _ => {}
             }
             let image = self.settle(node)?;
+            if let Some(line) = lines.get(id.index()) {
+                self.graph.lines.resize(self.graph.dag.count(), *line);
+            }
             self.graph.uses.resize(self.graph.dag.count(), 0);
             self.graph.uses[image.index()] += uses[id.index()];
             images[id.index()] = image;

@@ -15,6 +15,8 @@ pub struct Allocator<'a, O, H: Hooks> {
     pub lines: Vec<Line<H::Inst>>,
     /// For each use and then each definition still to come in this block, the next use after it. The first is last.
     pub later_uses: Vec<u32>,
+    /// The current block ends in a fork.
+    pub is_at_fork: bool,
 }
 
 impl<O, H: Hooks> Allocator<'_, O, H> {
@@ -88,6 +90,18 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
         };
         self.emit_copy(value, Location::Register(home), Location::Register(to))?;
         self.registers.set_home(to, value);
+        Ok(())
+    }
+
+    /// Moves a value that has arrived in a register of the convention to one that callees keep, if it will need that.
+    pub fn take_shelter(&mut self, value: VReg) -> Result<(), CompileError> {
+        let home = self.registers.values[value.index()].home.filter(|home| !self.registers.is_kept(*home));
+        let class = self.file.bank(self.function[value].kind).class;
+        if let Some((from, to)) = home.zip(self.registers.shelter(value, class, PINNED)) {
+            self.emit_copy(value, Location::Register(from), Location::Register(to))?;
+            self.registers.set_home(to, value);
+            self.registers.set_copy(from, value);
+        }
         Ok(())
     }
 

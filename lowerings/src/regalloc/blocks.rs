@@ -3,16 +3,17 @@
 use super::allocator::Allocator;
 use super::hints::{block_start, survey};
 use super::hooks::Hooks;
-use super::layout::{self, Way};
+use super::layout::{Layout, Way};
 use super::liveness::{LOOP_EXIT, Liveness};
 use super::moves::{Move, Resolver};
 use super::registers::{Hint, NEVER, PINNED, Registers};
 use super::slots::Slots;
 use crate::error::CompileError;
-use crate::flow::{Edge, Exit, predecessors};
+use crate::flow::{Edge, Exit, Predecessors, predecessors};
 use crate::machine::{
     Allocation, Constant, Kind, Line, Location, MachineFunction, Overflow, RegisterFile, Schedule, VReg,
 };
+use smallvec::SmallVec;
 use std::cmp::Reverse;
 
 /// Where a live value is when a block ends.
@@ -27,7 +28,7 @@ struct Walk<'a, O, H: Hooks> {
     allocator: Allocator<'a, O, H>,
     schedule: &'a Schedule,
     liveness: Liveness,
-    predecessors: Vec<Vec<(usize, usize)>>,
+    predecessors: Predecessors,
     /// Empty until a loop needs them.
     pressures: Vec<[u32; Kind::ALLOCATED.len()]>,
     entries: Vec<Vec<(VReg, Location)>>,
@@ -52,6 +53,7 @@ pub fn allocate<O, H: Hooks>(
         slots: Slots::new(file),
         lines: Vec::with_capacity(8 + schedule.order.len() * 3 / 2),
         later_uses: Vec::with_capacity(4 * schedule.of(0).len()),
+        is_at_fork: false,
     };
     let mut walk = Walk {
         allocator,
@@ -84,13 +86,18 @@ impl<O, H: Hooks> Walk<'_, O, H> {
             self.enter_block(block);
         }
         self.allocator.lines.push(Line::Label(block));
+        let function = self.allocator.function;
+        self.allocator.is_at_fork = matches!(function.blocks[block].exit, Exit::Fork(_));
+        if block == 0 {
+            function.arguments.iter().try_for_each(|value| self.allocator.take_shelter(*value))?;
+        }
         for id in self.schedule.of(block) {
             self.allocator.instruction(*id)?;
         }
         match &self.allocator.function.blocks[block].exit {
             Exit::Return(values) => self.leave_function(values)?,
             Exit::Unreachable => self.allocator.lines.push(Line::Unreachable),
-            Exit::Jump(_) | Exit::Branch(_) => {}
+            Exit::Jump(_) | Exit::Branch(_) | Exit::Fork(_) => {}
         }
         self.leave_block(block);
         Ok(())
@@ -136,17 +143,38 @@ impl<O, H: Hooks> Walk<'_, O, H> {
         exit.binary_search_by_key(&value, |left| left.value).ok().map(|position| exit[position])
     }
 
-    /// Starts from what the nearest predecessor has left.
+    /// The earlier predecessor from which to start: one that is not cold and leaves the most in registers, or else the nearest.
+    fn model(&self, earlier: &[(usize, usize)]) -> (usize, usize) {
+        let blocks = &self.allocator.function.blocks;
+        let has_calls = !self.allocator.file.kept.is_empty() && earlier.len() > 1;
+        let merit = |(from, _): &&(usize, usize)| {
+            let held = if has_calls { self.exits[*from].iter().filter(|left| left.home.is_some()).count() } else { 0 };
+            (!blocks[*from].is_cold, held as isize - if has_calls { self.exits[*from].len() as isize } else { 0 })
+        };
+        *earlier.iter().max_by_key(merit).expect("a block comes after one of its predecessors")
+    }
+
+    /// Starts from what a predecessor has left.
     fn enter_block(&mut self, block: usize) {
         let function = self.allocator.function;
-        let earlier: Vec<(usize, usize)> = self.predecessors[block].iter().copied().filter(|it| it.0 < block).collect();
-        let (nearest, edge) = *earlier.last().expect("a block comes after one of its predecessors");
-        let live: Vec<VReg> = self.liveness.live_in[block].iter().map(|(value, _)| *value).collect();
+        let earlier: SmallVec<[(usize, usize); 4]> =
+            self.predecessors[block].iter().copied().filter(|it| it.0 < block).collect();
+        let (nearest, edge) = self.model(&earlier);
+        let live: SmallVec<[VReg; 32]> = self.liveness.live_in[block].iter().map(|(value, _)| *value).collect();
         self.allocator.registers.forget_all();
+        let mut rest = &self.exits[nearest][..];
         for &value in &live {
-            let home = self.left(nearest, value).and_then(|left| left.home);
-            let is_stored = |(from, _): &(usize, usize)| self.left(*from, value).is_some_and(|it| it.slot.is_some());
-            let is_in_slot = home.is_none() || earlier.iter().all(is_stored);
+            while rest.first().is_some_and(|left| left.value < value) {
+                rest = &rest[1..];
+            }
+            let (home, slot) =
+                rest.first().filter(|left| left.value == value).map_or((None, None), |left| (left.home, left.slot));
+            let is_stored = |(from, _): &(usize, usize)| {
+                *from == nearest
+                    || function.blocks[*from].is_cold && !function.blocks[block].is_cold
+                    || self.left(*from, value).is_some_and(|it| it.slot.is_some())
+            };
+            let is_in_slot = home.is_none() || slot.is_some() && earlier.iter().all(is_stored);
             self.allocator.registers.values[value.index()].is_in_slot = is_in_slot;
             if let Some(home) = home {
                 self.allocator.registers.set_home(home, value);
@@ -201,7 +229,8 @@ impl<O, H: Hooks> Walk<'_, O, H> {
     fn make_room_for_loop(&mut self, header: usize, end: usize, live: &[VReg]) {
         let (function, file) = (self.allocator.function, self.allocator.file);
         if self.pressures.is_empty() {
-            self.pressures = self.liveness.pressures(function, self.schedule, file);
+            self.pressures =
+                self.liveness.pressures(function, self.schedule, file, |id| self.allocator.hooks.is_call(id));
         }
         for (index, bank) in file.banks.iter().enumerate() {
             let needed = self.pressures[header..=end].iter().map(|pressure| pressure[index]).max().unwrap_or(0);
@@ -245,7 +274,12 @@ impl<O, H: Hooks> Walk<'_, O, H> {
         for (param, arg) in params.iter().zip(args) {
             let bank = file.bank(function[*param].kind);
             let registers = &self.allocator.registers;
-            let is_free = |it: &u16| bank.class.admits(*it, bank.width) && registers.are_free(*it, bank.width, PINNED);
+            let shelter = registers.shelter(*param, bank.class, PINNED);
+            let is_free = |it: &u16| {
+                bank.class.admits(*it, bank.width)
+                    && registers.are_free(*it, bank.width, PINNED)
+                    && (shelter.is_none() || registers.is_kept(*it))
+            };
             match self.left(from, *arg).and_then(|left| left.home).filter(is_free) {
                 Some(home) => self.allocator.registers.set_home(home, *param),
                 None => unplaced.push(*param),
@@ -308,6 +342,10 @@ impl<O, H: Hooks> Walk<'_, O, H> {
         // The entry lists the parameters last, each in one place.
         let (live, received) = self.entries[edge.to].split_at(self.entries[edge.to].len() - params.len());
         let passed = edge.args.iter().zip(received).map(|(arg, (_, to))| (*arg, *to));
+        // What has one way in and no parameters starts as it was left.
+        if params.is_empty() && self.predecessors[edge.to].len() == 1 {
+            return Ok(Way { to: edge.to, copies: Vec::new() });
+        }
         let copy = |(value, to): (VReg, Location)| {
             let from = match self.left(from, value) {
                 Some(Left { slot: Some(slot), .. }) if to == Location::Stack(slot) => to,
@@ -321,25 +359,42 @@ impl<O, H: Hooks> Walk<'_, O, H> {
         Ok(Way { to: edge.to, copies: std::mem::take(&mut self.allocator.lines) })
     }
 
-    /// Puts the edges between the blocks, whose code ends at `ends` in the lines so far.
+    /// Puts the edges between the blocks, whose code ends at `ends` in the lines so far. The cold blocks go last.
     fn join(&mut self, ends: &[usize]) -> Result<(), CompileError> {
         let blocks = &self.allocator.function.blocks;
         let mut code = std::mem::take(&mut self.allocator.lines).into_iter();
-        let mut lines = Vec::with_capacity(code.len() + 2 * blocks.len());
+        let mut layouts = [Layout::new(code.len() + 2 * blocks.len()), Layout::new(0)];
+        let mut labels = blocks.len()..;
         let mut start = 0;
+        let mut following = vec![None; blocks.len()];
+        let mut next = [blocks.iter().position(|block| block.is_cold), None];
+        for (number, block) in blocks.iter().enumerate().rev() {
+            following[number] = next[usize::from(block.is_cold)].replace(number);
+        }
         for (number, (block, end)) in blocks.iter().zip(ends).enumerate() {
-            lines.extend(code.by_ref().take(end - start));
+            let ways = block.exit.edges().iter().map(|edge| self.way(number, edge));
+            let mut ways = ways.collect::<Result<SmallVec<[Way<H::Inst>; 2]>, _>>()?.into_iter();
+            let [warm, cold] = &mut layouts;
+            let (layout, aside) = if block.is_cold { (cold, None) } else { (warm, Some(cold)) };
+            layout.lines.extend(code.by_ref().take(end - start));
             start = *end;
             match (&block.exit, block.last) {
-                (Exit::Jump(edge), _) => layout::jump(&mut lines, self.way(number, edge)?, Some(number + 1)),
-                (Exit::Branch([taken, other]), Some(inst)) => {
-                    let ways = [self.way(number, taken)?, self.way(number, other)?];
-                    layout::branch(&mut lines, inst, ways, number + 1, blocks.len() + number);
+                (Exit::Jump(_), _) => layout.jump(ways.next().expect("it has an edge"), following[number]),
+                (Exit::Branch(_), Some(inst)) => {
+                    let mut ways = [(); 2].map(|()| ways.next().expect("it has two edges"));
+                    if let Some(aside) = aside {
+                        ways =
+                            ways.map(|way| if blocks[way.to].is_cold { aside.detour(way, &mut labels) } else { way });
+                    }
+                    layout.branch(inst, ways, following[number], &mut labels);
                 }
+                (Exit::Fork(_), _) => layout.fork(ways, &mut labels),
                 _ => {}
             }
         }
-        self.allocator.lines = lines;
+        let [warm, cold] = layouts;
+        self.allocator.lines = warm.lines;
+        self.allocator.lines.extend(cold.lines.into_iter().chain(cold.detours));
         Ok(())
     }
 }

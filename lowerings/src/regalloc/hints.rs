@@ -29,6 +29,14 @@ pub fn survey<O>(
         for (value, _) in &liveness.live_out[number] {
             note_use(registers, *value, position);
         }
+        if !block.is_cold
+            && let Some(call) = block.last.filter(|id| hooks.is_call(*id))
+        {
+            for (value, _) in liveness.live_out[number].iter().filter(|(value, _)| function[*value].maker != Some(call))
+            {
+                registers.values[value.index()].outlives_call = true;
+            }
+        }
         for (value, register) in block.exit.returned().into_iter().flatten().zip(&file.results) {
             registers.values[value.index()].hint = Hint::Register(*register);
         }

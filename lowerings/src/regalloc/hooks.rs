@@ -29,7 +29,7 @@ pub struct Constraints {
     pub form: usize,
     pub swaps: bool,
     /// For each source and each result, in the order of the machine instruction.
-    pub sources: SmallVec<[Constraint; 6]>,
+    pub sources: SmallVec<[Constraint; 8]>,
     pub results: SmallVec<[Option<ResultConstraint>; 2]>,
     /// The source whose registers the first result takes.
     pub tied: Option<usize>,
@@ -51,6 +51,11 @@ pub trait Hooks {
 
     fn preference(&self, _: InstId, _source: usize) -> Option<Preference> {
         None
+    }
+
+    /// Whether the instruction changes every register that is not kept.
+    fn is_call(&self, _: InstId) -> bool {
+        false
     }
 
     /// The form that needs the fewest copies, given where the values are now. `None` for a branch, which reads flags.

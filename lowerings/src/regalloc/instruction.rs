@@ -31,6 +31,10 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
         }
         self.define(id, &results);
         self.registers.unpin_all();
+        // After a fork, nothing more can run in its block.
+        if self.hooks.is_call(id) && !self.is_at_fork {
+            function.defs(id).try_for_each(|value| self.take_shelter(value))?;
+        }
         Ok(())
     }
 
@@ -42,7 +46,7 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
     /// Brings the fixed sources to their registers, and takes what lives on out of those that will be written.
     fn clear_fixed(&mut self, id: InstId, constraints: &Constraints) -> Result<(), CompileError> {
         let function = self.function;
-        let mut written: SmallVec<[u16; 4]> = SmallVec::from_slice(constraints.clobbers);
+        let mut written: SmallVec<[u16; 48]> = SmallVec::from_slice(constraints.clobbers);
         for (result, constraint) in function.results(id).iter().zip(&constraints.results) {
             if let Some(ResultConstraint { class, .. }) = constraint
                 && self.fixed(result.registers(), *class).is_some()
@@ -50,7 +54,7 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
                 written.extend(class.first..class.end);
             }
         }
-        let mut read: SmallVec<[(u16, VReg); 4]> = SmallVec::new();
+        let mut read: SmallVec<[(u16, VReg); 8]> = SmallVec::new();
         for (source, constraint) in function.sources(id).iter().zip(&constraints.sources) {
             if let Constraint::In(class) = constraint
                 && let Some(first) = self.fixed(source.registers(), *class)
@@ -61,6 +65,10 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
         }
         for register in &written {
             self.registers.pin(*register, 1, WRITTEN);
+        }
+        if self.hooks.is_call(id) {
+            self.clear_for_call(&written)?;
+            self.pass_in_order(&read)?;
         }
         for &(first, value) in &read {
             if !self.registers.has(first, value) {
@@ -80,6 +88,39 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
         Ok(())
     }
 
+    /// Takes what lives on out of the registers that a call changes. What is needed soonest gets the kept ones.
+    fn clear_for_call(&mut self, written: &[u16]) -> Result<(), CompileError> {
+        let survivor = |register: &u16| {
+            let owner = self.registers.owner(*register).filter(|owner| !self.registers.dies(*owner))?;
+            Some((self.registers.values[owner.index()].next_use, *register))
+        };
+        let mut survivors: SmallVec<[(u32, u16); 16]> = written.iter().filter_map(survivor).collect();
+        survivors.sort_unstable();
+        survivors.into_iter().try_for_each(|(_, register)| self.empty(register))
+    }
+
+    /// Copies each argument once its register is free, and breaks a cycle through one that the call changes anyway.
+    fn pass_in_order(&mut self, read: &[(u16, VReg)]) -> Result<(), CompileError> {
+        loop {
+            let mut pending = read.iter().copied().filter(|(register, value)| !self.registers.has(*register, *value));
+            let ready = pending.clone().find(|(register, _)| self.registers.owner(*register).is_none());
+            let (to, value) = match (ready, pending.next()) {
+                (Some(copy), _) => copy,
+                (None, Some((register, _))) => {
+                    let Some(owner) = self.registers.owner(register) else { return Ok(()) };
+                    let class = self.file.bank(self.function[owner].kind).class;
+                    let Some(aside) = self.registers.free(class, 1, READ, 0) else { return Ok(()) };
+                    (aside, owner)
+                }
+                (None, None) => return Ok(()),
+            };
+            self.copy(value, to)?;
+            if self.registers.dies(value) && self.registers.values[value.index()].home.is_some() {
+                self.registers.set_home(to, value);
+            }
+        }
+    }
+
     /// Each of `values` with its first register, when they lie side by side from `first` on.
     fn spread<'v>(&self, values: &'v [VReg], first: u16) -> impl Iterator<Item = (u16, VReg)> + use<'v, O, H> {
         let width = self.registers.width_of(&values[..1]);
@@ -90,7 +131,7 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
         &mut self,
         id: InstId,
         constraints: &Constraints,
-    ) -> Result<SmallVec<[Option<Location>; 6]>, CompileError> {
+    ) -> Result<SmallVec<[Option<Location>; 8]>, CompileError> {
         let function = self.function;
         let mut places = SmallVec::new();
         for (index, (source, constraint)) in function.sources(id).iter().zip(&constraints.sources).enumerate() {
@@ -119,6 +160,7 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
         let count = self.registers.width_of(values);
         let first = match self.registers.find(values, class) {
             Some((first, _)) => first,
+            None if let Some(register) = self.registers.shelter(values[0], class, PINNED) => register,
             None => self.vacate(values[0], class, count, PINNED)?,
         };
         self.registers.pin(first, count, READ);
@@ -140,6 +182,7 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
         let values = self.function.sources(id)[tied].registers();
         let count = self.registers.width_of(values);
         let registers = &self.registers;
+        let result = self.function.results(id)[0].registers();
         let is_spare = |register: u16| {
             registers.is_open(register, if is_early { PINNED } else { WRITTEN })
                 && registers.owner(register).is_none_or(|owner| registers.dies(owner))
@@ -150,7 +193,6 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
             self.registers.pin(first, count, PINNED);
             return Ok(first);
         }
-        let result = self.function.results(id)[0].registers();
         let first = self.choose(result, ResultConstraint { class, best: None }, PINNED)?;
         self.registers.pin(first, count, PINNED);
         for (register, value) in self.spread(values, first) {

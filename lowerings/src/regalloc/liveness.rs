@@ -2,7 +2,7 @@
 //!
 //! Leaving a loop counts as a long way, so a value that a loop does not use is the first to be spilled.
 
-use crate::machine::{Kind, MachineFunction, RegisterFile, Schedule, VReg};
+use crate::machine::{InstId, Kind, MachineFunction, RegisterFile, Schedule, VReg};
 use std::cmp::Ordering;
 
 /// The distance of an edge that leaves a loop.
@@ -96,7 +96,8 @@ impl Liveness {
             for (number, block) in blocks.iter().enumerate().rev() {
                 let mut out = passed[number].clone();
                 for edge in block.exit.edges() {
-                    let further = if depths[edge.to] < depths[number] { LOOP_EXIT } else { 0 };
+                    let is_far = depths[edge.to] < depths[number] || blocks[edge.to].is_cold && !block.is_cold;
+                    let further = if is_far { LOOP_EXIT } else { 0 };
                     out = merged(&out, live_in[edge.to].iter().copied(), further);
                 }
                 let through = out.iter().copied().filter(|(value, _)| homes[value.index()] != number);
@@ -109,12 +110,13 @@ impl Liveness {
         Self { live_in, live_out, loop_ends }
     }
 
-    /// For each block and bank, the most registers that its values need at once.
+    /// For each block that is not cold and each bank, the most registers that its values and calls need at once.
     pub fn pressures<O>(
         &self,
         function: &MachineFunction<'_, O>,
         schedule: &Schedule,
         file: &RegisterFile,
+        is_call: impl Fn(InstId) -> bool,
     ) -> Vec<[u32; Kind::ALLOCATED.len()]> {
         // The last block in which each value was found live.
         let mut live_at = vec![usize::MAX; function.vregs.len()];
@@ -123,9 +125,15 @@ impl Liveness {
             let bank = info.kind.bank().filter(|_| info.is_allocated())?;
             Some((bank, u32::from(file.banks[bank].width)))
         };
+        let is_clobbered =
+            |register: &u16| file.is_allocatable[usize::from(*register)] && !file.kept.contains(register);
+        let clobbered = file.banks.map(|bank| (bank.class.first..bank.class.end).filter(is_clobbered).count() as u32);
         let pressure = |(block, live_out): (usize, &Distances)| {
             let mut now = [0; Kind::ALLOCATED.len()];
             let mut most = now;
+            if function.blocks[block].is_cold {
+                return most;
+            }
             let mut mark = |value: VReg, is_live: bool| {
                 let Some((bank, width)) = share(value) else { return };
                 if is_live && live_at[value.index()] != block {
@@ -142,6 +150,17 @@ impl Liveness {
             for id in schedule.of(block).iter().rev() {
                 function.defs(*id).for_each(|value| mark(value, false));
                 function.uses(*id).for_each(|value| mark(value, true));
+            }
+            if let Some(call) = function.blocks[block].last.filter(|id| is_call(*id)) {
+                let mut across = clobbered;
+                for (bank, width) in live_out
+                    .iter()
+                    .filter(|(value, _)| function[*value].maker != Some(call))
+                    .filter_map(|(value, _)| share(*value))
+                {
+                    across[bank] += width;
+                }
+                most = std::array::from_fn(|bank| most[bank].max(across[bank]));
             }
             most
         };

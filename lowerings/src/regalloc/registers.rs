@@ -4,7 +4,6 @@
 //! a constant, which is used again if nothing has overwritten it. A constant has no home: it is made afresh.
 
 use crate::machine::{RegClass, RegisterFile, VReg, VRegInfo};
-use smallvec::SmallVec;
 
 /// The next use of a value that has none.
 pub const NEVER: u32 = u32::MAX;
@@ -35,6 +34,8 @@ pub struct Value {
     pub slot: Option<i32>,
     pub is_in_slot: bool,
     pub hint: Hint,
+    /// A call that is not cold comes in its life, so it had best be in a register that callees keep.
+    pub outlives_call: bool,
     /// Positions in the schedule: of its next use after the current instruction, of the latest that has been reached,
     /// and of the last place where it is live.
     pub next_use: u32,
@@ -47,6 +48,9 @@ struct Register {
     holds: Option<VReg>,
     is_home: bool,
     is_allocatable: bool,
+    /// Callees keep it, and whether the function already has to save it.
+    is_kept: bool,
+    is_saved: bool,
     pins: u8,
     /// The position from which some result would like it, or 0.
     wanted_from: u32,
@@ -60,7 +64,7 @@ pub struct Registers<'a> {
     pub(super) position: u32,
     /// The registers that may hold a copy.
     copies: Vec<u16>,
-    pinned: SmallVec<[u16; 16]>,
+    pinned: Vec<u16>,
 }
 
 impl<'a> Registers<'a> {
@@ -71,18 +75,23 @@ impl<'a> Registers<'a> {
             slot: None,
             is_in_slot: false,
             hint: Hint::None,
+            outlives_call: false,
             next_use: NEVER,
             last_read: 0,
             end: 0,
         };
+        let mut registers: Vec<Register> = file.is_allocatable.iter().map(register).collect();
+        for kept in file.kept {
+            registers[usize::from(*kept)].is_kept = true;
+        }
         Self {
             file,
             infos,
-            registers: file.is_allocatable.iter().map(register).collect(),
+            registers,
             values: vec![unplaced; infos.len()],
             position: 0,
             copies: Vec::new(),
-            pinned: SmallVec::new(),
+            pinned: Vec::with_capacity(64),
         }
     }
 
@@ -149,6 +158,7 @@ impl<'a> Registers<'a> {
             let entry = &mut self.registers[usize::from(register)];
             entry.holds = Some(value);
             entry.is_home = is_home;
+            entry.is_saved = true;
         }
     }
 
@@ -240,10 +250,14 @@ impl<'a> Registers<'a> {
     /// that no result will miss.
     pub(super) fn free(&self, class: RegClass, count: u16, pins: u8, end: u32) -> Option<u16> {
         let mut best: Option<(u8, u16)> = None;
-        for first in class.starts(count).filter(|first| self.are_free(*first, count, pins)).take(SPARING_DISTANCE) {
+        let distance = SPARING_DISTANCE + self.file.kept.len();
+        for first in class.starts(count).filter(|first| self.are_free(*first, count, pins)).take(distance) {
+            let Register { is_kept, is_saved, .. } = self.at(first);
             let is_missed = |register| (self.position + 1..end).contains(&self.at(register).wanted_from);
             let cost = 2 * u8::from((first..first + count).any(|register| self.is_of_use(register)))
-                + u8::from((first..first + count).any(is_missed));
+                + u8::from((first..first + count).any(is_missed))
+                + 4 * u8::from(is_kept)
+                + 4 * u8::from(is_kept && !is_saved);
             if cost == 0 {
                 return Some(first);
             }
@@ -254,8 +268,26 @@ impl<'a> Registers<'a> {
         best.map(|(_, first)| first)
     }
 
+    /// A free register of `class` that callees keep, if `value` had best be in one.
+    pub(super) fn shelter(&self, value: VReg, class: RegClass, pins: u8) -> Option<u16> {
+        if !self.values[value.index()].outlives_call {
+            return None;
+        }
+        let is_free = |register: &u16| {
+            class.admits(*register, 1) && self.at(*register).is_kept && self.are_free(*register, 1, pins)
+        };
+        self.hinted(value).into_iter().chain(self.file.kept.iter().copied()).find(is_free)
+    }
+
+    pub(super) fn is_kept(&self, register: u16) -> bool {
+        self.at(register).is_kept
+    }
+
     /// The free run in which `value`, the first of `count` registers, would save a copy.
     pub(super) fn preferred(&self, value: VReg, class: RegClass, count: u16, pins: u8) -> Option<u16> {
+        if let Some(register) = self.shelter(value, class, pins) {
+            return Some(register);
+        }
         let beside = |other: VReg, offset: i16| match self.values[other.index()].home {
             Some(register) => register.checked_add_signed(offset),
             // The other word is not placed yet, so leave room for it.

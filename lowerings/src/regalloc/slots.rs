@@ -20,7 +20,8 @@ impl<'a> Slots<'a> {
 
     fn add(&mut self, size: u32) -> i32 {
         let before = self.bytes as i32;
-        self.bytes += size;
+        // An instruction may want a vector in memory aligned to 16 bytes.
+        self.bytes = (self.bytes + size).next_multiple_of(if self.file.grows_down { size.min(16) } else { 1 });
         if self.file.grows_down { self.file.spills_start - self.bytes as i32 } else { self.file.spills_start + before }
     }
 
@@ -28,7 +29,7 @@ impl<'a> Slots<'a> {
     pub fn take(&mut self, bytes: u32, now: u32, end: u32) -> i32 {
         let size = bytes.max(self.file.least_slot);
         let slots = self.taken.entry(size).or_default();
-        let is_free = slots.peek().is_some_and(|Reverse((until, _))| *until < now);
+        let is_free = self.file.shares_slots && slots.peek().is_some_and(|Reverse((until, _))| *until < now);
         let freed = if is_free { slots.pop() } else { None };
         let offset = freed.map_or_else(|| self.add(size), |Reverse((_, offset))| offset);
         self.taken.entry(size).or_default().push(Reverse((end.max(now), offset)));

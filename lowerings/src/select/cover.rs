@@ -5,18 +5,21 @@ use crate::error::CompileError;
 use crate::graph::Graph;
 use crate::matcher::{Firing, Match, Matcher};
 use truelow_core::dag::{NodeId, NodeKind};
+use truelow_core::operation::Operation;
 use truelow_core::rule::{RuleKind, RuleNodeKind};
 use truelow_semantics::target::Target;
 
 /// The rule for each operation that is needed, in the order of the nodes. A modifier's comes before the plain one.
 pub type Cover<'m> = Vec<(NodeId, Match<'m>)>;
 
+/// `on_gap` says whether a library does an operation that no rule covers.
 pub fn cover<'m>(
     matcher: &'m Matcher,
     graph: &mut Graph,
     roots: &[NodeId],
     target: &Target,
     on_fire: &mut dyn FnMut(&Firing),
+    on_gap: &mut dyn FnMut(NodeId, &Operation) -> bool,
 ) -> Result<Cover<'m>, CompileError> {
     graph.uses = graph.dag.use_counts(roots);
     if !graph.uniform_arguments.is_empty() {
@@ -36,6 +39,13 @@ pub fn cover<'m>(
             continue;
         }
         let Some(plain) = matcher.find(RuleKind::Select, graph, id) else {
+            if graph.dag[id].operation().is_some_and(|op| on_gap(id, op)) {
+                graph.dag[id]
+                    .args()
+                    .iter()
+                    .for_each(|arg| readers[arg.index()] = readers[arg.index()].saturating_add(1));
+                continue;
+            }
             let operation = graph.dag[id].operation().map(ToString::to_string).unwrap_or_default();
             return Err(CompileError::Gap { operation, target: target.name() });
         };

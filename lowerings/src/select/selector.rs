@@ -14,6 +14,7 @@ use truelow_core::dag::NodeId;
 use truelow_core::function::Function;
 use truelow_core::lang::Definitions;
 use truelow_core::mode::FloatMode;
+use truelow_core::operation::Operation;
 use truelow_semantics::target::Target;
 
 pub struct Selector {
@@ -68,10 +69,15 @@ impl Selector {
         outcome
     }
 
-    pub fn cover(&self, graph: &mut Graph, roots: &[NodeId]) -> Result<Cover<'_>, CompileError> {
+    pub fn cover(
+        &self,
+        graph: &mut Graph,
+        roots: &[NodeId],
+        on_gap: &mut dyn FnMut(NodeId, &Operation) -> bool,
+    ) -> Result<Cover<'_>, CompileError> {
         let (mode, mut gap) = (graph.mode, None);
         let mut note = |firing: &Firing| gap = gap.or(self.gap(firing, mode));
-        let matches = cover(&self.matcher, graph, roots, &self.target, &mut note);
+        let matches = cover(&self.matcher, graph, roots, &self.target, &mut note, on_gap);
         self.tell(Event::Selected { dag: &graph.dag, roots, matches: matches.as_deref().unwrap_or_default() });
         refuse_gap(gap)?;
         let matches = matches?;

@@ -43,6 +43,7 @@ fn intrinsic(stem: &str) -> Option<Intrinsic> {
 }
 
 pub const PLATFORM: Platform = Platform {
+    is_linked: false,
     layout: None,
     short_pointer_spaces: &[],
     extra_nans: ExtraNans::Unknown,

@@ -2,7 +2,7 @@
 
 use super::common::{self, PLATFORM};
 use super::{amdgpu, nvptx, x86};
-use truelow_core::ir::platform::{ExtraNans, Platform};
+use truelow_core::ir::platform::{ExtraNans, Platform, Reading};
 
 #[derive(Clone, Copy)]
 struct Triple<'a>(&'a str);
@@ -24,15 +24,17 @@ const MISPLACED: [&str; 12] = [
 ];
 
 /// A layout is what LLVM 22 gives a module that states none, as far as it bears on sizes and offsets.
-pub fn platform(triple: &str, is_program: bool) -> Platform {
+pub fn platform(triple: &str, reading: Reading) -> Platform {
     let triple = Triple(triple);
     let laid_out = |layout| Platform { layout: Some(layout), ..PLATFORM };
     let mut platform = match triple.architecture() {
         "" => laid_out(common::LAYOUT),
-        "x86_64" if !triple.has_any(&["gnux", "muslx", "nacl"]) => x86::X86,
+        "x86_64" if triple.has_any(&["gnux", "muslx", "nacl"]) => PLATFORM,
+        "x86_64" if reading == Reading::Linked => x86::LINKED,
+        "x86_64" => x86::X86,
         "amdgcn" => amdgpu::gcn(triple.rest().nth(1)),
         "r600" => laid_out(amdgpu::R600_LAYOUT),
-        "nvptx64" if is_program => nvptx::PROGRAM,
+        "nvptx64" if reading != Reading::Graph => nvptx::PROGRAM,
         "nvptx64" => nvptx::GRAPH,
         "aarch64" | "arm64" if !triple.has_any(&["gnu_ilp"]) => laid_out(x86::LAYOUT),
         "riscv64" | "powerpc64le" if triple.has_any(&["linux"]) => laid_out("e-i64:64-i128:128"),

@@ -14,6 +14,7 @@ pub static VOCABULARY: Vocabulary = Vocabulary {
     conventions: treatment::CONVENTIONS,
     kernel_conventions: &["amdgpu_kernel", "ptx_kernel"],
     types: &["x86_fp80", "x86_mmx", "x86_amx", "ppc_fp128"],
+    extended_type: "x86_fp80",
     ieee_attribute: "amdgpu-ieee",
     clamp_attribute: "amdgpu-dx10-clamp",
     launch: Launch {

@@ -2,9 +2,11 @@
 
 use super::common::{CONSTANT, FLAT, GLOBAL, LOCAL, PLATFORM, PRIVATE, PRIVATE_STACK};
 use truelow_core::effect::Scope;
-use truelow_core::ir::platform::{AddressSpace, Arithmetic, Calls, Linking, Memory, Platform, Stack, Threads};
+use truelow_core::ir::platform::{
+    AddressSpace, Arithmetic, Calls, Intrinsic, Linking, Memory, Platform, Stack, Threads,
+};
 
-pub const LAYOUT: &str = "e-p270:32:32-p271:32:32-i64:64-i128:128";
+pub const LAYOUT: &str = "e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128";
 
 /// Systems and environments that have the System V convention and ELF.
 #[rustfmt::skip]
@@ -45,4 +47,31 @@ pub const X86: Platform = Platform {
         ..PLATFORM.linking
     },
     ..PLATFORM
+};
+
+/// The intrinsics that are one instruction which no definition gives.
+const EFFECTS: [&str; 5] = [
+    "llvm.x86.sse2.pause",
+    "llvm.x86.sse.sfence",
+    "llvm.x86.sse2.lfence",
+    "llvm.x86.sse2.mfence",
+    "llvm.x86.avx.vzeroupper",
+];
+
+fn intrinsic(stem: &str) -> Option<Intrinsic> {
+    EFFECTS.contains(&stem).then_some(Intrinsic::Effect)
+}
+
+pub const LINKED: Platform = Platform {
+    is_linked: true,
+    calls: Calls {
+        has_calls: true,
+        has_inline_assembly: true,
+        // A callee of the last two keeps more registers than it is trusted to.
+        conventions: &["x86_64_sysvcc", "fastcc", "coldcc", "preserve_mostcc"],
+        intrinsic,
+        ..X86.calls
+    },
+    threads: Threads { has_ordered_effects: true, ..X86.threads },
+    ..X86
 };

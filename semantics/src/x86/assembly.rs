@@ -16,18 +16,18 @@ pub const GENERAL: [[&str; 16]; 4] = [
      "r8d", "r9d", "r10d", "r11d", "r12d", "r13d", "r14d", "r15d"],
     ["rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15"],
 ];
-const NUMBERS: [&str; 16] = ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14", "15"];
-const ROUNDINGS: [&str; 4] = ["{rn-sae}", "{rd-sae}", "{ru-sae}", "{rz-sae}"];
+pub const NUMBERS: [&str; 16] = ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14", "15"];
+pub const ROUNDINGS: [&str; 4] = ["{rn-sae}", "{rd-sae}", "{ru-sae}", "{rz-sae}"];
 
 #[derive(Clone, Copy)]
-enum Field {
+pub enum Field {
     Result,
     Source(usize),
     Address,
 }
 
 /// What the text shows, from left to right.
-fn fields(form: &Form) -> SmallVec<[Field; 5]> {
+pub fn fields(form: &Form) -> SmallVec<[Field; 5]> {
     let is_shown = |slot: &Slot| {
         slot.fixed.is_none() || slot.bank == Bank::Vector || slot.lane == 8 && slot.class == Class::General
     };

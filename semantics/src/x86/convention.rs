@@ -4,14 +4,14 @@
 
 use super::Class;
 use crate::target::Target;
-use truelow_core::function::{Extension, Function, Parameter};
-use truelow_core::ir::Shape;
+use truelow_core::function::{Area, Binding, Extension, Function, Parameter};
+use truelow_core::ir::{Shape, WideFloat};
 use truelow_core::types::Type;
 
 /// The bytes below the stack pointer that signal handlers leave alone.
 pub const RED_ZONE: u32 = 128;
 
-const ARGUMENTS: [u8; 6] = [7, 6, 2, 1, 8, 9];
+pub const ARGUMENTS: [u8; 6] = [7, 6, 2, 1, 8, 9];
 const RESULTS: [u8; 3] = [0, 2, 1];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +46,13 @@ pub struct Location {
 pub struct Passing {
     pub carriers: Vec<Carrier>,
     pub scalars: Vec<Location>,
+    /// The carriers that stand for a `byval` argument. Their places are those of the bytes themselves.
+    pub copies: Vec<(usize, Area)>,
+    /// The first of the two carriers of each float of 80 bits. An argument is on the stack. A result is on x87's, and its
+    /// carriers' places only say how it gets there and back.
+    pub extended: Vec<usize>,
+    /// How many general and vector registers the arguments take, and how many bytes of the stack.
+    pub taken: [u32; 3],
 }
 
 #[derive(Clone, Debug)]
@@ -86,11 +93,13 @@ fn widest_carrier(function: &Function, chip: &Target) -> Result<u32, String> {
 
 /// What decides how a vector is split among registers.
 #[derive(Clone, Copy)]
-struct Vectors {
+pub struct Vectors {
     /// The bytes of the widest carrier.
     widest: u32,
     /// `<64 x i1>` is a vector of bytes, and not 64 scalars.
     has_wide_masks: bool,
+    /// Only then are `byval` and integers of any width known.
+    is_linked: bool,
 }
 
 impl Passing {
@@ -101,16 +110,38 @@ impl Passing {
         start
     }
 
-    fn add_scalar(&mut self, ty: Type, extension: Extension) -> Result<(), String> {
+    fn add_scalar(&mut self, ty: Type, extension: Extension) {
         let (start, bits) = match (ty, ty.width()) {
             (Type::Float(_), width) => (self.carry(Class::Vector, width / 8, 1), width),
-            (_, 128) => (self.carry(Class::General, 8, 2), 128),
-            (_, width @ ..=64) if extension == Extension::None => (self.carry(Class::General, 8, 1), width),
-            (_, width @ ..=64) => (self.carry(Class::General, 8, 1), width.next_multiple_of(32)),
-            _ => return Err(format!("passing `{ty}`")),
+            (_, width @ 65..) => {
+                let bits = if extension == Extension::None { width } else { width.next_multiple_of(64) };
+                (self.carry(Class::General, 8, width.div_ceil(64)), bits)
+            }
+            (_, width) if extension == Extension::None => (self.carry(Class::General, 8, 1), width),
+            (_, width) => (self.carry(Class::General, 8, 1), width.next_multiple_of(32)),
         };
         self.scalars.push(Location { ty, start, bits, extension, room: bits.div_ceil(8), first: self.scalars.len() });
-        Ok(())
+    }
+
+    fn add_wide(&mut self, format: WideFloat) {
+        let start = match format {
+            WideFloat::Quadruple => self.carry(Class::Vector, 16, 1),
+            WideFloat::Extended => {
+                self.extended.push(self.carriers.len());
+                self.carry(Class::General, 8, 2)
+            }
+        };
+        for (start, bits) in [(start, 64), (start + 8, format.width() - 64)] {
+            let first = self.scalars.len();
+            self.scalars.push(Location {
+                ty: Type::Int(bits),
+                start,
+                bits,
+                extension: Extension::None,
+                room: 8,
+                first,
+            });
+        }
     }
 
     /// Adds `count` lanes of `room` bytes, in registers of at most `widest` bytes.
@@ -123,13 +154,12 @@ impl Passing {
     }
 
     /// Adds `count` lanes, or a scalar, for passing between the blocks of a function. No carrier gets a place.
-    pub fn add_local(&mut self, ty: Type, count: u32, widest: u32) -> Result<(), String> {
+    pub fn add_local(&mut self, ty: Type, count: u32, widest: u32) {
         match (count, ty.width()) {
             (2.., 1) => self.add_lanes(ty, count, (16 / count.next_power_of_two()).max(1), widest),
             (2.., width @ (8 | 16 | 32 | 64)) => self.add_lanes(ty, count, width / 8, widest),
-            _ => (0..count).try_for_each(|_| self.add_scalar(ty, Extension::None))?,
+            _ => (0..count).for_each(|_| self.add_scalar(ty, Extension::None)),
         }
-        Ok(())
     }
 
     fn add_vector(&mut self, shape: &Shape, count: u32, ty: Type, vectors: Vectors) -> Result<(), String> {
@@ -150,7 +180,7 @@ impl Passing {
         };
         match room {
             Some(room) => self.add_lanes(ty, count, room, widest),
-            None => (0..count).try_for_each(|_| self.add_scalar(ty, Extension::None))?,
+            None => (0..count).for_each(|_| self.add_scalar(ty, Extension::None)),
         }
         Ok(())
     }
@@ -160,8 +190,18 @@ impl Passing {
             _ if shape.count() == 0 => Ok(()),
             (Shape::Array(length, element), _) => (0..*length).try_for_each(|_| self.add(element, extension, vectors)),
             (Shape::Struct { fields, .. }, _) => fields.iter().try_for_each(|it| self.add(it, extension, vectors)),
+            (Shape::Wide(format), _) => {
+                self.add_wide(*format);
+                Ok(())
+            }
+            (_, Some(Type::Int(width @ 65..))) if width != 128 && (!vectors.is_linked || shape.lane() != shape) => {
+                Err(format!("passing `i{width}`"))
+            }
             (Shape::Vector(length, _), Some(ty)) => self.add_vector(shape, *length as u32, ty, vectors),
-            (_, Some(ty)) => self.add_scalar(ty, extension),
+            (_, Some(ty)) => {
+                self.add_scalar(ty, extension);
+                Ok(())
+            }
             (_, None) => Err(format!("passing `{shape}`")),
         }
     }
@@ -173,9 +213,16 @@ impl Passing {
         let mut stack = 0u32;
         let mut is_second_half_on_stack = false;
         for (index, carrier) in self.carriers.iter_mut().enumerate() {
-            let is_first_half = pairs.contains(&index);
+            if let Some((_, area)) = self.copies.iter().find(|(copy, _)| *copy == index) {
+                stack = stack.next_multiple_of(area.alignment.max(8) as u32);
+                carrier.place = Place::Stack(8 + stack);
+                stack += (area.size as u32).next_multiple_of(8);
+                continue;
+            }
+            let is_extended = self.extended.contains(&index);
+            let is_first_half = is_extended || pairs.contains(&index);
             let register = match carrier.class {
-                _ if is_second_half_on_stack || is_first_half && general.len() < 2 => None,
+                _ if is_extended || is_second_half_on_stack || is_first_half && general.len() < 2 => None,
                 Class::General => general.next(),
                 _ => vector.next(),
             };
@@ -189,10 +236,21 @@ impl Passing {
             carrier.place = Place::Stack(8 + stack);
             stack += room;
         }
+        self.taken = [(ARGUMENTS.len() - general.len()) as u32, vector.start.into(), stack];
     }
 
     /// Whether the results fit the registers.
     fn place_results(&mut self) -> Result<bool, String> {
+        if !self.extended.is_empty() {
+            if self.carriers.len() != 2 * self.extended.len() || self.extended.len() > 2 {
+                return Err("a result with a float of 80 bits and more than one other".to_string());
+            }
+            self.carriers
+                .iter_mut()
+                .zip([0, 2, 1, 6])
+                .for_each(|(carrier, register)| carrier.place = Place::Register(register));
+            return Ok(true);
+        }
         let (mut general, mut vector, mut x87) = (RESULTS.iter().copied(), 0, 0);
         for carrier in &mut self.carriers {
             // How many of the vector registers, from the first, can return it.
@@ -217,17 +275,41 @@ impl Passing {
     }
 }
 
+/// The most bytes of the arguments that are copied to the stack.
+const MOST_COPIED: u64 = 1 << 20;
+
+impl Vectors {
+    /// Those of `function`, which also hold for the calls that it makes.
+    pub fn of(function: &Function, target: &Target) -> Result<Self, String> {
+        let chip = target.for_function(function)?;
+        Ok(Self {
+            widest: widest_carrier(function, &chip)?,
+            has_wide_masks: chip.has("avx512bw"),
+            is_linked: function.linked.is_some(),
+        })
+    }
+}
+
 /// The call layout of `function`, or the construct that has none.
 pub fn call_layout(function: &Function, target: &Target) -> Result<CallLayout, String> {
-    // Even `fastcc` is another convention, under llc's `-tailcallopt`.
-    if let Some(convention) = function.convention.keyword.as_ref().filter(|it| !matches!(&it[..], "x86_64_sysvcc")) {
+    own_layout(function, Vectors::of(function, target)?)
+}
+
+pub fn own_layout(function: &Function, vectors: Vectors) -> Result<CallLayout, String> {
+    // Even `fastcc` is another convention, under llc's `-tailcallopt`. That cannot matter where all callers are truelow's.
+    let has_own_callers = vectors.is_linked && function.linkage.binding == Binding::Local;
+    let is_known =
+        |name: &&String| *name == "x86_64_sysvcc" || has_own_callers && matches!(&name[..], "fastcc" | "coldcc");
+    if let Some(convention) = function.convention.keyword.as_ref().filter(|name| !is_known(name)) {
         return Err(format!("the calling convention `{convention}`"));
     }
-    let chip = target.for_function(function)?;
-    let vectors = Vectors { widest: widest_carrier(function, &chip)?, has_wide_masks: chip.has("avx512bw") };
+    signature_layout(&function.parameters, &function.result, vectors)
+}
+
+pub fn signature_layout(parameters: &[Parameter], result: &Parameter, vectors: Vectors) -> Result<CallLayout, String> {
     let (mut arguments, mut results) = (Passing::default(), Passing::default());
     let (mut result_offsets, mut result_pointer) = (None, None);
-    let Parameter { shape, extension, in_memory, passing, .. } = &function.result;
+    let Parameter { shape, extension, in_memory, passing, .. } = result;
     results.add(shape, *extension, vectors)?;
     if !results.place_results()? {
         let is_bytes = shape.elements().iter().all(|ty| ty.width() % 8 == 0);
@@ -240,17 +322,24 @@ pub fn call_layout(function: &Function, target: &Target) -> Result<CallLayout, S
     if let Some(attribute) = passing {
         return Err(format!("the attribute `{attribute}`"));
     }
-    let mut pairs = Vec::new();
-    for parameter in &function.parameters {
-        match parameter.passing.as_deref() {
-            None => {}
-            Some("sret") if *shape == Shape::Void => result_pointer = Some(arguments.carriers.len()),
-            Some(attribute) => return Err(format!("the attribute `{attribute}`")),
+    let (mut pairs, mut copied) = (Vec::new(), 0_u64);
+    for parameter in parameters {
+        match (parameter.passing.as_deref(), &parameter.in_memory) {
+            (None, _) => {}
+            (Some("sret"), _) if *shape == Shape::Void => result_pointer = Some(arguments.carriers.len()),
+            (Some("byval"), Some((area, _))) if vectors.is_linked => {
+                copied = copied.saturating_add(area.size).saturating_add(area.alignment);
+                arguments.copies.push((arguments.carriers.len(), *area));
+            }
+            (Some(attribute), _) => return Err(format!("the attribute `{attribute}`")),
         }
-        if parameter.shape == Shape::Scalar(Type::Int(128)) {
+        if matches!(parameter.shape, Shape::Scalar(Type::Int(65..=128))) {
             pairs.push(arguments.carriers.len());
         }
         arguments.add(&parameter.shape, parameter.extension, vectors)?;
+    }
+    if copied > MOST_COPIED {
+        return Err("`byval` arguments of over 1 MiB".to_string());
     }
     arguments.place_arguments(&pairs);
     Ok(CallLayout { arguments, results, result_offsets, result_pointer })

@@ -4,6 +4,7 @@
 //! [`machine`] alone says what a form does to whole registers.
 
 pub mod assembly;
+pub mod code;
 pub mod convention;
 pub mod features;
 pub mod form;

@@ -3,7 +3,7 @@
 use super::passes::{self, Watch};
 use super::{Failure, Features, Status, files, locks, tell};
 use crate::dot::Drawing;
-use clap::Args;
+use clap::{Args, ValueEnum};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use truelow_lowerings::internal::{Pass, RuleBook};
@@ -19,7 +19,10 @@ pub struct Options {
     target: Target,
     #[command(flatten)]
     features: Features,
-    /// Where to write the assembly
+    /// What to write
+    #[arg(long, value_name = "KIND", default_value = "asm")]
+    emit: Emit,
+    /// Where to write it
     #[arg(short, long, value_name = "OUT", default_value = "-")]
     output: PathBuf,
     /// Write the functions that compile, and name each other one with its reason
@@ -39,6 +42,17 @@ pub struct Options {
     /// Show on standard error how long each pass took
     #[arg(long)]
     time_passes: bool,
+    /// Show on standard error how many instructions come from proven rules, and how many from elsewhere (x86)
+    #[arg(long)]
+    stats: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Emit {
+    /// Assembly text
+    Asm,
+    /// A relocatable ELF object (x86)
+    Obj,
 }
 
 /// A user's rules, for the commands that compile.
@@ -79,12 +93,15 @@ pub fn complaint(file: &str, name: &str, line: u32, error: &CompileError) -> Str
 
 pub fn main(options: &Options) -> Result<Status, Failure> {
     let target = options.features.apply(&options.target)?;
+    if !target.has("x86") && (options.stats || options.emit == Emit::Obj) {
+        return Err(Failure::Other(format!("--stats and --emit obj are for x86, and not for {target}")));
+    }
     let source = files::read(&options.file)?;
     let mut compiler =
         Compiler::with_book(target.clone(), &options.rules.book(Some(&target))?).explain(options.explain);
     let drawing = Arc::new(Mutex::new(Drawing::default()));
     let watch = Arc::new(Mutex::new(Watch::new(options.print_after.clone())));
-    if options.dot.is_some() || options.time_passes || !options.print_after.is_empty() {
+    if options.dot.is_some() || options.time_passes || options.stats || !options.print_after.is_empty() {
         let (drawing, watch) = (options.dot.is_some().then(|| drawing.clone()), watch.clone());
         compiler = compiler.observed(move |event| {
             if let Some(drawing) = &drawing {
@@ -95,12 +112,20 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
             }
         });
     }
-    let parts = compiler.compile_source(&source)?;
+    let (parts, object) = match options.emit {
+        Emit::Asm => (Some(compiler.compile_source(&source)?), None),
+        Emit::Obj => (None, Some(compiler.assemble_source(&source)?)),
+    };
+    if options.stats {
+        tell(watch.lock().unwrap_or_else(PoisonError::into_inner).origins().trim_end());
+    }
     if options.time_passes {
         tell(watch.lock().unwrap_or_else(PoisonError::into_inner).table().trim_end());
     }
-    let functions = &parts.functions;
-    if functions.is_empty() {
+    let functions =
+        parts.as_ref().map(|it| &it.functions[..]).or(object.as_ref().map(|it| &it.functions[..])).unwrap_or_default();
+    // A build gives each of its files an object, however little that has.
+    if functions.is_empty() && parts.as_ref().is_some_and(|parts| !(target.has("x86") && parts.has_data())) {
         return Err(Failure::Other(format!("{} defines no function", source.name)));
     }
     // A drawing is most wanted where a function does not compile.
@@ -108,7 +133,9 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
         files::write(path, &drawing.lock().unwrap_or_else(PoisonError::into_inner).text())?;
     }
     let is_displaced = files::is_standard(&options.output) && options.dot.as_deref().is_some_and(files::is_standard);
-    let write = || if is_displaced { Ok(()) } else { files::write_parts(&options.output, parts.texts()) };
+    let texts = parts.iter().flat_map(|parts| parts.texts()).map(str::as_bytes);
+    let contents = texts.chain(object.iter().map(|object| &object.bytes[..]));
+    let write = || if is_displaced { Ok(()) } else { files::write_parts(&options.output, contents) };
     let failure = |Compiled { name, line, assembly, .. }: &Compiled| {
         assembly.as_ref().err().map(|error| complaint(&source.name, name, *line, error))
     };

@@ -35,11 +35,11 @@ pub fn write(path: &Path, text: &str) -> Result<(), Failure> {
     write_parts(path, [text])
 }
 
-/// The same for a text that comes in parts.
-pub fn write_parts<'a>(path: &Path, parts: impl IntoIterator<Item = &'a str>) -> Result<(), Failure> {
+/// The same for bytes that come in parts.
+pub fn write_parts(path: &Path, parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<(), Failure> {
     let fill = |out: &mut dyn Write| {
         let mut out = io::BufWriter::with_capacity(WRITE_BUFFER, out);
-        parts.into_iter().try_for_each(|part| out.write_all(part.as_bytes()))?;
+        parts.into_iter().try_for_each(|part| out.write_all(part.as_ref()))?;
         out.flush()
     };
     if is_standard(path) {

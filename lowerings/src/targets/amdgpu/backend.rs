@@ -55,6 +55,8 @@ impl<'a> AmdgpuBackend<'a> {
         };
         let register = |place: Place| if let Place::Register(register) = place { Some(register) } else { None };
         let file = RegisterFile {
+            kept: &[],
+            shares_slots: true,
             banks,
             is_allocatable,
             flags: SCC,
@@ -85,6 +87,8 @@ fn comparison<'a>(machine: &Machine<'a>, mask: Source) -> Option<(&'a Arc<Operat
 impl<'a> Backend<'a> for AmdgpuBackend<'a> {
     type Opcode = WordOpcode<'a>;
     type Allocated = Allocation<Instruction>;
+
+    type Output = String;
 
     const STRATEGIES: &'static [Strategy] = &[Strategy::DepthFirst, Strategy::Source];
 
@@ -134,7 +138,11 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
         allocate(machine, schedule, &self.file, &Encoder { backend: self, machine })
     }
 
-    fn spilling_length(allocation: &Self::Allocated) -> Option<usize> {
+    fn show_output(text: &String) -> String {
+        text.clone()
+    }
+
+    fn spilling_length(&self, allocation: &Self::Allocated) -> Option<usize> {
         Some(allocation.lines.len()).filter(|_| allocation.spill_bytes > 0)
     }
 

@@ -111,6 +111,7 @@ impl<'a> Emitter<'a> {
                     listing.waits.join();
                 }
                 machine::Line::Label(_) => {}
+                machine::Line::Fork(_) => unreachable!("GCN has no tables and no exceptions"),
                 machine::Line::Branch { if_taken, to, .. } => {
                     listing.quietly(Line::Branch { scc: Some(if_taken), label: symbol.label(to) });
                 }

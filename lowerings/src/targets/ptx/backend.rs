@@ -66,6 +66,8 @@ impl<'a> Backend<'a> for PtxBackend<'a> {
     type Opcode = WordOpcode<'a>;
     type Allocated = Body;
 
+    type Output = String;
+
     const STRATEGIES: &'static [Strategy] = &[Strategy::Source];
 
     fn needs_loop(&self, effect: &Effect) -> bool {
@@ -136,7 +138,11 @@ impl<'a> Backend<'a> for PtxBackend<'a> {
         Ok(emitter.finish())
     }
 
-    fn spilling_length(_: &Body) -> Option<usize> {
+    fn show_output(text: &String) -> String {
+        text.clone()
+    }
+
+    fn spilling_length(&self, _: &Body) -> Option<usize> {
         None
     }
 

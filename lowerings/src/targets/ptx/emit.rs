@@ -285,6 +285,7 @@ impl<'a> Emitter<'a> {
                 self.line(format_args!("@{negation}{} bra $block{}", held[passed.len()], away.to));
                 onwards.to
             }
+            Exit::Fork(_) => unreachable!("PTX has no tables and no exceptions"),
             Exit::Return(_) | Exit::Unreachable => {
                 self.line(format_args!("trap"));
                 self.line(format_args!("exit"));

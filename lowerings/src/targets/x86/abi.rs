@@ -2,13 +2,12 @@
 //!
 //! The lanes of a vector pass between blocks side by side, as they do between functions.
 
-use crate::error::CompileError;
 use crate::passes::cfg::Cfg;
 use std::ops::Range;
 use truelow_core::dag::NodeId;
 use truelow_core::types::Type;
 use truelow_semantics::x86::Class;
-use truelow_semantics::x86::convention::{CallLayout, Carrier, Passing};
+use truelow_semantics::x86::convention::{Carrier, Passing};
 
 pub struct Carriers {
     pub all: Vec<Carrier>,
@@ -25,20 +24,17 @@ pub struct Params {
 }
 
 impl Carriers {
-    /// `widest` is the bytes of the widest register.
-    pub fn new(cfg: &Cfg<'_>, layout: &CallLayout, widest: u32) -> Result<Self, CompileError> {
+    /// `arguments` are the carriers of those, and `widest` is the bytes of the widest register.
+    pub fn new(cfg: &Cfg<'_>, arguments: &[Carrier], widest: u32) -> Self {
         let lane = |param: &NodeId| usize::from(cfg.function.vectors.lanes.get(param.index()).copied().unwrap_or(0));
         let vector = |param: &NodeId| (param.index().checked_sub(lane(param)), cfg.dag[*param].ty);
-        let mut carriers =
-            Self { all: layout.arguments.carriers.clone(), blocks: Vec::with_capacity(cfg.blocks.len()) };
+        let mut carriers = Self { all: arguments.to_vec(), blocks: Vec::with_capacity(cfg.blocks.len()) };
         for block in &cfg.blocks {
             let mut params = Params::default();
             let mut positions = 0..;
             for lanes in block.params.chunk_by(|a, b| vector(a) == vector(b)) {
                 let (ty, count) = (cfg.dag[lanes[0]].ty, lane(&lanes[lanes.len() - 1]) + 1);
-                params.passing.add_local(ty, count as u32, widest).map_err(|_| {
-                    CompileError::unsupported(format!("an `{ty}` that outlives a branch")).on_line(block.line)
-                })?;
+                params.passing.add_local(ty, count as u32, widest);
                 let first = params.positions.len();
                 params.positions.resize(first + count, None);
                 for param in lanes {
@@ -49,7 +45,7 @@ impl Carriers {
             carriers.all.extend(&params.passing.carriers);
             carriers.blocks.push(params);
         }
-        Ok(carriers)
+        carriers
     }
 }
 

@@ -2,18 +2,19 @@
 
 use super::bytes::{ByteSource, Register};
 use crate::check::Masked;
-use crate::machine::{Builder, Constant, InstId, Kind, LaneOpcode, MachineFunction, Operand, Origin, VReg, VRegInfo};
+use crate::machine::x86::{LaneOpcode, X86Opcode};
+use crate::machine::{Anchor, Builder, Constant, InstId, Kind, MachineFunction, Operand, Origin, VReg, VRegInfo};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use truelow_core::types::Space;
 use truelow_semantics::x86::Class;
 
-pub type Machine<'a> = MachineFunction<'a, LaneOpcode>;
+pub type Machine<'a> = MachineFunction<'a, X86Opcode>;
 
 pub type Sources = SmallVec<[Operand; 7]>;
 
 pub struct Code<'a> {
-    pub builder: Builder<'a, LaneOpcode>,
+    pub builder: Builder<'a, X86Opcode>,
     /// By virtual register.
     pub registers: Vec<Register>,
     pub constants: Vec<u8>,
@@ -25,6 +26,7 @@ pub struct Code<'a> {
     /// The bytes of a mask register.
     mask_bytes: u32,
     pooled: FxHashMap<(Class, Vec<u8>), VReg>,
+    addresses: FxHashMap<(Anchor, i32), VReg>,
 }
 
 impl std::ops::Index<VReg> for Code<'_> {
@@ -58,6 +60,7 @@ impl<'a> Code<'a> {
             masks_no_choice: false,
             mask_bytes,
             pooled: FxHashMap::default(),
+            addresses: FxHashMap::default(),
         }
     }
 
@@ -102,9 +105,20 @@ impl<'a> Code<'a> {
         register
     }
 
+    pub fn address(&mut self, anchor: Anchor, offset: i32) -> VReg {
+        if let Some(register) = self.addresses.get(&(anchor, offset)) {
+            return *register;
+        }
+        let register = self.register(Class::General, 8, 64);
+        self.builder.function.vregs[register.index()].constant = Some(Constant::Address(anchor, offset));
+        self.addresses.insert((anchor, offset), register);
+        register
+    }
+
     /// Appends an instruction unless the block has an equal one. An access gets the current memory as a source.
     pub fn push(&mut self, opcode: LaneOpcode, mut sources: Sources, origin: Origin<'a>) -> InstId {
-        let form = &opcode.form;
+        let opcode = X86Opcode::from(opcode);
+        let form = &opcode.lanes().expect("it was made so").form;
         if form.op.memory.is_some() {
             sources.push(Operand::of(self.memory));
         }
@@ -137,8 +151,10 @@ impl<'a> Code<'a> {
 
     /// Notes that something reads the lanes that `register` has merged.
     pub fn pin(&mut self, register: VReg) {
-        if let Some(maker) = self.machine()[register].maker {
-            self.builder.function.insts[maker.index()].opcode.keeps_upper_lanes = true;
+        if let Some(maker) = self.machine()[register].maker
+            && let X86Opcode::Lanes(opcode) = &mut self.builder.function.insts[maker.index()].opcode
+        {
+            opcode.keeps_upper_lanes = true;
         }
     }
 

@@ -16,6 +16,7 @@ fn remade(machine: &mut Machine<'_>, maker: InstId, flags: VReg) -> InstId {
     }
     let (inst, sources) = (machine[maker].clone(), machine.sources(maker).to_vec());
     let again = machine.add_inst(inst.opcode, &results, &sources, inst.origin, inst.group);
+    machine.insts[again.index()].line = inst.line;
     machine.vregs[flags.index()].maker = Some(maker);
     again
 }
@@ -39,7 +40,7 @@ pub fn restore_flags(machine: &mut Machine<'_>, schedule: &mut Schedule) {
                 served.order.push(remade(machine, maker, flags));
                 current = wanted;
             }
-            if machine[id].opcode.form.writes_flags() {
+            if machine[id].opcode.writes_flags() {
                 current = made;
             }
             served.order.push(id);

@@ -1,21 +1,21 @@
 //! The allocator's hooks: x86's registers, and for each instruction the form that needs the fewest copies.
 //!
-//! A value that is in memory is used from there where the form allows it. Only registers that the caller does not keep
-//! are used.
+//! A value that is in memory is used from there where the form allows it.
 
 use super::code::Machine;
-use super::copies::{Copier, number, operand};
+use super::copies::{Copier, number, place};
 use super::table::Table;
 use crate::error::CompileError;
-use crate::machine::{
-    Bank, Constant, InstId, Kind, LaneOpcode, Location, Operand as Source, Overflow, RegClass, VReg, WriteMask,
+use crate::machine::x86::{
+    Action, Address, Base, Defined, LaneOpcode, OperandClass, Place, Placed, Template, WriteMask, X86Opcode,
 };
+use crate::machine::{Bank, Constant, InstId, Kind, Location, Operand as Source, Overflow, RegClass, VReg};
 use crate::regalloc::{Constraint, Constraints, Hooks, Preference, Registers, ResultConstraint};
 use smallvec::{SmallVec, smallvec};
 use std::sync::Arc;
 use truelow_semantics::x86::form::{Form, Slot};
 use truelow_semantics::x86::format::FormatFlag;
-use truelow_semantics::x86::{Class, Instruction, Masking, Operand, SCRATCH};
+use truelow_semantics::x86::{Class, Masking, RSP, SCRATCH};
 
 /// The form that selection chose, in place of a position among its instruction's forms.
 const SELECTED: usize = usize::MAX;
@@ -47,13 +47,51 @@ pub fn banks() -> [Bank; 4] {
     })
 }
 
-pub fn allocatable() -> Vec<bool> {
-    let is_allocatable = |register: u16| register >= Class::Vector.register(0) || SCRATCH.contains(&number(register));
+pub const RBP: u8 = 5;
+
+/// Those that need no prefix come first.
+pub const KEPT: [u16; 6] = [3, RBP as u16, 14, 15, 12, 13];
+
+/// Every register that a callee may change.
+static CLOBBERS: std::sync::LazyLock<Vec<u16>> = std::sync::LazyLock::new(|| {
+    let others = [Class::Vector, Class::Mask, Class::Mmx].into_iter().flat_map(|class| registers_of(class).starts(1));
+    SCRATCH.into_iter().map(u16::from).chain(others).collect()
+});
+
+pub fn allocatable(has_frame_pointer: bool) -> Vec<bool> {
+    let is_allocatable = |register: u16| register != RSP.into() && !(has_frame_pointer && register == RBP.into());
     (0..=Class::Flags.register(0)).map(is_allocatable).collect()
 }
 
+fn allowed(OperandClass { class, fixed }: OperandClass) -> RegClass {
+    fixed.map_or(registers_of(class), |number| RegClass::exactly(class.register(number), 1))
+}
+
+fn template_constraints(template: &Template) -> Constraints {
+    Constraints {
+        sources: template.sources.iter().map(|source| Constraint::In(allowed(*source))).collect(),
+        results: template.results.iter().map(|result| ResultConstraint::within(allowed(*result))).collect(),
+        tied: template.tied,
+        is_early_clobber: template.is_early_clobber,
+        clobbers: if matches!(template.action, Action::Call(_)) { &CLOBBERS } else { &[] },
+        ..Constraints::default()
+    }
+}
+
+/// The address that four sources make. A base whose bits do not matter is any register.
+fn address(parts: &[Source], places: &[Option<Location>]) -> Address {
+    let register =
+        |part: usize| if let Some(Location::Register(register)) = places[part] { Some(number(register)) } else { None };
+    let constant = |part: usize| if let Source::Immediate(value) = parts[part] { value as i32 } else { 0 };
+    let (base, start) = match parts[0] {
+        Source::Address(anchor, start) => (Base::Anchor(anchor), start),
+        _ => (Base::Register(register(0).unwrap_or(0)), 0),
+    };
+    Address { base, index: register(1).map(|index| (index, constant(2) as u8)), offset: start + constant(3) }
+}
+
 fn class_of(slot: &Slot) -> RegClass {
-    slot.fixed.map_or(registers_of(slot.class), |number| RegClass::exactly(slot.class.register(number), 1))
+    allowed(OperandClass { class: slot.class, fixed: slot.fixed })
 }
 
 /// The position of the source that a masked result merges with.
@@ -67,8 +105,7 @@ fn swapped(position: usize, swaps: bool) -> usize {
 }
 
 impl Encoder<'_> {
-    fn form(&self, id: InstId, position: usize) -> &Arc<Form> {
-        let selected = &self.machine[id].opcode.form;
+    fn form<'f>(&'f self, selected: &'f Arc<Form>, position: usize) -> &'f Arc<Form> {
         if position == SELECTED { selected } else { &self.table.forms(&selected.op)[position].form }
     }
 
@@ -84,10 +121,17 @@ impl Encoder<'_> {
     }
 
     /// Twice the copies that this form takes, and one more if its result misses its hint. `None` if it will not do.
-    fn cost(&self, id: InstId, form: &Form, swaps: bool, registers: &Registers<'_>) -> Option<usize> {
+    fn cost(
+        &self,
+        id: InstId,
+        opcode: &LaneOpcode,
+        form: &Form,
+        swaps: bool,
+        registers: &Registers<'_>,
+    ) -> Option<usize> {
         let sources = self.machine.sources(id);
         let source = |position: usize| sources[swapped(position, swaps)];
-        let old = merged_with(&self.machine[id].opcode).map(|position| sources[position]);
+        let old = merged_with(opcode).map(|position| sources[position]);
         if form.tied.zip(old).is_some_and(|(tied, old)| source(tied) != old) {
             return None;
         }
@@ -109,9 +153,9 @@ impl Encoder<'_> {
     }
 
     /// The position of the best form, and whether the first two sources change places.
-    fn cheapest(&self, id: InstId, registers: &Registers<'_>) -> (usize, bool) {
-        let LaneOpcode { form: selected, mask, keeps_upper_lanes, .. } = &self.machine[id].opcode;
-        if *keeps_upper_lanes || !selected.op.commutes && selected.tied.is_none() {
+    fn cheapest(&self, id: InstId, opcode: &LaneOpcode, registers: &Registers<'_>) -> (usize, bool) {
+        let LaneOpcode { form: selected, mask, keeps_upper_lanes, folded, .. } = opcode;
+        if *keeps_upper_lanes || folded.is_some() || !selected.op.commutes && selected.tied.is_none() {
             return (SELECTED, false);
         }
         let can_swap = selected.op.commutes && self.machine.sources(id)[1].register().is_some();
@@ -121,7 +165,7 @@ impl Encoder<'_> {
                 continue;
             }
             for swaps in [false, true].into_iter().take(1 + usize::from(can_swap)) {
-                match self.cost(id, form, swaps, registers) {
+                match self.cost(id, opcode, form, swaps, registers) {
                     Some(0) => return (position, swaps),
                     Some(cost) if cost < best.0 => best = (cost, (position, swaps)),
                     _ => {}
@@ -144,29 +188,54 @@ impl Encoder<'_> {
 }
 
 impl Hooks for Encoder<'_> {
-    type Inst = Instruction;
+    type Inst = Placed;
 
     fn preference(&self, id: InstId, source: usize) -> Option<Preference> {
-        let opcode = &self.machine[id].opcode;
-        if merged_with(opcode).or(opcode.form.tied) == Some(source) {
-            return Some(Preference::LikeResult);
+        let (tied, class, fixed) = match &self.machine[id].opcode {
+            X86Opcode::Template(template) => {
+                (template.tied, template.sources[source].class, template.sources[source].fixed)
+            }
+            X86Opcode::Lanes(opcode) => {
+                // A sum by `lea` has no tie, but a loop's counter still had best stay where it is.
+                let is_sum = opcode.form.flags.has(FormatFlag::Address) && opcode.form.op.memory.is_none();
+                let slot = opcode.form.sources.get(source).filter(|slot| slot.class != Class::Flags);
+                let tied = merged_with(opcode).or(opcode.form.tied).or(is_sum.then_some(0));
+                (tied, slot.map_or(Class::Flags, |slot| slot.class), slot.and_then(|slot| slot.fixed))
+            }
+        };
+        if tied == Some(source) {
+            Some(Preference::LikeResult)
+        } else {
+            Some(Preference::Register(class.register(fixed?)))
         }
-        let slot = opcode.form.sources.get(source).filter(|slot| slot.class != Class::Flags)?;
-        Some(Preference::Register(slot.class.register(slot.fixed?)))
+    }
+
+    fn is_call(&self, id: InstId) -> bool {
+        matches!(&self.machine[id].opcode, X86Opcode::Template(template) if template.call().is_some())
     }
 
     fn constraints(&self, id: InstId, registers: &Registers<'_>) -> Option<Constraints> {
-        let opcode = &self.machine[id].opcode;
-        if opcode.is_branch {
-            return None;
-        }
-        let (position, swaps) = self.cheapest(id, registers);
-        let (form, operands, old) = (self.form(id, position), self.machine.sources(id), merged_with(opcode));
-        let mut sources: SmallVec<[Constraint; 6]> = smallvec![Constraint::None; operands.len()];
+        let opcode = match &self.machine[id].opcode {
+            X86Opcode::Template(template) => return Some(template_constraints(template)),
+            X86Opcode::Lanes(opcode) if opcode.is_branch => return None,
+            X86Opcode::Lanes(opcode) => opcode,
+        };
+        let (position, swaps) = self.cheapest(id, opcode, registers);
+        let (form, operands, old) = (self.form(&opcode.form, position), self.machine.sources(id), merged_with(opcode));
+        let mut sources: SmallVec<[Constraint; 8]> = smallvec![Constraint::None; operands.len()];
         for at in (0..form.sources.len()).filter(|at| old.is_none() || form.tied != Some(*at)) {
             if let Some(value) = operands[swapped(at, swaps)].register() {
-                sources[swapped(at, swaps)] = self.constraint(form, at, value, registers);
+                sources[swapped(at, swaps)] = match self.constraint(form, at, value, registers) {
+                    Constraint::Memory if opcode.folded.is_some() => Constraint::In(class_of(&form.sources[at])),
+                    constraint => constraint,
+                };
             }
+        }
+        for part in (form.sources.len()..)
+            .take(2)
+            .filter(|part| opcode.folded.is_some() && operands[*part].register().is_some())
+        {
+            sources[part] = Constraint::In(registers_of(Class::General));
         }
         if opcode.mask != WriteMask::None {
             sources[form.sources.len()] = Constraint::In(registers_of(Class::Mask));
@@ -174,8 +243,10 @@ impl Hooks for Encoder<'_> {
         if let Some(old) = old {
             sources[old] = Constraint::In(registers_of(Class::Vector));
         }
-        let tied = old.or(form.tied.map(|at| swapped(at, swaps)));
-        let result = |slot: &Slot| ResultConstraint::within(class_of(slot)).filter(|_| slot.class != Class::Flags);
+        let tied = old.or(form.tied.map(|at| swapped(at, swaps))).filter(|_| !opcode.updates());
+        let result = |slot: &Slot| {
+            ResultConstraint::within(class_of(slot)).filter(|_| slot.class != Class::Flags && !opcode.updates())
+        };
         let results = form.results.iter().map(result).collect();
         Some(Constraints { form: position, swaps, sources, results, tied, ..Constraints::default() })
     }
@@ -184,31 +255,45 @@ impl Hooks for Encoder<'_> {
         &self,
         id: InstId,
         constraints: &Constraints,
-        results: &[Option<u16>],
+        registers: &[Option<u16>],
         places: &[Option<Location>],
-    ) -> Instruction {
-        let (form, operands) = (self.form(id, constraints.form), self.machine.sources(id));
-        let results: SmallVec<[u8; 2]> = results.iter().map(|register| register.map_or(0, number)).collect();
-        let source = |(at, slot): (usize, &Slot)| {
-            let index = swapped(at, constraints.swaps);
-            match (operands[index], places[index]) {
-                _ if form.tied == Some(at) => Operand::Register(results[0]),
-                (Source::Registers(values, _), Some(place)) => operand(&self.machine[values[0]], place),
-                (Source::Immediate(value), _) => Operand::Immediate(value),
-                (Source::Frame(offset), _) => Operand::Stack(offset),
-                (Source::Table(offset), _) => Operand::Constants(offset),
-                (Source::Registers(..) | Source::Undefined, _) => Operand::Register(number(class_of(slot).first)),
+    ) -> Placed {
+        let opcode = match &self.machine[id].opcode {
+            X86Opcode::Lanes(opcode) => opcode,
+            X86Opcode::Template(template) => {
+                let sources = places
+                    .iter()
+                    .map(|place| if let Some(Location::Register(register)) = place { *register } else { 0 });
+                return Placed::Template(
+                    template.clone(),
+                    sources.chain(registers.iter().flatten().copied()).map(number).collect(),
+                );
             }
         };
-        let sources = form.sources.iter().enumerate().map(source).collect();
-        let masking = match (self.machine[id].opcode.mask, places.get(form.sources.len())) {
+        let (form, operands) = (self.form(&opcode.form, constraints.form), self.machine.sources(id));
+        let results: [u8; 3] = std::array::from_fn(|index| registers.get(index).copied().flatten().map_or(0, number));
+        let (count, has_address) = (form.sources.len(), form.flags.has(FormatFlag::Address));
+        let mut sources = SmallVec::new();
+        for (at, slot) in form.sources.iter().enumerate() {
+            let index = swapped(at, constraints.swaps);
+            sources.push(match (operands[index], places[index]) {
+                _ if opcode.folded == Some(at) => Place::Memory(address(&operands[count..], &places[count..])),
+                _ if has_address && at == 0 => Place::Memory(address(operands, places)),
+                _ if has_address && at < 4 => Place::Immediate(0),
+                _ if form.tied == Some(at) => Place::Register(results[0]),
+                (Source::Registers(values, _), Some(location)) => place(&self.machine[values[0]], location),
+                (Source::Immediate(value), _) => Place::Immediate(value),
+                _ => Place::Register(number(class_of(slot).first)),
+            });
+        }
+        let masking = match (opcode.mask, places.get(count)) {
             (mask @ (WriteMask::Zeroing | WriteMask::Merging), Some(Some(Location::Register(register)))) => {
                 let zeroes = mask == WriteMask::Zeroing && form.results[0].class != Class::Mask;
                 Some(Masking { register: number(*register), zeroes })
             }
             _ => None,
         };
-        Instruction { form: form.clone(), results, sources, masking }
+        Placed::Defined(Defined { form: form.clone(), results, sources, masking })
     }
 
     fn copy(
@@ -216,7 +301,7 @@ impl Hooks for Encoder<'_> {
         value: VReg,
         from: Location,
         to: Location,
-        emit: &mut dyn FnMut(Instruction),
+        emit: &mut dyn FnMut(Placed),
     ) -> Result<(), CompileError> {
         Copier { table: self.table, constants: self.constants }.copy(&self.machine[value], from, to).map(emit)
     }

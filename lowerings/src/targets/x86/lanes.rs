@@ -7,7 +7,7 @@
 use super::groups::{Groups, PerLane, whole_op};
 use super::pieces::{Given, Piece, ScalarBlock, Scalars, Source, Value};
 use crate::graph::Graph;
-use crate::passes::lowered::{Lowered, LoweredBlock};
+use crate::passes::lowered::{Lowered, LoweredBlock, Roots};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 use truelow_core::bits::Bits;
@@ -44,7 +44,7 @@ pub type Parts = SmallVec<[Part; 1]>;
 pub struct Gather {
     pub ty: Type,
     /// A lane that nothing needs has no parts.
-    pub lanes: Vec<Parts>,
+    pub lanes: SmallVec<[Parts; 1]>,
     /// It is what a carrier is set to, so nothing else reads the bits that stand for poison.
     pub is_carrier: bool,
 }
@@ -106,20 +106,38 @@ impl Builder<'_> {
     }
 
     fn end_block(&mut self, block: &ScalarBlock) {
-        let exit = block.exit.map(|_, carriers| {
-            let leaf = |value: &Value| {
-                let lanes = vec![self.parts(value)];
-                self.add_leaf(Gather { ty: value.ty, lanes, is_carrier: true })
-            };
-            let leaves: Vec<NodeId> = carriers.iter().map(leaf).collect();
-            self.lowered.add_roots(&leaves)
-        });
-        let condition = block.condition.as_ref().map(|value| self.operand(&[Some(value)], true));
-        let operands = self.lowered.add_roots(condition.as_slice());
+        let exit = block.exit.map(|_, carriers| self.carried(carriers));
+        let operands = match &block.effect {
+            Some(effect) => self.carried(&effect.operands),
+            None => {
+                let condition = block.condition.as_ref().map(|value| self.operand(&[Some(value)], true));
+                self.lowered.add_roots(condition.as_slice())
+            }
+        };
         let memory = self.operand(&[Some(&block.memory)], true);
         let memories = self.lowered.add_roots(&[memory]);
-        let (params, line) = (block.params.clone(), block.line);
-        self.lowered.end_block(LoweredBlock { params, outcomes: 0..0, memories, operands, exit, line });
+        let (params, line, is_cold) = (block.params.clone(), block.line, block.is_cold);
+        let outcomes = block.effect.as_ref().map_or(0..0, |effect| effect.outcomes.clone());
+        self.note_line(line);
+        self.lowered.end_block(LoweredBlock { params, outcomes, memories, operands, exit, line, is_cold });
+    }
+
+    /// Says where the newest nodes come from, if that is wanted.
+    fn note_line(&mut self, line: u32) {
+        if self.scalars.has_positions {
+            let graph = &mut self.lowered.graph;
+            graph.lines.resize(graph.dag.count(), line);
+        }
+    }
+
+    /// The roots for what some carriers are set to.
+    fn carried(&mut self, carriers: &[Value]) -> Roots {
+        let leaf = |value: &Value| {
+            let lanes = smallvec![self.parts(value)];
+            self.add_leaf(Gather { ty: value.ty, lanes, is_carrier: true })
+        };
+        let leaves: SmallVec<[NodeId; 8]> = carriers.iter().map(leaf).collect();
+        self.lowered.add_roots(&leaves)
     }
 
     /// The node of a group, as the current block reads it.
@@ -147,6 +165,7 @@ impl Builder<'_> {
         };
         let args: NodeIds = (0..model.args.len()).map(operand).collect();
         let node = self.intern(Node::op(&model.op, model.flags, &args));
+        self.note_line(model.line);
         *self.nodes[group].insert(node)
     }
 

@@ -1,32 +1,49 @@
 //! x86-64. Rules are proven for one lane, and the selector runs them on all the lanes of a vector.
 //!
 //! `scalars`, `groups` and `lanes` make the selector's graph. `write` and `repeat` turn its cover into instructions, and
-//! `mover` brings each operand's bits together. `forms` and `copies` serve the allocator, and `emit` writes the text.
+//! `mover` brings each operand's bits together. `forms` and `copies` serve the allocator. `listing` adds the frame,
+//! `assemble` makes the bytes, and `emit` the text.
 
 mod abi;
+mod assemble;
 mod backend;
 mod bytes;
+mod calls;
 mod code;
 mod copies;
+mod effects;
 mod emit;
+mod extended;
 mod flags;
+mod fold;
 mod forms;
+mod frame;
 mod groups;
 mod guesses;
+mod inline;
 mod lanes;
+mod library;
+mod limbs;
+mod listing;
 mod mover;
+mod passing;
 mod pieces;
-mod prologue;
+
 mod repeat;
 mod scalars;
 mod search;
 mod shuffles;
 mod table;
+mod templates;
 mod trace;
+mod upper;
 mod value;
+mod widths;
 mod words;
 mod write;
 
-pub use backend::{X86Backend, subtarget};
-pub use prologue::notes;
+#[cfg(test)]
+pub use assemble::assemble;
+pub use backend::{Wanted, X86Backend, subtarget};
+pub use emit::{notes, protections};
 pub use search::Shuffles;

@@ -9,7 +9,8 @@ use super::search::Shuffles;
 use super::table::Table;
 use super::trace::Traced;
 use crate::error::CompileError;
-use crate::machine::{LaneOpcode, Operand, Origin, VReg};
+use crate::machine::x86::LaneOpcode;
+use crate::machine::{Operand, Origin, VReg};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -46,7 +47,9 @@ impl<'a> Mover<'a> {
 
     /// Forgets what the last block has made, which need not have run.
     pub fn start_block(&mut self) {
-        self.made = FxHashMap::default();
+        if !self.made.is_empty() {
+            self.made = FxHashMap::default();
+        }
     }
 
     /// The register of `class` that already has what is wanted.

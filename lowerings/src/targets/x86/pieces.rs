@@ -4,8 +4,11 @@
 //! nothing here. A value is poison, or its pieces hold its bits.
 
 use crate::flow::Exit;
+use crate::machine::Anchor;
+use crate::machine::x86::Template;
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::Arc;
 use truelow_core::bits::Bits;
 use truelow_core::operation::{Flags, Operation};
@@ -14,9 +17,8 @@ use truelow_core::types::Type;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Given {
     Carrier(usize),
-    /// The address of the room for `alloca`s, and that of the constants.
-    Frame,
-    Table,
+    /// The address this many bytes from an anchor.
+    Address(Anchor, i32),
     Memory,
 }
 
@@ -40,6 +42,7 @@ pub struct Value {
     pub pieces: SmallVec<[Piece; 1]>,
 }
 
+#[derive(Clone)]
 pub struct ScalarOp {
     pub op: Arc<Operation>,
     pub flags: Flags,
@@ -48,12 +51,15 @@ pub struct ScalarOp {
     pub instruction: u32,
     pub lane: u16,
     pub block: u32,
+    pub line: u32,
 }
 
 pub struct Scalars {
     /// Operands come first, and accesses to memory are in order.
     pub ops: Vec<ScalarOp>,
     pub blocks: Vec<ScalarBlock>,
+    /// The lines of the text lead to positions in a source.
+    pub has_positions: bool,
 }
 
 pub struct ScalarBlock {
@@ -61,15 +67,27 @@ pub struct ScalarBlock {
     pub params: Range<usize>,
     pub memory: Value,
     pub condition: Option<Value>,
+    pub effect: Option<ScalarEffect>,
     /// With the bytes of each carrier that it sets.
     pub exit: Exit<Vec<Value>>,
     pub line: u32,
+    pub is_cold: bool,
+}
+
+/// A template that ends a block.
+pub struct ScalarEffect {
+    pub template: Rc<Template>,
+    /// The bytes of each source.
+    pub operands: Vec<Value>,
+    /// The carriers of its results.
+    pub outcomes: Range<usize>,
 }
 
 impl ScalarBlock {
     /// What is needed when it ends.
     pub fn roots(&self) -> impl Iterator<Item = &Value> {
-        self.exit.lists().flatten().chain(&self.condition).chain([&self.memory])
+        let operands = self.effect.iter().flat_map(|effect| &effect.operands);
+        self.exit.lists().flatten().chain(&self.condition).chain(operands).chain([&self.memory])
     }
 }
 
@@ -98,6 +116,23 @@ impl Value {
 
     pub fn number(ty: Type, value: u128) -> Self {
         Self { ty, pieces: smallvec![Piece::Constant(Bits::new(ty.width(), value))] }
+    }
+
+    pub fn address(anchor: Anchor, offset: i32) -> Self {
+        Self::of(Source::Given(Given::Address(anchor, offset)), Type::I64)
+    }
+
+    pub fn as_address(&self) -> Option<(Anchor, i32)> {
+        match self.pieces[..] {
+            [Piece::Of { source: Source::Given(Given::Address(anchor, offset)), low: 0, width: 64 }] => {
+                Some((anchor, offset))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.as_const().is_some_and(Bits::is_zero)
     }
 
     pub fn poison(ty: Type) -> Self {

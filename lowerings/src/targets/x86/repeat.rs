@@ -8,10 +8,12 @@ use super::bytes::{ByteSource, constant_units};
 use super::code::Sources;
 use super::groups::PerLane;
 use super::mover::{Held, Mover};
+use super::scalars::NEAR;
 use super::value::Value;
 use crate::check::Masked;
 use crate::error::CompileError;
-use crate::machine::{InstId, LaneOpcode, Operand, Origin, WriteMask};
+use crate::machine::x86::{LaneOpcode, WriteMask};
+use crate::machine::{Anchor, Constant, InstId, Operand, Origin};
 use smallvec::{SmallVec, smallvec};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -210,15 +212,16 @@ impl<'a, 'r> Lanewise<'a, 'r> {
                 upper = Some((0..16).map(|at| held.contents.get(at).copied().unwrap_or(ByteSource::Open)).collect());
             }
         }
-        if form.flags.has(FormatFlag::Address) && sources[1].register().is_none() {
-            sources[2] = Operand::Immediate(0);
+        if form.flags.has(FormatFlag::Address) {
+            settle_address(mover, &mut sources);
         }
         let masked = if form.flags.has(FormatFlag::Select) { with_mask(mover, form, &sources, count) } else { None };
         let code = &mut mover.code;
         let fresh = code.machine().insts.len();
         let id = match masked {
             Some((inner, opcode, masked_sources)) => {
-                let merges_alike = code.machine()[inner].opcode.form.merged == opcode.form.merged;
+                let merges_alike =
+                    code.machine()[inner].opcode.lanes().is_some_and(|it| it.form.merged == opcode.form.merged);
                 upper = code[code.result(inner)].merged.clone().filter(|_| merges_alike);
                 let id = code.push(opcode, masked_sources, code.machine()[inner].origin);
                 code.masked.push(Masked { inst: id, form: form.clone(), sources: sources[..].into() });
@@ -234,6 +237,26 @@ impl<'a, 'r> Lanewise<'a, 'r> {
     }
 }
 
+/// A base that is a constant place needs no register, unless it is reached through `%rip` and there is an index.
+fn settle_address(mover: &Mover<'_>, sources: &mut [Operand]) {
+    let has_index = sources[1].register().is_some();
+    if !has_index {
+        sources[1] = Operand::Immediate(0);
+        sources[2] = Operand::Immediate(0);
+    }
+    let constant = sources[0].register().and_then(|base| mover.code.machine()[base].constant);
+    if let (Some(Constant::Address(anchor, start)), Operand::Immediate(offset)) = (constant, sources[3]) {
+        let can_stand = match anchor {
+            Anchor::Entry | Anchor::Frame | Anchor::Outgoing => true,
+            Anchor::Table | Anchor::Symbol(_) => !has_index,
+            Anchor::Got(_) => false,
+        };
+        if can_stand && offset.unsigned_abs() < NEAR {
+            sources[0] = Operand::Address(anchor, start);
+        }
+    }
+}
+
 /// The instruction whose result `select` masks, and the same again in a form that takes the mask itself.
 fn with_mask(
     mover: &Mover<'_>,
@@ -245,7 +268,7 @@ fn with_mask(
     let attempt = |old: Option<Operand>, new: Operand, mask: Operand| {
         // In another block it would run more often than the rule has it.
         let inner = code.machine()[new.register()?].maker.filter(|inner| code.builder.is_in_current_block(*inner))?;
-        let (opcode, own) = (&code.machine()[inner].opcode, code.machine().sources(inner));
+        let (opcode, own) = (code.machine()[inner].opcode.lanes()?, code.machine().sources(inner));
         let op = &opcode.form.op;
         let is_repeatable =
             op.memory.is_none() && op.results.len() == 1 && (op.choices.is_empty() || !code.masks_no_choice);

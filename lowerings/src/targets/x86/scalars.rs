@@ -1,22 +1,31 @@
-//! Takes a function apart into the operations on scalars of `pieces`, and lowers its calling convention.
+//! Takes a function apart into the operations on scalars of `pieces`. `passing`, `calls` and `effects` lower its
+//! convention and its effects on the way, and `widths` what no register holds.
 
-use super::abi::{Carriers, carrier_at, truth_lane};
+use super::abi::Carriers;
+use super::calls::Arrival;
+use super::frame::{Needs, Plan};
+use super::groups::whole_op;
 use super::pieces::{Given, Piece, ScalarBlock, ScalarOp, Scalars, Source, Value};
 use crate::error::CompileError;
+use crate::flow::Exit;
+use crate::machine::Anchor;
 use crate::matcher::Matcher;
 use crate::passes::cfg::{Block, Cfg};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use std::sync::Arc;
 use truelow_core::dag::{Node, NodeId, NodeKind};
-use truelow_core::function::{Extension, Function};
+use truelow_core::function::Function;
 use truelow_core::lang::Definitions;
 use truelow_core::operation::{Flags, Operation};
 use truelow_core::types::{Space, Type};
-use truelow_semantics::x86::convention::{CallLayout, Location, Passing};
+use truelow_semantics::x86::convention::{CallLayout, Carrier, Location, Vectors};
 
 /// The most bits from which one operation chooses a lane at run time.
 const LARGEST_TABLE: u32 = 1024;
+
+/// How many bytes from an anchor an address is still a constant.
+pub const NEAR: u64 = 1 << 24;
 
 /// What the reader knows of a node beyond its operands.
 #[derive(Clone, Copy)]
@@ -35,22 +44,32 @@ pub struct Flattener<'a> {
     pub cfg: &'a Cfg<'a>,
     pub layout: &'a CallLayout,
     pub carriers: &'a Carriers,
+    pub vectors: Vectors,
+    pub plan: &'a Plan,
     pub definitions: &'a Definitions,
     pub matcher: &'a Matcher,
     /// The bits of the widest register.
     pub widest: u32,
 }
 
-struct Work<'a> {
-    given: &'a Flattener<'a>,
-    ops: Vec<ScalarOp>,
-    values: Vec<Value>,
+pub struct Work<'a> {
+    pub given: &'a Flattener<'a>,
+    pub ops: Vec<ScalarOp>,
+    pub values: Vec<Value>,
+    /// Those of the arguments and parameters, and then of the effects' results.
+    pub carriers: Vec<Carrier>,
+    pub needs: &'a mut Needs,
+    /// The calls whose results each block must take first.
+    pub arrivals: FxHashMap<usize, Arrival<'a>>,
+    /// Memory before the current block's own accesses, and then after them.
+    pub memory: Value,
     /// The result of each whole call and wide load, by the index of its first node.
     shared: FxHashMap<usize, Value>,
-    arguments: Vec<Value>,
-    instruction: u32,
-    lane: u16,
+    pub arguments: Vec<Value>,
+    pub instruction: u32,
+    pub lane: u16,
     block: u32,
+    line: u32,
 }
 
 impl<'a> Flattener<'a> {
@@ -101,7 +120,8 @@ impl<'a> Flattener<'a> {
         hints
     }
 
-    pub fn flatten(&'a self) -> Result<Scalars, CompileError> {
+    /// Gives all the carriers too.
+    pub fn flatten(&'a self, needs: &'a mut Needs) -> Result<(Scalars, Vec<Carrier>), CompileError> {
         let count = self.cfg.dag.count();
         // An edge may pass a constant of a later block. A parameter that nothing needs stays poison.
         let initial = |node: &Node| match &node.kind {
@@ -112,28 +132,51 @@ impl<'a> Flattener<'a> {
             given: self,
             ops: Vec::with_capacity(count),
             values: self.cfg.dag.nodes().iter().map(initial).collect(),
+            carriers: self.carriers.all.clone(),
+            needs,
+            arrivals: FxHashMap::default(),
+            memory: entry_memory(),
+            line: 0,
             shared: FxHashMap::default(),
             arguments: Vec::new(),
             instruction: 0,
             lane: 0,
             block: 0,
         };
-        let passing = &self.layout.arguments;
-        work.arguments = (0..passing.scalars.len()).map(|index| work.received(passing, 0, index)).collect();
+        work.take_arguments();
         let hints = self.hints();
         let mut blocks = Vec::with_capacity(self.cfg.blocks.len());
         for (number, block) in self.cfg.blocks.iter().enumerate() {
             work.block = number as u32;
             work.enter(number, block);
             work.nodes(block, &hints)?;
-            blocks.push(work.leave(number, block)?);
+            blocks.push(work.leave(number, block).map_err(|error| error.on_line(block.line))?);
+            work.memory = entry_memory();
         }
-        Ok(Scalars { ops: work.ops, blocks })
+        let has_positions = self.cfg.function.linked.as_ref().is_some_and(|linked| !linked.positions.is_empty());
+        Ok((Scalars { ops: work.ops, blocks, has_positions }, work.carriers))
     }
 }
 
-impl Work<'_> {
+fn entry_memory() -> Value {
+    Value::of(Source::Given(Given::Memory), Type::Memory(Space::Flat))
+}
+
+/// An address that any access can add to its base.
+fn is_displaced(scalar: &ScalarOp) -> bool {
+    scalar.op.name == "add"
+        && scalar.args[1].as_const().is_some_and(|offset| i32::try_from(offset.low() as i64).is_ok())
+}
+
+fn is_comparison(scalar: &ScalarOp) -> bool {
+    scalar.op.name.starts_with("icmp.")
+}
+
+impl<'a> Work<'a> {
     fn enter(&mut self, number: usize, block: &Block<'_>) {
+        if let Some(arrival) = self.arrivals.remove(&number) {
+            self.arrive(&arrival);
+        }
         let params = &self.given.carriers.blocks[number];
         for (index, position) in params.positions.iter().enumerate() {
             let value = self.received(&params.passing, params.carriers.start, index);
@@ -149,7 +192,9 @@ impl Work<'_> {
         let mut calls = calls[calls.partition_point(|call| call.end <= block.nodes.start)..].iter().peekable();
         let mut last_span = None;
         for (id, node) in cfg.dag.range(block.nodes.clone()) {
-            let span = function.origins.get(id.index()).map(|origin| origin.span);
+            let origin = function.origins.get(id.index());
+            let span = origin.map(|origin| origin.span);
+            self.line = origin.map_or(block.line, |origin| origin.line);
             if span.is_none() || span != last_span {
                 self.instruction += 1;
             }
@@ -158,11 +203,10 @@ impl Work<'_> {
             while calls.next_if(|call| call.end <= id.index()).is_some() {}
             let is_in_call = calls.peek().is_some_and(|call| call.start <= id.index());
             self.values[id.index()] = match &node.kind {
-                NodeKind::Constant(_) | NodeKind::Poison | NodeKind::Phi(_) => continue,
+                NodeKind::Constant(_) | NodeKind::Poison | NodeKind::Phi(_) | NodeKind::Outcome(_) => continue,
+                NodeKind::Reference(number) => Value::address(self.needs.anchor(*number), 0),
                 NodeKind::Argument(index) => self.arguments[*index].clone(),
-                NodeKind::EntryMemory if node.ty == Type::Memory(Space::Flat) => {
-                    Value::of(Source::Given(Given::Memory), node.ty)
-                }
+                NodeKind::EntryMemory if node.ty == Type::Memory(Space::Flat) => self.memory.clone(),
                 NodeKind::EntryMemory => return Err(CompileError::unsupported("an address space other than 0")),
                 NodeKind::Op { .. }
                     if let Some(value) = hints.get(&id).and_then(|hint| self.hinted(*hint, node.ty)) =>
@@ -171,25 +215,34 @@ impl Work<'_> {
                 }
                 NodeKind::Op { .. } if is_in_call && let Some(value) = self.field(id) => value,
                 NodeKind::Op { op, .. } if op.name == "frame_base" => self.frame_base(),
-                NodeKind::Op { op, .. } if op.name == "table_base" => Value::of(Source::Given(Given::Table), node.ty),
-                NodeKind::Op { op, flags, args } => self.strict(op, *flags, self.operands(args)),
-                NodeKind::Symbol(_) | NodeKind::Outcome(_) | NodeKind::Link(_) => {
-                    return Err(CompileError::unsupported("a symbol or a call"));
+                NodeKind::Op { op, .. } if op.name == "table_base" => Value::address(Anchor::Table, 0),
+                NodeKind::Op { op, flags, args } if is_in_call && self.given.matcher.knows(op) => {
+                    self.strict(op, *flags, self.operands(args))
+                }
+                NodeKind::Op { op, flags, args } => self.operation(op, *flags, self.operands(args)),
+                NodeKind::Symbol(_) | NodeKind::Link(_) => {
+                    unreachable!("only other targets and later passes make these")
                 }
             };
         }
         Ok(())
     }
 
-    fn leave(&mut self, number: usize, block: &Block<'_>) -> Result<ScalarBlock, CompileError> {
-        if block.effect.is_some() {
-            return Err(CompileError::unsupported("a call, or a volatile or atomic access,").on_line(block.line));
+    fn leave(&mut self, number: usize, block: &'a Block<'a>) -> Result<ScalarBlock, CompileError> {
+        if let Some(node) = block.memories.first() {
+            self.memory = self.values[node.index()].clone();
         }
-        let entry = Value::of(Source::Given(Given::Memory), Type::Memory(Space::Flat));
-        let mut memory = block.memories.first().map_or(entry, |node| self.values[node.index()].clone());
+        self.line = block.line;
+        self.next_instruction();
+        let mut condition = block.condition.map(|node| self.values[node.index()].clone());
+        let mut effect = match (&block.effect, &block.exit) {
+            (Some(effect), _) => self.effect(effect, block)?,
+            (None, Exit::Fork(_)) => condition.take().map(|index| self.dispatch(index, &block.table)),
+            (None, _) => None,
+        };
         let exit = block.exit.map(|to, nodes| {
             let values = self.operands(nodes);
-            let Some(to) = to else { return self.results(&values, &mut memory) };
+            let Some(to) = to else { return self.results(&values, &mut effect) };
             let params = &self.given.carriers.blocks[to];
             let lane = |(position, location): (&Option<usize>, &Location)| {
                 position.map_or_else(|| Value::poison(location.ty), |position| values[position].clone())
@@ -197,12 +250,67 @@ impl Work<'_> {
             let lanes: Vec<Value> = params.positions.iter().zip(&params.passing.scalars).map(lane).collect();
             self.sent(&params.passing, &lanes)
         });
-        let condition = block.condition.map(|node| self.values[node.index()].clone());
+        self.next_instruction();
+        let condition = condition.map(|truth| self.sunk(truth, is_comparison));
         let params = self.given.carriers.blocks[number].carriers.clone();
-        Ok(ScalarBlock { params, memory, condition, exit, line: block.line })
+        Ok(ScalarBlock {
+            params,
+            memory: self.memory.clone(),
+            condition,
+            effect,
+            exit,
+            line: block.line,
+            is_cold: block.is_cold,
+        })
     }
 
-    fn operands(&self, nodes: &[NodeId]) -> SmallVec<[Value; 3]> {
+    /// What follows is not done side by side with what came before.
+    pub fn next_instruction(&mut self) {
+        self.instruction += 1;
+        self.lane = 0;
+    }
+
+    /// The single operation whose result `value` is.
+    pub fn maker(&self, value: &Value) -> Option<&ScalarOp> {
+        let [piece] = &value.pieces[..] else { return None };
+        let id = whole_op(&self.ops, piece)?;
+        let is_lane = self.ops[id].lane > 0 || self.ops.get(id + 1).is_some_and(|next| next.lane > 0);
+        (!is_lane).then(|| &self.ops[id])
+    }
+
+    /// `value`, made again in this block if an earlier one made it by an operation that a pattern here would like to see.
+    fn sunk(&mut self, value: Value, is_wanted: fn(&ScalarOp) -> bool) -> Value {
+        match self.maker(&value).filter(|it| it.block != self.block && it.op.choices.is_empty() && is_wanted(it)) {
+            Some(ScalarOp { op, flags, args, .. }) => {
+                let (op, flags, args) = (op.clone(), *flags, args.clone());
+                Value { ty: value.ty, ..self.scalar(&op, flags, args) }
+            }
+            None => value,
+        }
+    }
+
+    /// Any operation of the function.
+    fn operation(&mut self, op: &Arc<Operation>, flags: Flags, mut args: SmallVec<[Value; 3]>) -> Value {
+        if let Some(value) = self.legalised(op, &args) {
+            return value;
+        }
+        match (&op.name[..], &args[..]) {
+            ("add", [base, offset]) if let Some(address) = Self::displaced(base, offset) => return address,
+            ("select", [condition, ..]) => args[0] = self.sunk(condition.clone(), is_comparison),
+            ("load" | "load_lanes" | "store", [_, address, ..]) => args[1] = self.sunk(address.clone(), is_displaced),
+            _ => {}
+        }
+        self.strict(op, flags, args)
+    }
+
+    /// A place near an anchor is as constant as the anchor. Far from it, a relocation might not reach.
+    fn displaced(base: &Value, offset: &Value) -> Option<Value> {
+        let (anchor, start) = base.as_address().filter(|(anchor, _)| !matches!(anchor, Anchor::Got(_)))?;
+        let sum = (offset.as_const()?.low() as i64).checked_add(start.into())?;
+        (sum.unsigned_abs() < NEAR).then(|| Value::address(anchor, sum as i32))
+    }
+
+    pub fn operands(&self, nodes: &[NodeId]) -> SmallVec<[Value; 3]> {
         nodes.iter().map(|node| self.values[node.index()].clone()).collect()
     }
 
@@ -218,12 +326,13 @@ impl Work<'_> {
             instruction: self.instruction,
             lane: self.lane,
             block: self.block,
+            line: self.line,
         });
         Value::of(Source::Op(self.ops.len() - 1), op.result())
     }
 
     /// The same, or poison if an operand makes it so.
-    fn strict(&mut self, op: &Arc<Operation>, flags: Flags, args: SmallVec<[Value; 3]>) -> Value {
+    pub fn strict(&mut self, op: &Arc<Operation>, flags: Flags, args: SmallVec<[Value; 3]>) -> Value {
         let mut strict = args.iter().zip(&op.parameters).filter(|(_, parameter)| !parameter.lazy);
         if op.memory.is_none() && strict.any(|(arg, _)| matches!(arg.pieces[..], [Piece::Poison(_)])) {
             return Value::poison(op.result());
@@ -231,36 +340,50 @@ impl Work<'_> {
         self.scalar(op, flags, args)
     }
 
-    fn named(&mut self, name: &str, args: &[Value], result: Type) -> Value {
+    pub fn named(&mut self, name: &str, args: &[Value], result: Type) -> Value {
         let types: SmallVec<[Type; 4]> = args.iter().map(|arg| arg.ty).collect();
         let op = self.given.definitions.operation(name, &types, Some(result));
-        self.strict(&op.expect("the convention uses generic operations"), Flags::NONE, args.into())
+        self.operation(&op.expect("the lowering uses generic operations"), Flags::NONE, args.into())
     }
 
-    /// Scalar `index` of `passing`, whose carriers start at number `first`.
-    fn received(&mut self, passing: &Passing, first: usize, index: usize) -> Value {
-        let Location { ty, start, .. } = passing.scalars[index];
-        let (carrier, low, _) = carrier_at(passing, start);
-        let of = |carrier, width| Piece::Of { source: Source::Given(Given::Carrier(first + carrier)), low, width };
-        match truth_lane(passing, index) {
-            Some(bytes) => {
-                self.lane = (index - passing.scalars[index].first) as u16;
-                self.instruction += u32::from(self.lane == 0);
-                self.named(
-                    "trunc",
-                    &[Value { ty: Type::Int(8 * bytes), pieces: smallvec![of(carrier, 8 * bytes)] }],
-                    ty,
-                )
-            }
-            None if ty.width() == 128 => Value { ty, pieces: smallvec![of(carrier, 64), of(carrier + 1, 64)] },
-            None => Value { ty, pieces: smallvec![of(carrier, ty.width())] },
+    /// An access to neighbouring lanes, which is never taken apart.
+    fn wide_access(&mut self, name: &str, mut args: SmallVec<[Value; 3]>, result: Type) -> Value {
+        let types: SmallVec<[Type; 4]> = args.iter().map(|arg| arg.ty).collect();
+        let op = self.given.definitions.operation(name, &types, Some(result)).expect("lanes fill whole bytes");
+        args[1] = self.sunk(args[1].clone(), is_displaced);
+        self.strict(&op, Flags::NONE, args)
+    }
+
+    pub fn offset(&mut self, address: &Value, bytes: u32) -> Value {
+        if bytes == 0 {
+            address.clone()
+        } else {
+            self.named("add", &[address.clone(), Value::number(Type::I64, bytes.into())], Type::I64)
         }
+    }
+
+    /// Loads whole bytes.
+    pub fn load(&mut self, address: &Value, offset: u32, ty: Type) -> Value {
+        self.next_instruction();
+        let args = [self.memory.clone(), self.offset(address, offset), Value::number(Type::I32, 1)];
+        let is_wide = ty.width() > 64;
+        if is_wide {
+            self.wide_access("load_lanes", args.into_iter().collect(), ty)
+        } else {
+            self.named("load", &args, ty)
+        }
+    }
+
+    pub fn store(&mut self, address: &Value, offset: u32, value: Value) {
+        self.next_instruction();
+        let args = [self.memory.clone(), self.offset(address, offset), value, Value::number(Type::I32, 1)];
+        self.memory = self.wide_access("store", args.into_iter().collect(), self.memory.ty);
     }
 
     /// The stack itself is aligned to 16 bytes.
     fn frame_base(&mut self) -> Value {
         let (room, alignment) =
-            (Value::of(Source::Given(Given::Frame), Type::I64), self.given.cfg.function.objects.private.alignment);
+            (Value::address(Anchor::Frame, self.given.plan.objects), self.given.cfg.function.objects.private.alignment);
         if alignment <= 16 {
             return room;
         }
@@ -310,7 +433,7 @@ impl Work<'_> {
             Hint::Load(run, position) => {
                 let wide = Type::Int(ty.width() * run.len() as u32);
                 if self.shared.get(&run[0].index()).is_none_or(|loaded| loaded.ty != wide) {
-                    let loaded = self.named("load_lanes", &self.operands(dag[run[0]].args()), wide);
+                    let loaded = self.wide_access("load_lanes", self.operands(dag[run[0]].args()), wide);
                     self.shared.insert(run[0].index(), loaded);
                 }
                 Some(self.shared[&run[0].index()].slice(position * ty.width(), ty))
@@ -318,57 +441,8 @@ impl Work<'_> {
             Hint::Store(run) => {
                 let mut args = self.operands(dag[run[0]].args());
                 args[2] = self.joined(&run.iter().map(|store| dag[*store].args()[2]).collect::<Vec<_>>());
-                Some(self.named("store", &args, ty))
+                Some(self.wide_access("store", args, ty))
             }
         }
-    }
-
-    /// The bytes of each carrier of `passing`.
-    fn sent(&mut self, passing: &Passing, values: &[Value]) -> Vec<Value> {
-        let mut bytes = Value::joined([]);
-        for (index, (value, location)) in values.iter().zip(&passing.scalars).enumerate() {
-            let lane = truth_lane(passing, index);
-            self.lane = (index - location.first) as u16;
-            self.instruction += u32::from(self.lane == 0);
-            let width = lane.map_or(location.bits.next_multiple_of(8), |bytes| 8 * bytes);
-            bytes.append(Piece::Poison(8 * location.start - bytes.ty.width()));
-            if width > value.ty.width() {
-                let extend = if lane.is_some() || location.extension == Extension::Sign { "sext" } else { "zext" };
-                bytes.extend(&self.named(extend, std::slice::from_ref(value), Type::Int(width)));
-            } else {
-                bytes.extend(value);
-            }
-        }
-        let mut carriers = Vec::with_capacity(passing.carriers.len());
-        let mut start = 0;
-        for carrier in &passing.carriers {
-            carriers.push(bytes.slice(start, Type::Int(8 * carrier.bytes)));
-            start += 8 * carrier.bytes;
-        }
-        carriers
-    }
-
-    /// The bytes of each carrier of the result. One that is too large for them is stored in `memory`.
-    fn results(&mut self, returned: &[Value], memory: &mut Value) -> Vec<Value> {
-        let layout = self.given.layout;
-        let Some(carrier) = layout.result_pointer else { return self.sent(&layout.results, returned) };
-        let pointer = Value::of(Source::Given(Given::Carrier(carrier)), Type::I64);
-        let mut bytes = Value::joined([]);
-        for (offset, value) in layout.result_offsets.iter().flatten().zip(returned) {
-            bytes.append(Piece::Poison(8 * *offset as u32 - bytes.ty.width()));
-            bytes.extend(value);
-        }
-        let mut start = 0;
-        while start < bytes.ty.width() {
-            let width = (1 << (bytes.ty.width() - start).ilog2()).min(self.given.widest);
-            self.instruction += 1;
-            self.lane = 0;
-            let address =
-                self.named("add", &[pointer.clone(), Value::number(Type::I64, (start / 8).into())], Type::I64);
-            let args = [memory.clone(), address, bytes.slice(start, Type::Int(width)), Value::number(Type::I32, 1)];
-            *memory = self.named("store", &args, memory.ty);
-            start += width;
-        }
-        vec![pointer]
     }
 }

@@ -19,6 +19,7 @@ pub struct Table {
     built_in: &'static Definitions,
     /// By the position of the instruction's definition.
     forms: Vec<OnceLock<Vec<Arc<Traced>>>>,
+    copies: Vec<OnceLock<(&'static str, u32, Arc<Form>)>>,
 }
 
 impl Table {
@@ -30,6 +31,7 @@ impl Table {
             widest_bytes: 16 << (u32::from(target.has("avx2")) + u32::from(target.has("avx512bw"))),
             built_in: truelow_semantics::definitions(),
             forms: vec![OnceLock::new(); definitions.count()],
+            copies: vec![OnceLock::new(); 61],
         }
     }
 
@@ -50,6 +52,24 @@ impl Table {
         found
             .map(|traced| &**traced)
             .ok_or_else(|| CompileError::Gap { operation: name.to_string(), target: self.target.name() })
+    }
+
+    /// The same for the few instructions that copies use, which are remembered.
+    pub fn for_copy(&self, name: &'static str, lanes: u32) -> Result<Arc<Form>, CompileError> {
+        let start = (name.as_ptr().addr() + lanes as usize) % self.copies.len();
+        for slot in self.copies[start..].iter().chain(&self.copies[..start]) {
+            let (known, count, form) = match slot.get() {
+                Some(entry) => entry,
+                None => {
+                    let form = self.sized(name, lanes as usize)?.form.clone();
+                    slot.get_or_init(|| (name, lanes, form))
+                }
+            };
+            if (*known, *count) == (name, lanes) {
+                return Ok(form.clone());
+            }
+        }
+        Ok(self.sized(name, lanes as usize)?.form.clone())
     }
 
     pub fn single(&self, name: &str) -> Result<&Traced, CompileError> {

@@ -2,7 +2,9 @@
 
 use super::bytes::{ByteSource, bits_of};
 use super::code::{Code, Machine};
+use super::frame::Needs;
 use super::lanes::{Gather, Holder, Part};
+use super::library;
 use super::mover::Mover;
 use super::pieces::Given;
 use super::repeat::Lanewise;
@@ -11,18 +13,20 @@ use super::value::Value;
 use crate::check::Masked;
 use crate::claim::is_users;
 use crate::error::CompileError;
-use crate::machine::{InstId, LaneOpcode, Operand, Origin, VReg, WriteMask, find_live};
+use crate::machine::x86::{Action, LaneOpcode, Template, WriteMask, X86Opcode};
+use crate::machine::{InstId, Operand, Origin, VReg, find_live};
 use crate::matcher::Match;
 use crate::passes::lowered::{Lowered, Roots};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
+use std::rc::Rc;
 use truelow_core::bits::Bits;
 use truelow_core::dag::{NodeId, NodeKind};
 use truelow_core::mode::FloatMode;
 use truelow_core::rule::{Instance, RuleNodeKind};
 use truelow_core::types::{Space, Type};
 use truelow_semantics::x86::Class;
-use truelow_semantics::x86::convention::{Carrier, Place};
+use truelow_semantics::x86::convention::{Carrier, Place, Vectors};
 
 /// What stands behind the arguments of a graph.
 pub struct Inputs<'a> {
@@ -31,8 +35,11 @@ pub struct Inputs<'a> {
     pub carriers: &'a [Carrier],
     pub arguments: usize,
     pub returned: &'a [Carrier],
-    /// The stack offset of the room for `alloca`s.
-    pub frame: i32,
+    /// What ends each block in the place of a branch.
+    pub templates: &'a [Option<Rc<Template>>],
+    /// The nodes that a library does, the last first.
+    pub library: &'a [NodeId],
+    pub vectors: Vectors,
     /// The function's own constants.
     pub table: &'a [u8],
 }
@@ -47,10 +54,9 @@ struct Writer<'a, 'l> {
     mover: Mover<'a>,
     lowered: &'l Lowered,
     inputs: &'l Inputs<'l>,
-    /// The register of each carrier, and those of the two addresses.
+    needs: &'l mut Needs,
+    /// The register of each carrier.
     carriers: Vec<VReg>,
-    frame: VReg,
-    table: VReg,
     values: Vec<Value>,
 }
 
@@ -61,12 +67,13 @@ pub fn write<'a>(
     lowered: &Lowered,
     inputs: &Inputs<'_>,
     matches: &[(NodeId, Match<'a>)],
+    needs: &mut Needs,
 ) -> Result<Written<'a>, CompileError> {
-    let attempt = |masks_no_choice: bool| {
+    let mut attempt = |masks_no_choice: bool| {
         let mask_bytes = if shuffles.table.target.has("avx512bw") { 8 } else { 2 };
         let mut code = Code::new(8 + 3 * matches.len(), inputs.table, mask_bytes);
         code.masks_no_choice = masks_no_choice;
-        Writer::new(Mover::new(shuffles, code), lowered, inputs)?.blocks(matches)
+        Writer::new(Mover::new(shuffles, code), lowered, inputs, needs).blocks(matches)
     };
     let first = attempt(false)?;
     if !first.masked.is_empty() && chooses_twice(&first.machine) { attempt(true) } else { Ok(first) }
@@ -77,7 +84,7 @@ fn chooses_twice(machine: &Machine<'_>) -> bool {
     let live = find_live(machine);
     let mut runs = FxHashMap::default();
     for id in (0..machine.insts.len() as u32).map(InstId).filter(|id| live.insts[id.index()]) {
-        let LaneOpcode { form, mask, .. } = &machine[id].opcode;
+        let Some(LaneOpcode { form, mask, .. }) = machine[id].opcode.lanes() else { continue };
         if form.op.choices.is_empty() {
             continue;
         }
@@ -105,7 +112,7 @@ fn is_seen_once(instance: &Instance, spare: usize) -> bool {
 }
 
 impl<'a, 'l> Writer<'a, 'l> {
-    fn new(mut mover: Mover<'a>, lowered: &'l Lowered, inputs: &'l Inputs<'l>) -> Result<Self, CompileError> {
+    fn new(mut mover: Mover<'a>, lowered: &'l Lowered, inputs: &'l Inputs<'l>, needs: &'l mut Needs) -> Self {
         let mut carriers = Vec::with_capacity(inputs.carriers.len());
         for (number, &Carrier { class, bytes, place }) in inputs.carriers.iter().enumerate() {
             let is_on_stack = number < inputs.arguments && matches!(place, Place::Stack(_));
@@ -113,31 +120,24 @@ impl<'a, 'l> Writer<'a, 'l> {
             carriers.push(mover.code.register(class, bytes, 8 * bytes));
         }
         mover.code.builder.function.arguments = carriers[..inputs.arguments].to_vec();
-        let (lea, none) = (&mover.table.single("leaq")?.form, Operand::Immediate(0));
-        let [frame, table] = [Operand::Frame(inputs.frame), Operand::Table(0)].map(|place| {
-            let id = mover.code.push(LaneOpcode::plain(lea), smallvec![place, none, none, none], Origin::CheckedMove);
-            mover.code.result(id)
-        });
-        Ok(Self {
-            mover,
-            lowered,
-            inputs,
-            carriers,
-            frame,
-            table,
-            values: Vec::with_capacity(lowered.graph.dag.count()),
-        })
+        Self { mover, lowered, inputs, needs, carriers, values: Vec::with_capacity(lowered.graph.dag.count()) }
     }
 
     fn blocks(mut self, matches: &[(NodeId, Match<'a>)]) -> Result<Written<'a>, CompileError> {
         let (graph, unused) = (&self.lowered.graph, Value::default());
         let mut matches = matches.iter().peekable();
+        let mut called = self.inputs.library.iter().rev().peekable();
         for number in 0..self.lowered.blocks.len() {
             self.mover.start_block();
             self.mover.code.memory = VReg::entry_memory(Space::Flat);
             for (id, node) in graph.dag.range(graph.nodes_of(number)) {
+                self.mover.code.builder.line = graph.lines.get(id.index()).copied().unwrap_or(0);
                 let value = match &node.kind {
                     _ if let Some((_, found)) = matches.next_if(|(root, _)| *root == id) => self.replacement(found)?,
+                    NodeKind::Op { op, args, .. } if called.next_if_eq(&&id).is_some() => {
+                        let args: SmallVec<[&Value; 3]> = args.iter().map(|arg| &self.values[arg.index()]).collect();
+                        library::call(op, &args, self.inputs.vectors, &mut self.mover, self.needs)?
+                    }
                     NodeKind::Argument(index) => self.gather(&self.inputs.gathers[*index])?,
                     NodeKind::Constant(bits) => Value::constant(node.ty, bits),
                     NodeKind::Poison => Value::constant(node.ty, &Bits::zero(node.ty.width())),
@@ -161,11 +161,17 @@ impl<'a, 'l> Writer<'a, 'l> {
         if lowered.nodes(&block.memories).iter().any(|root| self.values[root.index()].memory != Some(memory)) {
             return Err(CompileError::unsupported("a store that a rule leaves out of the final memory"));
         }
+        self.mover.code.builder.line = block.line;
+        self.mover.code.builder.is_cold = block.is_cold;
         let exit = block.exit.try_map(|to, roots| match to {
             Some(to) => self.passed(to, roots),
             None => self.returned(roots),
         })?;
-        let last = lowered.nodes(&block.operands).first().map(|condition| self.branch(*condition)).transpose()?;
+        let last = match (&self.inputs.templates[number], lowered.nodes(&block.operands)) {
+            (Some(template), operands) => Some(self.template(template, operands, block.outcomes.clone())?),
+            (None, [condition]) => Some(self.branch(*condition)?),
+            (None, _) => None,
+        };
         let params = self.carriers[block.params.clone()].to_vec();
         self.mover.code.builder.end_block(params, last, smallvec![memory], exit, block.line);
         Ok(())
@@ -180,6 +186,24 @@ impl<'a, 'l> Writer<'a, 'l> {
             self.mover.fetch(class, &bits_of(&bytes))?
         };
         Ok(held.source.register())
+    }
+
+    fn template(
+        &mut self,
+        template: &Rc<Template>,
+        operands: &[NodeId],
+        outcomes: std::ops::Range<usize>,
+    ) -> Result<InstId, CompileError> {
+        let mut sources = SmallVec::<[Operand; 8]>::new();
+        for (source, root) in template.sources.iter().zip(operands) {
+            let register = self.carried(source.class, *root)?;
+            let bytes = if source.class == Class::Vector { 16 } else { 8 };
+            sources
+                .push(Operand::of(register.unwrap_or_else(|| self.mover.code.constant(source.class, vec![0; bytes]))));
+        }
+        let results: SmallVec<[Operand; 4]> = self.carriers[outcomes].iter().copied().map(Operand::of).collect();
+        let origin = if matches!(template.action, Action::Plain) { Origin::Table } else { Origin::Control };
+        Ok(self.mover.code.builder.push(X86Opcode::Template(template.clone()), &results, &sources, origin))
     }
 
     fn returned(&mut self, roots: &Roots) -> Result<Vec<VReg>, CompileError> {
@@ -217,7 +241,7 @@ impl<'a, 'l> Writer<'a, 'l> {
         let ByteSource::At(register, 0) = truth else { return None };
         let machine = self.mover.code.machine();
         let maker = machine[register].maker?;
-        let form = &machine[maker].opcode.form;
+        let form = &machine[maker].opcode.lanes()?.form;
         let reads_flags = matches!(form.sources[..], [only] if only.class == Class::Flags);
         let is_setter = reads_flags && form.op.name.starts_with("set") && !is_users(&form.op);
         is_setter.then(|| (LaneOpcode::plain(form), machine.sources(maker)[0]))
@@ -232,22 +256,27 @@ impl<'a, 'l> Writer<'a, 'l> {
                 let bit = self.mover.fetch(Class::General, &[truth])?.source;
                 let (table, code) = (self.mover.table, &mut self.mover.code);
                 let test = LaneOpcode::plain(&table.single("testb")?.form);
-                let test = code.push(test, smallvec![bit, Operand::Immediate(1)], Origin::Table);
+                let test = code.push(test, smallvec![bit, Operand::Immediate(1)], Origin::Control);
                 (LaneOpcode::plain(&table.single("setne")?.form), Operand::of(code.result(test)))
             }
         };
-        Ok(self.mover.code.builder.push(LaneOpcode { is_branch: true, ..opcode }, &[], &[flags], Origin::Table))
+        Ok(self.mover.code.builder.push(
+            LaneOpcode { is_branch: true, ..opcode }.into(),
+            &[],
+            &[flags],
+            Origin::Control,
+        ))
     }
 
-    fn register(&self, given: Given) -> VReg {
+    fn register(&mut self, given: Given) -> VReg {
         match given {
             Given::Carrier(index) => self.carriers[index],
-            Given::Frame => self.frame,
-            Given::Table | Given::Memory => self.table,
+            Given::Address(anchor, offset) => self.mover.code.address(anchor, offset),
+            Given::Memory => unreachable!("no gather takes bits from memory"),
         }
     }
 
-    fn bit(&self, holder: Holder, low: u32) -> ByteSource {
+    fn bit(&mut self, holder: Holder, low: u32) -> ByteSource {
         match holder {
             Holder::Given(given) => ByteSource::At(self.register(given), low as u16),
             Holder::Root(position) => self.values[self.lowered.roots[position].index()].bit(low),
@@ -255,7 +284,7 @@ impl<'a, 'l> Writer<'a, 'l> {
     }
 
     /// The bytes of `parts`, if each is whole bytes of its holder.
-    fn whole_bytes(&self, parts: &[Part], poison: ByteSource, into: &mut Vec<ByteSource>) -> Option<()> {
+    fn whole_bytes(&mut self, parts: &[Part], poison: ByteSource, into: &mut Vec<ByteSource>) -> Option<()> {
         for (index, part) in parts.iter().enumerate() {
             let width = match part {
                 Part::Of { holder: Holder::Root(position), low, width } => {
@@ -270,11 +299,12 @@ impl<'a, 'l> Writer<'a, 'l> {
                     }
                     *width
                 }
-                Part::Of { holder, low, width } => {
+                Part::Of { holder: Holder::Given(given), low, width } => {
                     if low % 8 != 0 {
                         return None;
                     }
-                    into.extend((*low..low + width).step_by(8).map(|low| self.bit(*holder, low)));
+                    let register = self.register(*given);
+                    into.extend((*low..low + width).step_by(8).map(|low| ByteSource::At(register, low as u16)));
                     *width
                 }
                 Part::Constant(bits) => {
@@ -293,7 +323,7 @@ impl<'a, 'l> Writer<'a, 'l> {
         Some(())
     }
 
-    fn bits(&self, parts: &[Part], poison: ByteSource) -> Vec<ByteSource> {
+    fn bits(&mut self, parts: &[Part], poison: ByteSource) -> Vec<ByteSource> {
         let mut bits = Vec::new();
         for part in parts {
             match part {
@@ -328,7 +358,8 @@ impl<'a, 'l> Writer<'a, 'l> {
         let start = into.len();
         if self.whole_bytes(parts, poison, into).is_none() {
             into.truncate(start);
-            self.packed(&self.bits(parts, poison), size, into)?;
+            let bits = self.bits(parts, poison);
+            self.packed(&bits, size, into)?;
         }
         into.resize(start + size, ByteSource::Open);
         Ok(())

@@ -1,21 +1,24 @@
 //! Compiles a module one function at a time, and joins the texts into a file with its variables and aliases. Each part
 //! that cannot be written is named.
 
+mod functions;
+mod program;
+
+pub use functions::Compiled;
+
 use crate::compiler::Compiler;
 use crate::error::{CompileError, InputError};
 use crate::symbol::Symbol;
-use crate::targets::{ptx, x86};
+use crate::targets::ptx;
+use functions::{each_function, placed_text};
+use program::Sink;
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
-use truelow_core::function::{Binding, Function, Linkage, Placement};
-use truelow_core::ir::{self, Content, Entry, Part, Unread};
+use truelow_core::function::{Function, Linkage};
+use truelow_core::ir::{self, Content, Part, Unit, Unread};
 use truelow_core::source::{Diagnostic, Source, Span};
 use truelow_core::variable::StateSpace;
 use truelow_semantics::target::Target;
-
-/// Clang gives each OpenCL kernel a twin with this prefix, for other kernels to call. Where only a kernel can do what
-/// it does, such as have local variables, the twin is left out.
-const KERNEL_TWIN: &str = "__clang_ocl_kern_imp_";
 
 /// PTX cannot ask for an alignment of code, and gives at least that of an instruction.
 const PTX_CODE_ALIGNMENT: u64 = 16;
@@ -31,16 +34,14 @@ pub struct Module {
     pub functions: Vec<Compiled>,
 }
 
-/// What became of one function of a module.
+/// What became of a module as an object file.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Compiled {
-    /// The function's name, without the `@`.
-    pub name: String,
-    /// The line on which its definition starts.
-    pub line: u32,
-    /// Its assembly, or why there is none.
-    pub assembly: Result<String, CompileError>,
+pub struct Object {
+    /// A relocatable ELF file with every part that compiled.
+    pub bytes: Vec<u8>,
+    /// As in a [`Module`], but the text of each function is empty.
+    pub functions: Vec<Compiled>,
 }
 
 /// A [`Module`] before its texts are joined, which a large file is better without.
@@ -52,6 +53,10 @@ pub struct Parts {
 }
 
 impl Parts {
+    pub fn has_data(&self) -> bool {
+        !self.trailer.is_empty()
+    }
+
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         let functions = self.functions.iter().flat_map(|function| &function.assembly);
         [&self.header[..]].into_iter().chain(functions.flat_map(|text| ["\n", text])).chain([&self.trailer[..]])
@@ -74,7 +79,9 @@ impl Compiler {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn compile_ir(&self, file_name: &str, text: &str) -> Result<Vec<Compiled>, InputError> {
-        self.read_each(&Source::new(file_name, text), |_, functions| each_function(self, functions, None))
+        self.read_each(&Source::new(file_name, text), Unit::Function, |_, functions| {
+            each_function(functions, |function| placed(self, function, None))
+        })
     }
 
     /// Compiles the LLVM IR `text` into one file, in which its functions can call each other and share its variables.
@@ -91,13 +98,40 @@ impl Compiler {
         self.compile_source(&Source::new(file_name, text)).map(Parts::joined)
     }
 
+    /// Compiles the LLVM IR `text` into an object file, with no assembler. Only x86 has them.
+    ///
+    /// ```
+    /// let compiler = truelow_lowerings::Compiler::new("x86-64-v3".parse()?);
+    /// let object = compiler.compile_object("f.ll", "define i32 @f(i32 %a) {\n ret i32 %a\n}")?;
+    /// assert!(object.bytes.starts_with(b"\x7fELF") && object.functions[0].assembly.is_ok());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn compile_object(&self, file_name: &str, text: &str) -> Result<Object, InputError> {
+        self.assemble_source(&Source::new(file_name, text))
+    }
+
+    #[doc(hidden)]
+    pub fn assemble_source(&self, source: &Arc<Source>) -> Result<Object, InputError> {
+        let refusal = |message: String| source.error(Span::default(), message);
+        if !self.target().has("x86") {
+            return Err(InputError(refusal(format!("truelow writes no object files for {}", self.target()))));
+        }
+        self.read_each(source, Unit::File, |module, functions| {
+            let mut sink = Sink::object(&module.flags);
+            let functions = program::compile(self, &module.parts, functions, &mut sink)?;
+            let Sink::Object(elf) = sink else { unreachable!("it was made so") };
+            Ok(Object { bytes: elf.finish().map_err(|error| refusal(error.to_string()))?, functions })
+        })
+    }
+
     fn read_each<T>(
         &self,
         source: &Arc<Source>,
+        unit: Unit,
         consume: impl FnOnce(ir::Module, &[Unread<'_>]) -> Result<T, Diagnostic>,
     ) -> Result<T, InputError> {
         let target = self.target();
-        let read = ir::read_each(source, &self.selector.definitions, target.triple(), |module, entries| {
+        let read = ir::read_each(source, &self.selector.definitions, target.triple(), unit, |module, entries| {
             check_triple(&module, source, target).map_err(|error| error.0).and_then(|()| consume(module, entries))
         });
         read.map_err(InputError)
@@ -106,12 +140,12 @@ impl Compiler {
     /// Reads a module as this target's compiler does.
     #[doc(hidden)]
     pub fn read_ir(&self, source: &Arc<Source>) -> Result<ir::Module, InputError> {
-        self.read_each(source, ir::Module::with_functions)
+        self.read_each(source, Unit::Interpreted, ir::Module::with_functions)
     }
 
     #[doc(hidden)]
     pub fn compile_source(&self, source: &Arc<Source>) -> Result<Parts, InputError> {
-        self.read_each(source, |module, functions| compile(self, module, functions))
+        self.read_each(source, Unit::File, |module, functions| compile(self, module, functions))
     }
 }
 
@@ -128,6 +162,12 @@ pub fn check_triple(module: &ir::Module, source: &Arc<Source>, target: &Target) 
 
 fn compile(compiler: &Compiler, module: ir::Module, functions: &[Unread<'_>]) -> Result<Parts, Diagnostic> {
     let target = compiler.target();
+    if target.has("x86") {
+        let mut sink = Sink::text();
+        let functions = program::compile(compiler, &module.parts, functions, &mut sink)?;
+        let Sink::Text(_, trailer) = sink else { unreachable!("it was made so") };
+        return Ok(Parts { header: program::header(compiler, &module.flags), functions, trailer });
+    }
     let mut file = target.has("nvptx").then(|| ptx::File::new(target));
     let (mut trailer, mut failures, mut aliases) = (String::new(), Vec::new(), Vec::new());
     let mut variables = Vec::new();
@@ -147,13 +187,14 @@ fn compile(compiler: &Compiler, module: ir::Module, functions: &[Unread<'_>]) ->
                 aliases.push((name, line, target, linkage));
                 continue;
             }
+            (Ok(Content::Data(_) | Content::Offset { .. } | Content::Import), _) => unreachable!("only x86 is linked"),
         };
         match written {
             Ok(()) => variables.push(name),
             Err(error) => failures.push(Compiled { name, line, assembly: Err(error) }),
         }
     }
-    let mut functions = each_function(compiler, functions, file.as_mut())?;
+    let mut functions = each_function(functions, |function| placed(compiler, function, file.as_mut()))?;
     if !aliases.is_empty() {
         // A kernel is also its descriptor, which an alias would lack.
         let is_plain = |it: &&Compiled| it.assembly.as_ref().is_ok_and(|text| !text.contains("\t.amdhsa_kernel "));
@@ -169,7 +210,7 @@ fn compile(compiler: &Compiler, module: ir::Module, functions: &[Unread<'_>]) ->
     functions.extend(failures);
     let header = match file {
         Some(file) => format!("// Compiled by truelow for {target}.\n{}", file.preamble()),
-        None if target.has("x86") => format!("# Compiled by truelow for {target}.\n{}", x86::notes(&module.flags)),
+
         None => format!("; Compiled by truelow for {target}.\n"),
     };
     Ok(Parts { header, functions, trailer })
@@ -194,41 +235,5 @@ fn placed(compiler: &Compiler, function: &Function, file: Option<&mut ptx::File>
         // PTX has no comdats.
         return compiler.compile_into(function, file);
     }
-    let text = compiler.compile_function(function)?;
-    if *placement == Placement::default() {
-        return Ok(text);
-    }
-    // A kernel's descriptor stays outside the group, so it must not lose its code to another file's.
-    let has_own_group = placement.has_own_group && !function.is_kernel();
-    Symbol::new(function)?.placed(&text, &Placement { has_own_group, ..placement.clone() })
-}
-
-/// What becomes of each function that a module has code for: a part of the PTX `file`, or else a text of its own.
-fn each_function(
-    compiler: &Compiler,
-    functions: &[Unread<'_>],
-    mut file: Option<&mut ptx::File>,
-) -> Result<Vec<Compiled>, Diagnostic> {
-    let mut compiled: Vec<Compiled> = Vec::with_capacity(functions.len());
-    for unread in functions {
-        let Entry { name, function, origin } = unread.read_to_compile()?;
-        let assembly = match &function {
-            Err(found) => Err(found.clone().into()),
-            Ok(function) if function.linkage.binding == Binding::Elsewhere => continue,
-            Ok(function) => placed(compiler, function, file.as_deref_mut()),
-        };
-        compiled.push(Compiled { name, line: origin.line, assembly });
-    }
-    drop_failed_twins(&mut compiled);
-    Ok(compiled)
-}
-
-fn drop_failed_twins(compiled: &mut Vec<Compiled>) {
-    if compiled.iter().all(|it| it.assembly.is_ok()) {
-        return;
-    }
-    let names: FxHashSet<String> = compiled.iter().filter(|it| it.assembly.is_ok()).map(|it| it.name.clone()).collect();
-    compiled.retain(|it| {
-        it.assembly.is_ok() || !it.name.strip_prefix(KERNEL_TWIN).is_some_and(|kernel| names.contains(kernel))
-    });
+    placed_text(function, compiler.compile_function(function)?)
 }

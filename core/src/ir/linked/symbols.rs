@@ -1,0 +1,161 @@
+//! What code must know of each symbol of a module, from its declaration or definition.
+
+use crate::dag::{Node, NodeId, NodeKind};
+use crate::effect::EffectKind;
+use crate::function::{Binding, Visibility};
+use crate::ir::attribute_lists::Written;
+use crate::ir::body::Body;
+use crate::ir::context::Context;
+use crate::ir::cursor::{Cursor, unquote};
+use crate::ir::fault::Parsed;
+use crate::ir::globals::{Global, binding};
+use crate::ir::lexer::Kind;
+use crate::ir::outline::name_of;
+use crate::linked::{PRIVATE_PREFIX, Position, Reference, ThreadModel};
+use crate::types::Type;
+use rustc_hash::FxHashMap;
+
+use std::cell::{OnceCell, RefCell};
+use std::sync::Arc;
+
+#[derive(Default)]
+pub struct Symbols {
+    /// Where each function's `define` or `declare` stands.
+    functions: OnceCell<FxHashMap<String, usize>>,
+    references: RefCell<FxHashMap<String, Arc<Reference>>>,
+    /// For each function, the number of each block whose address is taken.
+    blocks: RefCell<FxHashMap<String, FxHashMap<String, u32>>>,
+    /// By the position of a metadata node.
+    pub(super) positions: RefCell<FxHashMap<usize, Option<Position>>>,
+    pub(super) files: RefCell<FxHashMap<usize, Arc<str>>>,
+}
+
+/// A leading \01 tells LLVM not to mangle the rest.
+fn unmangled(name: &str) -> String {
+    name.strip_prefix('\u{1}').unwrap_or(name).to_string()
+}
+
+impl<'a> Context<'a> {
+    fn functions(&self) -> &FxHashMap<String, usize> {
+        self.symbols.functions.get_or_init(|| {
+            let definitions = self.items.definitions.iter().map(|(position, _)| position);
+            let named = |position: &usize| {
+                Some((unquote(name_of(&self.outline.moved_to(*position)).ok()?.peek()).into_owned(), *position))
+            };
+            self.items.declarations.iter().chain(definitions).filter_map(named).collect()
+        })
+    }
+
+    pub fn is_named(&self, name: &str) -> bool {
+        self.functions().contains_key(name) || self.items.globals.contains_key(name)
+    }
+
+    /// The symbol that the token at `at` names.
+    pub fn reference(&self, at: &Cursor<'a>) -> Parsed<Arc<Reference>> {
+        let name = unquote(at.peek());
+        if !self.is_named(&name) {
+            return Err(at.malformed(format!("`{}` is not declared", at.peek())));
+        }
+        if let Some(construct) = self.items.globals.get(&name).and_then(|global| global.refusal.as_ref()) {
+            return Err(at.ahead(1).unsupported(format!("`{}`, a variable with {construct},", at.peek())));
+        }
+        self.named_reference(&name)
+    }
+
+    /// The module's own symbol of this name, or else a library's function.
+    pub fn named_reference(&self, name: &str) -> Parsed<Arc<Reference>> {
+        if let Some(known) = self.symbols.references.borrow().get(name) {
+            return Ok(known.clone());
+        }
+        let reference = Arc::new(match (self.items.globals.get(name), self.functions().get(name)) {
+            (Some(global), _) => self.of_global(name, global),
+            (None, Some(position)) => self.of_function(name, self.outline.moved_to(*position))?,
+            (None, None) => Reference::external(name),
+        });
+        self.symbols.references.borrow_mut().insert(name.to_string(), reference.clone());
+        Ok(reference)
+    }
+
+    fn of_global(&self, name: &str, global: &Global<'a>) -> Reference {
+        let is_local = global.symbol().binding == Binding::Local;
+        let is_nameless = global.is_variable() && (global.linkage == "private" || is_local && name.starts_with('.'));
+        let is_optional = global.linkage == "extern_weak";
+        let is_bound = is_local || global.is_dso_local || global.visibility != Visibility::Default;
+        let level = |flag: &str| self.flags.all.get(flag).is_some_and(|level| level != "0");
+        let is_executable = level("PIE Level") || !level("PIC Level");
+        let thread_model = global.thread_model.map(|model| match model {
+            "initialexec" | "localexec" => ThreadModel::Static,
+            _ if is_executable => ThreadModel::Static,
+            _ => ThreadModel::Dynamic,
+        });
+        Reference {
+            name: if is_nameless { format!("{PRIVATE_PREFIX}{}", global.shape) } else { unmangled(name) },
+            is_near: is_bound && !is_optional && global.kind != "ifunc",
+            is_defined: global.symbol().binding != Binding::Elsewhere,
+            is_optional,
+            visibility: global.visibility,
+            thread_model,
+            ..Reference::default()
+        }
+    }
+
+    fn of_function(&self, name: &str, mut cursor: Cursor<'a>) -> Parsed<Reference> {
+        let is_declaration = cursor.advance() == "declare";
+        let mut end = cursor.clone();
+        let mut reference = Reference { name: unmangled(name), is_defined: !is_declaration, ..Reference::default() };
+        while cursor.kind() != Kind::Global {
+            match cursor.peek() {
+                "hidden" => reference.visibility = Visibility::Hidden,
+                "protected" => reference.visibility = Visibility::Protected,
+                "extern_weak" => reference.is_optional = true,
+                "available_externally" => reference.is_defined = false,
+                // The address of another file's function is the loader's to give, whatever the declaration hopes.
+                "dso_local" => reference.is_near = !is_declaration,
+                word => reference.is_near |= binding(word) == Binding::Local,
+            }
+            cursor.skip();
+        }
+        reference.is_near |= reference.visibility != Visibility::Default && !reference.is_optional;
+        if is_declaration {
+            end.skip_declaration()?;
+            cursor.skip();
+            cursor.skip();
+            let mut written = Written::default();
+            while cursor.position < end.position {
+                if cursor.kind() == Kind::Hash || matches!(cursor.peek(), "returns_twice" | "cold") {
+                    written.read(&mut cursor)?;
+                } else {
+                    cursor.skip();
+                }
+            }
+            let attributes = written.understood(self)?;
+            reference.returns_twice = attributes.all.get("returns_twice").is_some();
+            reference.is_cold = attributes.all.get("cold").is_some();
+        }
+        Ok(reference)
+    }
+
+    /// What stands for a block's address. It is not null, and `indirectbr` is all that may use it otherwise.
+    pub fn block_number(&self, function: &str, label: &str) -> u32 {
+        let mut blocks = self.symbols.blocks.borrow_mut();
+        let numbers = blocks.entry(function.to_string()).or_default();
+        let next = numbers.len() as u32 + 1;
+        *numbers.entry(label.to_string()).or_insert(next)
+    }
+}
+
+impl Body<'_> {
+    /// The address of a symbol; of a thread-local one, that of the running thread's copy.
+    pub fn address_of(&mut self, reference: &Arc<Reference>) -> NodeId {
+        let references = &mut self.linker.linked.references;
+        let number = *self.linker.numbers.entry(Arc::as_ptr(reference)).or_insert_with(|| {
+            references.push(reference.clone());
+            references.len() - 1
+        });
+        let address = self.add(Node { kind: NodeKind::Reference(number), ty: Type::I64 });
+        if reference.thread_model.is_none() {
+            return address;
+        }
+        self.effect(EffectKind::Intrinsic("threadlocal.address".to_string()), &[address], &[Type::I64])[0]
+    }
+}

@@ -1,0 +1,158 @@
+//! The table of encodings, `encodings/x86.txt`. A row has a mnemonic, its operands in Intel's order, its opcode, and the
+//! encodings in which it has that opcode.
+//!
+//! | operand | meaning |
+//! |---|---|
+//! | `R`, `V`, `S`, `O` | a register in ModRM's `reg`, in `vvvv`, in the last byte's upper half, or added to the opcode |
+//! | `M`, `N` | ModRM's `r/m`: a register or memory, or only a register |
+//! | then `g`, `v`, `k`, `m`, `f`, `a` | general, vector, mask, MMX, x87; only memory |
+//! | `I1`, `I2`, `I4`, `I8`, `Is`, `I0` | a constant of this many bytes; a byte that is sign-extended; the lower half of `S`'s byte |
+//! | `cl`, `xmm0`, `J`, `-` | that register; a distance of four bytes; no operands |
+//!
+//! An opcode is its prefixes, its map (`0f`, `0f.38`, `0f.3a`, or `m` and a number) and its bytes, and may end in a digit
+//! for `reg`. An encoding is `plain`, `vex`, `xop` or `evex`, with `.w` or `.l` if that bit is set, and `.s` if W is
+//! set for a general register of 64 bits. `sse` is the plain twin of a VEX instruction: it lacks the `v` and the operand `V`, and has `xmm0` for `S`.
+
+use super::File;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::sync::LazyLock;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Reg(File),
+    Vvvv(File),
+    Selector,
+    InOpcode(File),
+    /// The file of the register that it may be, and whether it may be memory.
+    Rm(Option<File>, bool),
+    Immediate(u8),
+    SignedByte,
+    Fixed(File, u8),
+    Distance,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scheme {
+    Plain,
+    Vex,
+    Xop,
+    Evex,
+}
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub roles: SmallVec<[Role; 5]>,
+    pub scheme: Scheme,
+    pub w: bool,
+    pub is_sized: bool,
+    pub l: bool,
+    pub prefixes: SmallVec<[u8; 2]>,
+    pub map: u8,
+    pub opcode: SmallVec<[u8; 2]>,
+    pub digit: u8,
+}
+
+/// A mnemonic's lines, which are parsed when they are first needed.
+struct Lines {
+    text: SmallVec<[(&'static str, bool); 2]>,
+    rows: std::sync::OnceLock<Vec<Row>>,
+}
+
+static TABLE: LazyLock<FxHashMap<&'static str, Lines>> = LazyLock::new(|| {
+    let mut table = FxHashMap::<&str, Lines>::default();
+    table.reserve(1536);
+    for line in include_str!("../../../encodings/x86.txt").lines().filter(|line| !line.starts_with('#')) {
+        let (mnemonic, rest) = line.split_once(' ').expect("a row has columns");
+        let twin = rest.contains(" sse").then(|| (&mnemonic[1..], true));
+        for (mnemonic, is_twin) in [(mnemonic, false)].into_iter().chain(twin) {
+            let empty = || Lines { text: SmallVec::new(), rows: std::sync::OnceLock::new() };
+            table.entry(mnemonic).or_insert_with(empty).text.push((rest, is_twin));
+        }
+    }
+    table
+});
+
+fn role(word: &str) -> Role {
+    let file = || match &word[1..] {
+        "g" => File::General,
+        "v" => File::Vector,
+        "k" => File::Mask,
+        "m" => File::Mmx,
+        _ => File::Float,
+    };
+    match (word, &word[..1]) {
+        ("cl", _) => Role::Fixed(File::General, 1),
+        ("xmm0", _) => Role::Fixed(File::Vector, 0),
+        ("Ma", _) => Role::Rm(None, true),
+        ("Is", _) => Role::SignedByte,
+        (_, "I") => Role::Immediate(word.as_bytes()[1] - b'0'),
+        (_, "R") => Role::Reg(file()),
+        (_, "V") => Role::Vvvv(file()),
+        (_, "O") => Role::InOpcode(file()),
+        (_, "M") => Role::Rm(Some(file()), true),
+        (_, "N") => Role::Rm(Some(file()), false),
+        (_, "S") => Role::Selector,
+        _ => Role::Distance,
+    }
+}
+
+fn row(operands: &str, opcode: &str, encoding: &str) -> Row {
+    let (opcode, digit) = opcode.split_once('/').unwrap_or((opcode, "0"));
+    let words: SmallVec<[&str; 6]> = opcode.split('.').collect();
+    let (prefixes, rest) = words
+        .split_at(words.iter().take_while(|word| matches!(**word, "66" | "f2" | "f3")).count().min(words.len() - 1));
+    let (map, rest) = match rest {
+        ["0f", "38", rest @ ..] if !rest.is_empty() => (2, rest),
+        ["0f", "3a", rest @ ..] if !rest.is_empty() => (3, rest),
+        ["0f", rest @ ..] => (1, rest),
+        [map, rest @ ..] if let Some(number) = map.strip_prefix('m') => {
+            (number.parse().expect("a map is a number"), rest)
+        }
+        _ => (0, rest),
+    };
+    let bytes = |words: &[&str]| words.iter().map(|word| u8::from_str_radix(word, 16).expect("a byte")).collect();
+    let mut roles: SmallVec<[Role; 5]> = operands.split(',').filter(|word| *word != "-").map(role).collect();
+    let scheme = match encoding.split('.').next() {
+        Some("vex") => Scheme::Vex,
+        Some("xop") => Scheme::Xop,
+        Some("evex") => Scheme::Evex,
+        _ => Scheme::Plain,
+    };
+    if encoding.starts_with("sse") {
+        roles.retain(|role| !matches!(role, Role::Vvvv(_)));
+        roles.iter_mut().filter(|role| **role == Role::Selector).for_each(|role| *role = Role::Fixed(File::Vector, 0));
+    }
+    let (w, l) = (encoding.contains(".w"), encoding.contains(".l"));
+    Row {
+        roles,
+        scheme,
+        w,
+        is_sized: encoding.contains(".s"),
+        l,
+        prefixes: bytes(prefixes),
+        map,
+        opcode: bytes(rest),
+        digit: digit.as_bytes()[0] - b'0',
+    }
+}
+
+/// In the order in which to try them: EVEX last, as it is longest and needs the most of a processor.
+pub fn rows(mnemonic: &str) -> &'static [Row] {
+    let Some(lines) = TABLE.get(mnemonic) else { return &[] };
+    lines.rows.get_or_init(|| {
+        let mut rows = Vec::new();
+        for (text, is_twin) in &lines.text {
+            let columns: SmallVec<[&str; 6]> = text.split_ascii_whitespace().collect();
+            let encodings = columns[2..].iter().filter(|encoding| encoding.starts_with("sse") == *is_twin);
+            rows.extend(encodings.map(|encoding| row(columns[0], columns[1], encoding)));
+        }
+        rows.sort_by_key(|row| row.scheme == Scheme::Evex);
+        rows
+    })
+}
+
+/// The table's own copy of a mnemonic that it has.
+pub fn known_mnemonic(mnemonic: &str) -> Option<&'static str> {
+    TABLE.get_key_value(mnemonic).map(|(known, _)| *known)
+}

@@ -14,13 +14,13 @@ use crate::targets::amdgpu::{AmdgpuBackend, Chip};
 use crate::targets::gcn::Gcn;
 use crate::targets::ptx::{File, PtxBackend};
 use crate::targets::r600::R600;
-use crate::targets::x86::{Shuffles, Wanted, X86Backend, subtarget};
+use crate::targets::x86::{Chips, Shuffles, Wanted, X86Backend};
 use std::sync::{Arc, Mutex, PoisonError};
 use truelow_core::dag::NodeId;
 use truelow_core::facts::Facts;
 use truelow_core::function::{Block, Function, Terminator};
 use truelow_semantics::target::Target;
-use truelow_semantics::x86::convention::{Vectors, own_layout};
+use truelow_semantics::x86::convention::own_layout;
 
 /// Compiles functions for one target, by proven rules only. Make one and use it for many functions.
 pub struct Compiler {
@@ -33,7 +33,15 @@ enum Tables {
     Amdgpu(Box<dyn Chip>),
     Ptx,
     /// With a compiler for each other chip that a function has asked for.
-    X86(Box<Shuffles>, Mutex<Vec<Arc<Compiler>>>),
+    X86(Box<Shuffles>, Chips, Mutex<Vec<Arc<Compiler>>>),
+}
+
+/// Refuses a function in which the reader has met something that no target compiles.
+fn check_read(function: &Function) -> Result<(), CompileError> {
+    match &function.uncompilable {
+        Some((construct, origin)) => Err(CompileError::unsupported(construct).on_line(origin.line)),
+        None => Ok(()),
+    }
 }
 
 impl Compiler {
@@ -61,9 +69,7 @@ impl Compiler {
 
     /// Refuses a function that asks for what its code would lack on any target.
     fn check_demands(&self, function: &Function) -> Result<(), CompileError> {
-        if let Some((construct, origin)) = &function.uncompilable {
-            return Err(CompileError::unsupported(construct).on_line(origin.line));
-        }
+        check_read(function)?;
         self.target().check_compilable(function).map_err(CompileError::unsupported)
     }
 
@@ -88,15 +94,16 @@ impl Compiler {
     }
 
     pub(crate) fn compile_for_x86(&self, function: &Function, wanted: Wanted<'_>) -> Result<Output, CompileError> {
-        let Tables::X86(_, others) = &self.tables else { unreachable!("the caller has looked at the target") };
-        self.check_demands(function)?;
-        let vectors = Vectors::of(function, self.target()).map_err(CompileError::unsupported)?;
-        let layout = own_layout(function, vectors).map_err(CompileError::unsupported)?;
-        let other = subtarget(self.target(), function, &layout)?.map(|target| self.for_subtarget(target, others));
-        let Self { selector, tables: Tables::X86(shuffles, _) } = other.as_deref().unwrap_or(self) else {
+        let Tables::X86(_, chips, others) = &self.tables else { unreachable!("the caller has looked at the target") };
+        check_read(function)?;
+        let chip = chips.of(function, self.target())?;
+        let layout = own_layout(function, chip.vectors).map_err(CompileError::unsupported)?;
+        let other =
+            chip.subtarget(self.target(), function, &layout).map(|target| self.for_subtarget(target.clone(), others));
+        let Self { selector, tables: Tables::X86(shuffles, ..) } = other.as_deref().unwrap_or(self) else {
             unreachable!("a subtarget is of the same family")
         };
-        compile(selector, function, X86Backend::new(selector, shuffles, function, layout, vectors, wanted)?)
+        compile(selector, function, X86Backend::new(selector, shuffles, function, layout, chip.vectors, wanted)?)
     }
 }
 
@@ -108,7 +115,7 @@ impl Compiler {
         let tables = match target.architecture() {
             "r600" => Tables::Amdgpu(Box::new(R600::new(definitions, &target))),
             "amdgcn" => Tables::Amdgpu(Box::new(Gcn::new(definitions, &target))),
-            "x86_64" => Tables::X86(Box::new(Shuffles::new(definitions, &target)), Mutex::default()),
+            "x86_64" => Tables::X86(Box::new(Shuffles::new(definitions, &target)), Chips::default(), Mutex::default()),
             _ => Tables::Ptx,
         };
         Self { selector: Selector::new(target, book), tables }

@@ -27,6 +27,8 @@ pub const RULE_FILES: &[(&str, &str)] = truelow_semantics::embed!("rules":
     "x86/half.tl",
     "x86/shuffles.tl",
     "x86/wholes.tl",
+    "x86/addresses.tl",
+    "x86/shortcuts.tl",
     "x86/scalar.tl",
     "x86/memory.tl",
     "generic/integer.tl",

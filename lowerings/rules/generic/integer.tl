@@ -16,7 +16,7 @@ expand promote_binary_i16 on !vi, !packed
     for (OP, EXTEND) in (umin, zext), (umax, zext), (smin, sext), (smax, sext), (lshr, zext), (ashr, sext)
     OP(a: i16, b) => trunc(OP(EXTEND[i32](a), EXTEND(b)))
 
-expand promote_compare_i16 on !vi, !packed
+expand promote_compare_i16 on !vi, !x86
     for (P, EXTEND) in (eq, zext), (ne, zext), (ult, zext), (ule, zext), (ugt, zext), (uge, zext),
                        (slt, sext), (sle, sext), (sgt, sext), (sge, sext)
     icmp.P(a: i16, b) => icmp.P(EXTEND[i32](a), EXTEND(b))
@@ -24,8 +24,8 @@ expand promote_compare_i16 on !vi, !packed
 expand promote_shift on !packed for T in i8, i24 for (OP, EXTEND) in (lshr, zext), (ashr, sext)
     OP(a: T, amount) => trunc(OP(EXTEND[i32](a), zext(amount)))
 
-expand promote_compare on !packed
-    for T in i1, i8, i24
+expand promote_compare on !F
+    for (T, F) in (i1, packed), (i8, x86), (i24, packed)
     for (P, EXTEND) in (eq, zext), (ne, zext), (ult, zext), (ule, zext), (ugt, zext), (uge, zext),
                        (slt, sext), (sle, sext), (sgt, sext), (sge, sext)
     icmp.P(a: T, b) => icmp.P(EXTEND[i32](a), EXTEND(b))

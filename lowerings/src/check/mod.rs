@@ -6,6 +6,8 @@ mod assembly;
 mod code;
 mod cover;
 mod decoded;
+#[cfg(test)]
+mod encodings;
 mod folds;
 mod frame;
 mod masks;

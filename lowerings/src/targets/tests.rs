@@ -3,12 +3,11 @@
 use super::amdgpu::AmdgpuBackend;
 use super::gcn::Gcn;
 use super::ptx::{File, PtxBackend};
-use super::x86::{Shuffles, X86Backend};
+use super::x86::{Shuffles, Wanted, X86Backend};
 use crate::check::{Claim, Masked, RegisterChecker, check_instructions, check_masks, check_schedule, check_waits};
 use crate::compiler::Compiler;
-use crate::machine::{
-    Allocation, InstId, LaneOpcode, Line as Code, Location, MachineFunction, Opcode, Schedule, WordOpcode, WriteMask,
-};
+use crate::machine::x86::{WriteMask, X86Opcode};
+use crate::machine::{Allocation, InstId, Line as Code, Location, MachineFunction, Opcode, Schedule, WordOpcode};
 use crate::pipeline::{Backend, allocate, select};
 use truelow_core::function::Function;
 use truelow_core::source::Source;
@@ -16,6 +15,7 @@ use truelow_semantics::gcn::V0;
 use truelow_semantics::gcn::assembly::Line;
 use truelow_semantics::instruction::{Instruction, Operand};
 use truelow_semantics::ptx::statement::{Atom, Class, Register};
+use truelow_semantics::x86::convention::{Vectors, own_layout};
 
 const PROGRAM: &str = "define float @f(ptr addrspace(5) %p, i32 %a, i32 %b, [29 x i32] %unused, float %far) {
     %old = load i32, ptr addrspace(5) %p
@@ -275,15 +275,13 @@ fn ptx_text_that_differs_from_the_selected_code_is_refused() {
     assert!(checker.check(&Claim { text: second, order: &[InstId(1)], is_selected: &[true], outputs }).is_err());
 }
 
-fn with_x86(
-    target: &str,
-    text: &str,
-    test: impl for<'a> FnOnce(&X86Backend<'a>, &mut MachineFunction<'a, LaneOpcode>),
-) {
+fn with_x86(target: &str, text: &str, test: impl for<'a> FnOnce(&X86Backend<'a>, &mut MachineFunction<'a, X86Opcode>)) {
     let (compiler, function) = read(target, text);
     let shuffles = Shuffles::new(truelow_semantics::definitions(), compiler.target());
-    let layout = truelow_semantics::x86::convention::call_layout(&function, compiler.target()).unwrap();
-    let mut backend = X86Backend::new(&compiler.selector, &shuffles, &function, layout).unwrap();
+    let vectors = Vectors::of(&function, compiler.target()).unwrap();
+    let layout = own_layout(&function, vectors).unwrap();
+    let mut backend =
+        X86Backend::new(&compiler.selector, &shuffles, &function, layout, vectors, Wanted::Object).unwrap();
     let mut machine = select(&compiler.selector, &function, &mut backend).unwrap();
     test(&backend, &mut machine);
 }
@@ -300,12 +298,13 @@ fn a_write_mask_that_differs_from_the_selected_one_is_refused() {
         let [right] = &backend.masked[..] else { panic!("one instruction takes a mask") };
         check_masks(machine, &backend.masked).unwrap();
         assert!(check_masks(machine, &[]).is_err());
-        let form = machine[right.inst].opcode.form.clone();
+        let form = machine[right.inst].opcode.lanes().unwrap().form.clone();
         assert!(check_masks(machine, &[Masked { form, ..right.clone() }]).is_err());
         let mut swapped = right.clone();
         swapped.sources.swap(0, 1);
         assert!(check_masks(machine, &[swapped]).is_err());
-        machine.insts[right.inst.index()].opcode.mask = WriteMask::Zeroing;
+        let X86Opcode::Lanes(opcode) = &mut machine.insts[right.inst.index()].opcode else { panic!("it has a mask") };
+        opcode.mask = WriteMask::Zeroing;
         assert!(check_masks(machine, &backend.masked).is_err());
     });
 }

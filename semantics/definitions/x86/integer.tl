@@ -136,6 +136,14 @@ vector "llvm.x86.sse42.crc32.32.{N}"(crc: i32, data: i{N}) -> i32
 vector "llvm.x86.sse42.crc32.64.64"(crc: i64, data: i64) -> i64
     = zext[i64](fold(x86.crc_step, crc[0..32], 64, data[step]))
 
+// BMI. Only the lowest byte of a position or a length counts.
+op x86.bzhi(a: T, count: T) -> T where T: int requires T.bits >= 32 = a & low_mask(zero_extend(count[0..8], T))
+
+op x86.bextr(a: T, control: T) -> T where T: int requires T.bits >= 32
+    = a >>u zero_extend(control[0..8], T) & low_mask(zero_extend(control[8..16], T))
+
+vector "llvm.x86.bmi.{NAME}.{N}"(a: i{N}, b: i{N}) -> i{N} for NAME in bzhi, bextr for N in 32, 64 = x86.NAME(a, b)
+
 // Narrowing. Unlike a pack, the unsigned form reads its operand as unsigned. The lanes left over are zero.
 op x86.pmov(a: T) -> R where T: int, R: int requires R.bits < T.bits = a[0..R.bits]
 

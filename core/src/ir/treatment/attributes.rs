@@ -81,14 +81,15 @@ pub const STRINGS_OF_FUNCTIONS: &[Class] = &[
     ]),
     (Harmless, "allows what only a flag could use", &["reciprocal-estimates"]),
     (Harmless, "exception flags are not modelled", &["no-trapping-math"]),
-    (Harmless, "truelow writes no table of jumps and no call of its own", &[
-        "no-jump-tables", "no-builtins", "trap-func-name", "no-stack-arg-probe",
+    (Harmless, "x86 then writes no table of jumps, and no other target has any", &["no-jump-tables"]),
+    (Harmless, "llc still calls the library for what needs it, and a trap ends the program either way", &[
+        "no-builtins", "trap-func-name", "no-stack-arg-probe",
     ]),
     (Harmless, "is about diagnostics, profiles or the optimiser", &[
         "dontcall-error", "dontcall-warn", "warn-stack-size", "no-inline-line-tables", "profile-sample-accurate",
         "use-sample-profile", "sample-profile-suffix-elision-policy", "function-inline-cost", "inline-remark",
         "modular-format", "alloc-variant-zeroed", "vector-function-abi-variant", "polly.skip.fn", "kernel",
-        "omp_target_thread_limit", "omp_target_num_teams", "llvm.assume",
+        "omp_target_thread_limit", "omp_target_num_teams", "llvm.assume", "function-inline-cost-multiplier",
     ]),
     (Harmless, "only qualifies an attribute that is refused", &[
         "patchable-function-entry-section", "xray-ignore-loops", "xray-log-args", "xray-skip-entry", "xray-skip-exit",

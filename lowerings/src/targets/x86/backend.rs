@@ -41,8 +41,8 @@ use truelow_core::effect::Effect;
 use truelow_core::function::Function;
 use truelow_core::mode::FloatMode;
 use truelow_core::operation::Operation;
-use truelow_semantics::target::Target;
-use truelow_semantics::x86::convention::{ARGUMENTS, CallLayout, Carrier, Place, RED_ZONE, Vectors, widest_register};
+
+use truelow_semantics::x86::convention::{ARGUMENTS, CallLayout, Carrier, Place, RED_ZONE, Vectors};
 use truelow_semantics::x86::{Class, RAX};
 
 /// With more blocks than this, no other order of the instructions is tried for fewer spills.
@@ -73,23 +73,6 @@ pub struct X86Backend<'a> {
     library: Vec<NodeId>,
     constants: Vec<u8>,
     pub masked: Vec<Masked>,
-}
-
-/// The chip to compile `function` for, if the target will not do: the function switches off one of its extensions, passes
-/// values in registers that it lacks, or has extensions of its own in a program, which may need them for its intrinsics.
-pub fn subtarget(target: &Target, function: &Function, layout: &CallLayout) -> Result<Option<Target>, CompileError> {
-    if function.attribute("target-cpu").is_none() && function.attribute("target-features").is_none() {
-        return Ok(None);
-    }
-    let usable = target.usable_by(function).map_err(CompileError::unsupported)?;
-    let mut carriers = layout.arguments.carriers.iter().chain(&layout.results.carriers);
-    let is_needy = !function.vectors.calls.is_empty()
-        || function.blocks.iter().any(|block| !block.effects.is_empty())
-            && widest_register(&usable) > widest_register(target);
-    let will_do = target.features().iter().all(|feature| usable.has(feature))
-        && carriers.all(|carrier| carrier.bytes <= widest_register(target))
-        && (!is_needy || usable.features().len() == target.features().len());
-    Ok(if will_do { None } else { Some(usable) })
 }
 
 fn location(carrier: &Carrier) -> Location {

@@ -92,6 +92,16 @@ pub fn constant_units(demand: &[ByteSource]) -> Option<Vec<u8>> {
     demand.iter().all(|unit| unit.register().is_none()).then(|| demand.iter().map(value).collect())
 }
 
+/// The same for at most eight bytes, as a number.
+pub fn constant_word(bytes: &[ByteSource]) -> Option<u64> {
+    let append = |word: u64, byte: &ByteSource| match *byte {
+        ByteSource::Open => Some(word << 8),
+        ByteSource::Constant(value) => Some(word << 8 | u64::from(value)),
+        ByteSource::At(..) => None,
+    };
+    bytes.iter().try_rfold(0, append).filter(|_| bytes.len() <= 8)
+}
+
 pub fn width(demand: &[ByteSource]) -> usize {
     trimmed(demand).len().next_power_of_two().max(16)
 }

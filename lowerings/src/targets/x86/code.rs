@@ -2,12 +2,14 @@
 
 use super::bytes::{ByteSource, Register};
 use crate::check::Masked;
+use crate::claim::is_users;
 use crate::machine::x86::{LaneOpcode, X86Opcode};
 use crate::machine::{Anchor, Builder, Constant, InstId, Kind, MachineFunction, Operand, Origin, VReg, VRegInfo};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use truelow_core::types::Space;
 use truelow_semantics::x86::Class;
+use truelow_semantics::x86::form::{Form, Slot};
 
 pub type Machine<'a> = MachineFunction<'a, X86Opcode>;
 
@@ -25,7 +27,7 @@ pub struct Code<'a> {
     pub masks_no_choice: bool,
     /// The bytes of a mask register.
     mask_bytes: u32,
-    pooled: FxHashMap<(Class, Vec<u8>), VReg>,
+    pooled: FxHashMap<(Class, SmallVec<[u8; 16]>), VReg>,
     addresses: FxHashMap<(Anchor, i32), VReg>,
 }
 
@@ -45,6 +47,16 @@ fn kind(class: Class) -> Kind {
         Class::Mmx => Kind::Mmx,
         Class::Flags => Kind::Flags,
         Class::Immediate => unreachable!("no register is an immediate"),
+    }
+}
+
+/// The bits of a result above which it is zero.
+pub fn own_bits(form: &Form, slot: &Slot) -> u32 {
+    match &form.op.memory {
+        Some(used) if matches!(&form.op.name[..], "movzbl_load" | "movzwl_load") && !is_users(&form.op) => {
+            8 * used.bytes
+        }
+        _ => slot.bits,
     }
 }
 
@@ -85,8 +97,8 @@ impl<'a> Code<'a> {
     }
 
     /// A constant of 8 bytes for a general register, or of a whole vector register.
-    pub fn constant(&mut self, class: Class, bytes: Vec<u8>) -> VReg {
-        let key = (class, bytes);
+    pub fn constant(&mut self, class: Class, bytes: &[u8]) -> VReg {
+        let key = (class, SmallVec::from_slice(bytes));
         if let Some(register) = self.pooled.get(&key) {
             return *register;
         }
@@ -128,7 +140,7 @@ impl<'a> Code<'a> {
         }
         let mut results = SmallVec::<[Operand; 2]>::new();
         for slot in &form.results {
-            let register = self.register(slot.class, slot.register_bytes() as u32, slot.bits);
+            let register = self.register(slot.class, slot.register_bytes() as u32, own_bits(form, slot));
             let entry = &mut self.registers[register.index()];
             entry.settled = form.settled_bits(slot);
             entry.merged = form.merged.map(|_| [ByteSource::Open; 16].into());

@@ -13,11 +13,13 @@ use truelow_core::types::Type;
 
 pub type PerLane<T> = SmallVec<[T; 16]>;
 
+pub type Members = SmallVec<[Option<usize>; 1]>;
+
 pub struct Groups {
     /// For each scalar that is needed: its group, and its lane there.
     pub homes: Vec<Option<(usize, usize)>>,
     /// For each group, the scalar in each lane. The last lane has one, and so has the first of a group of one.
-    pub members: Vec<Vec<Option<usize>>>,
+    pub members: Vec<Members>,
 }
 
 struct Grouper<'a> {
@@ -64,7 +66,7 @@ impl Grouper<'_> {
         if let Some((old, lane)) = self.groups.homes[scalar].replace((group, lane)) {
             self.groups.members[old][lane] = None;
         }
-        self.groups.members.resize_with(self.groups.members.len().max(group + 1), || Vec::with_capacity(16));
+        self.groups.members.resize_with(self.groups.members.len().max(group + 1), SmallVec::new);
         let members = &mut self.groups.members[group];
         members.resize(members.len().max(lane + 1), None);
         members[lane] = Some(scalar);
@@ -197,9 +199,9 @@ pub fn group(scalars: &Scalars, returns_vector: bool) -> Groups {
     }
     let Groups { mut homes, mut members } = grouper.groups;
     for (group, lanes) in members.iter_mut().enumerate() {
-        while lanes.pop_if(|last| last.is_none()).is_some() {}
+        lanes.truncate(lanes.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
         if let [only] = lanes.iter().copied().flatten().take(2).collect::<PerLane<_>>()[..] {
-            (*lanes, homes[only]) = (vec![Some(only)], Some((group, 0)));
+            (*lanes, homes[only]) = ([Some(only)].into(), Some((group, 0)));
         }
     }
     Groups { homes, members }

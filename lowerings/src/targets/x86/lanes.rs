@@ -4,7 +4,7 @@
 //! A node has as many lanes as its operands, and an operand with one lane serves them all. Any other way from one group
 //! to another is a [`Gather`], which the graph sees as an argument of which nothing is known.
 
-use super::groups::{Groups, PerLane, whole_op};
+use super::groups::{Groups, Members, PerLane, whole_op};
 use super::pieces::{Given, Piece, ScalarBlock, Scalars, Source, Value};
 use crate::graph::Graph;
 use crate::passes::lowered::{Lowered, LoweredBlock, Roots};
@@ -87,7 +87,7 @@ pub fn build(
         rooted: FxHashMap::default(),
     };
     // Taking the groups by their last members keeps accesses to memory in order, and the recursion shallow.
-    let last = |(group, members): (usize, &Vec<Option<usize>>)| Some((members.iter().copied().flatten().max()?, group));
+    let last = |(group, members): (usize, &Members)| Some((members.iter().copied().flatten().max()?, group));
     let mut order: Vec<(usize, usize)> = groups.members.iter().enumerate().filter_map(last).collect();
     order.sort_unstable();
     let mut order = order.into_iter().peekable();

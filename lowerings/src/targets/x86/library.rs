@@ -1,6 +1,6 @@
 //! The operations that libm and libgcc do where no rule can, and their calls. Those touch no memory that the program sees.
 
-use super::bytes::{ByteSource, bits_of};
+use super::bytes::ByteSource;
 use super::calls::operand_class;
 use super::frame::Needs;
 use super::mover::Mover;
@@ -82,12 +82,7 @@ pub fn call(
         }
         let mut operands = Vec::new();
         for (bytes, source) in args.iter().flat_map(|arg| arg.lane(lane).chunks(8)).zip(&sources) {
-            let held = if source.class == Class::Vector {
-                mover.fetch(source.class, bytes)?
-            } else {
-                mover.fetch(source.class, &bits_of(bytes))?
-            };
-            operands.push(held.source);
+            operands.push(mover.register(source.class, bytes)?.map_or(Operand::Undefined, Operand::of));
         }
         let code = &mut mover.code;
         let registers: Vec<_> = results

@@ -9,6 +9,7 @@ mod assemble;
 mod backend;
 mod bytes;
 mod calls;
+mod chips;
 mod code;
 mod copies;
 mod effects;
@@ -35,6 +36,8 @@ mod search;
 mod shuffles;
 mod table;
 mod templates;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod upper;
 mod value;
@@ -42,8 +45,7 @@ mod widths;
 mod words;
 mod write;
 
-#[cfg(test)]
-pub use assemble::assemble;
-pub use backend::{Wanted, X86Backend, subtarget};
+pub use backend::{Wanted, X86Backend};
+pub use chips::Chips;
 pub use emit::{notes, protections};
 pub use search::Shuffles;

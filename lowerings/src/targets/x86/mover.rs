@@ -3,7 +3,7 @@
 //! `search` and `words` choose the instructions. Nothing that they assume is believed: what each instruction leaves
 //! is worked out from its definition, and must be what was wanted.
 
-use super::bytes::{ByteSource, Register, bits_of, constant_units, satisfies, trimmed, width};
+use super::bytes::{ByteSource, Register, bits_of, constant_units, constant_word, satisfies, trimmed, width};
 use super::code::Code;
 use super::search::Shuffles;
 use super::table::Table;
@@ -40,6 +40,12 @@ impl Held {
     }
 }
 
+/// The number that an immediate with these bytes is written as.
+pub fn immediate(slot: &Slot, demand: &[ByteSource]) -> i64 {
+    let value = i64::from(constant_word(demand).unwrap_or(0) as i32);
+    if slot.bits < 32 { value & ((1 << slot.bits) - 1) } else { value }
+}
+
 impl<'a> Mover<'a> {
     pub fn new(shuffles: &'a Shuffles, code: Code<'a>) -> Self {
         Self { table: &shuffles.table, shuffles, code, made: FxHashMap::default() }
@@ -58,16 +64,31 @@ impl<'a> Mover<'a> {
         (self.code[first].class == class && self.code[first].has(first, demand)).then_some(first)
     }
 
-    /// The register without merged lanes that already has these bytes for the operand in `slot`.
-    pub fn plain_holder(&self, slot: &Slot, demand: &[ByteSource]) -> Option<VReg> {
+    /// The register without merged lanes that already has these bytes.
+    pub fn plain_holder(&self, wanted: Class, demand: &[ByteSource]) -> Option<VReg> {
         let register = demand.iter().find_map(|unit| unit.register())?;
-        let Register { class, own, merged, .. } = &self.code[register];
+        let Register { class, own, settled, merged } = &self.code[register];
         let is_own = |(low, unit): (u32, &ByteSource)| match *unit {
             ByteSource::At(it, from) => (it, u32::from(from)) == (register, low) && low + 8 <= *own,
-            other => other == ByteSource::Open,
+            ByteSource::Constant(byte) => byte == 0 && low >= *own && low + 8 <= *settled,
+            ByteSource::Open => true,
         };
-        let takes_bytes = *class == slot.class && matches!(class, Class::Vector | Class::General) && slot.lane > 1;
+        let takes_bytes = *class == wanted && matches!(class, Class::Vector | Class::General);
         (takes_bytes && merged.is_none() && (0..).step_by(8).zip(demand).all(is_own)).then_some(register)
+    }
+
+    /// A register of `class` with these bytes, unless all are open.
+    pub fn register(&mut self, class: Class, bytes: &[ByteSource]) -> Result<Option<VReg>, CompileError> {
+        if let Some(register) = self.plain_holder(class, bytes) {
+            return Ok(Some(register));
+        }
+        Ok(match (class, constant_word(bytes)) {
+            (Class::Vector, _) => self.fetch(class, bytes)?.source.register(),
+            (Class::General, Some(word)) if !trimmed(bytes).is_empty() => {
+                Some(self.code.constant(class, &word.to_le_bytes()))
+            }
+            _ => self.fetch(class, &bits_of(bytes))?.source.register(),
+        })
     }
 
     /// A register as it is. Its merged lanes are shown only if `demand` needs them, which pins them.
@@ -105,12 +126,7 @@ impl<'a> Mover<'a> {
     /// The same for the operand in `slot`, given as bytes, or as bits if a lane has only one.
     pub fn operand(&mut self, slot: &Slot, demand: &[ByteSource]) -> Result<Held, CompileError> {
         match slot.class {
-            Class::Immediate => {
-                let mut bytes = [0; 4];
-                constant_units(demand).iter().flatten().zip(&mut bytes).for_each(|(value, byte)| *byte = *value);
-                let value = i64::from(i32::from_le_bytes(bytes));
-                Ok(Held::immediate(if slot.bits < 32 { value & ((1 << slot.bits) - 1) } else { value }, slot.bits))
-            }
+            Class::Immediate => Ok(Held::immediate(immediate(slot, demand), slot.bits)),
             Class::Flags => {
                 Ok(Held { source: demand[0].register().map_or(Operand::Undefined, Operand::of), contents: [].into() })
             }
@@ -123,7 +139,7 @@ impl<'a> Mover<'a> {
     pub fn constant(&mut self, class: Class, bytes: Vec<u8>) -> Held {
         let units: Vec<ByteSource> = bytes.iter().copied().map(ByteSource::Constant).collect();
         let contents = if class == Class::Vector { units } else { bits_of(&units) };
-        Held { source: Operand::of(self.code.constant(class, bytes)), contents: contents.into() }
+        Held { source: Operand::of(self.code.constant(class, &bytes)), contents: contents.into() }
     }
 
     /// Writes one instruction that only moves bits.

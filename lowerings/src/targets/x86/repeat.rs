@@ -4,10 +4,10 @@
 //! Where it can, the instruction that gives that operand is then written again with the mask, which `check/masks.rs`
 //! checks.
 
-use super::bytes::{ByteSource, constant_units};
-use super::code::Sources;
+use super::bytes::{ByteSource, constant_word};
+use super::code::{Sources, own_bits};
 use super::groups::PerLane;
-use super::mover::{Held, Mover};
+use super::mover::{Mover, immediate};
 use super::scalars::NEAR;
 use super::value::Value;
 use crate::check::Masked;
@@ -24,7 +24,7 @@ use truelow_semantics::x86::Class;
 use truelow_semantics::x86::form::Form;
 use truelow_semantics::x86::format::FormatFlag;
 
-type Demands = SmallVec<[Vec<ByteSource>; 5]>;
+type Demands = SmallVec<[SmallVec<[ByteSource; 8]>; 5]>;
 
 pub struct Lanewise<'a, 'r> {
     op: &'a Arc<Operation>,
@@ -59,7 +59,8 @@ impl<'a, 'r> Lanewise<'a, 'r> {
 
     /// What the sources of `form` must hold for it to compute `lanes`, unless two of those disagree on a shared one.
     fn demands(&self, form: &Form, lanes: &[Option<usize>]) -> Option<Demands> {
-        let mut demands: Demands = form.sources.iter().map(|slot| Vec::with_capacity(slot.register_bytes())).collect();
+        let mut demands: Demands =
+            form.sources.iter().map(|slot| SmallVec::with_capacity(slot.register_bytes())).collect();
         let is_run = |first: &usize| lanes.iter().zip(*first..).all(|(lane, next)| *lane == Some(next));
         let run = lanes[0].filter(|first| !form.flags.has(FormatFlag::Pack) && is_run(first));
         for (index, arg) in self.args.iter().enumerate() {
@@ -159,13 +160,15 @@ impl<'a, 'r> Lanewise<'a, 'r> {
                 continue;
             }
             let id = self.instruction(mover, form, demands, chunk.len())?;
-            for ((slot, register), units) in slots.iter().zip(mover.code.machine().defs(id)).zip(&mut results) {
+            for (result, ((slot, register), units)) in
+                slots.iter().zip(mover.code.machine().defs(id)).zip(&mut results).enumerate()
+            {
                 let (size, step) = (slot.lane.div_ceil(8) as usize, slot.lane.min(8) as usize);
-                let units = Rc::make_mut(units);
+                let (units, own) = (Rc::make_mut(units), own_bits(form, &form.results[result]) as usize);
                 for (place, lane) in chunk.iter().enumerate().filter_map(|(place, lane)| Some((place, (*lane)?))) {
                     let mut low = place * size * step;
                     for unit in &mut units[lane * size..][..size] {
-                        *unit = ByteSource::At(register, low as u16);
+                        *unit = if low < own { ByteSource::At(register, low as u16) } else { ByteSource::Constant(0) };
                         low += step;
                     }
                 }
@@ -191,26 +194,29 @@ impl<'a, 'r> Lanewise<'a, 'r> {
         }
         let (mut sources, mut upper) = (Sources::new(), None);
         for (index, (slot, demand)) in form.sources.iter().zip(&demands).enumerate() {
-            let number = (slot.class == Class::General).then(|| constant_units(demand)).flatten().map(|bytes| {
-                let value = bytes.iter().rfold(0, |value, byte| value << 8 | i64::from(*byte));
-                value << (64 - slot.bits) >> (64 - slot.bits)
-            });
+            let word = if slot.class == Class::General { constant_word(demand) } else { None };
+            let number = word.map(|word| (word as i64) << (64 - slot.bits) >> (64 - slot.bits));
             let is_index = form.flags.has(FormatFlag::Address) && index == 1;
             let takes_number = form.flags.has(FormatFlag::Imm) && form.order.last() == Some(&index);
-            let held = match number {
-                Some(0) if is_index => Held::immediate(0, 64),
-                Some(value) if takes_number && i32::try_from(value).is_ok() => Held::immediate(value, 64),
+            let plain =
+                || mover.plain_holder(slot.class, demand).filter(|_| slot.lane > 1 && form.merged != Some(index));
+            sources.push(match number {
+                Some(0) if is_index => Operand::Immediate(0),
+                Some(value) if takes_number && i32::try_from(value).is_ok() => Operand::Immediate(value),
+                _ if slot.class == Class::Immediate => Operand::Immediate(immediate(slot, demand)),
+                Some(_) => mover.register(slot.class, demand)?.map_or(Operand::Undefined, Operand::of),
                 // Only merged lanes need to know what else an operand holds.
-                _ if let Some(register) = mover.plain_holder(slot, demand).filter(|_| form.merged != Some(index)) => {
-                    sources.push(Operand::of(register));
-                    continue;
+                None if let Some(register) = plain() => Operand::of(register),
+                None => {
+                    let held = mover.operand(slot, demand)?;
+                    if form.merged == Some(index) {
+                        upper = Some(
+                            (0..16).map(|at| held.contents.get(at).copied().unwrap_or(ByteSource::Open)).collect(),
+                        );
+                    }
+                    held.source
                 }
-                _ => mover.operand(slot, demand)?,
-            };
-            sources.push(held.source);
-            if form.merged == Some(index) {
-                upper = Some((0..16).map(|at| held.contents.get(at).copied().unwrap_or(ByteSource::Open)).collect());
-            }
+            });
         }
         if form.flags.has(FormatFlag::Address) {
             settle_address(mover, &mut sources);

@@ -24,6 +24,10 @@ impl Value {
     }
 
     pub fn constant(ty: Type, bits: &Bits) -> Self {
+        if bits.width() <= 64 && ty.width() <= 64 {
+            let bytes = (bits.low() as u64).to_le_bytes().map(ByteSource::Constant);
+            return Self::new(ty, bytes[..bits.width().max(ty.width()).div_ceil(8) as usize].into());
+        }
         let bytes = bits.zero_extend(bits.width().max(ty.width())).bytes();
         Self::new(ty, bytes.into_iter().map(ByteSource::Constant).collect())
     }

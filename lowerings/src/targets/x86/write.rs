@@ -180,12 +180,7 @@ impl<'a, 'l> Writer<'a, 'l> {
     /// The register of `class` with the bytes of a carrier, unless all are open.
     fn carried(&mut self, class: Class, root: NodeId) -> Result<Option<VReg>, CompileError> {
         let bytes = self.values[root.index()].units.clone();
-        let held = if class == Class::Vector {
-            self.mover.fetch(class, &bytes)?
-        } else {
-            self.mover.fetch(class, &bits_of(&bytes))?
-        };
-        Ok(held.source.register())
+        self.mover.register(class, &bytes)
     }
 
     fn template(
@@ -198,8 +193,9 @@ impl<'a, 'l> Writer<'a, 'l> {
         for (source, root) in template.sources.iter().zip(operands) {
             let register = self.carried(source.class, *root)?;
             let bytes = if source.class == Class::Vector { 16 } else { 8 };
-            sources
-                .push(Operand::of(register.unwrap_or_else(|| self.mover.code.constant(source.class, vec![0; bytes]))));
+            sources.push(Operand::of(
+                register.unwrap_or_else(|| self.mover.code.constant(source.class, &[0; 16][..bytes])),
+            ));
         }
         let results: SmallVec<[Operand; 4]> = self.carriers[outcomes].iter().copied().map(Operand::of).collect();
         let origin = if matches!(template.action, Action::Plain) { Origin::Table } else { Origin::Control };
@@ -224,7 +220,7 @@ impl<'a, 'l> Writer<'a, 'l> {
             let register = self.carried(class, *root)?;
             let code = &mut self.mover.code;
             registers.push(match register {
-                None => code.constant(class, vec![0; bytes as usize]),
+                None => code.constant(class, &vec![0; bytes as usize]),
                 Some(register) if code.machine()[register].bytes == bytes => register,
                 Some(register) => {
                     let copy = LaneOpcode::plain(&self.mover.table.sized("vmovaps", bytes as usize)?.form);

@@ -133,3 +133,6 @@ inst shrd{S}{BY}(a: R, high: R, count: COUNT) -> R for (S, R) in (l, r32), (q, r
 
 inst bzhi{S}(a: R, count: R) -> R on bmi2 for (S, R, T) in (l, r32, i32), (q, r64, i64)
     as gpr_reg_clobbers = a & low_mask(zero_extend(count[0..8], T))
+
+inst bextr{S}(a: R, control: R) -> R on bmi for (S, R, T) in (l, r32, i32), (q, r64, i64)
+    as gpr_reg_clobbers = a >>u zero_extend(control[0..8], T) & low_mask(zero_extend(control[8..16], T))

@@ -135,7 +135,7 @@ fn write_prefixes(instruction: &Encodable<'_>, row: &Row, parts: &Parts, code: &
                 map => code.extend([0x0f, if map == 2 { 0x38 } else { 0x3a }]),
             }
         }
-        Scheme::Vex if row.map == 1 && !row.w && extensions & 3 == 0 => {
+        Scheme::Vex if row.map == 1 && w == 0 && extensions & 3 == 0 => {
             code.extend([0xc5, inverted & 0x80 | vvvv | parts.length << 2 | implied]);
         }
         Scheme::Vex | Scheme::Xop => {

@@ -20,6 +20,16 @@ const UPDATES: [(&str, &str); 21] = [
     ("uinc_wrap", "uinc_wrap"), ("udec_wrap", "udec_wrap"), ("usub_cond", "usub_cond"), ("usub_sat", "usub_sat"),
 ];
 
+/// The first bit and the type of each access that a volatile scalar takes.
+fn parts(ty: Type) -> impl Iterator<Item = (u32, Type)> {
+    let width = ty.width().next_multiple_of(8);
+    let part = move |low: u32| {
+        (low < width)
+            .then(|| (low, if matches!(ty, Type::Int(_)) { Type::Int(1 << (width - low).min(64).ilog2()) } else { ty }))
+    };
+    std::iter::successors(part(0), move |(low, last)| part(low + last.width()))
+}
+
 impl Body<'_> {
     fn ordering(&mut self) -> Parsed<Ordering> {
         let ordering = match self.cursor.peek() {
@@ -59,11 +69,10 @@ impl Body<'_> {
     fn whole_scalars(&mut self, pointer: &Operand, shape: &Shape, order: Order, effects: Effects) -> Parsed<Lanes> {
         self.check_layout(shape)?;
         let (alignment, size) = (self.alignment(shape)?, self.context.layout.store_size(shape));
-        let may_be_misaligned = self.context.platform.is_linked && order.ordering == Ordering::NotAtomic;
+        let may_be_split = self.context.platform.is_linked && order.ordering == Ordering::NotAtomic;
         let is_whole = |(offset, ty): (&u64, Type)| {
             let bytes = u64::from(ty.width().div_ceil(8));
-            matches!(ty.width(), 1 | 8 | 16 | 32 | 64)
-                && (may_be_misaligned || (alignment | offset).is_multiple_of(bytes))
+            may_be_split || matches!(ty.width(), 1 | 8 | 16 | 32 | 64) && (alignment | offset).is_multiple_of(bytes)
         };
         let offsets = self.context.layout.offsets(shape).filter(|offsets| {
             offsets.iter().zip(shape.elements()).all(is_whole)
@@ -95,9 +104,21 @@ impl Body<'_> {
         let (order, addresses) = self.ordered_place(&shape, qualifiers, Effects::READ)?;
         let mut lanes = Lanes::new();
         for (address, ty) in addresses.into_iter().zip(shape.elements()) {
-            let loaded =
-                self.effect(EffectKind::Load(order), &[address], &[if ty == Type::I1 { Type::I8 } else { ty }]);
-            lanes.push(self.resize(loaded[0], ty.width(), "zext")?);
+            let mut whole = None;
+            for (low, part) in parts(ty) {
+                let address = self.displaced(address, (low / 8).into())?;
+                let loaded = self.effect(EffectKind::Load(order), &[address], &[part])[0];
+                let value = self.resize(loaded, ty.width(), "zext")?;
+                whole = Some(match whole {
+                    None => value,
+                    Some(lower) => {
+                        let amount = self.number(ty, low.into());
+                        let raised = self.op("shl", &[value, amount])?;
+                        self.op("or", &[lower, raised])?
+                    }
+                });
+            }
+            lanes.extend(whole);
         }
         Ok(Operand { shape, lanes })
     }
@@ -106,8 +127,16 @@ impl Body<'_> {
         let Operand { shape, lanes } = self.operand()?;
         let (order, addresses) = self.ordered_place(&shape, qualifiers, Effects::WRITE)?;
         for (address, lane) in addresses.into_iter().zip(lanes) {
-            let value = self.resize(lane, self.dag[lane].ty.width().max(8), "zext")?;
-            self.effect(EffectKind::Store(order), &[address, value], &[]);
+            let ty = self.dag[lane].ty;
+            for (low, part) in parts(ty) {
+                let mut value = lane;
+                if low > 0 {
+                    let amount = self.number(ty, low.into());
+                    value = self.op("lshr", &[lane, amount])?;
+                }
+                let args = [self.displaced(address, (low / 8).into())?, self.resize(value, part.width(), "zext")?];
+                self.effect(EffectKind::Store(order), &args, &[]);
+            }
         }
         Ok(Operand::void())
     }

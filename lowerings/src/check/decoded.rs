@@ -157,7 +157,7 @@ impl<'a> Reader<'a> {
     /// Whether it has the mnemonic, and the size of memory that this or `bytes` says.
     fn is_named(&self, mnemonic: &str, has_memory: bool, bytes: Option<usize>) -> bool {
         let own = name(self.next.mnemonic());
-        let said = match mnemonic.strip_prefix(own) {
+        let said = match mnemonic.strip_prefix(own).filter(|_| own != "fld" && own != "fstp" || mnemonic == own) {
             Some("") => None,
             Some("b") => Some(1),
             Some("w") => Some(2),

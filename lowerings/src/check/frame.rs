@@ -8,7 +8,7 @@ use truelow_semantics::x86::{RSP, SCRATCH};
 
 const RBP: u8 = 5;
 const STACK: Argument = Argument::general(RSP, 8);
-const R11: Argument = Argument::general(11, 8);
+const R10: Argument = Argument::general(10, 8);
 /// The protector's original, by the x86-64 psABI of Linux.
 const GUARD: Argument = Argument::at(Base::Thread, 40);
 
@@ -56,7 +56,7 @@ impl Frame {
                 let (probe, _) = reader.relocation()?;
                 reader.eat("callq", &[Argument::Target(probe)]).then_some(())?;
             } else {
-                is_guarded = reader.eat("movq", &[R11, GUARD]) && reader.eat("movq", &[frame.guard()?, R11]);
+                is_guarded = reader.eat("movq", &[R10, GUARD]) && reader.eat("movq", &[frame.guard()?, R10]);
                 is_guarded.then_some(())?;
             }
         }
@@ -103,7 +103,7 @@ impl Frame {
     /// Reads the code after which the stack pointer and the saved registers are as they were on entry.
     pub fn leave(&self, reader: &mut Reader<'_>, claim: &CodeClaim<'_>, smashed: u32) -> Option<()> {
         if claim.has_guard {
-            let is_compared = reader.eat("movq", &[R11, GUARD]) && reader.eat("cmpq", &[R11, self.guard()?]);
+            let is_compared = reader.eat("movq", &[R10, GUARD]) && reader.eat("cmpq", &[R10, self.guard()?]);
             (is_compared && reader.eat("jne", &[Argument::Target(Target::Label(smashed))])).then_some(())?;
         }
         let saved = 8 * self.pushed.len() as i64;

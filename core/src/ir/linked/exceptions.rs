@@ -8,7 +8,7 @@ use crate::ir::body::Body;
 use crate::ir::fault::Parsed;
 use crate::ir::operand::{Lanes, Operand};
 use crate::ir::shape::Shape;
-use crate::linked::{Clause, Pad};
+use crate::linked::{Clause, Pad, Reference};
 use crate::types::Type;
 use std::sync::Arc;
 
@@ -37,14 +37,18 @@ impl Body<'_> {
     }
 
     /// Reads a type of exception, and gives its selector.
-    pub fn selector(&mut self) -> Parsed<u32> {
+    fn selector(&mut self) -> Parsed<u32> {
         let named = self.cursor.symbol_operand(self.context)?;
+        Ok(self.selector_of(named))
+    }
+
+    pub fn selector_of(&mut self, named: Option<Arc<Reference>>) -> u32 {
         let types = &mut self.linker.linked.exception_types;
         let known = types.iter().position(|it| it.as_ref().map(Arc::as_ptr) == named.as_ref().map(Arc::as_ptr));
         if known.is_none() {
             types.push(named);
         }
-        Ok(known.map_or(types.len(), |position| position + 1) as u32)
+        known.map_or(types.len(), |position| position + 1) as u32
     }
 
     fn filter(&mut self) -> Parsed<Vec<u32>> {

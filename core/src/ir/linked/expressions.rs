@@ -144,8 +144,14 @@ impl<'a> Cursor<'a> {
 
     /// Reads a type and a constant that is a symbol or null.
     pub fn symbol_operand(&mut self, context: &Context<'a>) -> Parsed<Option<Arc<Reference>>> {
-        match self.typed_sum(context)? {
-            (Sum { added, subtracted: None, number: 0 }, _) => Ok(added),
+        self.shape(context)?;
+        self.symbol(context)
+    }
+
+    /// The same after its type.
+    pub fn symbol(&mut self, context: &Context<'a>) -> Parsed<Option<Arc<Reference>>> {
+        match self.sum(context)? {
+            Sum { added, subtracted: None, number: 0 } => Ok(added),
             _ => Err(self.unsupported("this constant in the place of a symbol")),
         }
     }

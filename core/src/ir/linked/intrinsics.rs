@@ -30,7 +30,10 @@ impl Body<'_> {
             }
             "eh.typeid.for" => {
                 self.cursor.expect("(")?;
-                let selector = self.selector()?;
+                self.cursor.expect("ptr")?;
+                self.cursor.value_attributes()?;
+                let named = self.cursor.symbol(self.context)?;
+                let selector = self.selector_of(named);
                 self.cursor.expect(")")?;
                 self.call_attributes(false)?;
                 return self.filled(shape, selector.into()).map(Some);

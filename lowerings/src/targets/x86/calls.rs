@@ -39,7 +39,7 @@ pub fn operand_class(carrier: &Carrier) -> Option<OperandClass> {
 /// Whether the callee can return to the caller of `function`, whose layout is `own`.
 pub fn can_be_tail(function: &Function, own: &CallLayout, call: &Call, vectors: Vectors) -> bool {
     let Ok(layout) = signature_layout(&call.parameters, &call.result, vectors) else { return false };
-    let is_guarded = function.linked.as_ref().is_some_and(|linked| linked.needs_protector || linked.is_returned_to);
+    let is_returned_to = function.linked.as_ref().is_some_and(|linked| linked.is_returned_to);
     let is_same = call.result.shape == function.result.shape
         && [Extension::None, call.result.extension].contains(&function.result.extension);
     let is_unused = function.result.shape == Shape::Void && layout.results.extended.is_empty();
@@ -53,7 +53,7 @@ pub fn can_be_tail(function: &Function, own: &CallLayout, call: &Call, vectors: 
                 && function.attribute("disable-tail-calls") != Some("true")
         }
     };
-    fits && (is_same || is_unused) && !is_guarded && layout.result_offsets.is_none()
+    fits && (is_same || is_unused) && !is_returned_to && layout.result_offsets.is_none()
 }
 
 impl<'a> Work<'a> {

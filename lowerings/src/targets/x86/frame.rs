@@ -29,8 +29,8 @@ const THREAD_GUARD: i32 = 40;
 
 const STACK: Argument = Argument::general(RSP, 8);
 const FRAME_POINTER: Argument = Argument::general(RBP, 8);
-/// It holds no argument and no result.
-const SPARE: Argument = Argument::general(11, 8);
+/// It holds no argument, no result, and no address of a tail call.
+const SPARE: Argument = Argument::general(10, 8);
 
 /// How the stack is touched as it grows, each time that it has by this many bytes.
 #[derive(Clone, Copy)]

@@ -177,12 +177,15 @@ fn faults_of_the_encoder_are_refused() {
     });
 }
 
-/// Some bits mean nothing, such as REX.X without an index.
+/// Some bits mean nothing, such as the scale without an index.
 #[test]
 fn any_changed_bit_is_refused_or_leaves_the_instructions_as_they_were() {
-    use iced_x86::{Decoder, Instruction, Mnemonic};
+    use iced_x86::{Decoder, Instruction, Mnemonic, Register};
     let decoded = |bytes: &[u8]| -> Vec<Instruction> {
-        Decoder::new(64, bytes, 0).into_iter().filter(|it| it.mnemonic() != Mnemonic::Nop).collect()
+        let mut all: Vec<_> =
+            Decoder::new(64, bytes, 0).into_iter().filter(|it| it.mnemonic() != Mnemonic::Nop).collect();
+        all.iter_mut().filter(|it| it.memory_index() == Register::None).for_each(|it| it.set_memory_index_scale(1));
+        all
     };
     with_stages(|backend, machine, _, allocation| {
         let test = backend.with_listing(machine, allocation, |listing, claim| {
@@ -199,7 +202,11 @@ fn any_changed_bit_is_refused_or_leaves_the_instructions_as_they_were() {
                 let is_same = |(a, b): (&Instruction, &Instruction)| {
                     a == b || a.op0_register() == a.op1_register() && a.mnemonic() == b.mnemonic()
                 };
-                assert!(found.len() == meant.len() && found.iter().zip(&meant).all(is_same), "bit {bit}");
+                assert!(
+                    found.len() == meant.len() && found.iter().zip(&meant).all(is_same),
+                    "bit {bit}: {:02x?}",
+                    &right.bytes[bit / 8..]
+                );
             }
             assert!(refused > 6 * right.bytes.len());
         });

@@ -4,7 +4,7 @@
 //! processor or feature that is not listed here is refused.
 
 mod amdgpu;
-mod x86;
+pub(crate) mod x86;
 
 use crate::target::Target;
 use truelow_core::function::Function;

@@ -1,6 +1,7 @@
 //! The targets, as data: names and features.
 
-use crate::x86::features::{BASELINE, EXTENSIONS, PACKED, switch};
+use crate::subtarget::x86::{extensions_of, with_option};
+use crate::x86::features::{EXTENSIONS, PACKED, detected, switch};
 use crate::x86::form::each_form;
 use std::fmt;
 use std::str::FromStr;
@@ -13,8 +14,9 @@ use truelow_core::rule::Instance;
 #[rustfmt::skip]
 pub const FEATURES: &[&str] = &[
     "amdgpu", "r600", "gcn", "si", "ci", "vi", "gfx9", "f64_rounding", "mul24", "nvptx", "sm80", "sm90",
-    "x86", "packed", "bmi", "bmi2", "lzcnt", "sse4a", "avx", "avx2", "fma", "f16c", "xop",
-    "avx512f", "avx512vl", "avx512bw", "avx512dq", "avx512cd", "avx512er", "avx512ifma", "avx512vbmi",
+    "x86", "packed", "sse3", "ssse3", "sse41", "sse42", "popcnt", "crc32",
+    "bmi", "bmi2", "lzcnt", "sse4a", "avx", "avx2", "fma", "f16c", "xop",
+    "avx512f", "avx512vl", "avx512bw", "avx512dq", "avx512cd", "avx512er", "avx512ifma", "avx512vbmi", "avx512vbmi2",
 ];
 
 /// The features that `--features` may switch on a GPU. The others say which chip it is.
@@ -26,11 +28,11 @@ const WIDTHS: [&str; 4] = ["avx", "avx2", "avx512f", "avx512vl"];
 struct Generation {
     name: &'static str,
     aliases: &'static [&'static str],
-    /// The first names its family. On x86 it also has those that these need.
+    /// The first names its family. On x86 it also has the extensions of the processor of its name.
     features: &'static [&'static str],
 }
 
-const GENERATIONS: [Generation; 15] = [
+const GENERATIONS: [Generation; 18] = [
     Generation { name: "gfx600", aliases: &["tahiti"], features: &["gcn", "si", "mul24", "amdgpu"] },
     Generation { name: "gfx700", aliases: &["kaveri"], features: &["gcn", "ci", "mul24", "f64_rounding", "amdgpu"] },
     Generation {
@@ -43,28 +45,28 @@ const GENERATIONS: [Generation; 15] = [
     Generation { name: "sm_70", aliases: &[], features: &["nvptx"] },
     Generation { name: "sm_80", aliases: &[], features: &["nvptx", "sm80"] },
     Generation { name: "sm_90", aliases: &[], features: &["nvptx", "sm80", "sm90"] },
-    Generation { name: "x86-64-v2", aliases: &[], features: &["x86"] },
-    Generation { name: "x86-64-v3", aliases: &[], features: &["x86", "avx2", "fma", "f16c", "bmi", "bmi2", "lzcnt"] },
+    Generation { name: "x86-64", aliases: &[], features: &["x86"] },
+    Generation { name: "x86-64-v2", aliases: &["nehalem", "westmere"], features: &["x86"] },
     Generation {
-        name: "x86-64-v4",
-        aliases: &[],
-        features: &["x86", "avx512vl", "avx512bw", "avx512dq", "avx512cd", "bmi", "bmi2", "lzcnt"],
+        name: "x86-64-v3",
+        aliases: &["haswell", "broadwell", "skylake", "alderlake", "raptorlake", "meteorlake"],
+        features: &["x86"],
     },
+    Generation { name: "x86-64-v4", aliases: &["skylake-avx512", "cascadelake", "cooperlake"], features: &["x86"] },
+    Generation { name: "cannonlake", aliases: &[], features: &["x86"] },
     Generation {
-        name: "cannonlake",
-        aliases: &[],
-        features: &["x86", "avx512vl", "avx512vbmi", "avx512ifma", "avx512dq", "avx512cd", "bmi", "bmi2", "lzcnt"],
+        name: "icelake-server",
+        aliases: &["icelake-client", "tigerlake", "rocketlake", "sapphirerapids", "emeraldrapids", "graniterapids"],
+        features: &["x86"],
     },
-    Generation {
-        name: "znver3",
-        aliases: &[],
-        features: &["x86", "avx2", "fma", "f16c", "sse4a", "bmi", "bmi2", "lzcnt"],
-    },
-    Generation { name: "bdver2", aliases: &[], features: &["x86", "xop", "fma", "f16c", "bmi", "lzcnt"] },
-    Generation { name: "knl", aliases: &[], features: &["x86", "avx512er", "avx512cd", "bmi", "bmi2", "lzcnt"] },
+    Generation { name: "znver3", aliases: &["znver1", "znver2"], features: &["x86"] },
+    Generation { name: "znver4", aliases: &["znver5"], features: &["x86"] },
+    Generation { name: "bdver2", aliases: &[], features: &["x86"] },
+    Generation { name: "knl", aliases: &[], features: &["x86"] },
 ];
 
-/// A chip to compile for. Parse one from LLVM's `-mcpu` name, such as `gfx600` or `tahiti`.
+/// A chip to compile for. Parse one from LLVM's `-mcpu` name, such as `gfx600` or `tahiti`, or from `native` for
+/// the x86-64 processor that runs this program.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {
     generation: usize,
@@ -76,7 +78,7 @@ pub struct Target {
 #[non_exhaustive]
 pub enum TargetError {
     /// No target has this name.
-    #[error("unknown target `{0}`; there are {names}", names = known_names())]
+    #[error("unknown target `{0}`; there are {names}, and on x86-64 `native`", names = known_names())]
     UnknownTarget(String),
     /// This is not `+name` or `-name` for a feature that the chip can be used with and without.
     #[error("cannot set `{feature}` on {target}; write +NAME or -NAME, with NAME one of: {choices}")]
@@ -104,7 +106,8 @@ impl Target {
     pub fn all() -> Vec<Self> {
         let target = |(generation, data): (usize, &Generation)| {
             let target = Self { generation, features: data.features.to_vec() };
-            data.features.iter().fold(target, |target, feature| target.switched(feature, true))
+            let extensions = extensions_of(data.name).into_iter().flatten();
+            extensions.fold(target, |target, feature| target.switched(feature, true))
         };
         GENERATIONS.iter().enumerate().map(target).collect()
     }
@@ -115,7 +118,7 @@ impl Target {
     }
 
     /// Switches features by a list such as `-f64_rounding,+mul24`. A GPU never gains a feature that it lacks. On x86 a
-    /// feature brings those that it needs, and takes away those that need it.
+    /// feature brings those that it needs, and takes away those that need it; one that no rule uses is accepted.
     pub fn with_features(mut self, list: &str) -> Result<Self, TargetError> {
         let own = GENERATIONS[self.generation].features;
         for entry in list.split(',').map(str::trim).filter(|entry| !entry.is_empty()) {
@@ -139,16 +142,23 @@ impl Target {
     }
 
     fn with_extension(self, entry: &str) -> Result<Self, TargetError> {
-        let names = EXTENSIONS.map(|(name, _)| name);
-        match entry.split_at_checked(1) {
-            Some(("+", name)) if BASELINE.contains(&name) => Ok(self),
-            Some((sign @ ("+" | "-"), name)) if names.contains(&name) => Ok(self.switched(name, sign == "+")),
-            _ => Err(TargetError::UnknownFeature {
-                feature: entry.into(),
-                target: self.name(),
-                choices: names.join(", "),
-            }),
-        }
+        let target = self.name();
+        let switched = match entry.split_at_checked(1) {
+            Some((sign @ ("+" | "-"), name)) => with_option(self, (name, sign == "+")),
+            _ => None,
+        };
+        switched.ok_or_else(|| {
+            let names = EXTENSIONS.map(|(name, _)| name).join(", ");
+            let choices = format!("{names}, or a feature of LLVM's that changes no convention and is no mitigation");
+            TargetError::UnknownFeature { feature: entry.into(), target, choices }
+        })
+    }
+
+    /// The richest x86 chip that has only these extensions, with the rest of them switched on.
+    fn nearest(extensions: &[&str]) -> Option<Self> {
+        let is_within = |it: &Self| it.has("x86") && it.features[1..].iter().all(|name| extensions.contains(name));
+        let chip = Self::all().into_iter().filter(is_within).max_by_key(|chip| chip.features.len())?;
+        Some(extensions.iter().fold(chip, |chip, name| chip.switched(name, true)))
     }
 }
 
@@ -272,7 +282,10 @@ impl FromStr for Target {
     type Err = TargetError;
 
     fn from_str(name: &str) -> Result<Self, TargetError> {
-        let found = Self::all().into_iter().find(|target| target.name() == name || target.aliases().contains(&name));
+        let found = match name {
+            "native" => detected().and_then(|extensions| Self::nearest(&extensions)),
+            _ => Self::all().into_iter().find(|target| target.name() == name || target.aliases().contains(&name)),
+        };
         found.ok_or_else(|| TargetError::UnknownTarget(name.to_string()))
     }
 }

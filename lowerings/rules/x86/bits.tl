@@ -85,13 +85,13 @@ expand x86_byte_bit_reversal on x86
 expand x86_bit_reversal on x86 for T in i16, i32, i64
     bitreverse(a: T) => x86.byte_reversed(bswap(a))
 
-select x86_short_byte_swap on x86, packed
+select x86_short_byte_swap on x86, packed, ssse3
     bswap(a: i16) => pair(part[i8](a, 1), part[i8](a, 0))
 
-select x86_byte_swap on x86, packed
+select x86_byte_swap on x86, packed, ssse3
     bswap(a: i32) => pair(pair(part[i8](a, 3), part[i8](a, 2)), pair(part[i8](a, 1), part[i8](a, 0)))
 
-select x86_long_byte_swap on x86, packed
+select x86_long_byte_swap on x86, packed, ssse3
     bswap(a: i64)
  => pair(pair(pair(part[i8](a, 7), part[i8](a, 6)), pair(part[i8](a, 5), part[i8](a, 4))),
          pair(pair(part[i8](a, 3), part[i8](a, 2)), pair(part[i8](a, 1), part[i8](a, 0))))

@@ -110,7 +110,8 @@ select x86_float_extreme on x86 for NAME in min, max for (X, T) in (s, f32), (d,
 
 // Whole numbers, and the parts of a float.
 
-expand x86_whole_number on x86 for T in floats for (OP, CONTROL) in (frint, 4), (ffloor, 9), (fceil, 10), (ftrunc, 11)
+expand x86_whole_number on x86, sse41 for T in floats
+    for (OP, CONTROL) in (frint, 4), (ffloor, 9), (fceil, 10), (ftrunc, 11)
     OP(a: T) => x86.rndscale(a, CONTROL)
 
 select x86_with_control on x86 for NAME in rndscale, reduce, getmant for (X, T) in (s, f32), (d, f64)

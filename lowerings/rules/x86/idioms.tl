@@ -12,13 +12,13 @@ combine x86_average_of_successor on x86, packed for (T, WIDE) in (i8, i16), (i8,
 combine x86_multiply_high on x86, packed for (EXTEND, HIGH) in (zext, umulh), (sext, smulh) for SHIFT in lshr, ashr
     trunc[i16](SHIFT(mul(EXTEND[i32](a: i16), EXTEND(b: i16)), 16)) => HIGH(a, b)
 
-combine x86_multiply_high_rounded on x86, packed for SHIFT in lshr, ashr
+combine x86_multiply_high_rounded on x86, packed, ssse3 for SHIFT in lshr, ashr
     trunc[i16](lshr(add(SHIFT(mul(sext[i32](a: i16), sext(b: i16)), 14), 1), 1)) => x86.pmulhrs(a, b)
 
 combine x86_multiply_add on x86, packed
     add(mul(sext[i32](a0: i16), sext(b0: i16)), mul(sext(a1: i16), sext(b1: i16))) => x86.pmaddwd(a0, b0, a1, b1)
 
-combine x86_multiply_words on x86, packed for (S, KIND) in (u, unsigned), (s, signed)
+combine x86_multiply_words on x86, packed, F for (S, KIND, F) in (u, unsigned, x86), (s, signed, sse41)
     mul(a: i64, b) if known(fits_{KIND}(a, 32)) && known(fits_{KIND}(b, 32)) => x86.mul{S}(a, b)
 
 combine x86_multiply_masked on x86

@@ -63,7 +63,7 @@ select x86_lane_pair on x86
 select x86_multiply on x86, packed for (S, T) in (w, i16), (d, i32), (q, i64)
     mul(a: T, b) => vpmull{S}(a, b)
 
-select x86_multiply_bytes on x86, packed
+select x86_multiply_bytes on x86, packed, ssse3
     mul(a: i8, b) => part[i8](vpmullw(widen[i16](a), widen[i16](b)), 0)
 
 select x86_multiply_long on x86, packed

@@ -2,18 +2,26 @@
 
 use super::{Switch, refused, switches};
 use crate::target::Target;
-use crate::x86::features::{BASELINE, EXTENSIONS};
+use crate::x86::features::{EXTENSIONS, extension};
 use truelow_core::function::Function;
 
-/// The 64-bit processors, with their extensions; each of those brings the ones that it needs.
+/// The 64-bit processors from before x86-64-v2, with their extensions; each of those brings the ones that it needs.
+#[rustfmt::skip]
+const EARLY_PROCESSORS: [(&[&str], &[&str]); 6] = [
+    (&["x86-64", "generic", "athlon-fx", "athlon64", "k8", "opteron"], &[]),
+    (&["athlon64-sse3", "k8-sse3", "nocona", "opteron-sse3"], &["sse3"]),
+    (&["atom", "bonnell", "core2"], &["ssse3"]),
+    (&["penryn"], &["sse41"]),
+    (&["amdfam10", "barcelona"], &["popcnt", "lzcnt", "sse4a"]),
+    (&["btver1"], &["ssse3", "popcnt", "lzcnt", "sse4a"]),
+];
+
+const V2: [&str; 3] = ["sse42", "popcnt", "crc32"];
+
+/// The others, with what they have beyond [`V2`].
 #[rustfmt::skip]
 const PROCESSORS: [(&[&str], &[&str]); 14] = [
-    (&[
-        "x86-64", "x86-64-v2", "generic", "athlon-fx", "athlon64", "athlon64-sse3", "atom", "bonnell", "core2",
-        "corei7", "goldmont", "goldmont-plus", "k8", "k8-sse3", "nehalem", "nocona", "opteron", "opteron-sse3",
-        "penryn", "silvermont", "slm", "tremont", "westmere",
-    ], &[]),
-    (&["amdfam10", "barcelona", "btver1"], &["lzcnt", "sse4a"]),
+    (&["x86-64-v2", "corei7", "goldmont", "goldmont-plus", "nehalem", "silvermont", "slm", "tremont", "westmere"], &[]),
     (&["corei7-avx", "sandybridge"], &["avx"]),
     (&["core-avx-i", "ivybridge"], &["f16c"]),
     (&["btver2"], &["f16c", "bmi", "lzcnt", "sse4a"]),
@@ -31,13 +39,14 @@ const PROCESSORS: [(&[&str], &[&str]); 14] = [
         &["x86-64-v4", "cascadelake", "cooperlake", "skx", "skylake-avx512"],
         &["avx512vl", "avx512bw", "avx512dq", "avx512cd", "bmi", "bmi2", "lzcnt"],
     ),
+    (&["cannonlake"], &["avx512vl", "avx512vbmi", "avx512ifma", "avx512dq", "avx512cd", "bmi", "bmi2", "lzcnt"]),
     (&[
-        "cannonlake", "diamondrapids", "emeraldrapids", "graniterapids", "graniterapids-d", "icelake-client",
-        "icelake-server", "novalake", "rocketlake", "sapphirerapids", "tigerlake",
-    ], &["avx512vl", "avx512vbmi", "avx512ifma", "avx512dq", "avx512cd", "bmi", "bmi2", "lzcnt"]),
+        "diamondrapids", "emeraldrapids", "graniterapids", "graniterapids-d", "icelake-client", "icelake-server",
+        "novalake", "rocketlake", "sapphirerapids", "tigerlake",
+    ], &["avx512vl", "avx512vbmi", "avx512vbmi2", "avx512ifma", "avx512dq", "avx512cd", "bmi", "bmi2", "lzcnt"]),
     (
         &["znver4", "znver5"],
-        &["avx512vl", "avx512vbmi", "avx512ifma", "avx512dq", "avx512cd", "sse4a", "bmi", "bmi2", "lzcnt"],
+        &["avx512vl", "avx512vbmi", "avx512vbmi2", "avx512ifma", "avx512dq", "avx512cd", "sse4a", "bmi", "bmi2", "lzcnt"],
     ),
 ];
 
@@ -56,18 +65,15 @@ const DEPENDENTS: [(&[&str], &[&str]); 6] = [
     (&["fma4"], &["avx", "sse4a"]),
     (&["avxifma", "avxneconvert", "avxvnni", "avxvnniint16", "avxvnniint8", "sha512", "sm4", "vaes"], &["avx2"]),
     (&["avx512pf", "avx512vnni", "avx512vp2intersect", "avx512vpopcntdq"], &["avx512f"]),
-    (&["avx512bf16", "avx512bitalg", "avx512fp16", "avx512vbmi2"], &["avx512bw"]),
+    (&["avx512bf16", "avx512bitalg", "avx512fp16"], &["avx512bw"]),
     (
         &["avx10.1", "avx10.1-256", "avx10.1-512", "avx10.2", "avx10.2-256", "avx10.2-512"],
-        &["avx512vl", "avx512vbmi", "avx512ifma", "avx512dq", "avx512cd"],
+        &["avx512vl", "avx512vbmi", "avx512vbmi2", "avx512ifma", "avx512dq", "avx512cd"],
     ),
 ];
 
 /// The calling convention rests on these.
 const REQUIRED: [&str; 5] = ["sse", "sse2", "x87", "64bit", "64bit-mode"];
-
-/// Every target has these, and AVX needs them.
-const BELOW_AVX: [&str; 4] = ["sse3", "ssse3", "sse4.1", "sse4.2"];
 
 /// Another mode, convention or meaning of an instruction.
 const UNMODELLED: [&str; 6] = ["16bit-mode", "32bit-mode", "x32", "soft-float", "sse-unaligned-mem", "tagged-globals"];
@@ -80,10 +86,10 @@ const HARDENING: [&str; 4] = ["harden-sls-ret", "lvi-cfi", "lvi-load-hardening",
 #[rustfmt::skip]
 const HARMLESS: &[&str] = &[
     "3dnow", "3dnowa", "adx", "aes", "allow-light-256-bit", "branch-hint", "branchfusion", "ccmp", "cf", "cldemote",
-    "clflushopt", "clwb", "clzero", "cmov", "cmpccxadd", "crc32", "cx16", "cx8", "egpr", "enqcmd", "ermsb", "evex512",
+    "clflushopt", "clwb", "clzero", "cmov", "cmpccxadd", "cx16", "cx8", "egpr", "enqcmd", "ermsb", "evex512",
     "fsgsbase", "fsrm", "fxsr", "gfni", "harden-sls-ijmp", "hreset", "inline-asm-use-gpr32", "invpcid", "kl", "lwp",
     "macrofusion", "mmx", "movbe", "movdir64b", "movdiri", "movrs", "mwaitx", "ndd", "nf", "nopl",
-    "pclmul", "pconfig", "pku", "popcnt", "ppx", "prefetchi", "prefetchwt1", "prfchw", "ptwrite", "push2pop2", "raoint",
+    "pclmul", "pconfig", "pku", "ppx", "prefetchi", "prefetchwt1", "prfchw", "ptwrite", "push2pop2", "raoint",
     "rdpid", "rdpru", "rdrnd", "rdseed", "rtm", "sahf", "sbb-dep-breaking", "serialize", "sgx", "sha", "shstk", "tbm",
     "tsxldtrk", "uintr", "usermsr", "vzeroupper", "waitpkg", "wbnoinvd", "widekl", "xsave", "xsavec", "xsaveopt",
     "xsaves", "zu", "pad-short-functions",
@@ -97,20 +103,23 @@ fn with_all(target: Target, extensions: &[&str]) -> Target {
     extensions.iter().fold(target, |target, name| target.switched(name, true))
 }
 
-fn extensions_of(processor: &str) -> Result<&'static [&'static str], String> {
-    let found = PROCESSORS.iter().find(|(names, _)| names.contains(&processor));
-    found.map(|(_, extensions)| *extensions).ok_or_else(|| format!("a function for the processor `{processor}`"))
+pub fn extensions_of(processor: &str) -> Option<impl Iterator<Item = &'static str>> {
+    let early = EARLY_PROCESSORS.iter().map(|row| (row, &[][..]));
+    let mut rows = early.chain(PROCESSORS.iter().map(|row| (row, &V2[..])));
+    let ((_, own), common) = rows.find(|((names, _), _)| names.contains(&processor))?;
+    Some(common.iter().chain(*own).copied())
 }
 
 /// `target` with the extensions of `processor` and no others.
 fn as_processor(target: &Target, processor: &str) -> Result<Target, String> {
+    let extensions = extensions_of(processor).ok_or_else(|| format!("a function for the processor `{processor}`"))?;
     let bare = EXTENSIONS.iter().fold(target.clone(), |target, (name, _)| target.switched(name, false));
-    Ok(with_all(bare, extensions_of(processor)?))
+    Ok(extensions.fold(bare, |target, name| target.switched(name, true)))
 }
 
 fn apply(target: Target, (name, is_on): Switch<'_>) -> Result<Target, String> {
-    if EXTENSIONS.iter().any(|(known, _)| *known == name) {
-        return Ok(target.switched(name, is_on));
+    if let Some(extension) = extension(name) {
+        return Ok(target.switched(extension, is_on));
     }
     let brought = DEPENDENTS.iter().find(|(names, _)| names.contains(&name)).map(|(_, brought)| *brought);
     let is_harmless = HARMLESS.contains(&name)
@@ -121,12 +130,17 @@ fn apply(target: Target, (name, is_on): Switch<'_>) -> Result<Target, String> {
         (Some(_), false) if name == "fma4" => Ok(target.switched("xop", false)),
         (Some(_), false) => Ok(target),
         (None, _) if is_harmless => Ok(target),
-        (None, true) if REQUIRED.contains(&name) || BELOW_AVX.contains(&name) => Ok(target),
-        (None, false) if name == "sse3" => Ok(target.switched("avx", false).switched("sse4a", false)),
-        (None, false) if BELOW_AVX.contains(&name) => Ok(target.switched("avx", false)),
+        (None, true) if REQUIRED.contains(&name) => Ok(target),
         (None, false) if UNMODELLED.contains(&name) => Ok(target),
         (None, _) => Err(refused((name, is_on))),
     }
+}
+
+/// An entry of `--features`. A target keeps only its extensions, so it refuses what is honoured in a function alone.
+pub fn with_option(target: Target, (name, is_on): Switch<'_>) -> Option<Target> {
+    let is_mitigation = HARDENING.contains(&name) || name.starts_with("retpoline") || name.starts_with("harden-");
+    let is_in_convention = matches!(name, "prefer-128-bit" | "prefer-256-bit");
+    apply(target, (name, is_on)).ok().filter(|_| !(is_on && is_mitigation || is_in_convention))
 }
 
 pub fn subtarget(target: &Target, function: &Function) -> Result<Target, String> {
@@ -159,20 +173,15 @@ pub fn usable(target: &Target, function: &Function) -> Result<Target, String> {
     Ok(with_all(usable, own.features()))
 }
 
-/// Refuses what only truelow's own code cannot do for a function: keep below x86-64-v2, or harden itself.
+/// Refuses what only truelow's own code cannot do for a function: harden itself.
 pub fn check_compilable(function: &Function) -> Result<(), String> {
-    for (name, is_on) in switches(function)? {
-        let is_lacking = if is_on { HARDENING.contains(&name) } else { BELOW_AVX.contains(&name) || name == "popcnt" };
-        if is_lacking {
-            return Err(refused((name, is_on)));
-        }
-    }
-    Ok(())
+    let lacking = switches(function)?.into_iter().find(|(name, is_on)| *is_on && HARDENING.contains(name));
+    lacking.map_or(Ok(()), |switch| Err(refused(switch)))
 }
 
-/// Refuses a function that switches off a part of x86-64-v2. No definition says that its instruction needs one.
+/// Refuses a function that switches off MMX. No definition says that its instruction needs it.
 pub fn check_baseline(function: &Function) -> Result<(), String> {
-    let lacking = switches(function)?.into_iter().find(|(name, is_on)| !is_on && BASELINE.contains(name));
+    let lacking = switches(function)?.into_iter().find(|switch| *switch == ("mmx", false));
     lacking.map_or(Ok(()), |switch| Err(refused(switch)))
 }
 

@@ -318,7 +318,8 @@ impl Reader {
         let vectors = ["x", "y", "z"].map(|size| (Class::Vector, format!("%{size}mm{number}")));
         let mut found = general.chain(vectors).find_map(|(class, name)| try_with(mnemonic, class, name))?;
         found.stand_in.as_mut()?.stored_bits = found.stored_bits()?;
-        Some(found)
+        // SSE2's encoding of it takes only a register.
+        (mnemonic != "pextrw" || self.target.has("sse41")).then_some(found)
     }
 
     fn partial_store<'a>(&self, mnemonic: &'a str, operands: &Operands<'a>) -> Option<Statement<'a>> {

@@ -34,7 +34,8 @@ pub struct Options {
 impl Options {
     /// Without `--features`, a rule is verified wherever some choice of features lets it fire.
     fn chips<'a>(&self, book: &'a RuleBook) -> Result<Vec<Chip<'a>>, Failure> {
-        let wanted = |target: &Target| self.targets.is_empty() || self.targets.contains(target);
+        let wanted =
+            |target: &Target| self.targets.is_empty() || self.targets.iter().any(|it| it.name() == target.name());
         let chip = |target: Target| Ok(Chip::new(book, self.features.apply(&target)?, self.features.list.is_some()));
         Target::all().into_iter().filter(wanted).map(chip).collect()
     }

@@ -33,11 +33,13 @@ pub enum Guess {
     TwoTables,
     /// Joins two operands that are zero wherever the other matters.
     Or,
+    /// Clears the bytes that must be zero.
+    And,
 }
 
 impl Guess {
     /// Where several are as cheap, the earliest is taken.
-    pub fn by_instruction() -> Vec<(String, Self)> {
+    pub fn by_instruction(has_blends: bool) -> Vec<(String, Self)> {
         let mut all = Vec::new();
         let mut add = |names: &str, guess| all.extend(names.split(' ').map(|name| (name.to_string(), guess)));
         add("vmovd_in vmovq_in vmovq vmovddup vmovsldup vmovshdup", Self::Fixed);
@@ -77,6 +79,10 @@ impl Guess {
         add("vpermq_512 vpermd_256 vpermd_512 vpermw_256 vpermw_512 vpermb_256 vpermb_512", Self::Permute);
         for size in ["q", "d", "w", "b"] {
             add(&format!("vpermi2{size}_128 vpermi2{size}_256 vpermi2{size}_512"), Self::TwoTables);
+        }
+        if !has_blends {
+            add("vmovss vmovsd", Self::Fixed);
+            add("vpand", Self::And);
         }
         add("vpor", Self::Or);
         all

@@ -4,7 +4,7 @@
 //! are all simpler, the one that looks cheapest is taken. The choice depends only on a [`Problem`], whose registers are
 //! numbered afresh, so it is remembered. The mover checks it each time that it is used.
 
-use super::bytes::{ByteSource, Register, located, width};
+use super::bytes::{ByteSource, Register, located, trimmed, width};
 use super::guesses::second_set;
 use super::shuffles::{Choice, Shuffler};
 use super::table::Table;
@@ -28,6 +28,8 @@ type Answers<T> = Mutex<FxHashMap<Box<[u16]>, T>>;
 /// One target's instructions, those of them that shuffle, and the answers so far.
 pub struct Shuffles {
     pub table: Table,
+    /// Whether it has `pshufb`.
+    moves_any_byte: bool,
     shufflers: OnceLock<Vec<Shuffler>>,
     best: Answers<Option<Arc<Last>>>,
     /// What the cheapest single instruction costs, if one will do.
@@ -60,6 +62,17 @@ struct Difficulty {
     sources: usize,
     is_misplaced: bool,
     has_zeros: bool,
+    /// Without `pshufb`: how many bytes matter, where they end, and how many move. Unpacking bytes lessens one of the
+    /// first two, until a shift will do.
+    scatter: [usize; 3],
+}
+
+/// How many stretches of neighbouring bytes a demand takes from registers.
+fn runs(demand: &[ByteSource]) -> usize {
+    let follows = |(to, register, from): &(usize, VReg, usize)| {
+        *to > 0 && *from > 0 && demand[to - 1] == ByteSource::At(*register, 8 * (from - 1) as u16)
+    };
+    located(demand).filter(|byte| !follows(byte)).count()
 }
 
 impl<'a> Problem<'a> {
@@ -145,6 +158,14 @@ impl<'a> Problem<'a> {
             sources: sources.len() + usize::from(demand.iter().any(|unit| matches!(unit, ByteSource::Constant(1..)))),
             is_misplaced: located(demand).any(|(to, _, from)| to % 16 != from % 16),
             has_zeros: demand.contains(&ByteSource::Constant(0)),
+            scatter: match self.shuffles.moves_any_byte {
+                true => [0; 3],
+                false => [
+                    demand.iter().filter(|unit| **unit != ByteSource::Open).count(),
+                    trimmed(demand).len(),
+                    located(demand).filter(|(to, _, from)| to != from).count(),
+                ],
+            },
         }
     }
 
@@ -207,7 +228,10 @@ impl<'a> Problem<'a> {
             (16, _) => 5,
             _ => 6 + crossing / 16,
         };
-        single.flatten().unwrap_or(2 + each * sources)
+        single.flatten().unwrap_or_else(|| match self.shuffles.moves_any_byte {
+            true => 2 + each * sources,
+            false => (each * sources).max(2 * INSTRUCTION) + 3 * runs(demand).saturating_sub(sources),
+        })
     }
 
     fn best(&self) -> Option<Arc<Last>> {
@@ -238,7 +262,13 @@ impl Shuffles {
     /// `definitions` extend the built-in ones.
     pub fn new(definitions: &Definitions, target: &Target) -> Self {
         let table = Table::new(definitions, target);
-        Self { table, shufflers: OnceLock::new(), best: Answers::default(), singles: Answers::default() }
+        Self {
+            table,
+            moves_any_byte: target.has("ssse3"),
+            shufflers: OnceLock::new(),
+            best: Answers::default(),
+            singles: Answers::default(),
+        }
     }
 
     /// The best way to end for `demand`, given what each register holds.

@@ -30,7 +30,7 @@ pub struct Choice<'a> {
 impl Shuffler {
     pub fn all(table: &Table) -> Vec<Self> {
         let mut all = Vec::<Self>::new();
-        for (name, guess) in Guess::by_instruction() {
+        for (name, guess) in Guess::by_instruction(table.target.has("sse41")) {
             let forms = table.named(&name);
             let firsts = forms.chunk_by(|a, b| a.form.lanes == b.form.lanes).map(|alike| alike[0].clone());
             all.extend(firsts.map(|traced| Self {
@@ -120,6 +120,12 @@ impl Shuffler {
                     demand.iter().zip(is_second).map(kept).collect()
                 };
                 into.push(Choice { traced: &self.traced, operands: smallvec![side(false), side(true)] });
+            }
+            Guess::And => {
+                let is_zero = |unit: &ByteSource| *unit == ByteSource::Constant(0);
+                let kept = demand.iter().map(|unit| if is_zero(unit) { ByteSource::Open } else { *unit });
+                let mask = demand.iter().map(|unit| ByteSource::Constant(if is_zero(unit) { 0 } else { 0xff }));
+                into.push(Choice { traced: &self.traced, operands: smallvec![kept.collect(), mask.collect()] });
             }
             Guess::Permute => {
                 let taken = allotted(demand, size, self.width);

@@ -161,14 +161,18 @@ impl Mover<'_> {
             Class::Mask => ["kmovw_out", "kmovd_out", "kmovq_out"][usize::from(high / 16).min(2)],
             Class::Mmx => "movq_from_mmx",
             _ => {
-                let smallest = if low.is_multiple_of(128) && !wants_zeros { 32 } else { 8 };
+                // Before SSE4.1 only 16 bits can be extracted. A wider lane is moved to the bottom first.
+                let extracts_any = self.table.target.has("sse41");
+                let least = if extracts_any { 8 } else { 16 };
+                let smallest = if low.is_multiple_of(128) && !wants_zeros { 32 } else { least };
                 let size =
                     [8, 16, 32].into_iter().find(|size| *size >= smallest && low / size == high / size).unwrap_or(64);
-                let block = (low / 128 * 128..).step_by(8).take(16);
+                let span = if extracts_any || size == 16 { 128 } else { size };
+                let block = (low / span * span..).step_by(8).take(usize::from(span / 8));
                 let end = self.code[register].own as u16;
                 let block: Vec<ByteSource> =
                     block.map(|at| if at < end { ByteSource::At(register, at) } else { ByteSource::Open }).collect();
-                let (block, index) = (self.fetch(Class::Vector, &block)?, low % 128 / size);
+                let (block, index) = (self.fetch(Class::Vector, &block)?, low % span / size);
                 let letter = ["b", "w", "d", "q"][size.ilog2() as usize - 3];
                 let moved = match (index, size) {
                     (0, 32 | 64) => self.single(&format!("vmov{letter}_out"), &[&block]),

@@ -65,10 +65,10 @@ inst v{NAME}p{X}_round(a: W, b: W, c: W, rounding: imm2) -> W on avx512f
     for (NAME, SUBTRACTING) in (fmaddsub, 0), (fmsubadd, 1) for (X, T, W, N) in (s, f32, i64, 32), (d, f64, i128, 64)
     as evex_zmm_213_by{N}("v{NAME}213p{X}") = fused_pair(embedded(rounding), a, b, c, T, SUBTRACTING)
 
-inst vaddsubp{X}(a: W, b: W) -> W for (X, T, W) in (s, f32, i64), (d, f64, i128) as ps
+inst vaddsubp{X}(a: W, b: W) -> W on sse3 for (X, T, W) in (s, f32, i64), (d, f64, i128) as ps
     = concat(bits(vaddp{X}(half_of(a, T, 1), half_of(b, T, 1))), bits(vsubp{X}(half_of(a, T, 0), half_of(b, T, 0))))
 
-inst vh{NAME}p{X}(pair: W) -> T for NAME in add, sub for (X, T, W) in (s, f32, i64), (d, f64, i128)
+inst vh{NAME}p{X}(pair: W) -> T on sse3 for NAME in add, sub for (X, T, W) in (s, f32, i64), (d, f64, i128)
     as ps_pack = v{NAME}p{X}(half_of(pair, T, 0), half_of(pair, T, 1))
 
 // Without VEX there are only the first eight predicates.
@@ -81,7 +81,7 @@ inst vcmpp{X}{KIND}(a: T, b: T, predicate: imm8) -> I on F for (X, T, I) in (s, 
 inst v{NAME}s{X}(a: T, b: T) -> flags for NAME in comi, ucomi for (X, T) in (s, f32), (d, f64)
     as ps_one = flags_of(compare_ult(a, b), compare_uno(a, b), compare_ueq(a, b), false, false)
 
-inst vroundp{X}(a: T, control: imm8) -> T for (X, T) in (s, f32), (d, f64)
+inst vroundp{X}(a: T, control: imm8) -> T on sse41 for (X, T) in (s, f32), (d, f64)
     as ss("vrounds{X}") as ps = x86.rndscale(a, zero_extend(control[0..4], i32))
 
 inst v{NAME}p{X}(a: T, control: imm8) -> T on F for (X, T) in (s, f32), (d, f64)

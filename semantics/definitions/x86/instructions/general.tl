@@ -36,7 +36,7 @@ inst {NAME}x{S}(a: R, count: R) -> R on bmi2 for NAME in shl, shr, sar for (S, R
     as gpr_reg = scalar_{NAME}(a, count)
 
 inst {NAME}{S}(a: R) -> R on FEATURE
-    for (NAME, COUNT, FEATURE) in (popcnt, popcount, x86), (lzcnt, leading_zeros, lzcnt), (tzcnt, trailing_zeros, bmi)
+    for (NAME, COUNT, FEATURE) in (popcnt, popcount, popcnt), (lzcnt, leading_zeros, lzcnt), (tzcnt, trailing_zeros, bmi)
     for (S, R) in (l, r32), (q, r64)
     as gpr_clobbers = COUNT(a)
 

@@ -20,12 +20,14 @@ inst vmov{S}_in(a: R) -> T for (S, R, T) in (d, r32, i32), (q, r64, i64) as ps_o
 inst vmov{S}_out(a: T) -> R for (S, R, T) in (d, r32, i32), (q, r64, i64) as ps_one_reg = a
 inst vmovq(a: i64) -> i64 as ps_one = a
 
-inst vpextr{S}(a: i128, index: imm8) -> R
-    for (S, T, R, WIDE) in (b, i8, r32, i32), (w, i16, r32, i32), (d, i32, r32, i32), (q, i64, r64, i64)
+inst vpextr{S}(a: i128, index: imm8) -> R on F
+    for (S, T, R, WIDE, F) in (b, i8, r32, i32, sse41), (w, i16, r32, i32, x86), (d, i32, r32, i32, sse41),
+                              (q, i64, r64, i64, sse41)
     as ps_one_reg = zero_extend(x86.extract[T](a, index), WIDE)
 
-inst vpinsr{S}(a: i128, new: R, index: imm8) -> i128
-    for (S, R, FORMAT) in (b, r8, ps_one_r32), (w, r16, ps_one_r32), (d, r32, ps_one), (q, r64, ps_one)
+inst vpinsr{S}(a: i128, new: R, index: imm8) -> i128 on F
+    for (S, R, FORMAT, F) in (b, r8, ps_one_r32, sse41), (w, r16, ps_one_r32, x86), (d, r32, ps_one, sse41),
+                             (q, r64, ps_one, sse41)
     as FORMAT = x86.insert(a, new, index)
 
 inst vextracti128(a: i256, index: imm8) -> i128
@@ -55,7 +57,7 @@ inst vpbroadcast{S}_general{N}(a: R) -> i{N} on F for N in 128, 256, 512
 inst vbroadcastss_{N}(a: i32) -> i{N} on avx2 for N in 128, 256 as ps_one = x86.broadcast[i{N}](a)
 inst vbroadcastf128(a: i128) -> i256 on avx as ps_one_memory = x86.broadcast[i256](a)
 
-inst vpmov{KIND}x{S}(a: T) -> R for (KIND, EXTEND) in (z, zero_extend), (s, sign_extend)
+inst vpmov{KIND}x{S}(a: T) -> R on sse41 for (KIND, EXTEND) in (z, zero_extend), (s, sign_extend)
     for (S, T, R, F) in (bw, i8, i16, avx512bw), (bd, i8, i32, avx512f), (bq, i8, i64, avx512f),
                         (wd, i16, i32, avx512f), (wq, i16, i64, avx512f), (dq, i32, i64, avx512f)
     as sse as evex on F = EXTEND(a, R)
@@ -79,7 +81,7 @@ inst movq_store_mmx(memory: flat, base: r64, index: r64, shift: imm2, offset: im
     as gpr_address = write(memory, effective(base, index, shift, offset), a)
 
 inst vmov{S}_from_memory(a: T) -> T for (S, T) in (ss, i32), (sd, i64) as ps_one_memory("vmov{S}") = a
-inst vmovddup_from_memory(a: i64) -> i128 as ps_one_memory("vmovddup") = concat(a, a)
+inst vmovddup_from_memory(a: i64) -> i128 on sse3 as ps_one_memory("vmovddup") = concat(a, a)
 inst vmovddup_256_from_memory(a: i256) -> i256 on avx as ps_one_memory("vmovddup") = each(4, element(a, i64, lane /u 2 * 2))
 
 inst vbroadcast{S}_from_memory{N}(a: T) -> i{N} on avx for (S, T, N) in (ss, i32, 128), (ss, i32, 256), (sd, i64, 256)

@@ -27,12 +27,11 @@ select x86_long_blend_by_spread_sign on x86, !sse41 for T in i64, f64
 
 // Comparisons.
 
-select x86_short_at_most on x86, !sse41 for (EXTREME, X, Y) in (umin, a, b), (umax, b, a)
-    x86.cmpeq(EXTREME(a: i16, b), a) => vpcmpeqw(vpsubusw(X, Y), 0)
+combine x86_short_at_most on x86, packed, !sse41 for (EXTREME, X, Y) in (umin, a, b), (umax, b, a)
+    x86.cmpeq(EXTREME(a: i16, b), a) => x86.cmpeq(usub_sat(X, Y), 0)
 
-select x86_word_at_most on x86, !sse41 for (EXTREME, X, Y) in (umin, a, b), (umax, b, a)
-    x86.cmpeq(EXTREME(a: i32, b), a)
- => vpxor[i32](vpcmpgtd(vpxor[i32](X, 0x8000_0000), vpxor[i32](Y, 0x8000_0000)), -1)
+combine x86_word_at_most on x86, packed, !sse41 for (EXTREME, X, Y) in (umin, a, b), (umax, b, a)
+    x86.cmpeq(EXTREME(a: i32, b), a) => xor(x86.cmpgt(xor(X, 0x8000_0000), xor(Y, 0x8000_0000)), -1)
 
 select x86_long_equal_by_halves on x86, !sse41
     x86.cmpeq(a: i64, b)

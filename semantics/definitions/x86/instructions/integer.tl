@@ -21,10 +21,12 @@ inst vpadd{KIND}{S}(a: T, b: T) -> T for (KIND, SIGN) in (s, s), (us, u) for (S,
 inst vpsub{KIND}{S}(a: T, b: T) -> T for (KIND, SIGN) in (s, s), (us, u) for (S, T) in (b, i8), (w, i16)
     as sse as evex on avx512bw = clamped_{SIGN}(widen_{SIGN}(a, 2) - widen_{SIGN}(b, 2), T)
 
-inst vp{NAME}{S}(a: T, b: T) -> T on SINCE
-    for (NAME, WINS, BYTES, SHORTS) in (minu, <u, x86, sse41), (maxu, >u, x86, sse41), (mins, <s, sse41, x86),
-                                       (maxs, >s, sse41, x86)
-    for (S, T, SINCE, F) in (b, i8, BYTES, avx512bw), (w, i16, SHORTS, avx512bw), (d, i32, sse41, x86)
+inst vp{NAME}u{S}(a: T, b: T) -> T on SINCE for (NAME, WINS) in (min, <u), (max, >u)
+    for (S, T, SINCE, F) in (b, i8, x86, avx512bw), (w, i16, sse41, avx512bw), (d, i32, sse41, x86)
+    commutes as sse as evex on F = if a WINS b then a else b
+
+inst vp{NAME}s{S}(a: T, b: T) -> T on SINCE for (NAME, WINS) in (min, <s), (max, >s)
+    for (S, T, SINCE, F) in (b, i8, sse41, avx512bw), (w, i16, x86, avx512bw), (d, i32, sse41, x86)
     commutes as sse as evex on F = if a WINS b then a else b
 
 inst vp{NAME}q(a: i64, b: i64) -> i64 on avx512f for (NAME, WINS) in (minu, <u), (maxu, >u), (mins, <s), (maxs, >s)

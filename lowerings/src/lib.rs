@@ -18,6 +18,7 @@
 //! ```
 #![warn(missing_docs)]
 
+pub mod build;
 mod builder;
 #[doc(hidden)]
 mod check;
@@ -50,6 +51,7 @@ mod schedule;
 mod select;
 mod symbol;
 mod targets;
+mod user_rules;
 
 pub use builder::{Builder, Function, Value};
 pub use compiler::Compiler;
@@ -57,13 +59,14 @@ pub use error::{BuildError, CompileError, InputError};
 pub use module::{Compiled, Module, Object};
 pub use truelow_core::types::{FloatFormat, Type};
 pub use truelow_semantics::target::{Target, TargetError};
+pub use user_rules::{RuleError, RuleFile};
 
 /// What the `truelow` command needs. Not part of the public interface.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::claim::{Claim, ENCODER_VERSION, Gap, Namer, Premise, claims_of, is_users};
     pub use crate::graph::Graph;
-    pub use crate::lock::{Lock, Released};
+    pub use crate::lock::{Lock, Released, unproven};
     pub use crate::matcher::{Firing, Match, Matcher};
     pub use crate::module::check_triple;
     pub use crate::observer::{Counts, Event, Pass};

@@ -56,6 +56,7 @@ mod types;
 mod variables;
 pub mod vocabulary;
 
+pub use dominators::Dominators;
 pub use fault::Unsupported;
 pub use layout::Layout;
 pub use module::{Entry, Module, Unit, Unread, read_each, read_module, read_pairs, read_program};

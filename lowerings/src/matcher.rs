@@ -175,6 +175,10 @@ impl Candidate {
 }
 
 impl Matcher {
+    pub(crate) fn target(&self) -> &Target {
+        &self.target
+    }
+
     pub fn new(book: &RuleBook, target: &Target) -> Self {
         let (sides, mut groups) = (target.sides(), Vec::<Option<Box<Group>>>::new());
         groups.resize_with(book.definitions.count(), || None);

@@ -30,6 +30,7 @@ pub const RULE_FILES: &[(&str, &str)] = truelow_semantics::embed!("rules":
     "x86/wholes.tl",
     "x86/addresses.tl",
     "x86/shortcuts.tl",
+    "x86/division.tl",
     "x86/baseline.tl",
     "x86/scalar.tl",
     "x86/memory.tl",

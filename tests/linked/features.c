@@ -100,6 +100,40 @@ static void *work(void *number) {
     return (void *)shared_name;
 }
 
+#ifdef __GCC_HAVE_SYNC_COMPARE_AND_SWAP_16
+static _Atomic unsigned __int128 pair;
+static void *add_to_pair(void *step) {
+    for (int i = 0; i < 20000; i++) atomic_fetch_add(&pair, (unsigned __int128)(intptr_t)step << 60 | 1);
+    return NULL;
+}
+static void pairs(void) {
+    pthread_t threads[2];
+    atomic_store(&pair, (unsigned __int128)5 << 70 | 9);
+    for (intptr_t i = 0; i < 2; i++) pthread_create(&threads[i], NULL, add_to_pair, (void *)(i + 3));
+    for (int i = 0; i < 2; i++) pthread_join(threads[i], NULL);
+    unsigned __int128 sum = atomic_load(&pair), guess = (unsigned long)sum;
+    int first = atomic_compare_exchange_strong(&pair, &guess, 1), second = atomic_compare_exchange_strong(&pair, &guess, ~sum);
+    unsigned __int128 old = atomic_exchange(&pair, sum >> 3), last = pair;
+    printf("%lx %lx %d %d %lx %lx\n", (long)(sum >> 64), (long)sum, first, second, (long)(old >> 32), (long)(last >> 32));
+}
+#else
+static void pairs(void) {}
+#endif
+
+#define QUOTIENTS(T, x) \
+    ((T)(x) / 3 + (T)(x) / 7 * 3 + (T)(x) % 10 * 5 + (T)(x) / 64 * 7 + (T)(x) / (T)-5 * 9 + (T)(x) % 1000 + (T)(x) / 30011)
+static unsigned long quotients(unsigned long x) {
+    unsigned long sum = 0;
+    for (int i = 0; i < 1000; i++, x = x * 6364136223846793005 + 1) {
+        sum = sum * 31 + QUOTIENTS(short, x) + (unsigned)QUOTIENTS(long, (int)x) + QUOTIENTS(unsigned, x);
+        sum += (int)x / 7 + (int)x % 16 + (long)x / 7 + (long)x / -1000 + (long)x / 4096 + QUOTIENTS(unsigned long, x);
+#ifdef __BMI2__
+        sum += __builtin_ia32_pdep_di(x, sum) + __builtin_ia32_pext_si(x, sum);
+#endif
+    }
+    return sum;
+}
+
 static jmp_buf back;
 APART static void leap(int depth) {
     if (!depth) longjmp(back, 42);
@@ -167,6 +201,7 @@ int main(void) {
     unsigned long swapped_bytes = places[39];
     __asm__("bswapq %0" : "+r"(swapped_bytes));
     __asm__ volatile("" ::: "memory");
-    printf("%lx\n", swapped_bytes);
+    printf("%lx %lx\n", swapped_bytes, quotients(seven));
+    pairs();
     return 0;
 }

@@ -21,11 +21,11 @@ const UPDATES: [(&str, &str); 21] = [
 ];
 
 /// The first bit and the type of each access that a volatile scalar takes.
-fn parts(ty: Type) -> impl Iterator<Item = (u32, Type)> {
-    let width = ty.width().next_multiple_of(8);
+fn parts(ty: Type, order: Order) -> impl Iterator<Item = (u32, Type)> {
+    let (width, is_split) = (ty.width().next_multiple_of(8), matches!(ty, Type::Int(_)));
+    let widest = if order.ordering == Ordering::NotAtomic { 64 } else { 128 };
     let part = move |low: u32| {
-        (low < width)
-            .then(|| (low, if matches!(ty, Type::Int(_)) { Type::Int(1 << (width - low).min(64).ilog2()) } else { ty }))
+        (low < width).then(|| (low, if is_split { Type::Int(1 << (width - low).min(widest).ilog2()) } else { ty }))
     };
     std::iter::successors(part(0), move |(low, last)| part(low + last.width()))
 }
@@ -70,9 +70,11 @@ impl Body<'_> {
         self.check_layout(shape)?;
         let (alignment, size) = (self.alignment(shape)?, self.context.layout.store_size(shape));
         let may_be_split = self.context.platform.is_linked && order.ordering == Ordering::NotAtomic;
+        let is_pair = self.context.platform.is_linked && *shape == Shape::Scalar(Type::Int(128));
         let is_whole = |(offset, ty): (&u64, Type)| {
             let bytes = u64::from(ty.width().div_ceil(8));
-            may_be_split || matches!(ty.width(), 1 | 8 | 16 | 32 | 64) && (alignment | offset).is_multiple_of(bytes)
+            may_be_split
+                || (is_pair || matches!(ty.width(), 1 | 8 | 16 | 32 | 64)) && (alignment | offset).is_multiple_of(bytes)
         };
         let offsets = self.context.layout.offsets(shape).filter(|offsets| {
             offsets.iter().zip(shape.elements()).all(is_whole)
@@ -105,7 +107,7 @@ impl Body<'_> {
         let mut lanes = Lanes::new();
         for (address, ty) in addresses.into_iter().zip(shape.elements()) {
             let mut whole = None;
-            for (low, part) in parts(ty) {
+            for (low, part) in parts(ty, order) {
                 let address = self.displaced(address, (low / 8).into())?;
                 let loaded = self.effect(EffectKind::Load(order), &[address], &[part])[0];
                 let value = self.resize(loaded, ty.width(), "zext")?;
@@ -128,7 +130,7 @@ impl Body<'_> {
         let (order, addresses) = self.ordered_place(&shape, qualifiers, Effects::WRITE)?;
         for (address, lane) in addresses.into_iter().zip(lanes) {
             let ty = self.dag[lane].ty;
-            for (low, part) in parts(ty) {
+            for (low, part) in parts(ty, order) {
                 let mut value = lane;
                 if low > 0 {
                     let amount = self.number(ty, low.into());

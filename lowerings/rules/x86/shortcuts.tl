@@ -1,4 +1,4 @@
-// Short ways for single comparisons, masks and shifts, and for products and quotients by constants.
+// Short ways for single comparisons, masks and shifts, and for products by constants.
 truelow 1
 
 // `cmp` can load what it compares, where `test` would need it twice.
@@ -73,11 +73,5 @@ select x86_bits_below on x86, !packed for (S, T) in (l, i32), (q, i64)
 select x86_bit_field on x86 for (S, T) in (l, i32), (q, i64) for NAME in bzhi, bextr
     x86.NAME(a: T, b) => {NAME}{S}(a, b)
 
-expand x86_long_division_by_small_power on x86, !packed for (C, SHIFT) in (2, 1), (4, 2), (8, 3), (16, 4)
-    sdiv(a: i64, C) => ashr(select(icmp.slt(a, 0), add(a, {C - 1}), a), SHIFT)
-
-expand x86_signed_division_by_power_of_two on x86, !packed for T in i32
-    sdiv(a: T, #C) if is_power_of_two(C) && C >s 0
- => ashr(select(icmp.slt(a, 0), add(a, {C - 1}), a), {trailing_zeros(C)})
-    lemma C == 1 << zero_extend(trailing_zeros(C)[0..6], T)
-    split trailing_zeros(C)[0..6]
+select x86_bits_under_mask on x86 for (S, N) in (l, 32), (q, 64) for NAME in pdep, pext
+    x86.{NAME}{N}(a, mask) => {NAME}{S}(a, mask)

@@ -21,7 +21,7 @@ pub fn expand_updates(cfg: &mut Cfg<'_>, needs_loop: impl Fn(&Effect) -> bool) -
         // The first guess is wrong unless the old value is 0, and then costs one more round.
         let zero = cfg.add(Node::constant(ty, Bits::zero(ty.width())));
         let guess = cfg.add(Node { kind: NodeKind::Phi(Vec::new()), ty });
-        let new = cfg.op(name, &[guess, effect.args[1]], ty)?;
+        let new = if name == "replace" { effect.args[1] } else { cfg.op(name, &[guess, effect.args[1]], ty)? };
         let args = vec![effect.args[0], guess, new];
         let exchange = Effect { kind: EffectKind::CompareExchange(order), args, ..effect.into_owned() };
         let plain = Block::new(start..cfg.dag.count(), jump(test, Vec::new()), line);

@@ -142,7 +142,23 @@ op x86.bzhi(a: T, count: T) -> T where T: int requires T.bits >= 32 = a & low_ma
 op x86.bextr(a: T, control: T) -> T where T: int requires T.bits >= 32
     = a >>u zero_extend(control[0..8], T) & low_mask(zero_extend(control[8..16], T))
 
+// The lowest bits spread out to the places that a mask has, and the bits at those places brought together.
+fn {NAME}_1(a, mask) for NAME in pdep, pext = a & mask
+
+fn ones_below_{N}(mask: T) for (N, HALF) in (2, 1), (4, 2), (8, 4), (16, 8), (32, 16), (64, 32)
+    = zero_extend(popcount(mask[0..HALF]), T)
+
+fn pdep_{N}(a, mask) for (N, HALF) in (2, 1), (4, 2), (8, 4), (16, 8), (32, 16), (64, 32)
+    = concat(pdep_{HALF}((a >>u ones_below_{N}(mask))[0..HALF], mask[HALF..N]), pdep_{HALF}(a[0..HALF], mask[0..HALF]))
+
+fn pext_{N}(a: T, mask) for (N, HALF) in (2, 1), (4, 2), (8, 4), (16, 8), (32, 16), (64, 32)
+    = zero_extend(pext_{HALF}(a[HALF..N], mask[HALF..N]), T) << ones_below_{N}(mask)
+    | zero_extend(pext_{HALF}(a[0..HALF], mask[0..HALF]), T)
+
+op x86.{NAME}{N}(a: i{N}, mask: i{N}) -> i{N} for NAME in pdep, pext for N in 32, 64 = {NAME}_{N}(a, mask)
+
 vector "llvm.x86.bmi.{NAME}.{N}"(a: i{N}, b: i{N}) -> i{N} for NAME in bzhi, bextr for N in 32, 64 = x86.NAME(a, b)
+vector "llvm.x86.bmi.{NAME}.{N}"(a: i{N}, b: i{N}) -> i{N} for NAME in pdep, pext for N in 32, 64 = x86.{NAME}{N}(a, b)
 
 // Narrowing. Unlike a pack, the unsigned form reads its operand as unsigned. The lanes left over are zero.
 op x86.pmov(a: T) -> R where T: int, R: int requires R.bits < T.bits = a[0..R.bits]

@@ -39,9 +39,8 @@ pub const OF_FUNCTIONS: &[Class] = &[
         "alwaysinline", "builtin", "cold", "hot", "inlinehint", "minsize", "nobuiltin", "noinline", "nomerge",
         "optdebug", "optforfuzzing", "optnone", "optsize",
     ]),
-    (Harmless, "truelow neither moves nor copies a call, and keeps no value in a register across one", &[
-        "convergent", "noduplicate", "returns_twice",
-    ]),
+    (Harmless, "truelow neither moves nor copies a call", &["convergent", "noduplicate"]),
+    (Honoured, "the caller then shares no spill slot and makes no tail call", &["returns_twice"]),
     (Harmless, "steers a pass on IR, whose work is in the text once it has run", &[
         "disable_sanitizer_instrumentation", "noprofile", "nosanitize_bounds", "nosanitize_coverage", "skipprofile",
         "sanitize_address", "sanitize_alloc_token", "sanitize_hwaddress", "sanitize_memory",
@@ -74,7 +73,8 @@ pub const STRINGS_OF_FUNCTIONS: &[Class] = &[
     ]),
     (Modelled, "is the older spelling of `null_pointer_is_valid`", &["null-pointer-is-valid"]),
     (Harmless, "tells the runtime what it may leave out", &["uniform-work-group-size", "calls-enqueue-kernel"]),
-    (Harmless, "steers llc's choice among right sequences", &["disable-tail-calls", "nooutline"]),
+    (Harmless, "steers llc's choice among right sequences", &["nooutline"]),
+    (Honoured, "keeps the caller's frame", &["disable-tail-calls"]),
     (Harmless, "is about other architectures", &[
         "branch-protection-pauth-lr", "branch-target-enforcement", "guarded-control-stack", "sign-return-address",
         "sign-return-address-key", "target-abi",

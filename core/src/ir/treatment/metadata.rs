@@ -62,7 +62,7 @@ pub const NAMED: &[Class] = &[
 #[rustfmt::skip]
 pub const MODULE_FLAGS: &[Class] = &[
     (Modelled, "another file may replace a constant that is not `dso_local`", &["SemanticInterposition"]),
-    (Harmless, "truelow's code is position-independent, and refers to no symbol of another file", &[
+    (Harmless, "truelow's code is position-independent, and reaches what is not `dso_local` through the tables", &[
         "PIC Level", "PIE Level", "RtLibUseGOT", "direct-access-external-data", "Large Data Threshold", "MaxTLSAlign",
     ]),
     (Harmless, "is for debuggers, profiles or link-time optimisation", &[
@@ -78,7 +78,7 @@ pub const MODULE_FLAGS: &[Class] = &[
     (Harmless, "is a default for functions that LLVM itself adds", &[
         "uwtable", "frame-pointer", "probe-stack", "stack-probe-size",
     ]),
-    (Harmless, "is about calls or code that are refused", &[
+    (Harmless, "only allows a shorter call, or is about code that is refused", &[
         "SkipRaxSetup", "indirect_branch_cs_prefix", "stack-protector-guard", "stack-protector-guard-offset",
         "stack-protector-guard-reg", "stack-protector-guard-symbol", "cfi-normalize-integers",
     ]),

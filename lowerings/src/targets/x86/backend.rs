@@ -210,7 +210,7 @@ impl<'a> Backend<'a> for X86Backend<'a> {
     const STRATEGIES: &'static [Strategy] = &[Strategy::AsWritten, Strategy::DepthFirst];
 
     fn needs_loop(&self, effect: &Effect) -> bool {
-        effects::needs_loop(effect)
+        effects::needs_loop(effect, &self.function.dag)
     }
 
     fn has_tables(&self) -> bool {

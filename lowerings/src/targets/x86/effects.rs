@@ -3,6 +3,7 @@
 //! x86 orders its memory as a total store order. So only a sequentially consistent store or fence needs more than a plain
 //! access, once nothing is moved across it.
 
+use super::pairs::is_pair;
 use super::passing::carrier;
 use super::pieces::{ScalarEffect, Value};
 use super::scalars::Work;
@@ -11,7 +12,7 @@ use crate::error::CompileError;
 use crate::machine::Anchor;
 use crate::machine::x86::{Action, CallSite, Step, Template};
 use crate::passes::cfg::Block;
-use truelow_core::dag::NodeId;
+use truelow_core::dag::{Dag, NodeId};
 use truelow_core::effect::{Effect, EffectKind, Ordering, Scope};
 use truelow_core::linked::ThreadModel;
 use truelow_core::types::Type;
@@ -20,8 +21,9 @@ use truelow_semantics::x86::convention::{Carrier, Place};
 use truelow_semantics::x86::{Class, RAX};
 
 /// Whether an atomic update must become a loop.
-pub fn needs_loop(effect: &Effect) -> bool {
-    matches!(effect.kind, EffectKind::Update(name, _) if !matches!(name, "replace" | "add"))
+pub fn needs_loop(effect: &Effect, dag: &Dag) -> bool {
+    let EffectKind::Update(name, _) = effect.kind else { return false };
+    !matches!(name, "replace" | "add") || is_pair(effect, dag)
 }
 
 fn suffix(ty: Type) -> &'static str {
@@ -54,7 +56,7 @@ impl<'a> Work<'a> {
     }
 
     /// Leaves only the base in `address`, and gives the text of the operand if that is the first source.
-    fn memory_operand(&self, address: &mut Value) -> String {
+    pub fn memory_operand(&self, address: &mut Value) -> String {
         let sum = self.maker(address).filter(|scalar| scalar.op.name == "add");
         let offset = sum.and_then(|sum| i32::try_from(sum.args[1].as_const()?.low() as i64).ok());
         if let Some((sum, _)) = sum.zip(offset) {
@@ -73,6 +75,7 @@ impl<'a> Work<'a> {
                 template("mfence", &[], &[])
             }
             EffectKind::Fence(_) => return Ok(None),
+            _ if is_pair(effect, &self.given.cfg.dag) => return self.access_pair(effect).map(Some),
             EffectKind::Load(_) | EffectKind::Store(_) | EffectKind::Update(..) | EffectKind::CompareExchange(_) => {
                 return Ok(Some(self.access(effect)));
             }

@@ -27,9 +27,9 @@ mod library;
 mod limbs;
 mod listing;
 mod mover;
+mod pairs;
 mod passing;
 mod pieces;
-
 mod repeat;
 mod scalars;
 mod search;

@@ -136,3 +136,6 @@ inst bzhi{S}(a: R, count: R) -> R on bmi2 for (S, R, T) in (l, r32, i32), (q, r6
 
 inst bextr{S}(a: R, control: R) -> R on bmi for (S, R, T) in (l, r32, i32), (q, r64, i64)
     as gpr_reg_clobbers = a >>u zero_extend(control[0..8], T) & low_mask(zero_extend(control[8..16], T))
+
+inst {NAME}{S}(a: R, mask: R) -> R on bmi2 for NAME in pdep, pext for (S, R, N) in (l, r32, 32), (q, r64, 64)
+    as gpr = {NAME}_{N}(a, mask)

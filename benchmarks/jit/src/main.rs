@@ -1,0 +1,104 @@
+//! Builds the JIT example's functions with truelow-jit and with cranelift-jit, and prints a table of the times.
+//!
+//! Compiling is timed from the syntax tree to code that can be called. The sides take turns, each figure but the first
+//! is the least of its rounds, and all must compute the same results. An argument names truelow's target.
+
+mod cranelift;
+#[path = "../../../jit/examples/jit/language.rs"]
+mod language;
+#[path = "../../../jit/examples/jit/translate.rs"]
+mod translate;
+
+use language::Function;
+use std::error::Error;
+use std::time::{Duration, Instant};
+use truelow_jit::{Compiler, Jit};
+
+type Failure = Box<dyn Error>;
+type Entry = extern "C" fn(i64) -> i64;
+
+const COMPILE_ROUNDS: usize = 200;
+const RUN_ROUNDS: usize = 9;
+const OPT_LEVELS: [&str; 2] = ["none", "speed"];
+
+const CALLS: [(&str, i64); 5] = [
+    ("fibonacci", 35),
+    ("coprime_pairs", 1500),
+    ("longest_collatz", 200_000),
+    ("count_primes", 500_000),
+    ("checksum", 20_000_000),
+];
+
+fn timed<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<(T, Duration), Failure> {
+    let start = Instant::now();
+    let result = work()?;
+    Ok((result, start.elapsed()))
+}
+
+fn row(name: &str, times: &[Duration]) {
+    let cells: Vec<String> = times.iter().map(|time| format!("{:.2}", time.as_secs_f64() * 1e3)).collect();
+    println!("| {name} | {} |", cells.join(" | "));
+}
+
+fn time_compiling(jit: &mut Jit, program: &[Function<'_>]) -> Result<[Duration; 3], Failure> {
+    let mut least = [Duration::MAX; 3];
+    for _ in 0..COMPILE_ROUNDS {
+        let (_module, time) = timed(|| Ok(jit.compile("functions", &translate::translate(program)?)?))?;
+        least[0] = least[0].min(time);
+        for (least, level) in least[1..].iter_mut().zip(OPT_LEVELS) {
+            let mut module = cranelift::module(level)?;
+            let (_, time) = timed(|| cranelift::compile(&mut module, program))?;
+            *least = time.min(*least);
+            // SAFETY: none of its code was given out.
+            unsafe { module.free_memory() };
+        }
+    }
+    Ok(least)
+}
+
+fn time_running(name: &str, argument: i64, sides: &[*const u8]) -> Result<Vec<Duration>, Failure> {
+    let (mut least, mut expected) = (vec![Duration::MAX; sides.len()], None);
+    for _ in 0..RUN_ROUNDS {
+        for (least, address) in least.iter_mut().zip(sides) {
+            // SAFETY: each function in `CALLS` has this signature, and its module is alive.
+            let entry = unsafe { std::mem::transmute::<*const u8, Entry>(*address) };
+            let (result, time) = timed(|| Ok(entry(argument)))?;
+            if result != *expected.get_or_insert(result) {
+                return Err(format!("the compilers disagree on {name}({argument})").into());
+            }
+            *least = time.min(*least);
+        }
+    }
+    Ok(least)
+}
+
+fn main() -> Result<(), Failure> {
+    let target = std::env::args().nth(1).unwrap_or("x86-64-v3".to_string());
+    let program = language::parse(include_str!("../../../jit/examples/jit/functions.txt"))?;
+    println!("| milliseconds | truelow | Cranelift, `none` | Cranelift, `speed` |\n|---|---|---|---|");
+
+    let ((mut jit, ours), first) = timed(|| {
+        let mut jit = Jit::new(Compiler::new(target.parse()?))?;
+        let module = jit.compile("functions", &translate::translate(&program)?)?;
+        Ok((jit, module))
+    })?;
+    let (mut theirs, mut firsts) = (Vec::new(), vec![first]);
+    for level in OPT_LEVELS {
+        let (compiled, time) = timed(|| {
+            let mut module = cranelift::module(level)?;
+            let ids = cranelift::compile(&mut module, &program)?;
+            Ok((module, ids))
+        })?;
+        theirs.push(compiled);
+        firsts.push(time);
+    }
+    row("start up, and compile once", &firsts);
+    row(&format!("compile the {} functions", program.len()), &time_compiling(&mut jit, &program)?);
+
+    for (name, argument) in CALLS {
+        let mut sides = vec![ours.address(name).ok_or("a function is missing")?.cast_const()];
+        sides.extend(theirs.iter().map(|(module, ids)| module.get_finalized_function(ids[name])));
+        row(&format!("run `{name}({argument})`"), &time_running(name, argument, &sides)?);
+    }
+    Ok(())
+}

@@ -62,13 +62,15 @@ pub enum Tail {
     Required,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct InlineAssembly {
     pub template: String,
     /// What `$0`, `$1` and so on stand for.
     pub operands: Vec<AssemblyOperand>,
     /// In a linked function, the target reads these itself, and `operands` is empty.
     pub constraints: String,
+    /// It is in the target's second syntax, which LLVM calls `inteldialect`.
+    pub is_other_dialect: bool,
 }
 
 /// Numbers are positions among the effect's results and arguments, and letters are constraints.

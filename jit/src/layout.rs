@@ -51,8 +51,10 @@ fn segment(section: &ElfSection64<'_, '_, Endianness>) -> Result<Option<Segment>
     Ok(match (has(elf::SHF_ALLOC), has(elf::SHF_EXECINSTR)) {
         (false, _) => None,
         (true, true) => Some(Segment::Code),
-        // Only relocation writes `.data.rel.ro`.
-        (true, false) if has(elf::SHF_WRITE) && name != ".data.rel.ro" => Some(Segment::Variables),
+        // Only relocation writes these two.
+        (true, false) if has(elf::SHF_WRITE) && !matches!(name, ".data.rel.ro" | ".gcc_except_table") => {
+            Some(Segment::Variables)
+        }
         (true, false) => Some(Segment::Constants),
     })
 }

@@ -40,6 +40,7 @@ pub const RULE_FILES: &[(&str, &str)] = truelow_semantics::embed!("rules":
     "generic/half.tl",
     "generic/memory.tl",
     "generic/small.tl",
+    "generic/updates.tl",
     "ptx/memory.tl",
     "ptx/bitfield.tl",
     "ptx/conversion.tl",

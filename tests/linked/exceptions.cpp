@@ -43,6 +43,22 @@ static thread_local Noisy lasting{"the thread"};
     return second(n) * 2;
 }
 
+// The call through the second base goes by a thunk that passes its variable arguments on.
+struct Sink { virtual double put(int, ...) = 0; };
+struct Log : Square, Sink {
+    Log() : Square(3) {}
+    double put(int count, ...) override {
+        __builtin_va_list list;
+        __builtin_va_start(list, count);
+        double sum = side;
+        while (count--) {
+            sum = sum * 2 + __builtin_va_arg(list, int);
+            sum += __builtin_va_arg(list, double);
+        }
+        return sum;
+    }
+};
+
 int main(int count, char **) {
     std::map<std::string, std::vector<double>> seen;
     std::function<int(int)> call = first;
@@ -60,4 +76,7 @@ int main(int count, char **) {
     }
     for (const auto &[name, values] : seen) std::printf("%s %zu %g\n", name.c_str(), values.size(), values.back());
     std::puts(lasting.name.c_str());
+    Log log;
+    Sink *volatile sink = &log;
+    std::printf("%g\n", sink->put(6, 1, .1, 2, .2, 3, .3, 4, .4, 5, .5, 6, .6));
 }

@@ -34,6 +34,11 @@ fn main() {
     log.lock().unwrap().sort();
     println!("{:?} {}", log.lock().unwrap(), receiver.iter().sum::<i64>());
 
+    let mut shifted = size as u64;
+    // SAFETY: it changes only its operand and what a call may.
+    unsafe { std::arch::asm!("shl rdi, 3 /* times 8 */", "sub rdi, 5", inout("rdi") shifted, clobber_abi("C")) };
+    println!("{shifted} {:x}", std::arch::x86_64::__cpuid(0).ebx);
+
     std::panic::set_hook(Box::new(|_| {}));
     let caught = std::panic::catch_unwind(|| {
         let _noisy = Noisy("while unwinding");

@@ -47,9 +47,17 @@ fn a_c_program_runs_right_at_each_level_on_each_target() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs clang-22")]
+fn intrinsics_wide_floats_and_aligned_arguments_run_right() {
+    for (flags, target) in [("-O0", "x86-64"), ("-O2", targets().last().unwrap())] {
+        assert_clang_agrees("linked/intrinsics.c", flags, target);
+    }
+}
+
+#[test]
 #[cfg_attr(not(feature = "tools"), ignore = "needs clang-22 and gdb")]
 fn a_cpp_program_throws_through_three_frames_which_gdb_shows_with_their_lines() {
-    for level in ["-O0", "-O2"] {
+    for level in ["-O0", "-O2 -fcf-protection"] {
         let scratch = assert_clang_agrees("linked/exceptions.cpp", &format!("{level} -g -std=c++20"), "x86-64-v2");
         for file in ["p.o", "p.s"] {
             let script =
@@ -63,6 +71,24 @@ fn a_cpp_program_throws_through_three_frames_which_gdb_shows_with_their_lines() 
                 );
             }
         }
+    }
+}
+
+#[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs clang-22")]
+fn a_shared_library_links_and_gold_keeps_its_handlers() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "l.cpp",
+        "int n = 3; int f(int x) { throw x + n; } int (*g())(int) { return f; }
+        int h() { try { return g()(1); } catch (int x) { return x; } }",
+    );
+    scratch.write("m.cpp", "int h(); int main() { return h() != 4; }");
+    scratch.shell("clang-22 -O0 -fPIC -fno-semantic-interposition -S -emit-llvm l.cpp").expect(0, "");
+    for (kind, file) in [("obj", "l.o"), ("asm", "l.s")] {
+        scratch.truelow(&["compile", "l.ll", "--target", "x86-64", "--emit", kind, "-o", file]).expect(0, "");
+        scratch.shell(&format!("c++ -shared {file} -o l.so && c++ m.cpp ./l.so -o m && ./m")).expect(0, "");
+        scratch.shell(&format!("c++ -fuse-ld=gold -Wl,--gc-sections m.cpp {file} -o m && ./m")).expect(0, "");
     }
 }
 

@@ -102,14 +102,21 @@ impl Body<'_> {
         // Each is an effect that stays in its place, and none that is compiled may use the stack.
         self.cursor.eat("sideeffect");
         self.cursor.eat("alignstack");
+        let is_other_dialect = self.context.platform.is_linked && self.cursor.eat("inteldialect");
         if self.cursor.kind() == Kind::Word {
             return Err(self.unsupported(format!("inline assembly with `{}`", self.cursor.peek())));
         }
         let template = self.cursor.name(Kind::Text, "the text of the assembly")?.into_owned();
         self.cursor.expect(",")?;
-        let (constraints, args) = (self.cursor.name(Kind::Text, "the constraints")?, self.arguments(false)?);
+        let constraints = self.cursor.name(Kind::Text, "the constraints")?;
+        let args: Vec<Operand> = self.arguments(false)?.into_iter().map(|(arg, _)| arg).collect();
         if self.context.platform.is_linked {
-            let assembly = InlineAssembly { template, operands: Vec::new(), constraints: constraints.into_owned() };
+            let assembly = InlineAssembly {
+                template,
+                operands: Vec::new(),
+                constraints: constraints.into_owned(),
+                is_other_dialect,
+            };
             return self.assembly_effect(assembly, &args, shape);
         }
         let (mut operands, mut inputs, mut outputs) = (Vec::new(), 0.., 0..);
@@ -133,18 +140,13 @@ impl Body<'_> {
         if inputs.start != args.len() || outputs.start != output_fields(&shape).len() {
             return Err(self.invalid("the constraints do not fit the operands and results"));
         }
-        self.assembly_effect(InlineAssembly { template, operands, constraints: String::new() }, &args, shape)
+        self.assembly_effect(InlineAssembly { template, operands, ..InlineAssembly::default() }, &args, shape)
     }
 
-    fn assembly_effect(
-        &mut self,
-        assembly: InlineAssembly,
-        args: &[(Operand, ValueAttributes)],
-        shape: Shape,
-    ) -> Parsed<Operand> {
+    pub fn assembly_effect(&mut self, assembly: InlineAssembly, args: &[Operand], shape: Shape) -> Parsed<Operand> {
         let fields = output_fields(&shape);
         let mut scalars = Vec::new();
-        for (arg, _) in args {
+        for arg in args {
             let whole = self.in_one_register(&arg.shape)?;
             scalars.push(if whole == arg.shape { arg.lanes[0] } else { self.bitcast(arg, &whole)?[0] });
         }

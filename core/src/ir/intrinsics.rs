@@ -23,7 +23,7 @@ fn without_type_suffix(name: &str) -> Option<&str> {
     let is_pointer = lane.strip_prefix('p').is_some_and(|space| space.starts_with(|c: char| c.is_ascii_digit()));
     let is_number =
         matches!(Type::named(lane), Some(Type::Float(_))) || lane.starts_with('i') && Type::named(lane).is_some();
-    (is_pointer || is_number).then_some(stem)
+    (is_pointer || is_number || matches!(lane, "f80" | "f128")).then_some(stem)
 }
 
 pub fn stems(name: &str) -> impl Iterator<Item = &str> {
@@ -162,6 +162,11 @@ impl Body<'_> {
         while !self.cursor.eat(")") {
             if !args.is_empty() {
                 self.cursor.expect(",")?;
+            }
+            // A `musttail` passes on its own variable arguments.
+            if self.linker.linked.is_variadic && self.cursor.at("...") && self.cursor.ahead(1).at(")") {
+                self.cursor.advance();
+                continue;
             }
             let shape = self.cursor.value_shape(self.context)?;
             let attributes = self.cursor.value_attributes()?;

@@ -139,6 +139,11 @@ pub enum Intrinsic {
     Update(String, Scope),
     /// A relaxed `cmpxchg` that gives only the old value.
     CompareExchange(Scope),
+    /// Inline assembly with this text and these constraints.
+    Assembly(&'static str, &'static str),
+    /// A load or a store of the lanes whose masks are negative. A letter says what each operand is: `d`ata, `b`ase,
+    /// `m`ask, and for a gather or a scatter `i`ndex and `s`cale. A result's other lanes are the data's, or zero.
+    Masked(&'static str),
     /// An effect that the target knows by name.
     Effect,
 }

@@ -7,7 +7,7 @@ use super::operand::{Lanes, Operand};
 use super::platform::Intrinsic;
 use super::shape::Shape;
 use crate::dag::NodeId;
-use crate::effect::{EffectKind, Order, Ordering, Scope};
+use crate::effect::{EffectKind, InlineAssembly, Order, Ordering, Scope};
 use smallvec::smallvec;
 
 fn relaxed(scope: Scope) -> Order {
@@ -28,6 +28,18 @@ impl Body<'_> {
             (Intrinsic::CompareExchange(scope), [pointer, values @ ..]) => {
                 let args: [NodeId; 3] = self.atomic_operands(pointer, values, &shape)?;
                 self.effect(EffectKind::CompareExchange(relaxed(scope)), &args, &shape.elements())
+            }
+            (Intrinsic::Assembly(template, constraints), _) => {
+                let assembly = InlineAssembly {
+                    template: template.into(),
+                    constraints: constraints.into(),
+                    ..InlineAssembly::default()
+                };
+                return self.assembly_effect(assembly, args, shape);
+            }
+            (Intrinsic::Masked(roles), _) => {
+                let lanes = self.masked_by_signs(roles, args, &shape)?;
+                lanes.ok_or_else(|| self.unsupported(format!("the intrinsic `llvm.{name}` on these operands")))?
             }
             _ if args.iter().all(|arg| arg.lanes.len() == 1) => {
                 let args: Vec<NodeId> = args.iter().map(|arg| arg.lanes[0]).collect();

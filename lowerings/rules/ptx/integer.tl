@@ -100,18 +100,5 @@ select extend_i24 on nvptx for (EXTEND, S) in (zext, u), (sext, s)
 expand extend_i24_to_i64 on nvptx for EXTEND in zext, sext
     EXTEND[i64](a: i24) => EXTEND(EXTEND[i32](a))
 
-// For the atomic updates that need a loop around a compare-and-swap.
-expand nand on nvptx for T in i16, i32, i64
-    nand(a: T, b) => xor(and(a, b), -1)
-
-expand uinc_wrap on nvptx for T in i16, i32, i64
-    uinc_wrap(old: T, limit) => select(icmp.uge(old, limit), 0, add(old, 1))
-
-expand udec_wrap on nvptx for T in i16, i32, i64
-    udec_wrap(old: T, limit) => select(or(icmp.eq(old, 0), icmp.ugt(old, limit)), limit, sub(old, 1))
-
-expand usub_cond on nvptx for T in i16, i32, i64
-    usub_cond(old: T, b) => select(icmp.uge(old, b), sub(old, b), old)
-
 combine replace on nvptx for T in i16, f16, bf16
     replace(old: T, new) => new

@@ -18,3 +18,9 @@ expand x86_half_through_float on x86 for OP in fdiv, fminimum, fmaximum
 
 expand x86_half_root on x86
     fsqrt(a: f16) => fptrunc(fsqrt(fpext[f32](a)))
+
+expand x86_from_bfloat on x86
+    fpext[f32](a: bf16) => bitcast(shl(zext[i32](bitcast[i16](a)), 16))
+
+expand x86_bfloat_to_double on x86
+    fpext[f64](a: bf16) => fpext(fpext[f32](a))

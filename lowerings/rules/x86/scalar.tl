@@ -57,9 +57,6 @@ select x86_comparison_as_number on x86, !packed for (S, T) in (l, i32), (q, i64)
     for (P, CC) in (eq, e), (ne, ne), (ult, b), (ugt, a), (slt, l), (sgt, g)
     zext[R](icmp.P(a: T, b)) => pair(set{CC}(cmp{S}(a, b)), 0)
 
-select x86_is_negative on x86 for T in i32, i64
-    icmp.slt(a: T, 0) => part[i1](a, T.bits - 1)
-
 select x86_comparison on x86 for (S, T) in (l, i32), (q, i64)
     for (P, CC) in (eq, e), (ne, ne), (ult, b), (ule, be), (ugt, a), (uge, ae), (slt, l), (sle, le), (sgt, g), (sge, ge)
     icmp.P(a: T, b) => part[i1](set{CC}(cmp{S}(a, b)), 0)

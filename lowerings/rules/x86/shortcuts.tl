@@ -75,3 +75,14 @@ select x86_bit_field on x86 for (S, T) in (l, i32), (q, i64) for NAME in bzhi, b
 
 select x86_bits_under_mask on x86 for (S, N) in (l, 32), (q, 64) for NAME in pdep, pext
     x86.{NAME}{N}(a, mask) => {NAME}{S}(a, mask)
+
+expand x86_sum_with_carry on x86 for T in i32, i64 for (NAME, OP) in (adc, add), (sbb, sub)
+    x86.NAME(carry, a: T, b) => OP(OP(a, b), zext(icmp.ne(carry, 0)))
+
+expand x86_carry_of_sum on x86 for T in i32, i64
+    x86.adc_carry(carry, a: T, b)
+ => let sum = add(a, b)
+    zext(or(icmp.ult(sum, a), icmp.ult(add(sum, zext(icmp.ne(carry, 0))), sum)))
+
+expand x86_borrow_of_difference on x86 for T in i32, i64
+    x86.sbb_carry(carry, a: T, b) => zext(or(icmp.ult(a, b), icmp.ult(sub(a, b), zext(icmp.ne(carry, 0)))))

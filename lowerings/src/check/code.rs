@@ -119,6 +119,7 @@ impl Checker<'_> {
             Line::Label(label) => {
                 self.reader.skip_nops();
                 *self.labels.get_mut(*label)? = Some(self.reader.offset());
+                self.reader.eat("endbr64", &[]);
             }
             Line::Copy(Placed::Defined(defined)) | Line::Selected(Placed::Defined(defined), _) => {
                 self.defined(defined)?

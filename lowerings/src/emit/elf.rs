@@ -202,7 +202,7 @@ impl Elf {
             });
         }
         let handlers = handlers.as_ref().map(|(bytes, fixups)| {
-            let place = self.append(&Section::relocated(), bytes, 8, fixups);
+            let place = self.append(&Section::handlers(), bytes, 8, fixups);
             Handlers {
                 personality: &fixups[0].target.name,
                 word: self.address(place, 0),

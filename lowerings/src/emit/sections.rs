@@ -42,7 +42,12 @@ impl Section {
         Self::new(".rodata", elf::SHT_PROGBITS, 0)
     }
 
-    pub fn relocated() -> Self {
+    /// Only under this name does gold keep a table that nothing but `.eh_frame` refers to.
+    pub fn handlers() -> Self {
+        Self::new(".gcc_except_table", elf::SHT_PROGBITS, elf::SHF_WRITE)
+    }
+
+    fn relocated() -> Self {
         Self::new(".data.rel.ro", elf::SHT_PROGBITS, elf::SHF_WRITE)
     }
 

@@ -248,6 +248,18 @@ impl<'a> Cfg<'a> {
         Ok(Some(Edge { to: test, args: Vec::new() }))
     }
 
+    /// Puts `effect` between a block's nodes and its own effect, which moves to a new block.
+    pub fn insert_effect(&mut self, number: usize, effect: Effect) {
+        let (later, block) = (self.blocks.len(), &mut self.blocks[number]);
+        let mut first = Block::new(block.nodes.clone(), jump(later, Vec::new()), block.line);
+        first.params = std::mem::take(&mut block.params);
+        first.memories = std::mem::take(&mut block.memories);
+        first.effect = Some(Cow::Owned(effect));
+        block.nodes.start = block.nodes.end;
+        let rest = std::mem::replace(block, first);
+        self.blocks.push(rest);
+    }
+
     /// Starts the nodes of a new block, and gives the number of the first.
     pub fn start_nodes(&mut self) -> usize {
         self.dag.to_mut().seal();

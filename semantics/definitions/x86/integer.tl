@@ -142,6 +142,15 @@ op x86.bzhi(a: T, count: T) -> T where T: int requires T.bits >= 32 = a & low_ma
 op x86.bextr(a: T, control: T) -> T where T: int requires T.bits >= 32
     = a >>u zero_extend(control[0..8], T) & low_mask(zero_extend(control[8..16], T))
 
+fn carried_{NAME}(carry, a: T, b) for (NAME, OP) in (adc, +), (sbb, -)
+    = concat(false, a) OP concat(false, b) OP concat((0: T), carry != 0)
+
+op x86.NAME(carry: i8, a: T, b: T) -> T where T: int for NAME in adc, sbb requires T.bits >= 32
+    = carried_{NAME}(carry, a, b)[0..T.bits]
+
+op x86.{NAME}_carry(carry: i8, a: T, b: T) -> i8 where T: int for NAME in adc, sbb requires T.bits >= 32
+    = zero_extend(carried_{NAME}(carry, a, b)[T.bits], i8)
+
 // The lowest bits spread out to the places that a mask has, and the bits at those places brought together.
 fn {NAME}_1(a, mask) for NAME in pdep, pext = a & mask
 

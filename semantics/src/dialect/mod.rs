@@ -8,6 +8,7 @@ mod treatment;
 mod triple;
 mod vocabulary;
 mod x86;
+mod x86_intrinsics;
 
 pub use language::LANGUAGE;
 pub use nvptx::{ptx_parameter, ptx_version};

@@ -26,7 +26,13 @@ pub static VOCABULARY: Vocabulary = Vocabulary {
     },
     intrinsics: Intrinsics {
         synonym: nvptx::synonym,
-        two_results: &[("llvm.amdgcn.div.scale", ["amdgcn.div_scale", "amdgcn.div_scale_flag"])],
+        two_results: &[
+            ("llvm.amdgcn.div.scale", ["amdgcn.div_scale", "amdgcn.div_scale_flag"]),
+            ("llvm.x86.addcarry.32", ["x86.adc_carry", "x86.adc"]),
+            ("llvm.x86.addcarry.64", ["x86.adc_carry", "x86.adc"]),
+            ("llvm.x86.subborrow.32", ["x86.sbb_carry", "x86.sbb"]),
+            ("llvm.x86.subborrow.64", ["x86.sbb_carry", "x86.sbb"]),
+        ],
         packing: &["nvvm."],
     },
 };

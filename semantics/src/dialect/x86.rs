@@ -1,10 +1,9 @@
 //! x86-64 in LLVM IR, where it differs from the common platform.
 
 use super::common::{CONSTANT, FLAT, GLOBAL, LOCAL, PLATFORM, PRIVATE, PRIVATE_STACK};
+use super::x86_intrinsics::intrinsic;
 use truelow_core::effect::Scope;
-use truelow_core::ir::platform::{
-    AddressSpace, Arithmetic, Calls, Intrinsic, Linking, Memory, Platform, Stack, Threads,
-};
+use truelow_core::ir::platform::{AddressSpace, Arithmetic, Calls, Linking, Memory, Platform, Stack, Threads};
 
 pub const LAYOUT: &str = "e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128";
 
@@ -48,19 +47,6 @@ pub const X86: Platform = Platform {
     },
     ..PLATFORM
 };
-
-/// The intrinsics that are one instruction which no definition gives.
-const EFFECTS: [&str; 5] = [
-    "llvm.x86.sse2.pause",
-    "llvm.x86.sse.sfence",
-    "llvm.x86.sse2.lfence",
-    "llvm.x86.sse2.mfence",
-    "llvm.x86.avx.vzeroupper",
-];
-
-fn intrinsic(stem: &str) -> Option<Intrinsic> {
-    EFFECTS.contains(&stem).then_some(Intrinsic::Effect)
-}
 
 pub const LINKED: Platform = Platform {
     is_linked: true,

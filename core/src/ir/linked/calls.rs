@@ -56,8 +56,8 @@ impl Body<'_> {
                 None => self.intrinsic(&name, modifiers, shape, &attributes),
             };
         }
-        if tail == Tail::Required && site.is_variadic {
-            return Err(self.unsupported("a variadic `musttail`"));
+        if tail == Tail::Required && site.is_variadic != self.linker.linked.is_variadic {
+            return Err(self.invalid("a `musttail` call must be variadic exactly if its caller is"));
         }
         let mut args = vec![self.value(&POINTER)?[0]];
         let mut parameters = Vec::new();

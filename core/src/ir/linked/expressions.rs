@@ -196,6 +196,10 @@ impl Body<'_> {
             Kind::Word => self.at_constant_expression(),
             _ => false,
         };
+        let is_computed = matches!(self.cursor.peek(), "xor" | "add" | "sub" | "trunc" | "ptrtoint" | "inttoptr");
+        if is_computed && (width(shape).is_none() || self.cursor.clone().sum(self.context).is_err()) {
+            return self.computed_constant(shape).map(Some);
+        }
         let Some(width) = width(shape).filter(|_| is_expression) else { return Ok(None) };
         if self.context.copies_constants && self.names_plain_constant() {
             return Ok(None);
@@ -213,6 +217,33 @@ impl Body<'_> {
             value = self.op("sub", &[value, address])?;
         }
         Ok(Some(smallvec![self.resize(value, width, "zext")?]))
+    }
+
+    /// An expression on scalars that no relocation can give, as instructions.
+    fn computed_constant(&mut self, shape: &Shape) -> Parsed<Lanes> {
+        let opcode = self.cursor.advance();
+        self.cursor.skip_address_flags();
+        self.cursor.expect("(")?;
+        let first = self.operand()?;
+        let value = match (&first.lanes[..], shape, shape.lane_type()) {
+            (&[left], Shape::Scalar(Type::Int(_)), _)
+                if matches!(opcode, "xor" | "add" | "sub") && first.shape == *shape =>
+            {
+                self.cursor.expect(",")?;
+                let right = self.member(shape)?[0];
+                self.op(opcode, &[left, right])?
+            }
+            (&[value], Shape::Scalar(_) | Shape::Pointer { .. }, Some(Type::Int(width)))
+                if matches!(self.dag[value].ty, Type::Int(_))
+                    && self.cursor.eat("to")
+                    && self.cursor.shape(self.context)? == *shape =>
+            {
+                self.resize(value, width, "zext")?
+            }
+            _ => return Err(self.unsupported(format!("this constant `{opcode}`"))),
+        };
+        self.cursor.expect(")")?;
+        Ok(smallvec![value])
     }
 
     /// Whether the operand is the address of a constant, or of a place in one, that holds no address itself.

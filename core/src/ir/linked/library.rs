@@ -18,9 +18,10 @@ const ALWAYS: [&str; 27] = [
 
 /// Those that are calls only for wide floats, each with its name in the library.
 #[rustfmt::skip]
-const WHEN_WIDE: [(&str, &str); 11] = [
+const WHEN_WIDE: [(&str, &str); 15] = [
     ("sqrt", "sqrt"), ("floor", "floor"), ("ceil", "ceil"), ("trunc", "trunc"), ("rint", "rint"), ("round", "round"),
     ("nearbyint", "nearbyint"), ("roundeven", "roundeven"), ("fma", "fma"), ("minnum", "fmin"), ("maxnum", "fmax"),
+    ("minimum", "fminimum"), ("maximum", "fmaximum"), ("minimumnum", "fminimum_num"), ("maximumnum", "fmaximum_num"),
 ];
 
 const HALF: Shape = Shape::Scalar(Type::Float(FloatFormat::Half));

@@ -61,4 +61,56 @@ impl Body<'_> {
             .each_lane(loaded.len(), |body, lane| body.op("select", &[mask[lane], loaded[lane], data.lanes[lane]]))?;
         Ok(Some(Operand { shape: data.shape.clone(), lanes }))
     }
+
+    /// The first `count` lanes of a vector.
+    fn leading(operand: &Operand, count: usize) -> Option<Operand> {
+        let Shape::Vector(_, lane) = &operand.shape else { return None };
+        Some(Operand { shape: Shape::Vector(count as u64, lane.clone()), lanes: operand.lanes.get(..count)?.into() })
+    }
+
+    fn is_negative(&mut self, value: NodeId) -> Parsed<NodeId> {
+        let whole = Shape::Scalar(Type::Int(self.dag[value].ty.width()));
+        let bits = self.bitcast(&self.scalar(value), &whole)?[0];
+        let zero = self.number(self.dag[bits].ty, 0);
+        self.op("icmp.slt", &[bits, zero])
+    }
+
+    /// What [`Intrinsic::Masked`](crate::ir::platform::Intrinsic::Masked) says; `None` if the operands do not fit.
+    pub fn masked_by_signs(&mut self, roles: &str, args: &[Operand], shape: &Shape) -> Parsed<Option<Lanes>> {
+        let with =
+            |role: char| roles.find(role).and_then(|position| args.get(position)).filter(|_| roles.len() == args.len());
+        let zeros = Operand {
+            lanes: shape.elements().into_iter().map(|ty| self.number(ty, 0)).collect(),
+            shape: shape.clone(),
+        };
+        let data = with('d').unwrap_or(&zeros);
+        let count = with('i').map_or(usize::MAX, |index| index.lanes.len()).min(data.lanes.len());
+        let leading = |operand: Option<&Operand>| Self::leading(operand?, count);
+        let (Some(base), Some(mask), Some(data)) =
+            (with('b').filter(|it| it.shape == POINTER), leading(with('m')), leading(Some(data)))
+        else {
+            return Ok(None);
+        };
+        let is_on = self.each_lane(count, |body, lane| body.is_negative(mask.lanes[lane]))?;
+        let mask = Operand { shape: mask.shape.with_lane(Type::I1), lanes: is_on };
+        let (kinds, pointers) = match (leading(with('i')), with('s').and_then(|scale| self.constant_of(scale))) {
+            (Some(index), Some(scale @ (1 | 2 | 4 | 8))) => {
+                let lanes = self.each_lane(count, |body, lane| {
+                    let (index, scale) = (body.resize(index.lanes[lane], 64, "sext")?, body.number(Type::I64, scale));
+                    let offset = body.op("mul", &[index, scale])?;
+                    body.op("add", &[base.lanes[0], offset])
+                })?;
+                (["gather", "scatter"], Operand { shape: Shape::Vector(count as u64, POINTER.into()), lanes })
+            }
+            _ if roles.contains('i') => return Ok(None),
+            _ => (["load", "store"], base.clone()),
+        };
+        if *shape == Shape::Void {
+            return Ok(self.masked(kinds[1], &[data, pointers, mask])?.map(|void| void.lanes));
+        }
+        let loaded = self.masked(kinds[0], &[pointers, mask, data])?.filter(|it| it.shape.lane() == shape.lane());
+        Ok(loaded
+            .zip(zeros.lanes.get(count..))
+            .map(|(loaded, rest)| loaded.lanes.iter().chain(rest).copied().collect()))
+    }
 }

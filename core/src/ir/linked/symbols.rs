@@ -76,13 +76,18 @@ impl<'a> Context<'a> {
         Ok(reference)
     }
 
+    fn is_executable(&self) -> bool {
+        let level = |flag: &str| self.flags.all.get(flag).is_some_and(|level| level != "0");
+        level("PIE Level") || !level("PIC Level")
+    }
+
     fn of_global(&self, name: &str, global: &Global<'a>) -> Reference {
         let is_local = global.symbol().binding == Binding::Local;
         let is_nameless = global.is_variable() && (global.linkage == "private" || is_local && name.starts_with('.'));
         let is_optional = global.linkage == "extern_weak";
-        let is_bound = is_local || global.is_dso_local || global.visibility != Visibility::Default;
-        let level = |flag: &str| self.flags.all.get(flag).is_some_and(|level| level != "0");
-        let is_executable = level("PIE Level") || !level("PIC Level");
+        // A linker lets no shared library count on the address of a symbol that it exports.
+        let is_executable = self.is_executable();
+        let is_bound = is_local || global.is_dso_local && is_executable || global.visibility != Visibility::Default;
         let thread_model = global.thread_model.map(|model| match model {
             "initialexec" | "localexec" => ThreadModel::Static,
             _ if is_executable => ThreadModel::Static,
@@ -110,7 +115,7 @@ impl<'a> Context<'a> {
                 "extern_weak" => reference.is_optional = true,
                 "available_externally" => reference.is_defined = false,
                 // The address of another file's function is the loader's to give, whatever the declaration hopes.
-                "dso_local" => reference.is_near = !is_declaration,
+                "dso_local" => reference.is_near |= !is_declaration && self.is_executable(),
                 word => reference.is_near |= binding(word) == Binding::Local,
             }
             cursor.skip();

@@ -2,7 +2,7 @@
 
 use super::abi::Carriers;
 use super::assemble::assemble;
-use super::calls::can_be_tail;
+use super::calls::{align_stack_for_calls, can_be_tail};
 use super::code::Machine;
 use super::copies::Copier;
 use super::flags::restore_flags;
@@ -222,6 +222,7 @@ impl<'a> Backend<'a> for X86Backend<'a> {
 
     fn prepare(&self, cfg: &mut Cfg<'a>) -> Result<(), CompileError> {
         split_conditions(cfg);
+        align_stack_for_calls(cfg, self.vectors)?;
         find_tail_calls(cfg, |call| can_be_tail(self.function, &self.layout, call, self.vectors))
     }
 

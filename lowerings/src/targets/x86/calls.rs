@@ -8,11 +8,11 @@ use super::templates::{GENERAL, fixed, steps};
 use crate::error::CompileError;
 use crate::machine::Anchor;
 use crate::machine::x86::{Action, CallSite, OperandClass, Template};
-use crate::passes::cfg::Block;
+use crate::passes::cfg::{Block, Cfg};
 use smallvec::SmallVec;
 use truelow_core::dag::NodeId;
-use truelow_core::effect::{Call, Effect, Tail};
-use truelow_core::function::{Extension, Function};
+use truelow_core::effect::{Call, Effect, EffectKind, Tail};
+use truelow_core::function::{Extension, Function, Parameter};
 use truelow_core::ir::Shape;
 use truelow_core::types::Type;
 use truelow_semantics::x86::convention::{CallLayout, Carrier, Place, Vectors, signature_layout};
@@ -21,6 +21,10 @@ use truelow_semantics::x86::{Class, RAX};
 const RDX: u8 = 2;
 /// No argument is passed in it, and no epilogue restores it.
 const R11: u8 = 11;
+
+/// The intrinsic that aligns the stack for the widest vector.
+pub const ALIGN_STACK: &str = "align_stack";
+pub const WIDEST_ALIGNMENT: u32 = 64;
 
 /// What a call has returned, which the block after it takes apart.
 pub struct Arrival<'a> {
@@ -36,6 +40,51 @@ pub fn operand_class(carrier: &Carrier) -> Option<OperandClass> {
     Some(OperandClass { class: carrier.class, fixed: Some(number) })
 }
 
+/// What the arguments on the stack and a result in memory need of the stack pointer.
+fn stack_alignment(call: &Call, layout: &CallLayout) -> u64 {
+    let passing = &layout.arguments;
+    let of_argument =
+        |(number, carrier): (usize, &Carrier)| match passing.copies.iter().find(|(copy, _)| *copy == number) {
+            Some((_, area)) => area.alignment,
+            None if matches!(carrier.place, Place::Stack(_)) => carrier.bytes.into(),
+            None => 0,
+        };
+    let result = call.result.in_memory.as_ref().filter(|_| layout.result_offsets.is_some());
+    passing
+        .carriers
+        .iter()
+        .enumerate()
+        .map(of_argument)
+        .chain(result.map(|(area, _)| area.alignment))
+        .fold(16, u64::max)
+}
+
+/// Puts a block that aligns the stack before each call that needs more than the usual 16 bytes.
+pub fn align_stack_for_calls(cfg: &mut Cfg<'_>, vectors: Vectors) -> Result<(), CompileError> {
+    for number in 0..cfg.blocks.len() {
+        let Some(Effect { kind: EffectKind::Call(call), origin, end, .. }) = cfg.blocks[number].effect.as_deref()
+        else {
+            continue;
+        };
+        let is_plain = |it: &Parameter| it.in_memory.is_none() && it.shape.count() <= 1;
+        if is_plain(&call.result) && call.parameters.iter().all(is_plain) {
+            continue;
+        }
+        let layout = signature_layout(&call.parameters, &call.result, vectors).map_err(CompileError::unsupported)?;
+        match stack_alignment(call, &layout) {
+            16 => continue,
+            alignment if alignment <= WIDEST_ALIGNMENT.into() => {}
+            alignment => {
+                return Err(CompileError::unsupported(format!("passing a value that is aligned to {alignment} bytes")));
+            }
+        }
+        let kind = EffectKind::Intrinsic(ALIGN_STACK.to_string());
+        let aligning = Effect { kind, args: Vec::new(), results: Vec::new(), end: *end, memory: None, origin: *origin };
+        cfg.insert_effect(number, aligning);
+    }
+    Ok(())
+}
+
 /// Whether the callee can return to the caller of `function`, whose layout is `own`.
 pub fn can_be_tail(function: &Function, own: &CallLayout, call: &Call, vectors: Vectors) -> bool {
     let Ok(layout) = signature_layout(&call.parameters, &call.result, vectors) else { return false };
@@ -44,9 +93,7 @@ pub fn can_be_tail(function: &Function, own: &CallLayout, call: &Call, vectors: 
         && [Extension::None, call.result.extension].contains(&function.result.extension);
     let is_unused = function.result.shape == Shape::Void && layout.results.extended.is_empty();
     let fits = match call.site.tail {
-        Tail::Required => {
-            layout.arguments.taken[2] == own.arguments.taken[2] && layout.result_pointer == own.result_pointer
-        }
+        Tail::Required => layout.arguments.taken == own.arguments.taken && layout.result_pointer == own.result_pointer,
         _ => {
             layout.arguments.taken[2] == 0
                 && own.result_pointer.is_none()
@@ -78,18 +125,11 @@ impl<'a> Work<'a> {
     }
 
     /// Stores the arguments that go on the stack, and gives the others.
-    fn pass(
-        &mut self,
-        layout: &CallLayout,
-        carriers: Vec<Value>,
-    ) -> Result<(SmallVec<[OperandClass; 8]>, Vec<Value>), CompileError> {
+    fn pass(&mut self, layout: &CallLayout, carriers: Vec<Value>) -> (SmallVec<[OperandClass; 8]>, Vec<Value>) {
         let (mut sources, mut operands) = (SmallVec::new(), Vec::with_capacity(carriers.len() + 2));
         for (number, (own, bytes)) in layout.arguments.carriers.iter().zip(carriers).enumerate() {
             let copy = layout.arguments.copies.iter().find(|(copy, _)| *copy == number).map(|(_, area)| area);
             match (own.place, copy) {
-                (Place::Stack(_), _) if copy.map_or(own.bytes.into(), |area| area.alignment) > 16 => {
-                    return Err(CompileError::unsupported("an argument on the stack that is aligned to over 16 bytes"));
-                }
                 (Place::Stack(offset), Some(area)) => self.copy_to_stack(&bytes, area.size as u32, offset - 8),
                 (Place::Stack(offset), None) => self.pass_on_stack(&bytes, offset - 8),
                 (Place::Register(_), _) => {
@@ -98,7 +138,7 @@ impl<'a> Work<'a> {
                 }
             }
         }
-        Ok((sources, operands))
+        (sources, operands)
     }
 
     pub fn call(&mut self, effect: &'a Effect, call: &Call, block: &Block<'_>) -> Result<ScalarEffect, CompileError> {
@@ -106,17 +146,24 @@ impl<'a> Work<'a> {
             signature_layout(&call.parameters, &call.result, self.given.vectors).map_err(CompileError::unsupported)?;
         let values = self.operands(&effect.args);
         let mut carriers = self.sent(&layout.arguments, &values[1..]);
-        let [_, vectors, mut stack] = layout.arguments.taken;
-        let buffer = Value::address(Anchor::Outgoing, stack.next_multiple_of(16) as i32);
+        let [_, mut vectors, mut stack] = layout.arguments.taken;
+        let mut buffer = Value::address(Anchor::Outgoing, 0);
         if let Some((area, _)) = call.result.in_memory.as_ref().filter(|_| layout.result_offsets.is_some()) {
-            if area.alignment > 16 {
-                return Err(CompileError::unsupported("a result in memory that is aligned to over 16 bytes"));
-            }
+            let start = stack.next_multiple_of(area.alignment.max(16) as u32);
+            buffer = Value::address(Anchor::Outgoing, start as i32);
             carriers[0] = buffer.clone();
-            stack = stack.next_multiple_of(16) + area.size as u32;
+            stack = start + area.size as u32;
         }
         self.needs.outgoing = self.needs.outgoing.max(stack);
-        let (mut sources, mut operands) = self.pass(&layout, carriers)?;
+        let (mut sources, mut operands) = self.pass(&layout, carriers);
+        if call.site.is_variadic && call.site.tail == Tail::Required {
+            // The caller's variable arguments go on in the registers in which they came, and stay on the stack.
+            for number in self.given.layout.arguments.carriers.len()..self.given.plan.argument_count {
+                sources.extend(operand_class(&self.carriers[number]));
+                operands.push(carrier(number, Type::Int(8 * self.carriers[number].bytes)));
+            }
+            vectors = 8;
+        }
         if call.site.is_variadic {
             sources.push(fixed(RAX));
             operands.push(Value::number(Type::I32, vectors.into()));

@@ -3,6 +3,7 @@
 //! x86 orders its memory as a total store order. So only a sequentially consistent store or fence needs more than a plain
 //! access, once nothing is moved across it.
 
+use super::calls::{ALIGN_STACK, WIDEST_ALIGNMENT};
 use super::pairs::is_pair;
 use super::passing::carrier;
 use super::pieces::{ScalarEffect, Value};
@@ -125,8 +126,7 @@ impl<'a> Work<'a> {
                 self.start_list(list);
                 return Ok(None);
             }
-            // The upper halves are cleared before each call and return anyway.
-            ("x86.avx.vzeroupper", []) => return Ok(None),
+
             ("threadlocal.address", [symbol])
                 if let Some((Anchor::Symbol(number) | Anchor::Got(number), 0)) = symbol.as_address() =>
             {
@@ -143,6 +143,7 @@ impl<'a> Work<'a> {
                 template(&text, &[GENERAL], &[])
             }
             ("alloca", [_]) => Template { tied: Some(0), ..moving(&self.growth()?, &[GENERAL], &[GENERAL]) },
+            (ALIGN_STACK, []) => moving(&format!("andq $-{WIDEST_ALIGNMENT}, %rsp"), &[], &[]),
             ("stackrestore", [_]) => moving("movq %#0.8, %rsp", &[GENERAL], &[]),
             ("stacksave", []) => moving("movq %rsp, %#0.8", &[], &[GENERAL]),
             ("frameaddress", []) => {
@@ -153,9 +154,7 @@ impl<'a> Work<'a> {
             ("readcyclecounter", []) => template("rdtsc; shlq $32, %rdx; orq %rdx, %rax", &[], &[fixed(RAX), fixed(2)]),
             ("trap", []) => template("ud2", &[], &[]),
             ("debugtrap", []) => template("int3", &[], &[]),
-            ("x86.sse2.pause" | "x86.sse.sfence" | "x86.sse2.lfence" | "x86.sse2.mfence", []) => {
-                template(name.rsplit('.').next().unwrap_or(name), &[], &[])
-            }
+
             _ => return Err(CompileError::unsupported(format!("the intrinsic `llvm.{name}`"))),
         };
         if effect.results.len() > template.results.len() {

@@ -141,7 +141,7 @@ pub fn text(
     }
     if let Some(handlers) = &listing.handlers {
         let personality = symbol.local(".personality");
-        _ = writeln!(text, "\t.section .data.rel.ro,\"aw\",@progbits\n\t.balign 8\n{personality}:");
+        _ = writeln!(text, "\t.section .gcc_except_table,\"aw\",@progbits\n\t.balign 8\n{personality}:");
         write_blob(&mut text, handlers, &label)?;
         _ = writeln!(text, "\t.set {}, {personality}+8", symbol.local(".handlers"));
     }

@@ -4,11 +4,13 @@
 
 use super::pieces::{ScalarEffect, Value};
 use super::scalars::Work;
-use super::templates::{GENERAL, fixed, jump};
+use super::statements::{from_intel, statement_steps, statements};
+use super::templates::{GENERAL, fixed};
 use crate::error::CompileError;
 use crate::machine::x86::{Action, OperandClass, Step, Template};
+use truelow_core::bits::Bits;
 use truelow_core::effect::{Effect, InlineAssembly};
-use truelow_semantics::x86::code::{Argument, Base, ENTRY, FREE, File, encode, parse, register_named};
+use truelow_semantics::x86::code::{File, register_named};
 use truelow_semantics::x86::{Class, RSP};
 
 /// The registers that are handed out, in this order.
@@ -41,14 +43,25 @@ fn named(name: &str) -> Option<OperandClass> {
     match register.file {
         File::General if ![RSP, 5].contains(&register.number) => Some(fixed(register.number)),
         File::Vector => Some(OperandClass { class: Class::Vector, fixed: Some(register.number) }),
+        File::Mask => Some(OperandClass { class: Class::Mask, fixed: Some(register.number) }),
         _ => None,
     }
+}
+
+/// Whether no value is ever kept across a template in what this clobber names.
+fn holds_nothing(name: &str) -> bool {
+    let upper =
+        name.get(1..).and_then(|rest| rest.strip_prefix("mm")?.parse().ok()).is_some_and(|number: u8| number >= 16);
+    upper
+        || name.starts_with("st")
+        || name.starts_with("tmm")
+        || matches!(name, "dirflag" | "fpsr" | "flags" | "cc" | "memory" | "k0")
 }
 
 /// The register that a constraint allows, among its alternatives.
 fn class_of(code: &str, width: u32) -> Option<OperandClass> {
     let class = match code.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
-        Some(name) => named(name)?,
+        Some(name) => named(name).filter(|it| it.class != Class::Mask)?,
         None if code.contains(['r', 'q', 'g']) && width <= 64 => GENERAL,
         None if code.contains(['x', 'v']) => OperandClass { class: Class::Vector, fixed: None },
         None => return None,
@@ -75,7 +88,7 @@ impl Operands {
         results: &mut impl Iterator<Item = u32>,
     ) -> Option<()> {
         if let Some(name) = constraint.strip_prefix("~{").and_then(|rest| rest.strip_suffix('}')) {
-            if !matches!(name, "dirflag" | "fpsr" | "flags" | "cc" | "memory") {
+            if !holds_nothing(name) {
                 self.clobbers.push(named(name)?);
             }
             return Some(());
@@ -91,8 +104,8 @@ impl Operands {
             Binding::Result(position, register_bytes(self.results[position], width))
         } else {
             let value = args.next()?;
-            let number =
-                value.as_const().filter(|bits| bits.width() <= 64).map(|bits| bits.sign_extend(64).low() as i64);
+            let widened = |bits: &Bits| if bits.width() == 1 { bits.low() } else { bits.sign_extend(64).low() };
+            let number = value.as_const().filter(|bits| bits.width() <= 64).map(|bits| widened(bits) as i64);
             match (code.parse::<usize>(), number) {
                 (Ok(output), _) => {
                     let binding @ Binding::Result(result, _) = *self.bindings.get(output)? else { return None };
@@ -158,6 +171,9 @@ impl Operands {
             text.push_str(before);
             let (spelled, length) = match after.as_bytes() {
                 [b'$', ..] => ("$".to_string(), 1),
+                // Of the alternatives for each dialect, AT&T's comes first.
+                [b'(' | b')', ..] => (String::new(), 1),
+                [b'|', ..] => (String::new(), after.find("$)")? + 2),
                 [b'{', ..] => {
                     let inner = &after[1..after.find('}')?];
                     let (number, modifier) = inner.split_once(':').unwrap_or((inner, ""));
@@ -173,56 +189,6 @@ impl Operands {
         }
         Some(text + rest)
     }
-}
-
-/// An instruction that can be encoded, and that leaves the stack and the frame alone.
-fn instruction(statement: &str) -> Option<Step> {
-    let code = parse(statement)
-        .filter(|code| !matches!(code.mnemonic, "pushq" | "popq" | "callq" | "jmpq" | "retq" | "leave"))?;
-    let mut sample = code.clone();
-    for argument in &mut sample.arguments {
-        let numbers = match argument {
-            Argument::Register(register) => [Some(&mut register.number), None],
-            Argument::Memory(address) => [
-                if let Base::Register(base) = &mut address.base { Some(base) } else { None },
-                address.index.as_mut().map(|(index, _)| index),
-            ],
-            _ => continue,
-        };
-        for number in numbers.into_iter().flatten() {
-            if [ENTRY, FREE].contains(number) {
-                return None;
-            }
-            // Any operand may turn out to be the count's register.
-            *number = if *number < 16 { *number } else { 1 };
-        }
-    }
-    let names_stack = code.arguments.first() == Some(&Argument::general(RSP, 8));
-    (!names_stack && encode(&sample, &mut Vec::new()).is_ok()).then_some(Step::Code(code))
-}
-
-/// A label is a number that stands once, and a jump names it with `f` or `b`.
-fn statement_steps(mut statement: &str, steps: &mut Vec<Step>) -> Option<()> {
-    if let Some((label, rest)) = statement.split_once(':')
-        && let Ok(label @ 0..100) = label.parse()
-    {
-        let is_new = !steps.iter().any(|step| matches!(step, Step::Label(known) if *known == label));
-        steps.push(is_new.then_some(Step::Label(label))?);
-        statement = rest.trim();
-    }
-    let (word, rest) = statement.split_once([' ', '\t']).map_or((statement, ""), |(word, rest)| (word, rest.trim()));
-    steps.push(match word {
-        "" => return Some(()),
-        ".p2align" => Step::Align(rest.parse().ok().filter(|power| *power <= 12)?),
-        "jz" | "jnz" | "jc" | "jnc" => {
-            let plain =
-                ["je", "jne", "jb", "jae"][["jz", "jnz", "jc", "jnc"].iter().position(|known| *known == word)?];
-            jump(plain, rest.strip_suffix(['f', 'b'])?.parse().ok()?)?
-        }
-        _ if word.starts_with('j') => jump(word, rest.strip_suffix(['f', 'b'])?.parse().ok()?)?,
-        _ => instruction(statement)?,
-    });
-    Some(())
 }
 
 impl Work<'_> {
@@ -248,12 +214,10 @@ impl Work<'_> {
             return Err(refusal("constraints", &assembly.constraints));
         }
         let mut steps = Vec::new();
-        let lines = assembly.template.lines().map(|line| line.split_once('#').map_or(line, |(code, _)| code));
-        for line in lines.map(|line| line.replace("lock;", "lock").replace("rep;", "rep")) {
-            for statement in line.split(';').map(str::trim) {
-                let read = operands.substituted(statement).and_then(|text| statement_steps(&text, &mut steps));
-                read.ok_or_else(|| refusal("instruction", statement))?;
-            }
+        for statement in statements(&assembly.template) {
+            let text = if assembly.is_other_dialect { from_intel(&statement) } else { Some(statement.clone()) };
+            let read = text.and_then(|text| statement_steps(&operands.substituted(&text)?, &mut steps));
+            read.ok_or_else(|| refusal("instruction", &statement))?;
         }
         let is_defined = |label: u32| steps.iter().any(|step| matches!(step, Step::Label(known) if *known == label));
         let is_lost = |step: &Step| matches!(step, Step::Code(code) if matches!(code.target(), Some(truelow_semantics::x86::code::Target::Label(label)) if !is_defined(label)));

@@ -11,6 +11,7 @@ use crate::machine::x86::{Action, Address, Base, CallSite, Defined, Place, Place
 use crate::machine::{Allocation, Anchor, InstId, Line, Origin};
 use crate::observer::Counts;
 use smallvec::SmallVec;
+use std::collections::BTreeSet;
 use truelow_core::function::Function;
 use truelow_semantics::x86::assembly::{Field, fields};
 use truelow_semantics::x86::code::{
@@ -129,10 +130,27 @@ impl<'a> Lister<'a> {
         is_head
     }
 
+    /// The labels that the unwinder jumps to, where such a jump must find a mark.
+    fn marked_landings(&self, allocation: &Allocation<Placed>) -> BTreeSet<usize> {
+        if !is_set(self.function, "cf-protection-branch") {
+            return BTreeSet::new();
+        }
+        let landing = |pair: &[Line<Placed>]| match pair {
+            [Line::Selected(Placed::Template(it, _), _), Line::Fork(labels)]
+                if matches!(it.action, Action::Call(_)) =>
+            {
+                labels.get(1).copied()
+            }
+            _ => None,
+        };
+        allocation.lines.windows(2).filter_map(landing).collect()
+    }
+
     pub fn list(&'a self, allocation: &'a Allocation<Placed>) -> Result<Listing<'a>, CompileError> {
         let count = allocation.label_count();
         let is_small = self.function.attribute("optsize").or(self.function.attribute("minsize")).is_some();
         let is_head = if count == 1 || is_small { vec![false; count] } else { self.loop_heads(allocation, count) };
+        let marked = self.marked_landings(allocation);
         let mut work = Work {
             given: self,
             items: Vec::with_capacity(16 + allocation.lines.len() * 9 / 8),
@@ -152,6 +170,9 @@ impl<'a> Lister<'a> {
                 Line::Label(number) => {
                     work.items.extend(is_head[*number].then_some(Item::Align(LOOP_ALIGNMENT)));
                     work.items.push(Item::Label(*number as u32));
+                    if marked.contains(number) {
+                        work.code("endbr64", &[]);
+                    }
                 }
                 Line::Copy(Placed::Defined(defined)) => {
                     work.counts.checked += 1;
@@ -190,9 +211,7 @@ impl<'a> Lister<'a> {
             work.code("callq", &[self.needs.callee(alarm)]);
             work.code("ud2", &[]);
         }
-        if has_pads && is_set(self.function, "cf-protection-branch") {
-            return Err(CompileError::unsupported("a `landingpad` under `cf-protection-branch`"));
-        }
+
         let handlers = start.zip(self.function.linked.as_deref()).map(|(start, linked)| {
             let end = work.mark();
             handlers(linked, &work.calls, start..end)

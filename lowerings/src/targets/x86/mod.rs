@@ -34,6 +34,7 @@ mod repeat;
 mod scalars;
 mod search;
 mod shuffles;
+mod statements;
 mod table;
 mod templates;
 #[cfg(test)]

@@ -295,8 +295,7 @@ rounded:
 	.type through_memory,@function
 through_memory:
 	.cfi_startproc
-	vmovups 16(%rdi), %xmm1	# x86_load_at_offset
-	vpaddd %xmm0, %xmm1, %xmm0	# x86_sum
+	vpaddd 16(%rdi), %xmm0, %xmm0	# x86_sum
 	vmovups %xmm0, (%rdi)	# x86_store
 	retq
 	.cfi_endproc

@@ -168,7 +168,7 @@ define <4 x float> @rounded(<4 x float> %a) {
   ret <4 x float> %r
 }
 
-; has ups 16(%rdi), %xmm
+; has  16(%rdi), %xmm
 define <4 x i32> @through_memory(ptr %p, <4 x i32> %a) {
   %q = getelementptr i8, ptr %p, i64 16
   %x = load <4 x i32>, ptr %q, align 1

@@ -130,10 +130,13 @@ fn operations(width: u32) -> Vec<String> {
         ("fshr", "T %a, T %b, T %b"),
     ];
     all.extend(binary.into_iter().chain(others).map(|(name, args)| format!("%r = call T @llvm.{name}.T({args})")));
+
     all.extend(["sadd", "usub", "umul", "smul"].map(|name| {
         format!("%o = call {{T, i1}} @llvm.{name}.with.overflow.T(T %a, T %b)\n%c = extractvalue {{T, i1}} %o, 1\n%r = zext i1 %c to T")
     }));
     all.push("store volatile T %a, ptr %out, align 1\n%r = load volatile T, ptr %out, align 1".into());
+    // llc has no code for these.
+    all.retain(|it| width <= 128 || !it.contains("llvm.fsh"));
     all
 }
 

@@ -22,7 +22,7 @@ fn with_frame(ty: &str, attributes: &str) -> String {
 }
 
 #[test]
-fn a_part_that_cannot_be_written_is_named_on_every_family() {
+fn a_part_that_cannot_be_written_is_named() {
     let list = "appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 1, ptr @f, ptr null }]";
     for (part, name) in [
         (&format!("@llvm.global_ctors = {list}")[..], "@llvm.global_ctors"),
@@ -36,12 +36,17 @@ fn a_part_that_cannot_be_written_is_named_on_every_family() {
         ("@placed = global i32 1 #0\nattributes #0 = { \"data-section\"=\"d\" }", "@placed"),
         ("!llvm.dependent-libraries = !{!0}\n!0 = !{!\"m\"}", "@llvm.dependent-libraries"),
     ] {
+        let is_for_linkers = matches!(name, "@module asm" | "@placed" | "@llvm.dependent-libraries");
         for target in FAMILIES {
+            if target.starts_with("x86") && !is_for_linkers {
+                compile(&format!("{part}\n{EMPTY}"), target).expect(0, "f:");
+                continue;
+            }
             let ran = compile(&format!("{part}\n{EMPTY}"), target).expect(3, &format!("cannot compile {name}:"));
             assert!(ran.out.contains("f:") || ran.out.contains(" f("), "{target} has lost the function beside {name}");
         }
     }
-    compile(&format!("$c = comdat any\n@c = global i32 1, comdat\n{EMPTY}"), "x86-64-v2").expect(3, "the comdat `c`");
+    compile(&format!("$c = comdat any\n@c = global i32 1, comdat\n{EMPTY}"), "x86-64-v2").expect(0, "c,comdat");
 }
 
 #[test]
@@ -54,7 +59,7 @@ fn a_variable_is_written_if_another_file_can_need_it() {
     );
     for target in FAMILIES {
         let ran = compile(&text, target).expect(0, "exported").expect(0, "kept");
-        assert!(!ran.out.contains("unused") && !ran.out.contains("declared"));
+        assert!(!ran.out.contains("declared") && (target.starts_with("x86") || !ran.out.contains("unused")));
     }
 }
 
@@ -107,21 +112,23 @@ fn a_kernel_assembles_with_its_variables_and_required_size() {
 fn the_address_of_a_copied_constant_is_not_shown() {
     let text = |qualifier: &str, body: &str| {
         format!(
-            "@t = {qualifier} constant [2 x i8] c\"ab\"\ndefine i64 @f(i64 %i) {{\n  \
-             %p = getelementptr i8, ptr @t, i64 %i\n  {body}\n  ret i64 %r\n}}\n"
+            "@t = {qualifier} addrspace(4) constant [2 x i8] c\"ab\"\ndefine i64 @f(i64 %i) {{\n  \
+             %p = getelementptr i8, ptr addrspace(4) @t, i64 %i\n  {body}\n  ret i64 %r\n}}\n"
         )
     };
-    compile(&text("", "%r = ptrtoint ptr %p to i64"), "x86-64-v2").expect(3, "address of a constant");
-    let alone = text("internal", "%r = ptrtoint ptr %p to i64");
-    compile(&alone, "x86-64-v2").expect(0, "");
-    compile(&(alone + "define ptr @g() {\n  ret ptr @t\n}"), "x86-64-v2").expect(3, "compiled 0 of 2");
-    compile(&text("private unnamed_addr", "%r = ptrtoint ptr %p to i64"), "x86-64-v2").expect(0, "");
-    compile(&text("", "%x = load i8, ptr %p\n  %r = zext i8 %x to i64"), "x86-64-v2").expect(0, "");
+    let shown = "%r = ptrtoint ptr addrspace(4) %p to i64";
+    compile(&text("", shown), "gfx900").expect(3, "address of a constant");
+    let alone = text("internal", shown);
+    compile(&alone, "gfx900").expect(0, "");
+    let other = "define ptr addrspace(4) @g() {\n  ret ptr addrspace(4) @t\n}";
+    compile(&(alone + other), "gfx900").expect(3, "compiled 0 of 2");
+    compile(&text("private unnamed_addr", shown), "gfx900").expect(0, "");
+    compile(&text("", "%x = load i8, ptr addrspace(4) %p\n  %r = zext i8 %x to i64"), "gfx900").expect(0, "");
 }
 
 #[test]
 #[cfg_attr(not(feature = "tools"), ignore = "needs llc-22")]
-fn a_stack_protector_is_refused_where_llc_writes_one() {
+fn a_stack_protector_is_written_where_llc_writes_one() {
     let scratch = Scratch::new();
     let direct = "define i32 @f(i32 %x) ATTRIBUTE {\n  %p = alloca i32\n  store i32 %x, ptr %p\n  \
                   %r = load i32, ptr %p\n  ret i32 %r\n}\n";
@@ -132,8 +139,8 @@ fn a_stack_protector_is_refused_where_llc_writes_one() {
             scratch.write("a.ll", &text);
             let code =
                 scratch.tool("llc-22", &["-O0", "-mtriple=x86_64-linux-gnu", "a.ll", "-o", "-"]).expect(0, "").out;
-            let status = if code.contains("__stack_chk_fail") { 3 } else { 0 };
-            assert_eq!(compile(&text, "x86-64-v2").status, status, "{text}");
+            let ours = compile(&text, "x86-64-v2").expect(0, "").out;
+            assert_eq!(ours.contains("__stack_chk_fail"), code.contains("__stack_chk_fail"), "{text}");
         }
     }
 }
@@ -147,7 +154,7 @@ fn the_frame_is_as_the_attributes_ask() {
     frame("[16 x i8]", "\"stackrealign\"").expect(3, "realigning");
     frame("[16 x i8]", "\"patchable-function-entry\"=\"2\"").expect(3, "patchable-function-entry");
     let probed = frame("[10000 x i8]", "\"probe-stack\"=\"inline-asm\"").expect(0, "subq $1816, %rsp").out;
-    assert_eq!(probed.matches("subq $4096, %rsp\n\t.cfi_adjust_cfa_offset 4096\n\tmovq %rsp, (%rsp)").count(), 2);
+    assert_eq!(["subq $4096, %rsp", "movq %rsp, (%rsp)"].map(|line| probed.matches(line).count()), [2, 2]);
 }
 
 #[test]
@@ -205,7 +212,7 @@ fn a_function_has_its_own_features() {
     sum("\"target-cpu\"=\"haswell\"", "x86-64-v2").expect(0, "vaddps %ymm1, %ymm0, %ymm0");
     assert!(!sum("\"target-features\"=\"-avx\"", "x86-64-v4").expect(0, "addps %xmm3, %xmm1").out.contains("\tv"));
     sum("\"target-cpu\"=\"x86-64\"", "x86-64-v3").expect(0, "%xmm3");
-    for feature in ["-sse2", "-sse4.1", "+soft-float", "+lvi-load-hardening", "+not-in-llvm"] {
+    for feature in ["-sse2", "+soft-float", "+lvi-load-hardening", "+not-in-llvm"] {
         sum(&format!("\"target-features\"=\"{feature}\""), "x86-64-v3").expect(3, feature);
     }
     let wave32 = "define void @f() \"target-features\"=\"+wavefrontsize32\" {\n  ret void\n}\n";

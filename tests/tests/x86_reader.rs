@@ -21,7 +21,7 @@ const IMMEDIATES: [&str; 12] = [
 ];
 
 fn chip(features: &str) -> Target {
-    "x86-64-v2".parse::<Target>().unwrap().with_features(features).unwrap()
+    "x86-64".parse::<Target>().unwrap().with_features(features).unwrap()
 }
 
 fn richest() -> Target {
@@ -137,7 +137,14 @@ fn no_chip_is_given_an_instruction_that_it_lacks() {
         let lines: Vec<&str> = LINES.iter().map(String::as_str).filter(|line| reader.read(line).is_ok()).collect();
         scratch.write("all.s", lines.join("\n") + "\n");
         let extensions = EXTENSIONS.iter().map(|(name, _)| *name).filter(|name| target.has(name));
-        let march = ["-march=corei7", "ibt"].into_iter().chain(extensions).collect::<Vec<_>>().join("+");
+        let spelled = |name| match name {
+            "sse41" => "sse4.1",
+            "sse42" | "crc32" => "sse4.2",
+            "avx512vbmi2" => "avx512_vbmi2",
+            _ => name,
+        };
+        let march =
+            ["-march=generic64", "ibt"].into_iter().chain(extensions.map(spelled)).collect::<Vec<_>>().join("+");
         let ran = scratch.tool("as", &[&march, "all.s", "-o", "all.o"]);
         let culprit =
             |error: &str| Some(format!("{}: {error}", lines[error.split(':').nth(1)?.parse::<usize>().ok()? - 1]));

@@ -6,7 +6,7 @@ use super::context::Context;
 use super::cursor::{Cursor, unquote};
 use super::fault::{Fault, Parsed, Unsupported};
 use super::fences::Fences;
-use super::linked::Linker;
+use super::function_attributes::FunctionAttributes;
 use super::operand::{Lanes, OpenPhi, Operand};
 use super::protector::Allocas;
 use super::provenance::Pointers;
@@ -15,11 +15,13 @@ use crate::dag::{Dag, Node, NodeId};
 use crate::effect::Effect;
 use crate::function::{Block, Objects, Origin, Vectors};
 use crate::lang::Recent;
+use crate::linked::{Linked, Reference};
 use crate::types::Space;
 use crate::variable::Variable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 /// The most operations that one function may have, with its vectors written out.
@@ -28,6 +30,23 @@ const MAX_NODES: usize = 1 << 22;
 /// Room for this many saves growing the tables of most functions.
 const USUAL_NODES: usize = 112;
 const USUAL_NAMES: usize = 14;
+
+/// The state in which a linked function is read.
+#[derive(Default)]
+pub struct Linker {
+    pub linked: Linked,
+    pub name: String,
+    /// Where the `!prof` of the current instruction stands.
+    pub weights: Option<usize>,
+    /// Those of the last call.
+    pub call_attributes: Option<Rc<FunctionAttributes>>,
+    pub numbers: FxHashMap<*const Reference, usize>,
+    /// The exception and its selector: as each block that invokes gives them, and as each pad takes them.
+    pub thrown: FxHashMap<usize, [NodeId; 2]>,
+    pub caught: Vec<(usize, Lanes)>,
+    /// The offset of some bytes of the frame that any one instruction may use.
+    pub scratch: Option<u64>,
+}
 
 pub struct Body<'a> {
     pub cursor: Cursor<'a>,

@@ -4,7 +4,7 @@ use super::cursor::Cursor;
 use super::function_attributes::FunctionAttributes;
 use super::layout::Layout;
 use super::lexer::tokenize;
-use super::linked::Symbols;
+
 use super::outline::Items;
 use super::platform::Platform;
 use super::shape::Shape;
@@ -12,6 +12,7 @@ use super::treatment::Objection;
 use super::vocabulary::Vocabulary;
 use crate::function::Attributes;
 use crate::lang::Definitions;
+use crate::linked::{Position, Reference};
 use crate::source::Span;
 use crate::variable::Variable;
 use rustc_hash::FxHashMap;
@@ -48,6 +49,19 @@ pub enum TargetLayout {
     Other(Layout),
     /// The module states none, and truelow does not know that of its triple.
     Unknown,
+}
+
+/// What has been found out of a linked module's symbols and positions so far.
+#[derive(Default)]
+pub struct Symbols {
+    /// Where each function's `define` or `declare` stands.
+    pub functions: OnceCell<FxHashMap<String, usize>>,
+    pub references: RefCell<FxHashMap<String, Arc<Reference>>>,
+    /// For each function, the number of each block whose address is taken.
+    pub blocks: RefCell<FxHashMap<String, FxHashMap<String, u32>>>,
+    /// By the position of a metadata node.
+    pub positions: RefCell<FxHashMap<usize, Option<Position>>>,
+    pub files: RefCell<FxHashMap<usize, Arc<str>>>,
 }
 
 /// What functions may refer to. Positions are those of tokens in the outline.

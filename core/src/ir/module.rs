@@ -1,12 +1,12 @@
 //! A module: its triple and data layout, and its functions, each of which is read when it is asked for.
 
+use super::context::Symbols;
 use super::context::{Context, ModuleFlags, Purpose, TargetLayout};
 use super::cursor::{Cursor, unquote};
 use super::fault::{Parsed, Unsupported};
 use super::header::function;
 use super::layout::Layout;
 use super::lexer::{Token, outline, tokenize};
-use super::linked::Symbols;
 use super::outline::{Items, name_of};
 use super::parts::Part;
 use super::platform::{Platform, Reading};

@@ -180,10 +180,15 @@ pub fn check(compiler: &Compiler, text: &str, assembly: &str, seed: u64) -> Resu
     let callees: stepper::Callees<'_> = read.collect();
     let function = *callees.get("f").ok_or_else(|| Fault::Source("there is no readable @f".to_string()))?;
     let emulator = Emulator::built_in(target);
-    let mut program = emulator.load(assembly, "f", function).map_err(Fault::Emulation)?;
+    // The emulator follows no table of jumps, so it gets the code that `run` would, and the processor gets the table.
+    let has_table = target.has("x86") && assembly.contains("jmpq *");
+    let compared = has_table.then(|| compiler.compile_function(function)).transpose();
+    let compared = compared.map_err(|error| Fault::Compiler(error.to_string()))?;
+    let mut program =
+        emulator.load(compared.as_deref().unwrap_or(assembly), "f", function).map_err(Fault::Emulation)?;
     program.limit = STEPS;
     let mut native = None;
-    if target.has("x86") && seed.is_multiple_of(ONE_ON_THE_PROCESSOR_IN) && host_runs(target) {
+    if target.has("x86") && (has_table || seed.is_multiple_of(ONE_ON_THE_PROCESSOR_IN)) && host_runs(target) {
         let layout = x86::convention::call_layout(function, target).map_err(Fault::Source)?;
         native = Some(Native::link(function, layout, assembly, BUFFER_BYTES).map_err(Fault::Processor)?);
     }

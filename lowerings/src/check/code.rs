@@ -4,15 +4,15 @@
 //! and landing must reach its label, and every relocation its symbol. The frame must hold the slots, save what the lines
 //! change and a callee must keep, be aligned at each call, and be gone at each return. No byte may be left over.
 
+use super::claim::CodeClaim;
 use super::decoded::Reader;
 use super::frame::Frame;
+use super::x86::show_placed;
 use crate::emit::Assembled;
 use crate::error::CompileError;
-use crate::machine::x86::{Action, Base as Start, CallSite, Defined, Place, Placed, Step, Template, X86Opcode};
-use crate::machine::{Anchor, Line, MachineFunction, Opcode};
+use crate::machine::x86::{Action, Base as Start, CallSite, Defined, Place, Placed, Step, Template};
+use crate::machine::{Anchor, Line, Opcode};
 use smallvec::SmallVec;
-use std::sync::Arc;
-use truelow_core::linked::Reference;
 use truelow_semantics::x86::assembly::{Field, fields};
 use truelow_semantics::x86::code::{
     Access, Address, Argument, Base, ENTRY, Encodable, FIRST_OPERAND, FREE, File, Prefix, Register, Target,
@@ -32,24 +32,6 @@ const OPPOSITES: [[&str; 2]; 8] = [
     ["jl", "jge"],
     ["jle", "jg"],
 ];
-
-/// What the bytes are said to be.
-#[derive(Clone)]
-pub struct CodeClaim<'a> {
-    pub machine: &'a MachineFunction<'a, X86Opcode>,
-    pub lines: &'a [Line<Placed>],
-    pub symbols: &'a [Arc<Reference>],
-    pub constants: &'a [u8],
-    /// How far [`Anchor::Frame`] lies below the stack pointer on entry. Any distance that leaves room will do.
-    pub shift: u32,
-    /// The lowest offset from that anchor that an object or a slot has.
-    pub lowest: i64,
-    /// The bytes that the lines use from [`Anchor::Outgoing`] on.
-    pub outgoing: u32,
-    pub red_zone: u32,
-    pub has_guard: bool,
-    pub returns_wide: bool,
-}
 
 struct Checker<'a> {
     claim: &'a CodeClaim<'a>,
@@ -79,9 +61,7 @@ pub fn check_code(claim: &CodeClaim<'_>, code: &Assembled) -> Result<(), Compile
     while let Some(line) = rest.split_off_first() {
         let offset = checker.reader.offset();
         checker.line(line, &mut rest).ok_or_else(|| match line {
-            Line::Selected(placed, _) | Line::Copy(placed) => {
-                refusal(offset, &format!("`{}`", super::show_placed(placed)))
-            }
+            Line::Selected(placed, _) | Line::Copy(placed) => refusal(offset, &format!("`{}`", show_placed(placed))),
             _ => refusal(offset, "the branch or the return that is meant"),
         })?;
     }

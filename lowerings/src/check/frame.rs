@@ -1,6 +1,6 @@
 //! Runs the decoded code that enters and leaves a frame, on where the stack pointer is and what each push has saved.
 
-use super::code::CodeClaim;
+use super::claim::CodeClaim;
 use super::decoded::Reader;
 use smallvec::SmallVec;
 use truelow_semantics::x86::code::{Argument, Base, Target};

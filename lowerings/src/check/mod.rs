@@ -3,6 +3,7 @@
 mod allocation;
 mod amdgpu;
 mod assembly;
+mod claim;
 mod code;
 mod cover;
 mod decoded;
@@ -20,7 +21,8 @@ mod x86;
 pub use allocation::{Contents, Held, Semantics, State, Writes, check_allocation};
 pub use amdgpu::{AmdgpuSemantics, MoveKind};
 pub use assembly::{check_instructions, check_lines};
-pub use code::{CodeClaim, check_code};
+pub use claim::CodeClaim;
+pub use code::check_code;
 pub use cover::check_cover;
 pub use folds::{Fold, check_folds};
 pub use masks::{Masked, check_masks};

@@ -191,7 +191,7 @@ impl<'a> X86Semantics<'a> {
                 .iter()
                 .enumerate()
                 .any(|(source, own)| own == register && (index > 0 || template.tied != Some(source)));
-            !written[..index].contains(register) && !(template.is_early_clobber && is_free && is_read)
+            !(written[..index].contains(register) || template.is_early_clobber && is_free && is_read)
         };
         if !has_values
             || !is_tied

@@ -256,7 +256,12 @@ impl<'w> Machine<'w> {
             let byte = Scalar { bits: Bits::new(8, (*byte).into()), poison: Bits::from_bool(*is_poison) };
             let window = self.space_of(address) as usize;
             let offset = address.wrapping_sub(self.windows[window]);
-            if space != Space::Flat as usize || offset.wrapping_sub(VARIABLES[window]) >= VARIABLE_BYTES {
+            let is_used =
+                |own: StateSpace| own == StateSpace::Local || self.variables.values().any(|(it, _)| *it == own);
+            if space != Space::Flat as usize
+                || !is_used(StateSpace::ALL[window])
+                || offset.wrapping_sub(VARIABLES[window]) >= VARIABLE_BYTES
+            {
                 ending.written.insert((space, address), byte);
             } else if let Some((name, (_, range))) = globals.iter().find(|(_, (_, range))| range.contains(&offset)) {
                 ending.variables.insert((name.to_string(), offset - range.start), byte);

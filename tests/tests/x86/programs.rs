@@ -154,7 +154,7 @@ fn both_assemblers_take_the_output() {
 fn idioms_take_their_instructions() {
     let text = std::fs::read_to_string(crate::common::fixture("programs/idioms.x86.ll")).unwrap();
     let claims: Vec<&str> = text.lines().filter_map(|line| line.strip_prefix("; has ")).collect();
-    for compiler in chips().map(Compiler::new) {
+    for compiler in chips().filter(|chip| chip.has("sse42")).map(Compiler::new) {
         let compiled = compiler.compile_ir("idioms.ll", &text).unwrap();
         assert_eq!(compiled.len(), claims.len());
         for (function, claim) in compiled.into_iter().zip(&claims) {
@@ -218,7 +218,7 @@ fn every_class_of_register_is_spilled() {
         for compiler in chips().map(Compiler::new) {
             let function = &functions_for(&text, compiler.target())[0];
             let assembly = compiler.compile_function(function).unwrap();
-            assert!(assembly.contains(".cfi_adjust_cfa_offset"), "{assembly}");
+            assert!(assembly.contains("(%rsp)"), "{assembly}");
             assert_ne!(emulation_agrees(&compiler, function, &assembly, 5, 6).unwrap(), 0);
             assert!(!host_runs(compiler.target()) || !HAS_TOOLS || run_natively(&compiler, &[function], 20) > 0);
         }

@@ -59,7 +59,8 @@ impl<'a> Context<'a> {
         for number in &global.groups {
             demand = demand.or(self.group(number)?.first().map(|it| format!("the attribute `{}`", it.name)));
         }
-        if global.space != 0 {
+        // From 256 on, an address space is relative to a segment.
+        if global.space >= 256 {
             demand = Some(format!("a variable in address space {}", global.space));
         }
         match (demand, global.value) {

@@ -16,40 +16,16 @@ mod masked;
 mod symbols;
 mod wide;
 
-pub use symbols::Symbols;
-
 use super::body::Body;
 use super::fault::Parsed;
-use super::function_attributes::FunctionAttributes;
-use super::operand::{Lanes, Operand};
+use super::operand::Operand;
 use crate::bits::Bits;
-use crate::dag::NodeId;
 use crate::effect::Tail;
 use crate::function::Terminator;
-use crate::linked::{Linked, Reference};
 use crate::types::Type;
-use rustc_hash::FxHashMap;
-use std::rc::Rc;
 
 /// An edge is unlikely if it has less than one part in this many of its block's weights.
 const UNLIKELY: u64 = 64;
-
-/// The state in which a linked function is read.
-#[derive(Default)]
-pub struct Linker {
-    pub linked: Linked,
-    pub name: String,
-    /// Where the `!prof` of the current instruction stands.
-    pub weights: Option<usize>,
-    /// Those of the last call.
-    pub call_attributes: Option<Rc<FunctionAttributes>>,
-    numbers: FxHashMap<*const Reference, usize>,
-    /// The exception and its selector: as each block that invokes gives them, and as each pad takes them.
-    thrown: FxHashMap<usize, [NodeId; 2]>,
-    caught: Vec<(usize, Lanes)>,
-    /// The offset of some bytes of the frame that any one instruction may use.
-    scratch: Option<u64>,
-}
 
 impl Body<'_> {
     /// Reads the rest of an instruction, unless it is read as in any other function.

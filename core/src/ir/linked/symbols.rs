@@ -11,24 +11,11 @@ use crate::ir::fault::Parsed;
 use crate::ir::globals::{Global, binding};
 use crate::ir::lexer::Kind;
 use crate::ir::outline::name_of;
-use crate::linked::{PRIVATE_PREFIX, Position, Reference, ThreadModel};
+use crate::linked::{PRIVATE_PREFIX, Reference, ThreadModel};
 use crate::types::Type;
 use rustc_hash::FxHashMap;
 
-use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
-
-#[derive(Default)]
-pub struct Symbols {
-    /// Where each function's `define` or `declare` stands.
-    functions: OnceCell<FxHashMap<String, usize>>,
-    references: RefCell<FxHashMap<String, Arc<Reference>>>,
-    /// For each function, the number of each block whose address is taken.
-    blocks: RefCell<FxHashMap<String, FxHashMap<String, u32>>>,
-    /// By the position of a metadata node.
-    pub(super) positions: RefCell<FxHashMap<usize, Option<Position>>>,
-    pub(super) files: RefCell<FxHashMap<usize, Arc<str>>>,
-}
 
 /// A leading \01 tells LLVM not to mangle the rest.
 fn unmangled(name: &str) -> String {

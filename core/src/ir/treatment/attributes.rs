@@ -81,7 +81,7 @@ pub const STRINGS_OF_FUNCTIONS: &[Class] = &[
     ]),
     (Harmless, "allows what only a flag could use", &["reciprocal-estimates"]),
     (Harmless, "exception flags are not modelled", &["no-trapping-math"]),
-    (Harmless, "x86 then writes no table of jumps, and no other target has any", &["no-jump-tables"]),
+    (Honoured, "a switch then only compares", &["no-jump-tables"]),
     (Harmless, "llc still calls the library for what needs it, and a trap ends the program either way", &[
         "no-builtins", "trap-func-name", "no-stack-arg-probe",
     ]),

@@ -3,14 +3,13 @@
 use super::extended;
 use super::passing::carrier;
 use super::pieces::{Piece, ScalarEffect, Value};
-use super::scalars::Work;
+use super::scalars::{Arrival, Work};
 use super::templates::{GENERAL, fixed, steps};
 use crate::error::CompileError;
 use crate::machine::Anchor;
 use crate::machine::x86::{Action, CallSite, OperandClass, Template};
 use crate::passes::cfg::{Block, Cfg};
 use smallvec::SmallVec;
-use truelow_core::dag::NodeId;
 use truelow_core::effect::{Call, Effect, EffectKind, Tail};
 use truelow_core::function::{Extension, Function, Parameter};
 use truelow_core::ir::Shape;
@@ -25,15 +24,6 @@ const R11: u8 = 11;
 /// The intrinsic that aligns the stack for the widest vector.
 pub const ALIGN_STACK: &str = "align_stack";
 pub const WIDEST_ALIGNMENT: u32 = 64;
-
-/// What a call has returned, which the block after it takes apart.
-pub struct Arrival<'a> {
-    results: &'a [NodeId],
-    layout: CallLayout,
-    first_carrier: usize,
-    /// Where a result in memory lies.
-    buffer: Value,
-}
 
 pub fn operand_class(carrier: &Carrier) -> Option<OperandClass> {
     let Place::Register(number) = carrier.place else { return None };

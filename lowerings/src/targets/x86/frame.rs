@@ -4,7 +4,7 @@
 //! spill slots, and the room for callees' arguments.
 
 use super::forms::{KEPT, RBP};
-use super::passing::SAVED_ARGUMENTS;
+
 use crate::emit::{Item, Unwind};
 use crate::error::CompileError;
 use crate::machine::Anchor;
@@ -22,6 +22,11 @@ const LARGEST_FRAME: u64 = 1 << 30;
 const PAGE: u32 = 4096;
 /// Each probe is written out.
 const MAX_PROBES: u32 = 1 << 18;
+
+/// Where the registers of arguments lie among those that a variadic function saves: 8 bytes for each general one, and then
+/// 16 for each vector.
+pub const SAVED_GENERAL: u32 = 48;
+const SAVED_ARGUMENTS: u32 = SAVED_GENERAL + 128;
 
 /// The protector's copy, from [`Anchor::Frame`], and its original, from the thread pointer.
 const GUARD: i32 = -16;

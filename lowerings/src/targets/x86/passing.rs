@@ -1,6 +1,7 @@
 //! Takes values out of the carriers of the convention, and puts them in.
 
 use super::abi::{carrier_at, truth_lane};
+use super::frame::SAVED_GENERAL;
 use super::pieces::{Given, Piece, ScalarEffect, Source, Value};
 use super::scalars::Work;
 use crate::machine::Anchor;
@@ -8,11 +9,6 @@ use truelow_core::function::Extension;
 use truelow_core::types::Type;
 use truelow_semantics::x86::Class;
 use truelow_semantics::x86::convention::{Location, Passing, Place};
-
-/// Where the registers of arguments lie among those that a variadic function saves: 8 bytes for each general one, and then
-/// 16 for each vector.
-pub const SAVED_GENERAL: u32 = 48;
-pub const SAVED_ARGUMENTS: u32 = SAVED_GENERAL + 128;
 
 pub fn carrier(number: usize, ty: Type) -> Value {
     Value::of(Source::Given(Given::Carrier(number)), ty)

@@ -2,7 +2,7 @@
 //! convention and its effects on the way, and `widths` what no register holds.
 
 use super::abi::Carriers;
-use super::calls::Arrival;
+
 use super::frame::{Needs, Plan};
 use super::groups::whole_op;
 use super::pieces::{Given, Piece, ScalarBlock, ScalarOp, Scalars, Source, Value};
@@ -38,6 +38,15 @@ enum Hint<'a> {
     /// It is this one of lanes that are loaded at once, or the last of those that are stored at once.
     Load(&'a [NodeId], u32),
     Store(&'a [NodeId]),
+}
+
+/// What a call has returned, which the block after it takes apart.
+pub struct Arrival<'a> {
+    pub results: &'a [NodeId],
+    pub layout: CallLayout,
+    pub first_carrier: usize,
+    /// Where a result in memory lies.
+    pub buffer: Value,
 }
 
 pub struct Flattener<'a> {

@@ -125,7 +125,8 @@ fn resize(listing: &mut Listing<'_>, mnemonics: &[&str], change: fn(i64) -> i64)
 
 #[test]
 fn faults_of_the_frame_are_refused() {
-    let faults: [(&str, for<'a> fn(&mut Listing<'a>)); 5] = [
+    type Damage = for<'a> fn(&mut Listing<'a>);
+    let faults: [(&str, Damage); 5] = [
         ("two registers are not saved", |it| {
             let (pushes, pops) = (positions(it, "pushq"), positions(it, "popq"));
             for position in [pops[1], pops[0], pushes[pushes.len() - 1], pushes[pushes.len() - 2]] {

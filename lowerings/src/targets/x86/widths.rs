@@ -1,12 +1,13 @@
 //! Integers that fill no register exactly. One is extended to the next width that does, or to whole limbs of 64 bits, and
 //! the operations that are not basic are written in those that are. Each result refines the operation that it stands for.
 
-use super::pieces::{Piece, Value};
+use super::pieces::{Given, Piece, Source, Value};
 use super::scalars::Work;
 use std::sync::Arc;
 use truelow_core::bits::Bits;
 use truelow_core::operation::{Flags, Operation};
 use truelow_core::types::{FloatFormat, Type};
+use truelow_semantics::x86::Class;
 
 fn is_legal(ty: Type) -> bool {
     !matches!(ty, Type::Int(width) if !matches!(width, 1 | 8 | 16 | 32 | 64))
@@ -40,12 +41,25 @@ impl Work<'_> {
         if types().all(is_legal) || types().all(|ty| ty.width() <= 64) && self.given.matcher.always_covers(op) {
             return None;
         }
+        let is_equality = matches!(&op.name[..], "icmp.eq" | "icmp.ne");
+        if is_equality && args.iter().any(|arg| self.is_in_vectors(arg)) && self.given.matcher.always_covers(op) {
+            return None;
+        }
         self.at_any_width(&op.name, args, op.result())
+    }
+
+    /// Whether a wide integer is made of a vector's lanes.
+    fn is_in_vectors(&self, value: &Value) -> bool {
+        let is_carried = |piece: &Piece| matches!(piece, Piece::Of { source: Source::Given(Given::Carrier(number)), .. } if self.carriers[*number].class == Class::Vector);
+        value.ty.width() >= 128
+            && (value.pieces.len() as u32 > value.ty.width() / 64 + 1
+                || value.pieces.iter().any(is_carried)
+                || self.maker(value).is_some_and(|scalar| scalar.op.name == "load_lanes"))
     }
 
     /// An operation whose result has the type of its last operand, or is a truth value.
     pub fn integer(&mut self, name: &str, args: &[&Value]) -> Value {
-        let args: Vec<Value> = args.iter().map(|arg| Value::clone(arg)).collect();
+        let args: Vec<Value> = args.iter().copied().cloned().collect();
         let ty = if name.starts_with("icmp.") { Type::I1 } else { args[args.len() - 1].ty };
         let lowered = if args.iter().all(|arg| is_legal(arg.ty)) { None } else { self.at_any_width(name, &args, ty) };
         lowered.unwrap_or_else(|| self.named(name, &args, ty))

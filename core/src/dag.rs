@@ -50,8 +50,6 @@ pub struct Dag {
     nodes: Vec<Node>,
     /// Each node that later ones may be merged with, and its hash.
     index: HashTable<(NodeId, u32)>,
-    /// How many nodes belong to blocks that have ended.
-    sealed: u32,
 }
 
 /// An operation settles its type, and seldom differs from another in its flags alone.
@@ -104,7 +102,7 @@ impl Node {
 
 impl Dag {
     pub fn with_capacity(nodes: usize) -> Self {
-        Self { nodes: Vec::with_capacity(nodes), index: HashTable::with_capacity(nodes), sealed: 0 }
+        Self { nodes: Vec::with_capacity(nodes), index: HashTable::with_capacity(nodes) }
     }
 
     pub fn count(&self) -> usize {
@@ -129,10 +127,8 @@ impl Dag {
 
     /// The one node equal to `node`.
     pub fn intern(&mut self, node: Node) -> NodeId {
-        let (hash, spread) =
-            (FxBuildHasher.hash_one((self.sealed, &node)) as u32, |hash| u64::from(hash) * 0x1_0000_0001);
-        let is_it =
-            |(id, known): &(NodeId, u32)| *known == hash && id.0 >= self.sealed && self.nodes[id.index()] == node;
+        let (hash, spread) = (FxBuildHasher.hash_one(&node) as u32, |hash| u64::from(hash) * 0x1_0000_0001);
+        let is_it = |(id, known): &(NodeId, u32)| *known == hash && self.nodes[id.index()] == node;
         let entry = self.index.entry(spread(hash), is_it, |(_, hash)| spread(*hash));
         let add = || {
             self.nodes.push(node);
@@ -164,7 +160,12 @@ impl Dag {
 
     /// Ends a block: no later node is merged with an earlier one.
     pub fn seal(&mut self) {
-        self.sealed = self.nodes.len() as u32;
+        // Clearing takes time for each bucket, and most blocks are short.
+        if self.index.capacity() > 256 {
+            self.index = HashTable::with_capacity(48);
+        } else {
+            self.index.clear();
+        }
     }
 
     /// For each node, how many of `roots`, and of the nodes that they need, use it.

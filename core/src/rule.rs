@@ -31,14 +31,25 @@ pub struct Rule {
     pub heads: Vec<Head>,
     /// How many definitions came before it.
     pub visible_definitions: usize,
-    pub(crate) body: LazyLock<Body, Box<dyn FnOnce() -> Body + Send>>,
+    pub(crate) sketches: Lazy<Vec<Sketch>>,
+    pub(crate) body: Lazy<Body>,
 }
+
+type Lazy<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
 
 /// Where an instance may fire, which is known without reading the rest of its rule.
 pub struct Head {
     /// The [`Operation::position`] of its root.
     pub root: usize,
     pub on: FeatureTest,
+}
+
+/// A head, and some of what its root's operands must be, which is known without checking any type.
+pub struct Sketch {
+    pub head: Head,
+    /// The [`Operation::position`]s of operands.
+    pub operands: Vec<usize>,
+    pub needs_constant: bool,
 }
 
 #[derive(Default)]
@@ -52,6 +63,11 @@ pub(crate) struct Body {
 impl Rule {
     pub fn instances(&self) -> &[Instance] {
         &self.body.instances
+    }
+
+    /// Between them, these cover every instance.
+    pub fn sketches(&self) -> &[Sketch] {
+        &self.sketches
     }
 
     /// Its tokens, without layout or comments.

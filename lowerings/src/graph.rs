@@ -1,6 +1,7 @@
 //! The graph that the selector works on: nodes, and their facts on demand.
 
 use rustc_hash::FxHasher;
+use smallvec::{SmallVec, smallvec};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
@@ -29,8 +30,10 @@ pub struct Graph {
     pub uniform_operations: Vec<bool>,
     /// On x86, how many lanes each argument has. A value is then uniform if it has one.
     pub argument_lanes: Vec<usize>,
-    /// The facts of the first nodes, and whether those have several lanes.
+    /// The facts that have been needed, and for each node its place among them.
     facts: Vec<Facts>,
+    places: Vec<Option<u32>>,
+    /// Whether the first nodes have several lanes.
     packed: Vec<bool>,
 }
 
@@ -78,6 +81,7 @@ impl Graph {
             uniform_operations: Vec::new(),
             argument_lanes: Vec::new(),
             facts: Vec::new(),
+            places: Vec::new(),
             packed: Vec::new(),
         }
     }
@@ -132,18 +136,34 @@ impl Graph {
         if let Some(bits) = self.dag[wanted].as_const() {
             return Facts { known: Known::exactly(bits), never_poison: true };
         }
-        self.facts.reserve(self.dag.count().saturating_sub(self.facts.len()));
-        for node in self.dag.nodes().get(self.facts.len()..=wanted.index()).unwrap_or_default() {
-            self.facts.push(match &node.kind {
+        self.places.resize(self.dag.count(), None);
+        if let Some(place) = self.places[wanted.index()] {
+            return self.facts[place as usize];
+        }
+        let mut pending: SmallVec<[NodeId; 16]> = smallvec![wanted];
+        loop {
+            let id = pending[pending.len() - 1];
+            let known = |id: &NodeId| self.places[id.index()].map(|place| &self.facts[place as usize]);
+
+            let node = &self.dag[id];
+            if let Some(missing) = node.args().iter().find(|arg| known(arg).is_none()) {
+                pending.push(*missing);
+                continue;
+            }
+            let args = node.args().iter().filter_map(known);
+            let facts = match &node.kind {
                 NodeKind::Argument(index) => self.arguments[*index],
                 NodeKind::Constant(bits) => Facts { known: Known::exactly(bits), never_poison: true },
-                NodeKind::Op { op, flags, args } => {
-                    remembered_facts(op, *flags, self.mode, args.iter().map(|arg| &self.facts[arg.index()]))
-                }
-                NodeKind::Link(value) => self.facts[value.index()],
+                NodeKind::Op { op, flags, .. } => remembered_facts(op, *flags, self.mode, args),
+                NodeKind::Link(value) if let Some(facts) = known(value) => *facts,
                 _ => Facts::unknown(node.ty.width()),
-            });
+            };
+            self.places[id.index()] = Some(self.facts.len() as u32);
+            self.facts.push(facts);
+            if id == wanted {
+                return facts;
+            }
+            pending.pop();
         }
-        self.facts[wanted.index()]
     }
 }

@@ -1,6 +1,6 @@
 //! Finds the first rule, in the book's order, that matches a node and whose conditions are met.
 //!
-//! Rules are indexed by their root operation, when that is first met, and each pattern is a flat list of tests. The
+//! A built-in rule is read when a node first fits its [`Sketch`], and each pattern is then a flat list of tests. The
 //! operands of an operation that `commutes` are tried in both orders.
 //!
 //! A rule for a store is proven of the final memory only, so it does not match an earlier store that something else uses.
@@ -10,22 +10,21 @@
 
 use crate::graph::Graph;
 use crate::rulebook::RuleBook;
-use rustc_hash::FxHashMap;
+
 use smallvec::{SmallVec, smallvec};
 use std::cell::RefCell;
+use std::ops::BitOr;
 use std::sync::{Arc, OnceLock};
 use truelow_core::bits::Bits;
-use truelow_core::dag::{Node, NodeId, NodeKind};
+use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
 use truelow_core::lang::VectorIntrinsic;
 use truelow_core::operation::{Formula, Operation};
-use truelow_core::rule::{self, Condition, Instance, Rule, RuleKind, RuleNodeKind};
+use truelow_core::rule::{self, Condition, Instance, Rule, RuleKind, RuleNodeKind, Sketch};
 use truelow_core::term::Concrete;
 use truelow_semantics::target::Target;
 
 /// The most operations of one pattern whose operands are tried in both orders.
 const MAX_SWAPS: u32 = 8;
-
-const MODIFIERS: usize = 3;
 
 pub struct Matcher {
     target: Target,
@@ -37,11 +36,47 @@ pub struct Matcher {
 #[derive(Default)]
 struct Group {
     rules: Vec<Arc<Rule>>,
-    tables: OnceLock<FxHashMap<Arc<Operation>, Tables>>,
+    /// By kind.
+    entries: OnceLock<[Vec<Entry>; 3]>,
 }
 
-/// The candidates of each kind of rule, and then the `select` rules that give a modifier.
-type Tables = [Vec<Candidate>; 4];
+/// The instances of one rule that start from one definition.
+struct Entry {
+    /// A node that matches has all the marks of one of these.
+    needs: SmallVec<[Marks; 2]>,
+    rule: Arc<Rule>,
+    candidates: OnceLock<Vec<Candidate>>,
+}
+
+/// Whether a node has one lane or several, and a Bloom filter of its operands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Marks(u64);
+
+impl Marks {
+    const CONSTANT: u64 = 1 << 2;
+
+    fn operation(position: usize) -> u64 {
+        1 << (3 + position % 61)
+    }
+
+    fn of(dag: &Dag, root: NodeId, side: usize) -> Self {
+        let mark = |operand: &NodeId| match &dag[*operand].kind {
+            NodeKind::Op { op, .. } => Self::operation(op.position),
+            NodeKind::Constant(_) => Self::CONSTANT,
+            _ => 0,
+        };
+        Self(dag[root].args().iter().map(mark).fold(1 << side, BitOr::bitor))
+    }
+
+    fn wanted_by(sketch: &Sketch, side: usize) -> Self {
+        let constant = if sketch.needs_constant { Self::CONSTANT } else { 0 };
+        Self(sketch.operands.iter().copied().map(Self::operation).fold(constant | 1 << side, BitOr::bitor))
+    }
+
+    fn meet(self, entry: &Entry) -> bool {
+        entry.needs.iter().any(|needed| needed.0 & !self.0 == 0)
+    }
+}
 
 /// One instance of a rule.
 #[derive(Clone)]
@@ -51,6 +86,8 @@ pub struct Firing {
 }
 
 struct Candidate {
+    root: Top,
+    is_modifier: bool,
     firing: Firing,
     tests: Vec<Test>,
     swaps: u32,
@@ -71,9 +108,13 @@ impl Top {
     const ANY: Self = Self(0);
     const CONSTANT: Self = Self(1);
 
+    fn operation(op: &Arc<Operation>) -> Self {
+        Self(Arc::as_ptr(op).addr())
+    }
+
     fn of(node: &Node) -> Self {
         match &node.kind {
-            NodeKind::Op { op, .. } => Self(Arc::as_ptr(op).addr()),
+            NodeKind::Op { op, .. } => Self::operation(op),
             NodeKind::Constant(_) => Self::CONSTANT,
             _ => Self::ANY,
         }
@@ -81,7 +122,7 @@ impl Top {
 
     fn wanted_by(kind: &RuleNodeKind) -> Self {
         match kind {
-            RuleNodeKind::Op { op, .. } => Self(Arc::as_ptr(op).addr()),
+            RuleNodeKind::Op { op, .. } => Self::operation(op),
             RuleNodeKind::ConstantLeaf | RuleNodeKind::Literal(_) => Self::CONSTANT,
             _ => Self::ANY,
         }
@@ -143,12 +184,41 @@ impl Candidate {
             std::array::from_fn(|index| top(index).map_or(Top::ANY, |it| Top::wanted_by(&pattern[it.child].kind)));
         let commutes = firing.instance().root_operation().commutes;
         let inner_stores = firing.instance().inner_stores();
-        Self { firing, tests, swaps, fits, tops, commutes, inner_stores }
+        let (root, is_modifier) = (Top::operation(firing.instance().root_operation()), firing.instance().is_modifier());
+        Self { root, is_modifier, firing, tests, swaps, fits, tops, commutes, inner_stores }
     }
 
     fn may_match(&self, [a, b, c]: [Top; 3]) -> bool {
         let fits = |index: usize, found: Top| self.tops[index] == Top::ANY || self.tops[index] == found;
         (fits(0, a) && fits(1, b) || self.commutes && fits(0, b) && fits(1, a)) && fits(2, c)
+    }
+
+    /// The nodes that the pattern binds, in the first order of operands that meets the conditions.
+    #[inline(never)]
+    fn attempt(&self, graph: &mut Graph, root: NodeId) -> Option<SmallVec<[NodeId; 8]>> {
+        let instance = self.firing.instance();
+        let has_uniforms = !graph.uniform_arguments.is_empty() || !graph.argument_lanes.is_empty();
+        if !has_uniforms && matches!(instance.guard.first(), Some(Condition::Uniform(_))) {
+            return None;
+        }
+        let mut seen = 0;
+        for order in 0..1 << self.swaps {
+            // The later orders differ only in operands that no attempt has reached.
+            if order > seen {
+                break;
+            }
+            let Some(bound) = self.bind(graph, root, order, &mut seen) else { continue };
+            if self.inner_stores.iter().any(|(store, uses)| graph.standing(bound[*store]).uses > *uses) {
+                continue;
+            }
+            let (mode, graph) = (graph.mode, RefCell::new(&mut *graph));
+            let facts = |index: usize| graph.borrow_mut().facts(bound[index]);
+            let standing = |index: usize| graph.borrow_mut().standing(bound[index]);
+            if instance.guard.iter().chain(&instance.preferences).all(|it| it.is_met(mode, facts, standing)) {
+                return Some(bound);
+            }
+        }
+        None
     }
 
     /// Adds to `seen` the bits of `order` on which the outcome depends.
@@ -191,29 +261,45 @@ impl Matcher {
         Self { target: target.clone(), groups }
     }
 
-    fn index(&self, rules: &[Arc<Rule>], root: usize) -> FxHashMap<Arc<Operation>, Tables> {
-        let (sides, mut tables) = (self.target.sides(), FxHashMap::<_, Tables>::default());
+    fn index(&self, rules: &[Arc<Rule>], root: usize) -> [Vec<Entry>; 3] {
+        let (sides, mut entries) = (self.target.sides(), <[Vec<Entry>; 3]>::default());
         for rule in rules {
-            for (position, instance) in rule.instances().iter().enumerate() {
-                if instance.root_operation().position == root && self.target.admits(instance) {
-                    let fits = sides.each_ref().map(|side| instance.applies(|feature| side.has(feature)));
-                    let table = if instance.is_modifier() { MODIFIERS } else { rule.kind as usize };
-                    let candidate = Candidate::new(Firing { rule: rule.clone(), instance: position }, fits);
-                    tables.entry(instance.root_operation().clone()).or_default()[table].push(candidate);
+            let mut needs = SmallVec::new();
+            for sketch in rule.sketches().iter().filter(|sketch| sketch.head.root == root) {
+                for side in (0..2).filter(|side| sketch.head.on.passes(|it| sides[*side].has(it))) {
+                    let marks = Marks::wanted_by(sketch, side);
+                    needs.extend((!needs.contains(&marks)).then_some(marks));
                 }
             }
+            entries[rule.kind as usize].push(Entry { needs, rule: rule.clone(), candidates: OnceLock::new() });
         }
-        tables
+        entries
     }
 
-    fn tables(&self, root: usize) -> Option<&FxHashMap<Arc<Operation>, Tables>> {
+    fn entries(&self, root: usize) -> Option<&[Vec<Entry>; 3]> {
         let group = self.groups.get(root)?.as_ref()?;
-        Some(group.tables.get_or_init(|| self.index(&group.rules, root)))
+        Some(group.entries.get_or_init(|| self.index(&group.rules, root)))
+    }
+
+    fn candidates<'m>(&self, entry: &'m Entry, op: &Arc<Operation>) -> impl Iterator<Item = &'m Candidate> + use<'m> {
+        let read = || {
+            let sides = self.target.sides();
+            let is_own = |it: &Instance| it.root_operation().position == op.position && self.target.admits(it);
+            let candidate = |(position, instance): (usize, &Instance)| {
+                let fits = sides.each_ref().map(|side| instance.applies(|feature| side.has(feature)));
+                Candidate::new(Firing { rule: entry.rule.clone(), instance: position }, fits)
+            };
+            entry.rule.instances().iter().enumerate().filter(|(_, it)| is_own(it)).map(candidate).collect()
+        };
+        let root = Top::operation(op);
+        entry.candidates.get_or_init(read).iter().filter(move |candidate| candidate.root == root)
     }
 
     /// Whether any rule starts from this operation.
     pub fn knows(&self, op: &Arc<Operation>) -> bool {
-        self.tables(op.position).is_some_and(|tables| tables.contains_key(op))
+        // The last rules are the most general, so they are read anyway.
+        let mut entries = self.entries(op.position).into_iter().flatten().flatten().rev();
+        entries.any(|entry| self.candidates(entry, op).next().is_some())
     }
 
     /// Whether some rule takes a single `op` whatever its operands are.
@@ -224,11 +310,11 @@ impl Matcher {
                 .tests
                 .iter()
                 .all(|test| !test.is_repeat && matches!(instance.nodes[test.child].kind, RuleNodeKind::Leaf));
-            candidate.fits[0] && takes_any && instance.guard.is_empty() && instance.preferences.is_empty()
+            let is_plain = instance.guard.is_empty() && instance.preferences.is_empty() && !candidate.is_modifier;
+            candidate.fits[0] && takes_any && is_plain
         };
-        self.tables(op.position)
-            .and_then(|tables| tables.get(op))
-            .is_some_and(|tables| tables[..MODIFIERS].iter().flatten().any(is_total))
+        let entries = self.entries(op.position).into_iter().flatten().flatten().rev();
+        entries.filter(|entry| Marks(1).meet(entry)).any(|entry| self.candidates(entry, op).any(is_total))
     }
 
     /// Whether `op` only narrows an argument's word, or says in which window of memory an address lies.
@@ -240,50 +326,34 @@ impl Matcher {
 
     /// The intrinsic as one operation, if a rule starts from that.
     pub fn whole<'a>(&self, intrinsic: &'a VectorIntrinsic) -> Option<&'a Arc<Operation>> {
-        let tables = self.tables(intrinsic.position)?;
-        intrinsic.named_whole().filter(|op| tables.contains_key(*op))
+        self.entries(intrinsic.position)?;
+        intrinsic.named_whole().filter(|op| self.knows(op))
     }
 
     pub fn find(&self, kind: RuleKind, graph: &mut Graph, root: NodeId) -> Option<Match<'_>> {
-        self.first_match(kind as usize, graph, root)
+        self.first_match(kind, false, graph, root)
     }
 
     /// The rule by which `root` can be a modifier on an operand of its users.
     pub fn find_modifier(&self, graph: &mut Graph, root: NodeId) -> Option<Match<'_>> {
-        self.first_match(MODIFIERS, graph, root)
+        self.first_match(RuleKind::Select, true, graph, root)
     }
 
-    #[inline]
-    fn first_match(&self, table: usize, graph: &mut Graph, root: NodeId) -> Option<Match<'_>> {
-        let op = graph.dag[root].operation()?;
-        let candidates = &self.tables(op.position)?.get(op)?[table];
-        if candidates.is_empty() { None } else { Self::first_of(candidates, graph, root) }
-    }
-
-    #[inline(never)]
-    fn first_of<'m>(candidates: &'m [Candidate], graph: &mut Graph, root: NodeId) -> Option<Match<'m>> {
+    fn first_match(&self, kind: RuleKind, is_modifier: bool, graph: &mut Graph, root: NodeId) -> Option<Match<'_>> {
+        let entries = &self.entries(graph.dag[root].operation()?.position)?[kind as usize];
+        if entries.is_empty() {
+            return None;
+        }
         let (side, mut tops) = (usize::from(graph.is_packed(root)), [Top::ANY; 3]);
         tops.iter_mut().zip(graph.dag[root].args()).for_each(|(top, arg)| *top = Top::of(&graph.dag[*arg]));
-        let has_uniforms = !graph.uniform_arguments.is_empty() || !graph.argument_lanes.is_empty();
-        for candidate in candidates.iter().filter(|candidate| candidate.fits[side] && candidate.may_match(tops)) {
-            let instance = candidate.firing.instance();
-            if !has_uniforms && matches!(instance.guard.first(), Some(Condition::Uniform(_))) {
-                continue;
-            }
-            let mut seen = 0;
-            for order in 0..1 << candidate.swaps {
-                // The later orders differ only in operands that no attempt has reached.
-                if order > seen {
-                    break;
-                }
-                let Some(bound) = candidate.bind(graph, root, order, &mut seen) else { continue };
-                if candidate.inner_stores.iter().any(|(store, uses)| graph.standing(bound[*store]).uses > *uses) {
-                    continue;
-                }
-                let (mode, graph) = (graph.mode, RefCell::new(&mut *graph));
-                let facts = |index: usize| graph.borrow_mut().facts(bound[index]);
-                let standing = |index: usize| graph.borrow_mut().standing(bound[index]);
-                if instance.guard.iter().chain(&instance.preferences).all(|it| it.is_met(mode, facts, standing)) {
+        let marks = Marks::of(&graph.dag, root, side);
+        for entry in entries.iter().filter(|entry| marks.meet(entry)) {
+            for candidate in self.candidates(entry, graph.dag[root].operation()?) {
+                if candidate.is_modifier == is_modifier
+                    && candidate.fits[side]
+                    && candidate.may_match(tops)
+                    && let Some(bound) = candidate.attempt(graph, root)
+                {
                     return Some(Match { firing: &candidate.firing, bound });
                 }
             }

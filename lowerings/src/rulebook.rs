@@ -215,6 +215,28 @@ fn expansion_depth<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use truelow_core::rule::{RuleNodeKind, Sketch};
+
+    #[test]
+    fn some_sketch_covers_each_instance() {
+        for rule in &RuleBook::built_in().rules {
+            for instance in rule.instances() {
+                let RuleNodeKind::Op { op, args, .. } = &instance.nodes[instance.root].kind else { unreachable!() };
+                let operands = || args.iter().map(|arg| &instance.nodes[*arg]);
+                let has =
+                    |position: &usize| operands().filter_map(|it| it.operation()).any(|it| it.position == *position);
+                let has_constant =
+                    operands().any(|it| matches!(it.kind, RuleNodeKind::Literal(_) | RuleNodeKind::ConstantLeaf));
+                let covers = |sketch: &Sketch| {
+                    sketch.head.root == op.position
+                        && instance.on.0.starts_with(&sketch.head.on.0)
+                        && sketch.operands.iter().all(has)
+                        && (has_constant || !sketch.needs_constant)
+                };
+                assert!(rule.sketches().iter().any(covers), "{} {}", rule.name, instance.label);
+            }
+        }
+    }
 
     #[test]
     fn a_targets_part_of_the_book_has_every_rule_that_applies_there() {

@@ -11,6 +11,7 @@ use super::operand::{Lanes, OpenPhi, Operand};
 use super::protector::Allocas;
 use super::provenance::Pointers;
 use super::shape::Shape;
+use super::values::Values;
 use crate::dag::{Dag, Node, NodeId};
 use crate::effect::Effect;
 use crate::function::{Block, Objects, Origin, Vectors};
@@ -18,7 +19,7 @@ use crate::lang::Recent;
 use crate::linked::{Linked, Reference};
 use crate::types::Space;
 use crate::variable::Variable;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -29,7 +30,6 @@ const MAX_NODES: usize = 1 << 22;
 
 /// Room for this many saves growing the tables of most functions.
 const USUAL_NODES: usize = 112;
-const USUAL_NAMES: usize = 14;
 
 /// The state in which a linked function is read.
 #[derive(Default)]
@@ -100,7 +100,7 @@ pub struct Body<'a> {
     pub first_space: Option<Space>,
     pub result: (Shape, ValueAttributes),
     /// Each value with the block that defines it.
-    values: FxHashMap<Cow<'a, str>, (Operand, usize)>,
+    values: Values<'a>,
     pub arguments: usize,
     pub next_number: u64,
     /// The block from whose end an operand is seen: the current one, or for a phi a predecessor.
@@ -152,7 +152,7 @@ impl<'a> Body<'a> {
             memories: Vec::new(),
             first_space: None,
             result: (result, attributes),
-            values: FxHashMap::with_capacity_and_hasher(USUAL_NAMES, FxBuildHasher),
+            values: Values::default(),
             arguments: 0,
             next_number: 0,
             viewpoint: 0,
@@ -202,7 +202,7 @@ impl<'a> Body<'a> {
         if self.is_for_proof {
             self.names.push((shown(&name), value.lanes.to_vec()));
         }
-        if self.values.insert(name.clone(), (value, self.blocks.len())).is_some() {
+        if !self.values.insert(name.clone(), value, self.blocks.len()) {
             return Err(Fault::Malformed(self.origin.span, format!("`%{name}` is defined twice")));
         }
         if self.dag.count() > MAX_NODES {

@@ -9,8 +9,11 @@ use std::borrow::Cow;
 
 /// A name or string without its sigil, colon, quotes and escapes. `%"1"` keeps its quotes, since it is not `%1`.
 pub fn unquote(text: &str) -> Cow<'_, str> {
-    let bare = text.trim_start_matches(['%', '@']);
+    let bare = text.strip_prefix(['%', '@']).unwrap_or(text);
     let bare = bare.strip_suffix(':').unwrap_or(bare);
+    if bare.len() < text.len() && !bare.starts_with('"') {
+        return bare.into();
+    }
     let inner = bare.trim_matches('"');
     let name: Cow<'_, str> =
         if inner.contains('\\') { String::from_utf8_lossy(&unescape(inner)).into_owned().into() } else { inner.into() };

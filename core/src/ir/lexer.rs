@@ -66,12 +66,22 @@ pub fn tokenize(text: &str, extent: Span, line: u32) -> Parsed<Vec<Token>> {
     lex(&text[..extent.end as usize], extent.start as usize, line, false)
 }
 
+/// The bytes that [`definition_end`] looks at.
+const IS_STRUCTURAL: [bool; 256] = {
+    let (mut table, mut rest) = ([false; 256], b"\";/!()[]{}<>".as_slice());
+    while let [byte, others @ ..] = rest {
+        table[*byte as usize] = true;
+        rest = others;
+    }
+    table
+};
+
 /// Where the definition ends whose name ends at `start`.
 fn definition_end(text: &str, start: usize) -> Option<usize> {
     let (bytes, mut at, mut depth) = (text.as_bytes(), start, 0_usize);
     loop {
-        let byte = *bytes.get(at)?;
-        at += 1;
+        at += bytes[at..].iter().position(|byte| IS_STRUCTURAL[usize::from(*byte)])? + 1;
+        let byte = bytes[at - 1];
         match byte {
             b'"' => at += memchr::memchr(b'"', &bytes[at..])? + 1,
             b';' => at += memchr::memchr2(b'\n', b'\r', &bytes[at..])?,

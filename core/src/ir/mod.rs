@@ -53,6 +53,7 @@ mod target_intrinsics;
 mod threads;
 pub mod treatment;
 mod types;
+mod values;
 mod variables;
 pub mod vocabulary;
 

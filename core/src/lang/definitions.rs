@@ -15,9 +15,10 @@ use crate::source::Source;
 use crate::spelling::Language;
 use crate::term::Opaque;
 use crate::types::Type;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
 
 #[derive(Clone)]
@@ -188,11 +189,10 @@ impl Definition {
     }
 }
 
-/// The last few operations that were asked for by name, since the lanes of a vector ask for the same ones.
+/// Some of the operations that were asked for by name, since a function asks for the same ones again and again.
 #[derive(Default)]
 pub struct Recent {
-    ops: [Option<Arc<Operation>>; 4],
-    oldest: usize,
+    ops: [Option<Arc<Operation>>; 32],
 }
 
 impl Recent {
@@ -210,11 +210,11 @@ impl Recent {
                 && op.parameters.iter().map(|parameter| parameter.ty).eq(args.clone())
                 && op.name == name
         };
-        if let Some(position) = self.ops.iter().position(|op| op.as_ref().is_some_and(is_it)) {
-            return self.ops[position].as_ref();
+        let key = (name, args.clone().last().map(Type::width), result.map(Type::width));
+        let slot = &mut self.ops[FxBuildHasher.hash_one(key) as usize % 32];
+        if !slot.as_ref().is_some_and(is_it) {
+            *slot = definitions.operation(name, &args.collect::<SmallVec<[Type; 4]>>(), result);
         }
-        let op = definitions.operation(name, &args.collect::<SmallVec<[Type; 4]>>(), result)?;
-        self.oldest = (self.oldest + 1) % self.ops.len();
-        Some(self.ops[self.oldest].insert(op))
+        slot.as_ref()
     }
 }

@@ -10,7 +10,7 @@ use super::items::{self, Template};
 use super::lexer::{Kind, Token, tokenize};
 use super::syntax::Parser;
 use super::{Result, Signature, VectorIntrinsic, rules};
-use crate::rule::{Body, Head, Rule, RuleKind};
+use crate::rule::{Body, Head, Instance, Rule, RuleKind, Sketch};
 use crate::source::{Diagnostic, Source};
 use smallvec::SmallVec;
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -45,6 +45,25 @@ fn header<'t, 'a>(template: &'t Template<'a>) -> &'t [Token<'a>] {
     template.body[1..].split(|token| token.is("(")).next().unwrap_or_default()
 }
 
+/// The first tokens of each operand of a rule's root. Those of a call end with its bracket.
+fn operand_starts<'t, 'a>(template: &'t Template<'a>) -> SmallVec<[&'t [Token<'a>]; 4]> {
+    let tokens = &template.body[2 + header(template).len()..];
+    let (mut starts, mut start, mut depth) = (SmallVec::new(), Some(0), 1);
+    for (at, token) in tokens.iter().enumerate() {
+        if depth == 1 && (token.is("(") || token.is(",") || token.is(")")) {
+            starts.extend(start.map(|start| &tokens[start..=at]));
+            start = token.is(",").then_some(at + 1);
+        }
+        match &*token.text {
+            "(" | "[" | "{" => depth += 1,
+            ")" if depth == 1 => break,
+            ")" | "]" | "}" => depth -= 1,
+            _ => {}
+        }
+    }
+    starts
+}
+
 impl Definitions {
     /// Adds a file's definitions, and gives its rules.
     pub fn load(&mut self, source: &Arc<Source>) -> Result<Vec<Rule>> {
@@ -64,10 +83,19 @@ impl Definitions {
             let outcome = self.each_item(source, text, |this, template| {
                 let Some(kind) = rule_kind(&template) else { return this.name_copies(source, template.into()) };
                 let ((Name { text: name, span }, heads), visible) = (this.heads(source, &template)?, this.count());
-                let (loaded, own) = (loaded.clone(), source.clone());
-                let read = move || loaded.wait().body(&own, &template, visible).unwrap_or_else(built_in_fault).1;
-                let (source, body) = (source.clone(), LazyLock::new(Box::new(read) as _));
-                rules.push(Rule { name, kind, source, span, heads, visible_definitions: visible, body });
+                let unread = Arc::new((loaded.clone(), source.clone(), template));
+                let same = unread.clone();
+                let sketch = move || {
+                    let (loaded, source, template) = &*same;
+                    loaded.wait().sketches(source, template, visible).unwrap_or_else(built_in_fault)
+                };
+                let read = move || {
+                    let (loaded, source, template) = &*unread;
+                    loaded.wait().body(source, template, visible).unwrap_or_else(built_in_fault).1
+                };
+                let (sketches, body) = (LazyLock::new(Box::new(sketch) as _), LazyLock::new(Box::new(read) as _));
+                let source = source.clone();
+                rules.push(Rule { name, kind, source, span, heads, visible_definitions: visible, sketches, body });
                 Ok(())
             });
             outcome.unwrap_or_else(built_in_fault);
@@ -188,10 +216,12 @@ impl Definitions {
 
     fn rule(&self, source: &Arc<Source>, kind: RuleKind, template: &Template<'_>) -> Result<Rule> {
         let (Name { text: name, span }, body) = self.body(source, template, self.count())?;
-        let heads =
-            body.instances.iter().map(|it| Head { root: it.root_operation().position, on: it.on.clone() }).collect();
-        let body = LazyLock::new(Box::new(|| body) as _);
-        Ok(Rule { name, kind, source: source.clone(), span, heads, visible_definitions: self.count(), body })
+        let head = |it: &Instance| Head { root: it.root_operation().position, on: it.on.clone() };
+        let heads = body.instances.iter().map(head).collect();
+        let sketch = |it: &Instance| Sketch { head: head(it), operands: Vec::new(), needs_constant: false };
+        let sketches: Vec<Sketch> = body.instances.iter().map(sketch).collect();
+        let (sketches, body) = (LazyLock::new(Box::new(|| sketches) as _), LazyLock::new(Box::new(|| body) as _));
+        Ok(Rule { name, kind, source: source.clone(), span, heads, visible_definitions: self.count(), sketches, body })
     }
 
     /// A rule's name and heads, from what stands before its first bracket.
@@ -209,5 +239,29 @@ impl Definitions {
             (first, last) = (first.or(Some(name)), tokens);
         }
         Ok((first.expect("an item has at least one copy"), heads))
+    }
+
+    fn sketches(&self, source: &Arc<Source>, template: &Template<'_>, visible: usize) -> Result<Vec<Sketch>> {
+        let (header, operands) = (header(template), operand_starts(template));
+        let varies = template.varies(header) || operands.iter().any(|operand| template.varies(operand));
+        let position = |name: &Name| self.visible(&name.text, visible).map(|definition| definition.position);
+        let sketch = |copy: usize| {
+            let mut tokens: SmallVec<[_; 16]> = template.written_out(header, copy).collect();
+            let (_, on, root) = Parser::new(source, &tokens, self.language.features).head()?;
+            let root = position(&root).ok_or_else(|| source.error(root.span, "unknown name"))?;
+            let mut sketch = Sketch { head: Head { root, on }, operands: Vec::new(), needs_constant: false };
+            for operand in &operands {
+                tokens.clear();
+                tokens.extend(template.written_out(operand, copy));
+                if operand[operand.len() - 1].is("(") {
+                    sketch.operands.extend(position(&Parser::new(source, &tokens, self.language.features).callee()?));
+                } else {
+                    sketch.needs_constant |=
+                        tokens[0].is("#") || tokens[0].text.starts_with(|c: char| c.is_ascii_digit());
+                }
+            }
+            Ok(sketch)
+        };
+        (0..if varies { template.count } else { 1 }).map(sketch).collect()
     }
 }

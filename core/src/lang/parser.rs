@@ -175,13 +175,17 @@ impl Parser<'_, '_> {
 
     /// The start of a rule: its name, its features, and the name of its root's operation.
     pub fn head(&mut self) -> Result<(Name, FeatureTest, Name)> {
-        let (name, on) = (self.name()?, self.features()?);
+        Ok((self.name()?, feature_test(&self.features()?), self.callee()?))
+    }
+
+    /// The operation that a pattern starts with.
+    pub fn callee(&mut self) -> Result<Name> {
         loop {
             let is_quoted = self.peek().is_some_and(|token| token.kind == Kind::Text);
             let root =
                 if is_quoted { Name { text: self.text()?, span: self.last_span() } } else { self.dotted_name()? };
             if !self.eat("@") {
-                return Ok((name, feature_test(&on), root));
+                return Ok(root);
             }
         }
     }

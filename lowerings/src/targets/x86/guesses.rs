@@ -93,11 +93,11 @@ impl Guess {
         matches!(self, Self::Quadwords | Self::Permute | Self::TwoTables)
     }
 
-    pub fn immediates(self, demand: &[ByteSource], is_second: &[bool], width: usize) -> SmallVec<[u8; 4]> {
+    pub fn immediates(self, wanted: &Wanted<'_>, width: usize) -> SmallVec<[u8; 4]> {
         if self == Self::Fixed {
             return smallvec![0];
         }
-        let bytes = located(demand);
+        let (demand, is_second, bytes) = (wanted.demand, &wanted.is_second, wanted.located.iter().copied());
         let packed = |field: &dyn Fn(usize, usize) -> usize| {
             bytes.clone().fold(0, |all, (to, _, from)| all | field(to, from)) as u8
         };
@@ -128,11 +128,12 @@ impl Guess {
             Self::Insert(16..) => smallvec![1],
             Self::Insert(size) => {
                 let starts = bytes.filter(|(_, _, from)| *from == 0).map(|(to, ..)| to);
-                starts
-                    .chain([to, last])
-                    .chain(located(demand).filter(|_| size == 1).map(|(to, ..)| to))
-                    .map(|to| (to / size) as u8)
-                    .collect()
+                let others = wanted.located.iter().filter(|_| size == 1).map(|(to, ..)| *to);
+                let mut lanes = SmallVec::new();
+                for lane in starts.chain([to, last]).chain(others).map(|to| (to / size) as u8) {
+                    lanes.extend((!lanes.contains(&lane)).then_some(lane));
+                }
+                lanes
             }
             Self::InsertFloat => {
                 let cleared = zeros(4).fold(0, |all, lane| all | 1 << lane);
@@ -162,9 +163,25 @@ impl Guess {
     }
 }
 
+/// A demand, with what every shuffle asks of it.
+pub struct Wanted<'a> {
+    pub demand: &'a [ByteSource],
+    pub is_second: Vec<bool>,
+    located: Vec<(usize, VReg, usize)>,
+}
+
+impl<'a> Wanted<'a> {
+    pub fn new(demand: &'a [ByteSource], crosses: bool) -> Self {
+        let mut wanted =
+            Self { demand, is_second: second_set(demand, crosses), located: Vec::with_capacity(demand.len()) };
+        wanted.located.extend(located(demand));
+        wanted
+    }
+}
+
 /// Splits the sources of a demand in two, and says which bytes come from the second set. Constants are kept apart first,
 /// then the bytes that come from the lowest 128 bits of their registers.
-pub fn second_set(demand: &[ByteSource], crosses: bool) -> Vec<bool> {
+fn second_set(demand: &[ByteSource], crosses: bool) -> Vec<bool> {
     let source = |unit: &ByteSource| {
         if let ByteSource::At(register, low) = unit {
             Some((if crosses { low / 128 } else { 0 }, *register))

@@ -5,7 +5,7 @@
 //! numbered afresh, so it is remembered. The mover checks it each time that it is used.
 
 use super::bytes::{ByteSource, Register, located, trimmed, width};
-use super::guesses::second_set;
+use super::guesses::Wanted;
 use super::shuffles::{Choice, Shuffler};
 use super::table::Table;
 use super::trace::Traced;
@@ -173,12 +173,12 @@ impl<'a> Problem<'a> {
     fn choices(&self, demand: &[ByteSource]) -> Vec<Choice<'a>> {
         let (own, mut choices) = (width(demand), Vec::with_capacity(32));
         let reach = located(demand).map(|(_, _, from)| (from + 1).next_power_of_two()).fold(own, usize::max);
-        let is_second = second_set(demand, self.crosses(demand));
+        let wanted = Wanted::new(demand, self.crosses(demand));
         for shuffler in self.shuffles.shufflers.get_or_init(|| Shuffler::all(&self.shuffles.table)) {
             // Without AVX-512 VL some come only in 512 bits.
             if shuffler.width == if shuffler.guess.crosses() { reach } else { own } {
                 let earlier = choices.len();
-                shuffler.choices(demand, &is_second, &mut choices);
+                shuffler.choices(&wanted, &mut choices);
                 if choices[earlier..].iter().any(|choice| self.single_cost(choice) == Some(INSTRUCTION)) {
                     break;
                 }

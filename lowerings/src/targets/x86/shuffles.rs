@@ -2,7 +2,7 @@
 //! its indices, it gives the bytes that its operands must have.
 
 use super::bytes::{ByteSource, located};
-use super::guesses::{Guess, allotted};
+use super::guesses::{Guess, Wanted, allotted};
 use super::table::Table;
 use super::trace::{Origin, Traced};
 use crate::machine::VReg;
@@ -96,7 +96,8 @@ impl Shuffler {
         Some(choice)
     }
 
-    pub fn choices<'a>(&'a self, demand: &[ByteSource], is_second: &[bool], into: &mut Vec<Choice<'a>>) {
+    pub fn choices<'a>(&'a self, wanted: &Wanted<'_>, into: &mut Vec<Choice<'a>>) {
+        let Wanted { demand, is_second, .. } = wanted;
         let size = self.traced.form.results[0].lane as usize / 8;
         match self.guess {
             Guess::Bytes => {
@@ -146,10 +147,7 @@ impl Shuffler {
                 );
             }
             guess => into.extend(
-                guess
-                    .immediates(demand, is_second, self.width)
-                    .into_iter()
-                    .filter_map(|it| self.with_immediate(demand, it)),
+                guess.immediates(wanted, self.width).into_iter().filter_map(|it| self.with_immediate(demand, it)),
             ),
         }
     }

@@ -58,6 +58,9 @@ struct Writer<'a, 'l> {
     /// The register of each carrier.
     carriers: Vec<VReg>,
     values: Vec<Value>,
+    /// Room for the work of each gather and each replacement.
+    units: Vec<ByteSource>,
+    steps: Vec<Value>,
 }
 
 /// Only afterwards is it known whether an instruction that took a mask is also needed without it. If one with a choice
@@ -120,7 +123,8 @@ impl<'a, 'l> Writer<'a, 'l> {
             carriers.push(mover.code.register(class, bytes, 8 * bytes));
         }
         mover.code.builder.function.arguments = carriers[..inputs.arguments].to_vec();
-        Self { mover, lowered, inputs, needs, carriers, values: Vec::with_capacity(lowered.graph.dag.count()) }
+        let values = Vec::with_capacity(lowered.graph.dag.count());
+        Self { mover, lowered, inputs, needs, carriers, values, units: Vec::new(), steps: Vec::new() }
     }
 
     fn blocks(mut self, matches: &[(NodeId, Match<'a>)]) -> Result<Written<'a>, CompileError> {
@@ -363,21 +367,32 @@ impl<'a, 'l> Writer<'a, 'l> {
 
     /// Poison becomes zero, since all the readers of a value must see the same bits.
     fn gather(&mut self, Gather { ty, lanes, is_carrier }: &Gather) -> Result<Value, CompileError> {
+        if let [parts] = &lanes[..]
+            && let [Part::Of { holder: Holder::Root(position), low: 0, width }] = parts[..]
+            && let whole = &self.values[self.lowered.roots[position].index()]
+            && !whole.is_mask
+            && [ty.width(), width] == [8 * whole.units.len() as u32; 2]
+        {
+            return Ok(Value::new(*ty, whole.units.clone()));
+        }
         let poison = if *is_carrier { ByteSource::Open } else { ByteSource::Constant(0) };
-        let mut units = Vec::with_capacity(lanes.len() * ty.width().div_ceil(8) as usize);
+        let mut units = std::mem::take(&mut self.units);
         for parts in lanes {
             match ty.width() {
                 1 => units.push(self.bits(parts, ByteSource::Constant(0)).first().copied().unwrap_or(ByteSource::Open)),
                 width => self.bytes(parts, width.div_ceil(8) as usize, poison, &mut units)?,
             }
         }
-        Ok(Value::new(*ty, units.into()))
+        let value = Value::new(*ty, units[..].into());
+        units.clear();
+        self.units = units;
+        Ok(value)
     }
 
     fn replacement(&mut self, found: &Match<'a>) -> Result<Value, CompileError> {
         let instance = found.firing.instance();
-        let mut values = SmallVec::<[SmallVec<[Value; 1]>; 12]>::with_capacity(instance.nodes.len());
-        values.resize_with(instance.root + 1, SmallVec::new);
+        let (mut values, mut outputs) = (std::mem::take(&mut self.steps), SmallVec::<[_; 2]>::new());
+        let place = |node: usize| node - instance.root - 1;
         for (index, step) in instance.replacement() {
             let (ty, size) = (step.ty, step.ty.width().div_ceil(8) as usize);
             let value = match &step.kind {
@@ -389,7 +404,7 @@ impl<'a, 'l> Writer<'a, 'l> {
                     Value::new(ty, std::iter::repeat_n(unit, size).collect())
                 }
                 RuleNodeKind::Word { pair, index } => {
-                    let (whole, index) = (&values[*pair][0], *index as usize);
+                    let (whole, index) = (&values[place(*pair)], *index as usize);
                     let lanes = whole.units.chunks(whole.size);
                     Value::new(
                         ty,
@@ -400,7 +415,7 @@ impl<'a, 'l> Writer<'a, 'l> {
                     )
                 }
                 RuleNodeKind::Pair { low, high } => {
-                    let (low, high, mut units) = (&values[*low][0], &values[*high][0], Vec::new());
+                    let (low, high, mut units) = (&values[place(*low)], &values[place(*high)], Vec::new());
                     for lane in 0..low.count().max(high.count()) {
                         if low.is_mask {
                             self.packed(low.lane(lane), size, &mut units)?;
@@ -416,18 +431,27 @@ impl<'a, 'l> Writer<'a, 'l> {
                     }
                     Value::new(ty, units.into())
                 }
-                RuleNodeKind::Output { instruction, index } => values[*instruction][*index].clone(),
+                RuleNodeKind::Output { instruction, index: 0 } => values[place(*instruction)].clone(),
+                RuleNodeKind::Output { instruction, index } => {
+                    let found = outputs.iter().find(|(key, _)| *key == (*instruction, *index));
+                    Value::clone(&found.expect("an output follows its instruction").1)
+                }
                 RuleNodeKind::Op { op, args, .. } => {
-                    let args: SmallVec<[&Value; 5]> = args.iter().map(|arg| &values[*arg][0]).collect();
-                    let results = Lanewise::new(op, &args, &found.firing.rule).write(&mut self.mover)?;
-                    drop(args);
-                    values.push(results);
-                    continue;
+                    let args: SmallVec<[&Value; 5]> = args.iter().map(|arg| &values[place(*arg)]).collect();
+                    let mut results = Lanewise::new(op, &args, &found.firing.rule).write(&mut self.mover)?;
+                    while results.len() > 1 {
+                        let key = (index, results.len() - 1);
+                        outputs.extend(results.pop().map(|value| (key, value)));
+                    }
+                    results.swap_remove(0)
                 }
                 RuleNodeKind::Leaf | RuleNodeKind::ConstantLeaf => unreachable!("leaves stand only in patterns"),
             };
-            values.push([value].into());
+            values.push(value);
         }
-        Ok(values.swap_remove(instance.result).swap_remove(0))
+        let result = values.swap_remove(place(instance.result));
+        values.clear();
+        self.steps = values;
+        Ok(result)
     }
 }

@@ -326,7 +326,10 @@ impl Matcher {
 
     /// The intrinsic as one operation, if a rule starts from that.
     pub fn whole<'a>(&self, intrinsic: &'a VectorIntrinsic) -> Option<&'a Arc<Operation>> {
-        self.entries(intrinsic.position)?;
+        // Reading a rule is what makes that operation.
+        for entry in self.entries(intrinsic.position)?.iter().flatten() {
+            entry.rule.instances();
+        }
         intrinsic.named_whole().filter(|op| self.knows(op))
     }
 

@@ -9,6 +9,9 @@ use smallvec::SmallVec;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
+/// Most blocks have fewer nodes.
+const USUAL_BLOCK: usize = 224;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NodeId(u32);
 
@@ -102,7 +105,7 @@ impl Node {
 
 impl Dag {
     pub fn with_capacity(nodes: usize) -> Self {
-        Self { nodes: Vec::with_capacity(nodes), index: HashTable::with_capacity(nodes) }
+        Self { nodes: Vec::with_capacity(nodes), index: HashTable::with_capacity(nodes.min(USUAL_BLOCK)) }
     }
 
     pub fn count(&self) -> usize {
@@ -144,6 +147,11 @@ impl Dag {
         if !is_open && !matches!(&node.kind, NodeKind::Op { op, .. } if !op.choices.is_empty()) {
             return self.intern(node);
         }
+        self.push(node)
+    }
+
+    /// Adds a node with which none is merged.
+    pub fn push(&mut self, node: Node) -> NodeId {
         self.nodes.push(node);
         NodeId(self.nodes.len() as u32 - 1)
     }
@@ -161,8 +169,8 @@ impl Dag {
     /// Ends a block: no later node is merged with an earlier one.
     pub fn seal(&mut self) {
         // Clearing takes time for each bucket, and most blocks are short.
-        if self.index.capacity() > 256 {
-            self.index = HashTable::with_capacity(48);
+        if self.index.capacity() > 2 * USUAL_BLOCK {
+            self.index = HashTable::with_capacity(USUAL_BLOCK);
         } else {
             self.index.clear();
         }

@@ -30,6 +30,8 @@ pub struct Matcher {
     target: Target,
     /// By the position of the root's definition.
     groups: Vec<Option<Box<Group>>>,
+    /// Elsewhere a search for one would only read rules in vain.
+    has_modifiers: bool,
 }
 
 /// The rules that may start from one definition.
@@ -37,13 +39,18 @@ pub struct Matcher {
 struct Group {
     rules: Vec<Arc<Rule>>,
     /// By kind.
-    entries: OnceLock<[Vec<Entry>; 3]>,
+    entries: OnceLock<[Entries; 3]>,
+}
+
+#[derive(Default)]
+struct Entries {
+    all: Vec<Entry>,
+    /// A node that matches an entry has all the marks of one of its rows here. They are in the order of the entries.
+    needs: Vec<(Marks, usize)>,
 }
 
 /// The instances of one rule that start from one definition.
 struct Entry {
-    /// A node that matches has all the marks of one of these.
-    needs: SmallVec<[Marks; 2]>,
     rule: Arc<Rule>,
     candidates: OnceLock<Vec<Candidate>>,
 }
@@ -73,8 +80,18 @@ impl Marks {
         Self(sketch.operands.iter().copied().map(Self::operation).fold(constant | 1 << side, BitOr::bitor))
     }
 
-    fn meet(self, entry: &Entry) -> bool {
-        entry.needs.iter().any(|needed| needed.0 & !self.0 == 0)
+    fn include(self, needed: Self) -> bool {
+        needed.0 & !self.0 == 0
+    }
+}
+
+impl Entries {
+    /// Those that may match a node with these marks.
+    fn fitting(&self, marks: Marks) -> impl DoubleEndedIterator<Item = &Entry> {
+        let mut last = usize::MAX;
+        let rows = self.needs.iter().filter(move |(needed, _)| marks.include(*needed));
+        rows.filter(move |(_, entry)| std::mem::replace(&mut last, *entry) != *entry)
+            .map(|(_, entry)| &self.all[*entry])
     }
 }
 
@@ -258,25 +275,28 @@ impl Matcher {
                 rules.extend(rules.last().is_none_or(|last| !Arc::ptr_eq(last, rule)).then(|| rule.clone()));
             }
         }
-        Self { target: target.clone(), groups }
+        Self { target: target.clone(), groups, has_modifiers: matches!(target.architecture(), "amdgcn" | "r600") }
     }
 
-    fn index(&self, rules: &[Arc<Rule>], root: usize) -> [Vec<Entry>; 3] {
-        let (sides, mut entries) = (self.target.sides(), <[Vec<Entry>; 3]>::default());
+    fn index(&self, rules: &[Arc<Rule>], root: usize) -> [Entries; 3] {
+        let (sides, mut entries) = (self.target.sides(), <[Entries; 3]>::default());
         for rule in rules {
-            let mut needs = SmallVec::new();
+            let Entries { all, needs } = &mut entries[rule.kind as usize];
+            let first_row = needs.len();
             for sketch in rule.sketches().iter().filter(|sketch| sketch.head.root == root) {
                 for side in (0..2).filter(|side| sketch.head.on.passes(|it| sides[*side].has(it))) {
-                    let marks = Marks::wanted_by(sketch, side);
-                    needs.extend((!needs.contains(&marks)).then_some(marks));
+                    let row = (Marks::wanted_by(sketch, side), all.len());
+                    if !needs[first_row..].contains(&row) {
+                        needs.push(row);
+                    }
                 }
             }
-            entries[rule.kind as usize].push(Entry { needs, rule: rule.clone(), candidates: OnceLock::new() });
+            all.push(Entry { rule: rule.clone(), candidates: OnceLock::new() });
         }
         entries
     }
 
-    fn entries(&self, root: usize) -> Option<&[Vec<Entry>; 3]> {
+    fn entries(&self, root: usize) -> Option<&[Entries; 3]> {
         let group = self.groups.get(root)?.as_ref()?;
         Some(group.entries.get_or_init(|| self.index(&group.rules, root)))
     }
@@ -298,7 +318,7 @@ impl Matcher {
     /// Whether any rule starts from this operation.
     pub fn knows(&self, op: &Arc<Operation>) -> bool {
         // The last rules are the most general, so they are read anyway.
-        let mut entries = self.entries(op.position).into_iter().flatten().flatten().rev();
+        let mut entries = self.entries(op.position).into_iter().flatten().flat_map(|entries| &entries.all).rev();
         entries.any(|entry| self.candidates(entry, op).next().is_some())
     }
 
@@ -313,8 +333,8 @@ impl Matcher {
             let is_plain = instance.guard.is_empty() && instance.preferences.is_empty() && !candidate.is_modifier;
             candidate.fits[0] && takes_any && is_plain
         };
-        let entries = self.entries(op.position).into_iter().flatten().flatten().rev();
-        entries.filter(|entry| Marks(1).meet(entry)).any(|entry| self.candidates(entry, op).any(is_total))
+        let entries = self.entries(op.position).into_iter().flatten().flat_map(|entries| entries.fitting(Marks(1)));
+        entries.rev().any(|entry| self.candidates(entry, op).any(is_total))
     }
 
     /// Whether `op` only narrows an argument's word, or says in which window of memory an address lies.
@@ -327,7 +347,7 @@ impl Matcher {
     /// The intrinsic as one operation, if a rule starts from that.
     pub fn whole<'a>(&self, intrinsic: &'a VectorIntrinsic) -> Option<&'a Arc<Operation>> {
         // Reading a rule is what makes that operation.
-        for entry in self.entries(intrinsic.position)?.iter().flatten() {
+        for entry in self.entries(intrinsic.position)?.iter().flat_map(|entries| &entries.all) {
             entry.rule.instances();
         }
         intrinsic.named_whole().filter(|op| self.knows(op))
@@ -339,18 +359,21 @@ impl Matcher {
 
     /// The rule by which `root` can be a modifier on an operand of its users.
     pub fn find_modifier(&self, graph: &mut Graph, root: NodeId) -> Option<Match<'_>> {
+        if !self.has_modifiers {
+            return None;
+        }
         self.first_match(RuleKind::Select, true, graph, root)
     }
 
     fn first_match(&self, kind: RuleKind, is_modifier: bool, graph: &mut Graph, root: NodeId) -> Option<Match<'_>> {
         let entries = &self.entries(graph.dag[root].operation()?.position)?[kind as usize];
-        if entries.is_empty() {
+        if entries.all.is_empty() {
             return None;
         }
         let (side, mut tops) = (usize::from(graph.is_packed(root)), [Top::ANY; 3]);
         tops.iter_mut().zip(graph.dag[root].args()).for_each(|(top, arg)| *top = Top::of(&graph.dag[*arg]));
         let marks = Marks::of(&graph.dag, root, side);
-        for entry in entries.iter().filter(|entry| marks.meet(entry)) {
+        for entry in entries.fitting(marks) {
             for candidate in self.candidates(entry, graph.dag[root].operation()?) {
                 if candidate.is_modifier == is_modifier
                     && candidate.fits[side]

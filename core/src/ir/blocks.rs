@@ -2,6 +2,7 @@
 
 use super::cursor::{Cursor, unquote};
 use super::lexer::Kind;
+use smallvec::SmallVec;
 use std::borrow::Cow;
 
 /// A block as it stands in the text.
@@ -10,7 +11,7 @@ pub struct Written<'a> {
     pub start: usize,
     /// The number of its first value that has no name.
     pub first_number: u64,
-    pub targets: Vec<Cursor<'a>>,
+    pub targets: SmallVec<[Cursor<'a>; 2]>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,7 +77,7 @@ impl<'a> Finder<'a> {
     fn open(&mut self, label: Option<Cow<'a, str>>, start: usize) {
         let label = label.unwrap_or_else(|| self.next_number.to_string().into());
         self.count(&label);
-        self.blocks.push(Written { label, start, first_number: self.next_number, targets: Vec::new() });
+        self.blocks.push(Written { label, start, first_number: self.next_number, targets: SmallVec::new() });
         self.is_open = true;
     }
 

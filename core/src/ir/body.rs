@@ -28,8 +28,8 @@ use std::sync::Arc;
 /// The most operations that one function may have, with its vectors written out.
 const MAX_NODES: usize = 1 << 22;
 
-/// Room for this many saves growing the tables of most functions.
-const USUAL_NODES: usize = 112;
+/// A function seldom has fewer tokens than this for each node.
+const TOKENS_PER_NODE: usize = 5;
 
 /// The state in which a linked function is read.
 #[derive(Default)]
@@ -114,14 +114,15 @@ pub fn shown(name: &str) -> String {
 
 impl<'a> Body<'a> {
     pub fn new(cursor: Cursor<'a>, context: &'a Context<'a>, result: Shape, attributes: ValueAttributes) -> Self {
+        let nodes = 16 + cursor.remaining() / TOKENS_PER_NODE;
         Self {
             origin: cursor.origin(),
             cursor,
             context,
-            dag: Dag::with_capacity(USUAL_NODES),
+            dag: Dag::with_capacity(nodes),
             recent: Recent::default(),
             blocks: Vec::new(),
-            origins: Vec::with_capacity(USUAL_NODES),
+            origins: Vec::with_capacity(nodes),
             names: Vec::new(),
             unmodelled: None,
             loose: None,
@@ -152,7 +153,7 @@ impl<'a> Body<'a> {
             memories: Vec::new(),
             first_space: None,
             result: (result, attributes),
-            values: Values::default(),
+            values: Values::with_capacity(nodes / 2),
             arguments: 0,
             next_number: 0,
             viewpoint: 0,

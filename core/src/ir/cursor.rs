@@ -62,6 +62,10 @@ impl<'a> Cursor<'a> {
         self.moved_to((self.position + distance).min(self.tokens.len() - 1))
     }
 
+    pub fn remaining(&self) -> usize {
+        self.tokens.len() - self.position
+    }
+
     pub fn token(&self) -> Token {
         self.tokens[self.position]
     }

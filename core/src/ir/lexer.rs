@@ -84,15 +84,43 @@ fn definition_end(text: &str, start: usize) -> Option<usize> {
         let byte = bytes[at - 1];
         match byte {
             b'"' => at += memchr::memchr(b'"', &bytes[at..])? + 1,
-            b';' => at += memchr::memchr2(b'\n', b'\r', &bytes[at..])?,
-            b'/' => at += text[at..].strip_prefix('*')?.find("*/")? + 3,
+            b';' | b'/' => at = comment_end(text, at)?,
             // Metadata may start like a body.
             b'!' if depth == 0 && !bytes.get(at)?.is_ascii_alphanumeric() => return None,
-            b'}' if depth == 1 => return Some(at),
+            b'{' if depth == 0 => return body_end(text, at),
             b'(' | b'[' | b'{' | b'<' => depth += 1,
             b')' | b']' | b'}' | b'>' => depth = depth.checked_sub(1)?,
             _ => {}
         }
+    }
+}
+
+/// Where the braces end that open before `at`. Whether other brackets match is seen when the function is read.
+fn body_end(text: &str, mut at: usize) -> Option<usize> {
+    let (bytes, mut depth) = (text.as_bytes(), 1_usize);
+    loop {
+        let next = at + memchr::memchr3(b'{', b'}', b'"', &bytes[at..])?;
+        while let Some(distance) = bytes.get(at..next).and_then(|gap| memchr::memchr2(b';', b'/', gap)) {
+            at = comment_end(text, at + distance + 1)?;
+        }
+        if at > next {
+            continue;
+        }
+        at = next + 1;
+        match bytes[next] {
+            b'"' => at += memchr::memchr(b'"', &bytes[at..])? + 1,
+            b'{' => depth += 1,
+            _ if depth == 1 => return Some(at),
+            _ => depth -= 1,
+        }
+    }
+}
+
+/// Where the comment ends whose first character ends at `at`.
+fn comment_end(text: &str, at: usize) -> Option<usize> {
+    match text.as_bytes()[at - 1] {
+        b';' => Some(at + memchr::memchr2(b'\n', b'\r', &text.as_bytes()[at..])?),
+        _ => Some(at + text[at..].strip_prefix('*')?.find("*/")? + 3),
     }
 }
 

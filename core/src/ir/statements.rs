@@ -22,6 +22,7 @@ impl Body<'_> {
         let written = find_blocks(&self.cursor, self.next_number);
         let (cfg, order) = Cfg::new(&self.cursor, &written, self.context.allows_loops)?;
         self.cfg = cfg;
+        self.blocks.reserve(order.len());
 
         for position in order.iter().copied() {
             self.cursor.position = written[position].start;

@@ -4,7 +4,6 @@ use super::operand::Operand;
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
-#[derive(Default)]
 pub struct Values<'a> {
     all: Vec<(Operand, usize)>,
     /// Places in `all`.
@@ -22,6 +21,10 @@ fn small_number(name: &str) -> Option<usize> {
 }
 
 impl<'a> Values<'a> {
+    pub fn with_capacity(count: usize) -> Self {
+        Self { all: Vec::with_capacity(count), numbered: Vec::with_capacity(count), named: FxHashMap::default() }
+    }
+
     /// Whether the name is new.
     pub fn insert(&mut self, name: Cow<'a, str>, value: Operand, block: usize) -> bool {
         let place = match small_number(&name) {

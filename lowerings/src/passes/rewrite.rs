@@ -2,7 +2,8 @@
 //! `expand` together.
 //!
 //! A pass copies the live nodes, operands first, into a new graph. Each node, and each node of a replacement, is
-//! combined, else folded, else expanded. Nothing is changed in place, so no rewrite can disturb another user.
+//! combined, else folded, else expanded. Nothing is changed in place, so no rewrite can disturb another user. The
+//! second pass tries rules only on what is to be expanded and on what depends on that.
 
 use crate::error::CompileError;
 use crate::graph::Graph;
@@ -42,16 +43,20 @@ pub fn rewrite(
 ) -> Result<(), CompileError> {
     for expands in [false, true] {
         let uses = graph.dag.use_counts(roots);
+        let mut is_open = vec![!expands; uses.len()];
         if expands {
             graph.uses.clone_from(&uses);
-            let mut live = graph.dag.ids().filter(|id| uses[id.index()] > 0);
-            if live.all(|id| matcher.find(RuleKind::Expand, graph, id).is_none()) {
+            for id in graph.dag.ids().filter(|id| uses[id.index()] > 0) {
+                is_open[id.index()] = graph.dag[id].args().iter().any(|arg| is_open[arg.index()])
+                    || matcher.find(RuleKind::Expand, graph, id).is_some();
+            }
+            if !is_open.contains(&true) {
                 break;
             }
         }
         let settled = Vec::with_capacity(graph.dag.count());
         let mut rewriter = Rewriter { matcher, graph: graph.successor(), expands, fuel: 0, depth: 0, settled, on_fire };
-        let images = rewriter.copy(std::mem::take(&mut graph.dag), graph, &uses)?;
+        let images = rewriter.copy(std::mem::take(&mut graph.dag), graph, &uses, &is_open)?;
         for root in &mut *roots {
             *root = images[root.index()];
         }
@@ -61,12 +66,13 @@ pub fn rewrite(
 }
 
 impl Rewriter<'_> {
-    /// Gives the image of each node of `old` that has uses.
+    /// Gives the image of each node of `old` that has uses. Only an open one may change.
     fn copy(
         &mut self,
         old: Dag,
         Graph { block_ends, lines, .. }: &Graph,
         uses: &[u32],
+        is_open: &[bool],
     ) -> Result<Vec<NodeId>, CompileError> {
         let mut images: Vec<NodeId> = old.ids().collect();
         let mut ends = block_ends.iter().peekable();
@@ -80,7 +86,7 @@ impl Rewriter<'_> {
                 NodeKind::Link(value) => node = self.reach(images[value.index()])?,
                 _ => {}
             }
-            let image = self.settle(node)?;
+            let image = if is_open[id.index()] { self.settle(node)? } else { self.keep(node) };
             if let Some(line) = lines.get(id.index()) {
                 self.graph.lines.resize(self.graph.dag.count(), *line);
             }
@@ -110,6 +116,12 @@ impl Rewriter<'_> {
             }
             _ => Ok(link(value)),
         }
+    }
+
+    fn keep(&mut self, node: Node) -> NodeId {
+        let id = self.graph.dag.intern(node);
+        self.settled.resize(self.graph.dag.count(), None);
+        *self.settled[id.index()].get_or_insert(id)
     }
 
     fn settle(&mut self, node: Node) -> Result<NodeId, CompileError> {

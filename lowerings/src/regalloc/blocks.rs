@@ -270,7 +270,7 @@ impl<O, H: Hooks> Walk<'_, O, H> {
     /// A parameter takes the register of its argument from the block `from` if it can.
     fn place_params(&mut self, params: &[VReg], from: usize, args: &[VReg]) {
         let (function, file) = (self.allocator.function, self.allocator.file);
-        let mut unplaced = Vec::new();
+        let mut unplaced = SmallVec::<[VReg; 8]>::new();
         for (param, arg) in params.iter().zip(args) {
             let bank = file.bank(function[*param].kind);
             let registers = &self.allocator.registers;

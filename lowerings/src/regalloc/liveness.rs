@@ -20,9 +20,10 @@ pub struct Liveness {
     pub loop_ends: Vec<Option<usize>>,
 }
 
-/// The union, with the nearer of two distances. Those of `right` grow by `further`.
-fn merged(left: &[(VReg, u32)], right: impl Iterator<Item = (VReg, u32)>, further: u32) -> Distances {
-    let mut union = Vec::with_capacity(left.len() + right.size_hint().1.unwrap_or(0));
+/// Makes `union` that of both, with the nearer of two distances. Those of `right` grow by `further`.
+fn merge(left: &[(VReg, u32)], right: impl Iterator<Item = (VReg, u32)>, further: u32, union: &mut Distances) {
+    union.clear();
+    union.reserve(left.len() + right.size_hint().1.unwrap_or(0));
     let mut left = left.iter().copied().peekable();
     for (value, distance) in right {
         let mut distance = distance.saturating_add(further).min(u32::MAX / 2);
@@ -37,7 +38,6 @@ fn merged(left: &[(VReg, u32)], right: impl Iterator<Item = (VReg, u32)>, furthe
         union.push((value, distance));
     }
     union.extend(left);
-    union
 }
 
 fn sorted(mut distances: Distances) -> Distances {
@@ -88,23 +88,25 @@ impl Liveness {
         }
 
         let depths = depths(&loop_ends);
-        let mut live_out = passed.clone();
+        let mut live_out = vec![Distances::new(); blocks.len()];
+        let mut earlier = Distances::new();
         // Distances are only advice, so the search ends once the sets are whole.
         let mut has_grown = true;
         while has_grown {
             has_grown = false;
             for (number, block) in blocks.iter().enumerate().rev() {
-                let mut out = passed[number].clone();
+                let out = &mut live_out[number];
+                out.clone_from(&passed[number]);
                 for edge in block.exit.edges() {
                     let is_far = depths[edge.to] < depths[number] || blocks[edge.to].is_cold && !block.is_cold;
                     let further = if is_far { LOOP_EXIT } else { 0 };
-                    out = merged(&out, live_in[edge.to].iter().copied(), further);
+                    earlier.clone_from(out);
+                    merge(&earlier, live_in[edge.to].iter().copied(), further, out);
                 }
                 let through = out.iter().copied().filter(|(value, _)| homes[value.index()] != number);
-                let entering = merged(&exposed[number], through, schedule.of(number).len() as u32 + 1);
-                has_grown |= loop_ends[number].is_some() && entering.len() > live_in[number].len();
-                live_in[number] = entering;
-                live_out[number] = out;
+                let (count, entering) = (live_in[number].len(), &mut live_in[number]);
+                merge(&exposed[number], through, schedule.of(number).len() as u32 + 1, entering);
+                has_grown |= loop_ends[number].is_some() && entering.len() > count;
             }
         }
         Self { live_in, live_out, loop_ends }

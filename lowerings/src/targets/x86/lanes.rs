@@ -61,8 +61,8 @@ struct Builder<'a> {
     /// The argument of the graph for each gather.
     leaves: FxHashMap<Gather, usize>,
     /// The position among the roots of each group that is one, and the reverse.
-    positions: FxHashMap<usize, usize>,
-    rooted: FxHashMap<usize, usize>,
+    positions: Vec<Option<usize>>,
+    rooted: Vec<usize>,
 }
 
 /// The graph, and what each of its arguments is.
@@ -73,18 +73,26 @@ pub fn build(
     carriers: &[Carrier],
 ) -> (Lowered, Vec<Gather>) {
     let mut graph = Graph::new(FloatMode::IEEE, Vec::new());
-    graph.dag = Dag::with_capacity(4 + 2 * groups.members.len());
+    let (blocks, arguments) = (scalars.blocks.len(), 4 + groups.members.len() + carriers.len());
+    graph.dag = Dag::with_capacity(arguments + 2 * groups.members.len() + 2 * blocks);
+    graph.arguments.reserve(arguments);
+    graph.argument_lanes.reserve(arguments);
+    graph.block_ends.reserve(blocks);
     let mut builder = Builder {
         scalars,
         groups,
         definitions,
         carriers,
-        lowered: Lowered::new(graph),
-        gathers: Vec::new(),
+        lowered: Lowered {
+            graph,
+            roots: Vec::with_capacity(arguments + 2 * blocks),
+            blocks: Vec::with_capacity(blocks),
+        },
+        gathers: Vec::with_capacity(arguments),
         nodes: vec![None; groups.members.len()],
         leaves: FxHashMap::default(),
-        positions: FxHashMap::default(),
-        rooted: FxHashMap::default(),
+        positions: vec![None; groups.members.len()],
+        rooted: Vec::with_capacity(arguments + 2 * blocks),
     };
     // Taking the groups by their last members keeps accesses to memory in order, and the recursion shallow.
     let last = |(group, members): (usize, &Members)| Some((members.iter().copied().flatten().max()?, group));
@@ -212,9 +220,9 @@ impl Builder<'_> {
             Piece::Of { source: Source::Op(scalar), low, width } => {
                 let (group, lane) = self.groups.homes[scalar].expect("what is used is needed");
                 let node = self.node(group);
-                let position = *self.positions.entry(group).or_insert_with(|| {
+                let position = *self.positions[group].get_or_insert_with(|| {
                     let position = self.lowered.add_roots(&[node]).start;
-                    self.rooted.insert(position, group);
+                    self.rooted.resize(position + 1, group);
                     position
                 });
                 let low = low + lane as u32 * self.lowered.graph.dag[node].ty.width();
@@ -233,8 +241,7 @@ impl Builder<'_> {
             Holder::Root(position) => {
                 let size = self.lowered.graph.dag[self.lowered.roots[position]].ty.width();
                 let lanes = (low / size) as usize..(low + width).div_ceil(size) as usize;
-                size >= 8
-                    && self.groups.members[self.rooted[&position]].get(lanes).is_some_and(|it| !it.contains(&None))
+                size >= 8 && self.groups.members[self.rooted[position]].get(lanes).is_some_and(|it| !it.contains(&None))
             }
         }
     }
@@ -280,7 +287,9 @@ impl Builder<'_> {
         let unknown = Facts::unknown(gather.ty.width());
         self.lowered.graph.arguments.push(known.map_or(unknown, |known| Facts { known, never_poison: true }));
         self.lowered.graph.argument_lanes.push(gather.lanes.len());
-        let leaf = self.intern(Node { kind: NodeKind::Argument(self.gathers.len()), ty: gather.ty });
+        let node = Node { kind: NodeKind::Argument(self.gathers.len()), ty: gather.ty };
+        // Nothing asks for a carrier's gather again.
+        let leaf = if gather.is_carrier { self.lowered.graph.dag.push(node) } else { self.intern(node) };
         self.gathers.push(gather);
         leaf
     }

@@ -13,7 +13,7 @@ use super::value::Value;
 use crate::check::Masked;
 use crate::error::CompileError;
 use crate::machine::x86::{LaneOpcode, WriteMask};
-use crate::machine::{Anchor, Constant, InstId, Operand, Origin};
+use crate::machine::{Anchor, Constant, InstId, Operand, Origin, VReg};
 use smallvec::{SmallVec, smallvec};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -21,7 +21,7 @@ use truelow_core::operation::Operation;
 use truelow_core::rule::Rule;
 use truelow_core::spelling::Bank;
 use truelow_semantics::x86::Class;
-use truelow_semantics::x86::form::Form;
+use truelow_semantics::x86::form::{Form, Slot};
 use truelow_semantics::x86::format::FormatFlag;
 
 type Demands = SmallVec<[SmallVec<[ByteSource; 8]>; 5]>;
@@ -136,6 +136,9 @@ impl<'a, 'r> Lanewise<'a, 'r> {
             let found = forms.iter().map(|traced| &traced.form).find(|form| form.lanes as usize >= lanes.min(most));
             found.expect("a rule fires only where its instructions have forms")
         };
+        if count == 1 && !fitting(1).flags.has(FormatFlag::Pack) && self.is_needed(0) {
+            return self.write_one_lane(mover, fitting(1));
+        }
         let slots = &fitting(1).results;
         let open =
             |lane_bits: u32| std::iter::repeat_n(ByteSource::Open, count * lane_bits.div_ceil(8) as usize).collect();
@@ -159,17 +162,15 @@ impl<'a, 'r> Lanewise<'a, 'r> {
             if chunk.iter().all(Option::is_none) {
                 continue;
             }
-            let id = self.instruction(mover, form, demands, chunk.len())?;
+            let id = self.instruction(mover, form, demands.iter().map(|demand| &demand[..]).collect(), chunk.len())?;
             for (result, ((slot, register), units)) in
                 slots.iter().zip(mover.code.machine().defs(id)).zip(&mut results).enumerate()
             {
-                let (size, step) = (slot.lane.div_ceil(8) as usize, slot.lane.min(8) as usize);
-                let (units, own) = (Rc::make_mut(units), own_bits(form, &form.results[result]) as usize);
+                let (units, size) = (Rc::make_mut(units), slot.lane.div_ceil(8) as usize);
+                let own = own_bits(form, &form.results[result]);
                 for (place, lane) in chunk.iter().enumerate().filter_map(|(place, lane)| Some((place, (*lane)?))) {
-                    let mut low = place * size * step;
-                    for unit in &mut units[lane * size..][..size] {
-                        *unit = if low < own { ByteSource::At(register, low as u16) } else { ByteSource::Constant(0) };
-                        low += step;
+                    for (unit, made) in units[lane * size..].iter_mut().zip(result_lane(slot, register, own, place)) {
+                        *unit = made;
                     }
                 }
             }
@@ -180,20 +181,35 @@ impl<'a, 'r> Lanewise<'a, 'r> {
         Ok(self.op.results.iter().zip(results).map(|(ty, units)| Value::new(*ty, units)).collect())
     }
 
+    /// With one lane, each operand is the demand for its source.
+    fn write_one_lane(&self, mover: &mut Mover<'r>, form: &Arc<Form>) -> Result<SmallVec<[Value; 1]>, CompileError> {
+        let demand = |index: usize| self.args.get(index).map_or(&[][..], |arg| &arg.units);
+        let id = self.instruction(mover, form, (0..form.sources.len()).map(demand).collect(), 1)?;
+        let mut values = SmallVec::new();
+        if self.op.result().is_memory() {
+            values.push(Value { memory: Some(mover.code.memory), ..Value::default() });
+            return Ok(values);
+        }
+        for ((ty, slot), register) in self.op.results.iter().zip(&form.results).zip(mover.code.machine().defs(id)) {
+            values.push(Value::new(*ty, result_lane(slot, register, own_bits(form, slot), 0).collect()));
+        }
+        Ok(values)
+    }
+
     /// Writes the instruction, of which `count` lanes matter.
     fn instruction(
         &self,
         mover: &mut Mover<'r>,
         form: &Arc<Form>,
-        mut demands: Demands,
+        mut demands: SmallVec<[&[ByteSource]; 5]>,
         count: usize,
     ) -> Result<InstId, CompileError> {
         let is_constant = |demand: &[ByteSource]| demand.iter().all(|unit| unit.register().is_none());
-        if form.op.commutes && is_constant(&demands[0]) {
+        if form.op.commutes && is_constant(demands[0]) {
             demands.swap(0, 1);
         }
         let (mut sources, mut upper) = (Sources::new(), None);
-        for (index, (slot, demand)) in form.sources.iter().zip(&demands).enumerate() {
+        for (index, (slot, demand)) in form.sources.iter().zip(demands.iter().copied()).enumerate() {
             let word = if slot.class == Class::General { constant_word(demand) } else { None };
             let number = word.map(|word| (word as i64) << (64 - slot.bits) >> (64 - slot.bits));
             let is_index = form.flags.has(FormatFlag::Address) && index == 1;
@@ -241,6 +257,15 @@ impl<'a, 'r> Lanewise<'a, 'r> {
         }
         Ok(id)
     }
+}
+
+/// The units of lane `place` of a result, whose register is zero above its `own` bits.
+fn result_lane(slot: &Slot, register: VReg, own: u32, place: usize) -> impl Iterator<Item = ByteSource> {
+    let (size, step) = (slot.lane.div_ceil(8) as usize, slot.lane.min(8) as usize);
+    (0..size).map(move |unit| match (place * size + unit) * step {
+        low if low < own as usize => ByteSource::At(register, low as u16),
+        _ => ByteSource::Constant(0),
+    })
 }
 
 /// A base that is a constant place needs no register, unless it is reached through `%rip` and there is an index.

@@ -234,23 +234,45 @@ impl<'a> Problem<'a> {
         })
     }
 
+    /// The estimated cost of a choice whose operands are simpler than `difficulty`, if it is less than `bound`.
+    fn cost_below(&self, choice: &Choice<'_>, difficulty: Difficulty, bound: usize) -> Option<usize> {
+        let (mut cost, mut searched) = (INSTRUCTION, SmallVec::<[_; 3]>::new());
+        for (index, demand) in choice.operands.iter().enumerate() {
+            if let Some(plain) = self.plain_cost(choice, index) {
+                cost += plain;
+                continue;
+            }
+            let own = self.difficulty(demand);
+            if choice.traced.form.sources[index].class != Class::Vector || own >= difficulty {
+                return None;
+            }
+            searched.push((demand, own));
+            cost += INSTRUCTION;
+        }
+        // Estimates take long, and none is below the one instruction that has been counted for it.
+        for (demand, own) in searched {
+            if cost >= bound {
+                break;
+            }
+            cost += self.estimate(demand, own) - INSTRUCTION;
+        }
+        (cost < bound).then_some(cost)
+    }
+
     fn best(&self) -> Option<Arc<Last>> {
         let demand = &self.demand;
         let (choices, difficulty) = (self.choices(demand), self.difficulty(demand));
-        let cost = |choice: &Choice<'_>| {
-            let operand = |index: usize| {
-                self.plain_cost(choice, index).or_else(|| {
-                    let demand = &choice.operands[index];
-                    let own = self.difficulty(demand);
-                    (choice.traced.form.sources[index].class == Class::Vector && own < difficulty)
-                        .then(|| self.estimate(demand, own))
-                })
-            };
-            (0..choice.operands.len()).try_fold(INSTRUCTION, |cost, index| Some(cost + operand(index)?))
-        };
         let singles = choices.iter().filter_map(|choice| Some((self.single_cost(choice)?, choice)));
-        let best = singles.min_by_key(|(cost, _)| *cost).filter(|(cost, _)| *cost <= 2 * INSTRUCTION).or_else(|| {
-            choices.iter().filter_map(|choice| Some((cost(choice)?, choice))).min_by_key(|(cost, _)| *cost)
+        let single = singles.min_by_key(|(cost, _)| *cost).filter(|(cost, _)| *cost <= 2 * INSTRUCTION);
+        let best = single.or_else(|| {
+            let mut best = None;
+            for choice in &choices {
+                let bound = best.map_or(usize::MAX, |(cost, _)| cost);
+                if let Some(cost) = self.cost_below(choice, difficulty, bound) {
+                    best = Some((cost, choice));
+                }
+            }
+            best
         });
         best.map(|(_, Choice { traced, operands })| {
             Last { traced: Arc::clone(traced), operands: operands.clone() }.into()

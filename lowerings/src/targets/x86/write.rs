@@ -122,6 +122,7 @@ impl<'a, 'l> Writer<'a, 'l> {
             let bytes = bytes.max(if class == Class::Vector && !is_on_stack { 16 } else { 8 });
             carriers.push(mover.code.register(class, bytes, 8 * bytes));
         }
+        mover.code.builder.function.blocks.reserve(lowered.blocks.len());
         mover.code.builder.function.arguments = carriers[..inputs.arguments].to_vec();
         let values = Vec::with_capacity(lowered.graph.dag.count());
         Self { mover, lowered, inputs, needs, carriers, values, units: Vec::new(), steps: Vec::new() }

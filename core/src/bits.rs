@@ -55,6 +55,9 @@ impl Bits {
 
     /// `value` modulo 2^width.
     pub fn from_signed(width: u32, value: &BigInt) -> Self {
+        if let (..=128, Some(small)) = (width, value.to_i128()) {
+            return Self::new(width, small as u128);
+        }
         let magnitude = Self::from_unsigned(width, value.magnitude().clone());
         if *value < BigInt::zero() { magnitude.neg() } else { magnitude }
     }

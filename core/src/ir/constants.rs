@@ -216,7 +216,8 @@ impl Body<'_> {
 
     pub fn op_with(&mut self, name: &str, flags: Flags, args: &[NodeId], result: Option<Type>) -> Parsed<NodeId> {
         let types = || args.iter().map(|arg| self.dag[*arg].ty);
-        let Some(op) = self.recent.find(self.context.definitions, name, types(), result) else {
+        let mut recent = self.context.operations.borrow_mut();
+        let Some(op) = recent.find(self.context.definitions, name, types(), result) else {
             let types: Vec<String> = types().chain(result).map(|ty| Shape::Scalar(ty).to_string()).collect();
             return Err(self.invalid(format!("`{name}` does not apply to the types {}", types.join(", "))));
         };

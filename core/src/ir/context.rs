@@ -11,7 +11,7 @@ use super::shape::Shape;
 use super::treatment::Objection;
 use super::vocabulary::Vocabulary;
 use crate::function::Attributes;
-use crate::lang::Definitions;
+use crate::lang::{Definitions, Recent};
 use crate::linked::{Position, Reference};
 use crate::source::Span;
 use crate::variable::Variable;
@@ -86,6 +86,7 @@ pub struct Context<'a> {
     /// By the position of the definition, each with the number of its parts.
     pub named_shapes: RefCell<FxHashMap<usize, (Shape, usize)>>,
     pub symbols: Symbols,
+    pub operations: RefCell<Recent<1024>>,
     pub text: &'a str,
     pub mentions: OnceCell<FxHashMap<String, usize>>,
 }

@@ -45,7 +45,7 @@ impl<'a> Cursor<'a> {
                     Type::Float(format) => self.float(*format)?,
                     _ => Bits::from_signed(ty.width(), &self.integer()?),
                 };
-                let bytes = bits.unsigned().to_bytes_le();
+                let bytes = bits.bytes();
                 image.bytes[at as usize..][..bytes.len()].copy_from_slice(&bytes);
                 return Ok(true);
             }

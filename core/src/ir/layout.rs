@@ -107,7 +107,7 @@ impl Layout {
 
     fn pointer(&self, space: u32) -> &Spec {
         let of = |space| self.specs('p').find(|spec| spec.1 == space);
-        of(space).or(of(0)).unwrap_or(&DEFAULTS[0])
+        of(space).or_else(|| of(0)).unwrap_or(&DEFAULTS[0])
     }
 
     pub fn pointer_width(&self, space: u32) -> u32 {
@@ -146,7 +146,8 @@ impl Layout {
             Shape::Scalar(Type::Int(width)) => {
                 // The narrowest listed type that is wide enough, or else the widest.
                 let rank = |spec: &&Spec| (spec.1 < *width, spec.1.abs_diff(*width));
-                self.specs('i').min_by_key(rank).map_or(1, |spec| u64::from(spec.2 / 8))
+                let exact = self.specs('i').find(|spec| spec.1 == *width);
+                exact.or_else(|| self.specs('i').min_by_key(rank)).map_or(1, |spec| u64::from(spec.2 / 8))
             }
             Shape::Scalar(_) => natural('f'),
             Shape::Wide(_) => 16,

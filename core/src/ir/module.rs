@@ -243,6 +243,7 @@ fn read<T>(source: &Arc<Source>, request: Request<'_>, consume: impl FnOnce(Modu
         allows_loops: request.reading != Reading::Graph,
         copies_constants: request.copies_constants,
         named_shapes: RefCell::default(),
+        operations: RefCell::default(),
         symbols: Symbols::default(),
         flags: ModuleFlags::default(),
         annotations: FxHashMap::default(),

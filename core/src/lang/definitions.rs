@@ -190,12 +190,17 @@ impl Definition {
 }
 
 /// Some of the operations that were asked for by name, since a function asks for the same ones again and again.
-#[derive(Default)]
-pub struct Recent {
-    ops: [Option<Arc<Operation>>; 32],
+pub struct Recent<const SLOTS: usize> {
+    ops: [Option<Arc<Operation>>; SLOTS],
 }
 
-impl Recent {
+impl<const SLOTS: usize> Default for Recent<SLOTS> {
+    fn default() -> Self {
+        Self { ops: [const { None }; SLOTS] }
+    }
+}
+
+impl<const SLOTS: usize> Recent<SLOTS> {
     /// The same as [`Definitions::operation`].
     pub fn find(
         &mut self,
@@ -211,7 +216,7 @@ impl Recent {
                 && op.name == name
         };
         let key = (name, args.clone().last().map(Type::width), result.map(Type::width));
-        let slot = &mut self.ops[FxBuildHasher.hash_one(key) as usize % 32];
+        let slot = &mut self.ops[FxBuildHasher.hash_one(key) as usize % SLOTS];
         if !slot.as_ref().is_some_and(is_it) {
             *slot = definitions.operation(name, &args.collect::<SmallVec<[Type; 4]>>(), result);
         }

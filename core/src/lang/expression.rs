@@ -57,7 +57,7 @@ impl<'d> Evaluator<'d> {
     pub fn new(definitions: &'d Definitions, source: &Arc<Source>, visible: usize) -> Self {
         Self {
             definitions,
-            terms: Terms::default(),
+            terms: Terms::with_capacity(28),
             inputs: Vec::new(),
             choices: Vec::new(),
             touch: None,

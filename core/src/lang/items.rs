@@ -105,7 +105,8 @@ impl<'a> Template<'a> {
 
     /// The values of the variables, as in `T = i32`.
     pub fn label(&self, copy: usize) -> String {
-        self.bindings(copy).iter().map(|(name, (_, value))| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
+        let bindings = self.bindings(copy);
+        bindings.iter().flat_map(|(name, (_, value))| [", ", name, " = ", value]).skip(1).collect()
     }
 
     /// These tokens of the body, as one copy has them.
@@ -128,21 +129,25 @@ impl Loop<'_> {
 }
 
 fn substitute<'t>(token: &'t Token<'_>, bindings: &[(&str, &'t Member<'_>)]) -> Token<'t> {
-    if let Some((_, (kind, value))) = bindings.iter().find(|(variable, _)| token.is(variable)) {
+    if token.text.starts_with(|first: char| first.is_ascii_uppercase())
+        && let Some((_, (kind, value))) = bindings.iter().find(|(variable, _)| token.is(variable))
+    {
         return Token { kind: *kind, text: Cow::Borrowed(value), ..*token };
     }
-    let mut text = Cow::Borrowed(&*token.text);
-    let has_holes = matches!(token.kind, Kind::Name | Kind::Text) && text.bytes().any(|byte| byte == b'{');
-    for (variable, (_, value)) in if has_holes { bindings } else { &[] } {
-        let is_here =
-            |text: &str, at: usize| text[at + 1..].strip_prefix(variable).is_some_and(|it| it.starts_with('}'));
-        for at in (0..text.len()).rev() {
-            if text.as_bytes()[at] == b'{' && is_here(&text, at) {
-                text.to_mut().replace_range(at..at + variable.len() + 2, value.trim_matches('"'));
+    if !matches!(token.kind, Kind::Name | Kind::Text) || !token.text.bytes().any(|byte| byte == b'{') {
+        return Token { text: Cow::Borrowed(&token.text), ..*token };
+    }
+    let mut text = token.text.to_string();
+    for (variable, (_, value)) in bindings {
+        let mut end = text.len();
+        while let Some(at) = text.as_bytes()[..end].iter().rposition(|byte| *byte == b'{') {
+            if text[at + 1..].strip_prefix(variable).is_some_and(|rest| rest.starts_with('}')) {
+                text.replace_range(at..at + variable.len() + 2, value.trim_matches('"'));
             }
+            end = at;
         }
     }
-    Token { text, ..*token }
+    Token { text: text.into(), ..*token }
 }
 
 struct Reader<'t, 'a> {

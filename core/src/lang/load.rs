@@ -129,7 +129,12 @@ impl Definitions {
         let tokens: Vec<Token<'_>> = template.written_out(&template.body, copy).collect();
         let (mut parser, mut evaluator) =
             (Parser::new(source, &tokens, self.language.features), Evaluator::new(self, source, visible));
-        let (item, text) = (parser.item(&mut evaluator)?, tokens.iter().flat_map(|token| [&token.text, " "]).collect());
+        let item = parser.item(&mut evaluator)?;
+        let mut text = String::with_capacity(8 * tokens.len());
+        for token in &tokens {
+            text.push_str(&token.text);
+            text.push(' ');
+        }
         let depends_on_layout = self.notes_layout && self.has_another_layout(source, &tokens, visible);
         Ok(Parsed { item, evaluator, text, mentions: parser.mentions, depends_on_layout })
     }

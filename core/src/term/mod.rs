@@ -111,6 +111,11 @@ impl Bound {
 }
 
 impl Terms {
+    pub fn with_capacity(terms: usize) -> Self {
+        let index = FxHashMap::with_capacity_and_hasher(terms, Default::default());
+        Self { nodes: Vec::with_capacity(terms), widths: Vec::with_capacity(terms), index, ..Self::default() }
+    }
+
     pub fn node(&self, term: Term) -> &Node {
         &self.nodes[term.index()]
     }
@@ -160,14 +165,11 @@ impl Terms {
     }
 
     fn intern(&mut self, node: Node, width: u32) -> Term {
-        if let Some(term) = self.index.get(&node) {
-            return *term;
-        }
-        let term = Term(self.nodes.len() as u32);
-        self.nodes.push(node.clone());
-        self.widths.push(width);
-        self.index.insert(node, term);
-        term
+        *self.index.entry(node).or_insert_with_key(|node| {
+            self.nodes.push(node.clone());
+            self.widths.push(width);
+            Term(self.nodes.len() as u32 - 1)
+        })
     }
 
     /// The terms that `roots` depend on, themselves included, operands first.

@@ -14,9 +14,10 @@ pub struct Program {
 impl Terms {
     /// The program whose outputs are `roots`. Its steps are `self.reachable(roots)`, in that order.
     pub fn program(&self, roots: &[Term]) -> Program {
-        let mut positions = FxHashMap::default();
-        let mut nodes = Vec::new();
-        for term in self.reachable(roots) {
+        let steps = self.reachable(roots);
+        let mut positions = FxHashMap::with_capacity_and_hasher(steps.len(), Default::default());
+        let mut nodes = Vec::with_capacity(steps.len());
+        for term in steps {
             let mut node = self.node(term).clone();
             if let Node::Prim(_, operands) | Node::Call(_, operands) = &mut node {
                 operands.iter_mut().for_each(|operand| *operand = positions[operand]);

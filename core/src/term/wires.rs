@@ -26,7 +26,10 @@ pub struct Wires;
 
 impl Bundle {
     pub fn new(wires: impl IntoIterator<Item = Wire>) -> Self {
-        let wires: Arc<[Wire]> = wires.into_iter().collect();
+        Self::of(wires.into_iter().collect())
+    }
+
+    fn of(wires: Arc<[Wire]>) -> Self {
         if !wires.iter().all(|wire| matches!(wire, Wire::Zero | Wire::One)) {
             return Self::Wires(wires);
         }
@@ -78,7 +81,10 @@ impl Domain for Wires {
         let (a, width) = (args[0].wires(), prim.width(|index| self.width_of(&args[index])) as usize);
         let (amount, sign) =
             (args.get(1).and_then(Bundle::as_const).map(|it| it.shift_amount() as usize), a[a.len() - 1]);
-        let from = |start: usize, fill: Wire| Bundle::new((start..start + width).map(|at| *a.get(at).unwrap_or(&fill)));
+        let from = |start: usize, fill: Wire| match a.get(start..start + width) {
+            Some(wires) => Bundle::of(wires.into()),
+            None => Bundle::new((start..start + width).map(|at| *a.get(at).unwrap_or(&fill))),
+        };
         match (prim, amount) {
             (Prim::Extract { low, .. }, _) => from(low as usize, Wire::Zero),
             (Prim::SignExtend { .. }, _) => from(0, sign),
@@ -87,7 +93,7 @@ impl Domain for Wires {
             (Prim::Shl, Some(amount)) => {
                 Bundle::new((0..width).map(|at| at.checked_sub(amount).map_or(Wire::Zero, |at| a[at])))
             }
-            (Prim::Concat, _) => Bundle::new(args[1].wires().iter().chain(a.iter()).copied()),
+            (Prim::Concat, _) => Bundle::of([args[1].wires(), a].concat().into()),
             (Prim::And | Prim::Or | Prim::Xor, _) => {
                 Bundle::new(a.iter().zip(args[1].wires().iter()).map(|(a, b)| bitwise(prim, *a, *b)))
             }

@@ -13,7 +13,7 @@ use truelow_core::types::Type;
 pub struct Maker<'a> {
     pub lowered: Lowered,
     pub definitions: &'a Definitions,
-    recent: Recent,
+    recent: Recent<32>,
 }
 
 impl<'a> Maker<'a> {

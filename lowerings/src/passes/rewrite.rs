@@ -76,9 +76,15 @@ impl Rewriter<'_> {
     ) -> Result<Vec<NodeId>, CompileError> {
         let mut images: Vec<NodeId> = old.ids().collect();
         let mut ends = block_ends.iter().peekable();
+        let mut open = (0..is_open.len()).filter(|index| is_open[*index]).peekable();
+        let mut has_changes = false;
         for (id, mut node) in old.into_nodes().filter(|(id, _)| uses[id.index()] > 0) {
             while ends.next_if(|end| **end <= id.index()).is_some() {
                 self.graph.end_block();
+                has_changes = false;
+            }
+            while open.next_if(|index| ends.peek().is_none_or(|end| index < end)).is_some() {
+                has_changes = true;
             }
             self.fuel = FUEL;
             match &mut node.kind {
@@ -86,7 +92,11 @@ impl Rewriter<'_> {
                 NodeKind::Link(value) => node = self.reach(images[value.index()])?,
                 _ => {}
             }
-            let image = if is_open[id.index()] { self.settle(node)? } else { self.keep(node) };
+            let image = match (is_open[id.index()], has_changes) {
+                (true, _) => self.settle(node)?,
+                (false, true) => self.keep(node),
+                (false, false) => self.graph.dag.push(node),
+            };
             if let Some(line) = lines.get(id.index()) {
                 self.graph.lines.resize(self.graph.dag.count(), *line);
             }

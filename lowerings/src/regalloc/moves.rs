@@ -73,6 +73,7 @@ impl<H: Hooks> Resolver<'_, '_, H> {
             return Ok(());
         }
         let mut needs = Needs::default();
+        needs.settled.reserve(moves.len());
         for copy in moves.extract_if(.., |copy| copy.from == copy.to) {
             needs.settled.extend(self.units(copy.value, copy.to).map(|unit| (unit, copy.value)));
         }

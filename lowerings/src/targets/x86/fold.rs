@@ -21,9 +21,12 @@ pub struct Folder<'m, 'a> {
 impl<'m, 'a> Folder<'m, 'a> {
     pub fn new(machine: &'m mut Machine<'a>, schedule: &Schedule, folds: Vec<Fold>) -> Self {
         let mut readers = vec![0_u8; machine.vregs.len()];
-        let passed = machine.blocks.iter().flat_map(|block| block.exit.lists().flatten().copied());
-        for register in schedule.order.iter().flat_map(|id| machine.uses(*id)).chain(passed) {
-            readers[register.index()] = readers[register.index()].min(1) + 1;
+        let mut count = |register: VReg| readers[register.index()] = readers[register.index()].min(1) + 1;
+        for id in &schedule.order {
+            machine.uses(*id).for_each(&mut count);
+        }
+        for block in &machine.blocks {
+            block.exit.lists().flatten().copied().for_each(&mut count);
         }
         Self { is_dropped: vec![false; machine.insts.len()], machine, folds, readers }
     }

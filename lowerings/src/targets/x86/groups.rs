@@ -85,6 +85,15 @@ impl Grouper<'_> {
                 instruction = (scalar.block, scalar.instruction);
                 alike.clear();
             }
+            // The only operation of an instruction has nothing to share a group with.
+            let is_apart = |other: &ScalarOp| other.instruction != scalar.instruction;
+            if scalar.lane == 0
+                && self.ops[..id].last().is_none_or(is_apart)
+                && self.ops.get(id + 1).is_none_or(is_apart)
+            {
+                self.place(id, self.groups.members.len(), 0);
+                continue;
+            }
             let own =
                 scalar.args.iter().flat_map(ops_in).filter(|arg| self.ops[*arg].instruction == scalar.instruction);
             depths[id] = own.map(|arg| depths[arg] + 1).max().unwrap_or(0);
@@ -148,6 +157,12 @@ impl Grouper<'_> {
     }
 
     fn pull_operands(&mut self, group: usize) {
+        if let [Some(only)] = self.groups.members[group][..] {
+            for arg in self.ops[only].args.iter().filter(|arg| arg.pieces.len() > 1) {
+                self.pull_pieces(arg);
+            }
+            return;
+        }
         let (ops, members) = (self.ops, PerLane::from_slice(&self.groups.members[group]));
         let mut present = members.iter().flatten();
         let (first, is_shared) = (present.next(), present.next().is_some());
@@ -198,7 +213,7 @@ pub fn group(scalars: &Scalars, returns_vector: bool) -> Groups {
         }
     }
     let Groups { mut homes, mut members } = grouper.groups;
-    for (group, lanes) in members.iter_mut().enumerate() {
+    for (group, lanes) in members.iter_mut().enumerate().filter(|(_, lanes)| !matches!(lanes[..], [Some(_)])) {
         lanes.truncate(lanes.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
         if let [only] = lanes.iter().copied().flatten().take(2).collect::<PerLane<_>>()[..] {
             (*lanes, homes[only]) = ([Some(only)].into(), Some((group, 0)));

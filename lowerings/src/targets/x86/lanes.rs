@@ -167,6 +167,9 @@ impl Builder<'_> {
         // A whole intrinsic must not become poison through a lane that it ignores, and gathers are never poison.
         let may_be_direct = !model.op.name.starts_with("llvm.");
         let operand = |index: usize| {
+            if members.len() == 1 {
+                return self.operand(&[Some(&model.args[index])], may_be_direct);
+            }
             let column: PerLane<_> =
                 members.iter().map(|member| member.map(|scalar| &ops[scalar].args[index])).collect();
             self.operand(&column, may_be_direct)
@@ -186,7 +189,7 @@ impl Builder<'_> {
     fn operand(&mut self, mut column: &[Option<&Value>], may_be_direct: bool) -> NodeId {
         let last = &column[column.len() - 1..];
         let value = last[0].expect("a group's last lane has a scalar");
-        if column.iter().flatten().all(|other| *other == value) {
+        if column.len() > 1 && column.iter().flatten().all(|other| *other == value) {
             column = last;
         }
         if let Some((group, _)) = self.home(value).filter(|_| may_be_direct)

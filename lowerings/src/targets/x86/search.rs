@@ -214,9 +214,20 @@ impl<'a> Problem<'a> {
         (0..choice.operands.len()).try_fold(INSTRUCTION, |cost, index| Some(cost + self.plain_cost(choice, index)?))
     }
 
+    /// No one shuffle meets such a demand, unless a register holds merged lanes of another.
+    fn needs_three_vectors(&self, demand: &[ByteSource]) -> bool {
+        let mut vectors = SmallVec::<[VReg; 4]>::new();
+        for (_, register, _) in located(demand) {
+            if !vectors.contains(&register) && self.is_vector(register) {
+                vectors.push(register);
+            }
+        }
+        vectors.len() > 2 && vectors.iter().all(|register| self.registers[register.index()].merged.is_none())
+    }
+
     fn estimate(&self, demand: &[ByteSource], difficulty: Difficulty) -> usize {
         let Difficulty { crossing, outside, sources, .. } = difficulty;
-        let single = (sources <= 4).then(|| {
+        let single = (sources <= 4 && !self.needs_three_vectors(demand)).then(|| {
             Problem::new(self.shuffles, demand, |register| &self.registers[register.0 as usize])
                 .remembered(&self.shuffles.singles, |it| {
                     it.choices(&it.demand).iter().filter_map(|choice| it.single_cost(choice)).min()

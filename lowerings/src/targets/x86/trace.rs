@@ -78,9 +78,11 @@ impl Traced {
         let mut unknown = |_: &mut Wires, _, width| Bundle::new(std::iter::repeat_n(Wire::Unknown, width as usize));
         let result = &form.apply(&mut Wires, &sources, None, &mut unknown).results[0];
         let wires = form.filled(&mut Wires, &form.results[0], result, &sources).wires();
-        let origin = |unit: &[Wire]| match (unit[0], Bundle::new(unit.iter().copied())) {
-            (_, Bundle::Constant(bits)) => Origin::Constant(bits.low() as u8),
-            (Wire::Input(first), _)
+        let origin = |unit: &[Wire]| match unit[0] {
+            _ if unit.iter().all(|wire| matches!(wire, Wire::Zero | Wire::One)) => {
+                Origin::Constant(unit.iter().rfold(0, |byte, wire| byte << 1 | u8::from(*wire == Wire::One)))
+            }
+            Wire::Input(first)
                 if first % unit.len() as u16 == 0 && (first..).zip(unit).all(|(at, wire)| *wire == Wire::Input(at)) =>
             {
                 Origin::From((first / SOURCE_BITS) as u8, first % SOURCE_BITS)

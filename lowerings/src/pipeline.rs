@@ -66,6 +66,11 @@ pub trait Backend<'a> {
         matches: &[(NodeId, Match<'a>)],
     ) -> Result<MachineFunction<'a, Self::Opcode>, CompileError>;
 
+    /// Draws conclusions from the selected code. False if they change an earlier hook's work, so that it starts again.
+    fn accept(&mut self, _: &MachineFunction<'a, Self::Opcode>) -> Result<bool, CompileError> {
+        Ok(true)
+    }
+
     /// Whether this load had best start at once.
     fn is_early_load(_: &Self::Opcode) -> bool {
         false
@@ -151,12 +156,17 @@ pub fn select<'a, B: Backend<'a>>(
     backend: &mut B,
 ) -> Result<MachineFunction<'a, B::Opcode>, CompileError> {
     selector.tell(Event::Function(&function.name));
-    let mut lowered = lower(selector, function, backend)?;
-    let matches =
-        selector.cover(&mut lowered.graph, &lowered.roots, &mut |id, op| backend.takes_from_library(id, op))?;
-    let machine = backend.write(&lowered, &matches)?;
-    selector.after(Pass::Select, &|| show_function(&machine, |block| machine.blocks[block].ids().collect()));
-    Ok(machine)
+    loop {
+        let mut lowered = lower(selector, function, backend)?;
+        let matches =
+            selector.cover(&mut lowered.graph, &lowered.roots, &mut |id, op| backend.takes_from_library(id, op))?;
+        let machine = backend.write(&lowered, &matches)?;
+        let is_accepted = backend.accept(&machine)?;
+        selector.after(Pass::Select, &|| show_function(&machine, |block| machine.blocks[block].ids().collect()));
+        if is_accepted {
+            return Ok(machine);
+        }
+    }
 }
 
 pub fn allocate<'a, B: Backend<'a>>(

@@ -79,7 +79,7 @@ impl Input {
         let work_items = match values.random.u8(..64) {
             _ if !function.is_kernel() => 1,
             0 => 66,
-            _ => 3,
+            _ => 5,
         };
         let contents = (0..work_items).map(|_| (0..SCRATCH_SLOTS * SLOT).map(|_| values.random.u8(..)).collect());
         Self { arguments, contents: contents.collect() }

@@ -1,6 +1,6 @@
 //! Writes a random function `@f` with branches, loops and switches. Its graph may be irreducible, and it always ends.
 //!
-//! Its first parameter points to a buffer. On GCN no branch depends on the work-item, and each has a buffer of its own.
+//! Its first parameter points to a buffer. On GCN each work-item has a buffer of its own.
 
 use super::values::{Family, SCRATCH_SLOTS, SLOT, Ty, Value, Writer, float, int};
 use crate::Choices;
@@ -52,6 +52,8 @@ struct Crowd {
 struct Plan {
     family: Family,
     is_kernel: bool,
+    /// Its branches may depend on the work-item.
+    may_diverge: bool,
     types: Vec<Ty>,
     crowds: Vec<Crowd>,
     result: Ty,
@@ -112,7 +114,8 @@ impl Plan {
             }
         }
         let is_kernel = family == Family::Gcn && choices.below(4) != 1;
-        Self { family, is_kernel, result: choices.pick(&types), types, crowds }
+        let may_diverge = family == Family::Gcn && choices.below(4) != 1;
+        Self { family, is_kernel, may_diverge, result: choices.pick(&types), types, crowds }
     }
 
     fn phis(&self, block: usize, choices: &mut Choices<'_>) -> Vec<Value> {
@@ -182,11 +185,24 @@ impl Plan {
         _ = writeln!(writer.text, "  ret {result}");
     }
 
+    /// The work-item's own bits are mixed into some values, so that lanes really part.
+    fn tested(&self, ty: Ty, writer: &mut Writer<'_, '_>) -> Value {
+        if !self.may_diverge || writer.choices.below(3) == 0 {
+            return writer.operand(ty, true);
+        }
+        let (any, number) = (writer.operand(ty, false), writer.choices.below(SCRATCH_SLOTS));
+        let own = writer.load_numbered(ty, number);
+        writer.binary("xor", &any, &own)
+    }
+
     /// `has_fuel` is needed where a successor lies behind.
     fn branch(&self, [ahead, other]: [usize; 2], has_fuel: Option<Value>, writer: &mut Writer<'_, '_>) {
         let compared = writer.choices.pick(&self.types).times(1);
-        let mut condition =
-            if writer.choices.below(3) == 0 { writer.operand(int(1), true) } else { writer.comparison(compared, true) };
+        let mut condition = if writer.choices.below(3) == 0 || self.may_diverge && writer.choices.below(2) == 0 {
+            self.tested(int(1), writer)
+        } else {
+            writer.comparison(compared, !self.may_diverge)
+        };
         let mut labels = [other, ahead];
         match (has_fuel, writer.choices.below(3)) {
             (Some(has_fuel), 0) => condition = has_fuel,
@@ -201,10 +217,10 @@ impl Plan {
     }
 
     /// The cases are evenly spaced. Where they cover every value that is tested, the default may be unreachable.
-    fn switch(successors: &[usize], has_fuel: Option<Value>, writer: &mut Writer<'_, '_>) {
+    fn switch(&self, successors: &[usize], has_fuel: Option<Value>, writer: &mut Writer<'_, '_>) {
         let ty = int(writer.choices.pick(&[32, 8, 16, 64]));
         let first = writer.choices.pick(&[0, 0, -3, 100, 0x7fff_fffa, 0x1234_5678_9abc]);
-        let (stride, any) = (writer.choices.pick(&[1, 1, 3, 1001]), writer.operand(ty, true));
+        let (stride, any) = (writer.choices.pick(&[1, 1, 3, 1001]), self.tested(ty, writer));
         let mut index =
             writer.binary("and", &any, &Writer::constant(ty, successors.len().next_power_of_two() as i64 - 1));
         if let Some(has_fuel) = has_fuel {
@@ -252,7 +268,7 @@ impl Plan {
         match successors[..] {
             [ahead] => _ = writeln!(writer.text, "  br label %b{ahead}"),
             [ahead, other] if writer.choices.below(8) != 1 => self.branch([ahead, other], has_fuel, writer),
-            _ => Self::switch(successors, has_fuel, writer),
+            _ => self.switch(successors, has_fuel, writer),
         }
         passed
     }

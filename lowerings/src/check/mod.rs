@@ -16,6 +16,7 @@ mod ptx;
 mod require;
 mod schedule;
 mod waits;
+mod wave;
 mod x86;
 
 pub use allocation::{Contents, Held, Semantics, State, Writes, check_allocation};
@@ -29,4 +30,5 @@ pub use masks::{Masked, check_masks};
 pub use ptx::{Claim, RegisterChecker};
 pub use schedule::check_schedule;
 pub use waits::check_waits;
+pub use wave::{Conflict, check_wave};
 pub use x86::{X86Semantics, show_placed};

@@ -137,6 +137,15 @@ impl RegisterFile {
     }
 }
 
+impl<I> Line<I> {
+    pub fn instruction(&self) -> Option<&I> {
+        match self {
+            Self::Selected(instruction, _) | Self::Copy(instruction) => Some(instruction),
+            _ => None,
+        }
+    }
+}
+
 impl<I> Allocation<I> {
     /// For each label, whether a branch or a jump goes to it.
     pub fn targets(&self) -> Vec<bool> {
@@ -157,9 +166,6 @@ impl<I> Allocation<I> {
     }
 
     pub fn instructions(&self) -> impl Iterator<Item = &I> {
-        self.lines.iter().filter_map(|line| match line {
-            Line::Selected(instruction, _) | Line::Copy(instruction) => Some(instruction),
-            _ => None,
-        })
+        self.lines.iter().filter_map(Line::instruction)
     }
 }

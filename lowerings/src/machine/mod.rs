@@ -3,7 +3,9 @@
 mod allocation;
 mod builder;
 mod dead;
+mod dominators;
 mod function;
+pub mod lanes;
 mod opcodes;
 mod print;
 pub mod x86;
@@ -11,6 +13,7 @@ pub mod x86;
 pub use allocation::{Allocation, Bank, Line, Location, Overflow, RegClass, RegisterFile};
 pub use builder::Builder;
 pub use dead::{Liveness, find_live, remove_dead_params};
+pub use dominators::Dominators;
 pub use function::{
     Anchor, Constant, InstId, Kind, MachineBlock, MachineFunction, MachineInst, Opcode, Operand, Origin, Schedule,
     Tuple, VReg, VRegInfo,

@@ -28,6 +28,8 @@ pub struct Cfg<'a> {
     pub dag: Cow<'a, Dag>,
     /// The first is the entry.
     pub blocks: Vec<Block<'a>>,
+    /// The one block that ends the function must come last.
+    pub ends_last: bool,
     definitions: &'a Definitions,
     has_tables: bool,
 }
@@ -91,6 +93,7 @@ impl<'a> Cfg<'a> {
             function,
             dag: Cow::Borrowed(&function.dag),
             blocks: Vec::with_capacity(2 * function.blocks.len()),
+            ends_last: false,
             definitions,
             has_tables,
         };

@@ -3,6 +3,7 @@
 pub mod atomics;
 pub mod cfg;
 pub mod conditions;
+pub mod converge;
 pub mod import;
 pub mod liveness;
 pub mod lowered;

@@ -82,6 +82,9 @@ pub fn order_blocks(cfg: &mut Cfg<'_>) {
     for &block in &search.postorder {
         headers[block].map_or(&mut pending, |header| &mut members[header]).push(block);
     }
+    if cfg.ends_last {
+        pending.sort_by_key(|block| !cfg.blocks[*block].exit.edges().is_empty());
+    }
     let mut numbers = vec![0; cfg.blocks.len()];
     let mut unplaced: Vec<Option<Block<'_>>> = cfg.blocks.drain(..).map(Some).collect();
     while let Some(block) = pending.pop() {

@@ -93,6 +93,28 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
         Ok(())
     }
 
+    /// The bank to which `value` overflows, if it is in a register of its own bank that could be overwritten.
+    pub fn overflow_of(&self, value: VReg) -> Option<RegClass> {
+        let home = self.registers.values[value.index()].home?;
+        match self.file.bank_at(self.function[value].kind, home).overflow {
+            Overflow::Into(other) if self.file.is_allocatable[usize::from(home)] => Some(self.file.bank(other).class),
+            _ => None,
+        }
+    }
+
+    /// Moves `value` out of the registers of its own bank.
+    pub fn overflow(&mut self, value: VReg) -> Result<(), CompileError> {
+        let Some(class) = self.overflow_of(value) else { return Ok(()) };
+        if self.registers.is_in_slot(value) {
+            self.registers.release(value);
+            return Ok(());
+        }
+        let to = self.vacate(value, class, 1, PINNED)?;
+        self.emit_copy(value, self.location(value), Location::Register(to))?;
+        self.registers.set_home(to, value);
+        Ok(())
+    }
+
     /// Moves a value that has arrived in a register of the convention to one that callees keep, if it will need that.
     pub fn take_shelter(&mut self, value: VReg) -> Result<(), CompileError> {
         let home = self.registers.values[value.index()].home.filter(|home| !self.registers.is_kept(*home));

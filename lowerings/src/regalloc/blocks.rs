@@ -42,7 +42,7 @@ pub fn allocate<O, H: Hooks>(
     file: &RegisterFile,
     hooks: &H,
 ) -> Result<Allocation<H::Inst>, CompileError> {
-    let liveness = Liveness::new(function, schedule);
+    let liveness = Liveness::new(function, schedule, hooks);
     let mut registers = Registers::new(file, &function.vregs);
     survey(function, schedule, &liveness, hooks, &mut registers);
     let allocator = Allocator {
@@ -99,7 +99,27 @@ impl<O, H: Hooks> Walk<'_, O, H> {
             Exit::Unreachable => self.allocator.lines.push(Line::Unreachable),
             Exit::Jump(_) | Exit::Branch(_) | Exit::Fork(_) => {}
         }
+        self.displace_for_successors(block)?;
         self.leave_block(block);
+        Ok(())
+    }
+
+    /// Whether a block starts just as its one predecessor leaves things.
+    fn has_no_copies(&self, block: usize) -> bool {
+        self.allocator.function.blocks[block].params.is_empty() && self.predecessors[block].len() == 1
+    }
+
+    fn displace_for_successors(&mut self, block: usize) -> Result<(), CompileError> {
+        let hooks = self.allocator.hooks;
+        for edge in self.allocator.function.blocks[block].exit.edges() {
+            if self.has_no_copies(edge.to) {
+                for (value, _) in
+                    self.liveness.live_in[edge.to].iter().filter(|it| hooks.enters_displaced(edge.to, it.0))
+                {
+                    self.allocator.overflow(*value)?;
+                }
+            }
+        }
         Ok(())
     }
 
@@ -189,6 +209,11 @@ impl<O, H: Hooks> Walk<'_, O, H> {
         if loop_end.is_some() {
             self.load_for_loop(&live);
         }
+        for &value in live.iter().chain(params) {
+            if self.allocator.hooks.enters_displaced(block, value) && self.allocator.overflow_of(value).is_some() {
+                self.displace(value);
+            }
+        }
         let mut entry = Vec::with_capacity(live.len() + params.len());
         for &value in live.iter().chain(params) {
             let state = self.allocator.registers.values[value.index()];
@@ -215,7 +240,12 @@ impl<O, H: Hooks> Walk<'_, O, H> {
     /// Has the block start with `value` outside the registers of its own bank.
     fn displace(&mut self, value: VReg) {
         let Allocator { function, file, registers, .. } = &mut self.allocator;
+        let home = registers.values[value.index()].home;
         registers.release(value);
+        // Other edges will not bring it there.
+        if let Some(home) = home {
+            registers.forget(home);
+        }
         if let Overflow::Into(other) = file.bank(function[value].kind).overflow
             && let Some(register) = registers.free(file.bank(other).class, 1, PINNED, 0)
         {
@@ -342,8 +372,7 @@ impl<O, H: Hooks> Walk<'_, O, H> {
         // The entry lists the parameters last, each in one place.
         let (live, received) = self.entries[edge.to].split_at(self.entries[edge.to].len() - params.len());
         let passed = edge.args.iter().zip(received).map(|(arg, (_, to))| (*arg, *to));
-        // What has one way in and no parameters starts as it was left.
-        if params.is_empty() && self.predecessors[edge.to].len() == 1 {
+        if self.has_no_copies(edge.to) {
             return Ok(Way { to: edge.to, copies: Vec::new() });
         }
         let copy = |(value, to): (VReg, Location)| {

@@ -58,6 +58,16 @@ pub trait Hooks {
         false
     }
 
+    /// Values that must outlive this block, even where no path from it reads them.
+    fn kept(&self, _block: usize) -> &[VReg] {
+        &[]
+    }
+
+    /// Whether `value` must enter this block outside the registers of its own bank.
+    fn enters_displaced(&self, _block: usize, _value: VReg) -> bool {
+        false
+    }
+
     /// The form that needs the fewest copies, given where the values are now. `None` for a branch, which reads flags.
     fn constraints(&self, id: InstId, registers: &Registers<'_>) -> Option<Constraints>;
 

@@ -2,6 +2,7 @@
 //!
 //! Leaving a loop counts as a long way, so a value that a loop does not use is the first to be spilled.
 
+use super::hooks::Hooks;
 use crate::machine::{InstId, Kind, MachineFunction, RegisterFile, Schedule, VReg};
 use std::cmp::Ordering;
 
@@ -58,7 +59,7 @@ fn depths(loop_ends: &[Option<usize>]) -> Vec<usize> {
 }
 
 impl Liveness {
-    pub fn new<O>(function: &MachineFunction<'_, O>, schedule: &Schedule) -> Self {
+    pub fn new<O>(function: &MachineFunction<'_, O>, schedule: &Schedule, hooks: &impl Hooks) -> Self {
         let blocks = &function.blocks;
         let is_allocated = |value: &VReg| function[*value].is_allocated();
         let mut loop_ends = vec![None; blocks.len()];
@@ -67,7 +68,7 @@ impl Liveness {
             for edge in block.exit.edges().iter().filter(|edge| edge.to <= number) {
                 loop_ends[edge.to] = Some(number);
             }
-            let values = block.exit.lists().flatten().copied().filter(is_allocated);
+            let values = block.exit.lists().flatten().chain(hooks.kept(number)).copied().filter(is_allocated);
             passed.push(sorted(values.map(|value| (value, 0)).collect()));
         }
         let mut live_in = vec![Distances::new(); blocks.len()];

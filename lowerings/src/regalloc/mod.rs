@@ -17,4 +17,5 @@ mod slots;
 
 pub use blocks::allocate;
 pub use hooks::{Constraint, Constraints, Hooks, Preference, ResultConstraint};
+pub use layout::{Layout, Way};
 pub use registers::Registers;

@@ -1,11 +1,12 @@
 //! Finds the values that are selected into scalar registers.
 //!
-//! A value is uniform if its rule leaves it there, so what reaches the scalar unit is uniform by construction. That
-//! holds only while all lanes take the same branches.
+//! A value is uniform if its rule leaves it there, so what reaches the scalar unit is uniform by construction. Where
+//! lanes part, the backend says which parameters cannot be.
 
 use crate::graph::Graph;
 use crate::matcher::Matcher;
 use crate::passes::lowered::Lowered;
+use std::collections::BTreeSet;
 use truelow_core::dag::{NodeId, NodeKind};
 use truelow_core::lang::is_scalar;
 use truelow_core::rule::RuleKind;
@@ -29,8 +30,9 @@ pub fn find_uniform_operations(matcher: &Matcher, graph: &mut Graph) {
     }
 }
 
-/// Makes a block's parameter uniform if all that it is passed is, supposing that it is itself.
-pub fn find_uniform_params(matcher: &Matcher, lowered: &mut Lowered) {
+/// Makes a block's parameter uniform if all that it is passed is, supposing that it is itself. Those of
+/// `divergent` never are.
+pub fn find_uniform_params(matcher: &Matcher, lowered: &mut Lowered, divergent: &BTreeSet<usize>) {
     let mut passed: Vec<(usize, NodeId)> = Vec::new();
     for edge in lowered.blocks.iter().flat_map(|block| block.exit.edges()) {
         passed.extend(lowered.blocks[edge.to].params.clone().zip(lowered.nodes(&edge.args).iter().copied()));
@@ -39,7 +41,7 @@ pub fn find_uniform_params(matcher: &Matcher, lowered: &mut Lowered) {
         return;
     }
     let graph = &mut lowered.graph;
-    passed.retain(|(_, arg)| graph.dag[*arg].ty.width() > 1);
+    passed.retain(|(param, arg)| graph.dag[*arg].ty.width() > 1 && !divergent.contains(param));
     graph.uses = graph.dag.use_counts(&lowered.roots);
     graph.uniform_arguments.extend(passed.iter().map(|(param, _)| *param));
     for _ in 0..MOST_ROUNDS {

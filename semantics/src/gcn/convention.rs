@@ -70,6 +70,11 @@ pub fn is_kept(register: u16) -> bool {
     }
 }
 
+/// Whether a function may change this scalar register when it has no other left.
+pub fn is_scratch(function: &Function, register: u16) -> bool {
+    if function.is_kernel() { register >= 4 && register != STACK_POINTER } else { !is_kept(register) }
+}
+
 fn pass(passing: &mut Passing, slot: &Parameter, shape: &Shape, packs: bool, next: &mut impl FnMut() -> Place) {
     match (shape, shape.lane_type()) {
         (Shape::Array(length, element), _) if shape.count() > 0 => {

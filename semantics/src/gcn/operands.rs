@@ -125,7 +125,7 @@ impl Limits {
                         _ if count != register_count(ty) => false,
                         (Type::Scc, _) => first == SCC,
                         (Type::Mask, _) if encoding == Encoding::Short || row.implies_vcc => first == VCC,
-                        (Type::Mask, _) if first == EXEC => source.is_some(),
+                        (Type::Mask, _) if first == EXEC => source.is_some() || encoding == Encoding::Scalar,
                         (Type::Mask, _) | (_, Bank::Scalar) => self.is_scalar(first, count),
                         (_, Bank::M0) => first == M0,
                         (_, Bank::Vector) => is_vector || is_flexible && self.is_scalar(first, count),

@@ -1,17 +1,23 @@
 //! The hooks of the pipeline and of the allocator for GCN and R600.
 
+use super::abi;
 use super::chip::{Chip, Job, Machine, Selected, constant_operand};
-use super::{abi, divergence};
-use crate::check::{AmdgpuSemantics, check_allocation};
+use super::divergence::Divergence;
+use super::frontier::Frontiers;
+use super::shared::Shared;
+use super::wave::{wave_program, written_out};
+use crate::check::{AmdgpuSemantics, Conflict, check_allocation, check_wave};
 use crate::claim::is_users;
 use crate::error::CompileError;
 use crate::flow::Exit;
+use crate::machine::lanes::{LaneBlock, Step, lane_blocks};
 use crate::machine::{
-    Allocation, InstId, Kind, Location, Operand as Source, Origin, RegisterFile, Schedule, VReg, WordOpcode,
+    Allocation, InstId, Kind, Line, Location, Operand as Source, Origin, RegisterFile, Schedule, VReg, WordOpcode,
     show_allocation,
 };
 use crate::matcher::Match;
 use crate::passes::cfg::Cfg;
+use crate::passes::converge::add_meeting_points;
 use crate::passes::lowered::Lowered;
 use crate::pipeline::Backend;
 use crate::regalloc::{Constraints, Hooks, Registers, allocate};
@@ -20,6 +26,7 @@ use crate::select::selector::Selector;
 use crate::select::uniform::find_uniform_params;
 use crate::select::words::Writer;
 use smallvec::SmallVec;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use truelow_core::dag::NodeId;
 use truelow_core::function::Function;
@@ -31,6 +38,12 @@ use truelow_semantics::call_layout::{CallLayout, Place, call_layout};
 use truelow_semantics::gcn::{EXEC, SCC};
 use truelow_semantics::instruction::{Instruction, Operand, ResultModifiers, spelling};
 
+/// After this many allocations in which waiting lanes lose a value, they take every value along.
+const MOST_ATTEMPTS: usize = 8;
+
+/// The scalar registers below this are never reserved for waiting lanes.
+const FEWEST_SCALARS: u16 = 20;
+
 pub struct AmdgpuBackend<'a> {
     selector: &'a Selector,
     chip: &'a dyn Chip,
@@ -39,6 +52,20 @@ pub struct AmdgpuBackend<'a> {
     file: RegisterFile,
     /// For a stack slot that no offset reaches.
     spare: u16,
+    /// The argument that holds the active lanes, if the function branches.
+    exec: Option<VReg>,
+    /// Each scalar parameter of a block, with its number among the graph's arguments.
+    scalar_params: Vec<(VReg, usize)>,
+    /// What earlier attempts have found: that some branch may diverge, and the parameters that may.
+    divergence: Option<Divergence>,
+    divergent_params: BTreeSet<usize>,
+}
+
+/// The lanes' blocks, and the program by which a wave runs them.
+struct Wave {
+    blocks: Vec<LaneBlock>,
+    program: Vec<Line<Step>>,
+    conflicts: BTreeSet<Conflict>,
 }
 
 impl<'a> AmdgpuBackend<'a> {
@@ -66,7 +93,44 @@ impl<'a> AmdgpuBackend<'a> {
             least_slot: 4,
             grows_down: false,
         };
-        Ok(Self { selector, chip, function, layout, file, spare })
+        Ok(Self {
+            selector,
+            chip,
+            function,
+            layout,
+            file,
+            spare,
+            exec: None,
+            scalar_params: Vec::new(),
+            divergence: None,
+            divergent_params: BTreeSet::new(),
+        })
+    }
+
+    /// Keeps the allocator from the highest pairs of registers that can hold waiting lanes.
+    fn reserve_masks(&mut self, count: usize) {
+        let may_hold = |register: u16| self.chip.may_hold_lanes(self.function, register);
+        let pairs = (FEWEST_SCALARS..EXEC).step_by(2).rev().filter(|first| may_hold(*first) && may_hold(first + 1));
+        for first in pairs.take(count) {
+            self.file.is_allocatable[usize::from(first)..][..2].fill(false);
+        }
+    }
+
+    fn wave(
+        &self,
+        machine: &Machine<'a>,
+        divergence: &Divergence,
+        allocation: &Allocation<Instruction>,
+    ) -> Result<Wave, CompileError> {
+        let parting = (0..machine.blocks.len()).filter(|block| divergence.parts_after(machine, *block));
+        let branches: BTreeSet<InstId> = parting.filter_map(|block| machine.blocks[block].last).collect();
+        let blocks = lane_blocks(&allocation.lines, |branch| branches.contains(&branch))?;
+        let used: BTreeSet<u16> = allocation.instructions().flat_map(|it| it.reads().chain(it.writes())).collect();
+        let is_free = |register: u16| self.chip.may_hold_lanes(self.function, register) && !used.contains(&register);
+        let free = (0..EXEC).step_by(2).filter(|first| is_free(*first) && is_free(first + 1));
+        let free: Vec<Operand> = free.map(|first| Operand::Registers { first, count: 2 }).collect();
+        let program = wave_program(self.selector, &blocks, &free)?;
+        Ok(Wave { conflicts: check_wave(&blocks, &program)?, blocks, program })
     }
 }
 
@@ -92,6 +156,13 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
 
     const STRATEGIES: &'static [Strategy] = &[Strategy::DepthFirst, Strategy::Source];
 
+    fn prepare(&self, cfg: &mut Cfg<'a>) -> Result<(), CompileError> {
+        if self.divergence.is_some() {
+            add_meeting_points(cfg);
+        }
+        Ok(())
+    }
+
     fn lower(&mut self, cfg: &Cfg<'a>, is_live: &[bool], mode: FloatMode) -> Result<Lowered, CompileError> {
         let first = &cfg.blocks[0];
         if self.chip.branch_test().is_none() && first.exit.returned().is_none() {
@@ -101,7 +172,7 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
     }
 
     fn settle(&mut self, lowered: &mut Lowered) -> bool {
-        find_uniform_params(&self.selector.matcher, lowered);
+        find_uniform_params(&self.selector.matcher, lowered, &self.divergent_params);
         true
     }
 
@@ -114,8 +185,13 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
         };
         let exec = writer.fresh(Kind::Mask, 1)?[0];
         writer.builder.function.arguments.push(exec);
-        self.file.arguments.push(Location::Register(EXEC));
-        let machine = writer.write(matches, |writer, _, operands| {
+        self.file.arguments.resize(writer.builder.function.arguments.len(), Location::Register(EXEC));
+        self.exec = Some(exec);
+        let params = lowered.blocks.iter().flat_map(|block| block.params.clone());
+        let scalars = params.filter(|param| lowered.graph.uniform_arguments.contains(param));
+        self.scalar_params =
+            scalars.flat_map(|param| writer.inputs[param].iter().map(move |word| (*word, param))).collect();
+        writer.write(matches, |writer, _, operands| {
             let [condition] = *operands else { return Ok(None) };
             let (op, sources, origin) = match comparison(&writer.builder.function, condition) {
                 Some(comparison) => comparison,
@@ -125,9 +201,23 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
             let setter = writer.push(op, ResultModifiers::default(), &sources, origin)?;
             let scc = writer.builder.function.results(setter)[op.results.len() - 1];
             Ok(Some(writer.builder.push(WordOpcode::Branch, &[], &[scc], Origin::Table)))
-        })?;
-        divergence::check_branches(&machine, exec)?;
-        Ok(machine)
+        })
+    }
+
+    fn accept(&mut self, machine: &Machine<'a>) -> Result<bool, CompileError> {
+        let Some(exec) = self.exec else { return Ok(true) };
+        let divergence = Divergence::new(machine, exec)?;
+        if self.divergence.is_none() {
+            self.divergence = Some(divergence).filter(|found| found.frontiers.is_some());
+            return Ok(self.divergence.is_none());
+        }
+        let known = self.divergent_params.len();
+        let divergent = self.scalar_params.iter().filter(|(word, _)| divergence.is_divergent(*word));
+        self.divergent_params.extend(divergent.map(|(_, param)| param));
+        let masks = divergence.frontiers.iter().flat_map(Frontiers::mask_numbers).flatten().max();
+        self.reserve_masks(masks.map_or(0, |last| last + 1));
+        self.divergence = Some(divergence);
+        Ok(self.divergent_params.len() == known)
     }
 
     fn is_early_load(opcode: &WordOpcode<'a>) -> bool {
@@ -135,7 +225,20 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
     }
 
     fn allocate(&self, machine: &Machine<'a>, schedule: &Schedule) -> Result<Self::Allocated, CompileError> {
-        allocate(machine, schedule, &self.file, &Encoder { backend: self, machine })
+        let attempt =
+            |shared: &Shared| allocate(machine, schedule, &self.file, &Encoder { backend: self, machine, shared });
+        let Some(divergence) = &self.divergence else { return attempt(&Shared::default()) };
+        let mut shared = Shared::new(machine, divergence);
+        for _ in 0..MOST_ATTEMPTS {
+            let allocation = attempt(&shared)?;
+            let Wave { conflicts, .. } = self.wave(machine, divergence, &allocation)?;
+            if conflicts.is_empty() {
+                return Ok(allocation);
+            }
+            shared.avoid(&conflicts, &allocation);
+        }
+        shared.avoid_all(machine);
+        attempt(&shared)
     }
 
     fn show_output(text: &String) -> String {
@@ -166,7 +269,15 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
         check_allocation(machine, schedule, &self.file, allocation, &semantics)
     }
 
-    fn emit(&mut self, machine: &Machine<'a>, allocation: Self::Allocated) -> Result<String, CompileError> {
+    fn emit(&mut self, machine: &Machine<'a>, mut allocation: Self::Allocated) -> Result<String, CompileError> {
+        if let Some(divergence) = &self.divergence {
+            let Wave { blocks, program, conflicts } = self.wave(machine, divergence, &allocation)?;
+            if let Some((block, register)) = conflicts.first() {
+                let reason = format!("s{register} changes while lanes wait with it at block {block}");
+                return Err(CompileError::CheckFailed { pass: "wave", reason });
+            }
+            allocation.lines = written_out(program, blocks);
+        }
         let job = Job { function: self.function, layout: &self.layout, machine, explain: self.selector.explain };
         self.chip.emit(&job, allocation)
     }
@@ -175,6 +286,7 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
 struct Encoder<'a> {
     backend: &'a AmdgpuBackend<'a>,
     machine: &'a Machine<'a>,
+    shared: &'a Shared,
 }
 
 impl Encoder<'_> {
@@ -200,6 +312,14 @@ impl Encoder<'_> {
 
 impl Hooks for Encoder<'_> {
     type Inst = Instruction;
+
+    fn kept(&self, block: usize) -> &[VReg] {
+        self.shared.kept.get(block).map_or(&[], Vec::as_slice)
+    }
+
+    fn enters_displaced(&self, block: usize, value: VReg) -> bool {
+        self.shared.is_per_lane(block, value)
+    }
 
     fn constraints(&self, id: InstId, registers: &Registers<'_>) -> Option<Constraints> {
         Some(self.backend.chip.constraints(&self.selected(id)?, registers))

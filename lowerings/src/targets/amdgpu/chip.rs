@@ -45,6 +45,11 @@ pub trait Chip: Send + Sync + UnwindSafe + RefUnwindSafe {
     /// The instruction that sets SCC if a mask is set in an active lane, on a chip that can branch.
     fn branch_test(&self) -> Option<&Arc<Operation>>;
 
+    /// Whether `function` may keep waiting lanes in this register, if its code leaves that alone.
+    fn may_hold_lanes(&self, _: &Function, _register: u16) -> bool {
+        false
+    }
+
     fn constraints(&self, selected: &Selected<'_>, registers: &Registers<'_>) -> Constraints;
 
     /// A copy as the allocator asks for it. It may set the register `spare`.

@@ -1,17 +1,23 @@
-//! Refuses a branch on which the lanes of a wave may disagree, since no code is written to switch lanes off.
+//! Finds the values that may differ between the active lanes of a wave, and the branches on which those may part.
 //!
-//! While every branch is uniform, all lanes run the same instructions. An instruction then gives every lane the same
-//! result if it has the same operands in each, unless it reads something that is each lane's own.
+//! An instruction gives every lane the same result if it has the same operands in each, unless it reads something that
+//! is each lane's own. Lanes that meet at a block may also bring different arguments, or values from different rounds
+//! of a loop.
 
 use super::chip::Machine;
+use super::frontier::{Frontiers, Successors};
 use crate::claim::is_users;
 use crate::error::CompileError;
-use crate::flow::Exit;
-use crate::machine::{Kind, VReg};
+use crate::flow::{Exit, predecessors};
+use crate::machine::{Kind, MachineBlock, VReg, find_live};
+use rustc_hash::FxHashSet;
 use truelow_core::operation::Operation;
 use truelow_core::term::Node;
 use truelow_core::types::{Space, Type};
 use truelow_semantics::gcn::format::{Unit, row};
+
+/// After this many rounds, everything that could still turn out to diverge is taken to.
+const MOST_ROUNDS: usize = 16;
 
 /// The opaque values without operands that belong to the chip, and not to a lane.
 const SAME_IN_EVERY_LANE: [&str; 2] = ["min_max_keep_denormals", "legacy_compare_flushes"];
@@ -32,36 +38,151 @@ fn reads_own_lane(op: &Operation) -> bool {
         || op.formulas().flat_map(|formula| formula.program.nodes()).any(is_own_value)
 }
 
-/// `exec` is the argument that holds the active lanes.
-pub fn check_branches(machine: &Machine<'_>, exec: VReg) -> Result<(), CompileError> {
-    let can_diverge = |value: &VReg| matches!(machine[*value].kind, Kind::Vector | Kind::Mask);
-    let mut users: Vec<Vec<VReg>> = vec![Vec::new(); machine.vregs.len()];
-    let mut pending: Vec<VReg> =
-        machine.arguments.iter().copied().filter(|it| *it != exec).filter(can_diverge).collect();
+pub struct Divergence {
+    /// By virtual register.
+    is_divergent: Vec<bool>,
+    /// The block that defines each.
+    pub homes: Vec<usize>,
+    /// The values that are live when each block starts, other than its parameters. Empty unless a branch diverges.
+    pub live_in: Vec<Vec<VReg>>,
+    /// `None` unless a branch diverges.
+    pub frontiers: Option<Frontiers>,
+}
+
+/// For each value, those that are computed from it, or that it is passed to.
+fn dependents(machine: &Machine<'_>) -> Vec<Vec<VReg>> {
+    let mut dependents = vec![Vec::new(); machine.vregs.len()];
     for block in &machine.blocks {
         for id in block.ids() {
-            if machine[id].opcode.operation().is_some_and(|op| reads_own_lane(op)) {
-                pending.extend(machine.defs(id).filter(can_diverge));
-            }
             for source in machine.uses(id) {
-                users[source.index()].extend(machine.defs(id).filter(|it| !machine.is_memory(*it)));
+                dependents[source.index()].extend(machine.defs(id).filter(|it| !machine.is_memory(*it)));
             }
         }
         for edge in block.exit.edges() {
             for (arg, param) in edge.args.iter().zip(&machine.blocks[edge.to].params) {
-                users[arg.index()].push(*param);
+                dependents[arg.index()].push(*param);
             }
         }
     }
-    let mut is_divergent = vec![false; machine.vregs.len()];
-    while let Some(value) = pending.pop() {
-        is_divergent[value.index()] = true;
-        pending.append(&mut users[value.index()]);
-    }
-    for block in machine.blocks.iter().filter(|block| matches!(block.exit, Exit::Branch(_))) {
-        if block.last.is_none_or(|branch| machine.uses(branch).any(|value| is_divergent[value.index()])) {
-            return Err(CompileError::unsupported("a branch that may diverge").on_line(block.line));
+    dependents
+}
+
+fn homes(machine: &Machine<'_>) -> Vec<usize> {
+    let mut homes = vec![0; machine.vregs.len()];
+    for (number, block) in machine.blocks.iter().enumerate() {
+        for value in block.ids().flat_map(|id| machine.defs(id)).chain(block.params.iter().copied()) {
+            homes[value.index()] = number;
         }
     }
-    Ok(())
+    homes
+}
+
+fn live_in(machine: &Machine<'_>, homes: &[usize]) -> Vec<Vec<VReg>> {
+    let (live, predecessors) = (find_live(machine), predecessors(machine.blocks.iter().map(|block| &block.exit)));
+    let mut uses: Vec<(VReg, usize)> = Vec::new();
+    for (number, block) in machine.blocks.iter().enumerate() {
+        let read = block.ids().filter(|id| live.insts[id.index()]).flat_map(|id| machine.uses(id));
+        let passed = block.exit.edges().iter().flat_map(|edge| edge.args.iter().zip(&machine.blocks[edge.to].params));
+        let passed = passed.filter(|(_, param)| live.vregs[param.index()]).map(|(arg, _)| arg);
+        let all = read.chain(passed.chain(block.exit.returned().into_iter().flatten()).copied());
+        uses.extend(all.filter(|value| machine[*value].is_allocated()).map(|value| (value, number)));
+    }
+    // One value is finished before the next, so a block has it last or not at all.
+    uses.sort_unstable();
+    let mut live_in = vec![Vec::new(); machine.blocks.len()];
+    while let Some((value, block)) = uses.pop() {
+        if homes[value.index()] != block && live_in[block].last() != Some(&value) {
+            live_in[block].push(value);
+            uses.extend(predecessors[block].iter().map(|(from, _)| (value, *from)));
+        }
+    }
+    live_in
+}
+
+impl Divergence {
+    /// `exec` is the argument that holds the active lanes.
+    pub fn new(machine: &Machine<'_>, exec: VReg) -> Result<Self, CompileError> {
+        let is_per_lane = |value: &VReg| matches!(machine[*value].kind, Kind::Vector | Kind::Mask);
+        let results_where = |test: fn(&Operation) -> bool| {
+            let ids = machine.blocks.iter().flat_map(|block| block.ids());
+            let ids = ids.filter(move |id| machine[*id].opcode.operation().is_some_and(|op| test(op)));
+            ids.flat_map(|id| machine.defs(id)).filter(is_per_lane)
+        };
+        let mut pending: Vec<VReg> =
+            machine.arguments.iter().copied().filter(|it| *it != exec).filter(is_per_lane).collect();
+        pending.extend(results_where(reads_own_lane));
+        let mut dependents = dependents(machine);
+        let is_divergent = vec![false; machine.vregs.len()];
+        let mut found = Self { is_divergent, homes: homes(machine), live_in: Vec::new(), frontiers: None };
+        for round in 0.. {
+            while let Some(value) = pending.pop() {
+                found.is_divergent[value.index()] = true;
+                pending.append(&mut dependents[value.index()]);
+            }
+            let successors = |(number, block): (usize, &MachineBlock)| Successors {
+                blocks: block.exit.edges().iter().map(|edge| edge.to).collect(),
+                may_diverge: found.parts_after(machine, number),
+            };
+            let successors: Vec<Successors> = machine.blocks.iter().enumerate().map(successors).collect();
+            if !successors.iter().any(|it| it.may_diverge) {
+                break;
+            }
+            if round == 0 {
+                found.live_in = live_in(machine, &found.homes);
+            }
+            found.frontiers = Some(Frontiers::new(&successors)?);
+            pending = found.mixed_by_meeting(machine);
+            if pending.is_empty() {
+                break;
+            }
+            if round == MOST_ROUNDS {
+                pending.extend(machine.blocks.iter().flat_map(|block| &block.params));
+                pending.extend(results_where(|_| true));
+            }
+        }
+        Ok(found)
+    }
+
+    pub fn is_divergent(&self, value: VReg) -> bool {
+        self.is_divergent[value.index()]
+    }
+
+    /// Whether the lanes may go different ways after this block.
+    pub fn parts_after(&self, machine: &Machine<'_>, block: usize) -> bool {
+        let block = &machine.blocks[block];
+        matches!(block.exit, Exit::Branch(_))
+            && block.last.is_none_or(|branch| machine.uses(branch).any(|value| self.is_divergent(value)))
+    }
+
+    pub fn gathers(&self, block: usize) -> bool {
+        self.frontiers.as_ref().is_some_and(|frontiers| frontiers.gathers[block])
+    }
+
+    /// Whether other lanes may define `value` again while some wait at `block`.
+    pub fn may_change(&self, value: VReg, block: usize) -> bool {
+        self.frontiers.as_ref().is_some_and(|it| it.waiting[self.homes[value.index()]].contains(&block))
+    }
+
+    /// The values, so far uniform, that lanes which have waited may disagree on. A scalar register cannot hold that, so in
+    /// its place stand the parameters from which it is computed.
+    fn mixed_by_meeting(&self, machine: &Machine<'_>) -> Vec<VReg> {
+        let mut mixed = Vec::new();
+        for (number, block) in machine.blocks.iter().enumerate().filter(|(number, _)| self.gathers(*number)) {
+            mixed.extend(block.params.iter().filter(|param| !self.is_divergent(**param)));
+            let (mut pending, mut seen) = (self.live_in[number].clone(), FxHashSet::default());
+            while let Some(value) = pending.pop() {
+                let info = &machine[value];
+                if info.constant.is_some() || machine.is_memory(value) || self.is_divergent(value) {
+                    continue;
+                }
+                if self.may_change(value, number) && seen.insert(value) {
+                    match info.maker.filter(|_| matches!(info.kind, Kind::Scalar | Kind::Flags)) {
+                        Some(maker) => pending.extend(machine.uses(maker)),
+                        None => mixed.push(value),
+                    }
+                }
+            }
+        }
+        mixed
+    }
 }

@@ -4,6 +4,9 @@ mod abi;
 mod backend;
 mod chip;
 mod divergence;
+mod frontier;
+mod shared;
+mod wave;
 
 pub use backend::AmdgpuBackend;
 pub use chip::{Chip, Job, Selected, constant_operand};

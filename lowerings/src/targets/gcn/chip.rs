@@ -13,7 +13,7 @@ use truelow_core::function::Function;
 use truelow_core::lang::Definitions;
 use truelow_core::operation::Operation;
 use truelow_semantics::gcn::assembly::Text;
-use truelow_semantics::gcn::convention::may_clobber;
+use truelow_semantics::gcn::convention::{is_scratch, may_clobber};
 use truelow_semantics::gcn::hazards::Timing;
 use truelow_semantics::gcn::operands::Limits;
 use truelow_semantics::gcn::reader::Reader;
@@ -65,6 +65,10 @@ impl Chip for Gcn {
 
     fn branch_test(&self) -> Option<&Arc<Operation>> {
         Some(&self.branch_test)
+    }
+
+    fn may_hold_lanes(&self, function: &Function, register: u16) -> bool {
+        register < self.limits.scalar_registers() && is_scratch(function, register)
     }
 
     fn constraints(&self, selected: &Selected<'_>, registers: &Registers<'_>) -> Constraints {

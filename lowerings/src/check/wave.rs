@@ -1,0 +1,253 @@
+//! Checks the program of a wave by following one lane through it, whatever the other lanes do.
+//!
+//! The lane must be active in just the blocks of its own way, in their order, and at the return. While it waits, no
+//! scalar register that it still needs may change. No block may run without an active lane.
+
+use crate::error::CompileError;
+use crate::machine::Line;
+use crate::machine::lanes::{ACTIVE, LaneBlock, LaneExit, Step};
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
+use truelow_semantics::gcn::{EXEC, SCC};
+use truelow_semantics::instruction::{Instruction, Operand};
+
+/// A scalar register that changes while lanes wait with it at the block of this label.
+pub type Conflict = (usize, u16);
+
+/// A bit for each scalar register below EXEC.
+type Scalars = u128;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Next {
+    Block(usize),
+    /// The first block if SCC is set.
+    ByScc([usize; 2]),
+    Return,
+}
+
+#[derive(Clone, PartialEq)]
+struct Lane {
+    next: Next,
+    is_active: bool,
+    /// Its bit in each pair of registers for which that is known, by the first of them.
+    bits: BTreeMap<u16, bool>,
+    is_scc_set: bool,
+    /// SCC says whether some lane is active.
+    scc_tests_exec: bool,
+    has_active_lane: bool,
+}
+
+struct Follower<'a> {
+    blocks: &'a [LaneBlock],
+    program: &'a [Line<Step>],
+    labels: FxHashMap<usize, usize>,
+    /// What each block writes, and what is needed when it starts.
+    written: Vec<Scalars>,
+    needed: Vec<Scalars>,
+    /// What has held each time that the lane came to a position.
+    seen: FxHashMap<(usize, Next, bool), Lane>,
+    pending: Vec<(usize, Lane)>,
+    conflicts: BTreeSet<Conflict>,
+}
+
+fn scalars(registers: impl Iterator<Item = u16>) -> Scalars {
+    registers.filter(|register| *register < EXEC).fold(0, |all, register| all | 1 << register)
+}
+
+fn refuse<T>(reason: &str) -> Result<T, CompileError> {
+    Err(CompileError::CheckFailed { pass: "wave", reason: reason.to_string() })
+}
+
+fn needed_registers(blocks: &[LaneBlock], written: &[Scalars]) -> Vec<Scalars> {
+    let read_first = |block: &LaneBlock| {
+        let last = if let LaneExit::Divergent { mask, .. } = block.exit { scalars(mask.registers()) } else { 0 };
+        block.instructions().rfold(last, |later, it| later & !scalars(it.writes()) | scalars(it.reads()))
+    };
+    let mut needed: Vec<Scalars> = blocks.iter().map(read_first).collect();
+    let mut has_grown = true;
+    while has_grown {
+        has_grown = false;
+        for (number, block) in blocks.iter().enumerate().rev() {
+            let later = block.exit.targets().iter().fold(0, |all, to| all | needed[*to]) & !written[number];
+            has_grown |= later & !needed[number] != 0;
+            needed[number] |= later;
+        }
+    }
+    needed
+}
+
+/// The program is right if this gives no conflict.
+pub fn check_wave(blocks: &[LaneBlock], program: &[Line<Step>]) -> Result<BTreeSet<Conflict>, CompileError> {
+    let mut labels = FxHashMap::default();
+    for (position, line) in program.iter().enumerate() {
+        if let Line::Label(label) = line
+            && labels.insert(*label, position).is_some()
+        {
+            return refuse("a label stands twice");
+        }
+    }
+    let written: Vec<Scalars> =
+        blocks.iter().map(|block| scalars(block.instructions().flat_map(Instruction::writes))).collect();
+    let start = Lane {
+        next: Next::Block(0),
+        is_active: true,
+        bits: BTreeMap::new(),
+        is_scc_set: false,
+        scc_tests_exec: false,
+        has_active_lane: true,
+    };
+    let mut follower = Follower {
+        blocks,
+        program,
+        labels,
+        needed: needed_registers(blocks, &written),
+        written,
+        seen: FxHashMap::default(),
+        pending: vec![(0, start)],
+        conflicts: BTreeSet::new(),
+    };
+    while let Some((position, lane)) = follower.pending.pop() {
+        follower.step(position, lane)?;
+    }
+    Ok(follower.conflicts)
+}
+
+impl Lane {
+    fn bit(&self, operand: Operand) -> Option<bool> {
+        match operand {
+            ACTIVE => Some(self.is_active),
+            Operand::Registers { first, count: 2 } => self.bits.get(&first).copied(),
+            Operand::Constant(0) => Some(false),
+            Operand::Constant(u64::MAX) => Some(true),
+            _ => None,
+        }
+    }
+
+    /// Keeps only what also holds of `other`.
+    fn weaken(&mut self, other: &Self) {
+        self.bits.retain(|first, bit| other.bits.get(first) == Some(bit));
+        self.is_scc_set &= other.is_scc_set;
+        self.scc_tests_exec &= other.scc_tests_exec;
+        self.has_active_lane &= other.has_active_lane;
+    }
+}
+
+fn both(a: Option<bool>, b: Option<bool>) -> Option<bool> {
+    if a == Some(false) || b == Some(false) { Some(false) } else { a.and(b) }
+}
+
+fn not(bit: Option<bool>) -> Option<bool> {
+    bit.map(|bit| !bit)
+}
+
+impl Follower<'_> {
+    fn label(&self, label: usize) -> Result<usize, CompileError> {
+        self.labels.get(&label).copied().map_or_else(|| refuse("a label is missing"), Ok)
+    }
+
+    fn step(&mut self, position: usize, mut lane: Lane) -> Result<(), CompileError> {
+        match self.program.get(position) {
+            Some(Line::Label(_)) => {
+                let key = (position, lane.next, lane.is_active);
+                if let Some(known) = self.seen.get(&key) {
+                    lane.weaken(known);
+                    if lane == *known {
+                        return Ok(());
+                    }
+                }
+                self.seen.insert(key, lane.clone());
+                self.pending.push((position + 1, lane));
+            }
+            Some(Line::Copy(Step::Run(block))) => self.run(*block, position + 1, lane)?,
+            Some(Line::Copy(Step::Mask(instruction))) => {
+                self.mask(instruction, &mut lane)?;
+                self.pending.push((position + 1, lane));
+            }
+            Some(&Line::Branch { if_taken, to, .. }) => {
+                for is_set in [true, false].into_iter().filter(|is_set| *is_set || !lane.is_scc_set) {
+                    let mut lane = lane.clone();
+                    if let Next::ByScc(blocks) = lane.next {
+                        lane.next = Next::Block(blocks[usize::from(!is_set)]);
+                    }
+                    lane.has_active_lane |= is_set && lane.scc_tests_exec;
+                    self.pending.push((if is_set == if_taken { self.label(to)? } else { position + 1 }, lane));
+                }
+            }
+            Some(Line::Jump(to)) => self.pending.push((self.label(*to)?, lane)),
+            Some(Line::Return) if lane.is_active && lane.next == Next::Return => {}
+            _ => return refuse("the wave ends before one of its lanes has"),
+        }
+        Ok(())
+    }
+
+    /// Notes that something other than the lane's own code writes these registers.
+    fn disturb(&mut self, lane: &mut Lane, written: Scalars) -> Result<(), CompileError> {
+        let Next::Block(block) = lane.next else { return refuse("something comes between a block and its exit") };
+        let lost = written & self.needed[block];
+        if lost != 0 {
+            self.conflicts.extend((0..EXEC).filter(|it| lost >> it & 1 == 1).map(|it| (self.blocks[block].label, it)));
+        }
+        lane.bits.retain(|first, _| written >> first & 3 == 0);
+        Ok(())
+    }
+
+    fn run(&mut self, block: usize, onwards: usize, mut lane: Lane) -> Result<(), CompileError> {
+        lane.is_scc_set = false;
+        lane.scc_tests_exec = false;
+        if !lane.is_active {
+            if !lane.has_active_lane {
+                return refuse("a block may run without a lane");
+            }
+            self.disturb(&mut lane, self.written[block])?;
+            self.pending.push((onwards, lane));
+            return Ok(());
+        }
+        if lane.next != Next::Block(block) {
+            return refuse("a lane is active in a block that is not its next");
+        }
+        lane.bits.retain(|first, _| self.written[block] >> first & 3 == 0);
+        lane.next = match self.blocks[block].exit {
+            LaneExit::End => Next::Return,
+            LaneExit::Jump(to) => Next::Block(to),
+            LaneExit::Uniform(to) => Next::ByScc(to),
+            LaneExit::Divergent { to: [set, clear], mask: Operand::Registers { first, count: 2 }, .. } => {
+                let mut other = Lane { next: Next::Block(clear), ..lane.clone() };
+                other.bits.insert(first, false);
+                self.pending.push((onwards, other));
+                lane.bits.insert(first, true);
+                Next::Block(set)
+            }
+            LaneExit::Divergent { .. } => return refuse("a condition is no mask"),
+        };
+        self.pending.push((onwards, lane));
+        Ok(())
+    }
+
+    fn mask(&mut self, instruction: &Instruction, lane: &mut Lane) -> Result<(), CompileError> {
+        let sources: Vec<Option<bool>> = instruction.sources.iter().map(|(source, _)| lane.bit(*source)).collect();
+        let bit = match (&instruction.op.name[..], &sources[..]) {
+            ("s_mov_b64", &[a]) => a,
+            ("s_and_b64", &[a, b]) => both(a, b),
+            ("s_andn2_b64", &[a, b]) => both(a, not(b)),
+            ("s_or_b64", &[a, b]) => not(both(not(a), not(b))),
+            _ => return refuse("an instruction between blocks is no logic on masks"),
+        };
+        self.disturb(lane, scalars(instruction.writes()))?;
+        let result = instruction.results[0];
+        match (result, bit) {
+            (ACTIVE, None) => return refuse("a lane may or may not be active"),
+            (ACTIVE, Some(bit)) => {
+                lane.is_active = bit;
+                lane.has_active_lane = bit;
+                lane.scc_tests_exec = false;
+            }
+            (Operand::Registers { first, count: 2 }, _) => lane.bits.extend(bit.map(|bit| (first, bit))),
+            _ => return refuse("a result is no mask"),
+        }
+        if instruction.writes().any(|register| register == SCC) {
+            lane.is_scc_set = bit == Some(true);
+            lane.scc_tests_exec = result == ACTIVE;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,160 @@
+//! Writes the program of a wave, which runs the lanes' blocks in the order that `frontier` describes.
+//!
+//! The lanes that wait at a block are a mask in a pair of scalar registers. It has a meaning only while that block is
+//! in the frontier.
+
+use super::frontier::{Blocks, Frontiers, Successors, too_many_masks};
+use crate::error::CompileError;
+use crate::machine::lanes::{ACTIVE, LaneBlock, LaneExit, Step};
+use crate::machine::{InstId, Line};
+use crate::regalloc::{Layout, Way};
+use crate::select::selector::Selector;
+use std::ops::RangeFrom;
+use truelow_semantics::gcn::SCC;
+use truelow_semantics::instruction::{Instruction, Operand, spelling};
+
+const NONE: Operand = Operand::Constant(0);
+
+/// A branch here reads the SCC of the step before it, and stands for no selected instruction.
+const UNSELECTED: InstId = InstId(u32::MAX);
+
+struct Writer<'a> {
+    selector: &'a Selector,
+    frontiers: Frontiers,
+    /// For each block that gathers, its waiting lanes.
+    masks: Vec<Operand>,
+    /// Whether active lanes may go straight into a block, so that it expects EXEC to have its other lanes or none.
+    takes_active: Vec<bool>,
+    layout: Layout<Step>,
+    labels: RangeFrom<usize>,
+}
+
+/// Each block has two labels: one before it gathers its lanes, and one before its body.
+fn entry(block: usize) -> usize {
+    2 * block
+}
+
+/// `free` are pairs of scalar registers that the blocks do not touch.
+pub fn wave_program(
+    selector: &Selector,
+    blocks: &[LaneBlock],
+    free: &[Operand],
+) -> Result<Vec<Line<Step>>, CompileError> {
+    let successors = |block: &LaneBlock| Successors {
+        blocks: block.exit.targets().into(),
+        may_diverge: matches!(block.exit, LaneExit::Divergent { .. }),
+    };
+    let frontiers = Frontiers::new(&blocks.iter().map(successors).collect::<Vec<_>>())?;
+    let mut takes_active = vec![false; blocks.len()];
+    for (block, waiting) in blocks.iter().zip(&frontiers.waiting) {
+        let earliest = block.exit.targets().iter().min().filter(|_| successors(block).may_diverge);
+        for to in block.exit.targets().iter().filter(|to| earliest.is_none_or(|earliest| earliest == *to)) {
+            takes_active[*to] |= waiting.first().is_none_or(|first| to <= first);
+        }
+    }
+    let mask = |number: Option<usize>| number.map_or(Ok(NONE), |it| free.get(it).copied().ok_or_else(too_many_masks));
+    let masks = frontiers.mask_numbers().into_iter().map(mask).collect::<Result<_, _>>()?;
+    let (layout, labels) = (Layout::new(6 * blocks.len()), entry(blocks.len())..);
+    let mut writer = Writer { selector, frontiers, masks, takes_active, layout, labels };
+    for (number, block) in blocks.iter().enumerate() {
+        writer.gather(number);
+        writer.layout.lines.extend([Line::Label(entry(number) + 1), Line::Copy(Step::Run(number))]);
+        writer.leave(number, block.exit);
+    }
+    Ok(writer.layout.lines)
+}
+
+impl Writer<'_> {
+    fn step(&self, name: &str, result: Operand, sources: &[Operand]) -> Line<Step> {
+        let op = self.selector.definitions.instruction(name).expect("GCN defines the logic of masks");
+        let (spelling, _) = spelling(&op, &self.selector.target).expect("every chip has it");
+        let results = &[result, Operand::register(SCC)][..op.results.len()];
+        Line::Copy(Step::Mask(Instruction::plain(&op, spelling, &[results, sources].concat())))
+    }
+
+    fn push(&mut self, name: &str, result: Operand, sources: &[Operand]) {
+        self.layout.lines.push(self.step(name, result, sources));
+    }
+
+    /// The way to the earliest block that has lanes. The active ones are bound for `target`; without one there are none.
+    fn way(&self, waiting: &Blocks, target: Option<usize>) -> Way<Step> {
+        let next = waiting.iter().copied().chain(target).min().expect("some lane goes on");
+        let mut copies = Vec::new();
+        let parked = target.filter(|target| *target != next);
+        if let Some(parked) = parked {
+            let mask = self.masks[parked];
+            copies.push(match waiting.contains(&parked) {
+                true => self.step("s_or_b64", mask, &[mask, ACTIVE]),
+                false => self.step("s_mov_b64", mask, &[ACTIVE]),
+            });
+            copies.extend(self.takes_active[next].then(|| self.step("s_mov_b64", ACTIVE, &[NONE])));
+        }
+        let empty = self.frontiers.expected_at(next).filter(|block| !waiting.contains(block) && parked != Some(*block));
+        copies.extend(empty.map(|block| self.step("s_mov_b64", self.masks[block], &[NONE])));
+        Way { to: entry(next), copies }
+    }
+
+    /// Adds the lanes that wait at `block`, and passes over it if it then has none.
+    fn gather(&mut self, block: usize) {
+        self.layout.lines.push(Line::Label(entry(block)));
+        if !self.frontiers.gathers[block] {
+            return;
+        }
+        let arriving = if self.takes_active[block] { ACTIVE } else { NONE };
+        self.push("s_or_b64", ACTIVE, &[arriving, self.masks[block]]);
+        let waiting = &self.frontiers.waiting[block];
+        if !waiting.is_empty() {
+            let body = entry(block) + 1;
+            let ways = [Way { to: body, copies: Vec::new() }, self.way(waiting, None)];
+            self.layout.branch(UNSELECTED, ways, Some(body), &mut self.labels);
+        }
+    }
+
+    fn leave(&mut self, block: usize, exit: LaneExit) {
+        let (mut waiting, next) = (self.frontiers.waiting[block].clone(), Some(entry(block + 1)));
+        match exit {
+            LaneExit::End => self.layout.lines.push(Line::Return),
+            LaneExit::Jump(to) => self.layout.jump(self.way(&waiting, Some(to)), next),
+            LaneExit::Uniform(to) => {
+                let ways = to.map(|to| self.way(&waiting, Some(to)));
+                self.layout.branch(UNSELECTED, ways, next, &mut self.labels);
+            }
+            LaneExit::Divergent { to: [set, clear], mask, spare } => {
+                let (first, later) = (set.min(clear), set.max(clear));
+                let is_new = waiting.insert(later);
+                let leaving = if is_new { self.masks[later] } else { spare };
+                self.push(if later == set { "s_and_b64" } else { "s_andn2_b64" }, leaving, &[ACTIVE, mask]);
+                if !is_new {
+                    self.push("s_or_b64", self.masks[later], &[self.masks[later], leaving]);
+                }
+                self.push("s_andn2_b64", ACTIVE, &[ACTIVE, leaving]);
+                let onwards = self.way(&waiting, Some(first));
+                if waiting.first() > Some(&first) && !self.frontiers.gathers[first] {
+                    self.layout.branch(UNSELECTED, [onwards, self.way(&waiting, None)], next, &mut self.labels);
+                } else {
+                    self.layout.jump(onwards, next);
+                }
+            }
+        }
+    }
+}
+
+/// The lines of `program`, with the bodies of the blocks in their places.
+pub fn written_out(program: Vec<Line<Step>>, mut blocks: Vec<LaneBlock>) -> Vec<Line<Instruction>> {
+    let mut lines = Vec::new();
+    for line in program {
+        match line {
+            Line::Selected(step, _) | Line::Copy(step) => match step {
+                Step::Run(block) => lines.append(&mut blocks[block].body),
+                Step::Mask(instruction) => lines.push(Line::Copy(instruction)),
+            },
+            Line::Label(label) => lines.push(Line::Label(label)),
+            Line::Branch { inst, if_taken, to } => lines.push(Line::Branch { inst, if_taken, to }),
+            Line::Jump(to) => lines.push(Line::Jump(to)),
+            Line::Fork(labels) => lines.push(Line::Fork(labels)),
+            Line::Return => lines.push(Line::Return),
+            Line::Unreachable => lines.push(Line::Unreachable),
+        }
+    }
+    lines
+}

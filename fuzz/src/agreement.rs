@@ -51,7 +51,7 @@ impl<'a> Expected<'a> {
         for special in layout.iter().flat_map(|layout| &layout.specials).filter(|it| it.name.contains("id")) {
             launch::set_special(&mut world, special.name, values.random.u64(..1024));
         }
-        launch::prepare(&mut world, function, layout, 1);
+        launch::prepare(&mut world, function, layout, Launch::ALONE);
         let prepared = world.calls.clone();
         let arguments: Vec<_> = arguments.iter().map(|bits| Scalar::defined(&mut world, bits.clone())).collect();
         // A first run finds the bytes that matter, which then get contents, as do the others of their dwords.

@@ -4,7 +4,8 @@
 //! they agree on them.
 
 use crate::call_layout::{CallLayout, Carrier, Location, Packing, Passing, Place};
-use crate::gcn::convention::{IMPLICIT_ARGUMENTS, LANE_BITS, WORK_ITEM_IDS};
+use crate::gcn::convention::{GROUP_IDS, IMPLICIT_ARGUMENTS, LANE_BITS, WORK_ITEM_IDS};
+use crate::grid::{Launch, position};
 use crate::interpreter::initial_memory;
 use truelow_core::bits::{Bits, low_mask};
 use truelow_core::function::{Extension, Function};
@@ -38,6 +39,15 @@ pub fn set_work_item(world: &mut Concrete, id: u32) {
     [WORK_ITEM_IDS[0], "r600.tidig_x"].iter().for_each(|name| set_special(world, name, id.into()));
 }
 
+/// Makes this work-item of this group of a launch the one that starts next. An axis of size 1 keeps its ids.
+pub fn set_ids(world: &mut Concrete, launch: Launch, group: u32, work_item: u32) {
+    for (names, number, sizes) in [(WORK_ITEM_IDS, work_item, launch.threads), (GROUP_IDS, group, launch.blocks)] {
+        for axis in (0..3).filter(|axis| sizes[*axis] > 1) {
+            set_special(world, names[axis], position(number, sizes)[axis].into());
+        }
+    }
+}
+
 /// The private addresses of a function's own frame, which are of no interest once it has returned.
 pub fn stack(world: &mut Concrete) -> std::ops::Range<u128> {
     let base = u128::from(special(world, "private_base"));
@@ -63,8 +73,8 @@ pub fn fill(world: &mut Concrete, space: Space, address: u64, bytes: &[u8]) {
     }
 }
 
-/// Puts a function's constants into memory, and describes a launch of one work-group of `work_items` in a row.
-pub fn prepare(world: &mut Concrete, function: &Function, layout: Option<&CallLayout>, work_items: u32) {
+/// Puts a function's constants into memory, and describes the launch there.
+pub fn prepare(world: &mut Concrete, function: &Function, layout: Option<&CallLayout>, launch: Launch) {
     let table = special(world, "table_base");
     [Space::Global, Space::Global32, Space::Flat]
         .into_iter()
@@ -82,13 +92,20 @@ pub fn prepare(world: &mut Concrete, function: &Function, layout: Option<&CallLa
             _ => {}
         }
     }
-    let sizes = [work_items, 1, 1];
-    let (shorts, words) =
-        (sizes.map(|size| (size as u16).to_le_bytes()).concat(), sizes.map(u32::to_le_bytes).concat());
+    let Launch { blocks, threads } = launch;
+    let group_sizes = threads.map(|size| (size as u16).to_le_bytes()).concat();
+    let grid_sizes = [0, 1, 2].map(|axis| blocks[axis] * threads[axis]);
+    let axes = grid_sizes.iter().rposition(|size| *size > 1).map_or(1, |last| last as u16 + 1).to_le_bytes();
+    // The offsets are those of a code object of version 5, and of HSA's dispatch packet.
     let (implicit, packet) = (special(world, IMPLICIT_ARGUMENTS), special(world, "amdgcn.dispatch_ptr"));
-    fill(world, Space::Global, implicit, &[[1u32; 3].map(u32::to_le_bytes).concat(), shorts.clone()].concat());
-    fill(world, Space::Global, packet + 4, &[shorts, vec![0; 2], words].concat());
-    ["r600.local_size_x", "r600.global_size_x"].iter().for_each(|name| set_special(world, name, work_items.into()));
+    fill(world, Space::Global, implicit, &blocks.map(u32::to_le_bytes).concat());
+    fill(world, Space::Global, implicit + 12, &group_sizes);
+    fill(world, Space::Global, implicit + 64, &axes);
+    fill(world, Space::Global, packet + 2, &[&axes[..], &group_sizes, &[0; 2]].concat());
+    fill(world, Space::Global, packet + 12, &grid_sizes.map(u32::to_le_bytes).concat());
+    for name in ["r600.local_size_x", "r600.global_size_x"] {
+        set_special(world, name, threads[0].into());
+    }
 }
 
 /// What a chip without 16-bit registers makes of `value` when it converts it by instruction `name`.

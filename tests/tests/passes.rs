@@ -55,9 +55,10 @@ fn the_table_of_times_has_each_pass() {
 }
 
 #[test]
-fn gcn_takes_a_uniform_branch_and_refuses_one_that_may_diverge() {
-    compile(&counting("f", "100"), "gfx900", &[]).expect(0, "s_cbranch");
-    compile(&counting("f", "%n"), "gfx900", &[]).expect(3, "a branch that may diverge");
+fn gcn_switches_lanes_off_only_for_a_branch_that_may_diverge() {
+    let uniform = compile(&counting("f", "100"), "gfx900", &[]).expect(0, "s_cbranch");
+    assert!(!uniform.out.contains("s_andn2_b64 exec"));
+    compile(&counting("f", "%n"), "gfx900", &[]).expect(0, "s_andn2_b64 exec");
 }
 
 #[test]

@@ -48,7 +48,10 @@ impl Body<'_> {
         let mut result_attributes = self.cursor.value_attributes()?;
         if self.cursor.kind() == Kind::Word && !self.cursor.at_type() {
             let convention = self.cursor.advance();
-            if convention != "ccc" && !calls.conventions.contains(&convention) {
+            // The optimiser leaves this on calls of intrinsics, where it has inlined a library. No convention passes their values.
+            if convention == "fastcc" && !calls.has_calls {
+                self.note_unmodelled("an intrinsic that is called with `fastcc`".to_string());
+            } else if convention != "ccc" && !calls.conventions.contains(&convention) {
                 return Err(self.unsupported(format!("a call with `{convention}`")));
             }
             result_attributes = self.cursor.value_attributes()?;

@@ -197,8 +197,8 @@ pub fn check(compiler: &Compiler, text: &str, assembly: &str, seed: u64) -> Resu
         let input = Input::draw(function, &mut values);
         let expected = input.interpret(function, &callees, target)?;
         let (mut world, work_items) = (input.world(target), input.contents.len() as u32);
-        launch::prepare(&mut world, function, program.call_layout(), work_items);
         let launch = Launch { threads: [work_items, 1, 1], ..Launch::ALONE };
+        launch::prepare(&mut world, function, program.call_layout(), launch);
         let found = program.run(&input.arguments, launch, &mut world, &mut || values.random.u32(..));
         let found = found.map_err(|halt| Fault::Emulation(halt.to_string()))?;
         expected.check(&found.into(), &input).map_err(Fault::Emulation)?;

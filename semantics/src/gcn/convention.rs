@@ -41,6 +41,7 @@ const FUNCTION_INPUTS: [(&str, u16); 5] = [
 ];
 
 pub const WORK_ITEM_IDS: [&str; 3] = ["amdgcn.workitem_id_x", "amdgcn.workitem_id_y", "amdgcn.workitem_id_z"];
+pub const GROUP_IDS: [&str; 3] = ["amdgcn.workgroup_id_x", "amdgcn.workgroup_id_y", "amdgcn.workgroup_id_z"];
 pub const IMPLICIT_ARGUMENTS: &str = "amdgcn.implicitarg_ptr";
 pub const IMPLICIT_BYTES: u64 = 256;
 

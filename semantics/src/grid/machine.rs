@@ -119,6 +119,13 @@ impl<'w> Machine<'w> {
 
     fn special(&self, name: &str) -> Option<u32> {
         let Launch { blocks, threads } = self.launch;
+        let on_amdgpu = [("launch_work_item_", self.thread, threads), ("launch_group_", self.block, blocks)];
+        for (prefix, number, sizes) in on_amdgpu {
+            if let Some(axis) = name.strip_prefix(prefix).and_then(|axis| "xyz".find(axis)) {
+                // Along an axis of size 1, the world gives the id.
+                return (sizes[axis] > 1).then(|| position(number, sizes)[axis]);
+            }
+        }
         let Some((register, axis)) = name.strip_prefix("special_")?.split_once('_') else {
             return Some(self.thread % 32);
         };

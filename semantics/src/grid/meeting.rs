@@ -39,6 +39,9 @@ enum Direction {
 }
 
 impl Meeting {
+    /// The arrival at the one barrier of an AMD work-group.
+    pub const BARRIER: Self = Self { kind: Kind::Barrier(Tally::Any), key: 0, operands: [0; 3] };
+
     /// The arrival at this instruction with these sources, if it is a meeting.
     pub fn at(mnemonic: &str, sources: &[u32]) -> Option<Self> {
         let shuffle = |direction| match *sources {

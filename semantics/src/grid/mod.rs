@@ -82,7 +82,7 @@ impl Ending {
 }
 
 /// The position of the `number`th of a box of `sizes`, with x changing fastest.
-fn position(number: u32, [x, y, _]: [u32; 3]) -> [u32; 3] {
+pub(crate) fn position(number: u32, [x, y, _]: [u32; 3]) -> [u32; 3] {
     [number % x, number / x % y, number / x / y]
 }
 

@@ -12,7 +12,7 @@ use truelow_core::effect::{Effect, EffectKind};
 use truelow_core::function::{Area, Function, Origin, Terminator};
 use truelow_core::operation::Scalar;
 use truelow_core::term::Concrete;
-use truelow_core::types::Type;
+use truelow_core::types::{Space, Type};
 use truelow_core::variable::{StateSpace, Variable};
 
 /// The functions that may be called, by name.
@@ -29,6 +29,8 @@ struct Frame<'a> {
     block: usize,
     next_node: usize,
     next_effect: usize,
+    /// It waits after a node, and not in an effect.
+    is_at_barrier: bool,
 }
 
 struct Stepper<'a> {
@@ -77,13 +79,24 @@ impl<'a> Frame<'a> {
             _ => address_of(variable, machine),
         });
         let symbols = symbols.collect();
-        Self { function, arguments, values, symbols, stack, block: 0, next_node: 0, next_effect: 0 }
+        Self {
+            function,
+            arguments,
+            values,
+            symbols,
+            stack,
+            block: 0,
+            next_node: 0,
+            next_effect: 0,
+            is_at_barrier: false,
+        }
     }
 
     fn read(&self, nodes: &[NodeId]) -> Vec<Scalar<Bits>> {
         nodes.iter().map(|node| self.values[node.index()].clone()).collect()
     }
 
+    /// Stops early after a barrier.
     fn compute_up_to(&mut self, end: usize, machine: &mut Machine<'_>) -> Result<(), Halt> {
         let function = self.function;
         for (id, node) in function.dag.range(std::mem::replace(&mut self.next_node, end)..end) {
@@ -91,6 +104,11 @@ impl<'a> Frame<'a> {
                 NodeKind::Argument(index) => self.arguments[*index].clone(),
                 NodeKind::Constant(bits) => defined(bits.clone()),
                 NodeKind::Symbol(index) => defined(Bits::new(64, self.symbols[*index].into())),
+                NodeKind::Op { op, .. } if op.name == "barrier" && node.ty == Type::Memory(Space::Local) => {
+                    self.next_node = id.index() + 1;
+                    self.is_at_barrier = true;
+                    break;
+                }
                 NodeKind::Op { op, flags, args } => {
                     machine.count_step()?;
                     let scalars = args.iter().filter(|arg| !function.dag[**arg].ty.is_memory());
@@ -213,12 +231,17 @@ impl Thread for Stepper<'_> {
     fn advance(&mut self, machine: &mut Machine<'_>, mut answer: Option<u32>) -> Result<Pause, Halt> {
         while let Some(frame) = self.frames.last_mut() {
             machine.count_step()?;
-            if let Some(answer) = answer.take() {
+            if let Some(answer) = answer.take()
+                && !std::mem::take(&mut frame.is_at_barrier)
+            {
                 frame.finish_effect([defined(Bits::new(32, answer.into()))]);
             }
             let block = &frame.function.blocks[frame.block];
             let effect = block.effects.get(frame.next_effect);
             frame.compute_up_to(effect.map_or(block.end, |effect| effect.end), machine)?;
+            if frame.is_at_barrier {
+                return Ok(Pause::Waits(Meeting::BARRIER));
+            }
             if let Some(effect) = effect {
                 match self.effect(effect, machine)? {
                     Some(pause) => return Ok(pause),

@@ -37,10 +37,10 @@ pub struct Options {
     features: Features,
     #[command(flatten)]
     rules: ExtraRules,
-    /// Run a work-group of this many work-items; on NVPTX along up to three axes, such as 16,16
+    /// Run a work-group of this many work-items; on NVPTX and GCN along up to three axes, such as 16,16
     #[arg(long, value_name = "N", default_value = "1", value_parser = |text: &str| sizes(text, 1024))]
     work_items: [u32; 3],
-    /// On NVPTX, run this many work-groups, along up to three axes
+    /// On NVPTX and GCN, run this many work-groups, along up to three axes
     #[arg(long, value_name = "N", default_value = "1", value_parser = |text: &str| sizes(text, 1 << 16))]
     groups: [u32; 3],
     /// Bytes that global memory starts with, such as 0x1000=01ff7a
@@ -125,7 +125,7 @@ impl Start<'_> {
         let symbol = symbol_of(self.function, emulator.target());
         let program = emulator.load(assembly, &symbol, self.function).map_err(Halt::Stopped)?;
         if let Some(layout) = program.call_layout() {
-            launch::prepare(self.world, self.function, Some(layout), self.launch.threads[0]);
+            launch::prepare(self.world, self.function, Some(layout), self.launch);
         }
         let arguments: Vec<Bits> = self.arguments.iter().map(|argument| argument.bits.clone()).collect();
         program.run(&arguments, self.launch, self.world, &mut || 0xdead_beef)
@@ -134,7 +134,7 @@ impl Start<'_> {
     fn interpret(self, entries: &[Entry]) -> Result<Ending, Halt> {
         let callees =
             entries.iter().filter_map(|entry| Some((&entry.name[..], entry.function.as_ref().ok()?))).collect();
-        launch::prepare(self.world, self.function, None, 1);
+        launch::prepare(self.world, self.function, None, self.launch);
         stepper::interpret(self.function, &callees, self.arguments, self.launch, self.world)
     }
 }
@@ -177,8 +177,13 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
     };
     let launch = Launch { blocks: options.groups, threads: options.work_items };
     let row = if compiler.as_ref().is_some_and(|it| it.target().has("amdgpu")) { launch.threads[0] } else { 1 };
-    if !is_nvptx && (launch.blocks, launch.threads) != ([1; 3], [row, 1, 1]) {
-        let message = "other than on NVPTX, only one row of --work-items can run, and that needs an AMDGPU --target";
+    let is_gcn = match &compiler {
+        Some(compiler) => compiler.target().has("gcn"),
+        None => module.triple.as_ref().is_none_or(|triple| triple.starts_with("amdgcn")),
+    };
+    if !is_nvptx && !is_gcn && (launch.blocks, launch.threads) != ([1; 3], [row, 1, 1]) {
+        let message =
+            "other than on NVPTX and GCN, only one row of --work-items can run, and that needs an AMDGPU --target";
         return Err(Failure::Other(message.to_string()));
     }
     let name = options.function.strip_prefix('@').unwrap_or(&options.function);

@@ -158,3 +158,78 @@ pub fn written_out(program: Vec<Line<Step>>, mut blocks: Vec<LaneBlock>) -> Vec<
     }
     lines
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::check_wave;
+    use crate::rulebook::RuleBook;
+
+    fn pair(first: u16) -> Operand {
+        Operand::Registers { first, count: 2 }
+    }
+
+    fn parting(to: [usize; 2]) -> LaneExit {
+        LaneExit::Divergent { to, mask: pair(4), spare: pair(6) }
+    }
+
+    /// An `if` with an `else`, in a loop that lanes leave one by one. Each block that branches sets its condition.
+    fn example(selector: &Selector) -> (Vec<LaneBlock>, Vec<Line<Step>>) {
+        let exits =
+            [LaneExit::Jump(1), parting([2, 3]), LaneExit::Jump(4), LaneExit::Jump(4), parting([1, 5]), LaneExit::End];
+        let block = |(label, exit): (usize, LaneExit)| {
+            let body = (exit.targets().len() == 2).then(|| copy(selector, 4, 8)).into_iter().collect();
+            LaneBlock { label, body, exit }
+        };
+        let blocks: Vec<LaneBlock> = exits.into_iter().enumerate().map(block).collect();
+        let program = wave_program(selector, &blocks, &[40, 42, 44].map(pair)).unwrap();
+        (blocks, program)
+    }
+
+    fn copy(selector: &Selector, to: u16, from: u16) -> Line<Instruction> {
+        let op = selector.definitions.instruction("s_mov_b64").unwrap();
+        Line::Copy(Instruction::plain(&op, 0, &[pair(to), pair(from)]))
+    }
+
+    fn selector() -> Selector {
+        Selector::new("gfx900".parse().unwrap(), RuleBook::built_in())
+    }
+
+    #[test]
+    fn each_step_and_branch_of_a_wave_is_needed_as_it_is() {
+        let (blocks, program) = example(&selector());
+        assert!(check_wave(&blocks, &program).unwrap().is_empty());
+        let mut damaged = 0;
+        for (position, line) in program.iter().enumerate() {
+            let mut others = vec![Line::Label(1000)];
+            match line.clone() {
+                Line::Label(_) => continue,
+                Line::Branch { inst, if_taken, to } => others.push(Line::Branch { inst, if_taken: !if_taken, to }),
+                Line::Copy(Step::Mask(mut step)) => {
+                    step.results[0] = pair(60);
+                    others.push(Line::Copy(Step::Mask(step)));
+                }
+                _ => {}
+            }
+            for other in others {
+                let mut program = program.clone();
+                program[position] = other;
+                assert!(check_wave(&blocks, &program).is_err(), "line {position}");
+                damaged += 1;
+            }
+        }
+        assert!(damaged > 30);
+    }
+
+    #[test]
+    fn a_register_that_waiting_lanes_need_is_a_conflict() {
+        let selector = selector();
+        let (mut blocks, program) = example(&selector);
+        blocks[2].body.push(copy(&selector, 10, 8));
+        assert!(check_wave(&blocks, &program).unwrap().is_empty());
+        blocks[3].body.push(copy(&selector, 12, 10));
+        assert!(check_wave(&blocks, &program).unwrap().contains(&(3, 10)));
+        blocks[2].body.push(copy(&selector, 40, 8));
+        assert!(check_wave(&blocks, &program).is_err());
+    }
+}

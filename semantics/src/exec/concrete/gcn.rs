@@ -1,4 +1,5 @@
-//! Runs a work-group of GCN code on constants, in waves of 64 lanes. A wave runs alone from one barrier to the next.
+//! Runs a launch of GCN code on constants, in waves of 64 lanes. Work-groups run one after another, and a wave runs alone
+//! from one barrier to the next.
 //!
 //! Timing is not modelled: the compiler's checker and `validate` look at waits.
 
@@ -15,7 +16,7 @@ use crate::gcn::{EXEC, REGISTERS, SCC, V0};
 use crate::grid::machine::{Machine, defined};
 use crate::grid::{Ending, Halt};
 use crate::instruction::{Instruction, Operand};
-use crate::launch::{fill, set_work_item};
+use crate::launch::{fill, set_ids};
 use crate::listing::Listing;
 use truelow_core::bits::Bits;
 use truelow_core::mode::FloatMode;
@@ -46,7 +47,8 @@ struct Registers {
     scalars: Bank,
     /// For each lane that has a work-item, and for any others that have been written.
     vectors: Vec<Bank>,
-    /// The work-item of its first lane.
+    /// Its work-group, and the work-item of its first lane.
+    group: u32,
     first_item: u32,
     /// The position of its next line, until it ends.
     next: Option<usize>,
@@ -121,6 +123,7 @@ impl Registers {
 
     /// A wave of `count` work-items as its caller or the runtime leaves it.
     fn enter(
+        group: u32,
         first_item: u32,
         count: u32,
         layout: &CallLayout,
@@ -129,17 +132,15 @@ impl Registers {
     ) -> Self {
         let bank = |garbage: Garbage<'_>| std::array::from_fn(|_| garbage());
         let vectors = (0..count).map(|_| bank(start.garbage)).collect();
-        let mut registers = Self { scalars: bank(start.garbage), vectors, first_item, next: Some(0) };
+        let mut registers = Self { scalars: bank(start.garbage), vectors, group, first_item, next: Some(0) };
         registers.write(0, pair(EXEC), (1 << count) - 1);
-        let (is_group, world) = (machine.launch.threads[0] > 1, &mut *machine.world);
+        let (launch, world) = (machine.launch, &mut *machine.world);
         if !layout.is_kernel {
             registers.set(0, STACK_POINTER, layout.stack_pointer(world));
         }
         let stack = layout.stack_start(world);
         for lane in 0..count {
-            if is_group {
-                set_work_item(world, first_item + lane);
-            }
+            set_ids(world, launch, group, first_item + lane);
             for (place, word) in layout.enter(start.arguments, world, start.garbage) {
                 match place {
                     Place::Register(register) => registers.set(lane as usize, register, word),
@@ -227,7 +228,7 @@ impl<'a, 'w> Wave for Running<'a, 'w> {
         // A mask may be a source too, so it is written last.
         let mut mask = 0;
         for lane in self.lanes().filter(|lane| exec >> lane & 1 == 1) {
-            self.machine.enter(0, self.registers.first_item + lane as u32);
+            self.machine.enter(self.registers.group, self.registers.first_item + lane as u32);
             for ((operand, ty), value) in outputs().zip(results(self, lane, computation)?) {
                 match ty {
                     Type::Mask => mask |= (value.low() as u64) << lane,
@@ -289,25 +290,42 @@ impl Running<'_, '_> {
     }
 }
 
+/// Gives the work-group's first wave as it ends.
+fn run_group(
+    code: &Code<'_>,
+    layout: &CallLayout,
+    group: u32,
+    start: &mut Start<'_, '_>,
+    machine: &mut Machine<'_>,
+    constants: &mut Constants,
+) -> Result<Registers, Halt> {
+    let work_items: u32 = machine.launch.threads.iter().product();
+    let enter = |first: u32| Registers::enter(group, first, LANES.min(work_items - first), layout, start, machine);
+    let mut waves: Vec<Registers> = (0..work_items).step_by(LANES as usize).map(enter).collect();
+    let before = if layout.is_kernel { Vec::new() } else { waves.clone() };
+    while waves.iter().any(|wave| wave.next.is_some()) {
+        for registers in &mut waves {
+            Running { machine, registers, mode: start.mode, layout }.advance(code, constants)?;
+        }
+    }
+    for (wave, before) in waves.iter().zip(&before) {
+        wave.check_kept(before)?;
+    }
+    Ok(waves.swap_remove(0))
+}
+
 pub fn run(
     code: &Code<'_>,
     layout: &CallLayout,
     mut start: Start<'_, '_>,
     mut machine: Machine<'_>,
 ) -> Result<Ending, Halt> {
-    let (work_items, mut constants) = (machine.launch.threads[0], Constants::default());
-    let enter = |first: u32| Registers::enter(first, LANES.min(work_items - first), layout, &mut start, &mut machine);
-    let mut waves: Vec<Registers> = (0..work_items).step_by(LANES as usize).map(enter).collect();
-    let before = if layout.is_kernel { Vec::new() } else { waves.clone() };
-    while waves.iter().any(|wave| wave.next.is_some()) {
-        for registers in &mut waves {
-            Running { machine: &mut machine, registers, mode: start.mode, layout }.advance(code, &mut constants)?;
-        }
+    let mut constants = Constants::default();
+    let first = run_group(code, layout, 0, &mut start, &mut machine, &mut constants)?;
+    for group in 1..machine.launch.blocks.iter().product() {
+        run_group(code, layout, group, &mut start, &mut machine, &mut constants)?;
     }
-    for (wave, before) in waves.iter().zip(&before) {
-        wave.check_kept(before)?;
-    }
-    let results = layout.leave(|place| if let Place::Register(it) = place { waves[0].get(0, it) } else { 0 });
+    let results = layout.leave(|place| if let Place::Register(it) = place { first.get(0, it) } else { 0 });
     let results = results.into_iter().map(|(bits, is_extended)| (defined(bits), is_extended)).collect();
     Ok(Ending { results, ..machine.finish() })
 }

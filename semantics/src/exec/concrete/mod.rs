@@ -201,8 +201,8 @@ impl Program<'_> {
         }
     }
 
-    /// On AMDGPU the launch is one row of work-items, and `world` has been through [`crate::launch::prepare`]. On x86 it
-    /// is one thread.
+    /// On AMDGPU `world` has been through [`crate::launch::prepare`]. On R600 the launch is one row of work-items, and on
+    /// x86 one thread.
     pub fn run(
         &self,
         arguments: &[Bits],

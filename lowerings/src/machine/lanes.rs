@@ -63,6 +63,10 @@ impl LaneExit {
 }
 
 impl LaneBlock {
+    fn only_leads_ahead(&self) -> bool {
+        self.body.is_empty() && matches!(self.exit, LaneExit::Jump(to) if to > self.label)
+    }
+
     pub fn instructions(&self) -> impl DoubleEndedIterator<Item = &Instruction> {
         self.body.iter().filter_map(Line::instruction)
     }
@@ -108,11 +112,14 @@ fn thread_jumps(mut blocks: Vec<LaneBlock>) -> Vec<LaneBlock> {
     }
     let mut stand_ins: Vec<usize> = (0..blocks.len()).collect();
     for (number, block) in blocks.iter().enumerate().skip(1).rev().filter(|(_, block)| block.body.is_empty()) {
-        let ends_branch =
-            entries[number] == 1 && matches!(blocks[number - 1].exit.targets(), to @ [_, _] if to.contains(&number));
+        let before = || blocks[..number].iter().rfind(|it| it.label == 0 || !it.only_leads_ahead()).map(|it| it.exit);
+        let ends_branch = || {
+            entries[number] == 1
+                && before().is_some_and(|exit| matches!(exit.targets(), to @ [_, _] if to.contains(&number)))
+        };
         match block.exit {
-            LaneExit::Jump(to) if to > number => stand_ins[number] = stand_ins[to],
-            LaneExit::Jump(to) if ends_branch && !blocks[to].body.is_empty() => stand_ins[number] = to,
+            LaneExit::Jump(to) if block.only_leads_ahead() => stand_ins[number] = stand_ins[to],
+            LaneExit::Jump(to) if ends_branch() && !blocks[to].body.is_empty() => stand_ins[number] = to,
             _ => {}
         }
     }

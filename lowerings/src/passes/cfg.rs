@@ -50,6 +50,8 @@ pub struct Block<'a> {
     /// The program will end or fail soon after it.
     pub is_doomed: bool,
     pub is_cold: bool,
+    /// It is laid out just after its one predecessor, even if that puts it into a loop.
+    pub is_attached: bool,
     /// Its effect is a call that returns to the function's caller.
     pub is_tail_call: bool,
     pub exit: Exit<Vec<NodeId>>,
@@ -71,6 +73,7 @@ impl Block<'_> {
             unlikely: None,
             is_doomed: false,
             is_cold: false,
+            is_attached: false,
             is_tail_call: false,
             exit,
             line,

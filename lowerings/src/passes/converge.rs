@@ -68,7 +68,9 @@ fn split_edges(cfg: &mut Cfg<'_>) {
             let (middle, line) = (cfg.blocks.len(), cfg.blocks[from].line);
             if let Exit::Branch(ways) = &mut cfg.blocks[from].exit {
                 let onwards = std::mem::replace(&mut ways[position], Edge { to: middle, args: Vec::new() });
-                cfg.blocks.push(Block::new(0..0, Exit::Jump(onwards), line));
+                // Lanes would else wait on each of a switch's many edges, and each place takes two registers.
+                let is_attached = edges.len() > 2 && to > from;
+                cfg.blocks.push(Block { is_attached, ..Block::new(0..0, Exit::Jump(onwards), line) });
             }
         }
     }

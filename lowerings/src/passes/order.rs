@@ -88,9 +88,12 @@ pub fn order_blocks(cfg: &mut Cfg<'_>) {
     let mut numbers = vec![0; cfg.blocks.len()];
     let mut unplaced: Vec<Option<Block<'_>>> = cfg.blocks.drain(..).map(Some).collect();
     while let Some(block) = pending.pop() {
-        numbers[block] = cfg.blocks.len();
-        cfg.blocks.extend(unplaced[block].take());
+        let Some(placed) = unplaced[block].take() else { continue };
         pending.append(&mut members[block]);
+        let successors = placed.exit.edges().iter().map(|edge| edge.to);
+        pending.extend(successors.filter(|to| unplaced[*to].as_ref().is_some_and(|it| it.is_attached)));
+        numbers[block] = cfg.blocks.len();
+        cfg.blocks.push(placed);
     }
     for edge in cfg.blocks.iter_mut().flat_map(|block| block.exit.edges_mut()) {
         edge.to = numbers[edge.to];

@@ -72,11 +72,11 @@ fn dominates(blocks: &[Block], through: usize, block: usize) -> bool {
 }
 
 /// Block 0 is the entry. Each is followed by the next, except for the last few, which return.
-fn graph(choices: &mut Choices<'_>) -> Vec<Block> {
+fn graph(most_cases: usize, choices: &mut Choices<'_>) -> Vec<Block> {
     let (inner, exits) = (2 + choices.below(7), 1 + choices.below(3));
     let mut blocks: Vec<Block> = (0..inner + exits).map(|_| Block::default()).collect();
     for (number, block) in blocks.iter_mut().enumerate().take(inner) {
-        let others = choices.pick(&[1, 1, 1, 0, 2, 3, 7, MAX_CASES - exits]);
+        let others = choices.pick(&[1, 1, 1, 0, 2, 3, 7, MAX_CASES - exits]).min(most_cases);
         block.successors.push(number + 1);
         block.successors.extend((0..others).map(|_| 1 + choices.below(inner + exits - 1)));
     }
@@ -290,7 +290,9 @@ fn write_block(text: &mut String, blocks: &[Block], number: usize) {
 
 /// The text of a module for `target`. On NVPTX it also has calls, atomic updates and volatile accesses.
 pub fn program(target: &Target, choices: &mut Choices<'_>) -> String {
-    let (plan, mut blocks) = (Plan::new(target, choices), graph(choices));
+    let plan = Plan::new(target, choices);
+    // A function that is no kernel has registers for only so many sets of waiting lanes.
+    let mut blocks = graph(if plan.may_diverge && !plan.is_kernel { 3 } else { MAX_CASES }, choices);
     for (number, block) in blocks.iter_mut().enumerate().skip(1) {
         block.phis = plan.phis(number, choices);
     }

@@ -5,18 +5,20 @@
 
 use crate::dag::NodeId;
 use crate::function::{Origin, Parameter};
+use crate::types::Space;
+use smallvec::SmallVec;
 
 #[derive(Clone, Debug)]
 pub struct Effect {
     pub kind: EffectKind,
-    /// An access has its generic address first.
+    /// An access has its address first.
     pub args: Vec<NodeId>,
     /// Its `Outcome` nodes, which are the first ones after it.
     pub results: Vec<NodeId>,
     /// The nodes before this index come before it.
     pub end: usize,
-    /// Memory as those nodes leave it, if they touch it.
-    pub memory: Option<NodeId>,
+    /// Each address space that those nodes touch, as they leave it.
+    pub memories: SmallVec<[NodeId; 2]>,
     pub origin: Origin,
 }
 
@@ -99,6 +101,8 @@ pub struct Order {
     pub ordering: Ordering,
     pub scope: Scope,
     pub is_volatile: bool,
+    /// Where the access goes. It is flat wherever the platform has generic addresses.
+    pub space: Space,
 }
 
 /// `unordered` counts as `Relaxed`, which is LLVM's `monotonic`.
@@ -120,6 +124,19 @@ pub enum Scope {
     Cluster,
     Device,
     System,
+}
+
+impl EffectKind {
+    pub fn order(&self) -> Option<Order> {
+        match self {
+            Self::Load(order)
+            | Self::Store(order)
+            | Self::Update(_, order)
+            | Self::CompareExchange(order)
+            | Self::Fence(order) => Some(*order),
+            Self::Call(_) | Self::Assembly(_) | Self::Intrinsic(_) => None,
+        }
+    }
 }
 
 impl Ordering {

@@ -94,6 +94,7 @@ impl Record {
             Role::Plain => self.word("plain"),
             Role::Barrier => self.word("barrier"),
             Role::Ordering => self.word("ordering"),
+            Role::Atomic => self.word("atomic"),
             Role::View => self.word("view"),
             Role::Negate => self.word("negate"),
             Role::Magnitude => self.word("magnitude"),

@@ -42,6 +42,8 @@ pub enum Role {
     Barrier,
     /// What the barrier that follows it does to one more address space.
     Ordering,
+    /// Also changes the memory that it reads, which its definition does not say. No rule may use it.
+    Atomic,
     /// The same register at another type.
     View,
     Negate,

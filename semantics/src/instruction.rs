@@ -28,6 +28,8 @@ pub struct SourceModifiers {
 pub struct ResultModifiers {
     pub scale: i8,
     pub clamp: bool,
+    /// A load goes past the compute unit's cache.
+    pub glc: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

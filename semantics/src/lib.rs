@@ -60,6 +60,7 @@ pub const FILES: &[(&str, &str)] = embed!("definitions":
     "gcn/helpers.tl",
     "gcn/memory.tl",
     "gcn/local.tl",
+    "gcn/atomics.tl",
     "gcn/intrinsics.tl",
     "gcn/nodes.tl",
     "r600/alu.tl",

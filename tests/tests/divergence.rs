@@ -39,7 +39,7 @@ fn gives(body: &str, result: impl Fn(u32, u32) -> u32) {
     };
     let expected: Vec<String> = (0..256).map(line).collect();
     let launch = ["run", "k.ll", "--function", "k", "--work-items", "8,16", "--groups", "1,1,2", "0x1000", "5", "3"];
-    let targets: Vec<_> = gcn_targets().into_iter().collect();
+    let targets: Vec<_> = gcn_targets().collect();
     for target in targets.iter().map(|target| vec!["--target", target.name()]).chain([Vec::new()]) {
         let ran = scratch.truelow(&[&launch[..], &target].concat()).expect(0, "");
         let stored = ran.out.lines().filter(|line| line.starts_with("global"));

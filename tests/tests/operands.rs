@@ -87,8 +87,10 @@ fn instructions(target: &Target) -> Vec<Instruction> {
                     all.last_mut().unwrap().sources[source].1 =
                         SourceModifiers { negate: bits & 1 != 0, magnitude: bits & 2 != 0 };
                 }
-                let modified =
-                    |(scale, clamp)| Instruction { modifiers: ResultModifiers { scale, clamp }, ..plain.clone() };
+                let modified = |(scale, clamp)| Instruction {
+                    modifiers: ResultModifiers { scale, clamp, glc: false },
+                    ..plain.clone()
+                };
                 all.extend([(0, true), (1, false), (2, true), (-1, false)].map(modified));
             }
             all.push(plain);

@@ -15,7 +15,7 @@ const LARGEST_ALIGNMENT: u64 = 1 << 31;
 /// Where an access starts.
 #[derive(Clone, Copy)]
 pub struct Place {
-    space: Space,
+    pub space: Space,
     is_constant: bool,
     /// The operation that marks each address, if a load from here reads what never changes.
     invariant: Option<&'static str>,

@@ -8,7 +8,7 @@ use super::operand::{Lanes, Operand};
 use super::shape::Shape;
 use crate::dag::NodeId;
 use crate::effect::{EffectKind, Order, Ordering, Scope};
-use crate::types::Type;
+use crate::types::{Space, Type};
 use smallvec::smallvec;
 
 /// Each kind of `atomicrmw`, with the operation that makes the new value from the old one and the operand.
@@ -62,11 +62,17 @@ impl Body<'_> {
         if forbidden.contains(&written) {
             return Err(self.invalid(format!("this instruction cannot be `{written}`")));
         }
-        Ok(Order { ordering, scope, is_volatile })
+        Ok(Order { ordering, scope, is_volatile, space: Space::Flat })
     }
 
-    /// The generic address of each scalar of an ordered access, which hardware can only do whole and aligned.
-    fn whole_scalars(&mut self, pointer: &Operand, shape: &Shape, order: Order, effects: Effects) -> Parsed<Lanes> {
+    /// The address of each scalar of an ordered access, which hardware can only do whole and aligned. Sets its space.
+    fn whole_scalars(
+        &mut self,
+        pointer: &Operand,
+        shape: &Shape,
+        order: &mut Order,
+        effects: Effects,
+    ) -> Parsed<Lanes> {
         self.check_layout(shape)?;
         let (alignment, size) = (self.alignment(shape)?, self.context.layout.store_size(shape));
         let may_be_split = self.context.platform.is_linked && order.ordering == Ordering::NotAtomic;
@@ -82,6 +88,7 @@ impl Body<'_> {
         });
         let refusal = || self.unsupported(format!("a volatile or atomic `{shape}` with an alignment of {alignment}"));
         let (offsets, place) = (offsets.ok_or_else(refusal)?, self.destination(pointer, size, alignment, effects)?);
+        order.space = place.space;
         offsets.into_iter().map(|offset| self.displaced(place.address, offset)).collect()
     }
 
@@ -94,11 +101,12 @@ impl Body<'_> {
         self.cursor.expect(",")?;
         let ((is_atomic, is_volatile), pointer) = (qualifiers, self.operand()?);
         let backwards = if effects == Effects::READ { "release" } else { "acquire" };
-        let order = match is_atomic {
+        let mut order = match is_atomic {
             true => self.order(is_volatile, &[backwards, "acq_rel"])?,
-            false => Order { ordering: Ordering::NotAtomic, scope: Scope::System, is_volatile },
+            false => Order { ordering: Ordering::NotAtomic, scope: Scope::System, is_volatile, space: Space::Flat },
         };
-        Ok((order, self.whole_scalars(&pointer, shape, order, effects)?))
+        let addresses = self.whole_scalars(&pointer, shape, &mut order, effects)?;
+        Ok((order, addresses))
     }
 
     pub fn ordered_load(&mut self, qualifiers: (bool, bool)) -> Parsed<Operand> {
@@ -164,8 +172,8 @@ impl Body<'_> {
     pub fn read_modify_write(&mut self) -> Parsed<Operand> {
         let (is_volatile, kind, pointer) = (self.cursor.eat("volatile"), self.cursor.advance(), self.operand()?);
         self.cursor.expect(",")?;
-        let (Operand { shape, lanes }, order) = (self.operand()?, self.order(is_volatile, &["unordered"])?);
-        let address = self.whole_scalars(&pointer, &shape, order, Effects::WRITE)?[0];
+        let (Operand { shape, lanes }, mut order) = (self.operand()?, self.order(is_volatile, &["unordered"])?);
+        let address = self.whole_scalars(&pointer, &shape, &mut order, Effects::WRITE)?[0];
         Ok(Operand { shape, lanes: smallvec![self.update(kind, address, lanes[0], order)?] })
     }
 
@@ -178,7 +186,7 @@ impl Body<'_> {
         self.cursor.expect(",")?;
         let (new, mut order) = (self.member(&shape)?, self.order(is_volatile, &["unordered"])?);
         order.ordering = order.ordering.with(self.ordering()?);
-        let address = self.whole_scalars(&pointer, &shape, order, Effects::WRITE)?[0];
+        let address = self.whole_scalars(&pointer, &shape, &mut order, Effects::WRITE)?[0];
         let args = [address, expected[0], new[0]];
         let found = self.effect(EffectKind::CompareExchange(order), &args, &[self.dag[new[0]].ty])[0];
         let lanes = smallvec![found, self.op("icmp.eq", &[found, expected[0]])?];

@@ -25,7 +25,10 @@ fn output_fields(shape: &Shape) -> Vec<Shape> {
 impl Body<'_> {
     /// Adds an effect, and gives its results.
     pub fn effect(&mut self, kind: EffectKind, args: &[NodeId], results: &[Type]) -> Lanes {
-        let (end, memory) = (self.dag.count(), self.memories.pop().map(|(_, node)| node));
+        if !self.context.allows_loops {
+            self.note_unmodelled("an effect, which no proof follows,".to_string());
+        }
+        let (end, memories) = (self.dag.count(), self.memories.drain(..).map(|(_, node)| node).collect());
         self.dag.seal();
         let outcome = |(index, ty): (usize, &Type)| self.add(Node { kind: NodeKind::Outcome(index), ty: *ty });
         let results: Lanes = results.iter().enumerate().map(outcome).collect();
@@ -34,7 +37,7 @@ impl Body<'_> {
             args: args.into(),
             results: results.to_vec(),
             end,
-            memory,
+            memories,
             origin: self.origin,
         });
         results

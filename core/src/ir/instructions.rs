@@ -278,7 +278,7 @@ impl<'a> Body<'a> {
             "store" => return self.store(),
             "getelementptr" => return self.element_address(false),
             "alloca" => return self.alloca(),
-            "fence" if platform.threads.has_ordered_effects => return self.ordering_fence(),
+            "fence" if platform.threads.has_fences => return self.ordering_fence(),
             "atomicrmw" if platform.threads.has_ordered_effects => return self.read_modify_write(),
             "cmpxchg" if platform.threads.has_ordered_effects => return self.compare_exchange(),
             "addrspacecast" if platform.memory.generic.is_some() => {

@@ -8,10 +8,11 @@ use super::platform::Intrinsic;
 use super::shape::Shape;
 use crate::dag::NodeId;
 use crate::effect::{EffectKind, InlineAssembly, Order, Ordering, Scope};
+use crate::types::Space;
 use smallvec::smallvec;
 
 fn relaxed(scope: Scope) -> Order {
-    Order { ordering: Ordering::Relaxed, scope, is_volatile: false }
+    Order { ordering: Ordering::Relaxed, scope, is_volatile: false, space: Space::Flat }
 }
 
 impl Body<'_> {

@@ -288,7 +288,7 @@ fn write_block(text: &mut String, blocks: &[Block], number: usize) {
     *text += &blocks[number].text;
 }
 
-/// The text of a module for `target`. On NVPTX it also has calls, atomic updates and volatile accesses.
+/// The text of a module for `target`. On a GPU it also has atomic updates and volatile accesses, and on NVPTX calls.
 pub fn program(target: &Target, choices: &mut Choices<'_>) -> String {
     let plan = Plan::new(target, choices);
     // A function that is no kernel has registers for only so many sets of waiting lanes.

@@ -226,7 +226,7 @@ impl Writer<'_, '_> {
     }
 
     fn qualifier(&mut self, ty: Ty) -> &'static str {
-        if self.family == Family::Ptx && ty.bits <= 64 { self.choices.pick(&["", "", "volatile "]) } else { "" }
+        if self.family != Family::X86 && ty.bits <= 64 { self.choices.pick(&["", "", "volatile "]) } else { "" }
     }
 
     fn load(&mut self, ty: Ty, place: &str) -> Value {
@@ -292,8 +292,9 @@ impl Writer<'_, '_> {
 
     /// A call or an atomic update.
     fn effect(&mut self) {
-        let (place, ty) = (self.scratch_place(), int(self.choices.pick(&[32, 16, 64])));
-        if self.choices.below(2) == 0 {
+        let widths: &[u32] = if self.family == Family::Ptx { &[32, 16, 64] } else { &[32, 64] };
+        let (place, ty) = (self.scratch_place(), int(self.choices.pick(widths)));
+        if self.family == Family::Ptx && self.choices.below(2) == 0 {
             let argument = self.operand(int(64), false);
             self.define(int(8), &[], &format!("call signext i8 @helper({argument}, {place})"));
         } else {
@@ -329,7 +330,7 @@ impl Writer<'_, '_> {
                     &format!("shufflevector {a}, {b}, {} <{}>", ty.as_ints(32), lanes.join(", ")),
                 );
             }
-            4 | 5 if self.family == Family::Ptx => self.effect(),
+            4 | 5 if self.family != Family::X86 => self.effect(),
             _ => self.arithmetic(ty, must_be_uniform),
         }
     }

@@ -88,7 +88,11 @@ pub fn check_waits(lines: &[Line], is_kernel: bool, timing: &Timing) -> Result<(
                 }
             }
             Line::Instruction(instruction) => {
-                fail(is_quiet || instruction.op.role() != Role::Barrier, line, "does not wait for memory")?;
+                fail(
+                    is_quiet || !matches!(instruction.op.role(), Role::Barrier | Role::Atomic),
+                    line,
+                    "does not wait for memory",
+                )?;
                 for (index, counter) in
                     counters.iter().enumerate().filter(|(_, counter)| counter.ended < counter.started)
                 {
@@ -118,6 +122,7 @@ pub fn check_waits(lines: &[Line], is_kernel: bool, timing: &Timing) -> Result<(
             Line::Return | Line::Branch { .. } | Line::Label(_) => fail(is_quiet, line, "does not wait for memory")?,
             // What follows is reached only through a label.
             Line::End => counters.iter_mut().for_each(|counter| counter.ended = counter.started),
+            Line::Invalidate => fail(is_quiet, line, "does not wait for memory")?,
             Line::Idle(_) | Line::Address { .. } => {}
         }
     }

@@ -82,6 +82,7 @@ impl<'a, O: Opcode> Builder<'a, O> {
             insts: self.start..end,
             last,
             memories,
+            observed: Vec::new(),
             exit,
             line,
             is_cold: self.is_cold,

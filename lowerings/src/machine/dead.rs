@@ -15,7 +15,7 @@ pub fn find_live<O>(function: &MachineFunction<'_, O>) -> Liveness {
     let mut pending: Vec<VReg> = Vec::with_capacity(64);
     for (number, block) in function.blocks.iter().enumerate() {
         params.extend(block.params.iter().enumerate().map(|(position, param)| (*param, (number, position))));
-        pending.extend(&block.memories);
+        pending.extend(block.memories.iter().chain(&block.observed));
         pending.extend(block.exit.returned().into_iter().flatten());
         if let Some(last) = block.last {
             live.insts[last.index()] = true;

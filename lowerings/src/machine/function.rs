@@ -125,6 +125,8 @@ pub struct MachineBlock {
     pub last: Option<InstId>,
     /// The final state of each address space that it touches.
     pub memories: SmallVec<[VReg; 2]>,
+    /// What a volatile load gives, which must run even if nothing reads that.
+    pub observed: Vec<VReg>,
     pub exit: Exit<Vec<VReg>>,
     /// The line of its exit in the text, or 0.
     pub line: u32,

@@ -157,7 +157,7 @@ impl<'a> Cfg<'a> {
         let mut start = self.function.nodes_of(number).start;
         for effect in &block.effects {
             let plain = Block::new(start..effect.end, jump(self.blocks.len() + 1, Vec::new()), effect.origin.line);
-            let memories = effect.memory.into_iter().collect();
+            let memories = effect.memories.clone();
             self.blocks.push(Block { memories, effect: Some(Cow::Borrowed(effect)), ..plain });
             start = effect.end;
         }

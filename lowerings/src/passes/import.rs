@@ -22,14 +22,10 @@ pub trait Abi {
     /// The carriers of the result.
     fn returned(&mut self, importer: &mut Importer<'_>, values: &[NodeId]) -> Vec<NodeId>;
 
-    fn effect_operands(&mut self, _: &mut Importer<'_>, _: &Effect) -> Result<Vec<NodeId>, CompileError> {
-        Err(CompileError::unsupported("a call, or a volatile or atomic access,"))
-    }
+    fn effect_operands(&mut self, importer: &mut Importer<'_>, effect: &Effect) -> Result<Vec<NodeId>, CompileError>;
 
     /// Adds the inputs that the effect sets, and gives the image of each of its results.
-    fn outcomes(&mut self, _: &mut Importer<'_>, _: &Effect) -> Vec<NodeId> {
-        Vec::new()
-    }
+    fn outcomes(&mut self, importer: &mut Importer<'_>, effect: &Effect) -> Vec<NodeId>;
 }
 
 pub struct Importer<'a> {

@@ -64,7 +64,7 @@ pub const PLATFORM: Platform = Platform {
         may_return_in_memory: false,
         intrinsic,
     },
-    threads: Threads { has_ordered_effects: false, scopes: SCOPES, annotations: None },
+    threads: Threads { has_ordered_effects: false, has_fences: false, scopes: SCOPES, annotations: None },
     arithmetic: Arithmetic {
         contracts: false,
         keeps_vectors: false,

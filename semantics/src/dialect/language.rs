@@ -79,6 +79,10 @@ fn are_registers(formats: &[&str], parameters: &[Parameter], results: &[Type]) -
         let mut types = parameters.iter().map(|parameter| parameter.ty).chain(results.iter().copied());
         return types.all(|ty| is_register(ty) || ty.width() == 128);
     }
+    // An exchange of 64 bits takes both its values as one operand.
+    if formats.iter().all(|format| format.starts_with("atomic_")) {
+        return true;
+    }
     results.iter().enumerate().all(|(index, ty)| is_register(*ty) && (index == 0 || ty.width() != 16))
         && parameters.iter().all(|parameter| is_register(parameter.ty) || parameter.bank == Bank::Scalar)
 }

@@ -74,6 +74,7 @@ pub const PROGRAM: Platform = Platform {
     },
     threads: Threads {
         has_ordered_effects: true,
+        has_fences: true,
         scopes: &[("block", Scope::Block), ("cluster", Scope::Cluster), ("device", Scope::Device)],
         ..GRAPH.threads
     },

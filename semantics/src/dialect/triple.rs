@@ -32,7 +32,7 @@ pub fn platform(triple: &str, reading: Reading) -> Platform {
         "x86_64" if triple.has_any(&["gnux", "muslx", "nacl"]) => PLATFORM,
         "x86_64" if reading == Reading::Linked => x86::LINKED,
         "x86_64" => x86::X86,
-        "amdgcn" => amdgpu::gcn(triple.rest().nth(1)),
+        "amdgcn" => amdgpu::gcn(triple.rest().nth(1), reading),
         "r600" => laid_out(amdgpu::R600_LAYOUT),
         "nvptx64" if reading != Reading::Graph => nvptx::PROGRAM,
         "nvptx64" => nvptx::GRAPH,

@@ -58,6 +58,6 @@ pub const LINKED: Platform = Platform {
         intrinsic,
         ..X86.calls
     },
-    threads: Threads { has_ordered_effects: true, ..X86.threads },
+    threads: Threads { has_ordered_effects: true, has_fences: true, ..X86.threads },
     ..X86
 };

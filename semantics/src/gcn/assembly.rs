@@ -14,6 +14,7 @@ pub const COUNTERS: [&str; 3] = ["vmcnt", "expcnt", "lgkmcnt"];
 pub const SCALES: [(i8, &str); 3] = [(1, " mul:2"), (2, " mul:4"), (-1, " div:2")];
 pub const CHANNELS: [&str; 4] = ["x", "y", "z", "w"];
 pub const RETURN: &str = "s_setpc_b64 s[30:31]";
+pub const INVALIDATE: &str = "buffer_wbinvl1";
 pub const END: &str = "s_endpgm";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,6 +24,8 @@ pub enum Line {
     Wait([Option<u8>; 3]),
     /// This many idle cycles.
     Idle(u8),
+    /// Empties the compute unit's cache.
+    Invalidate,
     /// Three instructions that put the address of a label into a pair of scalar registers.
     Address {
         first: u16,
@@ -148,6 +151,7 @@ impl fmt::Display for Text<'_> {
                 }
             }
         }
+        out.write_str(if instruction.modifiers.glc { " glc" } else { "" })?;
         out.write_str(if instruction.modifiers.clamp { " clamp" } else { "" })?;
         out.write_str(
             SCALES.iter().find(|(scale, _)| *scale == instruction.modifiers.scale).map_or("", |(_, text)| text),
@@ -175,6 +179,7 @@ impl fmt::Display for Line {
             Self::Label(label) => write!(out, "{label}:"),
             Self::Branch { scc: Some(scc), label } => write!(out, "s_cbranch_scc{} {label}", u8::from(*scc)),
             Self::Branch { scc: None, label } => write!(out, "s_branch {label}"),
+            Self::Invalidate => out.write_str(INVALIDATE),
             Self::Return => out.write_str(RETURN),
             Self::End => out.write_str(END),
         }

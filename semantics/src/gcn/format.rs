@@ -92,6 +92,8 @@ const BUFFER: Row = Row { unit: Unit::VectorMemory, immediates: &[0..=4095], ..P
 const DS: Row = Row { name: "ds", unit: Unit::Local, immediates: &[0..=0xffff], ..PLAIN };
 const VINTRP: Row = Row { name: "vintrp", unit: Unit::Interpolation, immediates: &[0..=32, 0..=3], ..PLAIN };
 
+const ATOMIC: Row = Row { unit: Unit::VectorMemory, role: Role::Atomic, ..PLAIN };
+
 macro_rules! written {
     ($template:literal) => {
         &[form(Encoding::Fixed, $template)]
@@ -149,6 +151,12 @@ const ROWS: &[Row] = &[
     Row { signatures: &["V=LVI", "V=LVIZ", "L=LVVI", "L=LVVIZ"], forms: written!("{0}, {1}< offset:{2}>"), ..DS },
     Row { signatures: &["V=LVII", "V=LVIIZ"], immediates: &[0..=0xff], forms: written!("{0}, {1}< offset0:{2}>< offset1:{3}>"), ..DS },
     Row { signatures: &["L=LVVVII", "L=LVVVIIZ"], immediates: &[0..=0xff], forms: written!("{0}, {1}, {2}< offset0:{3}>< offset1:{4}>"), ..DS },
+
+    // With `glc`, an update returns the old value.
+    Row { name: "atomic_addr64", signatures: &["V=GVVS"], tied: Some(1), forms: written!("{0}, {1}, {3}, 0 addr64 glc"), ..ATOMIC },
+    Row { name: "atomic_flat", signatures: &["V=GVV"], unit: Unit::Flat, forms: written!("{0}, {1}, {2} glc"), ..ATOMIC },
+    Row { name: "atomic_global", signatures: &["V=GVV"], forms: written!("{0}, {1}, {2}, off glc"), ..ATOMIC },
+    Row { name: "atomic_ds", signatures: &["V=LVV", "V=LVVZ", "V=LVVV", "V=LVVVZ"], unit: Unit::Local, ..ATOMIC },
 ];
 
 pub fn names() -> impl Iterator<Item = &'static str> {
@@ -170,6 +178,13 @@ pub fn form_of(instruction: &Instruction) -> &'static Form {
 
 pub fn unit_of(instruction: &Instruction) -> Unit {
     row(instruction.spelled()).unit
+}
+
+/// Whether it is a load that the compute unit's cache may serve.
+pub fn is_cached_load(instruction: &Instruction) -> bool {
+    matches!(unit_of(instruction), Unit::VectorMemory | Unit::Flat)
+        && instruction.op.role() == Role::Plain
+        && !instruction.results.is_empty()
 }
 
 impl Row {

@@ -152,7 +152,12 @@ impl Limits {
         let overwrites =
             |(index, (source, _)): (usize, &(Operand, _))| row.tied != Some(index) && *source == instruction.results[0];
         match () {
-            () if instruction.modifiers != ResultModifiers::default() && !takes_clamp => {
+            () if instruction.modifiers.glc && !format::is_cached_load(instruction) => {
+                Some("only a load of vector memory has `glc`")
+            }
+            () if (ResultModifiers { glc: false, ..instruction.modifiers }) != ResultModifiers::default()
+                && !takes_clamp =>
+            {
                 Some("this result has no modifiers")
             }
             () if row.tied.is_some_and(|tied| instruction.sources[tied].0 != instruction.results[0]) => {

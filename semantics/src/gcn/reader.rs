@@ -1,6 +1,6 @@
 //! Reads the GCN assembly of one function, and refuses what the target cannot encode.
 
-use super::assembly::{CHANNELS, COUNTERS, END, Line, Piece, RETURN, SCALES, is_shown, pieces};
+use super::assembly::{CHANNELS, COUNTERS, END, INVALIDATE, Line, Piece, RETURN, SCALES, is_shown, pieces};
 use super::operands::{Limits, constant_width};
 use super::{M0, SCC, VCC, format, tokens};
 use crate::instruction::{Instruction, Operand, ResultModifiers, SourceModifiers, result_count, slots, spelling};
@@ -92,6 +92,10 @@ fn read_instruction((op, spelling, form): &Candidate, mut text: &str) -> Option<
         text = rest;
     }
 
+    if let Some(rest) = text.strip_suffix(" glc").filter(|_| op.role() != Role::Atomic) {
+        modifiers.glc = true;
+        text = rest;
+    }
     let row = format::row(&op.spellings[*spelling]);
     let slots: SmallVec<[(Type, Bank); 6]> = slots(op).collect();
     let mut operands: SmallVec<[_; 6]> = slots.iter().map(|slot| (unwritten(*slot), SourceModifiers::NONE)).collect();
@@ -157,8 +161,10 @@ impl Reader {
     fn candidates(&self, mnemonic: &str) -> Option<&[Candidate]> {
         let table = self.by_mnemonic.get_or_init(|| {
             let mut table = FxHashMap::<_, Vec<_>>::default();
-            for op in
-                self.definitions.instructions_for("gcn").filter(|op| matches!(op.role(), Role::Plain | Role::Barrier))
+            for op in self
+                .definitions
+                .instructions_for("gcn")
+                .filter(|op| matches!(op.role(), Role::Plain | Role::Barrier | Role::Atomic))
             {
                 let Some((position, spelling)) = spelling(&op, &self.target) else { continue };
                 for (index, form) in format::row(spelling).forms.iter().enumerate() {
@@ -234,6 +240,7 @@ impl Reader {
                 _ if text.is_empty() || text.starts_with(['.', '"']) || text.ends_with(':') => continue,
                 RETURN => Line::Return,
                 END => Line::End,
+                INVALIDATE => Line::Invalidate,
                 _ if let Some(rest) = text.strip_prefix("s_waitcnt ") => read_wait(rest).ok_or_else(unreadable)?,
                 _ if let Some(Ok(extra @ 0..8)) = text.strip_prefix("s_nop ").map(str::parse::<u8>) => {
                     Line::Idle(extra + 1)

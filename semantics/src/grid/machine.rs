@@ -237,23 +237,30 @@ impl<'w> Machine<'w> {
         self.apply(&op, Flags::NONE, mode, operands)?.pop()
     }
 
-    /// Loads a `ty` from a generic address, or stores `value` there. `None` where that is undefined.
-    fn access(&mut self, ty: Type, address: Scalar<Bits>, value: Option<Scalar<Bits>>) -> Option<Option<Scalar<Bits>>> {
-        let (flat, alignment) = (Type::Memory(Space::Flat), defined(Bits::new(32, (ty.width() / 8).into())));
+    /// Loads a `ty`, or stores `value`. `None` where that is undefined.
+    fn access(
+        &mut self,
+        space: Space,
+        ty: Type,
+        address: Scalar<Bits>,
+        value: Option<Scalar<Bits>>,
+    ) -> Option<Option<Scalar<Bits>>> {
+        let (memory, pointer) = (Type::Memory(space), Type::Int(space.address_bits()));
         let op = match value {
-            Some(_) => crate::gpu_definitions().operation("store", &[flat, Type::I64, ty, Type::I32], None)?,
-            None => crate::gpu_definitions().operation("load", &[flat, Type::I64, Type::I32], Some(ty))?,
+            Some(_) => crate::gpu_definitions().operation("store", &[memory, pointer, ty, Type::I32], None)?,
+            None => crate::gpu_definitions().operation("load", &[memory, pointer, Type::I32], Some(ty))?,
         };
+        let alignment = defined(Bits::new(32, (ty.width() / 8).into()));
         let operands = [address].into_iter().chain(value).chain([alignment]);
         Some(self.apply(&op, Flags::NONE, FloatMode::IEEE, operands)?.pop())
     }
 
-    pub fn load(&mut self, ty: Type, address: &Scalar<Bits>) -> Option<Scalar<Bits>> {
-        self.access(ty, address.clone(), None)?
+    pub fn load(&mut self, space: Space, ty: Type, address: &Scalar<Bits>) -> Option<Scalar<Bits>> {
+        self.access(space, ty, address.clone(), None)?
     }
 
-    pub fn store(&mut self, ty: Type, address: &Scalar<Bits>, value: Scalar<Bits>) -> Option<()> {
-        self.access(ty, address.clone(), Some(value)).map(drop)
+    pub fn store(&mut self, space: Space, ty: Type, address: &Scalar<Bits>, value: Scalar<Bits>) -> Option<()> {
+        self.access(space, ty, address.clone(), Some(value)).map(drop)
     }
 
     pub(crate) fn finish(self) -> Ending {

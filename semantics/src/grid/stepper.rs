@@ -149,12 +149,12 @@ impl<'a> Frame<'a> {
 
     /// The result of an access, if it has one; `None` where it is undefined.
     fn access(&self, effect: &Effect, machine: &mut Machine<'_>) -> Option<Option<Scalar<Bits>>> {
-        let args = self.read(&effect.args);
+        let (args, space) = (self.read(&effect.args), effect.kind.order()?.space);
         let ty = self.function.dag[*effect.results.first().or(effect.args.last())?].ty;
         if let EffectKind::Store(_) = effect.kind {
-            return machine.store(ty, &args[0], args[1].clone()).map(|()| None);
+            return machine.store(space, ty, &args[0], args[1].clone()).map(|()| None);
         }
-        let old = machine.load(ty, &args[0])?;
+        let old = machine.load(space, ty, &args[0])?;
         let new = match effect.kind {
             EffectKind::Update(name, _) => {
                 Some(machine.compute(name, ty, self.function.mode, [old.clone(), args[1].clone()])?)
@@ -162,7 +162,7 @@ impl<'a> Frame<'a> {
             EffectKind::CompareExchange(_) if old.bits == args[1].bits => Some(args[2].clone()),
             _ => None,
         };
-        new.into_iter().try_for_each(|new| machine.store(ty, &args[0], new))?;
+        new.into_iter().try_for_each(|new| machine.store(space, ty, &args[0], new))?;
         Some(Some(old))
     }
 

@@ -9,6 +9,7 @@ use crate::passes::maker::{Maker, merged_loads};
 use rustc_hash::{FxHashMap, FxHashSet};
 use truelow_core::bits::low_mask;
 use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
+use truelow_core::effect::{Effect, EffectKind};
 use truelow_core::function::Extension;
 use truelow_core::lang::Definitions;
 use truelow_core::mode::FloatMode;
@@ -68,6 +69,17 @@ impl Abi for Convention<'_> {
         let is_special =
             op.memory.is_some() && (self.merged_loads.contains_key(&id) || self.constant_loads.contains(&id));
         if is_special { Some(self.load(importer, id)) } else { None }
+    }
+
+    fn effect_operands(&mut self, importer: &mut Importer<'_>, effect: &Effect) -> Result<Vec<NodeId>, CompileError> {
+        Ok(importer.images(&effect.args))
+    }
+
+    fn outcomes(&mut self, importer: &mut Importer<'_>, effect: &Effect) -> Vec<NodeId> {
+        match effect.kind {
+            EffectKind::Load(_) => importer.images(&effect.args),
+            _ => effect.results.iter().map(|old| importer.unknown_input(importer.cfg.dag[*old].ty)).collect(),
+        }
     }
 
     fn returned(&mut self, importer: &mut Importer<'_>, values: &[NodeId]) -> Vec<NodeId> {

@@ -4,6 +4,7 @@ use super::abi;
 use super::chip::{Chip, Job, Machine, Selected, constant_operand};
 use super::divergence::Divergence;
 use super::frontier::Frontiers;
+use super::ordered;
 use super::shared::Shared;
 use super::wave::{wave_program, written_out};
 use crate::check::{AmdgpuSemantics, Conflict, check_allocation, check_wave};
@@ -18,7 +19,7 @@ use crate::machine::{
 use crate::matcher::Match;
 use crate::passes::cfg::Cfg;
 use crate::passes::converge::add_meeting_points;
-use crate::passes::lowered::Lowered;
+use crate::passes::lowered::{Lowered, LoweredBlock};
 use crate::pipeline::Backend;
 use crate::regalloc::{Constraints, Hooks, Registers, allocate};
 use crate::schedule::Strategy;
@@ -26,9 +27,10 @@ use crate::select::selector::Selector;
 use crate::select::uniform::find_uniform_params;
 use crate::select::words::Writer;
 use smallvec::SmallVec;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use truelow_core::dag::NodeId;
+use truelow_core::effect::{Effect, EffectKind, Order};
 use truelow_core::function::Function;
 use truelow_core::mode::FloatMode;
 use truelow_core::operation::Operation;
@@ -52,6 +54,9 @@ pub struct AmdgpuBackend<'a> {
     file: RegisterFile,
     /// For a stack slot that no offset reaches.
     spare: u16,
+    /// The effect that ends each block, and the instructions that stand for those.
+    effects: Vec<Option<EffectKind>>,
+    orders: BTreeMap<InstId, Order>,
     /// The argument that holds the active lanes, if the function branches.
     exec: Option<VReg>,
     /// Each scalar parameter of a block, with its number among the graph's arguments.
@@ -100,11 +105,52 @@ impl<'a> AmdgpuBackend<'a> {
             layout,
             file,
             spare,
+            effects: Vec::new(),
+            orders: BTreeMap::new(),
             exec: None,
             scalar_params: Vec::new(),
             divergence: None,
             divergent_params: BTreeSet::new(),
         })
+    }
+
+    /// Adds the argument that holds the active lanes, and notes which parameters are scalar.
+    fn add_exec(&mut self, writer: &mut Writer<'a, '_>, lowered: &Lowered) -> Result<(), CompileError> {
+        let exec = writer.fresh(Kind::Mask, 1)?[0];
+        writer.builder.function.arguments.push(exec);
+        self.file.arguments.resize(writer.builder.function.arguments.len(), Location::Register(EXEC));
+        self.exec = Some(exec);
+        let params = lowered.blocks.iter().flat_map(|block| block.params.clone());
+        let scalars = params.filter(|param| lowered.graph.uniform_arguments.contains(param));
+        self.scalar_params =
+            scalars.flat_map(|param| writer.inputs[param].iter().map(move |word| (*word, param))).collect();
+        Ok(())
+    }
+
+    fn branch(&self, writer: &mut Writer<'a, '_>, condition: Source) -> Result<InstId, CompileError> {
+        let (test, exec) = self.chip.branch_test().zip(self.exec).expect("other chips have refused the function");
+        // The bits of inactive lanes are arbitrary.
+        let in_active_lanes = || (test, vec![Source::of(exec), condition], Origin::Table);
+        let (op, sources, origin) = comparison(&writer.builder.function, condition).unwrap_or_else(in_active_lanes);
+        let setter = writer.push(op, ResultModifiers::default(), &sources, origin)?;
+        let scc = writer.builder.function.results(setter)[op.results.len() - 1];
+        Ok(writer.builder.push(WordOpcode::Branch, &[], &[scc], Origin::Table))
+    }
+
+    fn update(
+        &self,
+        writer: &mut Writer<'a, '_>,
+        kind: &EffectKind,
+        block: &LoweredBlock,
+        lowered: &Lowered,
+        operands: &[Source],
+    ) -> Result<InstId, CompileError> {
+        let width = lowered.graph.arguments[block.outcomes.start].known.width;
+        let op = ordered::update_name(kind, width, &self.selector.target).and_then(|name| self.chip.update(&name));
+        let refusal =
+            || CompileError::unsupported("an atomic update of other than 32 or 64 bits in global or local memory");
+        let op = op.ok_or_else(|| refusal().on_line(block.line))?;
+        ordered::write_update(writer, op, operands, writer.inputs[block.outcomes.start])
     }
 
     /// Keeps the allocator from the highest pairs of registers that can hold waiting lanes.
@@ -156,7 +202,12 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
 
     const STRATEGIES: &'static [Strategy] = &[Strategy::DepthFirst, Strategy::Source];
 
+    fn needs_loop(&self, effect: &Effect) -> bool {
+        ordered::needs_loop(effect)
+    }
+
     fn prepare(&self, cfg: &mut Cfg<'a>) -> Result<(), CompileError> {
+        ordered::isolate_accesses(cfg)?;
         if self.divergence.is_some() {
             add_meeting_points(cfg);
         }
@@ -168,6 +219,7 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
         if self.chip.branch_test().is_none() && first.exit.returned().is_none() {
             return Err(CompileError::unsupported("control flow").on_line(first.line));
         }
+        self.effects = cfg.blocks.iter().map(|block| block.effect.as_ref().map(|effect| effect.kind.clone())).collect();
         abi::lower(cfg, is_live, &self.layout, self.chip.first_vector(), mode, &self.selector.definitions)
     }
 
@@ -180,28 +232,24 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
         let mut writer = Writer::new(lowered, matches.len())?;
         writer.builder.function.arguments = writer.input_words(0..self.layout.arguments.carriers.len());
         let has_branches = lowered.blocks.iter().any(|block| matches!(block.exit, Exit::Branch(_)));
-        let Some(test) = self.chip.branch_test().filter(|_| has_branches) else {
-            return writer.write(matches, |_, _, _| Ok(None));
-        };
-        let exec = writer.fresh(Kind::Mask, 1)?[0];
-        writer.builder.function.arguments.push(exec);
-        self.file.arguments.resize(writer.builder.function.arguments.len(), Location::Register(EXEC));
-        self.exec = Some(exec);
-        let params = lowered.blocks.iter().flat_map(|block| block.params.clone());
-        let scalars = params.filter(|param| lowered.graph.uniform_arguments.contains(param));
-        self.scalar_params =
-            scalars.flat_map(|param| writer.inputs[param].iter().map(move |word| (*word, param))).collect();
-        writer.write(matches, |writer, _, operands| {
-            let [condition] = *operands else { return Ok(None) };
-            let (op, sources, origin) = match comparison(&writer.builder.function, condition) {
-                Some(comparison) => comparison,
-                // The bits of inactive lanes are arbitrary.
-                None => (test, vec![Source::of(exec), condition], Origin::Table),
-            };
-            let setter = writer.push(op, ResultModifiers::default(), &sources, origin)?;
-            let scc = writer.builder.function.results(setter)[op.results.len() - 1];
-            Ok(Some(writer.builder.push(WordOpcode::Branch, &[], &[scc], Origin::Table)))
-        })
+        if has_branches {
+            self.add_exec(&mut writer, lowered)?;
+        }
+        let mut loaded = Vec::new();
+        let mut machine = writer.write(matches, |writer, block, operands| match (&self.effects[block], operands) {
+            (Some(EffectKind::Load(_) | EffectKind::Store(_)), _) => {
+                loaded.extend(operands.iter().map(|value| (block, value.registers().to_vec())));
+                Ok(None)
+            }
+            (Some(kind), _) => self.update(writer, kind, &lowered.blocks[block], lowered, operands).map(Some),
+            (None, [condition]) => self.branch(writer, *condition).map(Some),
+            (None, _) => Ok(None),
+        })?;
+        for (block, words) in loaded {
+            machine.blocks[block].observed = words;
+        }
+        self.orders = ordered::accesses(&machine, &self.effects)?;
+        Ok(machine)
     }
 
     fn accept(&mut self, machine: &Machine<'a>) -> Result<bool, CompileError> {
@@ -278,7 +326,13 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
             }
             allocation.lines = written_out(program, blocks);
         }
-        let job = Job { function: self.function, layout: &self.layout, machine, explain: self.selector.explain };
+        let job = Job {
+            function: self.function,
+            layout: &self.layout,
+            machine,
+            orders: &self.orders,
+            explain: self.selector.explain,
+        };
         self.chip.emit(&job, allocation)
     }
 }

@@ -4,8 +4,10 @@ use crate::check::MoveKind;
 use crate::error::CompileError;
 use crate::machine::{Allocation, Bank, InstId, Location, MachineFunction, Operand, VRegInfo, WordOpcode};
 use crate::regalloc::{Constraints, Registers};
+use std::collections::BTreeMap;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
+use truelow_core::effect::Order;
 use truelow_core::function::Function;
 use truelow_core::operation::Operation;
 use truelow_core::types::Type;
@@ -28,6 +30,8 @@ pub struct Job<'a> {
     pub function: &'a Function,
     pub layout: &'a CallLayout,
     pub machine: &'a Machine<'a>,
+    /// The instructions that are volatile or atomic accesses.
+    pub orders: &'a BTreeMap<InstId, Order>,
     pub explain: bool,
 }
 
@@ -44,6 +48,11 @@ pub trait Chip: Send + Sync + UnwindSafe + RefUnwindSafe {
 
     /// The instruction that sets SCC if a mask is set in an active lane, on a chip that can branch.
     fn branch_test(&self) -> Option<&Arc<Operation>>;
+
+    /// The instruction of this name for an atomic update.
+    fn update(&self, _name: &str) -> Option<&Arc<Operation>> {
+        None
+    }
 
     /// Whether `function` may keep waiting lanes in this register, if its code leaves that alone.
     fn may_hold_lanes(&self, _: &Function, _register: u16) -> bool {

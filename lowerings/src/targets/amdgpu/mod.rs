@@ -5,6 +5,7 @@ mod backend;
 mod chip;
 mod divergence;
 mod frontier;
+mod ordered;
 mod shared;
 mod wave;
 

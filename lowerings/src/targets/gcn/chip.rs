@@ -8,7 +8,7 @@ use crate::error::CompileError;
 use crate::machine::{Allocation, Bank, Kind, Location, Overflow, VRegInfo};
 use crate::regalloc::{Constraints, Registers};
 use crate::targets::amdgpu::{Chip, Job, Selected};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use truelow_core::function::Function;
 use truelow_core::lang::Definitions;
 use truelow_core::operation::Operation;
@@ -27,6 +27,7 @@ pub struct Gcn {
     pub reader: Reader,
     moves: Moves,
     branch_test: Arc<Operation>,
+    updates: OnceLock<Vec<Arc<Operation>>>,
 }
 
 impl Gcn {
@@ -37,6 +38,7 @@ impl Gcn {
             reader: Reader::new(definitions, target),
             moves: Moves::new(definitions, target),
             branch_test: built_in(definitions, "s_and_b64"),
+            updates: OnceLock::new(),
         }
     }
 }
@@ -65,6 +67,11 @@ impl Chip for Gcn {
 
     fn branch_test(&self) -> Option<&Arc<Operation>> {
         Some(&self.branch_test)
+    }
+
+    fn update(&self, name: &str) -> Option<&Arc<Operation>> {
+        let all = || truelow_semantics::gpu_definitions().instructions_for("gcn/atomics").collect();
+        self.updates.get_or_init(all).iter().find(|op| op.name == name)
     }
 
     fn may_hold_lanes(&self, function: &Function, register: u16) -> bool {

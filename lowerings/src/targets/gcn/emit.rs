@@ -12,10 +12,13 @@ use crate::symbol::Symbol;
 use crate::targets::amdgpu::Job;
 use rustc_hash::FxHashMap;
 use std::fmt::Write;
+use truelow_core::effect::{Order, Ordering, Scope};
 use truelow_core::spelling::Role;
+use truelow_core::types::Space;
 use truelow_semantics::gcn::SCC;
 use truelow_semantics::gcn::assembly::Line;
 use truelow_semantics::gcn::convention::{IMPLICIT_ARGUMENTS, STACK_POINTER, WAVE_OFFSET};
+use truelow_semantics::gcn::format::is_cached_load;
 use truelow_semantics::gcn::hazards::Timing;
 use truelow_semantics::gcn::reader::Reader;
 use truelow_semantics::instruction::{Instruction, Operand};
@@ -41,6 +44,21 @@ impl<'a> Listing<'a> {
         if instruction.op.role() != Role::Ordering {
             self.lines.extend(self.waits.before(&instruction).map(|line| (line, None)));
             self.lines.push((Line::Instruction(instruction), comment));
+        }
+    }
+
+    /// Adds a volatile or atomic access. It starts after all earlier ones have ended, and ends before any later one starts.
+    /// The rest is from the memory model for GFX6 to GFX9 in LLVM's AMDGPU user guide.
+    fn ordered(&mut self, mut access: Instruction, order: Order, comment: Option<&'a str>) {
+        let is_beyond_cache = order.scope > Scope::Block && !matches!(order.space, Space::Local | Space::Private);
+        let acquires = matches!(order.ordering, Ordering::Acquire | Ordering::AcquireRelease | Ordering::Sequential)
+            && !access.results.is_empty();
+        access.modifiers.glc = is_cached_load(&access) && (order.is_volatile || is_beyond_cache);
+        self.lines.extend(self.waits.drain().map(|wait| (wait, None)));
+        self.instruction(access, comment);
+        self.lines.extend(self.waits.drain().map(|wait| (wait, None)));
+        if acquires && is_beyond_cache {
+            self.lines.push((Line::Invalidate, None));
         }
     }
 
@@ -104,6 +122,9 @@ impl<'a> Emitter<'a> {
         let is_target = allocation.targets();
         for line in allocation.lines {
             match line {
+                machine::Line::Selected(access, id) if let Some(order) = self.job.orders.get(&id) => {
+                    listing.ordered(access, *order, self.job.comment(id));
+                }
                 machine::Line::Selected(instruction, id) => listing.instruction(instruction, self.job.comment(id)),
                 machine::Line::Copy(instruction) => listing.instruction(instruction, None),
                 machine::Line::Label(label) if is_target[label] => {

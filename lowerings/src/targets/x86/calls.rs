@@ -69,7 +69,14 @@ pub fn align_stack_for_calls(cfg: &mut Cfg<'_>, vectors: Vectors) -> Result<(), 
             }
         }
         let kind = EffectKind::Intrinsic(ALIGN_STACK.to_string());
-        let aligning = Effect { kind, args: Vec::new(), results: Vec::new(), end: *end, memory: None, origin: *origin };
+        let aligning = Effect {
+            kind,
+            args: Vec::new(),
+            results: Vec::new(),
+            end: *end,
+            memories: Default::default(),
+            origin: *origin,
+        };
         cfg.insert_effect(number, aligning);
     }
     Ok(())

@@ -7,9 +7,11 @@ use super::{Constants, Garbage, Start, apply, line_at, successor};
 use crate::call_layout::{CallLayout, Place};
 use crate::code::{Line, Unsupported};
 use crate::evaluator::{Evaluator, Results};
+use crate::gcn::assembly::INVALIDATE;
 use crate::gcn::convention::{LANE_BITS, STACK_POINTER, is_kept};
 use crate::gcn::parse::computation::Computation;
 use crate::gcn::parse::statement::{Statement, flow, pair, read_address};
+use crate::gcn::reader::Reader;
 use crate::gcn::step::{Wave, memory_for, results, step};
 use crate::gcn::tokens::register_name;
 use crate::gcn::{EXEC, REGISTERS, SCC, V0};
@@ -21,6 +23,7 @@ use crate::listing::Listing;
 use truelow_core::bits::Bits;
 use truelow_core::mode::FloatMode;
 use truelow_core::operation::Operation;
+use truelow_core::spelling::Role;
 use truelow_core::term::Concrete;
 use truelow_core::types::{Space, Type};
 
@@ -30,9 +33,9 @@ const NOISE: u16 = 0xa5c3;
 
 type Bank = [u32; V0 as usize];
 
-#[expect(clippy::large_enum_variant, reason = "nearly every line is a step")]
 enum Action<'a> {
     Step(Statement),
+    Update(Instruction),
     /// Sets a pair of scalar registers to the address of a label.
     Address(u16, &'a str),
 }
@@ -67,6 +70,7 @@ impl<'a> Code<'a> {
         listing: Listing<'a>,
         symbol: &str,
         read: impl Fn(&str) -> Result<Statement, String>,
+        reader: &Reader,
     ) -> Result<Self, Unsupported> {
         let (texts, mut lines) = (listing.body(symbol, flow)?, Vec::new());
         while let Some(&Line { number, flow, statement }) = texts.get(lines.len()) {
@@ -79,9 +83,16 @@ impl<'a> Code<'a> {
                 }));
                 continue;
             }
-            let statement =
-                statement.map(&read).transpose().map_err(|construct| Unsupported { line: Some(number), construct })?;
-            lines.push(Line { number, flow, statement: statement.map(Action::Step) });
+            // No cache is emulated.
+            let action = |text: &str| match read(text.strip_suffix(" glc").unwrap_or(text)) {
+                Ok(statement) => Ok(Action::Step(statement)),
+                Err(construct) => match reader.instruction(text) {
+                    Ok(update) if update.op.role() == Role::Atomic => Ok(Action::Update(update)),
+                    _ => Err(Unsupported { line: Some(number), construct }),
+                },
+            };
+            let statement = statement.filter(|text| *text != INVALIDATE).map(action).transpose()?;
+            lines.push(Line { number, flow, statement });
         }
         Ok(Self { listing, lines })
     }
@@ -259,6 +270,36 @@ impl<'a, 'w> Wave for Running<'a, 'w> {
 }
 
 impl Running<'_, '_> {
+    /// The active lanes do an atomic update one after another.
+    fn update(&mut self, instruction: &Instruction) -> Result<(), String> {
+        let (op, exec) = (&instruction.op, self.mask(pair(EXEC)));
+        let (Some(name), Some(used), Type::Memory(space)) =
+            (op.name.split('_').nth(1), &op.memory, op.parameters[0].ty)
+        else {
+            return Err(format!("`{}` is no known update", op.name));
+        };
+        let width = 8 * used.bytes;
+        for lane in self.lanes().filter(|lane| exec >> lane & 1 == 1) {
+            self.machine.enter(self.registers.group, self.registers.first_item + lane as u32);
+            let args: Vec<Bits> = instruction.sources.iter().map(|(source, _)| self.words(lane, *source)).collect();
+            let result = self.apply(op, &args)?.remove(0);
+            let old = result.extract(0, width);
+            let new = match (name, space) {
+                ("exchange", Space::Local) => (old == args[1]).then(|| args[2].clone()),
+                ("exchange", _) => (old == args[1].extract(width, width)).then(|| args[1].extract(0, width)),
+                _ => {
+                    let operands = [old, args[1].clone()].map(defined);
+                    self.machine.compute(name, Type::Int(width), self.mode, operands).map(|new| new.bits)
+                }
+            };
+            if let Some(new) = new {
+                self.machine.write(memory_for(space, self.layout.has_flat), args[0].low() as u64, &new);
+            }
+            self.registers.write(lane, instruction.results[0], result.low());
+        }
+        Ok(())
+    }
+
     /// Runs past the next barrier, or to the end.
     fn advance(&mut self, code: &Code<'_>, constants: &mut Constants) -> Result<(), Halt> {
         while let Some(position) = self.registers.next {
@@ -266,6 +307,7 @@ impl Running<'_, '_> {
             let (line, mut taken) = (line_at(&code.lines, position)?, None);
             match &line.statement {
                 Some(Action::Step(statement)) => taken = step(self, statement).map_err(Halt::Undefined)?,
+                Some(Action::Update(update)) => self.update(update).map_err(Halt::Undefined)?,
                 Some(Action::Address(first, label)) => {
                     let address = constants.address(&code.listing, label, self.machine.world).map_err(Halt::Stopped)?;
                     self.set_mask(pair(*first), address);

@@ -178,7 +178,8 @@ impl Emulator {
                     Statement::read(text, built_in, target)
                         .or_else(|why| Statement::read(text, own, target).or(Err(why)))
                 };
-                let code = gcn::Code::read(Listing::read(assembly, target), symbol, read).map_err(unreadable)?;
+                let code =
+                    gcn::Code::read(Listing::read(assembly, target), symbol, read, built_in).map_err(unreadable)?;
                 Code::Gcn(code, call_layout(function, target)?)
             }
             Reader::Ptx(_) => Code::Ptx(self.load_ptx(assembly)?, symbol),

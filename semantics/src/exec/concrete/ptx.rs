@@ -282,10 +282,10 @@ impl Running<'_, '_, '_> {
             "exch" | "cas" => "replace".to_string(),
             other => other.to_string(),
         };
-        let old = self.machine.load(ty, &address)?;
+        let old = self.machine.load(Space::Flat, ty, &address)?;
         if kind != "cas" || old == operands[0] {
             let new = self.machine.compute(&operation, ty, mode, [old.clone(), operands.last()?.clone()])?;
-            self.machine.store(ty, &address, new)?;
+            self.machine.store(Space::Flat, ty, &address, new)?;
         }
         write(self, result, ty, old.bits, false);
         Some(())

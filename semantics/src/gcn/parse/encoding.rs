@@ -148,7 +148,7 @@ impl Computation {
     }
 
     fn takes_result_modifiers(&self, target: &Target) -> bool {
-        let ResultModifiers { scale, clamp } = self.instruction.modifiers;
+        let ResultModifiers { scale, clamp, .. } = self.instruction.modifiers;
         let is_float = matches!(self.instruction.op.result(), Type::Float(_));
         let has_scale = self.coding == Coding::Long || self.coding == Coding::Sdwa && target.has("gfx9");
         (!clamp || is_float && self.has_room_for(Role::Clamp))

@@ -1,0 +1,204 @@
+//! Volatile and atomic accesses on GCN: what they leave in memory, and their code beside llc's.
+
+mod common;
+use common::{Scratch, gcn_targets};
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+const UPDATES: [&str; 13] =
+    ["xchg", "add", "sub", "and", "or", "xor", "min", "max", "umin", "umax", "nand", "uinc_wrap", "udec_wrap"];
+
+/// What each run prints of global memory: that of the interpreter, and then that of each chip.
+fn stored(text: &str) -> Vec<Vec<String>> {
+    let scratch = Scratch::new();
+    scratch.write("k.ll", text);
+    let launch = ["run", "k.ll", "--function", "k", "--work-items", "70", "--groups", "2", "0x1000"];
+    let targets: Vec<_> = gcn_targets().collect();
+    let run = |target: Vec<&str>| {
+        let ran = scratch.truelow(&[&launch[..], &target].concat()).expect(0, "");
+        ran.out.lines().filter(|line| line.starts_with("global")).map(str::to_string).collect()
+    };
+    [Vec::new()].into_iter().chain(targets.iter().map(|target| vec!["--target", target.name()])).map(run).collect()
+}
+
+/// Each work-item updates a cell of its own, in each space, and stores what it found and what is left.
+#[test]
+fn each_update_gives_the_old_value_and_leaves_the_new() {
+    for (ty, cast) in [("i32", "trunc"), ("i64", "bitcast")] {
+        let mut body = String::new();
+        let kinds = UPDATES.iter().chain(&["cmpxchg"]).flat_map(|update| [(update, "1) %out"), (update, "3) %cell")]);
+        for (n, (update, place)) in kinds.enumerate() {
+            let place = format!("ptr addrspace({place}");
+            _ = writeln!(body, "store volatile {ty} %a, {place}");
+            _ = match *update {
+                "cmpxchg" => writeln!(
+                    body,
+                    "%both{n} = cmpxchg {place}, {ty} %guess, {ty} %b acq_rel monotonic
+                     %old{n} = extractvalue {{ {ty}, i1 }} %both{n}, 0"
+                ),
+                _ => writeln!(body, "%old{n} = atomicrmw {update} {place}, {ty} %b seq_cst"),
+            };
+            _ = writeln!(
+                body,
+                "%new{n} = load atomic {ty}, {place} acquire, align 8
+                 %mixed{n} = mul {ty} %old{n}, 3
+                 %sum{n} = add {ty} %mixed{n}, %new{n}
+                 %kept{n} = getelementptr i64, ptr addrspace(1) %out, i32 {}
+                 store {ty} %sum{n}, ptr addrspace(1) %kept{n}",
+                n + 1
+            );
+        }
+        let runs = stored(&format!(
+            "@cells = addrspace(3) global [70 x i64] poison
+            define amdgpu_kernel void @k(ptr addrspace(1) %all) {{
+              %id = call i32 @llvm.amdgcn.workitem.id.x()
+              %out = getelementptr [32 x i64], ptr addrspace(1) %all, i32 %id
+              %cell = getelementptr i64, ptr addrspace(3) @cells, i32 %id
+              %wide = zext i32 %id to i64
+              %first = mul i64 %wide, -7046029254386353131
+              %second = mul i64 %first, %first
+              %a = {cast} i64 %first to {ty}
+              %b = {cast} i64 %second to {ty}
+              %guess = and {ty} %a, -2
+              {body}
+              ret void
+            }}"
+        ));
+        assert!(runs[0].len() >= 70 * 29 * 4);
+        assert!(runs.iter().all(|run| *run == runs[0]), "{ty}");
+    }
+}
+
+/// The operands are the same in every lane, and the results are not.
+#[test]
+fn every_lane_of_every_wave_takes_part_in_a_shared_update() {
+    let text = "define amdgpu_kernel void @k(ptr addrspace(1) %count) {
+        entry:
+          %ticket = atomicrmw add ptr addrspace(1) %count, i32 1 monotonic
+          %is_odd = trunc i32 %ticket to i1
+          br i1 %is_odd, label %odd, label %end
+        odd:
+          %total = getelementptr i32, ptr addrspace(1) %count, i32 1
+          %before = atomicrmw fadd ptr addrspace(1) %total, float 0.5 monotonic
+          br label %end
+        end:
+          ret void
+        }";
+    let bytes = [140u32.to_le_bytes(), 35f32.to_le_bytes()].concat();
+    for run in stored(text) {
+        let found = run.iter().map(|line| u8::from_str_radix(&line.split("= 0x").nth(1).unwrap()[..2], 16).unwrap());
+        assert_eq!(found.collect::<Vec<u8>>(), bytes);
+    }
+}
+
+#[test]
+fn a_volatile_access_stays_though_nothing_needs_it() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "f.ll",
+        "define void @f(ptr addrspace(1) %p, ptr addrspace(5) %q) {
+          %a = load volatile i32, ptr addrspace(1) %p
+          %b = load volatile i32, ptr addrspace(1) %p
+          %c = load volatile i64, ptr addrspace(5) %q
+          store volatile i32 poison, ptr addrspace(1) %p
+          store volatile i32 %b, ptr addrspace(1) %p
+          ret void
+        }",
+    );
+    let code = scratch.truelow(&["compile", "f.ll", "--target", "gfx900"]).expect(0, "").out;
+    let counts = ["global_load_dword", "buffer_load_dword", "global_store_dword"].map(|it| code.matches(it).count());
+    assert_eq!(counts, [2, 2, 2], "{code}");
+}
+
+#[test]
+fn what_has_no_instruction_or_no_proof_is_refused() {
+    let scratch = Scratch::new();
+    for place in ["ptr addrspace(1) %p, i8 1", "ptr %f, i32 1", "ptr addrspace(5) %q, i32 1"] {
+        let header = "define void @f(ptr addrspace(1) %p, ptr %f, ptr addrspace(5) %q)";
+        scratch.write("f.ll", format!("{header} {{\n%old = atomicrmw add {place} monotonic\nret void\n}}"));
+        scratch.truelow(&["compile", "f.ll", "--target", "gfx900"]).expect(3, "an atomic update of other than");
+    }
+    let rule = "load[i32](memory: global, address: i64, 4) => atomic_add_i32_global(memory, address, 1)";
+    scratch.write("r.tl", format!("truelow 1\nselect counted on gfx9\n    {rule}\n"));
+    scratch.truelow(&["verify", "r.tl", "--target", "gfx900"]).expect(2, "no rule may use");
+
+    let source = "define void @f(ptr addrspace(1) %p) {\nstore volatile i32 0, ptr addrspace(1) %p\nret void\n}";
+    scratch.write("f.ll", source);
+    scratch.write("f.s", "f:\ns_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)\ns_setpc_b64 s[30:31]\n");
+    scratch.truelow(&["validate", "f.ll", "f.s", "--target", "gfx900"]).expect(3, "unsupported");
+}
+
+/// Each access that a function may make, in each space, ordering and scope.
+fn accesses() -> Vec<String> {
+    let mut all = Vec::new();
+    for (ty, place) in
+        ["i32", "i64"].into_iter().flat_map(|ty| [(ty, "ptr addrspace(1) %p"), (ty, "ptr addrspace(3) %l")])
+    {
+        let stored = |store: String| format!("{store}\nret {ty} %v");
+        let found = |access: String| format!("%r = {access}\nret {ty} %r");
+        let mut bodies =
+            vec![found(format!("load volatile {ty}, {place}")), stored(format!("store volatile {ty} %v, {place}"))];
+        for scope in ["", "agent", "workgroup", "wavefront", "singlethread"].map(|it| format!("syncscope(\"{it}\")")) {
+            for order in ["monotonic", "acquire", "seq_cst"] {
+                bodies.push(found(format!("load atomic {ty}, {place} {scope} {order}, align 8")));
+            }
+            for order in ["monotonic", "release", "seq_cst"] {
+                bodies.push(stored(format!("store atomic {ty} %v, {place} {scope} {order}, align 8")));
+            }
+            for order in ["monotonic", "acquire", "release", "acq_rel", "seq_cst"] {
+                bodies.push(found(format!("atomicrmw add {place}, {ty} %v {scope} {order}")));
+                let exchange = format!("cmpxchg {place}, {ty} %v, {ty} 5 {scope} {order} monotonic");
+                bodies.push(format!("%x = {exchange}\n{}", found(format!("extractvalue {{ {ty}, i1 }} %x, 0"))));
+            }
+        }
+        let plain = UPDATES[..10].iter().filter(|update| **update != "sub");
+        bodies.extend(plain.map(|update| found(format!("atomicrmw {update} {place}, {ty} %v monotonic"))));
+        all.extend(
+            bodies
+                .iter()
+                .map(|body| format!("{ty} @f(ptr addrspace(1) %p, ptr addrspace(3) %l, {ty} %v) {{\n{body}\n}}")),
+        );
+    }
+    all
+}
+
+/// For each function: its last access without the family of its format, `glc` if it has that, and `invalidate` if a
+/// cache is then emptied.
+fn summaries(assembly: &str) -> BTreeMap<usize, String> {
+    let (mut summaries, mut function) = (BTreeMap::<usize, String>::new(), 0);
+    for line in assembly.lines().map(str::trim) {
+        if let Some((Ok(number), _)) =
+            line.strip_prefix('f').and_then(|it| it.split_once(':')).map(|(a, b)| (a.parse(), b))
+        {
+            function = number;
+        } else if line.starts_with("buffer_wbinvl1") {
+            *summaries.get_mut(&function).unwrap() += " invalidate";
+        } else if let Some(access) = ["buffer_", "flat_", "global_", "ds_"].iter().find_map(|it| line.strip_prefix(it))
+        {
+            let glc = if access.contains(" glc") { " glc" } else { "" };
+            summaries.insert(function, format!("{}{glc}", access.split(' ').next().unwrap()));
+        }
+    }
+    summaries
+}
+
+#[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs llc-22 and llvm-mc-22")]
+fn each_access_has_the_instruction_and_the_cache_operations_that_llc_gives() {
+    let (scratch, accesses) = (Scratch::new(), accesses());
+    let numbered =
+        accesses.iter().enumerate().map(|(n, it)| format!("define {}\n", it.replace("@f", &format!("@f{n}"))));
+    scratch.write("a.ll", numbered.collect::<String>());
+    for target in gcn_targets() {
+        let mcpu = format!("-mcpu={target}");
+        scratch.truelow(&["compile", "a.ll", "--target", target.name(), "-o", "ours.s"]).expect(0, "");
+        scratch.tool("llvm-mc-22", &["-triple=amdgcn-amd-amdhsa", &mcpu, "ours.s", "-o", "again.s"]).expect(0, "");
+        scratch.tool("llc-22", &["-mtriple=amdgcn-amd-amdhsa", &mcpu, "a.ll", "-o", "theirs.s"]).expect(0, "");
+        let [ours, theirs] = ["ours.s", "theirs.s"].map(|file| summaries(&scratch.read(file)));
+        let differences: Vec<_> = (0..accesses.len())
+            .filter(|n| ours[n] != theirs[n])
+            .map(|n| (&accesses[n], &ours[&n], &theirs[&n]))
+            .collect();
+        assert!(differences.is_empty(), "{target}: {} {differences:?}", differences.len());
+    }
+}

@@ -33,6 +33,7 @@ const NOISE: u16 = 0xa5c3;
 
 type Bank = [u32; V0 as usize];
 
+#[expect(clippy::large_enum_variant, reason = "nearly every line is a step")]
 enum Action<'a> {
     Step(Statement),
     Update(Instruction),

@@ -95,6 +95,7 @@ impl Record {
             Role::Barrier => self.word("barrier"),
             Role::Ordering => self.word("ordering"),
             Role::Atomic => self.word("atomic"),
+            Role::CrossLane => self.word("cross lane"),
             Role::View => self.word("view"),
             Role::Negate => self.word("negate"),
             Role::Magnitude => self.word("magnitude"),

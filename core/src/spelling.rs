@@ -44,6 +44,8 @@ pub enum Role {
     Ordering,
     /// Also changes the memory that it reads, which its definition does not say. No rule may use it.
     Atomic,
+    /// Depends on the other lanes, which its definition does not say. No rule may use it.
+    CrossLane,
     /// The same register at another type.
     View,
     Negate,
@@ -105,6 +107,11 @@ impl Language {
 }
 
 impl Role {
+    /// Whether its definition is only a part of its meaning, so that only an effect is written with it.
+    pub fn is_for_effects(self) -> bool {
+        matches!(self, Self::Atomic | Self::CrossLane)
+    }
+
     pub fn modifies_source(self) -> bool {
         matches!(self, Self::Negate | Self::Magnitude)
     }

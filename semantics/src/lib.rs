@@ -61,6 +61,7 @@ pub const FILES: &[(&str, &str)] = embed!("definitions":
     "gcn/memory.tl",
     "gcn/local.tl",
     "gcn/atomics.tl",
+    "gcn/lanes.tl",
     "gcn/intrinsics.tl",
     "gcn/nodes.tl",
     "r600/alu.tl",

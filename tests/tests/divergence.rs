@@ -32,6 +32,13 @@ fn kernel(body: &str) -> String {
 /// Runs two groups of two waves, with `%n` = 5 and `%m` = 3. `result` is given a group and a work-item's `%id`.
 #[track_caller]
 fn gives(body: &str, result: impl Fn(u32, u32) -> u32) {
+    let targets: Vec<_> = gcn_targets().collect();
+    gives_on(&targets.iter().map(|target| Some(target.name())).chain([None]).collect::<Vec<_>>(), body, result);
+}
+
+/// `None` is the interpreter.
+#[track_caller]
+fn gives_on(targets: &[Option<&str>], body: &str, result: impl Fn(u32, u32) -> u32) {
     let scratch = Scratch::new();
     scratch.write("k.ll", kernel(body));
     let line = |index: u32| {
@@ -39,8 +46,7 @@ fn gives(body: &str, result: impl Fn(u32, u32) -> u32) {
     };
     let expected: Vec<String> = (0..256).map(line).collect();
     let launch = ["run", "k.ll", "--function", "k", "--work-items", "8,16", "--groups", "1,1,2", "0x1000", "5", "3"];
-    let targets: Vec<_> = gcn_targets().collect();
-    for target in targets.iter().map(|target| vec!["--target", target.name()]).chain([Vec::new()]) {
+    for target in targets.iter().map(|target| target.map_or(Vec::new(), |name| vec!["--target", name])) {
         let ran = scratch.truelow(&[&launch[..], &target].concat()).expect(0, "");
         let stored = ran.out.lines().filter(|line| line.starts_with("global"));
         assert_eq!(stored.map(|line| line.split(" (").next().unwrap()).collect::<Vec<_>>(), expected, "{target:?}");
@@ -175,4 +181,42 @@ fn conditions_nest_as_deep_as_the_scalar_registers_allow() {
 #[test]
 fn an_intrinsic_may_be_called_with_fastcc() {
     gives("%result = call fastcc i32 @llvm.umin.i32(i32 %id, i32 %n)", |_, id| id.min(5));
+}
+
+#[test]
+fn a_lane_knows_its_place_and_the_first_lane_of_its_own_last_round() {
+    let body = "%low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
+          %lane = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)
+          br label %loop
+        loop:
+          %round = phi i32 [ 0, %entry ], [ %next, %loop ]
+          %next = add i32 %round, 1
+          %leader = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %id)
+          %again = icmp ult i32 %round, %x
+          br i1 %again, label %loop, label %after
+        after:
+          %result = add i32 %lane, %leader";
+    let targets = ["gfx600", "gfx700", "gfx803", "gfx900"].map(Some);
+    gives_on(&targets, body, |_, id| id % 64 + id / 64 * 64 + id % 8);
+}
+
+#[test]
+fn a_permutation_reads_zero_from_a_lane_that_has_gone_another_way() {
+    let body = "%is_in = icmp ult i32 %x, %n
+          br i1 %is_in, label %inside, label %join
+        inside:
+          %neighbour = add i32 %id, 1
+          %address = shl i32 %neighbour, 2
+          %found = call i32 @llvm.amdgcn.ds.bpermute(i32 %address, i32 %id)
+          br label %join
+        join:
+          %result = phi i32 [ %found, %inside ], [ 200, %entry ]";
+    gives_on(&[Some("gfx803"), Some("gfx900")], body, |_, id| match id % 8 {
+        ..4 => id + 1,
+        4 => 0,
+        _ => 200,
+    });
+    let scratch = Scratch::new();
+    scratch.write("k.ll", kernel(body));
+    scratch.truelow(&["compile", "k.ll", "--target", "gfx700"]).expect(3, "`llvm.amdgcn.ds.bpermute`, on this chip");
 }

@@ -18,8 +18,11 @@ pub fn check(nodes: &[RuleNode], root: usize, result: usize) -> Result<Vec<usize
     }
     for node in &nodes[root + 1..] {
         let (op, args) = match &node.kind {
-            RuleNodeKind::Op { op, .. } if op.role() == Role::Atomic => {
-                return Err((node.span, format!("`{}` is an atomic update, which no rule may use", op.name)));
+            RuleNodeKind::Op { op, .. } if op.role().is_for_effects() => {
+                return Err((
+                    node.span,
+                    format!("`{}` does more than its definition says, so no rule may use it", op.name),
+                ));
             }
             RuleNodeKind::Op { op, args, .. } => (op, args),
             RuleNodeKind::Word { pair: low @ high, .. } | RuleNodeKind::Pair { low, high }

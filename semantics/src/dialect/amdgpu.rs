@@ -1,7 +1,7 @@
 //! GCN and R600 in LLVM IR, where they differ from the common platform.
 
 use super::common::PLATFORM;
-use truelow_core::ir::platform::{Platform, Reading, System, Threads};
+use truelow_core::ir::platform::{Calls, Intrinsic, Platform, Reading, System, Threads};
 
 pub const GCN_LAYOUT: &str =
     "e-p2:32:32-p3:32:32-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-i64:64-ni:7:8:9";
@@ -10,11 +10,25 @@ pub const R600_LAYOUT: &str = "e-p:32:32-i64:64";
 /// These differ only in how a kernel is launched.
 pub const SYSTEMS: [&str; 7] = ["", "unknown", "amdhsa", "amdpal", "mesa3d", "opencl", "amdgiz"];
 
+const CROSS_LANE: [&str; 4] =
+    ["llvm.amdgcn.mbcnt.lo", "llvm.amdgcn.mbcnt.hi", "llvm.amdgcn.ds.bpermute", "llvm.amdgcn.readfirstlane"];
+
+fn intrinsic(stem: &str) -> Option<Intrinsic> {
+    if CROSS_LANE.contains(&stem) { Some(Intrinsic::Effect) } else { (PLATFORM.calls.intrinsic)(stem) }
+}
+
 /// GCN under the operating system of this name.
 pub fn gcn(system: Option<&str>, reading: Reading) -> Platform {
     let foreign_kernel = (system != Some("amdhsa")).then_some("a kernel for another system than `amdhsa`");
+    let calls = if reading == Reading::Graph { PLATFORM.calls } else { Calls { intrinsic, ..PLATFORM.calls } };
     let threads = Threads { has_ordered_effects: reading != Reading::Graph, ..PLATFORM.threads };
-    Platform { layout: Some(GCN_LAYOUT), threads, system: System { foreign_kernel, ..PLATFORM.system }, ..PLATFORM }
+    Platform {
+        layout: Some(GCN_LAYOUT),
+        calls,
+        threads,
+        system: System { foreign_kernel, ..PLATFORM.system },
+        ..PLATFORM
+    }
 }
 
 pub fn promise_not_to_read(operation: &str) -> Option<String> {

@@ -157,6 +157,9 @@ const ROWS: &[Row] = &[
     Row { name: "atomic_flat", signatures: &["V=GVV"], unit: Unit::Flat, forms: written!("{0}, {1}, {2} glc"), ..ATOMIC },
     Row { name: "atomic_global", signatures: &["V=GVV"], forms: written!("{0}, {1}, {2}, off glc"), ..ATOMIC },
     Row { name: "atomic_ds", signatures: &["V=LVV", "V=LVVZ", "V=LVVV", "V=LVVVZ"], unit: Unit::Local, ..ATOMIC },
+
+    Row { name: "lanes_vop3", signatures: &["V=VV"], modifiers: &[], role: Role::CrossLane, ..VOP3 },
+    Row { name: "lanes_ds", signatures: &["V=VV"], unit: Unit::Local, role: Role::CrossLane, ..PLAIN },
 ];
 
 pub fn names() -> impl Iterator<Item = &'static str> {

@@ -164,7 +164,7 @@ impl Reader {
             for op in self
                 .definitions
                 .instructions_for("gcn")
-                .filter(|op| matches!(op.role(), Role::Plain | Role::Barrier | Role::Atomic))
+                .filter(|op| matches!(op.role(), Role::Plain | Role::Barrier) || op.role().is_for_effects())
             {
                 let Some((position, spelling)) = spelling(&op, &self.target) else { continue };
                 for (index, form) in format::row(spelling).forms.iter().enumerate() {

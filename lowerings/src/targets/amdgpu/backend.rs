@@ -2,6 +2,7 @@
 
 use super::abi;
 use super::chip::{Chip, Job, Machine, Selected, constant_operand};
+use super::cross_lane::write_cross_lane;
 use super::divergence::Divergence;
 use super::frontier::Frontiers;
 use super::ordered;
@@ -137,7 +138,8 @@ impl<'a> AmdgpuBackend<'a> {
         Ok(writer.builder.push(WordOpcode::Branch, &[], &[scc], Origin::Table))
     }
 
-    fn update(
+    /// An effect that gives one value.
+    fn effect(
         &self,
         writer: &mut Writer<'a, '_>,
         kind: &EffectKind,
@@ -145,12 +147,26 @@ impl<'a> AmdgpuBackend<'a> {
         lowered: &Lowered,
         operands: &[Source],
     ) -> Result<InstId, CompileError> {
-        let width = lowered.graph.arguments[block.outcomes.start].known.width;
-        let op = ordered::update_name(kind, width, &self.selector.target).and_then(|name| self.chip.update(&name));
-        let refusal =
-            || CompileError::unsupported("an atomic update of other than 32 or 64 bits in global or local memory");
-        let op = op.ok_or_else(|| refusal().on_line(block.line))?;
-        ordered::write_update(writer, op, operands, writer.inputs[block.outcomes.start])
+        let result = match block.outcomes.len() {
+            1 => Some(block.outcomes.start).filter(|it| lowered.graph.arguments[*it].known.width > 1),
+            _ => None,
+        };
+        let is_in_words =
+            |operand: &Source| operand.registers().iter().all(|it| writer.builder.function[*it].kind != Kind::Mask);
+        let Some(result) = result.filter(|_| operands.iter().all(is_in_words)) else {
+            return Err(CompileError::unsupported("an effect on these types"));
+        };
+        let (width, result) = (lowered.graph.arguments[result].known.width, writer.inputs[result]);
+        if let EffectKind::Intrinsic(name) = kind {
+            return write_cross_lane(writer, self.chip, name, operands, result);
+        }
+        let name = ordered::update_name(kind, width, &self.selector.target);
+        let Some(op) = name.and_then(|name| self.chip.table_instruction(&name)) else {
+            return Err(CompileError::unsupported(
+                "an atomic update of other than 32 or 64 bits in global or local memory",
+            ));
+        };
+        ordered::write_update(writer, op, operands, result)
     }
 
     /// Keeps the allocator from the highest pairs of registers that can hold waiting lanes.
@@ -241,7 +257,10 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
                 loaded.extend(operands.iter().map(|value| (block, value.registers().to_vec())));
                 Ok(None)
             }
-            (Some(kind), _) => self.update(writer, kind, &lowered.blocks[block], lowered, operands).map(Some),
+            (Some(kind), _) => {
+                let block = &lowered.blocks[block];
+                self.effect(writer, kind, block, lowered, operands).map(Some).map_err(|error| error.on_line(block.line))
+            }
             (None, [condition]) => self.branch(writer, *condition).map(Some),
             (None, _) => Ok(None),
         })?;

@@ -49,8 +49,8 @@ pub trait Chip: Send + Sync + UnwindSafe + RefUnwindSafe {
     /// The instruction that sets SCC if a mask is set in an active lane, on a chip that can branch.
     fn branch_test(&self) -> Option<&Arc<Operation>>;
 
-    /// The instruction of this name for an atomic update.
-    fn update(&self, _name: &str) -> Option<&Arc<Operation>> {
+    /// The instruction of this name, among those that effects are written with, if the chip has it.
+    fn table_instruction(&self, _name: &str) -> Option<&Arc<Operation>> {
         None
     }
 

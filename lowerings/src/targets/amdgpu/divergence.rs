@@ -12,7 +12,7 @@ use crate::flow::{Exit, predecessors};
 use crate::machine::{Kind, MachineBlock, VReg, find_live};
 use rustc_hash::FxHashSet;
 use truelow_core::operation::Operation;
-use truelow_core::spelling::Role;
+
 use truelow_core::term::Node;
 use truelow_core::types::{Space, Type};
 use truelow_semantics::gcn::format::{Unit, row};
@@ -33,7 +33,7 @@ fn reads_own_lane(op: &Operation) -> bool {
     // GFX9 leaves the upper half of such a result as each lane's register had it.
     let keeps_half = op.result().width() == 16 && op.parameters.len() > 2;
     is_users(op)
-        || op.role() == Role::Atomic
+        || op.role().is_for_effects()
         || keeps_half
         || row(&op.spellings[0]).unit == Unit::Interpolation
         || op.parameters.iter().any(|parameter| is_own_memory(parameter.ty))

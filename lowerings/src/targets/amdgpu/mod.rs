@@ -3,6 +3,7 @@
 mod abi;
 mod backend;
 mod chip;
+mod cross_lane;
 mod divergence;
 mod frontier;
 mod ordered;

@@ -39,7 +39,8 @@ pub fn needs_loop(effect: &Effect) -> bool {
 /// Afterwards a load's or a store's effect has only the loaded value, and the access is a node of its block.
 pub fn isolate_accesses(cfg: &mut Cfg<'_>) -> Result<(), CompileError> {
     for number in 0..cfg.blocks.len() {
-        let Some(mut effect) = cfg.blocks[number].effect.take().map(Cow::into_owned) else { continue };
+        let access = cfg.blocks[number].effect.take_if(|effect| effect.kind.order().is_some());
+        let Some(mut effect) = access.map(Cow::into_owned) else { continue };
         let (start, line) = (cfg.start_nodes(), effect.origin.line);
         let mut memories = smallvec::SmallVec::new();
         if let EffectKind::Load(order) | EffectKind::Store(order) = effect.kind {

@@ -27,7 +27,7 @@ pub struct Gcn {
     pub reader: Reader,
     moves: Moves,
     branch_test: Arc<Operation>,
-    updates: OnceLock<Vec<Arc<Operation>>>,
+    for_effects: OnceLock<Vec<Arc<Operation>>>,
 }
 
 impl Gcn {
@@ -38,7 +38,7 @@ impl Gcn {
             reader: Reader::new(definitions, target),
             moves: Moves::new(definitions, target),
             branch_test: built_in(definitions, "s_and_b64"),
-            updates: OnceLock::new(),
+            for_effects: OnceLock::new(),
         }
     }
 }
@@ -69,9 +69,14 @@ impl Chip for Gcn {
         Some(&self.branch_test)
     }
 
-    fn update(&self, name: &str) -> Option<&Arc<Operation>> {
-        let all = || truelow_semantics::gpu_definitions().instructions_for("gcn/atomics").collect();
-        self.updates.get_or_init(all).iter().find(|op| op.name == name)
+    fn table_instruction(&self, name: &str) -> Option<&Arc<Operation>> {
+        let all = || {
+            let definitions = truelow_semantics::gpu_definitions();
+            let own = ["gcn/atomics", "gcn/lanes"].into_iter().flat_map(|file| definitions.instructions_for(file));
+            let moves = ["v_readfirstlane_b32", "v_mov_b32"].map(|name| built_in(definitions, name));
+            own.filter(|op| spelling(op, &self.moves.target).is_some()).chain(moves).collect()
+        };
+        self.for_effects.get_or_init(all).iter().find(|op| op.name == name)
     }
 
     fn may_hold_lanes(&self, function: &Function, register: u16) -> bool {

@@ -37,6 +37,7 @@ type Bank = [u32; V0 as usize];
 enum Action<'a> {
     Step(Statement),
     Update(Instruction),
+    CrossLane(Instruction),
     /// Sets a pair of scalar registers to the address of a label.
     Address(u16, &'a str),
 }
@@ -89,6 +90,7 @@ impl<'a> Code<'a> {
                 Ok(statement) => Ok(Action::Step(statement)),
                 Err(construct) => match reader.instruction(text) {
                     Ok(update) if update.op.role() == Role::Atomic => Ok(Action::Update(update)),
+                    Ok(other) if other.op.role() == Role::CrossLane => Ok(Action::CrossLane(other)),
                     _ => Err(Unsupported { line: Some(number), construct }),
                 },
             };
@@ -301,6 +303,34 @@ impl Running<'_, '_> {
         Ok(())
     }
 
+    fn cross_lanes(&mut self, instruction: &Instruction) -> Result<(), String> {
+        let exec = self.mask(pair(EXEC));
+        let source = |index: usize, lane: usize| self.registers.read(lane, instruction.sources[index].0) as u32;
+        let counted = |lane: usize, low: u32| {
+            let below = ((1u64 << lane) - 1) >> low;
+            source(1, lane).wrapping_add((source(0, lane) & below as u32).count_ones())
+        };
+        let mut results = Vec::new();
+        for lane in self.lanes().filter(|lane| exec >> lane & 1 == 1) {
+            results.push((
+                lane,
+                match &instruction.op.name[..] {
+                    "v_mbcnt_lo_u32_b32" => counted(lane, 0),
+                    "v_mbcnt_hi_u32_b32" => counted(lane, 32),
+                    "ds_bpermute_b32" => match source(0, lane) / 4 % LANES {
+                        other if exec >> other & 1 == 1 => source(1, other as usize),
+                        _ => 0,
+                    },
+                    name => return Err(format!("`{name}` cannot be emulated")),
+                },
+            ));
+        }
+        for (lane, result) in results {
+            self.registers.write(lane, instruction.results[0], result.into());
+        }
+        Ok(())
+    }
+
     /// Runs past the next barrier, or to the end.
     fn advance(&mut self, code: &Code<'_>, constants: &mut Constants) -> Result<(), Halt> {
         while let Some(position) = self.registers.next {
@@ -309,6 +339,7 @@ impl Running<'_, '_> {
             match &line.statement {
                 Some(Action::Step(statement)) => taken = step(self, statement).map_err(Halt::Undefined)?,
                 Some(Action::Update(update)) => self.update(update).map_err(Halt::Undefined)?,
+                Some(Action::CrossLane(instruction)) => self.cross_lanes(instruction).map_err(Halt::Stopped)?,
                 Some(Action::Address(first, label)) => {
                     let address = constants.address(&code.listing, label, self.machine.world).map_err(Halt::Stopped)?;
                     self.set_mask(pair(*first), address);

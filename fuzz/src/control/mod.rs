@@ -3,6 +3,7 @@
 //!
 //! Proofs end at a block. This tests what joins blocks: phis, values that outlive one, spills, and the order of accesses.
 
+mod barriers;
 mod program;
 mod values;
 
@@ -34,6 +35,8 @@ static COMPILERS: LazyLock<[Compiler; TARGETS.len()]> =
 /// Where every pointer argument points.
 const BUFFER: u64 = 0x12_3400_0000;
 const INPUTS: usize = 3;
+const FEWEST_WORK_ITEMS: usize = 5;
+const ONE_WITH_BARRIERS_IN: u64 = 5;
 /// Far more than a function's fuel allows.
 const STEPS: u64 = 2_000_000;
 /// Linking takes as long as emulating several functions.
@@ -79,7 +82,7 @@ impl Input {
         let work_items = match values.random.u8(..64) {
             _ if !function.is_kernel() => 1,
             0 => 66,
-            _ => 5,
+            _ => FEWEST_WORK_ITEMS,
         };
         let contents = (0..work_items).map(|_| (0..SCRATCH_SLOTS * SLOT).map(|_| values.random.u8(..)).collect());
         Self { arguments, contents: contents.collect() }
@@ -93,29 +96,28 @@ impl Input {
         world
     }
 
-    /// The work-items run one after another, since they share nothing.
+    fn launch(&self) -> Launch {
+        Launch { threads: [self.contents.len() as u32, 1, 1], ..Launch::ALONE }
+    }
+
     fn interpret(
         &self,
         function: &Function,
         callees: &stepper::Callees<'_>,
         target: &Target,
     ) -> Result<Outcome, Fault> {
-        let (mut world, mut all) = (self.world(target), Ending::default());
         let arguments: Vec<_> = self.arguments.iter().cloned().map(defined).collect();
-        for id in 0..self.contents.len() as u32 {
-            launch::set_work_item(&mut world, id);
-            let ending = stepper::interpret(function, callees, &arguments, Launch::ALONE, &mut world);
-            let ending = ending.map_err(|halt| Fault::Source(halt.to_string()))?;
-            all.results = ending.results;
-            all.written.extend(ending.written);
-        }
-        Ok(all.into())
+        let ending = stepper::interpret(function, callees, &arguments, self.launch(), &mut self.world(target));
+        ending.map(Outcome::from).map_err(|halt| Fault::Source(halt.to_string()))
     }
 }
 
 impl From<Ending> for Outcome {
     fn from(ending: Ending) -> Self {
-        let stored = ending.written.into_iter().filter(|((space, _), _)| *space != Space::Private as usize);
+        let stored = ending
+            .written
+            .into_iter()
+            .filter(|((space, _), _)| ![Space::Private, Space::Local].iter().any(|it| *space == *it as usize));
         Self {
             results: ending.results.into_iter().map(|(result, _)| result).collect(),
             stored: stored.map(|((_, address), byte)| (address, byte)).collect(),
@@ -196,8 +198,7 @@ pub fn check(compiler: &Compiler, text: &str, assembly: &str, seed: u64) -> Resu
     for _ in 0..INPUTS {
         let input = Input::draw(function, &mut values);
         let expected = input.interpret(function, &callees, target)?;
-        let (mut world, work_items) = (input.world(target), input.contents.len() as u32);
-        let launch = Launch { threads: [work_items, 1, 1], ..Launch::ALONE };
+        let (mut world, launch) = (input.world(target), input.launch());
         launch::prepare(&mut world, function, program.call_layout(), launch);
         let found = program.run(&input.arguments, launch, &mut world, &mut || values.random.u32(..));
         let found = found.map_err(|halt| Fault::Emulation(halt.to_string()))?;
@@ -218,7 +219,12 @@ pub fn compiler_for(target: &Target) -> Option<&'static Compiler> {
 pub fn case(target: &Target, seed: u64, data: &[u8]) -> String {
     let mut bytes = vec![0; 1 << 14];
     fastrand::Rng::with_seed(seed).fill(&mut bytes);
-    program(target, &mut Choices::new(&[data, &bytes].concat()))
+    let bytes = [data, &bytes].concat();
+    let choices = &mut Choices::new(&bytes);
+    if target.has("gcn") && seed.is_multiple_of(ONE_WITH_BARRIERS_IN) {
+        return barriers::kernel(choices);
+    }
+    program(target, choices)
 }
 
 pub fn control_flow_agrees(data: &[u8]) -> bool {

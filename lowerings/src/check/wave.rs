@@ -1,13 +1,15 @@
 //! Checks the program of a wave by following one lane through it, whatever the other lanes do.
 //!
 //! The lane must be active in just the blocks of its own way, in their order, and at the return. While it waits, no
-//! scalar register that it still needs may change. No block may run without an active lane.
+//! scalar register that it still needs may change, and its next barrier may not run. No block may run without an
+//! active lane.
 
 use crate::error::CompileError;
 use crate::machine::Line;
 use crate::machine::lanes::{ACTIVE, LaneBlock, LaneExit, Step};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
+use truelow_core::spelling::Role;
 use truelow_semantics::gcn::{EXEC, SCC};
 use truelow_semantics::instruction::{Instruction, Operand};
 
@@ -44,6 +46,7 @@ struct Follower<'a> {
     /// What each block writes, and what is needed when it starts.
     written: Vec<Scalars>,
     needed: Vec<Scalars>,
+    has_barrier: Vec<bool>,
     /// What has held each time that the lane came to a position.
     seen: FxHashMap<(usize, Next, bool), Lane>,
     pending: Vec<(usize, Lane)>,
@@ -102,6 +105,7 @@ pub fn check_wave(blocks: &[LaneBlock], program: &[Line<Step>]) -> Result<BTreeS
         labels,
         needed: needed_registers(blocks, &written),
         written,
+        has_barrier: blocks.iter().map(|block| block.instructions().any(|it| it.op.role() == Role::Barrier)).collect(),
         seen: FxHashMap::default(),
         pending: vec![(0, start)],
         conflicts: BTreeSet::new(),
@@ -191,12 +195,29 @@ impl Follower<'_> {
         Ok(())
     }
 
+    /// Whether the first barrier of a lane that goes on at `start` may be in `block`.
+    fn may_be_next_barrier(&self, block: usize, start: usize) -> bool {
+        if !self.has_barrier[block] {
+            return false;
+        }
+        let (mut reached, mut pending) = (FxHashSet::default(), vec![start]);
+        while let Some(next) = pending.pop() {
+            if reached.insert(next) && !self.has_barrier[next] {
+                pending.extend(self.blocks[next].exit.targets());
+            }
+        }
+        reached.contains(&block)
+    }
+
     fn run(&mut self, block: usize, onwards: usize, mut lane: Lane) -> Result<(), CompileError> {
         lane.is_scc_set = false;
         lane.scc_tests_exec = false;
         if !lane.is_active {
             if !lane.has_active_lane {
                 return refuse("a block may run without a lane");
+            }
+            if matches!(lane.next, Next::Block(next) if self.may_be_next_barrier(block, next)) {
+                return refuse("a barrier may run without a lane that is on its way there");
             }
             self.disturb(&mut lane, self.written[block])?;
             self.pending.push((onwards, lane));

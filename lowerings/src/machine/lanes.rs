@@ -63,8 +63,8 @@ impl LaneExit {
 }
 
 impl LaneBlock {
-    fn only_leads_ahead(&self) -> bool {
-        self.body.is_empty() && matches!(self.exit, LaneExit::Jump(to) if to > self.label)
+    fn only_leads_ahead(&self, position: usize) -> bool {
+        self.body.is_empty() && matches!(self.exit, LaneExit::Jump(to) if to > position)
     }
 
     pub fn instructions(&self) -> impl DoubleEndedIterator<Item = &Instruction> {
@@ -112,28 +112,43 @@ fn thread_jumps(mut blocks: Vec<LaneBlock>) -> Vec<LaneBlock> {
     }
     let mut stand_ins: Vec<usize> = (0..blocks.len()).collect();
     for (number, block) in blocks.iter().enumerate().skip(1).rev().filter(|(_, block)| block.body.is_empty()) {
-        let before = || blocks[..number].iter().rfind(|it| it.label == 0 || !it.only_leads_ahead()).map(|it| it.exit);
+        let before =
+            || (0..number).rfind(|it| *it == 0 || !blocks[*it].only_leads_ahead(*it)).map(|it| blocks[it].exit);
         let ends_branch = || {
             entries[number] == 1
                 && before().is_some_and(|exit| matches!(exit.targets(), to @ [_, _] if to.contains(&number)))
         };
         match block.exit {
-            LaneExit::Jump(to) if block.only_leads_ahead() => stand_ins[number] = stand_ins[to],
+            LaneExit::Jump(to) if block.only_leads_ahead(number) => stand_ins[number] = stand_ins[to],
             LaneExit::Jump(to) if ends_branch() && !blocks[to].body.is_empty() => stand_ins[number] = to,
             _ => {}
         }
     }
-    blocks.retain(|block| stand_ins[block.label] == block.label);
-    let labels: Vec<usize> = blocks.iter().map(|block| block.label).collect();
     for block in &mut blocks {
-        block.exit.redirect(|to| labels.partition_point(|label| *label < stand_ins[to]));
+        block.exit.redirect(|to| stand_ins[to]);
+    }
+    let kept: Vec<usize> = (0..blocks.len()).filter(|it| stand_ins[*it] == *it).collect();
+    arranged(blocks, &kept)
+}
+
+/// The blocks at these positions, which must include all that they lead to.
+fn arranged(blocks: Vec<LaneBlock>, order: &[usize]) -> Vec<LaneBlock> {
+    let mut positions = vec![None; blocks.len()];
+    for (new, old) in order.iter().enumerate() {
+        positions[*old] = Some(new);
+    }
+    let mut blocks: Vec<Option<LaneBlock>> = blocks.into_iter().map(Some).collect();
+    let mut blocks: Vec<LaneBlock> = order.iter().map(|old| blocks[*old].take().expect("each stands once")).collect();
+    for block in &mut blocks {
+        block.exit.redirect(|to| positions[to].expect("a block that is led to stays"));
     }
     blocks
 }
 
-/// The labels of `lines` must be those of the blocks, in their order.
+/// The labels of `lines` must be those of the blocks, in their order. `order` is the one in which a wave prefers them.
 pub fn lane_blocks(
     lines: &[Line<Instruction>],
+    order: Option<&[usize]>,
     may_diverge: impl Fn(InstId) -> bool,
 ) -> Result<Vec<LaneBlock>, CompileError> {
     let block = |(number, lines): (usize, &[Line<Instruction>])| match lines {
@@ -142,5 +157,6 @@ pub fn lane_blocks(
     };
     let blocks = lines.chunk_by(|_, next| !matches!(next, Line::Label(_))).enumerate().map(block);
     let reason = || CompileError::CheckFailed { pass: "wave", reason: "an edge of a branch has copies".to_string() };
-    blocks.collect::<Option<_>>().map(thread_jumps).ok_or_else(reason)
+    let blocks = blocks.collect::<Option<_>>().ok_or_else(reason)?;
+    Ok(thread_jumps(if let Some(order) = order { arranged(blocks, order) } else { blocks }))
 }

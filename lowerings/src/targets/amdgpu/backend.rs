@@ -1,45 +1,40 @@
-//! The hooks of the pipeline and of the allocator for GCN and R600.
+//! The hooks of the pipeline for GCN and R600.
 
 use super::abi;
-use super::chip::{Chip, Job, Machine, Selected, constant_operand};
-use super::cross_lane::write_cross_lane;
+use super::chip::{Chip, Job, Machine};
 use super::divergence::Divergence;
-use super::frontier::Frontiers;
+use super::effects::{write_branch, write_effect};
+use super::encoder::Encoder;
 use super::ordered;
+use super::priority::Priorities;
 use super::shared::Shared;
 use super::wave::{wave_program, written_out};
 use crate::check::{AmdgpuSemantics, Conflict, check_allocation, check_wave};
-use crate::claim::is_users;
 use crate::error::CompileError;
 use crate::flow::Exit;
 use crate::machine::lanes::{LaneBlock, Step, lane_blocks};
 use crate::machine::{
-    Allocation, InstId, Kind, Line, Location, Operand as Source, Origin, RegisterFile, Schedule, VReg, WordOpcode,
-    show_allocation,
+    Allocation, InstId, Kind, Line, Location, RegisterFile, Schedule, VReg, WordOpcode, show_allocation,
 };
 use crate::matcher::Match;
 use crate::passes::cfg::Cfg;
 use crate::passes::converge::add_meeting_points;
-use crate::passes::lowered::{Lowered, LoweredBlock};
+use crate::passes::lowered::Lowered;
 use crate::pipeline::Backend;
-use crate::regalloc::{Constraints, Hooks, Registers, allocate};
+use crate::regalloc::allocate;
 use crate::schedule::Strategy;
 use crate::select::selector::Selector;
 use crate::select::uniform::find_uniform_params;
 use crate::select::words::Writer;
-use smallvec::SmallVec;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 use truelow_core::dag::NodeId;
 use truelow_core::effect::{Effect, EffectKind, Order};
 use truelow_core::function::Function;
 use truelow_core::mode::FloatMode;
-use truelow_core::operation::Operation;
 use truelow_core::spelling::Bank;
-use truelow_core::types::Type;
 use truelow_semantics::call_layout::{CallLayout, Place, call_layout};
 use truelow_semantics::gcn::{EXEC, SCC};
-use truelow_semantics::instruction::{Instruction, Operand, ResultModifiers, spelling};
+use truelow_semantics::instruction::{Instruction, Operand};
 
 /// After this many allocations in which waiting lanes lose a value, they take every value along.
 const MOST_ATTEMPTS: usize = 8;
@@ -128,47 +123,6 @@ impl<'a> AmdgpuBackend<'a> {
         Ok(())
     }
 
-    fn branch(&self, writer: &mut Writer<'a, '_>, condition: Source) -> Result<InstId, CompileError> {
-        let (test, exec) = self.chip.branch_test().zip(self.exec).expect("other chips have refused the function");
-        // The bits of inactive lanes are arbitrary.
-        let in_active_lanes = || (test, vec![Source::of(exec), condition], Origin::Table);
-        let (op, sources, origin) = comparison(&writer.builder.function, condition).unwrap_or_else(in_active_lanes);
-        let setter = writer.push(op, ResultModifiers::default(), &sources, origin)?;
-        let scc = writer.builder.function.results(setter)[op.results.len() - 1];
-        Ok(writer.builder.push(WordOpcode::Branch, &[], &[scc], Origin::Table))
-    }
-
-    /// An effect that gives one value.
-    fn effect(
-        &self,
-        writer: &mut Writer<'a, '_>,
-        kind: &EffectKind,
-        block: &LoweredBlock,
-        lowered: &Lowered,
-        operands: &[Source],
-    ) -> Result<InstId, CompileError> {
-        let result = match block.outcomes.len() {
-            1 => Some(block.outcomes.start).filter(|it| lowered.graph.arguments[*it].known.width > 1),
-            _ => None,
-        };
-        let is_in_words =
-            |operand: &Source| operand.registers().iter().all(|it| writer.builder.function[*it].kind != Kind::Mask);
-        let Some(result) = result.filter(|_| operands.iter().all(is_in_words)) else {
-            return Err(CompileError::unsupported("an effect on these types"));
-        };
-        let (width, result) = (lowered.graph.arguments[result].known.width, writer.inputs[result]);
-        if let EffectKind::Intrinsic(name) = kind {
-            return write_cross_lane(writer, self.chip, name, operands, result);
-        }
-        let name = ordered::update_name(kind, width, &self.selector.target);
-        let Some(op) = name.and_then(|name| self.chip.table_instruction(&name)) else {
-            return Err(CompileError::unsupported(
-                "an atomic update of other than 32 or 64 bits in global or local memory",
-            ));
-        };
-        ordered::write_update(writer, op, operands, result)
-    }
-
     /// Keeps the allocator from the highest pairs of registers that can hold waiting lanes.
     fn reserve_masks(&mut self, count: usize) {
         let may_hold = |register: u16| self.chip.may_hold_lanes(self.function, register);
@@ -186,7 +140,8 @@ impl<'a> AmdgpuBackend<'a> {
     ) -> Result<Wave, CompileError> {
         let parting = (0..machine.blocks.len()).filter(|block| divergence.parts_after(machine, *block));
         let branches: BTreeSet<InstId> = parting.filter_map(|block| machine.blocks[block].last).collect();
-        let blocks = lane_blocks(&allocation.lines, |branch| branches.contains(&branch))?;
+        let order = divergence.priorities.as_ref().map(|it| &it.order[..]);
+        let blocks = lane_blocks(&allocation.lines, order, |branch| branches.contains(&branch))?;
         let used: BTreeSet<u16> = allocation.instructions().flat_map(|it| it.reads().chain(it.writes())).collect();
         let is_free = |register: u16| self.chip.may_hold_lanes(self.function, register) && !used.contains(&register);
         let free = (0..EXEC).step_by(2).filter(|first| is_free(*first) && is_free(first + 1));
@@ -194,20 +149,6 @@ impl<'a> AmdgpuBackend<'a> {
         let program = wave_program(self.selector, &blocks, &free)?;
         Ok(Wave { conflicts: check_wave(&blocks, &program)?, blocks, program })
     }
-}
-
-/// The scalar comparison that a mask only spreads over the lanes, with its operands. A branch can do it again.
-fn comparison<'a>(machine: &Machine<'a>, mask: Source) -> Option<(&'a Arc<Operation>, Vec<Source>, Origin<'a>)> {
-    let maker = |operand: &Source| {
-        let id = machine[operand.register()?].maker?;
-        Some((id, machine[id].opcode.operation().filter(|op| !is_users(op))?))
-    };
-    let (spread, _) = maker(&mask).filter(|(_, op)| op.name == "s_cselect_b64")?;
-    let [set, clear, scc] = machine.sources(spread) else { return None };
-    let lanes = [set, clear].map(|operand| constant_operand(machine, operand, Type::Mask));
-    let (id, op) = maker(scc).filter(|_| lanes == [Some(u64::MAX), Some(0)])?;
-    let is_repeatable = op.results == [Type::Scc] && op.parameters.iter().all(|it| it.ty.width() > 1);
-    is_repeatable.then(|| (op, machine.sources(id).to_vec(), machine[id].origin))
 }
 
 impl<'a> Backend<'a> for AmdgpuBackend<'a> {
@@ -259,9 +200,10 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
             }
             (Some(kind), _) => {
                 let block = &lowered.blocks[block];
-                self.effect(writer, kind, block, lowered, operands).map(Some).map_err(|error| error.on_line(block.line))
+                let written = write_effect(writer, self.chip, &self.selector.target, kind, block, lowered, operands);
+                written.map(Some).map_err(|error| error.on_line(block.line))
             }
-            (None, [condition]) => self.branch(writer, *condition).map(Some),
+            (None, [condition]) => write_branch(writer, self.chip, self.exec, *condition).map(Some),
             (None, _) => Ok(None),
         })?;
         for (block, words) in loaded {
@@ -275,14 +217,13 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
         let Some(exec) = self.exec else { return Ok(true) };
         let divergence = Divergence::new(machine, exec)?;
         if self.divergence.is_none() {
-            self.divergence = Some(divergence).filter(|found| found.frontiers.is_some());
+            self.divergence = Some(divergence).filter(|found| found.priorities.is_some());
             return Ok(self.divergence.is_none());
         }
         let known = self.divergent_params.len();
         let divergent = self.scalar_params.iter().filter(|(word, _)| divergence.is_divergent(*word));
         self.divergent_params.extend(divergent.map(|(_, param)| param));
-        let masks = divergence.frontiers.iter().flat_map(Frontiers::mask_numbers).flatten().max();
-        self.reserve_masks(masks.map_or(0, |last| last + 1));
+        self.reserve_masks(divergence.priorities.as_ref().map_or(0, Priorities::mask_count));
         self.divergence = Some(divergence);
         Ok(self.divergent_params.len() == known)
     }
@@ -292,8 +233,11 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
     }
 
     fn allocate(&self, machine: &Machine<'a>, schedule: &Schedule) -> Result<Self::Allocated, CompileError> {
-        let attempt =
-            |shared: &Shared| allocate(machine, schedule, &self.file, &Encoder { backend: self, machine, shared });
+        let (target, file) = (&self.selector.target, &self.file);
+        let attempt = |shared: &Shared| {
+            let encoder = Encoder { target, chip: self.chip, file, spare: self.spare, machine, shared };
+            allocate(machine, schedule, file, &encoder)
+        };
         let Some(divergence) = &self.divergence else { return attempt(&Shared::default()) };
         let mut shared = Shared::new(machine, divergence);
         for _ in 0..MOST_ATTEMPTS {
@@ -353,81 +297,5 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
             explain: self.selector.explain,
         };
         self.chip.emit(&job, allocation)
-    }
-}
-
-struct Encoder<'a> {
-    backend: &'a AmdgpuBackend<'a>,
-    machine: &'a Machine<'a>,
-    shared: &'a Shared,
-}
-
-impl Encoder<'_> {
-    fn selected(&self, id: InstId) -> Option<Selected<'_>> {
-        let WordOpcode::Defined(op, modifiers) = self.machine[id].opcode else { return None };
-        Some(Selected { machine: self.machine, op, modifiers, sources: self.machine.sources(id) })
-    }
-
-    /// `None` for memory, which is no operand.
-    fn operand(&self, ty: Type, operand: &Source, first: Option<u16>) -> Option<Operand> {
-        let values = operand.registers();
-        Some(match (ty, first) {
-            (Type::Memory(_), _) => return None,
-            (Type::Scc, _) => Operand::register(SCC),
-            (_, Some(first)) => {
-                let width = self.backend.file.bank(self.machine[values[0]].kind).width;
-                Operand::Registers { first, count: values.len() as u16 * width }
-            }
-            (_, None) => Operand::Constant(constant_operand(self.machine, operand, ty).unwrap_or_default()),
-        })
-    }
-}
-
-impl Hooks for Encoder<'_> {
-    type Inst = Instruction;
-
-    fn kept(&self, block: usize) -> &[VReg] {
-        self.shared.kept.get(block).map_or(&[], Vec::as_slice)
-    }
-
-    fn enters_displaced(&self, block: usize, value: VReg) -> bool {
-        self.shared.is_per_lane(block, value)
-    }
-
-    fn constraints(&self, id: InstId, registers: &Registers<'_>) -> Option<Constraints> {
-        Some(self.backend.chip.constraints(&self.selected(id)?, registers))
-    }
-
-    fn instruction(
-        &self,
-        id: InstId,
-        constraints: &Constraints,
-        results: &[Option<u16>],
-        places: &[Option<Location>],
-    ) -> Instruction {
-        let Selected { op, modifiers, sources: selected, .. } = self.selected(id).expect("a branch has no constraints");
-        let (spelling, _) = spelling(op, &self.backend.selector.target).expect("rules use the target's instructions");
-        let mut sources = SmallVec::new();
-        for ((parameter, source), place) in op.parameters.iter().zip(selected).zip(places) {
-            let first = if let Some(Location::Register(first)) = place { Some(*first) } else { None };
-            sources.extend(self.operand(parameter.ty, source, first).map(|operand| (operand, source.modifiers())));
-        }
-        if constraints.swaps {
-            sources.swap(0, 1);
-        }
-        let results = op.results.iter().zip(self.machine.results(id)).zip(results);
-        let results = results.filter_map(|((ty, result), first)| self.operand(*ty, result, *first)).collect();
-        Instruction { op: op.clone(), spelling, form: constraints.form, results, sources, modifiers }
-    }
-
-    fn copy(
-        &self,
-        value: VReg,
-        from: Location,
-        to: Location,
-        emit: &mut dyn FnMut(Instruction),
-    ) -> Result<(), CompileError> {
-        self.backend.chip.copy(&self.machine[value], from, to, self.backend.spare, emit);
-        Ok(())
     }
 }

@@ -5,14 +5,13 @@
 //! of a loop.
 
 use super::chip::Machine;
-use super::frontier::{Frontiers, Successors};
+use super::priority::Priorities;
 use crate::claim::is_users;
 use crate::error::CompileError;
 use crate::flow::{Exit, predecessors};
-use crate::machine::{Kind, MachineBlock, VReg, find_live};
+use crate::machine::{Kind, VReg, find_live};
 use rustc_hash::FxHashSet;
 use truelow_core::operation::Operation;
-
 use truelow_core::term::Node;
 use truelow_core::types::{Space, Type};
 use truelow_semantics::gcn::format::{Unit, row};
@@ -48,7 +47,7 @@ pub struct Divergence {
     /// The values that are live when each block starts, other than its parameters. Empty unless a branch diverges.
     pub live_in: Vec<Vec<VReg>>,
     /// `None` unless a branch diverges.
-    pub frontiers: Option<Frontiers>,
+    pub priorities: Option<Priorities>,
 }
 
 /// For each value, those that are computed from it, or that it is passed to.
@@ -115,24 +114,20 @@ impl Divergence {
         pending.extend(results_where(reads_own_lane));
         let mut dependents = dependents(machine);
         let is_divergent = vec![false; machine.vregs.len()];
-        let mut found = Self { is_divergent, homes: homes(machine), live_in: Vec::new(), frontiers: None };
+        let mut found = Self { is_divergent, homes: homes(machine), live_in: Vec::new(), priorities: None };
         for round in 0.. {
             while let Some(value) = pending.pop() {
                 found.is_divergent[value.index()] = true;
                 pending.append(&mut dependents[value.index()]);
             }
-            let successors = |(number, block): (usize, &MachineBlock)| Successors {
-                blocks: block.exit.edges().iter().map(|edge| edge.to).collect(),
-                may_diverge: found.parts_after(machine, number),
-            };
-            let successors: Vec<Successors> = machine.blocks.iter().enumerate().map(successors).collect();
-            if !successors.iter().any(|it| it.may_diverge) {
+            let parting: Vec<bool> = (0..machine.blocks.len()).map(|block| found.parts_after(machine, block)).collect();
+            if !parting.contains(&true) {
                 break;
             }
             if round == 0 {
                 found.live_in = live_in(machine, &found.homes);
             }
-            found.frontiers = Some(Frontiers::new(&successors)?);
+            found.priorities = Some(Priorities::new(machine, &parting)?);
             pending = found.mixed_by_meeting(machine);
             if pending.is_empty() {
                 break;
@@ -157,12 +152,12 @@ impl Divergence {
     }
 
     pub fn gathers(&self, block: usize) -> bool {
-        self.frontiers.as_ref().is_some_and(|frontiers| frontiers.gathers[block])
+        self.priorities.as_ref().is_some_and(|it| it.gathers(block))
     }
 
     /// Whether other lanes may define `value` again while some wait at `block`.
     pub fn may_change(&self, value: VReg, block: usize) -> bool {
-        self.frontiers.as_ref().is_some_and(|it| it.waiting[self.homes[value.index()]].contains(&block))
+        self.priorities.as_ref().is_some_and(|it| it.waiting(self.homes[value.index()]).any(|other| other == block))
     }
 
     /// The values, so far uniform, that lanes which have waited may disagree on. A scalar register cannot hold that, so in

@@ -1,7 +1,7 @@
 //! Finds where lanes may be waiting while each block runs: its thread frontier.
 //!
 //! A wave always runs the earliest block that has lanes, and the others wait at later ones. That needs no structure of
-//! the graph, and in the order of `passes/order.rs` the lanes meet again as soon as their ways do.
+//! the graph. Blocks are numbered in the order that `priority` gives.
 
 use crate::error::CompileError;
 use smallvec::SmallVec;

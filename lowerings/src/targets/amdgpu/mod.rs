@@ -5,8 +5,11 @@ mod backend;
 mod chip;
 mod cross_lane;
 mod divergence;
+mod effects;
+mod encoder;
 mod frontier;
 mod ordered;
+mod priority;
 mod shared;
 mod wave;
 

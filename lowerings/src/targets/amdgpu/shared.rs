@@ -26,7 +26,7 @@ fn is_shared(machine: &Machine<'_>, value: VReg) -> bool {
 impl Shared {
     pub fn new(machine: &Machine<'_>, divergence: &Divergence) -> Self {
         let mut shared = Self { kept: vec![Vec::new(); machine.blocks.len()], ..Self::default() };
-        let Some((frontiers, dominators)) = divergence.frontiers.as_ref().zip(Dominators::new(machine)) else {
+        let Some((priorities, dominators)) = divergence.priorities.as_ref().zip(Dominators::new(machine)) else {
             return shared;
         };
         for (number, block) in machine.blocks.iter().enumerate().filter(|(number, _)| divergence.gathers(*number)) {
@@ -35,7 +35,7 @@ impl Shared {
             shared.values.extend(changing.chain(&block.params).filter(|value| is_shared(machine, **value)));
         }
         for (number, kept) in shared.kept.iter_mut().enumerate() {
-            let needed = frontiers.waiting[number].iter().flat_map(|block| &divergence.live_in[*block]).copied();
+            let needed = priorities.waiting(number).flat_map(|block| &divergence.live_in[block]).copied();
             kept.extend(needed.filter(|value| {
                 is_shared(machine, *value)
                     && !shared.values.contains(value)

@@ -222,6 +222,17 @@ mod tests {
     }
 
     #[test]
+    fn no_barrier_runs_without_a_lane_that_is_on_its_way_there() {
+        let selector = selector();
+        let op = selector.definitions.instruction("s_barrier_local").unwrap();
+        for (block, is_in_time) in [(1, true), (2, false), (3, false), (4, true), (5, true)] {
+            let (mut blocks, program) = example(&selector);
+            blocks[block].body.push(Line::Copy(Instruction::plain(&op, 0, &[])));
+            assert_eq!(check_wave(&blocks, &program).is_ok(), is_in_time, "block {block}");
+        }
+    }
+
+    #[test]
     fn a_register_that_waiting_lanes_need_is_a_conflict() {
         let selector = selector();
         let (mut blocks, program) = example(&selector);

@@ -142,6 +142,10 @@ pub fn pattern_function(mut choices: Choices<'_>) -> Option<(&'static Compiler, 
     let rule = &rules[choices.below(rules.len())];
     let (instance, first) = (&rule.instances()[choices.below(rule.instances().len())], choices.below(COMPILERS.len()));
     let compiler = COMPILERS[first..].iter().chain(&COMPILERS[..first]).find(|it| it.target().admits(instance))?;
+    // GCN passes no such value. It meets one only between two bitcasts.
+    if compiler.target().has("gcn") && instance.pattern().iter().any(|node| matches!(node.ty, Type::Int(65..))) {
+        return None;
+    }
     let witness = drawn(instance, choices.pick(&compiler.target().modes()), choices.seed())?;
     let has_lanes = instance.pattern().iter().all(|node| matches!(node.ty.width(), 1 | 8 | 16 | 32 | 64));
     let lanes = if compiler.target().has("x86") && has_lanes { choices.pick(&[1, 4, 16, 1, 2, 8]) } else { 1 };

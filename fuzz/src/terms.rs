@@ -116,6 +116,10 @@ pub fn normalising_keeps_values(data: &[u8]) -> bool {
     // Nor may writing the narrow floats in f32 change a value.
     roots.extend(truelow::smt::narrow::in_single_precision(&mut terms, &roots));
     expected.extend(expected.clone());
+    // Nor may writing quotients and roots in integers, and the facts that come with that are true.
+    expected.extend(expected.clone());
+    roots.extend(truelow::smt::soft::in_integers(&mut terms, &roots));
+    expected.resize(roots.len(), Bits::from_bool(true));
     let found = terms.program(&roots).run(&mut Concrete::default(), |_, id, _| variables[id as usize].1.clone());
     assert_eq!(found[..], expected, "{:#?}", terms.program(&roots));
     !variables.is_empty()

@@ -55,6 +55,7 @@ pub const RULE_FILES: &[(&str, &str)] = truelow_semantics::embed!("rules":
     "amdgpu/division.tl",
     "generic/remainder.tl",
     "amdgpu/float_division.tl",
+    "gcn/exact.tl",
     "amdgpu/nodes.tl",
     "amdgpu/words.tl",
     "gcn/scalar.tl",

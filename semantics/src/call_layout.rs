@@ -83,6 +83,8 @@ pub struct CallLayout {
     pub table: Option<u16>,
     /// Where the stack is free, after the arguments and the `alloca`s.
     pub stack_bytes: u32,
+    /// How far to the left an address stands in the stack pointer.
+    pub stack_shift: u32,
     /// For a kernel: the offset of each parameter in the argument segment, and the segment that they make.
     pub segment: (Vec<u64>, Area),
 }

@@ -28,8 +28,20 @@ pub struct SourceModifiers {
 pub struct ResultModifiers {
     pub scale: i8,
     pub clamp: bool,
-    /// A load goes past the compute unit's cache.
-    pub glc: bool,
+    pub coherence: Coherence,
+}
+
+/// The caches that an access must go past.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Coherence {
+    #[default]
+    None,
+    /// Before gfx942: the compute unit's.
+    Global,
+    /// From gfx942 on: those that some of these threads do not share.
+    Group,
+    Device,
+    System,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

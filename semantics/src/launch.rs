@@ -4,7 +4,7 @@
 //! they agree on them.
 
 use crate::call_layout::{CallLayout, Carrier, Location, Packing, Passing, Place};
-use crate::gcn::convention::{GROUP_IDS, IMPLICIT_ARGUMENTS, LANE_BITS, WORK_ITEM_IDS};
+use crate::gcn::convention::{GROUP_IDS, IMPLICIT_ARGUMENTS, WORK_ITEM_IDS};
 use crate::grid::{Launch, position};
 use crate::interpreter::initial_memory;
 use truelow_core::bits::{Bits, low_mask};
@@ -203,7 +203,7 @@ impl CallLayout {
 
     /// The value of GCN's stack pointer on entry to a function.
     pub fn stack_pointer(&self, world: &mut Concrete) -> u32 {
-        self.stack_start(world) << LANE_BITS
+        self.stack_start(world) << self.stack_shift
     }
 
     /// Each result, and whether its spare bits are as the convention promises.

@@ -48,6 +48,7 @@ pub const FILES: &[(&str, &str)] = embed!("definitions":
     "generic/values.tl",
     "generic/memory.tl",
     "generic/loose.tl",
+    "generic/significands.tl",
     "generic/launch.tl",
     "gcn/integer.tl",
     "gcn/integer_extras.tl",

@@ -10,10 +10,11 @@ use truelow_core::operation::Operation;
 use truelow_core::rule::Instance;
 
 /// What a rule or an instruction may name after `on`. GFX9 extends VI, and has both `vi` and `gfx9`. Each
-/// NVPTX target has the features of those before it.
+/// later CDNA chip, and each NVPTX target, has the features of those before it.
 #[rustfmt::skip]
 pub const FEATURES: &[&str] = &[
-    "amdgpu", "r600", "gcn", "si", "ci", "vi", "gfx9", "f64_rounding", "mul24", "nvptx", "sm80", "sm90",
+    "amdgpu", "r600", "gcn", "si", "ci", "vi", "gfx9", "gfx90a", "gfx942", "f64_rounding", "mul24",
+    "nvptx", "sm80", "sm90",
     "x86", "packed", "sse3", "ssse3", "sse41", "sse42", "popcnt", "crc32",
     "bmi", "bmi2", "lzcnt", "sse4a", "avx", "avx2", "fma", "f16c", "xop",
     "avx512f", "avx512vl", "avx512bw", "avx512dq", "avx512cd", "avx512er", "avx512ifma", "avx512vbmi", "avx512vbmi2",
@@ -32,7 +33,10 @@ struct Generation {
     features: &'static [&'static str],
 }
 
-const GENERATIONS: [Generation; 18] = [
+const GFX9: &[&str] = &["gcn", "vi", "gfx9", "mul24", "f64_rounding", "amdgpu"];
+const GFX942: &[&str] = &["gcn", "vi", "gfx9", "gfx90a", "gfx942", "mul24", "f64_rounding", "amdgpu"];
+
+const GENERATIONS: [Generation; 29] = [
     Generation { name: "gfx600", aliases: &["tahiti"], features: &["gcn", "si", "mul24", "amdgpu"] },
     Generation { name: "gfx700", aliases: &["kaveri"], features: &["gcn", "ci", "mul24", "f64_rounding", "amdgpu"] },
     Generation {
@@ -40,11 +44,26 @@ const GENERATIONS: [Generation; 18] = [
         aliases: &["fiji", "polaris10", "polaris11"],
         features: &["gcn", "vi", "mul24", "f64_rounding", "amdgpu"],
     },
-    Generation { name: "gfx900", aliases: &[], features: &["gcn", "vi", "gfx9", "mul24", "f64_rounding", "amdgpu"] },
+    Generation { name: "gfx900", aliases: &[], features: GFX9 },
+    Generation { name: "gfx906", aliases: &[], features: GFX9 },
+    Generation { name: "gfx908", aliases: &[], features: GFX9 },
+    Generation {
+        name: "gfx90a",
+        aliases: &[],
+        features: &["gcn", "vi", "gfx9", "gfx90a", "mul24", "f64_rounding", "amdgpu"],
+    },
+    Generation { name: "gfx942", aliases: &[], features: GFX942 },
+    Generation { name: "gfx950", aliases: &[], features: GFX942 },
     Generation { name: "cypress", aliases: &[], features: &["r600", "amdgpu"] },
     Generation { name: "sm_70", aliases: &[], features: &["nvptx"] },
+    Generation { name: "sm_75", aliases: &[], features: &["nvptx"] },
     Generation { name: "sm_80", aliases: &[], features: &["nvptx", "sm80"] },
+    Generation { name: "sm_86", aliases: &[], features: &["nvptx", "sm80"] },
+    Generation { name: "sm_89", aliases: &[], features: &["nvptx", "sm80"] },
     Generation { name: "sm_90", aliases: &[], features: &["nvptx", "sm80", "sm90"] },
+    Generation { name: "sm_90a", aliases: &[], features: &["nvptx", "sm80", "sm90"] },
+    Generation { name: "sm_100", aliases: &[], features: &["nvptx", "sm80", "sm90"] },
+    Generation { name: "sm_120", aliases: &[], features: &["nvptx", "sm80", "sm90"] },
     Generation { name: "x86-64", aliases: &[], features: &["x86"] },
     Generation { name: "x86-64-v2", aliases: &["nehalem", "westmere"], features: &["x86"] },
     Generation {

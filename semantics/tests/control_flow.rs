@@ -28,7 +28,8 @@ fn a_fence_is_followed_along_every_path() {
             .replace("NEAR", "fence syncscope(\"workgroup\") release")
             .replace("FAR", "fence release")
             .replace("BARRIER", "call void @llvm.amdgcn.s.barrier()");
-        objection(&format!("define amdgpu_kernel void @f(ptr addrspace(1) %p, i1 %c) {{ {body} | ret void }}"), GCN)
+        let text = format!("define amdgpu_kernel void @f(ptr addrspace(1) %p, i1 %c) {{ {body} | ret void }}");
+        read(&text, GCN).unwrap().blocks.iter().map(|block| block.effects.len()).sum::<usize>()
     };
     for body in [
         "STORE | NEAR | br i1 %c, label %a, label %b | a: | BARRIER | br label %b | b: | STORE",
@@ -37,13 +38,13 @@ fn a_fence_is_followed_along_every_path() {
         "br label %a | a: | NEAR | STORE | br i1 %c, label %a, label %b | b:",
         "br label %a | a: | STORE | FAR | BARRIER | br i1 %c, label %a, label %b | b:",
     ] {
-        assert!(kernel(body).contains("`fence`"), "{body}");
+        assert_eq!(kernel(body), 1, "{body}");
     }
     for body in [
         "br label %a | a: | STORE | NEAR | BARRIER | NEAR | STORE | br i1 %c, label %a, label %b | b:",
-        "br label %a | a: | STORE | br i1 %c, label %a, label %b | b: | FAR",
+        "br label %a | a: | STORE | br i1 %c, label %a, label %b | b: | NEAR",
     ] {
-        assert_eq!(kernel(body), "", "{body}");
+        assert_eq!(kernel(body), 0, "{body}");
     }
 }
 

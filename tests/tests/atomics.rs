@@ -147,6 +147,7 @@ fn accesses() -> Vec<String> {
             }
             for order in ["monotonic", "acquire", "release", "acq_rel", "seq_cst"] {
                 bodies.push(found(format!("atomicrmw add {place}, {ty} %v {scope} {order}")));
+                bodies.extend((order != "monotonic").then(|| stored(format!("fence {scope} {order}"))));
                 let exchange = format!("cmpxchg {place}, {ty} %v, {ty} 5 {scope} {order} monotonic");
                 bodies.push(format!("%x = {exchange}\n{}", found(format!("extractvalue {{ {ty}, i1 }} %x, 0"))));
             }
@@ -162,21 +163,23 @@ fn accesses() -> Vec<String> {
     all
 }
 
-/// For each function: its last access without the family of its format, `glc` if it has that, and `invalidate` if a
-/// cache is then emptied.
-fn summaries(assembly: &str) -> BTreeMap<usize, String> {
-    let (mut summaries, mut function) = (BTreeMap::<usize, String>::new(), 0);
+/// For each function, its accesses and cache operations with their bits, and without the family of their format.
+fn summaries(assembly: &str) -> BTreeMap<usize, Vec<String>> {
+    let mut summaries = BTreeMap::<usize, Vec<String>>::new();
     for line in assembly.lines().map(str::trim) {
-        if let Some((Ok(number), _)) =
-            line.strip_prefix('f').and_then(|it| it.split_once(':')).map(|(a, b)| (a.parse(), b))
-        {
-            function = number;
-        } else if line.starts_with("buffer_wbinvl1") {
-            *summaries.get_mut(&function).unwrap() += " invalidate";
+        if let Some(Ok(number)) = line.strip_prefix('f').and_then(|it| it.split_once(':')).map(|(it, _)| it.parse()) {
+            summaries.insert(number, Vec::new());
         } else if let Some(access) = ["buffer_", "flat_", "global_", "ds_"].iter().find_map(|it| line.strip_prefix(it))
         {
-            let glc = if access.contains(" glc") { " glc" } else { "" };
-            summaries.insert(function, format!("{}{glc}", access.split(' ').next().unwrap()));
+            let mut words = access.split(' ');
+            // Emptying all of the cache does more than emptying its volatile lines.
+            let name = words.next().unwrap().trim_end_matches("_vol");
+            let summary: Vec<&str> =
+                [name].into_iter().chain(words.filter(|it| ["glc", "sc0", "sc1"].contains(it))).collect();
+            let earlier = summaries.values_mut().next_back().unwrap();
+            // A loop may load its first guess.
+            earlier.retain(|it| !(it.starts_with("load") && name.contains("cmpswap")));
+            earlier.push(summary.join(" "));
         }
     }
     summaries
@@ -194,7 +197,12 @@ fn each_access_has_the_instruction_and_the_cache_operations_that_llc_gives() {
         scratch.truelow(&["compile", "a.ll", "--target", target.name(), "-o", "ours.s"]).expect(0, "");
         scratch.tool("llvm-mc-22", &["-triple=amdgcn-amd-amdhsa", &mcpu, "ours.s", "-o", "again.s"]).expect(0, "");
         scratch.tool("llc-22", &["-mtriple=amdgcn-amd-amdhsa", &mcpu, "a.ll", "-o", "theirs.s"]).expect(0, "");
-        let [ours, theirs] = ["ours.s", "theirs.s"].map(|file| summaries(&scratch.read(file)));
+        let [ours, mut theirs] = ["ours.s", "theirs.s"].map(|file| summaries(&scratch.read(file)));
+        // truelow takes a wave's scope for its work-group's.
+        for (n, access) in accesses.iter().enumerate().filter(|(_, access)| access.contains("wavefront")) {
+            let wider = accesses.iter().position(|other| *other == access.replace("wavefront", "workgroup"));
+            theirs.insert(n, theirs[&wider.unwrap()].clone());
+        }
         let differences: Vec<_> = (0..accesses.len())
             .filter(|n| ours[n] != theirs[n])
             .map(|n| (&accesses[n], &ours[&n], &theirs[&n]))

@@ -5,7 +5,8 @@ use common::{Scratch, fixture, fixtures};
 use truelow_lowerings::Target;
 
 const DOUBLE: &str = "define i32 @double(i32 %x) {\n  %r = add i32 %x, %x\n  ret i32 %r\n}\n";
-const DIVIDE: &str = "define float @divide(float %x) {\n  %r = fdiv float 1.0, %x\n  ret float %r\n}\n";
+const ROOT: &str =
+    "define double @root(double %x) {\n  %r = call double @llvm.sqrt.f64(double %x)\n  ret double %r\n}\n";
 const SHIFT_RULE: &str = "truelow 1\n\ncombine double_by_shift\n    add(x: i32, x) => shl(x, 1)\n";
 
 /// The files of `diagnostics/` hold cases between blank lines. A case marks its faulty line with `error: TEXT`.
@@ -68,14 +69,14 @@ fn an_ordinary_file_reads_like_a_clean_one() {
 #[test]
 fn a_gap_is_named_and_leaves_the_output_alone_unless_told_to_keep_going() {
     let scratch = Scratch::new();
-    scratch.write("a.ll", [DIVIDE, DOUBLE].concat());
+    scratch.write("a.ll", [ROOT, DOUBLE].concat());
     scratch.write("a.s", "earlier");
     let compile = ["compile", "a.ll", "--target", "gfx700", "-o", "a.s"];
-    let gap = "a.ll:1: cannot compile @divide: no rule for `fdiv(f32, f32) -> f32` on gfx700";
+    let gap = "a.ll:1: cannot compile @root: no rule for `fsqrt(f64) -> f64` on gfx700";
     scratch.truelow(&compile).expect(3, gap);
     assert_eq!(scratch.read("a.s"), "earlier");
     scratch.truelow(&[&compile[..], &["--keep-going"]].concat()).expect(3, gap);
-    assert!(scratch.read("a.s").contains("double:") && !scratch.read("a.s").contains("divide"));
+    assert!(scratch.read("a.s").contains("double:") && !scratch.read("a.s").contains("root"));
 }
 
 #[test]
@@ -127,7 +128,7 @@ fn run_interprets_and_emulates() {
     for (function, result) in [("classify", "(49)"), ("count", "(7)")] {
         scratch.truelow(&["run", &branches, "--function", function, "--target", "x86-64-v2", "7"]).expect(0, result);
     }
-    scratch.truelow(&["run", &branches, "--function", "count", "--target", "gfx600", "7"]).expect(3, "not supported");
+    scratch.truelow(&["run", &branches, "--function", "count", "--target", "cypress", "7"]).expect(3, "not supported");
 }
 
 #[test]
@@ -159,7 +160,7 @@ fn list_shows_what_there_is_and_what_is_missing() {
     {
         assert!(rules.contains(word), "{word}");
     }
-    let coverage = list("coverage").expect(0, "fceil(f64) -> f64\tcovered").expect(0, "fdiv(f32, f32) -> f32\tgap");
+    let coverage = list("coverage").expect(0, "fceil(f64) -> f64\tcovered").expect(0, "fsqrt(f64) -> f64\tgap");
     coverage.expect(0, "udiv(i64, i64) -> i64\tcovered").expect(0, "load(local, i32, i32) -> i32\tguarded");
 }
 
@@ -184,5 +185,5 @@ fn a_file_may_reuse_built_in_names_without_changing_what_they_mean_elsewhere() {
         inst v_fract_f32(a: f32) -> f32 on gcn as vop1 = flush(rcp_f32(flush(a)))
         select confused on gcn\n amdgcn.rcp(a: f32) => v_fract_f32(a)";
     scratch.write("mine.tl", other_reciprocal);
-    scratch.truelow(&["verify", "mine.tl"]).expect(1, "4 refuted");
+    scratch.truelow(&["verify", "mine.tl"]).expect(1, &format!("{} refuted", common::gcn_targets().count()));
 }

@@ -222,22 +222,35 @@ fn a_function_has_its_own_features() {
 }
 
 #[test]
-fn a_fence_compiles_only_where_it_needs_no_code() {
+fn a_fence_gets_code_only_where_it_needs_some() {
     let (store, load) = ("store i32 1, ptr addrspace(1) %p", "%x = load i32, ptr addrspace(1) %q");
     let (near, far) = ("fence syncscope(\"workgroup\") acq_rel", "fence syncscope(\"agent\") acq_rel");
     let barrier = "call void @llvm.amdgcn.s.barrier()";
-    for (body, status) in [
-        (vec![store, near, barrier, near, load], 0),
-        (vec![store, load, far], 0),
-        (vec![store, near, load], 3),
-        (vec![store, far, barrier, load], 3),
-        (vec![far, load], 3),
-        (vec!["fence syncscope(\"device\") acquire"], 3),
+    let (open, close) = ("br label %loop\nloop:", "br i1 %c, label %loop, label %end\nend:");
+    let kernel = |body: &[&str]| {
+        let header = "define amdgpu_kernel void @f(ptr addrspace(1) %p, ptr addrspace(1) %q, i1 %c)";
+        format!("{header} {{\n{}\nret void\n}}\n", body.join("\n"))
+    };
+    let again = "store i32 %x, ptr addrspace(1) %p";
+    for (body, code) in [
+        (vec![store, near, barrier, near, load, again], "store wait barrier load wait store"),
+        (vec![store, near], "store"),
+        (vec![store, far], "store wait wbinvl1"),
+        (vec![store, near, load, again], "store wait load wait store"),
+        (vec![store, far, barrier, load, again], "store wait wbinvl1 barrier load wait store"),
+        (vec![far, load, again], "wbinvl1 load wait store"),
+        (vec![open, load, again, near, close], "load wait store wait"),
     ] {
-        let body = body.join("\n  ");
-        let text = format!(
-            "define amdgpu_kernel void @f(ptr addrspace(1) %p, ptr addrspace(1) %q) {{\n  {body}\n  ret void\n}}\n"
-        );
-        assert_eq!(compile(&text, "gfx900").status, status, "{text}");
+        let compiled = compile(&kernel(&body), "gfx900").expect(0, "");
+        let marks = [
+            ("global_store", "store"),
+            ("global_load", "load"),
+            ("vmcnt", "wait"),
+            ("s_barrier", "barrier"),
+            ("buffer_wbinvl1", "wbinvl1"),
+        ];
+        let mark = |line: &str| marks.iter().find(|(text, _)| line.contains(text)).map(|(_, mark)| *mark);
+        assert_eq!(compiled.out.lines().filter_map(mark).collect::<Vec<_>>().join(" "), code, "{body:?}");
     }
+    assert_eq!(compile(&kernel(&["fence syncscope(\"device\") acquire"]), "gfx900").status, 3);
 }

@@ -27,7 +27,8 @@ fn candidates(
     let (count, width) = (register_count(ty), constant_width(ty).min(64));
     let registers = |first: u16| Operand::Registers { first, count };
     let constant = |value: i64| Operand::Constant(value as u64 & u64::MAX >> (64 - width));
-    let (vector, scalar) = (registers(V0 + 1 + 2 * position as u16), registers(4 + 4 * position as u16));
+    let (vector, scalar) =
+        (registers(V0 + limits.tuple_step + 2 * position as u16), registers(4 + 4 * position as u16));
     let mut options = match (ty, bank) {
         (Type::Scc, _) => return vec![Operand::register(SCC)],
         (_, Bank::M0) => return vec![Operand::register(M0)],
@@ -40,6 +41,7 @@ fn candidates(
         // The same scalar at two positions counts once on the constant bus.
         _ => vec![
             vector,
+            registers(V0 + 1 + 2 * position as u16),
             scalar,
             registers((limits.scalar_registers() - count) / count * count),
             registers(if count == 1 { M0 } else { VCC }),
@@ -52,6 +54,7 @@ fn candidates(
     };
     options.extend([-16, 64, 65, turn, literal].map(constant));
     options.extend(float_bits(&INLINE_FLOATS[(position * 3) % 8], ty).map(Operand::Constant));
+    options.dedup();
     options
 }
 
@@ -88,7 +91,7 @@ fn instructions(target: &Target) -> Vec<Instruction> {
                         SourceModifiers { negate: bits & 1 != 0, magnitude: bits & 2 != 0 };
                 }
                 let modified = |(scale, clamp)| Instruction {
-                    modifiers: ResultModifiers { scale, clamp, glc: false },
+                    modifiers: ResultModifiers { scale, clamp, ..ResultModifiers::default() },
                     ..plain.clone()
                 };
                 all.extend([(0, true), (1, false), (2, true), (-1, false)].map(modified));

@@ -140,6 +140,13 @@ fn no_mutant_of_the_hard_rules_is_proven() {
         ("uint_to_fp_i64_f32", "umin(trunc[i32](top), 1)", "umin(trunc[i32](top), 0)"),
         ("umulh_i64", "and(first, 0xffff_ffff)", "and(first, 0x7fff_ffff)"),
         ("smulh_i64", "ashr(b, 63)", "ashr(b, 62)"),
+        ("odd_quotient_by_reciprocal", "inverse, 0.5)", "inverse, 0.0)"),
+        ("odd_quotient_by_reciprocal", "0x1.fffffp24", "0x1p25"),
+        ("odd_root_estimate", "0x1.6a09dcp12", "0x1.6a09e6p12"),
+        ("odd_root_by_newton", "1))), 0.5)", "1))), 1.0)"),
+        ("fdiv_exact_f32", "odd_quotient_f32(x, y)", "and(odd_quotient_f32(x, y), -2)"),
+        ("fdiv_exact_f64", "exponent, -1076", "exponent, -1077"),
+        ("fsqrt_exact_f32", "odd_root(x)", "and(odd_root(x), -2)"),
         ("mul24_unsigned", "fits_unsigned(a, 24)", "fits_unsigned(a, 25)"),
     ];
     for (name, from, to) in mutants {

@@ -3,8 +3,8 @@
 use super::cfg::Cfg;
 use crate::function::Origin;
 
-/// No code is written for a fence, so one is compiled only where it orders nothing that is not ordered anyway: by a
-/// barrier beside it, or by the waits on entry and return. Those serve within the work-group, which shares its cache.
+/// A fence needs no code where it orders nothing that is not ordered anyway: by a barrier beside it, or by the waits on
+/// entry and return. Those serve within the work-group, which shares its cache.
 #[derive(Default)]
 pub struct Fences {
     now: Pending,

@@ -151,7 +151,7 @@ pub enum Intrinsic {
 pub struct Threads {
     /// Volatile and atomic accesses are effects. Otherwise they are refused.
     pub has_ordered_effects: bool,
-    /// A fence is one too. Otherwise only a fence that needs no code is read.
+    /// A fence is one too. Otherwise only one that needs code is.
     pub has_fences: bool,
     /// The names that `syncscope` may have beside `singlethread` and the empty one.
     pub scopes: &'static [(&'static str, Scope)],

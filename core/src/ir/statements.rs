@@ -51,7 +51,7 @@ impl Body<'_> {
             }
             if terminator.successors().any(|next| next <= self.blocks.len()) {
                 // The next round of the loop may begin with an access.
-                self.refuse_pending_fences();
+                self.settle_fences();
             }
             let (memories, effects) = (std::mem::take(&mut self.memories), std::mem::take(&mut self.effects));
             self.blocks.push(Block { end: self.dag.count(), memories, effects, terminator, origin: self.origin });

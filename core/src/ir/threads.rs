@@ -3,18 +3,24 @@
 use super::body::Body;
 use super::fault::Parsed;
 use super::operand::Operand;
-use crate::effect::Scope;
+use crate::effect::{EffectKind, Order, Ordering, Scope};
 use crate::types::Space;
 
 impl Body<'_> {
     pub fn access_after_fences(&mut self) {
+        self.settle_fences();
         self.fences.access();
-        self.refuse_pending_fences();
     }
 
     /// An access may come next.
-    pub fn refuse_pending_fences(&mut self) {
-        if let Some((construct, origin)) = self.fences.pending() {
+    pub fn settle_fences(&mut self) {
+        let Some((construct, origin)) = self.fences.pending() else { return };
+        if self.context.platform.threads.has_ordered_effects {
+            let order =
+                Order { ordering: Ordering::Sequential, scope: Scope::Block, is_volatile: false, space: Space::Flat };
+            self.effect(EffectKind::Fence(order), &[], &[]);
+            self.fences.barrier();
+        } else {
             self.uncompilable.get_or_insert_with(|| (construct.to_string(), origin));
         }
     }
@@ -30,7 +36,13 @@ impl Body<'_> {
     }
 
     pub fn fence(&mut self) -> Parsed<Operand> {
+        let start = self.cursor.position;
         let is_near = self.scope()? <= Scope::Block;
+        if !is_near && self.context.platform.threads.has_ordered_effects {
+            self.cursor.position = start;
+            self.fences.barrier();
+            return self.ordering_fence();
+        }
         if !self.is_kernel && !is_near {
             return Err(self.unsupported("a `fence` beyond the work-group, outside a kernel,"));
         }

@@ -27,7 +27,8 @@ use truelow_semantics::grid::{Ending, Launch, stepper};
 use truelow_semantics::{launch, x86};
 use values::{SCRATCH_SLOTS, SLOT};
 
-pub const TARGETS: [&str; 7] = ["sm_80", "x86-64-v2", "x86-64-v3", "x86-64-v4", "gfx600", "gfx803", "gfx900"];
+pub const TARGETS: [&str; 9] =
+    ["sm_80", "x86-64-v2", "x86-64-v3", "x86-64-v4", "gfx600", "gfx803", "gfx900", "gfx90a", "gfx942"];
 
 static COMPILERS: LazyLock<[Compiler; TARGETS.len()]> =
     LazyLock::new(|| TARGETS.map(|name| Compiler::new(name.parse().expect("a known target"))));

@@ -1,4 +1,4 @@
-// Division and square root of `float`, where the source allows an error. Correctly rounded ones have no rule.
+// Division and square root of `float`, where the source allows an error.
 truelow 1
 
 /// The exponents are dealt with apart, so nothing overflows or underflows before the last step. Inverting a fraction's

@@ -22,6 +22,12 @@ select three_operands on gfx9
                                        (add, add, v_add3_u32), (or, or, v_or3_b32)
     OUTER(inner @ INNER(a: i32, b), c) prefer one_use(inner) => INSTRUCTION(a, b, c)
 
+select shift_and_add_i64 on gfx942
+    add(shl(a: i64, #AMOUNT), b) if AMOUNT <=u 4 => v_lshl_add_u64(a, {AMOUNT.lo}, b)
+
+select add_i64_at_once on gfx942
+    add(a: i64, b) => v_lshl_add_u64(a, 0, b)
+
 // Each predicate has one order of operands that is right for NaNs and for zeros. A select flushes nothing.
 select legacy_min on gcn, !vi
     for (P, A, B, FIRST, SECOND) in (olt, a, b, a, b), (uge, b, a, a, b), (ogt, b, a, b, a), (ule, a, b, b, a)

@@ -16,7 +16,7 @@ select sub_i64_reversed on gcn
 select add on gcn, !gfx9 for T in words for OP in add, sub
     OP(a: T, b) => v_{OP}_co(a, b)
 
-select add_i64 on gcn for (OP, WITH_CARRY) in (add, v_addc_u32), (sub, v_subb_u32)
+select add_i64 on gcn, !LATER for (OP, WITH_CARRY, LATER) in (add, v_addc_u32, gfx942), (sub, v_subb_u32, r600)
     OP(a: i64, b)
  => let (low, carry) = v_{OP}_co(a.lo, b.lo)
     pair(low, WITH_CARRY(a.hi, b.hi, carry))

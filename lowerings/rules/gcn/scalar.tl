@@ -16,6 +16,20 @@ select scalar_add_i64 on gcn for (OP, WITH_CARRY) in (add, s_addc_u32), (sub, s_
  => let (low, carry) = s_{OP}_u32(a.lo, b.lo)
     pair(low, WITH_CARRY(a.hi, b.hi, carry))
 
+select scalar_mul_high on gfx9 for (OP, S) in (umulh, u), (smulh, i)
+    OP(a: i32, b) => s_mul_hi_{S}32(a, b)
+
+select scalar_mul_i64_of_extensions on gfx9 for (EXTEND, S) in (zext, u), (sext, i)
+    mul(EXTEND[i64](a: i32), EXTEND(b: i32)) => pair(s_mul_i32(a, b), s_mul_hi_{S}32(a, b))
+
+select scalar_mul_i64_by_word on gfx9
+    mul(zext[i64](a: i32), b) => pair(s_mul_i32(a, b.lo), s_add_i32(s_mul_hi_u32(a, b.lo), s_mul_i32(a, b.hi)))
+
+select scalar_mul_i64 on gfx9
+    mul(a: i64, b)
+ => let cross = s_add_i32(s_mul_i32(a.lo, b.hi), s_mul_i32(a.hi, b.lo))
+    pair(s_mul_i32(a.lo, b.lo), s_add_i32(s_mul_hi_u32(a.lo, b.lo), cross))
+
 select scalar_mul24_that_fits on gcn for (S, FITS) in (u, fits_unsigned), (i, fits_signed)
     amdgcn.mul_{S}24(a, b) if known(FITS(a, 24)) && known(FITS(b, 24)) => s_mul_i32(a, b)
 

@@ -40,6 +40,7 @@ fn meets_hazard(earlier: &[Line], instruction: &Instruction, timing: &Timing) ->
                 Line::Label(_) => return watched().next().is_some(),
                 Line::Instruction(writer)
                     if unit_of(writer) == hazard.writer
+                        && (hazard.is_writer)(writer)
                         && writer.writes().any(|written| watched().any(|read| read == written)) =>
                 {
                     return true;
@@ -122,7 +123,7 @@ pub fn check_waits(lines: &[Line], is_kernel: bool, timing: &Timing) -> Result<(
             Line::Return | Line::Branch { .. } | Line::Label(_) => fail(is_quiet, line, "does not wait for memory")?,
             // What follows is reached only through a label.
             Line::End => counters.iter_mut().for_each(|counter| counter.ended = counter.started),
-            Line::Invalidate => fail(is_quiet, line, "does not wait for memory")?,
+            Line::Cache(_) => fail(is_quiet, line, "does not wait for memory")?,
             Line::Idle(_) | Line::Address { .. } => {}
         }
     }

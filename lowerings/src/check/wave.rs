@@ -2,7 +2,7 @@
 //!
 //! The lane must be active in just the blocks of its own way, in their order, and at the return. While it waits, no
 //! scalar register that it still needs may change, and its next barrier may not run. No block may run without an
-//! active lane.
+//! active lane, and a lane that is inactive on entry stays so.
 
 use crate::error::CompileError;
 use crate::machine::Line;
@@ -25,6 +25,8 @@ enum Next {
     /// The first block if SCC is set.
     ByScc([usize; 2]),
     Return,
+    /// The lane takes no part.
+    Nothing,
 }
 
 #[derive(Clone, PartialEq)]
@@ -107,7 +109,7 @@ pub fn check_wave(blocks: &[LaneBlock], program: &[Line<Step>]) -> Result<BTreeS
         written,
         has_barrier: blocks.iter().map(|block| block.instructions().any(|it| it.op.role() == Role::Barrier)).collect(),
         seen: FxHashMap::default(),
-        pending: vec![(0, start)],
+        pending: vec![(0, Lane { next: Next::Nothing, is_active: false, ..start.clone() }), (0, start)],
         conflicts: BTreeSet::new(),
     };
     while let Some((position, lane)) = follower.pending.pop() {
@@ -179,6 +181,7 @@ impl Follower<'_> {
             }
             Some(Line::Jump(to)) => self.pending.push((self.label(*to)?, lane)),
             Some(Line::Return) if lane.is_active && lane.next == Next::Return => {}
+            Some(Line::Return) if !lane.is_active && lane.next == Next::Nothing => {}
             _ => return refuse("the wave ends before one of its lanes has"),
         }
         Ok(())
@@ -186,12 +189,16 @@ impl Follower<'_> {
 
     /// Notes that something other than the lane's own code writes these registers.
     fn disturb(&mut self, lane: &mut Lane, written: Scalars) -> Result<(), CompileError> {
-        let Next::Block(block) = lane.next else { return refuse("something comes between a block and its exit") };
+        lane.bits.retain(|first, _| written >> first & 3 == 0);
+        let block = match lane.next {
+            Next::Block(block) => block,
+            Next::Nothing => return Ok(()),
+            _ => return refuse("something comes between a block and its exit"),
+        };
         let lost = written & self.needed[block];
         if lost != 0 {
             self.conflicts.extend((0..EXEC).filter(|it| lost >> it & 1 == 1).map(|it| (self.blocks[block].label, it)));
         }
-        lane.bits.retain(|first, _| written >> first & 3 == 0);
         Ok(())
     }
 
@@ -213,7 +220,7 @@ impl Follower<'_> {
         lane.is_scc_set = false;
         lane.scc_tests_exec = false;
         if !lane.is_active {
-            if !lane.has_active_lane {
+            if !lane.has_active_lane && lane.next != Next::Nothing {
                 return refuse("a block may run without a lane");
             }
             if matches!(lane.next, Next::Block(next) if self.may_be_next_barrier(block, next)) {

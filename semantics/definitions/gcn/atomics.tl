@@ -21,8 +21,8 @@ inst atomic_exchange_{T}_addr64(memory: global, address: b64, data: PAIR, resour
     = concat(data[T.bits..2 * T.bits], read(memory, address, T))
 
 inst atomic_{OP}_{T}_{FORMAT}(memory: global, address: b64, data: DATA) -> R on THESE, !OTHERS
-    as atomic_{FORMAT}("{FORMAT}_atomic_{NAME}")
-    for (FORMAT, THESE, OTHERS) in (flat, vi, gfx9), (global, gfx9, si)
+    as atomic_{FORMAT}("{FAMILY}_atomic_{NAME}")
+    for (FORMAT, FAMILY, THESE, OTHERS) in (flat, flat, vi, gfx9), (global, global, gfx9, gfx942), (scoped, global, gfx942, si)
     for (OP, T, DATA, R, NAME) in (replace, i32, b32, b32, swap), (replace, i64, b64, b64, swap_x2),
                                   (add, i32, b32, b32, add), (add, i64, b64, b64, add_x2),
                                   (exchange, i32, b64, b32, cmpswap), (exchange, i64, b128, b64, cmpswap_x2)
@@ -55,3 +55,6 @@ inst atomic_exchange_{T}_local(memory: local, address: b32, expected: R, new: R)
     as atomic_ds("ds_cmpst_rtn_{R}") for (T, R) in (i32, b32), (i64, b64)
     undefined if is_torn(address, T)
     = read(memory, address, T)
+
+/// Holds the place of a fence, for which the emitter writes only the waits and the cache operations that it needs.
+inst fence() -> scc on gcn as fence("s_waitcnt") = any(i1)

@@ -110,10 +110,10 @@ fn gcn_mad(a, b, c)
     = let product = with_gcn_nan(flushed_product(a, b), a, b, b)
       with_gcn_nan(flush(product + flush(c)), product, c, c)
 
-inst v_mad_f32(a: f32, b: f32, c: f32) -> f32 on gcn as vop3 = gcn_mad(a, b, c)
-inst v_mac_f32(a: f32, b: f32, c: f32) -> f32 on gcn as mac commutes = gcn_mad(a, b, c)
-inst v_madak_f32(a: f32, b: f32, k: imm) -> f32 on gcn as madk commutes = gcn_mad(a, b, float(k, f32))
-inst v_madmk_f32(a: f32, k: imm, c: f32) -> f32 on gcn as madk = gcn_mad(a, float(k, f32), c)
+inst v_mad_f32(a: f32, b: f32, c: f32) -> f32 on gcn, !gfx942 as vop3 = gcn_mad(a, b, c)
+inst v_mac_f32(a: f32, b: f32, c: f32) -> f32 on gcn, !gfx942 as mac commutes = gcn_mad(a, b, c)
+inst v_madak_f32(a: f32, b: f32, k: imm) -> f32 on gcn, !gfx942 as madk commutes = gcn_mad(a, b, float(k, f32))
+inst v_madmk_f32(a: f32, k: imm, c: f32) -> f32 on gcn, !gfx942 as madk = gcn_mad(a, float(k, f32), c)
 
 /// For an infinity SI gives a NaN, and later chips the infinity.
 inst v_frexp_mant_{T}{SUFFIX}(a: T) -> T on gcn, !OTHERS as vop1("v_frexp_mant_{T}") on THESE

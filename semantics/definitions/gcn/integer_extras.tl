@@ -74,6 +74,11 @@ inst v_subrev_u32(b: b32, a: b32) -> b32 on gfx9 as vop2 = a - b
 inst v_xad_u32(a: b32, b: b32, c: b32) -> b32 on gfx9 as vop3 = (a ^ b) + c
 inst v_add_lshl_u32(a: b32, b: b32, amount: b32) -> b32 on gfx9 as vop3 = (a + b) << (amount & 31)
 
+/// Source: AMD's manual for CDNA 3.
+inst v_lshl_add_u64(a: b64, amount: b32, c: b64) -> b64 on gfx942 as vop3
+    undefined if amount >u 4
+    = (a << zero_extend(amount, i64)) + c
+
 inst v_mad_{S}64_{S}32(a: b32, b: b32, c: b64) -> (b64, mask) on gcn, !si as vop3b for (S, SIGN) in (u, u), (i, s)
     let product = full_product_{SIGN}(a, b)
     = (product + c, (widen_{SIGN}(product, 1) + widen_{SIGN}(c, 1))[64])

@@ -8,7 +8,9 @@ fn is_unaligned(address, T) = address & (if T.bits == 8 then 0 else if T.bits ==
 // Private memory, through the scratch descriptor in s[0:3]. Its bounds check fails any negative base.
 fn misses_scratch(base, offset, T) = offset >=u 4096 || offset != 0 && base <s 0 || is_unaligned(base + offset, T)
 
-inst scratch_load_{W}(memory: private, base: b32, offset: imm) -> R on gcn as scratch("buffer_load_{W}")
+inst scratch_load_{W}(memory: private, base: b32, offset: imm) -> R on gcn
+    as scratch("buffer_load_{W}") on !gfx942
+    as flat_scratch("scratch_load_{W}") on gfx942
     for (W, T, R, EXTEND) in (ubyte, i8, b32, zero_extend), (sbyte, i8, b32, sign_extend),
                              (ushort, i16, b32, zero_extend),
                              (sshort, i16, b32, sign_extend), (dword, i32, b32, zero_extend)
@@ -16,50 +18,76 @@ inst scratch_load_{W}(memory: private, base: b32, offset: imm) -> R on gcn as sc
     = EXTEND(read(memory, base + offset, T), R)
 
 inst scratch_store_{W}(memory: private, value: R, base: b32, offset: imm) -> private on gcn
-    as scratch("buffer_store_{W}")
+    as scratch("buffer_store_{W}") on !gfx942
+    as flat_scratch("scratch_store_{W}") on gfx942
     for (W, T, R) in (byte, i8, b32), (short, i16, b32), (dword, i32, b32)
     undefined if misses_scratch(base, offset, T)
     = write(memory, base + offset, value[0..T.bits])
 
-inst buffer_load_dword(memory: private, address: b32) -> b32 on gcn as scratch
+inst buffer_load_dword(memory: private, address: b32) -> b32 on gcn, !gfx942 as scratch
     undefined if address & 3 != 0
     = read(memory, address, i32)
 
-inst buffer_store_dword(memory: private, value: b32, address: b32) -> private on gcn as scratch
+inst buffer_store_dword(memory: private, value: b32, address: b32) -> private on gcn, !gfx942 as scratch
     undefined if address & 3 != 0
     = write(memory, address, value)
 
 // The stack pointer counts the bytes of all 64 lanes.
 fn misses_stack(stack, offset, limit) = offset >=u limit || stack & 0xff != 0 || offset & 3 != 0
 
-inst stack_load(memory: private, stack: s32, offset: imm) -> b32 on gcn as scratch("buffer_load_dword")
+inst stack_load(memory: private, stack: s32, offset: imm) -> b32 on gcn, !gfx942 as scratch("buffer_load_dword")
     undefined if misses_stack(stack, offset, 4096)
     = read(memory, (stack >>u 6) + offset, i32)
 
-inst stack_load_{W}(memory: private, stack: s32, offset: imm) -> b32 on gcn as scratch("buffer_load_{W}")
+inst stack_load_{W}(memory: private, stack: s32, offset: imm) -> b32 on gcn, !gfx942 as scratch("buffer_load_{W}")
     for (W, T, EXTEND) in (ubyte, i8, zero_extend), (sbyte, i8, sign_extend), (ushort, i16, zero_extend),
                           (sshort, i16, sign_extend)
     undefined if misses_stack(stack, 0, 1) || misses_scratch((0: i32), offset, T)
     = EXTEND(read(memory, (stack >>u 6) + offset, T), i32)
 
-inst stack_store_{W}(memory: private, value: b32, stack: s32, offset: imm) -> private on gcn
+inst stack_store_{W}(memory: private, value: b32, stack: s32, offset: imm) -> private on gcn, !gfx942
     as scratch("buffer_store_{W}") for (W, T) in (byte, i8), (short, i16)
     undefined if misses_stack(stack, 0, 1) || misses_scratch((0: i32), offset, T)
     = write(memory, (stack >>u 6) + offset, value[0..T.bits])
 
-inst stack_store(memory: private, value: b32, stack: s32, offset: imm) -> private on gcn
+inst stack_store(memory: private, value: b32, stack: s32, offset: imm) -> private on gcn, !gfx942
     as scratch("buffer_store_dword")
     undefined if misses_stack(stack, offset, 4096)
     = write(memory, (stack >>u 6) + offset, value)
 
-inst far_stack_load(memory: private, offset: b32, stack: s32) -> b32 on gcn as scratch("buffer_load_dword")
+inst far_stack_load(memory: private, offset: b32, stack: s32) -> b32 on gcn, !gfx942 as scratch("buffer_load_dword")
     undefined if misses_stack(stack, offset, 1 << 31)
     = read(memory, (stack >>u 6) + offset, i32)
 
-inst far_stack_store(memory: private, value: b32, offset: b32, stack: s32) -> private on gcn
+inst far_stack_store(memory: private, value: b32, offset: b32, stack: s32) -> private on gcn, !gfx942
     as scratch("buffer_store_dword")
     undefined if misses_stack(stack, offset, 1 << 31)
     = write(memory, (stack >>u 6) + offset, value)
+
+// From gfx942 on, the stack pointer is an address. Source: AMD's manual for CDNA 3, chapter 10.
+inst flat_stack_load(memory: private, stack: s32, offset: imm) -> b32 on gfx942 as flat_scratch("scratch_load_dword")
+    undefined if misses_scratch(stack, offset, i32)
+    = read(memory, stack + offset, i32)
+
+inst flat_stack_load_{W}(memory: private, stack: s32, offset: imm) -> b32 on gfx942 as flat_scratch("scratch_load_{W}")
+    for (W, T, EXTEND) in (ubyte, i8, zero_extend), (sbyte, i8, sign_extend), (ushort, i16, zero_extend),
+                          (sshort, i16, sign_extend)
+    undefined if misses_scratch(stack, offset, T)
+    = EXTEND(read(memory, stack + offset, T), i32)
+
+inst flat_stack_store(memory: private, value: b32, stack: s32, offset: imm) -> private on gfx942
+    as flat_scratch("scratch_store_dword")
+    undefined if misses_scratch(stack, offset, i32)
+    = write(memory, stack + offset, value)
+
+inst flat_far_stack_load(memory: private, offset: b32, stack: s32) -> b32 on gfx942 as flat_scratch("scratch_load_dword")
+    undefined if (stack | offset) & 0x8000_0003 != 0
+    = read(memory, stack + offset, i32)
+
+inst flat_far_stack_store(memory: private, value: b32, offset: b32, stack: s32) -> private on gfx942
+    as flat_scratch("scratch_store_dword")
+    undefined if (stack | offset) & 0x8000_0003 != 0
+    = write(memory, stack + offset, value)
 
 /// The buffer descriptor with base 0, no stride and a valid data format. No other is given a meaning.
 fn whole_memory() = (0xf000 << 96: i128)

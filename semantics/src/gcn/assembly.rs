@@ -1,8 +1,8 @@
 //! Lines of GCN assembly, and their text in LLVM's syntax. `reader` reads them through the same templates.
 
-use super::format;
 use super::operands::{INLINE_FLOATS, constant_width, float_bits, signed};
 use super::{EXEC, M0, SCC, V0, VCC};
+use super::{caches, format};
 use crate::instruction::{Instruction, Operand, SourceModifiers, slots};
 use smallvec::SmallVec;
 use std::fmt;
@@ -14,7 +14,6 @@ pub const COUNTERS: [&str; 3] = ["vmcnt", "expcnt", "lgkmcnt"];
 pub const SCALES: [(i8, &str); 3] = [(1, " mul:2"), (2, " mul:4"), (-1, " div:2")];
 pub const CHANNELS: [&str; 4] = ["x", "y", "z", "w"];
 pub const RETURN: &str = "s_setpc_b64 s[30:31]";
-pub const INVALIDATE: &str = "buffer_wbinvl1";
 pub const END: &str = "s_endpgm";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,8 +23,8 @@ pub enum Line {
     Wait([Option<u8>; 3]),
     /// This many idle cycles.
     Idle(u8),
-    /// Empties the compute unit's cache.
-    Invalidate,
+    /// One of [`caches::OPERATIONS`].
+    Cache(&'static str),
     /// Three instructions that put the address of a label into a pair of scalar registers.
     Address {
         first: u16,
@@ -151,7 +150,8 @@ impl fmt::Display for Text<'_> {
                 }
             }
         }
-        out.write_str(if instruction.modifiers.glc { " glc" } else { "" })?;
+        let coherence = caches::SUFFIXES.iter().find(|(coherence, _)| *coherence == instruction.modifiers.coherence);
+        out.write_str(coherence.map_or("", |(_, text)| text))?;
         out.write_str(if instruction.modifiers.clamp { " clamp" } else { "" })?;
         out.write_str(
             SCALES.iter().find(|(scale, _)| *scale == instruction.modifiers.scale).map_or("", |(_, text)| text),
@@ -179,7 +179,7 @@ impl fmt::Display for Line {
             Self::Label(label) => write!(out, "{label}:"),
             Self::Branch { scc: Some(scc), label } => write!(out, "s_cbranch_scc{} {label}", u8::from(*scc)),
             Self::Branch { scc: None, label } => write!(out, "s_branch {label}"),
-            Self::Invalidate => out.write_str(INVALIDATE),
+            Self::Cache(text) => out.write_str(text),
             Self::Return => out.write_str(RETURN),
             Self::End => out.write_str(END),
         }

@@ -4,6 +4,7 @@
 //! kernel's arguments are in constant memory. What would go elsewhere is refused.
 
 use super::V0;
+use super::operands::Limits;
 use crate::call_layout::{CallLayout, Location, Packing, Passing, Place, Special, uses};
 use crate::target::Target;
 use truelow_core::facts::Facts;
@@ -15,13 +16,14 @@ use truelow_core::types::{FloatFormat, Type};
 const ARGUMENT_REGISTERS: u16 = 31;
 const RESULT_REGISTERS: u16 = 32;
 
-/// It counts the bytes of all 64 lanes, and is a multiple of `STACK_ALIGNMENT` for each.
+/// Before gfx942 it counts the bytes of all 64 lanes. It is a multiple of `STACK_ALIGNMENT` for each.
 pub const STACK_POINTER: u16 = 32;
 pub const LANE_BITS: u32 = 6;
 const STACK_ALIGNMENT: u64 = 16;
 const TABLE: u16 = 28;
 
-/// In a kernel, the scalar registers after the scratch descriptor are these, and then the wave's scratch offset.
+/// In a kernel, the scalar registers after the scratch descriptor are these, and then the wave's scratch offset. From
+/// gfx942 on the hardware keeps those two, and these come first.
 const KERNEL_INPUTS: [(&str, u16); 5] = [
     ("amdgcn.dispatch_ptr", 4),
     ("amdgcn.kernarg_segment_ptr", KERNEL_ARGUMENTS),
@@ -30,6 +32,7 @@ const KERNEL_INPUTS: [(&str, u16); 5] = [
     ("amdgcn.workgroup_id_z", 10),
 ];
 const KERNEL_ARGUMENTS: u16 = 6;
+const SCRATCH_DESCRIPTOR: u16 = 4;
 pub const WAVE_OFFSET: u16 = 11;
 
 const FUNCTION_INPUTS: [(&str, u16); 5] = [
@@ -49,9 +52,9 @@ const HALF: Type = Type::Float(FloatFormat::Half);
 
 /// Whether a function may change this register without restoring it. `s[0:3]` is the scratch descriptor, and `s[30:31]`
 /// the return address. A kernel's work-group must fit the vector registers of one compute unit.
-pub fn may_clobber(function: &Function, register: u16) -> bool {
+pub fn may_clobber(function: &Function, limits: Limits, register: u16) -> bool {
     match (register.checked_sub(V0), function.is_kernel()) {
-        (Some(vector), true) => u32::from(vector) < 256 / function.group_size.div_ceil(256) / 4 * 4,
+        (Some(vector), true) => u32::from(vector) < limits.vector_file / function.group_size.div_ceil(256) / 4 * 4,
         (Some(vector), false) => vector < 40 || vector < 256 && vector % 16 < 8,
         (None, _) if register >= super::VCC => true,
         (None, true) => (4..80).contains(&register) && register != STACK_POINTER,
@@ -127,14 +130,26 @@ fn provide_scalars(layout: &mut CallLayout, function: &Function, inputs: &[(&'st
     }
 }
 
+fn provide_packed_ids(layout: &mut CallLayout, function: &Function, register: u16) {
+    for (axis, name) in (0..).zip(WORK_ITEM_IDS).filter(|(_, name)| uses(function, name)) {
+        let ids = layout.arguments.register(Type::I32, register, u128::MAX);
+        layout.provide(name, Some(Location { packing: Packing::Field { low: 10 * axis, width: 10 }, ..ids }), 0);
+    }
+}
+
 fn kernel(function: &Function, target: &Target) -> Result<CallLayout, String> {
-    let local_limit = if target.has("si") { 1 << 15 } else { 1 << 16 };
+    let local_limit = match target.name() {
+        "gfx600" => 32 << 10,
+        "gfx950" => 160 << 10,
+        _ => 64 << 10,
+    };
     if function.objects.local.size > local_limit {
         return Err(format!("more than {local_limit} bytes of local variables"));
     }
     let mut layout =
         CallLayout { stack_bytes: function.objects.private.size.next_multiple_of(4) as u32, ..CallLayout::default() };
-    let segment = layout.arguments.register(Type::I64, KERNEL_ARGUMENTS, u128::MAX);
+    let skipped = if target.has("gfx942") { SCRATCH_DESCRIPTOR } else { 0 };
+    let segment = layout.arguments.register(Type::I64, KERNEL_ARGUMENTS - skipped, u128::MAX);
     for (ty, packing) in layout.lay_out_segment(function)? {
         layout.arguments.scalars.push(Location { ty, packing, ..segment });
     }
@@ -142,10 +157,14 @@ fn kernel(function: &Function, target: &Target) -> Result<CallLayout, String> {
         let offset = layout.segment.1.place(IMPLICIT_BYTES, 8);
         layout.provide(IMPLICIT_ARGUMENTS, Some(segment), offset);
     }
-    provide_scalars(&mut layout, function, &KERNEL_INPUTS);
-    for (register, name) in (V0..).zip(WORK_ITEM_IDS).filter(|(_, name)| uses(function, name)) {
-        let location = layout.arguments.register(Type::I32, register, 0x3ff);
-        layout.provide(name, Some(location), 0);
+    provide_scalars(&mut layout, function, &KERNEL_INPUTS.map(|(name, register)| (name, register - skipped)));
+    if target.has("gfx90a") {
+        provide_packed_ids(&mut layout, function, V0);
+    } else {
+        for (register, name) in (V0..).zip(WORK_ITEM_IDS).filter(|(_, name)| uses(function, name)) {
+            let location = layout.arguments.register(Type::I32, register, 0x3ff);
+            layout.provide(name, Some(location), 0);
+        }
     }
     layout.provide("private_base", None, 0);
     Ok(layout)
@@ -156,17 +175,16 @@ fn callable(function: &Function, target: &Target) -> Result<CallLayout, String> 
     let (results, 0) = locate(std::slice::from_ref(&function.result), RESULT_REGISTERS, target) else {
         return Err(format!("passing a result of more than {RESULT_REGISTERS} registers"));
     };
-    let mut layout = CallLayout { arguments, results, stack_bytes, ..CallLayout::default() };
+    let stack_shift = if target.has("gfx942") { 0 } else { LANE_BITS };
+    let mut layout = CallLayout { arguments, results, stack_bytes, stack_shift, ..CallLayout::default() };
     provide_scalars(&mut layout, function, &FUNCTION_INPUTS);
-    for (axis, name) in (0..).zip(WORK_ITEM_IDS).filter(|(_, name)| uses(function, name)) {
-        let ids = layout.arguments.register(Type::I32, V0 + ARGUMENT_REGISTERS, u128::MAX);
-        layout.provide(name, Some(Location { packing: Packing::Field { low: 10 * axis, width: 10 }, ..ids }), 0);
-    }
+    provide_packed_ids(&mut layout, function, V0 + ARGUMENT_REGISTERS);
     let private = function.objects.private;
     if private.size > 0 {
         let pointer =
-            layout.arguments.register(Type::I32, STACK_POINTER, !(u128::from(STACK_ALIGNMENT << LANE_BITS) - 1));
-        let location = Some(Location { packing: Packing::Field { low: LANE_BITS, width: 32 - LANE_BITS }, ..pointer });
+            layout.arguments.register(Type::I32, STACK_POINTER, !(u128::from(STACK_ALIGNMENT << stack_shift) - 1));
+        let field = Location { packing: Packing::Field { low: stack_shift, width: 32 - LANE_BITS }, ..pointer };
+        let location = Some(field);
         let addend = u64::from(stack_bytes).next_multiple_of(STACK_ALIGNMENT);
         let alignment = if private.alignment > STACK_ALIGNMENT { private.alignment } else { 1 };
         layout.specials.push(Special { name: "private_base", location, addend, alignment });

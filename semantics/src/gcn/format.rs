@@ -1,5 +1,6 @@
 //! GCN's instruction formats, as data. Sources: the CLRX documentation, and LLVM's AMDGPU assembler syntax.
 
+use super::caches::Access;
 use crate::instruction::Instruction;
 use std::ops::RangeInclusive;
 use truelow_core::spelling::{Format, Role, Spelling};
@@ -139,6 +140,13 @@ const ROWS: &[Row] = &[
     Row { name: "scratch", signatures: &["V=PVI", "P=PVVI"], forms: written!("{0}, {1}, s[0:3], 0 offen< offset:{2}>"), ..BUFFER },
     Row { name: "scratch", signatures: &["V=PSI", "P=PVSI"], forms: written!("{0}, off, s[0:3], {1}< offset:{2}>"), ..BUFFER },
     Row { name: "scratch", signatures: &["V=PVS", "P=PVVS"], forms: written!("{0}, {1}, s[0:3], {2} offen"), ..BUFFER },
+    // Private memory that the hardware sets up itself.
+    Row { name: "flat_scratch", signatures: &["V=PVI"], forms: written!("{0}, {1}, off< offset:{2}>"), ..BUFFER },
+    Row { name: "flat_scratch", signatures: &["P=PVVI"], forms: written!("{1}, {0}, off< offset:{2}>"), ..BUFFER },
+    Row { name: "flat_scratch", signatures: &["V=PSI"], forms: written!("{0}, off, {1}< offset:{2}>"), ..BUFFER },
+    Row { name: "flat_scratch", signatures: &["P=PVSI"], forms: written!("off, {0}, {1}< offset:{2}>"), ..BUFFER },
+    Row { name: "flat_scratch", signatures: &["V=PVS"], forms: written!("{0}, {1}, {2}"), ..BUFFER },
+    Row { name: "flat_scratch", signatures: &["P=PVVS"], forms: written!("{1}, {0}, {2}"), ..BUFFER },
     Row { name: "addr64", signatures: &["V=GVSI", "G=GVVSI"], forms: written!("{0}, {1}, {2}, 0 addr64< offset:{3}>"), ..BUFFER },
     Row {
         name: "mtbuf", signatures: &["V=GVSI", "G=GVVSI"],
@@ -152,10 +160,12 @@ const ROWS: &[Row] = &[
     Row { signatures: &["V=LVII", "V=LVIIZ"], immediates: &[0..=0xff], forms: written!("{0}, {1}< offset0:{2}>< offset1:{3}>"), ..DS },
     Row { signatures: &["L=LVVVII", "L=LVVVIIZ"], immediates: &[0..=0xff], forms: written!("{0}, {1}, {2}< offset0:{3}>< offset1:{4}>"), ..DS },
 
-    // With `glc`, an update returns the old value.
+    // With `glc` or `sc0`, an update returns the old value.
     Row { name: "atomic_addr64", signatures: &["V=GVVS"], tied: Some(1), forms: written!("{0}, {1}, {3}, 0 addr64 glc"), ..ATOMIC },
     Row { name: "atomic_flat", signatures: &["V=GVV"], unit: Unit::Flat, forms: written!("{0}, {1}, {2} glc"), ..ATOMIC },
     Row { name: "atomic_global", signatures: &["V=GVV"], forms: written!("{0}, {1}, {2}, off glc"), ..ATOMIC },
+    Row { name: "atomic_scoped", signatures: &["V=GVV"], forms: written!("{0}, {1}, {2}, off sc0"), ..ATOMIC },
+    Row { name: "fence", signatures: &["C="], unit: Unit::Scalar, forms: written!("vmcnt(0) expcnt(0) lgkmcnt(0)"), ..ATOMIC },
     Row { name: "atomic_ds", signatures: &["V=LVV", "V=LVVZ", "V=LVVV", "V=LVVVZ"], unit: Unit::Local, ..ATOMIC },
 
     Row { name: "lanes_vop3", signatures: &["V=VV"], modifiers: &[], role: Role::CrossLane, ..VOP3 },
@@ -183,11 +193,14 @@ pub fn unit_of(instruction: &Instruction) -> Unit {
     row(instruction.spelled()).unit
 }
 
-/// Whether it is a load that the compute unit's cache may serve.
-pub fn is_cached_load(instruction: &Instruction) -> bool {
-    matches!(unit_of(instruction), Unit::VectorMemory | Unit::Flat)
-        && instruction.op.role() == Role::Plain
-        && !instruction.results.is_empty()
+/// What it does through the caches of vector memory, if anything.
+pub fn cached_access(instruction: &Instruction) -> Option<Access> {
+    match instruction.op.role() {
+        _ if !matches!(unit_of(instruction), Unit::VectorMemory | Unit::Flat) => None,
+        Role::Atomic => Some(Access::Update),
+        _ if instruction.results.is_empty() => Some(Access::Store),
+        _ => Some(Access::Load),
+    }
 }
 
 impl Row {

@@ -6,7 +6,7 @@
 //! of more than 64 bits.
 
 use super::format::{self, Unit};
-use super::{M0, V0, VCC};
+use super::{M0, REGISTERS, V0, VCC};
 use crate::instruction::Instruction;
 use crate::target::Target;
 use std::ops::Range;
@@ -23,15 +23,18 @@ pub const LONGEST_WAIT: u8 = 6;
 pub struct Hazard {
     feature: &'static str,
     pub writer: Unit,
+    /// Which instructions of that unit count.
+    pub is_writer: fn(&Instruction) -> bool,
     pub registers: Range<u16>,
     pub is_reader: fn(&Instruction) -> bool,
     pub cycles: u8,
 }
 
-const HAZARDS: [Hazard; 4] = [
+const HAZARDS: [Hazard; 7] = [
     Hazard {
         feature: "gcn",
         writer: Unit::Vector,
+        is_writer: |_| true,
         registers: 0..V0,
         is_reader: |it| matches!(format::unit_of(it), Unit::VectorMemory | Unit::Flat),
         cycles: 5,
@@ -39,6 +42,7 @@ const HAZARDS: [Hazard; 4] = [
     Hazard {
         feature: "si",
         writer: Unit::Vector,
+        is_writer: |_| true,
         registers: 0..V0,
         is_reader: |it| format::unit_of(it) == Unit::ScalarMemory,
         cycles: 4,
@@ -46,6 +50,7 @@ const HAZARDS: [Hazard; 4] = [
     Hazard {
         feature: "gcn",
         writer: Unit::Vector,
+        is_writer: |_| true,
         registers: VCC..VCC + 2,
         is_reader: |it| format::row(it.spelled()).implies_vcc,
         cycles: 4,
@@ -53,11 +58,42 @@ const HAZARDS: [Hazard; 4] = [
     Hazard {
         feature: "gfx9",
         writer: Unit::Scalar,
+        is_writer: |_| true,
         registers: M0..M0 + 1,
         is_reader: |it| format::unit_of(it) == Unit::Interpolation,
         cycles: 1,
     },
+    // The manual lets a carry through at once. It waits here like any other scalar operand.
+    Hazard {
+        feature: "gfx942",
+        writer: Unit::Vector,
+        is_writer: |_| true,
+        registers: 0..V0,
+        is_reader: |it| format::unit_of(it) == Unit::Vector,
+        cycles: 2,
+    },
+    Hazard {
+        feature: "gfx942",
+        writer: Unit::Vector,
+        is_writer: |_| true,
+        registers: V0..REGISTERS,
+        is_reader: |it| it.spelled().mnemonic == "v_readfirstlane_b32",
+        cycles: 1,
+    },
+    Hazard {
+        feature: "gfx942",
+        writer: Unit::Vector,
+        is_writer: is_transcendental,
+        registers: V0..REGISTERS,
+        is_reader: |it| format::unit_of(it) == Unit::Vector && !is_transcendental(it),
+        cycles: 1,
+    },
 ];
+
+fn is_transcendental(instruction: &Instruction) -> bool {
+    let stems = ["v_exp_", "v_log_", "v_rcp_", "v_rsq_", "v_sqrt_", "v_sin_", "v_cos_"];
+    stems.iter().any(|stem| instruction.spelled().mnemonic.starts_with(stem))
+}
 
 /// The rules of one target.
 pub struct Timing {

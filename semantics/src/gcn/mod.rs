@@ -3,6 +3,7 @@
 //! Registers have the numbers by which the hardware names a source.
 
 pub mod assembly;
+pub mod caches;
 pub mod convention;
 pub mod format;
 pub mod hazards;

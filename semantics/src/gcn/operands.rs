@@ -1,8 +1,9 @@
 //! Which operands the hardware can encode: register classes, inline constants, literals and the constant bus.
 
+use super::caches::Access;
 use super::format::{self, Encoding};
 use super::{EXEC, M0, REGISTERS, SCC, V0, VCC};
-use crate::instruction::{Instruction, Operand, ResultModifiers, SourceModifiers, slots};
+use crate::instruction::{Coherence, Instruction, Operand, ResultModifiers, SourceModifiers, slots};
 use crate::target::Target;
 use smallvec::SmallVec;
 use truelow_core::spelling::{Bank, Role};
@@ -27,6 +28,11 @@ pub const TURN: [(u32, u64); 3] = [(16, 0x3118), (32, 0x3e22_f983), (64, 0x3fc4_
 #[derive(Clone, Copy)]
 pub struct Limits {
     is_vi: bool,
+    /// Several vector registers start at a multiple of this.
+    pub tuple_step: u16,
+    /// The vector registers that the waves on one SIMD unit share.
+    pub vector_file: u32,
+    is_gfx942: bool,
 }
 
 /// The bits of a constant operand of this type.
@@ -54,7 +60,12 @@ pub fn float_bits(&(value, half): &(f64, u16), ty: Type) -> Option<u64> {
 
 impl Limits {
     pub fn of(target: &Target) -> Self {
-        Self { is_vi: target.has("vi") }
+        Self {
+            is_vi: target.has("vi"),
+            tuple_step: if target.has("gfx90a") { 2 } else { 1 },
+            vector_file: if target.has("gfx90a") { 512 } else { 256 },
+            is_gfx942: target.has("gfx942"),
+        }
     }
 
     pub fn scalar_registers(self) -> u16 {
@@ -89,6 +100,14 @@ impl Limits {
         first.is_multiple_of(count.min(4)) && first + count <= self.scalar_registers()
             || (first, count) == (VCC, 2)
             || (first, count) == (M0, 1)
+    }
+
+    fn has_coherence(self, instruction: &Instruction) -> bool {
+        match (instruction.modifiers.coherence, format::cached_access(instruction)) {
+            (Coherence::None, _) => true,
+            (Coherence::Global, access) => !self.is_gfx942 && access == Some(Access::Load),
+            (_, access) => self.is_gfx942 && access.is_some(),
+        }
     }
 
     /// Why the hardware cannot encode `instruction`, if it cannot.
@@ -131,6 +150,9 @@ impl Limits {
                         (_, Bank::Vector) => is_vector || is_flexible && self.is_scalar(first, count),
                         _ => false,
                     };
+                    if is_vector && count > 1 && !first.is_multiple_of(self.tuple_step) {
+                        return Some("an operand is of the wrong kind or size");
+                    }
                     if !fits {
                         return Some("an operand is of the wrong kind or size");
                     }
@@ -152,10 +174,12 @@ impl Limits {
         let overwrites =
             |(index, (source, _)): (usize, &(Operand, _))| row.tied != Some(index) && *source == instruction.results[0];
         match () {
-            () if instruction.modifiers.glc && !format::is_cached_load(instruction) => {
-                Some("only a load of vector memory has `glc`")
+            () if row.name() == if self.is_gfx942 { "scratch" } else { "flat_scratch" } => {
+                Some("private memory is not set up for this format")
             }
-            () if (ResultModifiers { glc: false, ..instruction.modifiers }) != ResultModifiers::default()
+            () if !self.has_coherence(instruction) => Some("this instruction cannot go past a cache in this way"),
+            () if (ResultModifiers { coherence: Coherence::None, ..instruction.modifiers })
+                != ResultModifiers::default()
                 && !takes_clamp =>
             {
                 Some("this result has no modifiers")

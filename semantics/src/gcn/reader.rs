@@ -1,9 +1,11 @@
 //! Reads the GCN assembly of one function, and refuses what the target cannot encode.
 
-use super::assembly::{CHANNELS, COUNTERS, END, INVALIDATE, Line, Piece, RETURN, SCALES, is_shown, pieces};
+use super::assembly::{CHANNELS, COUNTERS, END, Line, Piece, RETURN, SCALES, is_shown, pieces};
 use super::operands::{Limits, constant_width};
-use super::{M0, SCC, VCC, format, tokens};
-use crate::instruction::{Instruction, Operand, ResultModifiers, SourceModifiers, result_count, slots, spelling};
+use super::{M0, SCC, VCC, caches, format, tokens};
+use crate::instruction::{
+    Coherence, Instruction, Operand, ResultModifiers, SourceModifiers, result_count, slots, spelling,
+};
 use crate::target::Target;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -91,11 +93,11 @@ fn read_instruction((op, spelling, form): &Candidate, mut text: &str) -> Option<
         modifiers.clamp = true;
         text = rest;
     }
-
-    if let Some(rest) = text.strip_suffix(" glc").filter(|_| op.role() != Role::Atomic) {
-        modifiers.glc = true;
-        text = rest;
-    }
+    // An update's template has the bit that asks for the old value.
+    (text, modifiers.coherence) = match op.role() {
+        Role::Atomic => text.strip_suffix(" sc1").map_or((text, Coherence::None), |rest| (rest, Coherence::Device)),
+        _ => caches::split_coherence(text),
+    };
     let row = format::row(&op.spellings[*spelling]);
     let slots: SmallVec<[(Type, Bank); 6]> = slots(op).collect();
     let mut operands: SmallVec<[_; 6]> = slots.iter().map(|slot| (unwritten(*slot), SourceModifiers::NONE)).collect();
@@ -240,7 +242,7 @@ impl Reader {
                 _ if text.is_empty() || text.starts_with(['.', '"']) || text.ends_with(':') => continue,
                 RETURN => Line::Return,
                 END => Line::End,
-                INVALIDATE => Line::Invalidate,
+                _ if let Some(operation) = caches::OPERATIONS.iter().find(|it| **it == text) => Line::Cache(operation),
                 _ if let Some(rest) = text.strip_prefix("s_waitcnt ") => read_wait(rest).ok_or_else(unreadable)?,
                 _ if let Some(Ok(extra @ 0..8)) = text.strip_prefix("s_nop ").map(str::parse::<u8>) => {
                     Line::Idle(extra + 1)

@@ -14,13 +14,13 @@ const RELATIVES: [(&str, &[&str]); 4] = [
 ];
 
 /// The rest of those generations, whose code truelow cannot read.
-const DISTANT_RELATIVES: [&str; 7] = ["generic", "generic-hsa", "gfx810", "stoney", "gfx90a", "gfx942", "gfx950"];
+const DISTANT_RELATIVES: [&str; 4] = ["generic", "generic-hsa", "gfx810", "stoney"];
 
-/// These and every `-insts` say that some instructions exist. The target decides which are read and written.
+/// These and every `-inst` or `-insts` say that some instructions exist. The target decides which are read and written.
 #[rustfmt::skip]
 const CAPABILITIES: [&str; 12] = [
     "atomic-fmin-fmax-global-f32", "atomic-fmin-fmax-global-f64", "dpp", "flat-address-space", "fmaf", "fp64", "gws",
-    "lerp-inst", "s-memrealtime", "s-memtime-inst", "wavefrontsize64", "trap-handler",
+    "s-memrealtime", "wavefrontsize64", "trap-handler", "permlane16-swap", "permlane32-swap",
 ];
 
 /// On or off, these only steer llc's choice among right sequences.
@@ -57,8 +57,11 @@ pub fn check_family(function: &Function) -> Result<(), String> {
 
 pub fn check_features(function: &Function) -> Result<(), String> {
     for (name, is_on) in switches(function)? {
-        let agrees =
-            if is_on { name.ends_with("-insts") || CAPABILITIES.contains(&name) } else { ABSENT.contains(&name) };
+        let agrees = if is_on {
+            name.ends_with("-inst") || name.ends_with("-insts") || CAPABILITIES.contains(&name)
+        } else {
+            ABSENT.contains(&name)
+        };
         if !agrees && !TUNING.contains(&name) {
             return Err(refused((name, is_on)));
         }

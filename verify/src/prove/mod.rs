@@ -12,6 +12,7 @@ mod polynomial;
 mod query;
 pub mod relax;
 pub mod sample;
+pub mod significands;
 pub mod sweep;
 
 pub use blast::blast;
@@ -48,6 +49,7 @@ pub enum Method {
     Linear,
     Polynomials,
     Relaxation,
+    Significands,
     Rules,
 }
 
@@ -77,7 +79,7 @@ pub struct Prover {
 }
 
 impl Method {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Normalisation,
         Self::Slicing,
         Self::CutPoints,
@@ -86,6 +88,7 @@ impl Method {
         Self::Linear,
         Self::Polynomials,
         Self::Relaxation,
+        Self::Significands,
     ];
 }
 
@@ -100,6 +103,7 @@ impl fmt::Display for Method {
             Self::Linear => "linear arithmetic",
             Self::Polynomials => "polynomial form",
             Self::Relaxation => "real relaxation",
+            Self::Significands => "integer significands",
             Self::Rules => "proven rules",
         })
     }
@@ -259,7 +263,15 @@ impl Prover {
         if divides_by_constant && !approximates && linear::prove(terms, query, &self.solvers, share(4))? {
             return Ok(Outcome::proven(Method::Linear));
         }
-        let is_quotient = approximates && has(|node| matches!(node, Node::Prim(Prim::Float(FloatOp::Div(_), _), _)));
+        let divides_floats = has(|node| matches!(node, Node::Prim(Prim::Float(FloatOp::Div(_), _), _)));
+        let takes_root = has(|node| matches!(node, Node::Prim(Prim::Float(FloatOp::Sqrt(_), _), _)));
+        if (divides_floats && divides || takes_root && converts && multiplies)
+            && !approximates
+            && significands::prove(terms, query, &self.solvers, share(2))?
+        {
+            return Ok(Outcome::proven(Method::Significands));
+        }
+        let is_quotient = approximates && divides_floats;
         if (divides || converts || is_quotient) && relax::prove(terms, query, &self.solvers, share(2))? {
             return Ok(Outcome::proven(Method::Relaxation));
         }

@@ -6,6 +6,7 @@
 pub mod axioms;
 mod floats;
 pub mod narrow;
+pub mod soft;
 
 use crate::solver::{Logic, Script};
 use rustc_hash::FxHashSet;

@@ -45,7 +45,7 @@ pub fn write_branch<'a>(
     Ok(writer.builder.push(WordOpcode::Branch, &[], &[scc], Origin::Table))
 }
 
-/// An effect that gives one value.
+/// A fence, or an effect that gives one value.
 pub fn write_effect<'a>(
     writer: &mut Writer<'a, '_>,
     chip: &'a dyn Chip,
@@ -55,6 +55,10 @@ pub fn write_effect<'a>(
     lowered: &Lowered,
     operands: &[Source],
 ) -> Result<InstId, CompileError> {
+    if let EffectKind::Fence(_) = kind {
+        let fence = chip.table_instruction("fence").ok_or_else(|| CompileError::unsupported("a `fence`"))?;
+        return writer.push(fence, ResultModifiers::default(), &[], Origin::Table);
+    }
     let result = match block.outcomes.len() {
         1 => Some(block.outcomes.start).filter(|it| lowered.graph.arguments[*it].known.width > 1),
         _ => None,

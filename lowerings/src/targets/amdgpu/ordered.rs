@@ -1,4 +1,4 @@
-//! Volatile and atomic accesses on GCN.
+//! Volatile and atomic accesses, and fences, on GCN.
 //!
 //! Each gets a block of its own. There the rules select a load or a store like any other, and an update is one
 //! instruction from a table. The emitter then puts the waits and the cache's operations around it.
@@ -15,7 +15,7 @@ use truelow_core::bits::Bits;
 use truelow_core::dag::{Node, NodeKind};
 use truelow_core::effect::{Effect, EffectKind, Order, Ordering};
 use truelow_core::operation::Operation;
-use truelow_core::spelling::Bank;
+use truelow_core::spelling::{Bank, Role};
 use truelow_core::types::{Space, Type};
 use truelow_semantics::target::Target;
 
@@ -75,6 +75,7 @@ pub fn update_name(kind: &EffectKind, width: u32, target: &Target) -> Option<Str
     let family = match order.space {
         Space::Local if target.has("gfx9") => "local",
         Space::Local => "bounded",
+        Space::Global if target.has("gfx942") => "scoped",
         Space::Global if target.has("gfx9") => "global",
         Space::Global if target.has("vi") => "flat",
         Space::Global => "addr64",
@@ -125,7 +126,9 @@ pub fn accesses(
     for (block, order) in
         machine.blocks.iter().zip(effects).filter_map(|(block, it)| Some((block, it.as_ref()?.order()?)))
     {
-        let is_access = |id: &InstId| machine[*id].opcode.operation().is_some_and(|op| op.memory.is_some());
+        let is_access = |id: &InstId| {
+            machine[*id].opcode.operation().is_some_and(|op| op.memory.is_some() || op.role() == Role::Atomic)
+        };
         let may_be_split = order.ordering == Ordering::NotAtomic || order.space == Space::Private;
         let count = block.ids().filter(is_access).count();
         if count == 0 || count > 1 && !may_be_split {

@@ -49,7 +49,13 @@ impl Chip for Gcn {
     }
 
     fn banks(&self) -> [Bank; 4] {
-        let vector = Bank { name: "vector", class: VECTORS, width: 1, pair_step: 1, overflow: Overflow::Stack };
+        let vector = Bank {
+            name: "vector",
+            class: VECTORS,
+            width: 1,
+            pair_step: self.limits.tuple_step,
+            overflow: Overflow::Stack,
+        };
         let scalar =
             Bank { name: "scalar", class: SCALARS, width: 1, pair_step: 2, overflow: Overflow::Into(Kind::Vector) };
         [vector, scalar, Bank { class: MASKS, width: 2, ..scalar }, Bank::NONE]
@@ -62,7 +68,7 @@ impl Chip for Gcn {
     fn may_write(&self, function: &Function, register: u16) -> bool {
         let exists =
             register < self.limits.scalar_registers() || register >= V0 || [VCC, VCC + 1, M0, SCC].contains(&register);
-        exists && may_clobber(function, register)
+        exists && may_clobber(function, self.limits, register)
     }
 
     fn branch_test(&self) -> Option<&Arc<Operation>> {

@@ -58,17 +58,15 @@ impl<'a> Descriptor<'a> {
         let (function, mode) = (self.job.function, self.job.function.mode);
         // Bit 0 keeps denormal operands, and bit 1 denormal results.
         let keeps = |it: Denormals| u64::from(it.input == Denormal::Ieee) | u64::from(it.output == Denormal::Ieee) << 1;
-        let fields: [(&str, u64); 20] = [
+        let mut fields: Vec<(&str, u64)> = vec![
             ("group_segment_fixed_size", function.objects.local.size),
             ("private_segment_fixed_size", self.private_bytes.into()),
             ("kernarg_size", self.segment_size()),
-            ("user_sgpr_private_segment_buffer", 1),
             ("user_sgpr_dispatch_ptr", 1),
             ("user_sgpr_kernarg_segment_ptr", 1),
             ("system_sgpr_workgroup_id_x", 1),
             ("system_sgpr_workgroup_id_y", 1),
             ("system_sgpr_workgroup_id_z", 1),
-            ("system_sgpr_private_segment_wavefront_offset", (self.private_bytes > 0).into()),
             ("system_vgpr_workitem_id", self.last_axis.into()),
             ("next_free_vgpr", self.vectors.into()),
             ("next_free_sgpr", self.scalars.into()),
@@ -80,6 +78,17 @@ impl<'a> Descriptor<'a> {
             ("dx10_clamp", mode.clamp.into()),
             ("ieee_mode", mode.ieee.into()),
         ];
+        let has_stack = u64::from(self.private_bytes > 0);
+        if self.target.has("gfx942") {
+            fields.push(("enable_private_segment", has_stack));
+        } else {
+            fields.insert(3, ("user_sgpr_private_segment_buffer", 1));
+            fields.insert(9, ("system_sgpr_private_segment_wavefront_offset", has_stack));
+        }
+        if self.target.has("gfx90a") {
+            // The accumulation registers would start here.
+            fields.push(("accum_offset", self.vectors.next_multiple_of(4).into()));
+        }
         // Writing to a string cannot fail.
         _ = writeln!(text, "\t.section .rodata\n\t.p2align 6\n\t.amdhsa_kernel {}", self.symbol.spelled("", ""));
         fields.iter().for_each(|(name, value)| _ = writeln!(text, "\t\t.amdhsa_{name} {value}"));
@@ -149,6 +158,9 @@ impl<'a> Descriptor<'a> {
         );
         _ = writeln!(text, "amdhsa.kernels:\n  - .name: !str \"{name}\"\n    .symbol: \"{name}.kd\"");
         fields.iter().for_each(|(name, value)| _ = writeln!(text, "    .{name}: {value}"));
+        if self.target.has("gfx90a") || self.target.name() == "gfx908" {
+            text.push_str("    .agpr_count: 0\n");
+        }
         if let Some([x, y, z]) = function.required_group {
             _ = writeln!(text, "    .reqd_workgroup_size: [{x}, {y}, {z}]");
         }

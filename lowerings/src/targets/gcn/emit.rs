@@ -12,16 +12,18 @@ use crate::symbol::Symbol;
 use crate::targets::amdgpu::Job;
 use rustc_hash::FxHashMap;
 use std::fmt::Write;
-use truelow_core::effect::{Order, Ordering, Scope};
+use truelow_core::effect::{Order, Ordering};
 use truelow_core::spelling::Role;
 use truelow_core::types::Space;
 use truelow_semantics::gcn::SCC;
 use truelow_semantics::gcn::assembly::Line;
+use truelow_semantics::gcn::caches::{self, Access};
 use truelow_semantics::gcn::convention::{IMPLICIT_ARGUMENTS, STACK_POINTER, WAVE_OFFSET};
-use truelow_semantics::gcn::format::is_cached_load;
+use truelow_semantics::gcn::format::cached_access;
 use truelow_semantics::gcn::hazards::Timing;
 use truelow_semantics::gcn::reader::Reader;
-use truelow_semantics::instruction::{Instruction, Operand};
+use truelow_semantics::instruction::{Coherence, Instruction, Operand};
+use truelow_semantics::target::Target;
 
 /// A branch has a signed 16-bit count of words, and a line takes at most two.
 const LONGEST_BRANCH: usize = 0x7fff / 2;
@@ -47,18 +49,27 @@ impl<'a> Listing<'a> {
         }
     }
 
-    /// Adds a volatile or atomic access. It starts after all earlier ones have ended, and ends before any later one starts.
-    /// The rest is from the memory model for GFX6 to GFX9 in LLVM's AMDGPU user guide.
-    fn ordered(&mut self, mut access: Instruction, order: Order, comment: Option<&'a str>) {
-        let is_beyond_cache = order.scope > Scope::Block && !matches!(order.space, Space::Local | Space::Private);
-        let acquires = matches!(order.ordering, Ordering::Acquire | Ordering::AcquireRelease | Ordering::Sequential)
-            && !access.results.is_empty();
-        access.modifiers.glc = is_cached_load(&access) && (order.is_volatile || is_beyond_cache);
+    /// Adds a fence, or a volatile or atomic access. It starts after all earlier accesses have ended, and ends before any
+    /// later one starts.
+    fn ordered(&mut self, mut instruction: Instruction, order: Order, target: &Target, comment: Option<&'a str>) {
+        let (access, is_fence) = (cached_access(&instruction), instruction.op.memory.is_none());
+        let is_shared = !matches!(order.space, Space::Local | Space::Private);
+        let is_both = matches!(order.ordering, Ordering::AcquireRelease | Ordering::Sequential);
+        let releases = is_shared && access != Some(Access::Load) && (is_both || order.ordering == Ordering::Release);
+        let acquires = is_shared && access != Some(Access::Store) && (is_both || order.ordering == Ordering::Acquire);
+        let scope = Some(order.scope).filter(|_| is_shared && order.ordering != Ordering::NotAtomic);
+        instruction.modifiers.coherence =
+            access.map_or(Coherence::None, |access| caches::coherence(target, access, scope, order.is_volatile));
         self.lines.extend(self.waits.drain().map(|wait| (wait, None)));
-        self.instruction(access, comment);
-        self.lines.extend(self.waits.drain().map(|wait| (wait, None)));
-        if acquires && is_beyond_cache {
-            self.lines.push((Line::Invalidate, None));
+        if let Some(operation) = caches::release(target, order.scope).filter(|_| releases) {
+            self.lines.extend([(Line::Cache(operation), None), (Line::WAIT_FOR_ALL, None)]);
+        }
+        if !is_fence {
+            self.instruction(instruction, comment);
+            self.lines.extend(self.waits.drain().map(|wait| (wait, None)));
+        }
+        if acquires {
+            self.lines.extend(caches::acquire(target, order.scope).iter().map(|it| (Line::Cache(it), None)));
         }
     }
 
@@ -98,12 +109,14 @@ fn check_reach(lines: &[Line]) -> Result<(), CompileError> {
 }
 
 impl<'a> Emitter<'a> {
-    /// A kernel moves the scratch descriptor to its wave's part of private memory, and starts its stack there.
+    /// A kernel starts its stack in its wave's part of private memory. Before gfx942 it moves the scratch descriptor there.
     fn start_stack(&self, listing: &mut Listing<'_>) {
         let [low, high, offset, stack, scc] = [0, 1, WAVE_OFFSET, STACK_POINTER, SCC].map(Operand::register);
         let zero = Operand::Constant(0);
-        listing.instruction(self.moves.instruction("s_add_u32", &[low, scc, low, offset]), None);
-        listing.instruction(self.moves.instruction("s_addc_u32", &[high, scc, high, zero, scc]), None);
+        if !self.moves.target.has("gfx942") {
+            listing.instruction(self.moves.instruction("s_add_u32", &[low, scc, low, offset]), None);
+            listing.instruction(self.moves.instruction("s_addc_u32", &[high, scc, high, zero, scc]), None);
+        }
         listing.instruction(self.moves.instruction("s_mov_b32", &[stack, zero]), None);
     }
 
@@ -123,7 +136,7 @@ impl<'a> Emitter<'a> {
         for line in allocation.lines {
             match line {
                 machine::Line::Selected(access, id) if let Some(order) = self.job.orders.get(&id) => {
-                    listing.ordered(access, *order, self.job.comment(id));
+                    listing.ordered(access, *order, &self.moves.target, self.job.comment(id));
                 }
                 machine::Line::Selected(instruction, id) => listing.instruction(instruction, self.job.comment(id)),
                 machine::Line::Copy(instruction) => listing.instruction(instruction, None),

@@ -34,12 +34,12 @@ struct Attempt<'a> {
     copies: usize,
 }
 
-fn class_of(ty: Type, bank: Bank) -> RegClass {
+fn class_of(ty: Type, bank: Bank, limits: Limits) -> RegClass {
     match (ty, bank) {
         (Type::Mask, _) => MASKS,
         (_, Bank::M0) => RegClass::exactly(M0, 1),
         (_, Bank::Scalar) => RegClass { step: register_count(ty).min(4), ..SCALARS },
-        _ => VECTORS,
+        _ => RegClass { step: register_count(ty).min(limits.tuple_step), ..VECTORS },
     }
 }
 
@@ -99,7 +99,7 @@ impl<'a> Attempt<'a> {
             Type::Mask if self.encoding == Encoding::Short => ResultConstraint::within(ONLY_VCC),
             // Only VCC allows its users the short form.
             Type::Mask => Some(ResultConstraint { class: MASKS, best: Some(VCC) }),
-            _ => ResultConstraint::within(class_of(*ty, op.result_bank())),
+            _ => ResultConstraint::within(class_of(*ty, op.result_bank(), self.limits)),
         };
         let results = op.results.iter().map(result).collect();
         Constraints { form, swaps, sources, results, tied, is_early_clobber: self.row.keeps_sources, clobbers: &[] }
@@ -139,7 +139,7 @@ impl<'a> Attempt<'a> {
             Type::Mask => return Constraint::In(MASKS),
             _ => {}
         }
-        let (class, scalars) = (class_of(ty, bank), class_of(ty, Bank::Scalar));
+        let (class, scalars) = (class_of(ty, bank, self.limits), class_of(ty, Bank::Scalar, self.limits));
         let missing = self.missing(values, class);
         if missing > 0 && is_flexible {
             if let Some(value) = constant.filter(|_| self.encoding != Encoding::Long)
@@ -147,7 +147,7 @@ impl<'a> Attempt<'a> {
             {
                 return Constraint::None;
             }
-            if class == VECTORS && self.missing(values, scalars) == 0 && self.share(Shared::Scalar(values)) {
+            if class.first == V0 && self.missing(values, scalars) == 0 && self.share(Shared::Scalar(values)) {
                 return Constraint::In(scalars);
             }
         }

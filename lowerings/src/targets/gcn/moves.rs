@@ -38,7 +38,10 @@ pub fn built_in(definitions: &Definitions, name: &str) -> Arc<Operation> {
 
 impl Moves {
     pub fn new(definitions: &Definitions, target: &Target) -> Self {
-        let operations = MOVES.map(|(name, _)| built_in(definitions, name));
+        let operations = MOVES.map(|(name, kind)| match kind {
+            MoveKind::Load | MoveKind::Store if target.has("gfx942") => built_in(definitions, &format!("flat_{name}")),
+            _ => built_in(definitions, name),
+        });
         Self { target: target.clone(), definitions: definitions.clone(), operations }
     }
 

@@ -5,7 +5,7 @@
 use truelow_core::spelling::Role;
 use truelow_semantics::gcn::assembly::Line;
 use truelow_semantics::gcn::format::{Unit, unit_of};
-use truelow_semantics::gcn::hazards::{EXPORT, LONGEST_WAIT, Timing};
+use truelow_semantics::gcn::hazards::{EXPORT, Hazard, LONGEST_WAIT, Timing};
 use truelow_semantics::instruction::Instruction;
 
 /// The operations that are on one counter, oldest first, each with the registers that it is still to touch.
@@ -21,8 +21,8 @@ pub struct Waits<'a> {
     clock: usize,
     /// When the last label was passed.
     joined_at: Option<usize>,
-    /// Recent writes of the registers that hazards are about: when, by what, and which.
-    writes: Vec<(usize, Unit, u16)>,
+    /// Recent writes that start a hazard: when, which hazard, and which register.
+    writes: Vec<(usize, &'static Hazard, u16)>,
     /// The memory instructions that would be replayed together: their kind, and what they read and write.
     replayed: Option<(Unit, Vec<u16>, Vec<u16>)>,
 }
@@ -66,17 +66,9 @@ impl<'a> Waits<'a> {
     }
 
     fn idle_cycles(&self, instruction: &Instruction) -> usize {
-        let owed = |&(time, writer, register): &(usize, Unit, u16)| {
-            let hazards = self
-                .timing
-                .hazards
-                .iter()
-                .filter(|hazard| hazard.writer == writer && hazard.registers.contains(&register));
-            let cycles = hazards
-                .filter(|hazard| (hazard.is_reader)(instruction))
-                .map(|hazard| usize::from(hazard.cycles))
-                .max()?;
-            instruction.reads().any(|read| read == register).then(|| (time + cycles).saturating_sub(self.clock))
+        let owed = |&(time, hazard, register): &(usize, &Hazard, u16)| {
+            let is_met = instruction.reads().any(|read| read == register) && (hazard.is_reader)(instruction);
+            is_met.then(|| (time + usize::from(hazard.cycles)).saturating_sub(self.clock))
         };
         let spoils_replay = self.replayed.as_ref().is_some_and(|(kind, reads, writes)| {
             let is_read = |register: &u16| reads.contains(register) || instruction.reads().any(|it| it == *register);
@@ -113,8 +105,10 @@ impl<'a> Waits<'a> {
             operations[0].dedup();
         }
         self.writes.retain(|(time, ..)| time + 8 > now);
-        let is_watched = |register: &u16| self.timing.hazards.iter().any(|hazard| hazard.registers.contains(register));
-        self.writes.extend(instruction.writes().filter(is_watched).map(|register| (now, unit, register)));
+        for hazard in self.timing.hazards.iter().filter(|it| it.writer == unit && (it.is_writer)(instruction)) {
+            let watched = instruction.writes().filter(|register| hazard.registers.contains(register));
+            self.writes.extend(watched.map(|register| (now, *hazard, register)));
+        }
         let earlier = self.replayed.take();
         self.replayed = unit.replay_kind().filter(|_| self.timing.replays).map(|kind| {
             let (_, mut reads, mut writes) =

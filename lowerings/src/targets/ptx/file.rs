@@ -7,7 +7,11 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use truelow_core::function::Binding;
 use truelow_core::variable::{StoredAddress, Variable};
+use truelow_semantics::ptx::parse::dialect::first_version;
 use truelow_semantics::target::Target;
+
+/// Of PTX, in tenths.
+const LEAST_VERSION: u32 = 63;
 
 pub struct File {
     target: &'static str,
@@ -64,11 +68,10 @@ fn elements(variable: &Variable) -> (Vec<String>, u64) {
 
 impl File {
     pub fn new(target: &Target) -> Self {
-        let version = [("sm90", 78), ("sm80", 70)].into_iter().find(|(feature, _)| target.has(feature));
         let (declared, variables, defined, called) = Default::default();
         Self {
             target: target.name(),
-            version: version.map_or(63, |(_, least)| least),
+            version: first_version(target).unwrap_or_default().max(LEAST_VERSION),
             declared,
             variables,
             defined,

@@ -10,12 +10,17 @@ const VERSIONS: [(u32, u32, u32); 7] = [(3, 2, 2), (4, 0, 3), (5, 0, 0), (6, 0, 
 
 /// Each target with its number, and the first version that has it. Before `sm_20`, floats meant something else.
 #[rustfmt::skip]
-const TARGETS: [(&str, u32, u32); 19] = [
+const TARGETS: [(&str, u32, u32); 21] = [
     ("sm_30", 30, 30), ("sm_32", 32, 40), ("sm_35", 35, 31), ("sm_37", 37, 41), ("sm_50", 50, 40), ("sm_52", 52, 41),
     ("sm_53", 53, 42), ("sm_60", 60, 50), ("sm_61", 61, 50), ("sm_62", 62, 50), ("sm_70", 70, 60), ("sm_72", 72, 61),
     ("sm_75", 75, 63), ("sm_80", 80, 70), ("sm_86", 86, 71), ("sm_87", 87, 74), ("sm_89", 89, 78), ("sm_90", 90, 78),
-    ("sm_90a", 90, 80),
+    ("sm_90a", 90, 80), ("sm_100", 100, 86), ("sm_120", 120, 87),
 ];
+
+/// The first version of PTX that has `target`, in tenths.
+pub fn first_version(target: &Target) -> Option<u32> {
+    TARGETS.iter().find(|(name, ..)| *name == target.name()).map(|(.., version)| *version)
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Dialect {

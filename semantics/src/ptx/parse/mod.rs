@@ -5,7 +5,7 @@
 
 pub mod body;
 pub mod declaration;
-mod dialect;
+pub mod dialect;
 pub mod effect;
 pub mod instruction;
 pub mod lexer;

@@ -1,4 +1,4 @@
-//! Real relaxation, for division through a reciprocal.
+//! Real relaxation, for division and roots through a reciprocal.
 //!
 //! Values become polynomials over the reals, and each comparison splits the proof into paths. Every concrete run
 //! satisfies the constraints of some path, so the claim holds if no path can reach a false goal. A path that stays

@@ -1,5 +1,5 @@
 //! The constraints of one path, the comparison that forks it, and the unknowns that stand for floors, quotients,
-//! roundings and reciprocals. Each constraint on a new unknown is true of the value that it stands for.
+//! roots, roundings and reciprocals. Each constraint on a new unknown is true of the value that it stands for.
 
 use super::Stop;
 use super::number::Number;
@@ -26,6 +26,7 @@ enum Definition {
     Floor(Polynomial, BigRational),
     Quotient(Polynomial, Polynomial),
     Rounding(Polynomial, FloatFormat),
+    Root(Polynomial),
 }
 
 pub struct Path<'p, 's> {
@@ -268,6 +269,46 @@ impl<'p, 's> Path<'p, 's> {
             path.assume_at_most(&product, &Polynomial::constant(up));
             Ok(reciprocal.representable(format))
         })
+    }
+
+    /// The floor of the square root of an integer. Unsupported if that may be negative.
+    pub fn whole_root(&mut self, x: &Number) -> Result<Number, Stop> {
+        if !x.is_integer || x.least.is_negative() {
+            return Err(Stop::Unsupported);
+        }
+        self.define(Definition::Root(x.polynomial.clone()), |path| {
+            let root = path.unknown(rational(0), rational(x.greatest.to_integer().sqrt()), true, rational(1));
+            let next = root.plus(&Number::integer(1));
+            path.assume_at_most(&root.times(&root)?.polynomial, &x.polynomial);
+            path.assume_at_most(&x.polynomial.shifted(rational(1)), &next.times(&next)?.polynomial);
+            path.assume_at_most(&Polynomial::default(), &root.polynomial);
+            path.integers.push(root.polynomial.clone());
+            Ok(root)
+        })
+    }
+
+    /// A float within a factor of two of `1 / sqrt(x)`, known only by its range. Unsupported unless `x` is at least 1.
+    pub fn about_reciprocal_root(&mut self, x: &Number, format: FloatFormat) -> Result<Number, Stop> {
+        if self.less(x, &Number::integer(1))? || x.greatest < rational(1) {
+            return Err(Stop::Unsupported);
+        }
+        let least = rational(2 * (x.greatest.to_integer().sqrt() + 1)).recip();
+        Ok(self.unknown(least.clone(), rational(2), false, least).representable(format))
+    }
+
+    /// A number within `ulps` of `1 / sqrt(x)`. Unsupported unless `x` is at least 1 and that is normal.
+    pub fn reciprocal_root(&mut self, x: &Number, format: FloatFormat, ulps: u32) -> Result<Number, Stop> {
+        let (error, root) =
+            (rational(ulps) * two_to(-(format.fraction_bits() as i32)), self.about_reciprocal_root(x, format)?);
+        if error > two_to(-1) || root.least < two_to(format.min_exponent()) {
+            return Err(Stop::Unsupported);
+        }
+        let [down, up] = [rational(1) - &error, rational(1) + &error].map(|it| Polynomial::constant(&it * &it));
+        let product = root.times(&root)?.times(x)?.polynomial;
+        self.assume_at_most(&down, &product);
+        self.assume_at_most(&product, &up);
+        self.assume_at_most(&Polynomial::default(), &root.polynomial);
+        Ok(root)
     }
 
     /// The last resort on a path with a false goal: the difference of two floors or quotients is an integer.

@@ -291,6 +291,14 @@ impl<'p, 's> Translator<'p, 's> {
     }
 
     fn truncated(&mut self, term: Term, format: FloatFormat) -> Result<Number, Stop> {
+        // Rounding toward zero takes no root below a whole number that the format holds.
+        if let Some((Prim::Float(FloatOp::Sqrt(Rounding::TowardZero), of), &[radicand])) = self.terms.as_prim(term)
+            && of == format
+        {
+            let radicand = self.read(radicand, Reading::Real(format))?;
+            let is_held = self.path.less(&radicand, &power(2 * format.fraction_bits()))?;
+            return if is_held { self.path.whole_root(&radicand) } else { Err(Stop::Unsupported) };
+        }
         let x = self.read(term, Reading::Real(format))?;
         if x.is_integer { Ok(x) } else { self.path.odd(&x, |path, size| path.floor(&size, rational(1))) }
     }
@@ -343,6 +351,10 @@ impl<'p, 's> Translator<'p, 's> {
                 self.never_minus_zero.insert(term);
                 return Ok(size.within(&rational(0), &size.greatest));
             }
+            FloatOp::ReciprocalSqrt => {
+                let x = self.read(first, reading)?;
+                return self.path.about_reciprocal_root(&x, format);
+            }
             FloatOp::ToIntegral(Rounding::TowardZero) => return self.truncated(first, format),
             FloatOp::FromInt { signed, rounding: NEAREST } => {
                 self.read(first, if signed { Reading::Signed } else { Reading::Unsigned })?
@@ -368,7 +380,7 @@ impl<'p, 's> Translator<'p, 's> {
         Ok(number)
     }
 
-    /// The result of `call`, where `holds`, which is true, comes down to a bound on a reciprocal.
+    /// The result of `call`, where `holds`, which is true, comes down to a bound on a reciprocal or on its root.
     fn approximation(&mut self, call: Term, holds: Term, format: FloatFormat) -> Result<Number, Stop> {
         match self.terms.as_prim(holds) {
             Some((Prim::Ite, args)) => {
@@ -385,6 +397,12 @@ impl<'p, 's> Translator<'p, 's> {
             {
                 let x = self.read(x, Reading::Real(format))?;
                 self.path.reciprocal(&x, format, ulps)
+            }
+            Some((Prim::Float(FloatOp::WithinUlps(RealFunction::ReciprocalSqrt, ulps), of), &[result, x]))
+                if result == call && of == format =>
+            {
+                let x = self.read(x, Reading::Real(format))?;
+                self.path.reciprocal_root(&x, format, ulps)
             }
             _ => Err(Stop::Unsupported),
         }

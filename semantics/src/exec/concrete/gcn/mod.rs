@@ -9,7 +9,7 @@ use super::{Constants, Garbage, Start, apply, line_at, successor};
 use crate::call_layout::{CallLayout, Place};
 use crate::code::{Line, Unsupported};
 use crate::evaluator::{Evaluator, Results};
-use crate::gcn::assembly::INVALIDATE;
+use crate::gcn::caches;
 use crate::gcn::convention::{LANE_BITS, STACK_POINTER, is_kept};
 use crate::gcn::parse::computation::Computation;
 use crate::gcn::parse::statement::{Statement, flow, pair, read_address};
@@ -88,7 +88,7 @@ impl<'a> Code<'a> {
                 continue;
             }
             // No cache is emulated.
-            let action = |text: &str| match read(text.strip_suffix(" glc").unwrap_or(text)) {
+            let action = |text: &str| match read(caches::split_coherence(text).0) {
                 Ok(statement) => Ok(Action::Step(statement)),
                 Err(construct) => match reader.instruction(text) {
                     Ok(update) if update.op.role() == Role::Atomic => Ok(Action::Update(update)),
@@ -96,7 +96,7 @@ impl<'a> Code<'a> {
                     _ => Err(Unsupported { line: Some(number), construct }),
                 },
             };
-            let statement = statement.filter(|text| *text != INVALIDATE).map(action).transpose()?;
+            let statement = statement.filter(|text| !caches::OPERATIONS.contains(text)).map(action).transpose()?;
             lines.push(Line { number, flow, statement });
         }
         Ok(Self { listing, lines })

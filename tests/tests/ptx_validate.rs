@@ -210,3 +210,19 @@ fn a_refutation_says_if_it_rests_on_an_open_nan() {
     with("neg.f32 %r2, %r1;").expect(REFUTED, "a chip may give another");
     assert!(!with("mov.b32 %r2, %r1;").expect(REFUTED, "value").out.contains("a chip may give another"));
 }
+
+#[test]
+fn code_for_one_architecture_is_refused_on_later_chips() {
+    let scratch = Scratch::new();
+    scratch.write("f.ll", format!("{TRIPLE}define i32 @f(i32 %a) {{\nret i32 %a\n}}"));
+    for (written, chip, status) in [
+        ("sm_90a", "sm_90a", PROVEN),
+        ("sm_90", "sm_120", PROVEN),
+        ("sm_90a", "sm_100", REFUSED),
+        ("sm_90a", "sm_120", REFUSED),
+        ("sm_86", "sm_80", REFUSED),
+    ] {
+        scratch.write("f.ptx", HEAD.replace("sm_80", written) + &function("f", 32, "mov.b32 %r2, %r1;"));
+        scratch.truelow(&["validate", "f.ll", "f.ptx", "--target", chip]).expect(status, "");
+    }
+}

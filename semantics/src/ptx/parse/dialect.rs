@@ -73,7 +73,9 @@ impl Dialect {
         let Some(&(name, number, first)) = TARGETS.iter().find(|(name, ..)| *name == cursor.peek().text) else {
             return cursor.expected("a known target");
         };
-        if TARGETS.iter().any(|(own, greatest, _)| *own == chip.name() && number > *greatest) {
+        // Code for a target that ends in `a` runs on no later chip.
+        let runs_on = |own: u32| number == own || number < own && !name.ends_with('a');
+        if TARGETS.iter().any(|(own, own_number, _)| *own == chip.name() && !runs_on(*own_number)) {
             return cursor.refuse(format!("code for {name} on {chip}"));
         }
         if version < first {

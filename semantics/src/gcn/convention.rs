@@ -181,8 +181,8 @@ fn callable(function: &Function, target: &Target) -> Result<CallLayout, String> 
     provide_packed_ids(&mut layout, function, V0 + ARGUMENT_REGISTERS);
     let private = function.objects.private;
     if private.size > 0 {
-        let pointer =
-            layout.arguments.register(Type::I32, STACK_POINTER, !(u128::from(STACK_ALIGNMENT << stack_shift) - 1));
+        let addresses = (1 << (32 - LANE_BITS)) - u128::from(STACK_ALIGNMENT);
+        let pointer = layout.arguments.register(Type::I32, STACK_POINTER, addresses << stack_shift);
         let field = Location { packing: Packing::Field { low: stack_shift, width: 32 - LANE_BITS }, ..pointer };
         let location = Some(field);
         let addend = u64::from(stack_bytes).next_multiple_of(STACK_ALIGNMENT);

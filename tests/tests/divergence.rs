@@ -221,20 +221,32 @@ fn a_permutation_reads_zero_from_a_lane_that_has_gone_another_way() {
     scratch.truelow(&["compile", "k.ll", "--target", "gfx700"]).expect(3, "`llvm.amdgcn.ds.bpermute`, on this chip");
 }
 
-/// What the work-item beside `%id` has stored, once all have stored `%own`.
-const EXCHANGE: &str = "%mine = getelementptr i32, ptr addrspace(3) @cells, i32 %id
+/// Ends `loops` with the block `%outer`, where neighbours exchange `%own` and go back to `header`, for two rounds.
+#[track_caller]
+fn exchanges_in_each_round(loops: &str, header: &str) {
+    let body = format!(
+        "{loops}
+        outer:
+          %mine = getelementptr i32, ptr addrspace(3) @cells, i32 %id
           %beside = xor i32 %id, 1
           %theirs = getelementptr i32, ptr addrspace(3) @cells, i32 %beside
           store i32 %own, ptr addrspace(3) %mine
           call void @llvm.amdgcn.s.barrier()
           %found = load i32, ptr addrspace(3) %theirs
-          call void @llvm.amdgcn.s.barrier()";
+          call void @llvm.amdgcn.s.barrier()
+          %next = add i32 %round, 1
+          %is_done = icmp eq i32 %next, 2
+          br i1 %is_done, label %end, label {header}
+        end:
+          %result = add i32 %found, 0"
+    );
+    gives(&body, |_, id| id + 5 * (id % 8) + 5 * ((id ^ 1) % 8));
+}
 
 /// Each work-item goes round `%x` times more before each exchange. An optimiser makes this of two nested loops.
 #[test]
 fn a_barrier_waits_for_lanes_that_share_its_way_back() {
-    let body = format!(
-        "br label %loop
+    let loops = "br label %loop
         loop:
           %own = phi i32 [ %id, %entry ], [ %more, %inner ], [ %found, %outer ]
           %left = phi i32 [ %x, %entry ], [ %fewer, %inner ], [ %x, %outer ]
@@ -244,22 +256,13 @@ fn a_barrier_waits_for_lanes_that_share_its_way_back() {
         inner:
           %more = add i32 %own, %n
           %fewer = sub i32 %left, 1
-          br label %loop
-        outer:
-          {EXCHANGE}
-          %next = add i32 %round, 1
-          %is_done = icmp eq i32 %next, 2
-          br i1 %is_done, label %end, label %loop
-        end:
-          %result = add i32 %found, 0"
-    );
-    gives(&body, |_, id| id + 5 * (id % 8) + 5 * ((id ^ 1) % 8));
+          br label %loop";
+    exchanges_in_each_round(loops, "%loop");
 }
 
 #[test]
 fn a_barrier_waits_for_lanes_in_an_inner_loop_with_two_entries() {
-    let body = format!(
-        "%is_odd = trunc i32 %id to i1
+    let loops = "%is_odd = trunc i32 %id to i1
           br i1 %is_odd, label %step, label %test
         test:
           %own = phi i32 [ %id, %entry ], [ %more, %step ], [ %found, %outer ]
@@ -273,14 +276,6 @@ fn a_barrier_waits_for_lanes_in_an_inner_loop_with_two_entries() {
           %same = phi i32 [ 0, %entry ], [ %round, %test ]
           %more = add i32 %before, %n
           %fewer = sub i32 %count, 1
-          br label %test
-        outer:
-          {EXCHANGE}
-          %next = add i32 %round, 1
-          %is_done = icmp eq i32 %next, 2
-          br i1 %is_done, label %end, label %test
-        end:
-          %result = add i32 %found, 0"
-    );
-    gives(&body, |_, id| id + 5 * (id % 8) + 5 * ((id ^ 1) % 8));
+          br label %test";
+    exchanges_in_each_round(loops, "%test");
 }

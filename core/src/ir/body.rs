@@ -15,7 +15,6 @@ use super::values::Values;
 use crate::dag::{Dag, Node, NodeId};
 use crate::effect::Effect;
 use crate::function::{Block, Objects, Origin, Vectors};
-
 use crate::linked::{Linked, Reference};
 use crate::types::Space;
 use crate::variable::Variable;
@@ -52,7 +51,6 @@ pub struct Body<'a> {
     pub cursor: Cursor<'a>,
     pub context: &'a Context<'a>,
     pub dag: Dag,
-
     pub blocks: Vec<Block>,
     pub origins: Vec<Origin>,
     pub names: Vec<(String, Vec<NodeId>)>,
@@ -120,7 +118,6 @@ impl<'a> Body<'a> {
             cursor,
             context,
             dag: Dag::with_capacity(nodes),
-
             blocks: Vec::new(),
             origins: Vec::with_capacity(nodes),
             names: Vec::new(),

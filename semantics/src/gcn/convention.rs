@@ -183,8 +183,8 @@ fn callable(function: &Function, target: &Target) -> Result<CallLayout, String> 
     if private.size > 0 {
         let addresses = (1 << (32 - LANE_BITS)) - u128::from(STACK_ALIGNMENT);
         let pointer = layout.arguments.register(Type::I32, STACK_POINTER, addresses << stack_shift);
-        let field = Location { packing: Packing::Field { low: stack_shift, width: 32 - LANE_BITS }, ..pointer };
-        let location = Some(field);
+        let packing = Packing::Field { low: stack_shift, width: 32 - LANE_BITS };
+        let location = Some(Location { packing, ..pointer });
         let addend = u64::from(stack_bytes).next_multiple_of(STACK_ALIGNMENT);
         let alignment = if private.alignment > STACK_ALIGNMENT { private.alignment } else { 1 };
         layout.specials.push(Special { name: "private_base", location, addend, alignment });

@@ -142,6 +142,7 @@ impl Limits {
                     let is_vector = first >= V0 && first + count <= REGISTERS;
                     let fits = match (ty, bank) {
                         _ if count != register_count(ty) => false,
+                        _ if is_vector && count > 1 && !first.is_multiple_of(self.tuple_step) => false,
                         (Type::Scc, _) => first == SCC,
                         (Type::Mask, _) if encoding == Encoding::Short || row.implies_vcc => first == VCC,
                         (Type::Mask, _) if first == EXEC => source.is_some() || encoding == Encoding::Scalar,
@@ -150,9 +151,6 @@ impl Limits {
                         (_, Bank::Vector) => is_vector || is_flexible && self.is_scalar(first, count),
                         _ => false,
                     };
-                    if is_vector && count > 1 && !first.is_multiple_of(self.tuple_step) {
-                        return Some("an operand is of the wrong kind or size");
-                    }
                     if !fits {
                         return Some("an operand is of the wrong kind or size");
                     }

@@ -27,10 +27,31 @@ pub fn is_hard(terms: &Terms, term: Term) -> bool {
 }
 
 /// A hard operation that has been replaced by an unknown value.
-struct Forgotten {
-    prim: Prim,
-    operands: Vec<Term>,
-    value: Term,
+pub struct Forgotten {
+    pub prim: Prim,
+    pub operands: Vec<Term>,
+    pub value: Term,
+}
+
+impl Forgotten {
+    /// That this operation has `value` if it has `operands`.
+    pub fn congruence(&self, terms: &mut Terms, operands: &[Term], value: Term) -> Term {
+        let pairs: Vec<Term> = operands.iter().zip(&self.operands).map(|(a, b)| terms.equal(a, b)).collect();
+        let same_operands = terms.all(&pairs);
+        let same_value = terms.equal(&value, &self.value);
+        terms.implies(&same_operands, &same_value)
+    }
+}
+
+pub fn is_unsatisfiable(
+    terms: &Terms,
+    assertions: &[Term],
+    solvers: &Solvers,
+    deadline: Instant,
+) -> Result<bool, SolverError> {
+    let mut script = smt::encode(terms, assertions).script;
+    script.wanted.clear();
+    Ok(solvers.solve(script, deadline)? == Answer::Unsat)
 }
 
 /// The operand of a conversion from an integer can have any width.
@@ -63,10 +84,7 @@ fn congruences(terms: &mut Terms, forgotten: &[Forgotten]) -> Vec<Term> {
                 orders.push(swapped);
             }
             for order in orders {
-                let pairs: Vec<Term> = order.iter().zip(&later.operands).map(|(a, b)| terms.equal(a, b)).collect();
-                let same_operands = terms.all(&pairs);
-                let same_value = terms.equal(&earlier.value, &later.value);
-                facts.push(terms.implies(&same_operands, &same_value));
+                facts.push(later.congruence(terms, &order, earlier.value));
             }
         }
     }
@@ -107,9 +125,7 @@ fn holds_abstractly(
     });
     assertions.extend(kept_facts);
     assertions.extend(congruences(terms, &forgotten));
-    let mut script = smt::encode(terms, &assertions).script;
-    script.wanted.clear();
-    Ok(solvers.solve(script, deadline)? == Answer::Unsat)
+    is_unsatisfiable(terms, &assertions, solvers, deadline)
 }
 
 /// For each operand of a hard operation, the earliest term that has its value in every sample.

@@ -27,7 +27,7 @@ impl Priorities {
         let barriers: Vec<bool> = machine.blocks.iter().map(has_barrier).collect();
         let mut order: Vec<usize> = (0..machine.blocks.len()).collect();
         let plain = Self::in_order(machine, may_diverge, order.clone())?;
-        if !plain.hurries_a_barrier(machine, &barriers) {
+        if !barriers.contains(&true) || !plain.hurries_a_barrier(machine, &barriers) {
             return Ok(plain);
         }
         order[1..].sort_by_key(|block| (machine.blocks[*block].exit.edges().is_empty(), barriers[*block]));

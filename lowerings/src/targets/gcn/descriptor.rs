@@ -58,40 +58,39 @@ impl<'a> Descriptor<'a> {
         let (function, mode) = (self.job.function, self.job.function.mode);
         // Bit 0 keeps denormal operands, and bit 1 denormal results.
         let keeps = |it: Denormals| u64::from(it.input == Denormal::Ieee) | u64::from(it.output == Denormal::Ieee) << 1;
-        let mut fields: Vec<(&str, u64)> = vec![
-            ("group_segment_fixed_size", function.objects.local.size),
-            ("private_segment_fixed_size", self.private_bytes.into()),
-            ("kernarg_size", self.segment_size()),
-            ("user_sgpr_dispatch_ptr", 1),
-            ("user_sgpr_kernarg_segment_ptr", 1),
-            ("system_sgpr_workgroup_id_x", 1),
-            ("system_sgpr_workgroup_id_y", 1),
-            ("system_sgpr_workgroup_id_z", 1),
-            ("system_vgpr_workitem_id", self.last_axis.into()),
-            ("next_free_vgpr", self.vectors.into()),
-            ("next_free_sgpr", self.scalars.into()),
-            ("reserve_vcc", 1),
-            ("float_round_mode_32", 0),
-            ("float_round_mode_16_64", 0),
-            ("float_denorm_mode_32", keeps(mode.single)),
-            ("float_denorm_mode_16_64", keeps(mode.other)),
-            ("dx10_clamp", mode.clamp.into()),
-            ("ieee_mode", mode.ieee.into()),
-        ];
-        let has_stack = u64::from(self.private_bytes > 0);
-        if self.target.has("gfx942") {
-            fields.push(("enable_private_segment", has_stack));
-        } else {
-            fields.insert(3, ("user_sgpr_private_segment_buffer", 1));
-            fields.insert(9, ("system_sgpr_private_segment_wavefront_offset", has_stack));
-        }
-        if self.target.has("gfx90a") {
+        let (has_stack, has_descriptor) = (u64::from(self.private_bytes > 0), !self.target.has("gfx942"));
+        let fields: [(&str, Option<u64>); 22] = [
+            ("group_segment_fixed_size", Some(function.objects.local.size)),
+            ("private_segment_fixed_size", Some(self.private_bytes.into())),
+            ("kernarg_size", Some(self.segment_size())),
+            ("user_sgpr_private_segment_buffer", has_descriptor.then_some(1)),
+            ("user_sgpr_dispatch_ptr", Some(1)),
+            ("user_sgpr_kernarg_segment_ptr", Some(1)),
+            ("system_sgpr_workgroup_id_x", Some(1)),
+            ("system_sgpr_workgroup_id_y", Some(1)),
+            ("system_sgpr_workgroup_id_z", Some(1)),
+            ("system_sgpr_private_segment_wavefront_offset", has_descriptor.then_some(has_stack)),
+            ("system_vgpr_workitem_id", Some(self.last_axis.into())),
+            ("next_free_vgpr", Some(self.vectors.into())),
+            ("next_free_sgpr", Some(self.scalars.into())),
+            ("reserve_vcc", Some(1)),
+            ("float_round_mode_32", Some(0)),
+            ("float_round_mode_16_64", Some(0)),
+            ("float_denorm_mode_32", Some(keeps(mode.single))),
+            ("float_denorm_mode_16_64", Some(keeps(mode.other))),
+            ("dx10_clamp", Some(mode.clamp.into())),
+            ("ieee_mode", Some(mode.ieee.into())),
+            ("enable_private_segment", (!has_descriptor).then_some(has_stack)),
             // The accumulation registers would start here.
-            fields.push(("accum_offset", self.vectors.next_multiple_of(4).into()));
-        }
+            ("accum_offset", self.target.has("gfx90a").then_some(self.vectors.next_multiple_of(4).into())),
+        ];
         // Writing to a string cannot fail.
         _ = writeln!(text, "\t.section .rodata\n\t.p2align 6\n\t.amdhsa_kernel {}", self.symbol.spelled("", ""));
-        fields.iter().for_each(|(name, value)| _ = writeln!(text, "\t\t.amdhsa_{name} {value}"));
+        for (name, value) in fields {
+            if let Some(value) = value {
+                _ = writeln!(text, "\t\t.amdhsa_{name} {value}");
+            }
+        }
         text.push_str("\t.end_amdhsa_kernel\n");
         self.write_metadata(text);
     }

@@ -9,6 +9,7 @@ use crate::spelling::{Bank, FeatureTest};
 use crate::term::Domain;
 use crate::types::Type;
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::{Arc, LazyLock};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +34,11 @@ pub struct Rule {
     pub visible_definitions: usize,
     pub(crate) sketches: Lazy<Vec<Sketch>>,
     pub(crate) body: Lazy<Body>,
+    /// For a built-in rule: how many instances it has, and what reads one of them alone.
+    pub(crate) unread: Option<(usize, Box<InstanceReader>)>,
 }
+
+type InstanceReader = dyn Fn(usize) -> Instance + Send + Sync + UnwindSafe + RefUnwindSafe;
 
 type Lazy<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
 
@@ -65,7 +70,18 @@ impl Rule {
         &self.body.instances
     }
 
-    /// Between them, these cover every instance.
+    /// The instances whose heads are wanted, each with its position. The others need not be read.
+    pub fn instances_where(&self, is_wanted: impl Fn(&Head) -> bool) -> impl Iterator<Item = (usize, Instance)> {
+        let unread = self.unread.as_ref().filter(|_| LazyLock::get(&self.body).is_none());
+        let count = unread.map_or_else(|| self.instances().len(), |(count, _)| *count);
+        let head = |position: usize| &self.sketches()[position.min(self.sketches().len() - 1)].head;
+        (0..count).filter(move |position| is_wanted(head(*position))).map(move |position| match unread {
+            Some((_, read)) => (position, read(position)),
+            None => (position, self.instances()[position].clone()),
+        })
+    }
+
+    /// One for each instance, or one for them all.
     pub fn sketches(&self) -> &[Sketch] {
         &self.sketches
     }

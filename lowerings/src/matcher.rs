@@ -19,7 +19,7 @@ use truelow_core::bits::Bits;
 use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
 use truelow_core::lang::VectorIntrinsic;
 use truelow_core::operation::{Formula, Operation};
-use truelow_core::rule::{self, Condition, Instance, Rule, RuleKind, RuleNodeKind, Sketch};
+use truelow_core::rule::{self, Condition, Head, Instance, Rule, RuleKind, RuleNodeKind, Sketch};
 use truelow_core::term::Concrete;
 use truelow_semantics::target::Target;
 
@@ -47,6 +47,7 @@ struct Entries {
     all: Vec<Entry>,
     /// A node that matches an entry has all the marks of one of its rows here. They are in the order of the entries.
     needs: Vec<(Marks, usize)>,
+    asks_for_operands: bool,
 }
 
 /// The instances of one rule that start from one definition.
@@ -100,19 +101,25 @@ impl Entries {
 pub struct Firing {
     pub rule: Arc<Rule>,
     pub instance: usize,
+    read: Arc<Instance>,
 }
 
+/// What rules out most nodes for an instance. It is small, since many are scanned.
 struct Candidate {
     root: Top,
     is_modifier: bool,
-    firing: Firing,
-    tests: Vec<Test>,
-    swaps: u32,
     /// Whether it is for a value of one lane, and for one of several.
     fits: [bool; 2],
     /// What the root's first operands must be, and whether the first two may change places.
     tops: [Top; 3],
     commutes: bool,
+    pattern: Box<Pattern>,
+}
+
+struct Pattern {
+    firing: Firing,
+    tests: Vec<Test>,
+    swaps: u32,
     /// The inner stores of a pattern for a store, each with how many nodes of the pattern use it.
     inner_stores: Vec<(usize, u32)>,
 }
@@ -165,7 +172,7 @@ pub struct Match<'m> {
 
 impl Firing {
     pub fn instance(&self) -> &Instance {
-        &self.rule.instances()[self.instance]
+        &self.read
     }
 }
 
@@ -202,14 +209,17 @@ impl Candidate {
         let commutes = firing.instance().root_operation().commutes;
         let inner_stores = firing.instance().inner_stores();
         let (root, is_modifier) = (Top::operation(firing.instance().root_operation()), firing.instance().is_modifier());
-        Self { root, is_modifier, firing, tests, swaps, fits, tops, commutes, inner_stores }
+        let pattern = Box::new(Pattern { firing, tests, swaps, inner_stores });
+        Self { root, is_modifier, fits, tops, commutes, pattern }
     }
 
     fn may_match(&self, [a, b, c]: [Top; 3]) -> bool {
         let fits = |index: usize, found: Top| self.tops[index] == Top::ANY || self.tops[index] == found;
         (fits(0, a) && fits(1, b) || self.commutes && fits(0, b) && fits(1, a)) && fits(2, c)
     }
+}
 
+impl Pattern {
     /// The nodes that the pattern binds, in the first order of operands that meets the conditions.
     #[inline(never)]
     fn attempt(&self, graph: &mut Graph, root: NodeId) -> Option<SmallVec<[NodeId; 8]>> {
@@ -281,11 +291,12 @@ impl Matcher {
     fn index(&self, rules: &[Arc<Rule>], root: usize) -> [Entries; 3] {
         let (sides, mut entries) = (self.target.sides(), <[Entries; 3]>::default());
         for rule in rules {
-            let Entries { all, needs } = &mut entries[rule.kind as usize];
+            let Entries { all, needs, asks_for_operands } = &mut entries[rule.kind as usize];
             let first_row = needs.len();
             for sketch in rule.sketches().iter().filter(|sketch| sketch.head.root == root) {
                 for side in (0..2).filter(|side| sketch.head.on.passes(|it| sides[*side].has(it))) {
                     let row = (Marks::wanted_by(sketch, side), all.len());
+                    *asks_for_operands |= row.0 != Marks(1 << side);
                     if !needs[first_row..].contains(&row) {
                         needs.push(row);
                     }
@@ -304,12 +315,14 @@ impl Matcher {
     fn candidates<'m>(&self, entry: &'m Entry, op: &Arc<Operation>) -> impl Iterator<Item = &'m Candidate> + use<'m> {
         let read = || {
             let sides = self.target.sides();
-            let is_own = |it: &Instance| it.root_operation().position == op.position && self.target.admits(it);
-            let candidate = |(position, instance): (usize, &Instance)| {
-                let fits = sides.each_ref().map(|side| instance.applies(|feature| side.has(feature)));
-                Candidate::new(Firing { rule: entry.rule.clone(), instance: position }, fits)
+            let is_own = |head: &Head| {
+                head.root == op.position && sides.iter().any(|side| head.on.passes(|feature| side.has(feature)))
             };
-            entry.rule.instances().iter().enumerate().filter(|(_, it)| is_own(it)).map(candidate).collect()
+            let candidate = |(position, instance): (usize, Instance)| {
+                let fits = sides.each_ref().map(|side| instance.applies(|feature| side.has(feature)));
+                Candidate::new(Firing { rule: entry.rule.clone(), instance: position, read: instance.into() }, fits)
+            };
+            entry.rule.instances_where(is_own).filter(|(_, it)| self.target.admits(it)).map(candidate).collect()
         };
         let root = Top::operation(op);
         entry.candidates.get_or_init(read).iter().filter(move |candidate| candidate.root == root)
@@ -325,8 +338,9 @@ impl Matcher {
     /// Whether some rule takes a single `op` whatever its operands are.
     pub fn always_covers(&self, op: &Arc<Operation>) -> bool {
         let is_total = |candidate: &Candidate| {
-            let instance = candidate.firing.instance();
+            let instance = candidate.pattern.firing.instance();
             let takes_any = candidate
+                .pattern
                 .tests
                 .iter()
                 .all(|test| !test.is_repeat && matches!(instance.nodes[test.child].kind, RuleNodeKind::Leaf));
@@ -372,15 +386,15 @@ impl Matcher {
         }
         let (side, mut tops) = (usize::from(graph.is_packed(root)), [Top::ANY; 3]);
         tops.iter_mut().zip(graph.dag[root].args()).for_each(|(top, arg)| *top = Top::of(&graph.dag[*arg]));
-        let marks = Marks::of(&graph.dag, root, side);
+        let marks = if entries.asks_for_operands { Marks::of(&graph.dag, root, side) } else { Marks(1 << side) };
         for entry in entries.fitting(marks) {
             for candidate in self.candidates(entry, graph.dag[root].operation()?) {
                 if candidate.is_modifier == is_modifier
                     && candidate.fits[side]
                     && candidate.may_match(tops)
-                    && let Some(bound) = candidate.attempt(graph, root)
+                    && let Some(bound) = candidate.pattern.attempt(graph, root)
                 {
-                    return Some(Match { firing: &candidate.firing, bound });
+                    return Some(Match { firing: &candidate.pattern.firing, bound });
                 }
             }
         }

@@ -4,11 +4,11 @@ use super::cursor::Cursor;
 use super::function_attributes::FunctionAttributes;
 use super::layout::Layout;
 use super::lexer::tokenize;
-
 use super::outline::Items;
 use super::platform::Platform;
 use super::shape::Shape;
 use super::treatment::Objection;
+use super::types::COMMON_SCALARS;
 use super::vocabulary::Vocabulary;
 use crate::function::Attributes;
 use crate::lang::{Definitions, Recent};
@@ -85,6 +85,8 @@ pub struct Context<'a> {
     pub groups: RefCell<FxHashMap<String, Rc<FunctionAttributes>>>,
     /// By the position of the definition, each with the number of its parts.
     pub named_shapes: RefCell<FxHashMap<usize, (Shape, usize)>>,
+    /// The elements that most vectors share.
+    pub common_scalars: [Arc<Shape>; COMMON_SCALARS.len()],
     pub symbols: Symbols,
     pub operations: RefCell<Recent<1024>>,
     pub text: &'a str,

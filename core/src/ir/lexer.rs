@@ -125,7 +125,7 @@ fn comment_end(text: &str, at: usize) -> Option<usize> {
 }
 
 fn lex(text: &str, start: usize, mut line: u32, mut folds: bool) -> Parsed<Vec<Token>> {
-    let mut tokens = Vec::with_capacity((text.len() - start) / 4);
+    let mut tokens = Vec::with_capacity((text.len() - start) / if folds { 64 } else { 4 });
     let mut open: Vec<Span> = Vec::new();
     let (mut lexer, mut is_in_header) = (Kind::lexer(text), false);
     lexer.bump(start);

@@ -10,6 +10,8 @@ use super::lexer::{Token, outline, tokenize};
 use super::outline::{Items, name_of};
 use super::parts::Part;
 use super::platform::{Platform, Reading};
+use super::shape::Shape;
+use super::types::COMMON_SCALARS;
 use crate::function::{Attributes, Function, Origin};
 use crate::lang::Definitions;
 use crate::source::{Diagnostic, Source, Span};
@@ -243,6 +245,7 @@ fn read<T>(source: &Arc<Source>, request: Request<'_>, consume: impl FnOnce(Modu
         allows_loops: request.reading != Reading::Graph,
         copies_constants: request.copies_constants,
         named_shapes: RefCell::default(),
+        common_scalars: COMMON_SCALARS.map(|ty| Shape::Scalar(ty).into()),
         operations: RefCell::default(),
         symbols: Symbols::default(),
         flags: ModuleFlags::default(),

@@ -14,6 +14,22 @@ const MAX_TYPE_PARTS: usize = 1 << 16;
 
 const FOREIGN_TYPES: [&str; 6] = ["fp128", "label", "token", "metadata", "target", "opaque"];
 
+pub const COMMON_SCALARS: [Type; 7] = [Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::F32, Type::F64];
+
+/// A position among [`COMMON_SCALARS`].
+fn common_scalar(word: &str) -> Option<usize> {
+    Some(match word {
+        "i1" => 0,
+        "i8" => 1,
+        "i16" => 2,
+        "i32" => 3,
+        "i64" => 4,
+        "float" => 5,
+        "double" => 6,
+        _ => return None,
+    })
+}
+
 fn integer_width(word: &str) -> Option<&str> {
     word.strip_prefix('i').filter(|digits| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
 }
@@ -47,22 +63,25 @@ impl Cursor<'_> {
     pub fn shape(&mut self, context: &Context<'_>) -> Parsed<Shape> {
         // Nearly every type is one of these, with nothing after it that could make it a pointer.
         let plain = match self.peek() {
-            "i64" => Shape::Scalar(Type::I64),
-            "i32" => Shape::Scalar(Type::I32),
-            "i16" => Shape::Scalar(Type::I16),
-            "i8" => Shape::Scalar(Type::I8),
-            "i1" => Shape::Scalar(Type::I1),
-            "ptr" if context.platform.is_linked => self.pointer(context, 0)?,
-            _ => Shape::Void,
+            "<" => self.common_vector(context).map(|vector| (vector, 5)),
+            "ptr" if context.platform.is_linked => Some((self.pointer(context, 0)?, 1)),
+            word => common_scalar(word).map(|index| (Shape::Scalar(COMMON_SCALARS[index]), 1)),
         };
-        let next = self.ahead(1);
-        if plain != Shape::Void
+        if let Some((plain, tokens)) = plain
+            && let next = self.ahead(tokens)
             && (matches!(next.kind(), Kind::Local | Kind::Integer) || !matches!(next.peek(), "(" | "*" | "addrspace"))
         {
             *self = next;
             return Ok(plain);
         }
         self.nested_shape(context, 0, &mut 0)
+    }
+
+    /// The vector of a common scalar that starts here, if one does.
+    fn common_vector(&self, context: &Context<'_>) -> Option<Shape> {
+        let length = self.ahead(1).peek().parse().ok().filter(|length| *length > 0)?;
+        let element = &context.common_scalars[common_scalar(self.ahead(3).peek())?];
+        (self.ahead(2).at("x") && self.ahead(4).at(">")).then(|| Shape::Vector(length, element.clone()))
     }
 
     /// The type of a value.

@@ -45,7 +45,7 @@ impl Token<'_> {
 pub fn tokenize<'a>(source: &Arc<Source>, text: &'a str) -> Result<Vec<Token<'a>>> {
     source.check_size()?;
     // Enough for a built-in file. A huge one must not exhaust memory before its first fault is found.
-    let mut tokens = Vec::with_capacity((text.len() / 2).min(1 << 17));
+    let mut tokens = Vec::with_capacity((text.len() / 3).min(1 << 17));
     let mut end = 0;
     for (kind, range) in Kind::lexer(text).spanned() {
         let span = Span::from(range.clone());

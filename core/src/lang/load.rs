@@ -83,8 +83,13 @@ impl Definitions {
             let outcome = self.each_item(source, text, |this, template| {
                 let Some(kind) = rule_kind(&template) else { return this.name_copies(source, template.into()) };
                 let ((Name { text: name, span }, heads), visible) = (this.heads(source, &template)?, this.count());
+                let count = template.count;
                 let unread = Arc::new((loaded.clone(), source.clone(), template));
-                let same = unread.clone();
+                let (same, again) = (unread.clone(), unread.clone());
+                let read_one = move |copy: usize| {
+                    let (loaded, source, template) = &*again;
+                    loaded.wait().instance(source, template, copy, visible).unwrap_or_else(built_in_fault)
+                };
                 let sketch = move || {
                     let (loaded, source, template) = &*same;
                     loaded.wait().sketches(source, template, visible).unwrap_or_else(built_in_fault)
@@ -94,8 +99,9 @@ impl Definitions {
                     loaded.wait().body(source, template, visible).unwrap_or_else(built_in_fault).1
                 };
                 let (sketches, body) = (LazyLock::new(Box::new(sketch) as _), LazyLock::new(Box::new(read) as _));
-                let source = source.clone();
-                rules.push(Rule { name, kind, source, span, heads, visible_definitions: visible, sketches, body });
+                let (source, unread) = (source.clone(), Some((count, Box::new(read_one) as _)));
+                let visible_definitions = visible;
+                rules.push(Rule { name, kind, source, span, heads, visible_definitions, sketches, body, unread });
                 Ok(())
             });
             outcome.unwrap_or_else(built_in_fault);
@@ -200,6 +206,15 @@ impl Definitions {
         Ok(())
     }
 
+    fn instance(&self, source: &Arc<Source>, template: &Template<'_>, copy: usize, visible: usize) -> Result<Instance> {
+        let tokens: Vec<Token<'_>> = template.written_out(&template.body, copy).collect();
+        let mut evaluator = Evaluator::new(self, source, visible);
+        match Parser::new(source, &tokens, self.language.features).item(&mut evaluator)? {
+            Item::Rule(item) => rules::instance(evaluator, &item, template.label(copy)),
+            _ => Err(source.error(template.body[0].span, "expected a rule")),
+        }
+    }
+
     fn body(&self, source: &Arc<Source>, template: &Template<'_>, visible: usize) -> Result<(Name, Body)> {
         let (mut first, mut body) = (None::<Name>, Body::default());
         for copy in 0..template.count {
@@ -226,7 +241,8 @@ impl Definitions {
         let sketch = |it: &Instance| Sketch { head: head(it), operands: Vec::new(), needs_constant: false };
         let sketches: Vec<Sketch> = body.instances.iter().map(sketch).collect();
         let (sketches, body) = (LazyLock::new(Box::new(|| sketches) as _), LazyLock::new(Box::new(|| body) as _));
-        Ok(Rule { name, kind, source: source.clone(), span, heads, visible_definitions: self.count(), sketches, body })
+        let (source, visible_definitions) = (source.clone(), self.count());
+        Ok(Rule { name, kind, source, span, heads, visible_definitions, sketches, body, unread: None })
     }
 
     /// A rule's name and heads, from what stands before its first bracket.

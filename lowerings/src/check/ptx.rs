@@ -77,7 +77,9 @@ impl<'a> RegisterChecker<'a> {
     /// Records what `register` holds, and says whether it was unset.
     fn set(&mut self, Register { class, number }: Register, words: Words) -> bool {
         let registers = &mut self.registers[class as usize];
-        registers.resize(registers.len().max(number as usize + 1), None);
+        if registers.len() <= number as usize {
+            registers.resize_with(2 * number as usize + 16, || None);
+        }
         registers[number as usize].replace(words).is_none()
     }
 
@@ -161,12 +163,12 @@ impl<'a> RegisterChecker<'a> {
 
     pub fn check(&mut self, claim: &Claim<'_>) -> Result<(), CompileError> {
         let (mut order, mut is_selected) = (claim.order.iter(), claim.is_selected.iter());
-        let mut moved = Vec::new();
+        let (mut moved, mut statement) = (Vec::new(), Statement::parse(""));
         let mut start = 0;
         for end in memchr_iter(b'\n', claim.text.as_bytes()) {
             let line = &claim.text[start..end];
             start = end + 1;
-            let statement = Statement::parse(&line[..memchr(b';', line.as_bytes()).unwrap_or(0)]);
+            statement.read(&line[..memchr(b';', line.as_bytes()).unwrap_or(0)]);
             let is_move = is_selected.next() != Some(&true);
             let results = if is_move {
                 self.moved(&statement)

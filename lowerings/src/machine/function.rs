@@ -201,6 +201,12 @@ impl Tuple {
     pub fn of(register: VReg) -> Self {
         Self { registers: [register, VReg(0), VReg(0), VReg(0)], length: 1 }
     }
+
+    /// `length` registers with neighbouring numbers.
+    pub fn run(first: VReg, length: u32) -> Self {
+        let register = |index: usize| VReg(if (index as u32) < length { first.0 + index as u32 } else { 0 });
+        Self { registers: std::array::from_fn(register), length: length as u8 }
+    }
 }
 
 /// Takes at most [`Tuple::LONGEST`] registers.

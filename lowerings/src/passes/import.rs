@@ -97,8 +97,9 @@ impl<'a> Importer<'a> {
                 NodeKind::Op { op, flags, args } => {
                     let image = abi.node(self, id).unwrap_or_else(|| {
                         let args = args.iter().map(|arg| self.image(*arg)).collect();
-                        self.make
-                            .intern(Node { kind: NodeKind::Op { op: op.clone(), flags: *flags, args }, ty: node.ty })
+                        // Rewriting merges equal nodes, so they need not be looked for here.
+                        let kind = NodeKind::Op { op: op.clone(), flags: *flags, args };
+                        self.make.lowered.graph.dag.push(Node { kind, ty: node.ty })
                     });
                     self.images[id.index()] = Some(image);
                 }

@@ -102,11 +102,15 @@ impl<'a, 'l> Writer<'a, 'l> {
         Ok(writer)
     }
 
+    #[inline]
     pub fn fresh(&mut self, kind: Kind, width: u32) -> Result<Tuple, CompileError> {
         if width > WIDEST {
             return Err(too_wide(width));
         }
-        Ok((0..word_count(width)).map(|_| self.builder.function.add_vreg(VRegInfo::new(kind, 4))).collect())
+        let (vregs, count) = (&mut self.builder.function.vregs, word_count(width));
+        let first = VReg(vregs.len() as u32);
+        vregs.extend(std::iter::repeat_n(VRegInfo::new(kind, 4), count));
+        Ok(Tuple::run(first, count as u32))
     }
 
     /// Spare bits are free, and copies of the sign make small negative numbers inline constants.
@@ -116,10 +120,11 @@ impl<'a, 'l> Writer<'a, 'l> {
         }
         let kind = if bits.width() == 1 { Kind::Mask } else { Kind::Vector };
         let value = bits.sign_extend(128).low();
-        let word = |index: usize| self.builder.constant(kind, 4, u64::from((value >> (32 * index)) as u32));
-        Ok((0..word_count(bits.width())).map(word).collect())
+        let mut word = |index: usize| self.builder.constant(kind, 4, u64::from((value >> (32 * index)) as u32));
+        Ok(if bits.width() <= 32 { Tuple::of(word(0)) } else { (0..word_count(bits.width())).map(word).collect() })
     }
 
+    #[inline]
     pub fn words(&mut self, id: NodeId) -> Result<Tuple, CompileError> {
         let node = &self.lowered.graph.dag[id];
         match (&node.kind, node.ty) {
@@ -194,6 +199,7 @@ impl<'a, 'l> Writer<'a, 'l> {
     }
 
     /// Operand `index` of `op`, which is node `arg` of the rule.
+    #[inline]
     fn operand(&mut self, found: &Match<'a>, op: &Operation, index: usize, arg: usize) -> Source {
         let instance = found.firing.instance();
         // A node's two representations may differ in their spare bits, and where it is poison, while a proof gives its
@@ -203,7 +209,8 @@ impl<'a, 'l> Writer<'a, 'l> {
             instance.nodes[bound].ty.width() < op.parameters[index].ty.width()
                 || operations.any(|op| op.parameters.iter().any(|parameter| parameter.lazy))
         };
-        if let RuleNodeKind::Register(bound) = instance.nodes[arg].kind
+        if !self.modified.is_empty()
+            && let RuleNodeKind::Register(bound) = instance.nodes[arg].kind
             && let Some((source, modifier)) = self.modified.get(&found.bound[bound])
             && takes(op, index, modifier, source)
             && (!may_see_both(bound) || is_taken_everywhere(instance, arg, modifier, source))

@@ -142,6 +142,13 @@ impl<'a> Statement<'a> {
 
     /// Reads an instruction without its `;`.
     pub fn parse(text: &'a str) -> Self {
+        let mut statement = Self { guard: None, mnemonic: "", atoms: Vec::with_capacity(6) };
+        statement.read(text);
+        statement
+    }
+
+    /// The same in the place of this one, whose room is used again.
+    pub fn read(&mut self, text: &'a str) {
         let word = |text: &'a str| {
             let text = text.trim_ascii();
             text.split_at(text.bytes().position(|byte| matches!(byte, b' ' | b'\t' | b'\n')).unwrap_or(text.len()))
@@ -151,7 +158,8 @@ impl<'a> Statement<'a> {
             guard = Some((Atom::parse(predicate.trim_start_matches('!')), !predicate.starts_with('!')));
             (mnemonic, rest) = word(rest);
         }
-        let (mut atoms, mut start, mut has_offset) = (Vec::with_capacity(6), 0, false);
+        let (atoms, mut start, mut has_offset) = (&mut self.atoms, 0, false);
+        atoms.clear();
         for (position, byte) in rest.bytes().enumerate().filter(|(_, byte)| SEPARATES[usize::from(*byte)]) {
             if start < position {
                 atoms.push(Atom::parse(&rest[start..position]));
@@ -164,7 +172,8 @@ impl<'a> Statement<'a> {
         if start < rest.len() {
             atoms.push(Atom::parse(&rest[start..]));
         }
-        Self { guard, mnemonic, atoms }
+        self.guard = guard;
+        self.mnemonic = mnemonic;
     }
 }
 

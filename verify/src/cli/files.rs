@@ -19,7 +19,8 @@ pub fn read(path: &Path) -> Result<Arc<Source>, Failure> {
     let read = || -> io::Result<Vec<u8>> {
         let input: Box<dyn Read> =
             if is_standard(path) { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
-        let mut bytes = Vec::new();
+        let size = path.metadata().map_or(0, |file| file.len() as usize);
+        let mut bytes = Vec::with_capacity(size.min(MAX_SOURCE_BYTES) + 1);
         input.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
         Ok(bytes)
     };

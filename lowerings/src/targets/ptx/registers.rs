@@ -249,7 +249,7 @@ impl<'a> Namer<'a> {
         let (machine, layout, mnemonic) = (self.machine, layout(spelling), &spelling.mnemonic);
         let is_access = matches!(layout, Layout::Load | Layout::Store);
         // 16-bit floats have no constants.
-        let is_half = memchr::memchr_iter(b'6', mnemonic.as_bytes()).any(|last| mnemonic[..last].ends_with("f1"));
+        let is_half = mnemonic.as_bytes().windows(3).any(|letters| letters == b"f16");
         let takes_constants = !is_half && op.results[0].width() <= 64;
         let mut sources = SmallVec::<[Held; 6]>::new();
         let shown = op.parameters.iter().zip(machine.sources(id)).filter(|(parameter, _)| !parameter.ty.is_memory());

@@ -68,6 +68,13 @@ impl Grouper<'_> {
         }
         self.groups.members.resize_with(self.groups.members.len().max(group + 1), SmallVec::new);
         let members = &mut self.groups.members[group];
+        if lane >= members.capacity() {
+            members.reserve(16);
+        }
+        if lane == members.len() {
+            members.push(Some(scalar));
+            return;
+        }
         members.resize(members.len().max(lane + 1), None);
         members[lane] = Some(scalar);
     }

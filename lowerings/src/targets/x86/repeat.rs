@@ -15,6 +15,7 @@ use crate::error::CompileError;
 use crate::machine::x86::{LaneOpcode, WriteMask};
 use crate::machine::{Anchor, Constant, InstId, Operand, Origin, VReg};
 use smallvec::{SmallVec, smallvec};
+use std::borrow::Cow;
 use std::rc::Rc;
 use std::sync::Arc;
 use truelow_core::operation::Operation;
@@ -24,7 +25,7 @@ use truelow_semantics::x86::Class;
 use truelow_semantics::x86::form::{Form, Slot};
 use truelow_semantics::x86::format::FormatFlag;
 
-type Demands = SmallVec<[SmallVec<[ByteSource; 8]>; 5]>;
+type Demands<'a> = SmallVec<[Cow<'a, [ByteSource]>; 5]>;
 
 pub struct Lanewise<'a, 'r> {
     op: &'a Arc<Operation>,
@@ -58,17 +59,20 @@ impl<'a, 'r> Lanewise<'a, 'r> {
     }
 
     /// What the sources of `form` must hold for it to compute `lanes`, unless two of those disagree on a shared one.
-    fn demands(&self, form: &Form, lanes: &[Option<usize>]) -> Option<Demands> {
-        let mut demands: Demands =
-            form.sources.iter().map(|slot| SmallVec::with_capacity(slot.register_bytes())).collect();
+    fn demands(&self, form: &Form, lanes: &[Option<usize>]) -> Option<Demands<'a>> {
+        let mut demands: Demands<'a> = form.sources.iter().map(|_| Cow::Borrowed(&[][..])).collect();
         let is_run = |first: &usize| lanes.iter().zip(*first..).all(|(lane, next)| *lane == Some(next));
         let run = lanes[0].filter(|first| !form.flags.has(FormatFlag::Pack) && is_run(first));
-        for (index, arg) in self.args.iter().enumerate() {
+        for (index, &arg) in self.args.iter().enumerate() {
             if let Some(first) = run.filter(|_| form.sources[index].bank == Bank::Vector) {
                 let (demand, size, run) = (&mut demands[index], arg.size / self.factor, first..first + lanes.len());
                 match arg.units.get(run.start * size..run.end * size) {
-                    Some(units) => demand.extend_from_slice(units),
-                    None => run.for_each(|lane| demand.extend_from_slice(self.operand(form, index, lane))),
+                    Some(units) => *demand = Cow::Borrowed(units),
+                    None => {
+                        let demand = demand.to_mut();
+                        demand.reserve(run.len() * size);
+                        run.for_each(|lane| demand.extend_from_slice(self.operand(form, index, lane)));
+                    }
                 }
                 continue;
             }
@@ -79,6 +83,12 @@ impl<'a, 'r> Lanewise<'a, 'r> {
             for (position, lane) in needed.take(if is_shared { 1 } else { lanes.len() }) {
                 let (units, (source, place)) = (self.operand(form, index, lane), form.place_of(index, position as u32));
                 let (demand, start) = (&mut demands[source], place as usize * units.len());
+                if start == 0 && demand.is_empty() {
+                    *demand = Cow::Borrowed(units);
+                    continue;
+                }
+                let demand = demand.to_mut();
+                demand.reserve(slot.register_bytes().saturating_sub(demand.len()));
                 if start == demand.len() {
                     demand.extend_from_slice(units);
                     continue;
@@ -100,7 +110,7 @@ impl<'a, 'r> Lanewise<'a, 'r> {
     /// A pack takes its lanes from two registers in turn. Unless they lie that way, they are taken as they lie, and the
     /// order of the result is mended when it is used.
     fn packing_order(&self, mover: &Mover<'_>, form: &Form, lanes: &mut PerLane<Option<usize>>) {
-        let is_ready = |demands: Demands| {
+        let is_ready = |demands: Demands<'_>| {
             demands.iter().all(|demand| demand.is_empty() || mover.holder(Class::Vector, demand).is_some())
         };
         let (size, half) = (form.lanes as usize, form.lanes / 2);

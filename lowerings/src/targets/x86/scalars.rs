@@ -320,7 +320,11 @@ impl<'a> Work<'a> {
     }
 
     pub fn operands(&self, nodes: &[NodeId]) -> SmallVec<[Value; 3]> {
-        nodes.iter().map(|node| self.values[node.index()].clone()).collect()
+        let mut operands = SmallVec::new();
+        for node in nodes {
+            operands.push(self.values[node.index()].clone());
+        }
+        operands
     }
 
     fn joined(&self, nodes: &[NodeId]) -> Value {

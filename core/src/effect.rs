@@ -45,9 +45,12 @@ pub struct Call {
     pub site: Site,
 }
 
-/// More about a call in a linked function. There the callee has no name: its address is the first argument.
+/// More about a call. In a linked function the callee has no name: its address is the first argument.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Site {
+    /// For a callee that has a name: no other file can replace it, and the module defines it.
+    pub is_near: bool,
+    pub is_defined: bool,
     pub is_variadic: bool,
     pub tail: Tail,
     pub is_cold: bool,

@@ -178,7 +178,7 @@ impl Known {
             }
             Prim::SignExtend { .. } => Self::new(width, a.zeros, a.ones, a.sign_bits + width - a.width),
             Prim::Popcount | Prim::LeadingZeros | Prim::TrailingZeros => Self::at_most(width, width.into()),
-            Prim::UDiv | Prim::Float(..) => Self::anything(width),
+            Prim::UDiv | Prim::Root | Prim::Float(..) => Self::anything(width),
         }
     }
 }

@@ -46,6 +46,8 @@ pub enum Role {
     Atomic,
     /// Depends on the other lanes, which its definition does not say. No rule may use it.
     CrossLane,
+    /// Stands for a call, whose operands are the convention's. No rule may use it.
+    Call,
     /// The same register at another type.
     View,
     Negate,
@@ -109,7 +111,12 @@ impl Language {
 impl Role {
     /// Whether its definition is only a part of its meaning, so that only an effect is written with it.
     pub fn is_for_effects(self) -> bool {
-        matches!(self, Self::Atomic | Self::CrossLane)
+        matches!(self, Self::Atomic | Self::CrossLane | Self::Call)
+    }
+
+    /// Whether it may wait for the other threads.
+    pub fn may_be_barrier(self) -> bool {
+        matches!(self, Self::Barrier | Self::Call)
     }
 
     pub fn modifies_source(self) -> bool {

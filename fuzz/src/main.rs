@@ -39,6 +39,7 @@ enum Command {
     },
     /// Compile random control flow, and list the functions whose code is wrong. Each is written to FOLDER
     Control {
+        #[arg(value_parser = control::target_named)]
         target: Target,
         folder: PathBuf,
         #[arg(long, default_value_t = 1000)]
@@ -49,6 +50,7 @@ enum Command {
     },
     /// Check one such function again, as llvm-reduce needs it
     Replay {
+        #[arg(value_parser = control::target_named)]
         target: Target,
         file: PathBuf,
         #[arg(long, default_value_t = 0)]

@@ -10,6 +10,7 @@ use crate::pipeline::compile;
 use crate::rulebook::RuleBook;
 use crate::select::cover::cover;
 use crate::select::selector::Selector;
+use crate::targets::amdgpu::Emitted;
 use crate::targets::amdgpu::{AmdgpuBackend, Chip};
 use crate::targets::gcn::Gcn;
 use crate::targets::ptx::{File, PtxBackend};
@@ -93,6 +94,16 @@ impl Compiler {
         made
     }
 
+    pub(crate) fn compile_for_amdgpu(
+        &self,
+        function: &Function,
+        most_vectors: Option<u16>,
+    ) -> Result<Emitted, CompileError> {
+        let Tables::Amdgpu(chip) = &self.tables else { unreachable!("the caller has looked at the target") };
+        self.check_demands(function)?;
+        compile(&self.selector, function, AmdgpuBackend::new(&self.selector, &**chip, function, most_vectors)?)
+    }
+
     pub(crate) fn compile_for_x86(&self, function: &Function, wanted: Wanted<'_>) -> Result<Output, CompileError> {
         let Tables::X86(_, chips, others) = &self.tables else { unreachable!("the caller has looked at the target") };
         check_read(function)?;
@@ -132,10 +143,7 @@ impl Compiler {
 
     pub fn compile_function(&self, function: &Function) -> Result<String, CompileError> {
         match &self.tables {
-            Tables::Amdgpu(chip) => {
-                self.check_demands(function)?;
-                compile(&self.selector, function, AmdgpuBackend::new(&self.selector, &**chip, function)?)
-            }
+            Tables::Amdgpu(_) => self.compile_for_amdgpu(function, None)?.alone(),
             Tables::X86(..) => match self.compile_for_x86(function, Wanted::Text(None))? {
                 Output::Text(text) => Ok(text),
                 Output::Code(_) => unreachable!("text was wanted"),

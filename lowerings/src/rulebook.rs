@@ -60,6 +60,8 @@ pub const RULE_FILES: &[(&str, &str)] = truelow_semantics::embed!("rules":
     "amdgpu/words.tl",
     "gcn/scalar.tl",
     "gcn/private.tl",
+    "gcn/wide.tl",
+    "gcn/packed.tl",
     "gcn/global.tl",
     "gcn/local.tl",
     "gcn/bitfield.tl",

@@ -2,6 +2,7 @@
 //!
 //! A *carrier* is one or two words that the caller sets or reads. Each scalar is packed into one.
 
+use crate::gcn::kernel::KernelInputs;
 use crate::target::Target;
 use crate::{gcn, r600};
 use smallvec::SmallVec;
@@ -87,6 +88,11 @@ pub struct CallLayout {
     pub stack_shift: u32,
     /// For a kernel: the offset of each parameter in the argument segment, and the segment that they make.
     pub segment: (Vec<u64>, Area),
+    /// For a kernel on GCN: where the implicit arguments start in that segment, and what it gets in registers.
+    pub implicit_offset: Option<u64>,
+    pub kernel_inputs: KernelInputs,
+    /// Where the function itself puts the address of the arguments that it passes on the stack, and their bytes.
+    pub outgoing: Option<(Location, u32)>,
 }
 
 /// The most that a kernel can be given in one `byref` parameter.
@@ -113,20 +119,29 @@ pub fn call_layout_with_inreg(function: &Function, target: &Target, is_honoured:
     call_layout_allowing(&function, target, function.result.passing.is_none().then_some("inreg"))
 }
 
+/// Whether its attribute only says what a pointer is for, where it is passed to a function on GCN.
+pub fn is_plain_pointer(slot: &Parameter) -> bool {
+    matches!(slot.passing.as_deref(), Some("sret" | "byref"))
+}
+
+/// Refuses a type that cannot be passed, and an attribute that changes the passing unless the slot `is_exempt`.
+pub fn check_slot(slot: &Parameter, is_exempt: bool) -> Result<(), String> {
+    if let Some(attribute) = slot.passing.as_ref().filter(|_| !is_exempt) {
+        return Err(format!("the attribute `{attribute}`"));
+    }
+    let is_passable = |ty: &Type| ty.width() <= 64 && *ty != Type::Float(FloatFormat::BFloat);
+    if slot.shape.elements().iter().all(is_passable) { Ok(()) } else { Err(format!("passing `{}`", slot.shape)) }
+}
+
 fn call_layout_allowing(function: &Function, target: &Target, allowed: Option<&str>) -> Result<CallLayout, String> {
     let is_known = |name: &&String| matches!(&name[..], "fastcc" | "coldcc" | "amdgpu_kernel");
     if let Some(convention) = function.convention.keyword.as_ref().filter(|name| !is_known(name)) {
         return Err(format!("the calling convention `{convention}`"));
     }
     for slot in function.parameters.iter().chain([&function.result]) {
-        let is_reference = target.has("gcn") && is_reference(slot);
-        if let Some(attribute) = slot.passing.as_ref().filter(|it| !is_reference && Some(&it[..]) != allowed) {
-            return Err(format!("the attribute `{attribute}`"));
-        }
-        let is_passable = |ty: &Type| ty.width() <= 64 && *ty != Type::Float(FloatFormat::BFloat);
-        if !slot.shape.elements().iter().all(is_passable) {
-            return Err(format!("passing `{}`", slot.shape));
-        }
+        let is_exempt = slot.passing.as_deref() == allowed
+            || target.has("gcn") && if function.is_kernel() { is_reference(slot) } else { is_plain_pointer(slot) };
+        check_slot(slot, is_exempt)?;
     }
     if function.is_kernel() && function.result.shape != Shape::Void {
         return Err("a kernel with a result".to_string());

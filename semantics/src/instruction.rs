@@ -36,12 +36,17 @@ pub struct ResultModifiers {
 pub enum Coherence {
     #[default]
     None,
-    /// Before gfx942: the compute unit's.
+    /// Before gfx942 and GFX12: the compute unit's.
     Global,
-    /// From gfx942 on: those that some of these threads do not share.
+    /// On GFX10 and GFX11: a cache further out, alone or with that.
+    Array,
+    GlobalAndArray,
+    /// On gfx942: those that some of these threads do not share.
     Group,
     Device,
     System,
+    /// The same on GFX12, from 1 for a shader engine to 3 for the system.
+    Scope(u8),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

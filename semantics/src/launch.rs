@@ -4,7 +4,7 @@
 //! they agree on them.
 
 use crate::call_layout::{CallLayout, Carrier, Location, Packing, Passing, Place};
-use crate::gcn::convention::{GROUP_IDS, IMPLICIT_ARGUMENTS, WORK_ITEM_IDS};
+use crate::gcn::convention::{GROUP_IDS, IMPLICIT_ARGUMENTS, WORK_ITEM_IDS, has_calls};
 use crate::grid::{Launch, position};
 use crate::interpreter::initial_memory;
 use truelow_core::bits::{Bits, low_mask};
@@ -79,7 +79,9 @@ pub fn prepare(world: &mut Concrete, function: &Function, layout: Option<&CallLa
     [Space::Global, Space::Global32, Space::Flat]
         .into_iter()
         .for_each(|space| fill(world, space, table, &function.objects.table_bytes));
-    if !function.dag.nodes().iter().filter_map(|node| node.operation()).any(|op| op.parameters.is_empty()) {
+    let reads_launch =
+        function.dag.nodes().iter().filter_map(|node| node.operation()).any(|op| op.parameters.is_empty());
+    if !reads_launch && !has_calls(function) {
         return;
     }
     for given in layout.iter().flat_map(|layout| &layout.specials).filter(|_| function.is_kernel()) {

@@ -55,6 +55,7 @@ pub const FILES: &[(&str, &str)] = embed!("definitions":
     "gcn/scalar.tl",
     "gcn/float.tl",
     "gcn/half.tl",
+    "gcn/packed.tl",
     "gcn/modifiers.tl",
     "gcn/approximate.tl",
     "gcn/legacy.tl",
@@ -108,6 +109,9 @@ pub const X86_FILES: &[(&str, &str)] = embed!("definitions":
 /// Those that follow both for running machine code. No rule can use them.
 pub const EXECUTOR_FILES: &[(&str, &str)] = embed!("definitions": "gcn/executor.tl");
 
+/// Those that follow these for emulating another compiler's code.
+pub const FOREIGN_FILES: &[(&str, &str)] = embed!("definitions": "gcn/foreign_memory.tl", "gcn/foreign_arithmetic.tl");
+
 /// A set with no definitions yet.
 pub fn empty_definitions() -> Definitions {
     Definitions::new(&dialect::LANGUAGE, &dialect::VOCABULARY)
@@ -133,6 +137,12 @@ pub fn definitions() -> &'static Definitions {
 /// The built-in definitions, with those for running machine code.
 pub fn executor_definitions() -> &'static Definitions {
     static ALL: LazyLock<Definitions> = LazyLock::new(|| extended(definitions().clone(), EXECUTOR_FILES));
+    &ALL
+}
+
+/// Those for running machine code, with what only another compiler writes.
+pub fn foreign_definitions() -> &'static Definitions {
+    static ALL: LazyLock<Definitions> = LazyLock::new(|| extended(executor_definitions().clone(), FOREIGN_FILES));
     &ALL
 }
 

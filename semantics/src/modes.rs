@@ -5,12 +5,13 @@ use truelow_core::mode::{Denormals, FloatMode};
 
 #[doc(hidden)]
 impl Target {
-    /// The mode in which a function that asks for `wanted` runs. R600 has only one, and only GCN has its two bits.
+    /// The mode in which a function that asks for `wanted` runs. R600 has only one, and only GCN before GFX12 has its two bits.
     pub fn mode_for(&self, wanted: FloatMode) -> FloatMode {
         match self.features()[0] {
             "r600" => self.modes()[0],
             "nvptx" => FloatMode { ieee: true, clamp: true, any_nan_payload: true, ..wanted },
             "x86" => FloatMode { ieee: true, clamp: true, ..wanted },
+            _ if self.has("gfx12") => FloatMode { ieee: true, clamp: true, ..wanted },
             _ => wanted,
         }
     }
@@ -35,6 +36,7 @@ impl Target {
                 modes.extend(settings.map(|single| FloatMode { single, other, ieee, clamp, ..FloatMode::IEEE }));
             }
         }
+        modes.retain(|mode| self.mode_for(*mode) == *mode);
         // A counterexample is then shown in a common mode, if there is one.
         modes.sort_by_key(FloatMode::is_mixed);
         modes

@@ -37,7 +37,7 @@ impl Target {
             "nvptx64" => Ok(self.clone()),
             _ => {
                 amdgpu::check_processor(self, function)?;
-                amdgpu::check_features(function)?;
+                amdgpu::check_features(self, function)?;
                 Ok(self.clone())
             }
         }
@@ -49,7 +49,7 @@ impl Target {
         match self.architecture() {
             "x86_64" => x86::usable(self, function),
             "nvptx64" => Ok(self.clone()),
-            _ => amdgpu::check_features(function).map(|()| self.clone()),
+            _ => amdgpu::check_features(self, function).map(|()| self.clone()),
         }
     }
 
@@ -60,7 +60,7 @@ impl Target {
             "nvptx64" => Ok(()),
             _ => {
                 amdgpu::check_family(function)?;
-                amdgpu::check_features(function)
+                amdgpu::check_features(self, function)
             }
         }
     }

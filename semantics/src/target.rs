@@ -10,10 +10,11 @@ use truelow_core::operation::Operation;
 use truelow_core::rule::Instance;
 
 /// What a rule or an instruction may name after `on`. GFX9 extends VI, and has both `vi` and `gfx9`. Each
-/// later CDNA chip, and each NVPTX target, has the features of those before it.
+/// later CDNA or RDNA chip, and each NVPTX target, has the features of those before it.
 #[rustfmt::skip]
 pub const FEATURES: &[&str] = &[
     "amdgpu", "r600", "gcn", "si", "ci", "vi", "gfx9", "gfx90a", "gfx942", "f64_rounding", "mul24",
+    "gfx10", "gfx11", "gfx12", "wave32", "flat_scratch",
     "nvptx", "sm80", "sm90",
     "x86", "packed", "sse3", "ssse3", "sse41", "sse42", "popcnt", "crc32",
     "bmi", "bmi2", "lzcnt", "sse4a", "avx", "avx2", "fma", "f16c", "xop",
@@ -21,7 +22,7 @@ pub const FEATURES: &[&str] = &[
 ];
 
 /// The features that `--features` may switch on a GPU. The others say which chip it is.
-const OPTIONAL_FEATURES: &[&str] = &["f64_rounding", "mul24"];
+const OPTIONAL_FEATURES: &[&str] = &["f64_rounding", "mul24", "wave32"];
 
 /// The extensions of x86 that decide which widths an instruction has.
 const WIDTHS: [&str; 4] = ["avx", "avx2", "avx512f", "avx512vl"];
@@ -34,9 +35,14 @@ struct Generation {
 }
 
 const GFX9: &[&str] = &["gcn", "vi", "gfx9", "mul24", "f64_rounding", "amdgpu"];
-const GFX942: &[&str] = &["gcn", "vi", "gfx9", "gfx90a", "gfx942", "mul24", "f64_rounding", "amdgpu"];
+const GFX942: &[&str] = &["gcn", "vi", "gfx9", "gfx90a", "gfx942", "flat_scratch", "mul24", "f64_rounding", "amdgpu"];
+const GFX10: &[&str] = &["gcn", "vi", "gfx9", "gfx10", "mul24", "f64_rounding", "wave32", "amdgpu"];
+const GFX11: &[&str] =
+    &["gcn", "vi", "gfx9", "gfx10", "gfx11", "flat_scratch", "mul24", "f64_rounding", "wave32", "amdgpu"];
+const GFX12: &[&str] =
+    &["gcn", "vi", "gfx9", "gfx10", "gfx11", "gfx12", "flat_scratch", "mul24", "f64_rounding", "wave32", "amdgpu"];
 
-const GENERATIONS: [Generation; 29] = [
+const GENERATIONS: [Generation; 33] = [
     Generation { name: "gfx600", aliases: &["tahiti"], features: &["gcn", "si", "mul24", "amdgpu"] },
     Generation { name: "gfx700", aliases: &["kaveri"], features: &["gcn", "ci", "mul24", "f64_rounding", "amdgpu"] },
     Generation {
@@ -54,6 +60,10 @@ const GENERATIONS: [Generation; 29] = [
     },
     Generation { name: "gfx942", aliases: &[], features: GFX942 },
     Generation { name: "gfx950", aliases: &[], features: GFX942 },
+    Generation { name: "gfx1030", aliases: &[], features: GFX10 },
+    Generation { name: "gfx1100", aliases: &[], features: GFX11 },
+    Generation { name: "gfx1151", aliases: &[], features: GFX11 },
+    Generation { name: "gfx1201", aliases: &[], features: GFX12 },
     Generation { name: "cypress", aliases: &[], features: &["r600", "amdgpu"] },
     Generation { name: "sm_70", aliases: &[], features: &["nvptx"] },
     Generation { name: "sm_75", aliases: &[], features: &["nvptx"] },
@@ -136,7 +146,8 @@ impl Target {
         GENERATIONS[self.generation].name
     }
 
-    /// Switches features by a list such as `-f64_rounding,+mul24`. A GPU never gains a feature that it lacks. On x86 a
+    /// Switches features by a list such as `-f64_rounding,+mul24`. A GPU never gains a feature that it lacks. RDNA
+    /// has waves of 64 lanes under `+wavefrontsize64`. On x86 a
     /// feature brings those that it needs, and takes away those that need it; one that no rule uses is accepted.
     pub fn with_features(mut self, list: &str) -> Result<Self, TargetError> {
         let own = GENERATIONS[self.generation].features;
@@ -145,7 +156,12 @@ impl Target {
                 self = self.with_extension(entry)?;
                 continue;
             }
-            let found = entry.split_at_checked(1).and_then(|(sign, name)| {
+            let synonym = match entry {
+                "+wavefrontsize64" | "-wavefrontsize32" if self.has("gfx10") => "-wave32",
+                "+wavefrontsize32" | "-wavefrontsize64" => "+wave32",
+                _ => entry,
+            };
+            let found = synonym.split_at_checked(1).and_then(|(sign, name)| {
                 let feature = OPTIONAL_FEATURES.iter().find(|feature| **feature == name.replace('-', "_"))?;
                 (sign == "-" || sign == "+" && own.contains(feature)).then_some((sign == "+", *feature))
             });

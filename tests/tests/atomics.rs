@@ -174,8 +174,10 @@ fn summaries(assembly: &str) -> BTreeMap<usize, Vec<String>> {
             let mut words = access.split(' ');
             // Emptying all of the cache does more than emptying its volatile lines.
             let name = words.next().unwrap().trim_end_matches("_vol");
-            let summary: Vec<&str> =
-                [name].into_iter().chain(words.filter(|it| ["glc", "sc0", "sc1"].contains(it))).collect();
+            let summary: Vec<&str> = [name]
+                .into_iter()
+                .chain(words.filter(|it| ["glc", "dlc", "sc0", "sc1"].contains(it) || it.contains("scope:")))
+                .collect();
             let earlier = summaries.values_mut().next_back().unwrap();
             // A loop may load its first guess.
             earlier.retain(|it| !(it.starts_with("load") && name.contains("cmpswap")));

@@ -5,8 +5,7 @@ use common::{Scratch, fixture, fixtures};
 use truelow_lowerings::Target;
 
 const DOUBLE: &str = "define i32 @double(i32 %x) {\n  %r = add i32 %x, %x\n  ret i32 %r\n}\n";
-const ROOT: &str =
-    "define double @root(double %x) {\n  %r = call double @llvm.sqrt.f64(double %x)\n  ret double %r\n}\n";
+const REST: &str = "define double @rest(double %x) {\n  %r = frem double 7.0, %x\n  ret double %r\n}\n";
 const SHIFT_RULE: &str = "truelow 1\n\ncombine double_by_shift\n    add(x: i32, x) => shl(x, 1)\n";
 
 /// The files of `diagnostics/` hold cases between blank lines. A case marks its faulty line with `error: TEXT`.
@@ -69,14 +68,14 @@ fn an_ordinary_file_reads_like_a_clean_one() {
 #[test]
 fn a_gap_is_named_and_leaves_the_output_alone_unless_told_to_keep_going() {
     let scratch = Scratch::new();
-    scratch.write("a.ll", [ROOT, DOUBLE].concat());
+    scratch.write("a.ll", [REST, DOUBLE].concat());
     scratch.write("a.s", "earlier");
     let compile = ["compile", "a.ll", "--target", "gfx700", "-o", "a.s"];
-    let gap = "a.ll:1: cannot compile @root: no rule for `fsqrt(f64) -> f64` on gfx700";
+    let gap = "a.ll:1: cannot compile @rest: no rule for `frem(f64, f64) -> f64` on gfx700";
     scratch.truelow(&compile).expect(3, gap);
     assert_eq!(scratch.read("a.s"), "earlier");
     scratch.truelow(&[&compile[..], &["--keep-going"]].concat()).expect(3, gap);
-    assert!(scratch.read("a.s").contains("double:") && !scratch.read("a.s").contains("root"));
+    assert!(scratch.read("a.s").contains("double:") && !scratch.read("a.s").contains("rest"));
 }
 
 #[test]
@@ -160,7 +159,7 @@ fn list_shows_what_there_is_and_what_is_missing() {
     {
         assert!(rules.contains(word), "{word}");
     }
-    let coverage = list("coverage").expect(0, "fceil(f64) -> f64\tcovered").expect(0, "fsqrt(f64) -> f64\tgap");
+    let coverage = list("coverage").expect(0, "fceil(f64) -> f64\tcovered").expect(0, "frem(f64, f64) -> f64\tgap");
     coverage.expect(0, "udiv(i64, i64) -> i64\tcovered").expect(0, "load(local, i32, i32) -> i32\tguarded");
 }
 
@@ -174,7 +173,9 @@ fn a_file_may_reuse_built_in_names_without_changing_what_they_mean_elsewhere() {
         select double on gcn for T in narrow\n add(x: T, x) => v_lshlrev_b32({popcount(0)}, x)
         select field on gcn\n and(x: i32, 255) => v_bfe_u32(x, 0, 8)";
     scratch.write("mine.tl", own);
-    scratch.truelow(&["verify", "mine.tl", "--write-lock"]).expect(0, "8 proven");
+    scratch
+        .truelow(&["verify", "mine.tl", "--write-lock"])
+        .expect(0, &format!("{} proven", 2 * common::gcn_targets().count()));
     scratch
         .truelow(&["compile", "a.ll", "--target", "gfx600", "--rules", "mine.tl"])
         .expect(0, "v_lshlrev_b32_e32 v0, 1, v0");

@@ -28,7 +28,7 @@ fn an_opencl_kernel_becomes_a_code_object_and_leaves_the_right_bytes() {
         let clang = ["--target=amdgcn-amd-amdhsa", &mcpu, "-nogpulib", "-O2", "-S", "-emit-llvm", "-o", "k.ll"];
         scratch.tool("clang-22", &[&clang[..], &[&fixture("../examples/scale-bytes.cl")]].concat()).expect(0, "");
         scratch.truelow(&["compile", "k.ll", "--target", target.name(), "-o", "k.s"]).expect(0, "");
-        assert_eq!(scratch.read("k.s").matches("s_barrier").count(), 1);
+        assert_eq!(scratch.read("k.s").replace("s_barrier_wait", "").matches("s_barrier").count(), 1);
         assert!(scratch.read("k.s").contains("s_mul_i32"), "the group's first index is uniform");
         assemble(&scratch, target.name());
         scratch.tool("ld.lld-22", &["-shared", "--no-undefined", "k.o", "-o", "k.so"]).expect(0, "");

@@ -234,7 +234,7 @@ fn a_fence_gets_code_only_where_it_needs_some() {
     let again = "store i32 %x, ptr addrspace(1) %p";
     for (body, code) in [
         (vec![store, near, barrier, near, load, again], "store wait barrier load wait store"),
-        (vec![store, near], "store"),
+        (vec![store, near], "store wait"),
         (vec![store, far], "store wait wbinvl1"),
         (vec![store, near, load, again], "store wait load wait store"),
         (vec![store, far, barrier, load, again], "store wait wbinvl1 barrier load wait store"),

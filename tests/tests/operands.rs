@@ -8,7 +8,7 @@ use truelow_core::types::Type;
 use truelow_lowerings::Target;
 use truelow_semantics::gcn::assembly::Text;
 use truelow_semantics::gcn::format::{self, Encoding, Row};
-use truelow_semantics::gcn::operands::{INLINE_FLOATS, Limits, constant_width, float_bits, register_count};
+use truelow_semantics::gcn::operands::{INLINE_FLOATS, Limits, constant_width, float_bits};
 use truelow_semantics::gcn::reader::Reader;
 use truelow_semantics::gcn::{M0, SCC, V0, VCC};
 use truelow_semantics::instruction::{
@@ -24,7 +24,7 @@ fn candidates(
     immediate: usize,
     limits: Limits,
 ) -> Vec<Operand> {
-    let (count, width) = (register_count(ty), constant_width(ty).min(64));
+    let (count, width) = (limits.register_count(ty), constant_width(ty).min(64));
     let registers = |first: u16| Operand::Registers { first, count };
     let constant = |value: i64| Operand::Constant(value as u64 & u64::MAX >> (64 - width));
     let (vector, scalar) =
@@ -33,7 +33,7 @@ fn candidates(
         (Type::Scc, _) => return vec![Operand::register(SCC)],
         (_, Bank::M0) => return vec![Operand::register(M0)],
         (_, Bank::Immediate) => {
-            let range = row.immediate(immediate);
+            let range = limits.immediate(row, immediate);
             return [*range.start(), *range.end(), range.end() + 1].map(constant).into();
         }
         _ if is_result => return vec![vector, registers(V0 + 256 - count), scalar, registers(VCC), registers(5)],
@@ -127,7 +127,7 @@ fn is_surely_illegal(instruction: &Instruction, reason: &str) -> bool {
     let (row, form) = (format::row(instruction.spelled()), format::form_of(instruction));
     let has = |operand: Operand| instruction.operands().any(|(found, _)| found == operand);
     match reason {
-        "more than one value is on the constant bus" | "there is room for one literal" => true,
+        "too many values are on the constant bus" | "there is room for one literal" => true,
         "this constant is not inline, and cannot be a literal here" => {
             form.encoding == Encoding::Long && has(Operand::Constant(65))
         }
@@ -152,7 +152,10 @@ fn llvm_accepts_every_legal_form_and_refuses_the_illegal_ones() {
             match limits.violation(&instruction) {
                 None => {
                     let text = Text(&instruction).to_string();
-                    assert!(reader.instruction(&text).unwrap().is_same_code(&instruction), "{text}");
+                    // In a wave of 32, logic on masks and on words has one text.
+                    let meant = Some(&instruction).filter(|_| target.has("wave32") && text.starts_with("s_"));
+                    let read = reader.lines_like(&text, meant.into_iter()).unwrap();
+                    assert!(read[0].instruction().unwrap().is_same_code(&instruction), "{text}");
                     legal.insert(text);
                 }
                 Some(reason) if is_surely_illegal(&instruction, reason) => {
@@ -171,7 +174,8 @@ fn llvm_accepts_every_legal_form_and_refuses_the_illegal_ones() {
             wrongly.iter().step_by(wrongly.len() / 20 + 1).collect::<Vec<_>>()
         );
 
-        assert_eq!(illegal.len(), 7);
+        // RDNA has a literal in every form.
+        assert_eq!(illegal.len(), if limits.is_rdna() { 6 } else { 7 }, "{:?}", illegal.keys());
         let sample: Vec<String> =
             illegal.values().flat_map(|texts| texts.iter().step_by(texts.len() / 300 + 1).cloned()).collect();
         let refusals = refused(&target, &sample);

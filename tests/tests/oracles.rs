@@ -151,8 +151,10 @@ fn arguments_and_results_are_where_llc_puts_them() {
         scratch.write("a.ll", &text);
         for compiler in gcn_targets().map(Compiler::new) {
             let mcpu = format!("-mcpu={}", compiler.target());
-            let theirs =
-                scratch.tool("llc-22", &["-mtriple=amdgcn-amd-amdhsa", &mcpu, "a.ll", "-o", "-"]).expect(0, "").out;
+            let theirs = scratch
+                .tool("llc-22", &["-mtriple=amdgcn-amd-amdhsa", &mcpu, "-mattr=-real-true16", "a.ll", "-o", "-"])
+                .expect(0, "")
+                .out;
             let compared = emulation_agrees(&compiler, &functions(&text)[0], &theirs, 3, 20);
             assert_eq!(compared, Ok(20), "{shape} on {mcpu}\n{theirs}");
         }

@@ -161,8 +161,8 @@ fn vectors_scalars_and_masks_are_spilled() {
             let function = &functions_for(&text, compiler.target())[0];
             let assembly = compiler.compile_function(function).unwrap();
             let spelled = |sign: &&'static str| match *sign {
-                "s32 offen" if compiler.target().has("gfx942") => ", s32\n",
-                "s_addc_u32 s1, s1, 0" if compiler.target().has("gfx942") => "enable_private_segment 1",
+                "s32 offen" if compiler.target().has("flat_scratch") => ", s32\n",
+                "s_addc_u32 s1, s1, 0" if compiler.target().has("flat_scratch") => "enable_private_segment 1",
                 sign => sign,
             };
             assert!(signs.iter().map(spelled).all(|sign| assembly.contains(sign)), "{signs:?} in {assembly}");

@@ -12,6 +12,7 @@ use super::shape::{MAX_ELEMENTS, Shape};
 use crate::dag::{Node, NodeId, NodeKind};
 use crate::effect::{AssemblyOperand, Call, Effect, EffectKind, InlineAssembly, Site};
 use crate::function::{Area, Parameter};
+use crate::linked::Reference;
 use crate::types::Type;
 
 fn output_fields(shape: &Shape) -> Vec<Shape> {
@@ -82,7 +83,14 @@ impl Body<'_> {
 
     pub fn call_function(&mut self, callee: String, shape: Shape, attributes: &ValueAttributes) -> Parsed<Operand> {
         let (mut parameters, mut args) = (Vec::new(), Vec::new());
+        let in_memory = self.context.platform.calls.passes_in_memory;
         for (arg, attributes) in self.arguments(false)? {
+            self.expose(&arg);
+            if !in_memory {
+                parameters.push(attributes.parameter(arg.shape));
+                args.extend(arg.lanes);
+                continue;
+            }
             let passed = self.passed(&arg.shape, &attributes)?;
             match passed.in_memory.as_ref().filter(|_| attributes.is_by_value()) {
                 Some((area, offsets)) => {
@@ -95,7 +103,9 @@ impl Body<'_> {
             }
             parameters.push(passed);
         }
-        let call = Call { callee, parameters, result: self.passed(&shape, attributes)?, site: Site::default() };
+        let result = if in_memory { self.passed(&shape, attributes)? } else { attributes.parameter(shape.clone()) };
+        let Reference { is_near, is_defined, .. } = *self.context.named_reference(&callee)?;
+        let call = Call { callee, parameters, result, site: Site { is_near, is_defined, ..Site::default() } };
         let lanes = self.effect(EffectKind::Call(call), &args, &shape.elements());
         self.constrain(Operand { shape, lanes }, attributes)
     }

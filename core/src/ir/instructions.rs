@@ -146,8 +146,8 @@ impl<'a> Body<'a> {
             let scalars: NodeIds = args.iter().map(|arg| arg.lanes[lane.min(arg.lanes.len() - 1)]).collect();
             body.flagged(name, modifiers, &scalars, shape.lane_type())
         })?;
-        if self.context.platform.arithmetic.keeps_pairs
-            && matches!(shape.lane_type(), Some(Type::Float(format)) if format.width() == 16)
+        if let Some(width) = self.context.platform.arithmetic.paired_width
+            && matches!(shape.lane_type(), Some(Type::Float(format)) if format.width() == width)
         {
             self.vectors.pairs.extend(lanes.as_chunks().0);
         }

@@ -174,8 +174,8 @@ pub struct Arithmetic {
     pub contracts: bool,
     /// `Vectors` has what is needed to put the lanes of vectors together again.
     pub keeps_vectors: bool,
-    /// `Vectors` has the pairs of 16-bit floats.
-    pub keeps_pairs: bool,
+    /// Neighbouring lanes of operations on floats of this width are noted, for packed instructions.
+    pub paired_width: Option<u32>,
     /// A reduction whose order is free joins the two halves of a vector at each step.
     pub reduces_by_halves: bool,
     /// A sum of widened bytes starts with groups of eight.

@@ -4,6 +4,8 @@ use crate::types::{FloatFormat, Type};
 use std::fmt;
 use std::sync::Arc;
 
+pub const COMMON_SCALARS: [Type; 7] = [Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::F32, Type::F64];
+
 /// The most scalars that one value may have.
 pub const MAX_ELEMENTS: u64 = 4096;
 

@@ -4,7 +4,7 @@ use super::context::{Context, TargetLayout};
 use super::cursor::{Cursor, unquote};
 use super::fault::Parsed;
 use super::lexer::Kind;
-use super::shape::{FLOAT_NAMES, MAX_ELEMENTS, Shape, WideFloat};
+use super::shape::{COMMON_SCALARS, FLOAT_NAMES, MAX_ELEMENTS, Shape, WideFloat};
 use crate::source::MAX_NESTING;
 use crate::types::{MAX_INT_WIDTH, Type};
 use std::sync::Arc;
@@ -13,8 +13,6 @@ use std::sync::Arc;
 const MAX_TYPE_PARTS: usize = 1 << 16;
 
 const FOREIGN_TYPES: [&str; 6] = ["fp128", "label", "token", "metadata", "target", "opaque"];
-
-pub const COMMON_SCALARS: [Type; 7] = [Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::F32, Type::F64];
 
 /// A position among [`COMMON_SCALARS`].
 fn common_scalar(word: &str) -> Option<usize> {

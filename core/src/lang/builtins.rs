@@ -16,9 +16,9 @@ const MAX_TERM_WIDTH: u32 = 4 * MAX_INT_WIDTH;
 
 /// Each built-in function with its number of operands.
 #[rustfmt::skip]
-const BUILTINS: [(&str, usize); 49] = [
+const BUILTINS: [(&str, usize); 50] = [
     ("int", 1), ("bits", 1), ("float", 2), ("zero_extend", 2), ("sign_extend", 2), ("concat", 2),
-    ("popcount", 1), ("leading_zeros", 1), ("trailing_zeros", 1), ("reverse", 2),
+    ("popcount", 1), ("leading_zeros", 1), ("trailing_zeros", 1), ("reverse", 2), ("floor_of_root", 1),
     ("is_nan", 1), ("is_inf", 1), ("is_zero", 1), ("is_subnormal", 1), ("magnitude", 1), ("flush", 1), ("with_nan", 2),
     ("sum", 2), ("product", 2), ("quotient", 2), ("fused", 3), ("square_root", 1), ("fmod", 2), ("integral", 1),
     ("reciprocal_root", 1), ("scale", 2), ("convert", 2),
@@ -147,9 +147,8 @@ impl Evaluator<'_> {
                 let format = self.format_operand(&args[1])?;
                 Ok(Value::Typed(self.typed(&args[0], Type::Int(format.width()))?, Type::Float(format)))
             }
-            "zero_extend" | "sign_extend" | "concat" | "popcount" | "leading_zeros" | "trailing_zeros" | "reverse" => {
-                self.integer_builtin(name, args)
-            }
+            "zero_extend" | "sign_extend" | "concat" | "popcount" | "leading_zeros" | "trailing_zeros" | "reverse"
+            | "floor_of_root" => self.integer_builtin(name, args),
             "scale" | "convert" | "from_unsigned" | "from_signed" | "to_unsigned" | "to_signed" => {
                 self.conversion(text, rounding, args)
             }
@@ -196,6 +195,7 @@ impl Evaluator<'_> {
     fn integer_builtin(&mut self, name: &Name, args: &[Expr]) -> Result<Value> {
         let (value, width) = self.integer_operand(&args[0])?;
         let term = match &name.text[..] {
+            "floor_of_root" => self.terms.apply(Prim::Root, &[value]),
             "popcount" => self.terms.apply(Prim::Popcount, &[value]),
             "leading_zeros" => self.terms.apply(Prim::LeadingZeros, &[value]),
             "trailing_zeros" => self.terms.apply(Prim::TrailingZeros, &[value]),

@@ -34,6 +34,8 @@ pub enum Prim {
     SignExtend {
         width: u32,
     },
+    /// The square root of an unsigned number, rounded down.
+    Root,
     Popcount,
     /// The width for zero.
     LeadingZeros,
@@ -85,6 +87,7 @@ impl Prim {
             Self::Concat => a.concat(args[1]),
             Self::Extract { low, width } => a.extract(low, width),
             Self::SignExtend { width } => a.sign_extend(width),
+            Self::Root => Bits::from_unsigned(a.width(), a.unsigned().sqrt()),
             Self::Popcount => count(a.count_ones()),
             Self::LeadingZeros => count(a.leading_zeros()),
             Self::TrailingZeros => count(a.trailing_zeros()),

@@ -20,18 +20,28 @@ use truelow_core::operation::Scalar;
 use truelow_core::source::Source;
 use truelow_core::term::Concrete;
 use truelow_core::types::{Space, Type};
-use truelow_lowerings::{Compiler, Target};
+use truelow_lowerings::{Compiler, Target, TargetError};
 use truelow_semantics::exec::concrete::Emulator;
 use truelow_semantics::grid::machine::defined;
 use truelow_semantics::grid::{Ending, Launch, stepper};
 use truelow_semantics::{launch, x86};
 use values::{SCRATCH_SLOTS, SLOT};
 
-pub const TARGETS: [&str; 9] =
-    ["sm_80", "x86-64-v2", "x86-64-v3", "x86-64-v4", "gfx600", "gfx803", "gfx900", "gfx90a", "gfx942"];
+#[rustfmt::skip]
+pub const TARGETS: [&str; 15] = [
+    "sm_80", "x86-64-v2", "x86-64-v3", "x86-64-v4", "gfx600", "gfx803", "gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100",
+    "gfx1201", "gfx1030+wavefrontsize64", "gfx1100+wavefrontsize64", "gfx1201+wavefrontsize64",
+];
 
 static COMPILERS: LazyLock<[Compiler; TARGETS.len()]> =
-    LazyLock::new(|| TARGETS.map(|name| Compiler::new(name.parse().expect("a known target"))));
+    LazyLock::new(|| TARGETS.map(|name| Compiler::new(target_named(name).expect("a known target"))));
+
+/// A chip, and then any features, as in `gfx1100+wavefrontsize64`.
+pub fn target_named(name: &str) -> Result<Target, TargetError> {
+    let (chip, features) = name.split_at(name.find('+').unwrap_or(name.len()));
+    let target: Target = chip.parse()?;
+    if features.is_empty() { Ok(target) } else { target.with_features(features) }
+}
 
 /// Where every pointer argument points.
 const BUFFER: u64 = 0x12_3400_0000;

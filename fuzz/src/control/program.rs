@@ -17,6 +17,18 @@ const MAX_CASES: usize = 12;
 const HELPER: &str = "define signext i8 @helper(i64 %a, ptr %p) {
   %old = load i8, ptr %p\n  store i64 %a, ptr %p\n  ret i8 %old\n}\n";
 
+/// The second has a frame, lanes that part, values that outlive a call, and arguments on the stack.
+const GCN_HELPERS: &str = "define signext i8 @helper(i64 %a, ptr addrspace(1) %p) {
+  %old = load i8, ptr addrspace(1) %p\n  store i64 %a, ptr addrspace(1) %p\n  ret i8 %old\n}
+define internal <2 x i64> @crowded([30 x i32] %unused, i64 %a, ptr addrspace(1) %p) {
+entry:\n  %cell = alloca i64, addrspace(5)\n  store volatile i64 %a, ptr addrspace(5) %cell
+  %odd = trunc i64 %a to i1\n  br i1 %odd, label %call, label %end
+call:\n  %next = add i64 %a, 9\n  %old = call signext i8 @helper(i64 %next, ptr addrspace(1) %p)
+  %wide = sext i8 %old to i64\n  %sum = add i64 %wide, %a\n  br label %end
+end:\n  %found = phi i64 [ %sum, %call ], [ 5, %entry ]\n  %kept = load volatile i64, ptr addrspace(5) %cell
+  %low = insertelement <2 x i64> poison, i64 %found, i32 0\n  %both = insertelement <2 x i64> %low, i64 %kept, i32 1
+  ret <2 x i64> %both\n}\n";
+
 const SCALARS: [Ty; 8] = [int(32), int(1), int(8), int(16), int(64), float(32), float(64), float(16)];
 const SHORT_VECTORS: [Ty; 5] =
     [int(32).times(4), int(16).times(2), int(8).times(4), float(32).times(3), int(64).times(2)];
@@ -288,7 +300,7 @@ fn write_block(text: &mut String, blocks: &[Block], number: usize) {
     *text += &blocks[number].text;
 }
 
-/// The text of a module for `target`. On a GPU it also has atomic updates and volatile accesses, and on NVPTX calls.
+/// The text of a module for `target`. On a GPU it also has atomic updates, volatile accesses and calls.
 pub fn program(target: &Target, choices: &mut Choices<'_>) -> String {
     let plan = Plan::new(target, choices);
     // A function that is no kernel has registers for only so many sets of waiting lanes.
@@ -325,5 +337,10 @@ pub fn program(target: &Target, choices: &mut Choices<'_>) -> String {
     }
     (0..blocks.len()).for_each(|number| write_block(&mut text, &blocks, number));
     let never = if text.contains("%never") { "never:\n  unreachable\n" } else { "" };
-    format!("; {target}\n{text}{never}}}\n")
+    let helpers = if plan.family == Family::Gcn && text.contains(" signext i8 @") || text.contains("@crowded") {
+        GCN_HELPERS
+    } else {
+        ""
+    };
+    format!("; {target}\n{text}{never}}}\n{helpers}")
 }

@@ -213,10 +213,30 @@ impl Writer<'_, '_> {
         format!("{pointer} {}", self.name(&format!("getelementptr i8, {pointer} {base}, {offset}")))
     }
 
+    /// The offset of a slot whose number is a sum with a constant.
+    fn displaced_slot(&mut self) -> Value {
+        let any = self.operand(int(32), false);
+        let mut index = self.binary("and", &any, &Self::constant(int(32), 2));
+        let steps: &[(&str, i64)] = self.choices.pick(&[
+            &[("or disjoint", 5)][..],
+            &[("add nuw", 3)],
+            &[("add", 1), ("add nsw", 2)],
+            &[("add nsw", -4), ("add", 5)],
+            &[("add nuw nsw", 4), ("add nsw", -3)],
+        ]);
+        for (name, addend) in steps {
+            index = self.binary(name, &index, &Self::constant(int(32), *addend));
+        }
+        let extension = self.choices.pick(&["zext", "sext", "zext nneg"]);
+        let wide = self.cast(extension, &index, int(64));
+        self.binary("mul", &wide, &Self::constant(int(64), SLOT as i64))
+    }
+
     fn scratch_place(&mut self) -> String {
         let last = Self::constant(int(64), ((SCRATCH_SLOTS - 1) * SLOT) as i64);
-        let offset = match self.choices.below(2) {
+        let offset = match self.choices.below(3) {
             0 => Self::constant(int(64), (self.choices.below(SCRATCH_SLOTS) * SLOT) as i64),
+            1 => self.displaced_slot(),
             _ => {
                 let any = self.operand(int(64), false);
                 self.binary("and", &any, &last)
@@ -294,7 +314,10 @@ impl Writer<'_, '_> {
     fn effect(&mut self) {
         let widths: &[u32] = if self.family == Family::Ptx { &[32, 16, 64] } else { &[32, 64] };
         let (place, ty) = (self.scratch_place(), int(self.choices.pick(widths)));
-        if self.family == Family::Ptx && self.choices.below(2) == 0 {
+        if self.family == Family::Gcn && self.choices.below(4) == 0 {
+            let argument = self.operand(int(64), false);
+            self.define(PAIR, &[], &format!("call {PAIR} @crowded([30 x i32] zeroinitializer, {argument}, {place})"));
+        } else if self.family != Family::X86 && self.choices.below(2) == 0 {
             let argument = self.operand(int(64), false);
             self.define(int(8), &[], &format!("call signext i8 @helper({argument}, {place})"));
         } else {

@@ -79,3 +79,38 @@ expand odd_root_by_newton on gcn
     let near = add(rough, fptoui(fma(uitofp(rest), amdgcn.rcp(uitofp[f32](shl(rough, 1))), 0.5)))
     add(shl(near, 1), smin(smax(sub(shl(x, 25), mul(near, near)), -1), 1))
     lemma !is_rough_root(x, rough) || near - whole_root(x).lo == 0 || near - whole_root(x).lo == 1
+
+expand fsqrt_exact_f64 on gcn
+    fsqrt(a: f64)
+ => let fraction = frexp_fraction(a)
+    let exponent = add(frexp_exponent(a), -109)
+    let significand = or(and(bitcast[i64](fraction), 0xf_ffff_ffff_ffff), 0x10_0000_0000_0000)
+    let size = fldexp(uitofp[f64](odd_long_root(shl(significand, zext(and(exponent, 1))))), ashr(exponent, 1))
+    select(fcmp.oge(a, 0.0), select(is_fpclass(fraction, 0x100), size, fraction), nan)
+
+/// The scale is a little less than the root of 2^32.
+expand long_root_estimate on gcn
+    odd_long_root(x)
+ => let upper = uitofp[f32](trunc[i32](lshr(x, 32)))
+    odd_long_root_27(x, zext(fptoui[i32](fmul(fmul(upper, amdgcn.rsq(upper)), 0x1.fffff0p15))))
+
+expand long_root_step on gcn for (BITS, NEXT) in (27, 35), (35, 45), (45, 54)
+    odd_long_root_{BITS}(x, rough)
+ => let digit = root_digit_{BITS}(sub(shl(x, {2 * BITS - 54}), mul(rough, rough)), rough)
+    odd_long_root_{NEXT}(x, add(shl(rough, {NEXT - BITS}), zext(digit)))
+
+expand long_root_digit on gcn
+    for (BITS, SLACK, PLACES, DROPPED, SCALE) in (27, 256, 8, 5, 0x1.ffff8p10), (35, 2, 10, 7, 0x1.ffff8p6),
+                                                 (45, 2, 9, 17, 0x1.ffff8p5)
+    root_digit_{BITS}(rest, rough)
+ => let inverse = fmul(amdgcn.rcp(uitofp[f32](trunc[i32](lshr(rough, {BITS - 26})))), SCALE)
+    let digit = fptoui[i32](fmul(uitofp(trunc[i32](lshr(rest, DROPPED))), inverse))
+    digit
+    lemma !is_root_rest(rest, rough, BITS, SLACK) || is_root_digit(digit, rest, rough, PLACES)
+
+expand long_root_last on gcn
+    odd_long_root_54(x, rough)
+ => let rest = sub(shl(x, 54), mul(rough, rough))
+    let twice = shl(rough, 1)
+    add(twice, zext(add(add(zext[i32](icmp.ne(rest, 0)), zext(icmp.ugt(rest, twice))), zext(icmp.ugt(rest, add(twice, 1))))))
+    lemma !is_long_root_within(x, rough, 54, 2) || long_root(x) == zero_extend(rough, i128) || long_root(x) == zero_extend(rough, i128) + 1

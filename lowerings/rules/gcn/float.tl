@@ -38,6 +38,12 @@ select ldexp on gcn for T in floats
 select fmed3 on gcn
     amdgcn.fmed3(a, b, c) => v_med3_f32(a, b, c)
 
+/// Of three NaNs, the instruction gives the first and the operation the last.
+select fmed3_of_numbers on gfx12
+    amdgcn.fmed3(a, b, c)
+ => let median = v_med3_num_f32(a, b, c)
+    v_cndmask_b32(median, v_or_b32(0x40_0000, c), v_cmp_u_f32(median, median))
+
 select round_to_integer on gcn
     for T in f16, floats
     for (OP, NAME) in (ftrunc, trunc), (ffloor, floor), (fceil, ceil), (frint, rndne)
@@ -50,10 +56,10 @@ select fcanonicalize on gcn for T in f16, floats
     fcanonicalize(a: T) if ieee_mode() => v_mul_{T}(1.0, a)
 
 // Without the IEEE bit a product may leave a NaN signalling, so its quiet bit is set first.
-select fcanonicalize_by_quiet_bit on gcn for (T, QUIET) in (f16, 0x200), (f32, 0x40_0000)
+select fcanonicalize_by_quiet_bit on gcn, !gfx12 for (T, QUIET) in (f16, 0x200), (f32, 0x40_0000)
     fcanonicalize(a: T) if !ieee_mode() => v_mul_{T}(1.0, v_cndmask_b32(a, v_or_b32(QUIET, a), v_cmp_u_{T}(a, a)))
 
-select fcanonicalize_f64_by_quiet_bit on gcn
+select fcanonicalize_f64_by_quiet_bit on gcn, !gfx12
     fcanonicalize(a: f64) if !ieee_mode()
  => v_mul_f64(1.0, pair(a.lo, v_cndmask_b32(a.hi, v_or_b32(0x8_0000, a.hi), v_cmp_u_f64(a, a))))
 
@@ -72,6 +78,14 @@ select fcopysign_f64 on gcn
 
 select min_max_num on gcn for T in f16, floats for OP in min, max
     f{OP}num(a: T, b) if !flushes_input(T) => v_{OP}_{T}(a, b)
+
+select min_max_of_numbers on gfx12 for T in f16, floats
+    for (OP, NAME) in (fminnum, min), (fmaxnum, max), (fminimumnum, min), (fmaximumnum, max)
+    OP(a: T, b) if !flushes_input(T) => v_{NAME}_num_{T}(a, b)
+
+select min_max_of_flushed_numbers on gfx12 for T in f16, floats
+    for (OP, NAME) in (fminnum, min), (fmaxnum, max), (fminimumnum, min), (fmaximumnum, max)
+    OP(a: T, b) => v_{NAME}_num_{T}(v_mul_{T}(1.0, a), v_mul_{T}(1.0, b))
 
 /// Multiplying by one quiets a signalling NaN where the instruction would not skip it, and flushes a denormal, which
 /// the instruction might not.

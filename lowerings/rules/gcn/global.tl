@@ -73,14 +73,15 @@ select flat_store on gcn
     store(memory: M, base: i64, value: T, #ALIGN) if is_aligned(ALIGN, BYTES)
  => flat_store_{W}_{M}(memory, base, value)
 
-// GFX9's forms for global memory have a signed offset.
-select gfx9_load_at_offset on gfx9
+// GFX9's forms for global memory have a signed offset, which is a bit shorter on GFX10.
+select gfx9_load_at_offset on THESE, !OTHERS
+    for (THESE, OTHERS, BITS) in (gfx9, gfx10, 13), (gfx10, gfx11, 12), (gfx11, si, 13)
     for M in global, constant
     for (LOAD, T, W, BYTES) in (load, i8, ubyte, 1), (load, i16, ushort, 2), (load, f16, ushort, 2),
                                (load, i32, dword, 4), (load, f32, dword, 4), (load, i64, dwordx2, 4),
                                (load, f64, dwordx2, 4), (load_lanes, i16, ushort, 2), (load_lanes, i32, dword, 4),
                                (load_lanes, i64, dwordx2, 4)
-    LOAD[T](memory: M, add(base: i64, #OFFSET), #ALIGN) if is_aligned(ALIGN, BYTES) && fits_signed(OFFSET, 13)
+    LOAD[T](memory: M, add(base: i64, #OFFSET), #ALIGN) if is_aligned(ALIGN, BYTES) && fits_signed(OFFSET, BITS)
  => gfx9_load_{W}_{M}(memory, base, {OFFSET.lo})
 
 select gfx9_load on gfx9
@@ -92,12 +93,13 @@ select gfx9_load on gfx9
     LOAD[T](memory: M, base: i64, #ALIGN) if is_aligned(ALIGN, BYTES)
  => gfx9_load_{W}_{M}(memory, base, 0)
 
-select gfx9_extending_load_at_offset on gfx9
+select gfx9_extending_load_at_offset on THESE, !OTHERS
+    for (THESE, OTHERS, BITS) in (gfx9, gfx10, 13), (gfx10, gfx11, 12), (gfx11, si, 13)
     for M in global, constant
     for (EXTEND, T, W, BYTES) in (zext, i8, ubyte, 1), (sext, i8, sbyte, 1), (zext, i16, ushort, 2),
                                  (sext, i16, sshort, 2)
     EXTEND[i32](loaded @ load[T](memory: M, add(base: i64, #OFFSET), #ALIGN))
-        if is_aligned(ALIGN, BYTES) && fits_signed(OFFSET, 13) prefer one_use(loaded)
+        if is_aligned(ALIGN, BYTES) && fits_signed(OFFSET, BITS) prefer one_use(loaded)
  => gfx9_load_{W}_{M}(memory, base, {OFFSET.lo})
 
 select gfx9_extending_load on gfx9
@@ -107,11 +109,12 @@ select gfx9_extending_load on gfx9
     EXTEND[i32](loaded @ load[T](memory: M, base: i64, #ALIGN)) if is_aligned(ALIGN, BYTES) prefer one_use(loaded)
  => gfx9_load_{W}_{M}(memory, base, 0)
 
-select gfx9_store_at_offset on gfx9
+select gfx9_store_at_offset on THESE, !OTHERS
+    for (THESE, OTHERS, BITS) in (gfx9, gfx10, 13), (gfx10, gfx11, 12), (gfx11, si, 13)
     for M in global
     for (T, W, BYTES) in (i8, byte, 1), (i16, short, 2), (f16, short, 2), (i32, dword, 4), (f32, dword, 4),
                          (i64, dwordx2, 4), (f64, dwordx2, 4)
-    store(memory: M, add(base: i64, #OFFSET), value: T, #ALIGN) if is_aligned(ALIGN, BYTES) && fits_signed(OFFSET, 13)
+    store(memory: M, add(base: i64, #OFFSET), value: T, #ALIGN) if is_aligned(ALIGN, BYTES) && fits_signed(OFFSET, BITS)
  => gfx9_store_{W}_{M}(memory, base, value, {OFFSET.lo})
 
 select gfx9_store on gfx9

@@ -15,7 +15,8 @@ select saturate on gcn for T in f16, floats
  => clamp_{T}(v_add_{T}(0.0, a))
 
 /// A product is left out: where it is tiny, the instruction might flush what another user of it sees rounded up.
-select scaled_result on gcn for (FACTOR, MODIFIER) in (2.0, mul2), (4.0, mul4), (0.5, div2) for OP in add, sub
+select scaled_result on gcn, !gfx12
+    for (FACTOR, MODIFIER) in (2.0, mul2), (4.0, mul4), (0.5, div2) for OP in add, sub
     amdgpu.scaled(inner @ f{OP}(a: f32, b), FACTOR) if !ieee_mode() && flushes_both(f32) prefer one_use(inner)
  => {MODIFIER}_f32(v_{OP}_f32(a, b))
 

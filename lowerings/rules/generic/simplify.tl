@@ -8,7 +8,7 @@ set floats = f32, f64
 
 /// This must see the freedom that `nsz` gives, before that is dropped. Halving is left out: it can give a denormal,
 /// which another user of the product might see unflushed.
-combine scaled_without_signed_zeros on gcn for FACTOR in 2.0, 4.0
+combine scaled_without_signed_zeros on gcn, !gfx12 for FACTOR in 2.0, 4.0
     either_zero(fmul[nnan](x: f32, FACTOR)) if !ieee_mode() && flushes_both(f32) => amdgpu.scaled(x, FACTOR)
 
 // An attribute only adds poison or freedom, so the plain value refines it.

@@ -61,6 +61,10 @@ impl State {
         *self.registers.get(usize::from(register))?
     }
 
+    pub fn forget(&mut self, is_lost: impl Fn(u16) -> bool) {
+        (0..).zip(&mut self.registers).filter(|(it, _)| is_lost(*it)).for_each(|(_, held)| *held = None);
+    }
+
     pub fn holds(&self, first: u16, contents: &[Held]) -> bool {
         (first..).zip(contents).all(|(register, held)| self.register(register) == Some(*held))
     }

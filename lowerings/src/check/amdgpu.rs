@@ -4,7 +4,7 @@ use super::allocation::{Contents, Held, Semantics, State, Writes};
 use crate::machine::{Constant, InstId, Kind, Location, MachineFunction, Operand as Source, VReg, WordOpcode};
 use smallvec::{SmallVec, smallvec};
 use truelow_core::operation::Operation;
-use truelow_semantics::gcn::convention::STACK_POINTER;
+use truelow_semantics::gcn::convention::{STACK_POINTER, is_kept};
 use truelow_semantics::instruction::{Instruction, Operand, SourceModifiers};
 
 /// The parts of a mask: its lower lanes, its upper lanes, and all of it as 0 or 1 in each lane of a vector register.
@@ -25,10 +25,15 @@ pub enum MoveKind {
     Store,
 }
 
+/// Where the convention has each word of a call's arguments, and of its results.
+type CallRegisters = (Vec<u16>, Vec<u16>);
+
 pub struct AmdgpuSemantics<'a> {
     pub function: &'a MachineFunction<'a, WordOpcode<'a>>,
-    /// The first vector register, on a chip whose masks are pairs of the registers below it.
+    /// The first vector register, on a chip whose masks take `mask_words` of the registers below it.
     pub first_vector: Option<u16>,
+    pub mask_words: usize,
+    pub call: &'a dyn Fn(InstId) -> Option<CallRegisters>,
     pub may_write: &'a dyn Fn(u16) -> bool,
     pub move_kind: &'a dyn Fn(&Operation) -> Option<MoveKind>,
     pub show: &'a dyn Fn(&Instruction) -> String,
@@ -54,16 +59,39 @@ fn slot(state: &State, operands: &[Operand]) -> Option<i32> {
     i32::try_from(offset).ok().filter(|offset| offset % 4 == 0)
 }
 
-/// Whether the two hold one mask, and if so what that is in a vector register.
-fn spilled(lower: Held, upper: Held) -> Option<Held> {
-    match (lower, upper) {
-        (Held::Value(mask, LOWER), Held::Value(other, UPPER)) if mask == other => Some(Held::Value(mask, SPILLED)),
-        (Held::Bits(lanes @ (0 | 0xffff_ffff)), _) if lower == upper => Some(Held::Bits(lanes & 1)),
-        _ => None,
-    }
-}
-
 impl AmdgpuSemantics<'_> {
+    fn parts(&self, mask: VReg) -> Contents {
+        [LOWER, UPPER][..self.mask_words].iter().map(|part| Held::Value(mask, *part)).collect()
+    }
+
+    /// Whether the words hold one mask, and if so what that is in a vector register.
+    fn spilled(&self, words: &[Held]) -> Option<Held> {
+        match *words.first().filter(|_| words.len() == self.mask_words)? {
+            Held::Value(mask, _) if self.function[mask].kind == Kind::Mask && *self.parts(mask) == *words => {
+                Some(Held::Value(mask, SPILLED))
+            }
+            Held::Bits(lanes @ (0 | 0xffff_ffff)) if words.iter().all(|it| *it == words[0]) => {
+                Some(Held::Bits(lanes & 1))
+            }
+            _ => None,
+        }
+    }
+
+    /// The callee may also change the scratch descriptor's registers, where there is none, and the return address.
+    fn called(&self, state: &mut State, meant: InstId, (sources, results): CallRegisters) -> Option<Writes> {
+        let (passed, returned) = (self.function.sources(meant), self.function.results(meant));
+        let is_passed = |(source, register): (&Source, &u16)| state.holds(*register, &self.operand(source));
+        if passed.len() != sources.len()
+            || returned.len() != results.len()
+            || !passed.iter().zip(&sources).all(is_passed)
+        {
+            return None;
+        }
+        state.forget(|register| register < STACK_POINTER || !is_kept(register));
+        let results: Vec<Operand> = results.into_iter().map(Operand::register).collect();
+        written(&results, returned.iter().map(|result| self.operand(result)))
+    }
+
     /// What an instruction's operand holds.
     fn operand(&self, operand: &Source) -> Contents {
         operand.registers().iter().flat_map(|value| self.contents(*value, Location::Register(0))).collect()
@@ -87,12 +115,10 @@ impl AmdgpuSemantics<'_> {
         Some(match ((self.move_kind)(&found.op)?, &sources[..], &last[..]) {
             (MoveKind::Copy, ..) => last,
             (MoveKind::CopyUniform, _, [held]) if self.is_uniform(*held) => last,
-            (MoveKind::SpillMask, [Operand::Constant(0), Operand::Constant(1), _], &[lower, upper]) => {
-                smallvec![spilled(lower, upper)?]
+            (MoveKind::SpillMask, [Operand::Constant(0), Operand::Constant(1), _], words) => {
+                smallvec![self.spilled(words)?]
             }
-            (MoveKind::ReloadMask, [Operand::Constant(0), _], &[Held::Value(mask, SPILLED)]) => {
-                smallvec![Held::Value(mask, LOWER), Held::Value(mask, UPPER)]
-            }
+            (MoveKind::ReloadMask, [Operand::Constant(0), _], &[Held::Value(mask, SPILLED)]) => self.parts(mask),
             (MoveKind::Load, address, _) => smallvec![state.load(slot(state, address)?, 4)?],
             (MoveKind::Store, [value, address @ ..], _) => {
                 let [held] = read(state, *value, 1)?[..] else { return None };
@@ -131,7 +157,7 @@ impl Semantics for AmdgpuSemantics<'_> {
         match (self.first_vector.filter(|_| info.kind == Kind::Mask), place) {
             (None, _) => smallvec![part(LOWER)],
             (Some(first_vector), Location::Register(first)) if first < first_vector => {
-                smallvec![part(LOWER), part(UPPER)]
+                [LOWER, UPPER][..self.mask_words].iter().copied().map(part).collect()
             }
             (Some(_), _) => smallvec![part(SPILLED)],
         }
@@ -139,6 +165,9 @@ impl Semantics for AmdgpuSemantics<'_> {
 
     fn selected(&self, state: &mut State, found: &Instruction, meant: InstId) -> Option<Writes> {
         let WordOpcode::Defined(op, modifiers) = self.function[meant].opcode else { return None };
+        if let Some(registers) = (self.call)(meant).filter(|_| found.op == *op) {
+            return self.called(state, meant, registers);
+        }
         let (results, sources) = (self.shown(self.function.results(meant)), self.shown(self.function.sources(meant)));
         let is_same = found.op == *op
             && found.modifiers == modifiers

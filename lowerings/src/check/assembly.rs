@@ -23,6 +23,9 @@ pub fn check_lines<'a>(found: &[Line], meant: impl ExactSizeIterator<Item = &'a 
     for (found, meant) in found.iter().zip(meant) {
         let is_same = match (found, meant) {
             (Line::Instruction(found), Line::Instruction(meant)) => found.is_same_code(meant),
+            (Line::Relocated(found, literal), Line::Relocated(meant, own)) => {
+                found.is_same_code(meant) && literal == own
+            }
             _ => found == meant,
         };
         require(is_same, "assembly", || format!("`{meant}` does not read back as it was meant"))?;

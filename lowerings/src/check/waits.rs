@@ -1,63 +1,29 @@
-//! Checks GCN code against the hardware's timing: nothing touches a register that memory is still to write or read,
-//! nothing is in flight at a barrier, a branch, a label or a return, each hazard has its cycles, and a replay would repeat itself.
+//! Checks GCN code against the hardware's timing on every path: nothing touches a register that memory is still to write or
+//! read, each hazard has its cycles or its wait, and a replay would repeat itself. Nothing is in flight at a barrier, an
+//! update or a cache's operation, and nothing that other code could notice at a call or a return.
 
 use super::require::require;
 use crate::error::CompileError;
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
 use truelow_core::spelling::Role;
 use truelow_semantics::gcn::REGISTERS;
 use truelow_semantics::gcn::assembly::Line;
-use truelow_semantics::gcn::format::{Unit, unit_of};
-use truelow_semantics::gcn::hazards::{EXPORT, Timing};
+use truelow_semantics::gcn::caches::writes_back;
+use truelow_semantics::gcn::format::unit_of;
+use truelow_semantics::gcn::hazards::Timing;
+use truelow_semantics::gcn::tracker::Tracker;
+use truelow_semantics::gcn::waits::Wait;
 use truelow_semantics::instruction::Instruction;
 
-/// One counter. Operations are numbered from 1 as they start.
-#[derive(Clone)]
-struct Counter {
-    started: usize,
-    /// Every operation up to this one has ended.
-    ended: usize,
-    last_out_of_order: usize,
-    /// The last operation on each register.
-    last_on: Vec<usize>,
+fn fail(holds: bool, line: &Line, fault: &str) -> Result<(), CompileError> {
+    require(holds, "wait", || format!("`{line}` {fault}"))
 }
 
-fn cycles(line: &Line) -> usize {
-    match line {
-        Line::Idle(cycles) => usize::from(*cycles),
-        Line::Label(_) => 0,
-        _ => 1,
-    }
-}
-
-fn meets_hazard(earlier: &[Line], instruction: &Instruction, timing: &Timing) -> bool {
-    timing.hazards.iter().filter(|hazard| (hazard.is_reader)(instruction)).any(|hazard| {
-        let watched = || instruction.reads().filter(|register| hazard.registers.contains(register));
-        let mut between = 0;
-        for line in earlier.iter().rev() {
-            match line {
-                _ if between >= hazard.cycles.into() => break,
-                // Anything may have come before a branch to here.
-                Line::Label(_) => return watched().next().is_some(),
-                Line::Instruction(writer)
-                    if unit_of(writer) == hazard.writer
-                        && (hazard.is_writer)(writer)
-                        && writer.writes().any(|written| watched().any(|read| read == written)) =>
-                {
-                    return true;
-                }
-                _ => {}
-            }
-            between += cycles(line);
-        }
-        false
-    })
-}
-
-fn can_replay(run: &[Line]) -> bool {
+fn can_replay<'a>(run: impl Iterator<Item = &'a Instruction>) -> bool {
     let (mut is_read, mut is_written) = ([false; REGISTERS as usize], [false; REGISTERS as usize]);
     let mut has_loaded = false;
-    for line in run {
-        let Line::Instruction(instruction) = line else { continue };
+    for instruction in run {
         if has_loaded && instruction.results.is_empty() {
             return false;
         }
@@ -68,70 +34,81 @@ fn can_replay(run: &[Line]) -> bool {
     is_read.iter().zip(is_written).all(|(is_read, is_written)| !(*is_read && is_written))
 }
 
+fn check_replays(lines: &[Line]) -> Result<(), CompileError> {
+    let code: Vec<&Line> = lines.iter().filter(|line| !matches!(line, Line::Label(_))).collect();
+    let kind = |line: &Line| unit_of(line.instruction()?).replay_kind();
+    for run in code.chunk_by(|a, b| kind(a).is_some() && kind(a) == kind(b)).filter(|run| run.len() > 1) {
+        let is_safe = can_replay(run.iter().filter_map(|line| line.instruction()));
+        fail(is_safe, run[0], "starts a run of memory instructions that cannot be replayed")?;
+    }
+    Ok(())
+}
+
+fn step(tracker: &mut Tracker, line: &Line, timing: &Timing) -> Result<(), &'static str> {
+    let is_ordered = line.instruction().is_some_and(|it| matches!(it.op.role(), Role::Barrier | Role::Atomic));
+    if (is_ordered || matches!(line, Line::Cache(_))) && !tracker.is_quiet() {
+        return Err("does not wait for memory");
+    }
+    match (line, line.footprint()) {
+        (Line::Call | Line::Return, _) if !tracker.can_leave(timing) => return Err("leaves something in flight"),
+        (Line::Call, _) => *tracker = Tracker::after_other_code(timing),
+        (_, Some(footprint)) => tracker.run(&footprint, timing)?,
+        (Line::Wait(wait), _) => tracker.wait(*wait, timing),
+        (Line::Idle(cycles), _) => tracker.idle(*cycles, timing),
+        (Line::Cache(operation), _) if writes_back(operation) => tracker.occupy(timing.store_counter()),
+        (Line::Label(_), _) => {}
+        _ => tracker.idle(1, timing),
+    }
+    Ok(())
+}
+
+fn check_paths(lines: &[Line], entry: Tracker, timing: &Timing) -> Result<(), CompileError> {
+    let mut labels = FxHashMap::default();
+    for (position, line) in lines.iter().enumerate() {
+        if let Line::Label(name) = line {
+            labels.insert(name, position);
+        }
+    }
+    let (mut known, mut pending) = (BTreeMap::from([(0, entry)]), BTreeSet::from([0]));
+    while let Some(start) = pending.pop_first() {
+        let mut tracker = known[&start].clone();
+        for (position, line) in lines.iter().enumerate().skip(start) {
+            if let Err(fault) = step(&mut tracker, line, timing) {
+                return fail(false, line, fault);
+            }
+            let (to, goes_on) = match line {
+                Line::Label(_) if position > start => (Some(position), false),
+                Line::Branch { label, scc } => {
+                    fail(labels.contains_key(label), line, "has no label")?;
+                    (Some(labels[label]), scc.is_some())
+                }
+                Line::Return | Line::End => (None, false),
+                _ => (None, true),
+            };
+            if let Some(to) = to {
+                let is_new = !known.contains_key(&to);
+                if known.entry(to).or_default().join(&tracker) || is_new {
+                    pending.insert(to);
+                }
+            }
+            if !goes_on {
+                break;
+            }
+        }
+    }
+    Ok(())
+}
+
 pub fn check_waits(lines: &[Line], is_kernel: bool, timing: &Timing) -> Result<(), CompileError> {
-    let fail = |holds: bool, line: &Line, fault: &str| require(holds, "wait", || format!("`{line}` {fault}"));
     let (end, wrong_end) = if is_kernel { (Line::End, Line::Return) } else { (Line::Return, Line::End) };
     let stops = lines.last().is_some_and(|last| *last == end || matches!(last, Line::Branch { scc: None, .. }));
     fail(stops && !lines.contains(&wrong_end), &end, "is not where the code ends")?;
-    fail(is_kernel || lines[0] == Line::WAIT_FOR_ALL, &lines[0], "does not wait for the caller's memory operations")?;
-
-    let mut counters =
-        vec![Counter { started: 0, ended: 0, last_out_of_order: 0, last_on: vec![0; REGISTERS.into()] }; 3];
-    for (position, line) in lines.iter().enumerate() {
-        let is_quiet = counters.iter().all(|counter| counter.ended == counter.started);
-        match line {
-            Line::Wait(limits) => {
-                for (counter, limit) in counters.iter_mut().zip(limits) {
-                    if let Some(limit) = limit.filter(|limit| *limit == 0 || counter.last_out_of_order <= counter.ended)
-                    {
-                        counter.ended = counter.ended.max(counter.started.saturating_sub(limit.into()));
-                    }
-                }
-            }
-            Line::Instruction(instruction) => {
-                fail(
-                    is_quiet || !matches!(instruction.op.role(), Role::Barrier | Role::Atomic),
-                    line,
-                    "does not wait for memory",
-                )?;
-                for (index, counter) in
-                    counters.iter().enumerate().filter(|(_, counter)| counter.ended < counter.started)
-                {
-                    let mut touched = instruction.writes().chain(instruction.reads().filter(|_| index != EXPORT));
-                    fail(
-                        touched.all(|it| counter.last_on[usize::from(it)] <= counter.ended),
-                        line,
-                        "does not wait for memory",
-                    )?;
-                }
-                fail(
-                    !meets_hazard(&lines[..position], instruction, timing),
-                    line,
-                    "comes too soon after its operand is set",
-                )?;
-                let (unit, is_store) = (unit_of(instruction), instruction.results.is_empty());
-                let reads_late = timing.stores_read_late && unit == Unit::VectorMemory && is_store;
-                for index in unit.counters().0.iter().copied().chain(reads_late.then_some(EXPORT)) {
-                    let counter = &mut counters[index];
-                    counter.started += 1;
-                    counter.last_out_of_order =
-                        if unit.counters().1 { counter.last_out_of_order } else { counter.started };
-                    let late = if index == EXPORT { instruction.sources[0].0.registers() } else { 0..0 };
-                    instruction.writes().chain(late).for_each(|it| counter.last_on[usize::from(it)] = counter.started);
-                }
-            }
-            Line::Return | Line::Branch { .. } | Line::Label(_) => fail(is_quiet, line, "does not wait for memory")?,
-            // What follows is reached only through a label.
-            Line::End => counters.iter_mut().for_each(|counter| counter.ended = counter.started),
-            Line::Cache(_) => fail(is_quiet, line, "does not wait for memory")?,
-            Line::Idle(_) | Line::Address { .. } => {}
-        }
+    let on_entry: Vec<Line> = Wait::on_entry(timing.generation).into_iter().map(Line::Wait).collect();
+    fail(is_kernel || lines.starts_with(&on_entry), &lines[0], "does not wait for the caller's memory operations")?;
+    for (line, next) in lines.iter().zip(&lines[1..]) {
+        let signals = line.instruction().is_some_and(|it| it.spelled().mnemonic == "s_barrier_signal");
+        fail(signals == (*next == Line::BarrierWait), line, "is half a barrier")?;
     }
-    let kind =
-        |line: &Line| if let Line::Instruction(instruction) = line { unit_of(instruction).replay_kind() } else { None };
-    let mut runs =
-        lines.chunk_by(|a, b| kind(a).is_some() && kind(a) == kind(b)).filter(|run| timing.replays && run.len() > 1);
-    runs.try_for_each(|run| {
-        fail(can_replay(run), &run[0], "starts a run of memory instructions that cannot be replayed")
-    })
+    check_paths(lines, if is_kernel { Tracker::default() } else { Tracker::after_other_code(timing) }, timing)?;
+    if timing.replays { check_replays(lines) } else { Ok(()) }
 }

@@ -6,10 +6,9 @@
 
 use crate::error::CompileError;
 use crate::machine::Line;
-use crate::machine::lanes::{ACTIVE, LaneBlock, LaneExit, Step};
+use crate::machine::lanes::{LaneBlock, LaneExit, Step};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
-use truelow_core::spelling::Role;
 use truelow_semantics::gcn::{EXEC, SCC};
 use truelow_semantics::instruction::{Instruction, Operand};
 
@@ -33,7 +32,7 @@ enum Next {
 struct Lane {
     next: Next,
     is_active: bool,
-    /// Its bit in each pair of registers for which that is known, by the first of them.
+    /// Its bit in each mask for which that is known, by the mask's first register.
     bits: BTreeMap<u16, bool>,
     is_scc_set: bool,
     /// SCC says whether some lane is active.
@@ -44,6 +43,8 @@ struct Lane {
 struct Follower<'a> {
     blocks: &'a [LaneBlock],
     program: &'a [Line<Step>],
+    /// EXEC, which has the size of every mask.
+    active: Operand,
     labels: FxHashMap<usize, usize>,
     /// What each block writes, and what is needed when it starts.
     written: Vec<Scalars>,
@@ -82,7 +83,11 @@ fn needed_registers(blocks: &[LaneBlock], written: &[Scalars]) -> Vec<Scalars> {
 }
 
 /// The program is right if this gives no conflict.
-pub fn check_wave(blocks: &[LaneBlock], program: &[Line<Step>]) -> Result<BTreeSet<Conflict>, CompileError> {
+pub fn check_wave(
+    blocks: &[LaneBlock],
+    program: &[Line<Step>],
+    active: Operand,
+) -> Result<BTreeSet<Conflict>, CompileError> {
     let mut labels = FxHashMap::default();
     for (position, line) in program.iter().enumerate() {
         if let Line::Label(label) = line
@@ -104,10 +109,11 @@ pub fn check_wave(blocks: &[LaneBlock], program: &[Line<Step>]) -> Result<BTreeS
     let mut follower = Follower {
         blocks,
         program,
+        active,
         labels,
         needed: needed_registers(blocks, &written),
         written,
-        has_barrier: blocks.iter().map(|block| block.instructions().any(|it| it.op.role() == Role::Barrier)).collect(),
+        has_barrier: blocks.iter().map(|block| block.instructions().any(|it| it.op.role().may_be_barrier())).collect(),
         seen: FxHashMap::default(),
         pending: vec![(0, Lane { next: Next::Nothing, is_active: false, ..start.clone() }), (0, start)],
         conflicts: BTreeSet::new(),
@@ -119,10 +125,10 @@ pub fn check_wave(blocks: &[LaneBlock], program: &[Line<Step>]) -> Result<BTreeS
 }
 
 impl Lane {
-    fn bit(&self, operand: Operand) -> Option<bool> {
+    fn bit(&self, operand: Operand, active: Operand) -> Option<bool> {
         match operand {
-            ACTIVE => Some(self.is_active),
-            Operand::Registers { first, count: 2 } => self.bits.get(&first).copied(),
+            _ if operand == active => Some(self.is_active),
+            Operand::Registers { first, .. } if is_mask(operand, active) => self.bits.get(&first).copied(),
             Operand::Constant(0) => Some(false),
             Operand::Constant(u64::MAX) => Some(true),
             _ => None,
@@ -136,6 +142,10 @@ impl Lane {
         self.scc_tests_exec &= other.scc_tests_exec;
         self.has_active_lane &= other.has_active_lane;
     }
+}
+
+fn is_mask(operand: Operand, active: Operand) -> bool {
+    operand.registers().len() == active.registers().len()
 }
 
 fn both(a: Option<bool>, b: Option<bool>) -> Option<bool> {
@@ -187,9 +197,14 @@ impl Follower<'_> {
         Ok(())
     }
 
+    fn forget(&self, lane: &mut Lane, written: Scalars) {
+        let words = (1 << self.active.registers().len()) - 1;
+        lane.bits.retain(|first, _| written >> first & words == 0);
+    }
+
     /// Notes that something other than the lane's own code writes these registers.
     fn disturb(&mut self, lane: &mut Lane, written: Scalars) -> Result<(), CompileError> {
-        lane.bits.retain(|first, _| written >> first & 3 == 0);
+        self.forget(lane, written);
         let block = match lane.next {
             Next::Block(block) => block,
             Next::Nothing => return Ok(()),
@@ -233,12 +248,14 @@ impl Follower<'_> {
         if lane.next != Next::Block(block) {
             return refuse("a lane is active in a block that is not its next");
         }
-        lane.bits.retain(|first, _| self.written[block] >> first & 3 == 0);
+        self.forget(&mut lane, self.written[block]);
         lane.next = match self.blocks[block].exit {
             LaneExit::End => Next::Return,
             LaneExit::Jump(to) => Next::Block(to),
             LaneExit::Uniform(to) => Next::ByScc(to),
-            LaneExit::Divergent { to: [set, clear], mask: Operand::Registers { first, count: 2 }, .. } => {
+            LaneExit::Divergent { to: [set, clear], mask: mask @ Operand::Registers { first, .. }, .. }
+                if is_mask(mask, self.active) =>
+            {
                 let mut other = Lane { next: Next::Block(clear), ..lane.clone() };
                 other.bits.insert(first, false);
                 self.pending.push((onwards, other));
@@ -252,7 +269,8 @@ impl Follower<'_> {
     }
 
     fn mask(&mut self, instruction: &Instruction, lane: &mut Lane) -> Result<(), CompileError> {
-        let sources: Vec<Option<bool>> = instruction.sources.iter().map(|(source, _)| lane.bit(*source)).collect();
+        let sources: Vec<Option<bool>> =
+            instruction.sources.iter().map(|(source, _)| lane.bit(*source, self.active)).collect();
         let bit = match (&instruction.op.name[..], &sources[..]) {
             ("s_mov_b64", &[a]) => a,
             ("s_and_b64", &[a, b]) => both(a, b),
@@ -263,18 +281,20 @@ impl Follower<'_> {
         self.disturb(lane, scalars(instruction.writes()))?;
         let result = instruction.results[0];
         match (result, bit) {
-            (ACTIVE, None) => return refuse("a lane may or may not be active"),
-            (ACTIVE, Some(bit)) => {
+            (_, None) if result == self.active => return refuse("a lane may or may not be active"),
+            (_, Some(bit)) if result == self.active => {
                 lane.is_active = bit;
                 lane.has_active_lane = bit;
                 lane.scc_tests_exec = false;
             }
-            (Operand::Registers { first, count: 2 }, _) => lane.bits.extend(bit.map(|bit| (first, bit))),
+            (Operand::Registers { first, .. }, _) if is_mask(result, self.active) => {
+                lane.bits.extend(bit.map(|bit| (first, bit)))
+            }
             _ => return refuse("a result is no mask"),
         }
         if instruction.writes().any(|register| register == SCC) {
             lane.is_scc_set = bit == Some(true);
-            lane.scc_tests_exec = result == ACTIVE;
+            lane.scc_tests_exec = result == self.active;
         }
         Ok(())
     }

@@ -8,8 +8,6 @@ use crate::error::CompileError;
 use truelow_semantics::gcn::EXEC;
 use truelow_semantics::instruction::{Instruction, Operand};
 
-pub const ACTIVE: Operand = Operand::Registers { first: EXEC, count: 2 };
-
 pub struct LaneBlock {
     /// Its number in the machine function.
     pub label: usize,
@@ -75,8 +73,9 @@ impl LaneBlock {
 /// The last selected instruction has set SCC from the condition and EXEC. It is dropped if nothing comes after it.
 fn divergent_exit(body: &mut Vec<Line<Instruction>>, to: [usize; 2]) -> Option<LaneExit> {
     let position = body.iter().rposition(|line| matches!(line, Line::Selected(..)))?;
-    let test =
-        body[position].instruction().filter(|test| test.op.name == "s_and_b64" && test.sources[0].0 == ACTIVE)?;
+    let test = body[position]
+        .instruction()
+        .filter(|test| test.op.name == "s_and_b64" && test.sources[0].0.registers().start == EXEC)?;
     let (condition, spare) = (test.sources[1].0, test.results[0]);
     if position + 1 < body.len() {
         return Some(LaneExit::Divergent { to, mask: spare, spare });

@@ -2,6 +2,7 @@
 //! that cannot be written is named.
 
 mod functions;
+mod kernels;
 mod program;
 
 pub use functions::Compiled;
@@ -194,7 +195,13 @@ fn compile(compiler: &Compiler, module: ir::Module, functions: &[Unread<'_>]) ->
             Err(error) => failures.push(Compiled { name, line, assembly: Err(error) }),
         }
     }
-    let mut functions = each_function(functions, |function| placed(compiler, function, file.as_mut()))?;
+    let mut functions = match &mut file {
+        Some(file) => each_function(functions, |function| placed(compiler, function, Some(file)))?,
+        None => kernels::compile(compiler, functions, &aliases.iter().map(|(name, ..)| &name[..]).collect())?,
+    };
+    if functions.iter().any(|it| it.assembly.is_ok()) {
+        trailer.insert_str(0, kernels::padding(target));
+    }
     if !aliases.is_empty() {
         // A kernel is also its descriptor, which an alias would lack.
         let is_plain = |it: &&Compiled| it.assembly.as_ref().is_ok_and(|text| !text.contains("\t.amdhsa_kernel "));
@@ -210,7 +217,6 @@ fn compile(compiler: &Compiler, module: ir::Module, functions: &[Unread<'_>]) ->
     functions.extend(failures);
     let header = match file {
         Some(file) => format!("// Compiled by truelow for {target}.\n{}", file.preamble()),
-
         None => format!("; Compiled by truelow for {target}.\n"),
     };
     Ok(Parts { header, functions, trailer })

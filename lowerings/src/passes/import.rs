@@ -67,11 +67,18 @@ impl<'a> Importer<'a> {
     pub fn image(&mut self, id: NodeId) -> NodeId {
         let node = &self.cfg.dag[id];
         match self.images[id.index()] {
-            Some(image) if image.index() >= self.start => image,
-            Some(image) => self.make.intern(Node { kind: NodeKind::Link(image), ty: self.make.type_of(image) }),
+            Some(image) => self.linked(image),
             // Constants, poison and the memory on entry are made wherever they are needed.
             None => self.make.intern(node.clone()),
         }
+    }
+
+    /// A node of the new graph, as the current block can use it.
+    pub fn linked(&mut self, image: NodeId) -> NodeId {
+        if image.index() >= self.start {
+            return image;
+        }
+        self.make.intern(Node { kind: NodeKind::Link(image), ty: self.make.type_of(image) })
     }
 
     pub fn images(&mut self, ids: &[NodeId]) -> Vec<NodeId> {

@@ -90,3 +90,28 @@ pub fn merged_loads(
     }
     merged
 }
+
+/// The `ty` at bit `low` of `whole`, reached by halves down to a word, which takes no instruction.
+pub fn field(make: &mut Maker<'_>, whole: NodeId, low: u32, ty: Type) -> NodeId {
+    let half = make.type_of(whole).width() / 2;
+    let (part, low) = match half {
+        _ if half < 32 || half < ty.width() => {
+            let lowered = if low > 0 { make.with_number("lshr", whole, low.into()) } else { whole };
+            return make.resized(lowered, ty, "zext");
+        }
+        _ if low < half => (whole, low),
+        64 => (make.op("upper_half", &[whole], Type::I64), low - half),
+        _ => (make.with_number("lshr", whole, 32), low - half),
+    };
+    let part = make.resized(part, Type::Int(half), "zext");
+    field(make, part, low, ty)
+}
+
+/// For each lane that could share a packed operation with its neighbour, the two.
+pub fn pairs(function: &Function) -> FxHashMap<NodeId, [NodeId; 2]> {
+    let can_share = |[low, high]: &&[NodeId; 2]| {
+        let (first, second) = (&function.dag[*low], &function.dag[*high]);
+        low < high && first.operation() == second.operation() && second.args().iter().all(|arg| arg < low)
+    };
+    function.vectors.pairs.iter().filter(can_share).flat_map(|pair| pair.map(|lane| (lane, *pair))).collect()
+}

@@ -118,8 +118,8 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
     /// Moves a value that has arrived in a register of the convention to one that callees keep, if it will need that.
     pub fn take_shelter(&mut self, value: VReg) -> Result<(), CompileError> {
         let home = self.registers.values[value.index()].home.filter(|home| !self.registers.is_kept(*home));
-        let class = self.file.bank(self.function[value].kind).class;
-        if let Some((from, to)) = home.zip(self.registers.shelter(value, class, PINNED)) {
+        let bank = self.file.bank(self.function[value].kind);
+        if let Some((from, to)) = home.zip(self.registers.shelter(value, bank.class, bank.width, PINNED)) {
             self.emit_copy(value, Location::Register(from), Location::Register(to))?;
             self.registers.set_home(to, value);
             self.registers.set_copy(from, value);

@@ -304,7 +304,7 @@ impl<O, H: Hooks> Walk<'_, O, H> {
         for (param, arg) in params.iter().zip(args) {
             let bank = file.bank(function[*param].kind);
             let registers = &self.allocator.registers;
-            let shelter = registers.shelter(*param, bank.class, PINNED);
+            let shelter = registers.shelter(*param, bank.class, bank.width, PINNED);
             let is_free = |it: &u16| {
                 bank.class.admits(*it, bank.width)
                     && registers.are_free(*it, bank.width, PINNED)

@@ -57,6 +57,12 @@ pub fn survey<O>(
                         registers.values[low.index()].hint = Hint::Below(high);
                         registers.values[high.index()].hint = Hint::Above(low);
                     }
+                    [first, second, third, fourth] => {
+                        registers.values[first.index()].hint = Hint::Below(second);
+                        registers.values[second.index()].hint = Hint::Above(first);
+                        registers.values[third.index()].hint = Hint::Above(second);
+                        registers.values[fourth.index()].hint = Hint::Above(third);
+                    }
                     [only] if registers.values[only.index()].end == 0 => match hooks.preference(id, index) {
                         Some(Preference::Register(it)) => registers.values[only.index()].hint = Hint::Register(it),
                         Some(Preference::LikeResult) => registers.values[only.index()].hint = result,

@@ -160,7 +160,7 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
         let count = self.registers.width_of(values);
         let first = match self.registers.find(values, class) {
             Some((first, _)) => first,
-            None if let Some(register) = self.registers.shelter(values[0], class, PINNED) => register,
+            None if let Some(register) = self.registers.shelter(values[0], class, count, PINNED) => register,
             None => self.vacate(values[0], class, count, PINNED)?,
         };
         self.registers.pin(first, count, READ);

@@ -268,13 +268,15 @@ impl<'a> Registers<'a> {
         best.map(|(_, first)| first)
     }
 
-    /// A free register of `class` that callees keep, if `value` had best be in one.
-    pub(super) fn shelter(&self, value: VReg, class: RegClass, pins: u8) -> Option<u16> {
+    /// A free run of `class` that callees keep, if `value` had best be in one.
+    pub(super) fn shelter(&self, value: VReg, class: RegClass, count: u16, pins: u8) -> Option<u16> {
         if !self.values[value.index()].outlives_call {
             return None;
         }
         let is_free = |register: &u16| {
-            class.admits(*register, 1) && self.at(*register).is_kept && self.are_free(*register, 1, pins)
+            class.admits(*register, count)
+                && (*register..register + count).all(|it| self.is_kept(it))
+                && self.are_free(*register, count, pins)
         };
         self.hinted(value).into_iter().chain(self.file.kept.iter().copied()).find(is_free)
     }
@@ -285,7 +287,7 @@ impl<'a> Registers<'a> {
 
     /// The free run in which `value`, the first of `count` registers, would save a copy.
     pub(super) fn preferred(&self, value: VReg, class: RegClass, count: u16, pins: u8) -> Option<u16> {
-        if let Some(register) = self.shelter(value, class, pins) {
+        if let Some(register) = self.shelter(value, class, count, pins) {
             return Some(register);
         }
         let beside = |other: VReg, offset: i16| match self.values[other.index()].home {

@@ -6,6 +6,7 @@ use crate::error::CompileError;
 use crate::machine::{self, Allocation, Bank, Constant, Location, Overflow, RegClass, VRegInfo};
 use crate::regalloc::{Constraint, Constraints, Registers, ResultConstraint};
 use crate::symbol::Symbol;
+use crate::targets::amdgpu::Emitted;
 use smallvec::smallvec;
 use std::sync::Arc;
 use truelow_core::function::Function;
@@ -61,7 +62,7 @@ impl Chip for R600 {
         None
     }
 
-    fn may_write(&self, function: &Function, register: u16) -> bool {
+    fn may_write(&self, function: &Function, _: bool, register: u16) -> bool {
         register < value_registers(function) || [MASKED_VALUE, MASKED_MASK].contains(&register)
     }
 
@@ -110,7 +111,7 @@ impl Chip for R600 {
         format!("{} {}", instruction.op.name, instruction.operands().map(operand).collect::<Vec<_>>().join(", "))
     }
 
-    fn emit(&self, job: &Job<'_>, allocation: Allocation<Instruction>) -> Result<String, CompileError> {
+    fn emit(&self, job: &Job<'_>, allocation: Allocation<Instruction>) -> Result<Emitted, CompileError> {
         let symbol = Symbol::new(job.function)?;
         let table = job.layout.table.map(|register| (Line::Address { register, label: symbol.table() }, None));
         // It is one block that returns.
@@ -127,6 +128,6 @@ impl Chip for R600 {
             self.reader.lines(&text).map_err(|reason| CompileError::CheckFailed { pass: "assembly", reason })?;
         let meant = lines.iter().filter_map(|(line, _)| instruction_of(line));
         check_instructions(found.iter().filter_map(instruction_of), meant)?;
-        Ok(text)
+        Ok(Emitted { text, ..Emitted::default() })
     }
 }

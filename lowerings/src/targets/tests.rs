@@ -61,7 +61,7 @@ fn with_stages(
     test: impl for<'a> FnOnce(&mut AmdgpuBackend<'a>, &mut Words<'a>, &Schedule, &Allocation<Instruction>),
 ) {
     let ((compiler, function), chip) = (read("gfx600", text), gcn("gfx600"));
-    let mut backend = AmdgpuBackend::new(&compiler.selector, &chip, &function).unwrap();
+    let mut backend = AmdgpuBackend::new(&compiler.selector, &chip, &function, None).unwrap();
     let mut machine = select(&compiler.selector, &function, &mut backend).unwrap();
     let (schedule, allocation) = allocate(&compiler.selector, &mut machine, &backend).unwrap();
     test(&mut backend, &mut machine, &schedule, &allocation);
@@ -174,7 +174,7 @@ fn a_missing_line_a_wrong_branch_or_a_false_claim_is_refused() {
 #[test]
 fn text_that_differs_from_the_instructions_is_refused() {
     with_stages(PROGRAM, |backend, machine, _, allocation| {
-        let (text, gcn) = (backend.emit(machine, allocation.clone()).unwrap(), gcn("gfx600"));
+        let (text, gcn) = (backend.emit(machine, allocation.clone()).unwrap().text, gcn("gfx600"));
         let reads_back = |text: &str| {
             let lines = gcn.reader.lines(text).unwrap_or_default();
             check_instructions(lines.iter().filter_map(Line::instruction), allocation.instructions()).is_ok()
@@ -209,9 +209,16 @@ fn a_missing_or_short_wait_is_refused() {
         ("gfx803", "v_readfirstlane_b32 s4, v0 / ! s_nop 4 => s_nop 3 / buffer_load_dword v0, off, s[0:3], s4".into()),
         ("gfx600", "v_readfirstlane_b32 s4, v0 / ! s_nop 3 => s_nop 2 / s_load_dword s8, s[4:5], 0".into()),
         ("gfx700", "v_cmp_eq_u32_e32 vcc, 0, v0 / s_nop 1 / ! s_nop 1 => s_nop 0 / v_div_fmas_f32 v0, v1, v2, v3".into()),
-        ("gfx803", format!("{load} / ! s_waitcnt vmcnt(0) / s_cbranch_scc1 .Lf.b1 / .Lf.b1:")),
-        ("gfx803", format!("{store} / ! s_waitcnt vmcnt(0) / .Lf.b1:")),
-        ("gfx803", ".Lf.b1: / ! s_nop 4 => s_nop 3 / buffer_load_dword v0, off, s[0:3], s4".into()),
+        ("gfx803", format!("{load} / s_cbranch_scc1 .Lf.b1 / {other} / .Lf.b1: / ! s_waitcnt vmcnt(0) => s_waitcnt vmcnt(1) / v_not_b32_e32 v2, v0")),
+        ("gfx803", format!(".Lf.b1: / v_not_b32_e32 v2, v0 / {load} / ! s_waitcnt vmcnt(0) / s_cbranch_scc1 .Lf.b1")),
+        ("gfx803", ".Lf.b1: / ! s_nop 3 => s_nop 2 / buffer_store_dword v0, off, s[0:3], s4 / v_readfirstlane_b32 s4, v0 / s_cbranch_scc1 .Lf.b1".into()),
+        ("gfx803", format!("{store} / ! s_waitcnt vmcnt(0) / s_swappc_b64 s[30:31], s[16:17]")),
+        ("gfx942", "global_store_dwordx4 v[4:5], v[0:3], off / ! s_nop 1 => s_nop 0 / v_mov_b32_e32 v1, 0".into()),
+        ("gfx1030", "global_store_dword v[0:1], v2, off / ! s_waitcnt_vscnt null, 0x0 => s_waitcnt vmcnt(0) / s_barrier".into()),
+        ("gfx1100", "v_rcp_f32_e32 v0, v1 / ! s_waitcnt_depctr 0xfff => s_nop 7 / v_not_b32_e32 v2, v0".into()),
+        ("gfx1201", "s_load_b32 s4, s[6:7], 0 / ! s_wait_kmcnt 0x0 => s_wait_dscnt 0x0 / s_mov_b32 s8, s4".into()),
+        ("gfx1201", "v_not_b32_e32 v0, s5 / s_mov_b32 s4, 0 / ! s_wait_alu 0xfffe => s_wait_alu 0xfffd / v_not_b32_e32 v0, s4".into()),
+        ("gfx1201", "s_barrier_signal -1 / ! s_barrier_wait -1 => s_nop 0".into()),
         ("gfx900", "s_mov_b32 m0, s4 / ! s_nop 0 / v_interp_p1_f32 v0, v1, attr0.x".into()),
         ("gfx900", "global_load_dword v0, v[2:3], off / ! s_nop 0 / global_load_dword v2, v[4:5], off".into()),
     ] {
@@ -225,7 +232,7 @@ fn a_missing_or_short_wait_is_refused() {
         assert!(!is_accepted(&|_| ""), "{code}");
     }
     let gcn = gcn("gfx700");
-    let entry = Line::WAIT_FOR_ALL;
+    let entry = "s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)";
     for wrong in [format!("{entry}\n{store}\n{}", Line::Return), Line::Return.to_string(), entry.to_string()] {
         assert!(check_waits(&gcn.reader.lines(&wrong).unwrap(), false, &gcn.timing).is_err(), "{wrong}");
     }

@@ -21,11 +21,13 @@ inst atomic_exchange_{T}_addr64(memory: global, address: b64, data: PAIR, resour
     = concat(data[T.bits..2 * T.bits], read(memory, address, T))
 
 inst atomic_{OP}_{T}_{FORMAT}(memory: global, address: b64, data: DATA) -> R on THESE, !OTHERS
-    as atomic_{FORMAT}("{FAMILY}_atomic_{NAME}")
+    as atomic_{FORMAT}("{FAMILY}_atomic_{NAME}") on !gfx11
+    as atomic_{FORMAT}("{FAMILY}_atomic_{NEW}") on gfx11, !gfx12
+    as atomic_hinted("{FAMILY}_atomic_{NEW}") on gfx12
     for (FORMAT, FAMILY, THESE, OTHERS) in (flat, flat, vi, gfx9), (global, global, gfx9, gfx942), (scoped, global, gfx942, si)
-    for (OP, T, DATA, R, NAME) in (replace, i32, b32, b32, swap), (replace, i64, b64, b64, swap_x2),
-                                  (add, i32, b32, b32, add), (add, i64, b64, b64, add_x2),
-                                  (exchange, i32, b64, b32, cmpswap), (exchange, i64, b128, b64, cmpswap_x2)
+    for (OP, T, DATA, R, NAME, NEW) in (replace, i32, b32, b32, swap, swap_b32), (replace, i64, b64, b64, swap_x2, swap_b64),
+        (add, i32, b32, b32, add, add_u32), (add, i64, b64, b64, add_x2, add_u64),
+        (exchange, i32, b64, b32, cmpswap, cmpswap_b32), (exchange, i64, b128, b64, cmpswap_x2, cmpswap_b64)
     undefined if is_torn(address, T)
     = read(memory, address, T)
 
@@ -39,9 +41,9 @@ inst atomic_{OP}_i{N}_bounded(memory: local, address: b32, data: b{N}, limit: m0
     = read(memory, address, T)
 
 inst atomic_{OP}_i{N}_local(memory: local, address: b32, data: b{N}) -> b{N} on gfx9
-    as atomic_ds("ds_{NAME}_rtn_{S}{N}")
-    for (OP, NAME, S) in (replace, wrxchg, b), (add, add, u), (and, and, b), (or, or, b), (xor, xor, b),
-                         (smin, min, i), (smax, max, i), (umin, min, u), (umax, max, u)
+    as atomic_ds("ds_{NAME}_rtn_{S}{N}") on !gfx11 as atomic_ds("ds_{NEW}_rtn_{S}{N}") on gfx11
+    for (OP, NAME, NEW, S) in (replace, wrxchg, storexchg, b), (add, add, add, u), (and, and, and, b), (or, or, or, b),
+        (xor, xor, xor, b), (smin, min, min, i), (smax, max, max, i), (umin, min, min, u), (umax, max, max, u)
     for (N, T) in (32, i32), (64, i64)
     undefined if is_torn(address, T)
     = read(memory, address, T)
@@ -52,7 +54,8 @@ inst atomic_exchange_{T}_bounded(memory: local, address: b32, expected: R, new: 
     = read(memory, address, T)
 
 inst atomic_exchange_{T}_local(memory: local, address: b32, expected: R, new: R) -> R on gfx9
-    as atomic_ds("ds_cmpst_rtn_{R}") for (T, R) in (i32, b32), (i64, b64)
+    as atomic_ds("ds_cmpst_rtn_{R}") on !gfx11 as atomic_ds_swapped("ds_cmpstore_rtn_{R}") on gfx11
+    for (T, R) in (i32, b32), (i64, b64)
     undefined if is_torn(address, T)
     = read(memory, address, T)
 

@@ -3,16 +3,18 @@ truelow 1
 
 // An integer instruction with `clamp` is defined under its name and `_clamp`. The compiler cannot write that modifier.
 
-inst v_{NAME}_i{N}_clamp(a: b{N}, b: b{N}) -> b{N} on gfx9 as vop3 for N in 16, 32 for (NAME, OP) in (add, +), (sub, -)
+inst v_{NAME}_i{N}_clamp(a: b{N}, b: b{N}) -> b{N} on gfx9
+    as vop3 on !gfx10 as vop3("v_{NAME}_nc_i{N}_clamp") on gfx10 for N in 16, 32 for (NAME, OP) in (add, +), (sub, -)
     = if {NAME}_wraps_s(a, b) then signed_limit(a) else a OP b
 
 fn add_clamped(a, b) = if add_wraps_u(a, b) then -1 else a + b
 fn sub_clamped(a, b) = if sub_wraps_u(a, b) then 0 else a - b
 
-inst v_{NAME}_u{N}_clamp(a: b{N}, b: b{N}) -> b{N} on F as vop2 for (N, F) in (16, vi), (32, gfx9) for NAME in add, sub
+inst v_{NAME}_u{N}_clamp(a: b{N}, b: b{N}) -> b{N} on F as vop2 on !gfx10 as NEW("v_{NAME}_nc_u{N}_clamp") on gfx10
+    for (N, F, NEW) in (16, vi, vop3), (32, gfx9, vop2) for NAME in add, sub
     = {NAME}_clamped(a, b)
 
-inst v_{NAME}_co_clamp(a: b32, b: b32) -> (b32, mask) on vi for NAME in add, sub
+inst v_{NAME}_co_clamp(a: b32, b: b32) -> (b32, mask) on vi, !gfx10 for NAME in add, sub
     as vop2("v_{NAME}_u32_clamp") on !gfx9 as vop2("v_{NAME}_co_u32_clamp") on gfx9
     = ({NAME}_clamped(a, b), {NAME}_wraps_u(a, b))
 

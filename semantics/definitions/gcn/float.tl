@@ -13,7 +13,7 @@ fn with_gcn_nan(r: T, a, b, c)
 
 fn gcn_result(r, a, b, c) = with_gcn_nan(output(r), a, b, c)
 
-inst v_{NAME}_{T}(a: T, b: T) -> T on gcn as FORMAT commutes
+inst v_{NAME}_{T}(a: T, b: T) -> T on gcn commutes as FORMAT on !gfx12 as vop2 on gfx12
     for (T, FORMAT) in (f32, vop2), (f64, vop3)
     for (NAME, FUNCTION) in (add, sum), (mul, tiny_product)
     = gcn_result(FUNCTION(input(a), input(b)), a, b, b)
@@ -57,13 +57,13 @@ fn gcn_{NAME}(a, b)
       else if ieee_mode() && is_signalling(b) then quieted(b)
       else picked_output(unless_nan(x, y, PICK(x, y)))
 
-inst v_{NAME}_{T}(a: T, b: T) -> T on gcn as FORMAT
+inst v_{NAME}_{T}(a: T, b: T) -> T on gcn, !gfx12 as FORMAT
     for (T, FORMAT) in (f32, vop2), (f64, vop3)
     for NAME in min, max
     = gcn_{NAME}(a, b)
 
 /// With a NaN among the operands this is their minimum.
-inst v_med3_f32(a: f32, b: f32, c: f32) -> f32 on gcn as vop3
+inst v_med3_f32(a: f32, b: f32, c: f32) -> f32 on gcn, !gfx12 as vop3
     let top = gcn_max(gcn_max(a, b), c)
     = if is_nan(a) || is_nan(b) || is_nan(c) then gcn_min(gcn_min(a, b), c)
       else if input(top) == input(a) then gcn_max(b, c)
@@ -110,10 +110,10 @@ fn gcn_mad(a, b, c)
     = let product = with_gcn_nan(flushed_product(a, b), a, b, b)
       with_gcn_nan(flush(product + flush(c)), product, c, c)
 
-inst v_mad_f32(a: f32, b: f32, c: f32) -> f32 on gcn, !gfx942 as vop3 = gcn_mad(a, b, c)
-inst v_mac_f32(a: f32, b: f32, c: f32) -> f32 on gcn, !gfx942 as mac commutes = gcn_mad(a, b, c)
-inst v_madak_f32(a: f32, b: f32, k: imm) -> f32 on gcn, !gfx942 as madk commutes = gcn_mad(a, b, float(k, f32))
-inst v_madmk_f32(a: f32, k: imm, c: f32) -> f32 on gcn, !gfx942 as madk = gcn_mad(a, float(k, f32), c)
+inst v_mad_f32(a: f32, b: f32, c: f32) -> f32 on gcn, !gfx942, !gfx10 as vop3 = gcn_mad(a, b, c)
+inst v_mac_f32(a: f32, b: f32, c: f32) -> f32 on gcn, !gfx942, !gfx10 as mac commutes = gcn_mad(a, b, c)
+inst v_madak_f32(a: f32, b: f32, k: imm) -> f32 on gcn, !gfx942, !gfx10 as madk commutes = gcn_mad(a, b, float(k, f32))
+inst v_madmk_f32(a: f32, k: imm, c: f32) -> f32 on gcn, !gfx942, !gfx10 as madk = gcn_mad(a, float(k, f32), c)
 
 /// For an infinity SI gives a NaN, and later chips the infinity.
 inst v_frexp_mant_{T}{SUFFIX}(a: T) -> T on gcn, !OTHERS as vop1("v_frexp_mant_{T}") on THESE
@@ -129,4 +129,14 @@ inst v_frexp_exp_i32_{T}(a: T) -> b32 on gcn as vop1 for T in f32, f64
       else if is_zero(input(a)) then 0
       else binary_exponent(a)
 
-inst v_{NAME}3_f32(a: f32, b: f32, c: f32) -> f32 on gcn as vop3 for NAME in min, max = gcn_{NAME}(gcn_{NAME}(a, b), c)
+inst v_{NAME}3_f32(a: f32, b: f32, c: f32) -> f32 on gcn, !gfx12 as vop3 for NAME in min, max
+    = gcn_{NAME}(gcn_{NAME}(a, b), c)
+
+// GFX12 takes a signalling NaN for a quiet one, and of two NaNs gives the first. Source: AMD's manual for RDNA 4.
+fn quiet_if_nan(x) = if is_nan(x) then quieted(x) else x
+fn number_{NAME}(a, b) for NAME in min, max = gcn_{NAME}(quiet_if_nan(b), quiet_if_nan(a))
+
+inst v_{NAME}_num_{T}(a: T, b: T) -> T on gfx12 as vop2 for T in f16, f32, f64 for NAME in min, max = number_{NAME}(a, b)
+
+inst v_med3_num_f32(a: f32, b: f32, c: f32) -> f32 on gfx12 as vop3
+    = if is_nan(a) || is_nan(b) || is_nan(c) then number_min(number_min(a, b), c) else v_med3_f32(a, b, c)

@@ -29,7 +29,7 @@ inst v_{NAME}_f16(a: f16) -> f16 on vi as vop1
     assumes "GCN's roundings to an integer keep the sign of a zero result"
     = with_any_nan(integral[ROUNDING](input(a)), a, a, a)
 
-inst v_{NAME}_f16(a: f16, b: f16) -> f16 on vi as vop2 for NAME in min, max = gcn_{NAME}(a, b)
+inst v_{NAME}_f16(a: f16, b: f16) -> f16 on vi, !gfx12 as vop2 for NAME in min, max = gcn_{NAME}(a, b)
 
 inst v_cmp_{NAME}_f16(a: f16, b: f16) -> mask on vi as vopc
     for (NAME, P) in (eq, oeq), (lg, one), (lt, olt), (le, ole), (gt, ogt), (ge, oge), (o, ord),
@@ -47,13 +47,13 @@ op carrier_from_half(a: f16) -> f32 = v_cvt_f32_f16(a)
 
 inst v_subrev_f16(b: f16, a: f16) -> f16 on vi as vop2 = v_sub_f16(a, b)
 
-inst v_mad_f16(a: f16, b: f16, c: f16) -> f16 on vi as vop3 = gcn_mad(a, b, c)
+inst v_mad_f16(a: f16, b: f16, c: f16) -> f16 on vi, !gfx10 as vop3 = gcn_mad(a, b, c)
 
 /// The manual says only of v_mad_f16 that it flushes whatever the mode.
 fn mad_where_flushing(a, b, c) = if flushes_both(f16) then gcn_mad(a, b, c) else any(f16)
 
 inst v_mac_f16(a: f16, b: f16, c: f16) -> f16 on vi, !gfx9 as mac = mad_where_flushing(a, b, c)
-inst v_mad_legacy_f16(a: f16, b: f16, c: f16) -> b32 on gfx9 as vop3
+inst v_mad_legacy_f16(a: f16, b: f16, c: f16) -> b32 on gfx9, !gfx10 as vop3
     = zero_extend(bits(mad_where_flushing(a, b, c)), i32)
 
 /// Whether this flushes and quiets its operands is not stated, so either is allowed.

@@ -84,11 +84,13 @@ opaque interpolation_parameter(which: i2, attribute: i32, channel: i32, primitiv
 fn interpolated(a, b, c) =
     with_gcn_nan(if any(i1) then flush(flushed_product(a, b) + flush(c)) else flushed_fused(a, b, c), a, b, c)
 
-inst v_interp_p1_f32(i: f32, attribute: imm, channel: imm, primitive: m0) -> f32 on gcn, !gfx90a as vintrp
+inst v_interp_p1_f32(i: f32, attribute: imm, channel: imm, primitive: m0) -> f32 on gcn, !gfx90a, !gfx10
+    as vintrp
     undefined if attribute >u 32 || channel >u 3
     = interpolated(i, interpolation_parameter(1, attribute, channel, primitive),
                    interpolation_parameter(0, attribute, channel, primitive))
 
-inst v_interp_p2_f32(first: f32, j: f32, attribute: imm, channel: imm, primitive: m0) -> f32 on gcn, !gfx90a as vintrp
+inst v_interp_p2_f32(first: f32, j: f32, attribute: imm, channel: imm, primitive: m0) -> f32 on gcn, !gfx90a, !gfx10
+    as vintrp
     undefined if attribute >u 32 || channel >u 3
     = interpolated(j, interpolation_parameter(2, attribute, channel, primitive), first)

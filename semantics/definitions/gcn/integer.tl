@@ -1,5 +1,5 @@
 // GCN's integer vector instructions, for one active lane.
-// Sources: AMD's MI200 ISA manual, and the CLRX documentation for what is particular to SI, CI and VI.
+// Sources: AMD's MI200 and RDNA ISA manuals, and the CLRX documentation for what is particular to SI, CI and VI.
 truelow 1
 
 inst v_mov_b32(a: b32) -> b32 on gcn as vop1 = a
@@ -20,23 +20,27 @@ fn wide33(x) = zero_extend(x, i33)
 inst v_add_co(a: b32, b: b32) -> (b32, mask) on gcn commutes
     as vop2("v_add_i32") on !vi
     as vop2("v_add_u32") on vi, !gfx9
-    as vop2("v_add_co_u32") on gfx9
+    as vop2("v_add_co_u32") on gfx9, !gfx10
+    as vop3b("v_add_co_u32") on gfx10
     = with_carry(wide33(a) + wide33(b))
 
 inst v_sub_co(a: b32, b: b32) -> (b32, mask) on gcn
     as vop2("v_sub_i32") on !vi
     as vop2("v_sub_u32") on vi, !gfx9
-    as vop2("v_sub_co_u32") on gfx9
+    as vop2("v_sub_co_u32") on gfx9, !gfx10
+    as vop3b("v_sub_co_u32") on gfx10
     = with_carry(wide33(a) - wide33(b))
 
 inst v_addc_u32(a: b32, b: b32, carry: mask) -> (b32, mask) on gcn commutes
     as vop2 on !gfx9
-    as vop2("v_addc_co_u32") on gfx9
+    as vop2("v_addc_co_u32") on gfx9, !gfx10
+    as vop2("v_add_co_ci_u32") on gfx10
     = with_carry(wide33(a) + wide33(b) + wide33(carry))
 
 inst v_subb_u32(a: b32, b: b32, borrow: mask) -> (b32, mask) on gcn
     as vop2 on !gfx9
-    as vop2("v_subb_co_u32") on gfx9
+    as vop2("v_subb_co_u32") on gfx9, !gfx10
+    as vop2("v_sub_co_ci_u32") on gfx10
     = with_carry(wide33(a) - wide33(b) - wide33(borrow))
 
 inst v_{NAME}(a: b32, b: b32) -> b32 on gcn as vop2 commutes
@@ -52,8 +56,8 @@ inst v_{NAME}(a: b64, amount: b32) -> b64 on gcn, !vi as vop3
     for (NAME, SHIFT) in (lshl_b64, <<), (lshr_b64, >>u), (ashr_i64, >>s)
     = a SHIFT zero_extend(amount & 63, i64)
 
-inst v_{NAME}(amount: b32, a: b64) -> b64 on vi as vop3
-    for (NAME, SHIFT) in (lshlrev_b64, <<), (lshrrev_b64, >>u), (ashrrev_i64, >>s)
+inst v_{NAME}(amount: b32, a: b64) -> b64 on vi as vop3 on !gfx12 as NEWEST on gfx12
+    for (NAME, SHIFT, NEWEST) in (lshlrev_b64, <<, vop2), (lshrrev_b64, >>u, vop3), (ashrrev_i64, >>s, vop3)
     = a SHIFT zero_extend(amount & 63, i64)
 
 inst v_alignbit_b32(high: b32, low: b32, amount: b32) -> b32 on gcn as vop3
@@ -81,9 +85,14 @@ inst v_bcnt_u32_b32(a: b32, addend: b32) -> b32 on gcn
     as vop3 on vi
     = popcount(a) + addend
 
-inst v_ffbh_u32(a: b32) -> b32 on gcn as vop1 = if a == 0 then -1 else leading_zeros(a)
-inst v_ffbl_b32(a: b32) -> b32 on gcn as vop1 = if a == 0 then -1 else trailing_zeros(a)
-inst v_ffbh_i32(a: b32) -> b32 on gcn as vop1 = if a == 0 || a == -1 then -1 else leading_zeros(a ^ (a >>s 31))
+inst v_ffbh_u32(a: b32) -> b32 on gcn as vop1 on !gfx11 as vop1("v_clz_i32_u32") on gfx11
+    = if a == 0 then -1 else leading_zeros(a)
+
+inst v_ffbl_b32(a: b32) -> b32 on gcn as vop1 on !gfx11 as vop1("v_ctz_i32_b32") on gfx11
+    = if a == 0 then -1 else trailing_zeros(a)
+
+inst v_ffbh_i32(a: b32) -> b32 on gcn as vop1 on !gfx11 as vop1("v_cls_i32") on gfx11
+    = if a == 0 || a == -1 then -1 else leading_zeros(a ^ (a >>s 31))
 
 inst v_mul_lo_u32(a: b32, b: b32) -> b32 on gcn as vop3 commutes = a * b
 

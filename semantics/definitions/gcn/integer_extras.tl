@@ -1,16 +1,18 @@
 // The integer vector instructions that only shorten code: reversed and three-operand forms, and those of VI and GFX9.
-// Source: the CLRX documentation.
+// Sources: the CLRX documentation, and AMD's manuals for RDNA.
 truelow 1
 
 inst v_subrev_co(b: b32, a: b32) -> (b32, mask) on gcn
     as vop2("v_subrev_i32") on !vi
     as vop2("v_subrev_u32") on vi, !gfx9
-    as vop2("v_subrev_co_u32") on gfx9
+    as vop2("v_subrev_co_u32") on gfx9, !gfx10
+    as vop3b("v_subrev_co_u32") on gfx10
     = v_sub_co(a, b)
 
 inst v_subbrev_u32(b: b32, a: b32, borrow: mask) -> (b32, mask) on gcn
     as vop2 on !gfx9
-    as vop2("v_subbrev_co_u32") on gfx9
+    as vop2("v_subbrev_co_u32") on gfx9, !gfx10
+    as vop2("v_subrev_co_ci_u32") on gfx10
     = v_subb_u32(a, b, borrow)
 
 inst v_{NAME}(a: b32, amount: b32) -> b32 on gcn, !vi as vop2
@@ -33,11 +35,11 @@ opaque is_first_lane() -> is_first: i1
 /// The first active lane's value. The allocator uses it only on a copy of a scalar register.
 inst v_readfirstlane_b32(a: b32) -> s32 on gcn as vop1 = if is_first_lane() then a else any(i32)
 
-inst v_{NAME}_{S}16(a: b16, b: b16) -> b16 on vi as vop2 commutes
+inst v_{NAME}_{S}16(a: b16, b: b16) -> b16 on vi commutes as vop2 on !gfx10 as vop3 on gfx10
     for (NAME, S, WINS) in (min, u, <u), (max, u, >u), (min, i, <s), (max, i, >s)
     = if a WINS b then a else b
 
-inst v_{NAME}(amount: b16, a: b16) -> b16 on vi as vop2
+inst v_{NAME}(amount: b16, a: b16) -> b16 on vi as vop2 on !gfx10 as vop3 on gfx10
     for (NAME, SHIFT) in (lshrrev_b16, >>u), (ashrrev_i16, >>s)
     = a SHIFT (amount & 15)
 
@@ -49,8 +51,8 @@ inst v_cmp_{P}_{S}16(a: b16, b: b16) -> mask on vi as vopc
     = a TEST b
 
 // GFX9 gives VI's names to forms without a carry.
-inst v_add_u32(a: b32, b: b32) -> b32 on gfx9 as vop2 commutes = a + b
-inst v_sub_u32(a: b32, b: b32) -> b32 on gfx9 as vop2 = a - b
+inst v_add_u32(a: b32, b: b32) -> b32 on gfx9 commutes as vop2 on !gfx10 as vop2("v_add_nc_u32") on gfx10 = a + b
+inst v_sub_u32(a: b32, b: b32) -> b32 on gfx9 as vop2 on !gfx10 as vop2("v_sub_nc_u32") on gfx10 = a - b
 inst v_add3_u32(a: b32, b: b32, c: b32) -> b32 on gfx9 as vop3 = a + b + c
 inst v_or3_b32(a: b32, b: b32, c: b32) -> b32 on gfx9 as vop3 = a | b | c
 inst v_and_or_b32(a: b32, b: b32, c: b32) -> b32 on gfx9 as vop3 = a & b | c
@@ -70,7 +72,7 @@ inst v_cmp_{P}_i{N}(a: b{N}, b: b{N}) -> mask on F as vopc for (N, F) in (16, vi
     for (P, TEST) in (eq, ==), (ne, !=) = a TEST b
 
 inst v_mul_lo_i32(a: b32, b: b32) -> b32 on gcn, !vi as vop3 = a * b
-inst v_subrev_u32(b: b32, a: b32) -> b32 on gfx9 as vop2 = a - b
+inst v_subrev_u32(b: b32, a: b32) -> b32 on gfx9 as vop2 on !gfx10 as vop2("v_subrev_nc_u32") on gfx10 = a - b
 inst v_xad_u32(a: b32, b: b32, c: b32) -> b32 on gfx9 as vop3 = (a ^ b) + c
 inst v_add_lshl_u32(a: b32, b: b32, amount: b32) -> b32 on gfx9 as vop3 = (a + b) << (amount & 31)
 
@@ -79,19 +81,24 @@ inst v_lshl_add_u64(a: b64, amount: b32, c: b64) -> b64 on gfx942 as vop3
     undefined if amount >u 4
     = (a << zero_extend(amount, i64)) + c
 
-inst v_mad_{S}64_{S}32(a: b32, b: b32, c: b64) -> (b64, mask) on gcn, !si as vop3b for (S, SIGN) in (u, u), (i, s)
+inst v_mad_{S}64_{S}32(a: b32, b: b32, c: b64) -> (b64, mask) on gcn, !si
+    as vop3b on !gfx12 as vop3b("v_mad_co_{S}64_{S}32") on gfx12
+    for (S, SIGN) in (u, u), (i, s)
     let product = full_product_{SIGN}(a, b)
     = (product + c, (widen_{SIGN}(product, 1) + widen_{SIGN}(c, 1))[64])
 
-inst v_{NAME}_u16(a: b16, b: b16) -> b16 on vi as vop2 for (NAME, OP) in (add, +), (sub, -), (mul_lo, *) = a OP b
-inst v_subrev_u16(b: b16, a: b16) -> b16 on vi as vop2 = a - b
-inst v_lshlrev_b16(amount: b16, a: b16) -> b16 on vi as vop2 = a << (amount & 15)
+inst v_{NAME}_u16(a: b16, b: b16) -> b16 on vi as vop2 on !gfx10 as vop3("v_{NEW}_u16") on gfx10
+    for (NAME, NEW, OP) in (add, add_nc, +), (sub, sub_nc, -), (mul_lo, mul_lo, *) = a OP b
+
+inst v_subrev_u16(b: b16, a: b16) -> b16 on vi, !gfx10 as vop2 = a - b
+inst v_lshlrev_b16(amount: b16, a: b16) -> b16 on vi as vop2 on !gfx10 as vop3 on gfx10 = a << (amount & 15)
 inst v_mad_u16(a: b16, b: b16, c: b16) -> b16 on vi as vop3 = a * b + c
 
 // The legacy form clears the upper half, as on VI.
-inst v_mad_legacy_u16(a: b16, b: b16, c: b16) -> b32 on gfx9 as vop3 = zero_extend(a * b + c, i32)
+inst v_mad_legacy_u16(a: b16, b: b16, c: b16) -> b32 on gfx9, !gfx10 as vop3 = zero_extend(a * b + c, i32)
 
-inst v_{NAME}_i{N}(a: b{N}, b: b{N}) -> b{N} on gfx9 as vop3 for N in 16, 32 for (NAME, OP) in (add, +), (sub, -) = a OP b
+inst v_{NAME}_i{N}(a: b{N}, b: b{N}) -> b{N} on gfx9 as vop3 on !gfx10 as vop3("v_{NAME}_nc_i{N}") on gfx10
+    for N in 16, 32 for (NAME, OP) in (add, +), (sub, -) = a OP b
 
 inst v_cvt_pk_{S}16_{S}32(low: b32, high: b32) -> b32 on gcn as vop2 on !vi as vop3 on vi
     for (S, SIGN) in (u, u), (i, s)

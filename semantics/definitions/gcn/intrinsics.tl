@@ -29,8 +29,6 @@ op amdgcn.NAME(a: T, b: T, c: T) -> T intrinsic "llvm.amdgcn.{NAME}"
     for (NAME, T, INSTRUCTION) in (alignbit, i32, v_alignbit_b32), (perm, i32, v_perm_b32)
     = INSTRUCTION(a, b, c)
 
-fn quiet_if_nan(x) = if is_nan(x) then quieted(x) else x
-
 /// LLVM may take a signalling NaN for a quiet one, and does when it makes a clamp of this.
 op amdgcn.fmed3(a: f32, b: f32, c: f32) -> f32 intrinsic "llvm.amdgcn.fmed3"
     = if any(i1) then v_med3_f32(quiet_if_nan(a), quiet_if_nan(b), quiet_if_nan(c)) else v_med3_f32(a, b, c)

@@ -21,8 +21,9 @@ inst v_{NAME}_legacy_f32(a: f32, b: f32) -> f32 on gcn, !vi as vop2
 
 /// A zero factor makes the product 0, even against an infinity or a NaN.
 inst v_mul_legacy_f32(a: f32, b: f32) -> f32 on gcn commutes
-    as vop2 on !gfx90a
+    as vop2 on !gfx90a, !gfx11
     as vop3 on gfx90a
+    as vop2("v_mul_dx9_zero_f32") on gfx11
     = if is_zero(input(a)) || is_zero(input(b)) then 0.0 else v_mul_f32(a, b)
 
 fn finite_or(r, instead) = if is_inf(r) then copy_sign(instead, r) else r
@@ -35,7 +36,7 @@ inst v_rsq_clamp_{T}(a: T) -> T on gcn, !vi as vop1
     = finite_or(v_rsq_{T}(a), (GREATEST: T))
 
 /// A zero factor makes the product 0, even against an infinity or a NaN.
-inst v_mad_legacy_f32(a: f32, b: f32, c: f32) -> f32 on gcn, !gfx942 as vop3
+inst v_mad_legacy_f32(a: f32, b: f32, c: f32) -> f32 on gcn, !gfx942, !gfx10 as vop3
     assumes "v_mad and v_mac round and flush their product before they add"
     let product = if is_zero(flush(a)) || is_zero(flush(b)) then 0.0 else with_gcn_nan(flushed_product(a, b), a, b, b)
     = with_gcn_nan(flush(product + flush(c)), product, c, c)

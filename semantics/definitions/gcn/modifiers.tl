@@ -13,7 +13,7 @@ inst clamp_{T}(r: T) -> T on gcn as clamp for T in f16, f32, f64
       else r
 
 /// These work only where the IEEE bit is off and results are flushed, and they do not keep the sign of a zero.
-inst {NAME}_{T}(r: T) -> T on gcn as NAME
+inst {NAME}_{T}(r: T) -> T on gcn, !gfx12 as NAME
     for (NAME, FACTOR) in (mul2, 2.0), (mul4, 4.0), (div2, 0.5)
     for T in f16, f32, f64
     assumes "an output modifier scales the rounded and flushed result"

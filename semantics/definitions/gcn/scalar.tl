@@ -1,18 +1,23 @@
-// GCN's scalar instructions. Source: the CLRX documentation.
+// GCN's scalar instructions. Sources: the CLRX documentation, and AMD's manuals for RDNA.
 truelow 1
 
 // On lane masks, as one lane sees them. SCC says whether any bit of the result is set, which depends on the others.
 fn with_scc(lane) = (lane, lane || any(i1))
 
-inst s_mov_b64(a: mask) -> mask on gcn as sop = a
-inst s_not_b64(a: mask) -> (mask, scc) on gcn as sop = with_scc(!a)
-inst s_andn2_b64(a: mask, b: mask) -> (mask, scc) on gcn as sop = with_scc(a && !b)
+inst s_mov_b64(a: mask) -> mask on gcn as sop on !wave32 as sop("s_mov_b32") on wave32 = a
+inst s_not_b64(a: mask) -> (mask, scc) on gcn as sop on !wave32 as sop("s_not_b32") on wave32 = with_scc(!a)
 
-inst s_{NAME}_b64(a: mask, b: mask) -> (mask, scc) on gcn as sop commutes
+inst s_{NAME}n2_b64(a: mask, b: mask) -> (mask, scc) on gcn for (NAME, OP) in (and, &&), (or, ||)
+    as sop on !gfx11, !wave32 as sop("s_{NAME}n2_b32") on !gfx11, wave32
+    as sop("s_{NAME}_not1_b64") on gfx11, !wave32 as sop("s_{NAME}_not1_b32") on gfx11, wave32
+    = with_scc(a OP !b)
+
+inst s_{NAME}_b64(a: mask, b: mask) -> (mask, scc) on gcn commutes as sop on !wave32 as sop("s_{NAME}_b32") on wave32
     for (NAME, OP) in (and, &), (or, |), (xor, ^)
     = with_scc(a OP b)
 
-inst s_cselect_b64(a: mask, b: mask, choose_a: scc) -> mask on gcn as sop = if choose_a then a else b
+inst s_cselect_b64(a: mask, b: mask, choose_a: scc) -> mask on gcn as sop on !wave32 as sop("s_cselect_b32") on wave32
+    = if choose_a then a else b
 
 // On uniform values.
 fn with_nonzero(r) = (r, r != 0)
@@ -21,7 +26,7 @@ inst s_mov_b32(a: s32) -> s32 on gcn as sop1 = a
 inst s_not_b32(a: s32) -> (s32, scc) on gcn as sop1 = with_nonzero(~a)
 inst s_brev_b32(a: s32) -> s32 on gcn as sop1 = reverse(a, 1)
 inst s_sext_i32_i{N}(a: s32) -> s32 on gcn as sop1 for N in 8, 16 = sign_extend(a[0..N], i32)
-inst s_flbit_i32_b32(a: s32) -> s32 on gcn as sop1 = v_ffbh_u32(a)
+inst s_flbit_i32_b32(a: s32) -> s32 on gcn as sop1 on !gfx11 as sop1("s_clz_i32_u32") on gfx11 = v_ffbh_u32(a)
 
 inst s_bcnt1_i32_b{N}(a: T) -> (s32, scc) on gcn as sop1
     for (N, T) in (32, s32), (64, s64)
@@ -32,15 +37,15 @@ inst s_{NAME}_b32(a: s32, b: s32) -> (s32, scc) on gcn as sop2
     = with_nonzero(a OP b)
 
 /// SCC is the carry here, and the signed overflow in the forms for `i32`.
-inst s_{NAME}_u32(a: s32, b: s32) -> (s32, scc) on gcn as sop2
+inst s_{NAME}_u32(a: s32, b: s32) -> (s32, scc) on gcn as sop2 on !gfx12 as sop2("s_{NAME}_co_u32") on gfx12
     for (NAME, OP) in (add, +), (sub, -)
     = with_carry(wide33(a) OP wide33(b))
 
-inst s_{NAME}_u32(a: s32, b: s32, carry: scc) -> (s32, scc) on gcn as sop2
-    for (NAME, OP) in (addc, +), (subb, -)
+inst s_{NAME}_u32(a: s32, b: s32, carry: scc) -> (s32, scc) on gcn as sop2 on !gfx12 as sop2("s_{NEW}_co_ci_u32") on gfx12
+    for (NAME, NEW, OP) in (addc, add, +), (subb, sub, -)
     = with_carry(wide33(a) OP wide33(b) OP wide33(carry))
 
-inst s_{NAME}_i32(a: s32, b: s32) -> (s32, scc) on gcn as sop2
+inst s_{NAME}_i32(a: s32, b: s32) -> (s32, scc) on gcn as sop2 on !gfx12 as sop2("s_{NAME}_co_i32") on gfx12
     for (NAME, OP) in (add, +), (sub, -)
     = (a OP b, {NAME}_wraps_s(a, b))
 
@@ -75,7 +80,7 @@ inst s_movk_i32(k: imm) -> s32 on gcn as sopk
     undefined if !fits_signed(k, 16)
     = k
 
-inst s_addk_i32(a: s32, k: imm) -> (s32, scc) on gcn as sopk
+inst s_addk_i32(a: s32, k: imm) -> (s32, scc) on gcn as sopk on !gfx12 as sopk("s_addk_co_i32") on gfx12
     undefined if !fits_signed(k, 16)
     = (a + k, add_wraps_s(a, k))
 
@@ -83,7 +88,7 @@ inst s_mulk_i32(a: s32, k: imm) -> s32 on gcn as sopk
     undefined if !fits_signed(k, 16)
     = a * k
 
-inst s_cmpk_{NAME}32(a: s32, k: imm) -> scc on gcn as FORMAT
+inst s_cmpk_{NAME}32(a: s32, k: imm) -> scc on gcn, !gfx12 as FORMAT
     for (NAME, TEST, FORMAT, FITS) in (lt_i, <s, sopk, fits_signed), (gt_i, >s, sopk, fits_signed),
                                       (lt_u, <u, sopk_unsigned, fits_unsigned), (gt_u, >u, sopk_unsigned, fits_unsigned)
     undefined if !FITS(k, 16)
@@ -91,10 +96,9 @@ inst s_cmpk_{NAME}32(a: s32, k: imm) -> scc on gcn as FORMAT
 
 // The scalar unit on 64 bits. The definitions on masks are the same logic on one lane's bit.
 
-inst s_{NAME}_b64(a: mask, b: mask) -> (mask, scc) on gcn as sop
+inst s_{NAME}_b64(a: mask, b: mask) -> (mask, scc) on gcn as sop on !wave32 as sop("s_{NAME}_b32") on wave32
     for (NAME, OP) in (nand, &), (nor, |), (xnor, ^) = with_scc(!(a OP b))
 
-inst s_orn2_b64(a: mask, b: mask) -> (mask, scc) on gcn as sop = with_scc(a || !b)
 inst s_mov_words(a: s64) -> s64 on gcn as sop1("s_mov_b64") = a
 inst s_not_words(a: s64) -> (s64, scc) on gcn as sop1("s_not_b64") = with_nonzero(~a)
 inst s_cselect_words(a: s64, b: s64, choose_a: scc) -> s64 on gcn as sop2("s_cselect_b64") = if choose_a then a else b
@@ -105,14 +109,15 @@ inst s_{NAME}_words(a: s64, b: s64) -> (s64, scc) on gcn as sop2("s_{NAME}_b64")
 inst s_{NAME}_words{N}(a: s{N}, b: s{N}) -> (s{N}, scc) on gcn as sop2("s_{NAME}_b{N}") for N in 32, 64
     for (NAME, OP) in (nand, &), (nor, |), (xnor, ^) = with_nonzero(~(a OP b))
 
-inst s_{NAME}n2_words{N}(a: s{N}, b: s{N}) -> (s{N}, scc) on gcn as sop2("s_{NAME}n2_b{N}") for N in 32, 64
+inst s_{NAME}n2_words{N}(a: s{N}, b: s{N}) -> (s{N}, scc) on gcn for N in 32, 64
+    as sop2("s_{NAME}n2_b{N}") on !gfx11 as sop2("s_{NAME}_not1_b{N}") on gfx11
     for (NAME, OP) in (and, &), (or, |) = with_nonzero(a OP ~b)
 
 inst s_cmp_{NAME}(a: T, b: T) -> scc on F as sopc
     for (NAME, T, F, TEST) in (eq_i32, s32, gcn, ==), (lg_i32, s32, gcn, !=), (eq_u64, s64, vi, ==), (lg_u64, s64, vi, !=)
     = a TEST b
 
-inst s_cmpk_{NAME}32(a: s32, k: imm) -> scc on gcn as FORMAT
+inst s_cmpk_{NAME}32(a: s32, k: imm) -> scc on gcn, !gfx12 as FORMAT
     for (NAME, TEST, FORMAT, FITS) in (eq_i, ==, sopk, fits_signed), (lg_i, !=, sopk, fits_signed),
         (eq_u, ==, sopk_unsigned, fits_unsigned), (lg_u, !=, sopk_unsigned, fits_unsigned)
     undefined if !FITS(k, 16)
@@ -121,8 +126,12 @@ inst s_cmpk_{NAME}32(a: s32, k: imm) -> scc on gcn as FORMAT
 inst s_bitcmp{BIT}_b32(a: s32, place: s32) -> scc on gcn as sopc for BIT in 0, 1 = (a >>u (place & 31)) & 1 == BIT
 inst s_abs_i32(a: s32) -> (s32, scc) on gcn as sop1 = with_nonzero(absolute(a))
 inst s_bfm_b32(width: s32, offset: s32) -> s32 on gcn as sop2 = v_bfm_b32(width, offset)
-inst s_ff1_i32_b{N}(a: s{N}) -> s32 on gcn as sop1 for N in 32, 64 = if a == 0 then -1 else trailing_zeros(a)[0..32]
-inst s_flbit_i32_b64(a: s64) -> s32 on gcn as sop1 = if a == 0 then -1 else leading_zeros(a).lo
+inst s_ff1_i32_b{N}(a: s{N}) -> s32 on gcn as sop1 on !gfx11 as sop1("s_ctz_i32_b{N}") on gfx11 for N in 32, 64
+    = if a == 0 then -1 else trailing_zeros(a)[0..32]
+
+inst s_flbit_i32_b64(a: s64) -> s32 on gcn as sop1 on !gfx11 as sop1("s_clz_i32_u64") on gfx11
+    = if a == 0 then -1 else leading_zeros(a).lo
+
 inst s_brev_b64(a: s64) -> s64 on gcn as sop1 = reverse(a, 1)
 inst s_mul_hi_{S}32(a: s32, b: s32) -> s32 on gfx9 as sop2 for S in u, i = v_mul_hi_{S}32(a, b)
 

@@ -4,7 +4,8 @@ truelow 1
 
 opaque launch_{NAME}() -> address: i64
     for (NAME, ADDRESS) in (private_base, 0x00ab_c000), (table_base, 0x7e00_0000), (dispatch_ptr, 0x7f00_0000_0000),
-                           (kernarg_segment_ptr, 0x7f00_0001_0000), (implicitarg_ptr, 0x7f00_0002_0000)
+                           (kernarg_segment_ptr, 0x7f00_0001_0000), (implicitarg_ptr, 0x7f00_0002_0000),
+                           (queue_ptr, 0x7f00_0003_0000), (dispatch_id, 0)
     witness usual = ADDRESS
     ensures true
 
@@ -19,7 +20,8 @@ op table_base() -> P where P: int
 op amdgcn.NAME() -> i64 intrinsic INTRINSIC
     for (NAME, INTRINSIC) in (dispatch_ptr, "llvm.amdgcn.dispatch.ptr"),
                              (implicitarg_ptr, "llvm.amdgcn.implicitarg.ptr"),
-                             (kernarg_segment_ptr, "llvm.amdgcn.kernarg.segment.ptr")
+                             (kernarg_segment_ptr, "llvm.amdgcn.kernarg.segment.ptr"),
+                             (queue_ptr, "llvm.amdgcn.queue.ptr"), (dispatch_id, "llvm.amdgcn.dispatch.id")
     = launch_{NAME}()
 
 opaque launch_work_item_{AXIS}() -> id: i32 for AXIS in x, y, z

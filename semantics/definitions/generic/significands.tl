@@ -40,3 +40,40 @@ op odd_root(x: i32) -> i32
 op odd_root_from(x: i32, rough: i32) -> i32
     poison if !is_rough_root(x, rough)
     = root_made_odd(x)
+
+/// The same for an f64. With BITS bits, the root is that of `x` scaled to twice as many.
+fn is_long_radicand(x: i64) = x >=u 1 << 52 && x <u 1 << 54
+fn long_radicand(x: i64, BITS) = zero_extend(x, i128) << (2 * BITS - 54)
+fn long_root(x: i64) = floor_of_root(long_radicand(x, 54))
+
+fn long_root_made_odd(x: i64) =
+    2 * long_root(x)[0..64] + zero_extend(long_root(x) * long_root(x) != long_radicand(x, 54), i64)
+
+/// `rough` is not above the root, and less than SLACK below it.
+fn is_long_root_within(x: i64, rough: i64, BITS, SLACK) =
+    let (low, high) = (zero_extend(rough, i128), zero_extend(rough, i128) + SLACK)
+    is_long_radicand(x) && rough >=u (1 << (BITS - 1)) - SLACK && rough <u 1 << BITS
+        && low * low <=u long_radicand(x, BITS) && long_radicand(x, BITS) <u high * high
+
+op odd_long_root(x: i64) -> i64
+    poison if !is_long_radicand(x)
+    = long_root_made_odd(x)
+
+op odd_long_root_{BITS}(x: i64, rough: i64) -> i64 for (BITS, SLACK) in (27, 256), (35, 2), (45, 2), (54, 2)
+    poison if !is_long_root_within(x, rough, BITS, SLACK)
+    = long_root_made_odd(x)
+
+/// `rest` is what the square of such a `rough` leaves.
+fn is_root_rest(rest: i64, rough: i64, BITS, SLACK) =
+    rough >=u (1 << (BITS - 1)) - SLACK && rough <u 1 << BITS && rest <u (2 * rough + SLACK) * SLACK
+
+/// A little less than Newton's step to PLACES more bits, which would go too far, and less than 1.75 below that.
+fn is_root_digit(digit: i32, rest: i64, rough: i64, PLACES) =
+    let (taken, whole) = (zero_extend(digit, i128) * zero_extend(rough, i128) << 1, zero_extend(rest, i128) << PLACES)
+    taken << 20 <=u whole * 0xf_fffd && whole << 1 <u (taken << 1) + 7 * zero_extend(rough, i128)
+
+op root_digit_{BITS}(rest: i64, rough: i64) -> i32 for (BITS, SLACK, PLACES) in (27, 256, 8), (35, 2, 10), (45, 2, 9)
+    let digit = any(i32)
+    poison if !is_root_rest(rest, rough, BITS, SLACK)
+    = if is_root_digit(digit, rest, rough, PLACES) then digit
+      else ((zero_extend(rest, i128) * 0xf_fffd << PLACES) /u (zero_extend(rough, i128) << 21))[0..32]

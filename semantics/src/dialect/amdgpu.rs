@@ -1,7 +1,7 @@
 //! GCN and R600 in LLVM IR, where they differ from the common platform.
 
 use super::common::PLATFORM;
-use truelow_core::ir::platform::{Calls, Intrinsic, Platform, Reading, System, Threads};
+use truelow_core::ir::platform::{Arithmetic, Calls, Intrinsic, Platform, Reading, System, Threads};
 
 pub const GCN_LAYOUT: &str =
     "e-p2:32:32-p3:32:32-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-i64:64-ni:7:8:9";
@@ -20,12 +20,15 @@ fn intrinsic(stem: &str) -> Option<Intrinsic> {
 /// GCN under the operating system of this name.
 pub fn gcn(system: Option<&str>, reading: Reading) -> Platform {
     let foreign_kernel = (system != Some("amdhsa")).then_some("a kernel for another system than `amdhsa`");
-    let calls = if reading == Reading::Graph { PLATFORM.calls } else { Calls { intrinsic, ..PLATFORM.calls } };
-    let threads = Threads { has_ordered_effects: reading != Reading::Graph, ..PLATFORM.threads };
+    let has_effects = reading != Reading::Graph;
+    let with_effects = Calls { has_calls: true, conventions: &["fastcc", "coldcc"], intrinsic, ..PLATFORM.calls };
+    let calls = if has_effects { with_effects } else { PLATFORM.calls };
+    let threads = Threads { has_ordered_effects: has_effects, has_fences: has_effects, ..PLATFORM.threads };
     Platform {
         layout: Some(GCN_LAYOUT),
         calls,
         threads,
+        arithmetic: Arithmetic { paired_width: has_effects.then_some(32), ..PLATFORM.arithmetic },
         system: System { foreign_kernel, ..PLATFORM.system },
         ..PLATFORM
     }

@@ -19,7 +19,10 @@ pub static LANGUAGE: Language = Language {
 const BANKS: &[(&str, Bank, Type)] = &[
     ("s32", Bank::Scalar, Type::I32),
     ("s64", Bank::Scalar, Type::I64),
+    ("s96", Bank::Scalar, Type::Int(96)),
     ("s128", Bank::Scalar, Type::Int(128)),
+    ("s256", Bank::Scalar, Type::Int(256)),
+    ("s512", Bank::Scalar, Type::Int(512)),
     ("m0", Bank::M0, Type::I32),
     ("imm", Bank::Immediate, Type::I32),
     ("imm2", Bank::Immediate, Type::Int(2)),
@@ -83,6 +86,8 @@ fn are_registers(formats: &[&str], parameters: &[Parameter], results: &[Type]) -
     if formats.iter().all(|format| format.starts_with("atomic_")) {
         return true;
     }
+    let is_access = parameters.iter().any(|parameter| parameter.ty.is_memory());
+    let is_register = |ty: Type| is_register(ty) || is_access && matches!(ty.width(), 96 | 128 | 256 | 512);
     results.iter().enumerate().all(|(index, ty)| is_register(*ty) && (index == 0 || ty.width() != 16))
         && parameters.iter().all(|parameter| is_register(parameter.ty) || parameter.bank == Bank::Scalar)
 }

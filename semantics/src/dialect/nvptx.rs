@@ -78,7 +78,7 @@ pub const PROGRAM: Platform = Platform {
         scopes: &[("block", Scope::Block), ("cluster", Scope::Cluster), ("device", Scope::Device)],
         ..GRAPH.threads
     },
-    arithmetic: Arithmetic { keeps_pairs: true, ..GRAPH.arithmetic },
+    arithmetic: Arithmetic { paired_width: Some(16), ..GRAPH.arithmetic },
     linking: Linking { keeps_every_symbol: true, places_shared_variables: false, ..PLATFORM.linking },
     ..GRAPH
 };

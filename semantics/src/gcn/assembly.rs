@@ -1,7 +1,11 @@
 //! Lines of GCN assembly, and their text in LLVM's syntax. `reader` reads them through the same templates.
 
+use super::convention::RETURN_ADDRESS;
+use super::footprint::Footprint;
+use super::format::Unit;
 use super::operands::{INLINE_FLOATS, constant_width, float_bits, signed};
-use super::{EXEC, M0, SCC, V0, VCC};
+use super::tokens::{integer, write_registers};
+use super::waits::Wait;
 use super::{caches, format};
 use crate::instruction::{Instruction, Operand, SourceModifiers, slots};
 use smallvec::SmallVec;
@@ -9,26 +13,45 @@ use std::fmt;
 use truelow_core::spelling::Bank;
 use truelow_core::types::Type;
 
-/// The counters of memory operations in flight.
-pub const COUNTERS: [&str; 3] = ["vmcnt", "expcnt", "lgkmcnt"];
 pub const SCALES: [(i8, &str); 3] = [(1, " mul:2"), (2, " mul:4"), (-1, " div:2")];
 pub const CHANNELS: [&str; 4] = ["x", "y", "z", "w"];
 pub const RETURN: &str = "s_setpc_b64 s[30:31]";
 pub const END: &str = "s_endpgm";
+pub const CALL: &str = "s_swappc_b64 s[30:31], s[16:17]";
+pub const CALLEE: u16 = 16;
+pub const BARRIER_WAIT: &str = "s_barrier_wait -1";
+pub const SET_SCRATCH: [&str; 2] =
+    ["s_setreg_b32 hwreg(HW_REG_FLAT_SCR_LO), ", "s_setreg_b32 hwreg(HW_REG_FLAT_SCR_HI), "];
+
+/// What stands in the place of a relocated literal.
+pub const BLANK: Operand = Operand::Constant(0x1234_5678);
+
+/// A half of the distance from a literal to a symbol, or to its entry in the global offset table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Relocation {
+    /// As it is spelled.
+    pub symbol: String,
+    pub is_indirect: bool,
+    pub is_high: bool,
+    pub addend: i64,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Line {
     Instruction(Instruction),
-    /// Waits until each counter that has a number is at most that.
-    Wait([Option<u8>; 3]),
+    /// The instruction's last shown source is [`BLANK`].
+    Relocated(Instruction, Relocation),
+    Wait(Wait),
     /// This many idle cycles.
     Idle(u8),
     /// One of [`caches::OPERATIONS`].
     Cache(&'static str),
-    /// Three instructions that put the address of a label into a pair of scalar registers.
-    Address {
-        first: u16,
-        label: String,
+    /// Puts the address of the next line into this pair of scalar registers.
+    Pc(u16),
+    /// On GFX10, sets the lower or the upper half of the base of flat scratch from this register.
+    SetScratch {
+        is_high: bool,
+        from: u16,
     },
     Label(String),
     /// Goes to the label if SCC has this value, or always.
@@ -36,6 +59,10 @@ pub enum Line {
         scc: Option<bool>,
         label: String,
     },
+    /// The second half of GFX12's barrier.
+    BarrierWait,
+    /// Of the address in [`CALLEE`].
+    Call,
     Return,
     /// The end of a kernel.
     End,
@@ -76,10 +103,44 @@ pub fn is_shown((ty, bank): (Type, Bank)) -> bool {
 }
 
 impl Line {
-    pub const WAIT_FOR_ALL: Self = Self::Wait([Some(0); 3]);
-
     pub fn instruction(&self) -> Option<&Instruction> {
-        if let Self::Instruction(instruction) = self { Some(instruction) } else { None }
+        if let Self::Instruction(instruction) | Self::Relocated(instruction, _) = self {
+            Some(instruction)
+        } else {
+            None
+        }
+    }
+
+    /// `None` for a line that has no registers.
+    pub fn footprint(&self) -> Option<Footprint<'_>> {
+        let pair = |first: u16| Some(Operand::Registers { first, count: 2 });
+        Some(match *self {
+            Self::Pc(first) => Footprint::moving(Unit::Scalar, None, pair(first)),
+            Self::SetScratch { from, .. } => Footprint::moving(Unit::Scalar, Some(Operand::register(from)), None),
+            Self::Call => Footprint::moving(Unit::Scalar, pair(CALLEE), None),
+            Self::Return => Footprint::moving(Unit::Scalar, pair(RETURN_ADDRESS), None),
+            _ => Footprint::of(self.instruction()?),
+        })
+    }
+}
+
+impl Relocation {
+    /// Splits an instruction whose third operand is relocated into its first two operands and that.
+    pub fn split(text: &str) -> Option<(&str, Self)> {
+        let start = text.match_indices(", ").nth(1)?.0;
+        let (rest, addend) = text[start + 2..].rsplit_once('+')?;
+        let (rest, half) = rest.rsplit_once('@').filter(|(_, half)| matches!(*half, "lo" | "hi"))?;
+        let (symbol, kind) = rest.rsplit_once('@').filter(|(_, kind)| matches!(*kind, "rel32" | "gotpcrel32"))?;
+        let (is_indirect, is_high) = (kind != "rel32", half == "hi");
+        Some((&text[..start], Self { symbol: symbol.to_string(), is_indirect, is_high, addend: integer(addend)? }))
+    }
+}
+
+impl fmt::Display for Relocation {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (kind, half) =
+            (if self.is_indirect { "gotpcrel32" } else { "rel32" }, if self.is_high { "hi" } else { "lo" });
+        write!(out, "{}@{kind}@{half}+{}", self.symbol, self.addend)
     }
 }
 
@@ -91,18 +152,7 @@ fn write_operand(
     let (before, after) = modifiers.brackets();
     out.write_str(before)?;
     match operand {
-        Operand::Registers { first: VCC, count: 2 } => out.write_str("vcc"),
-        Operand::Registers { first: EXEC, count: 2 } => out.write_str("exec"),
-        Operand::Registers { first: M0, count: 1 } => out.write_str("m0"),
-        Operand::Registers { first: SCC, count: 1 } => out.write_str("scc"),
-        Operand::Registers { first, count } => {
-            let (letter, first) = if first >= V0 { ('v', first - V0) } else { ('s', first) };
-            if count == 1 {
-                write!(out, "{letter}{first}")
-            } else {
-                write!(out, "{letter}[{first}:{}]", first + count - 1)
-            }
-        }
+        Operand::Registers { first, count } => write_registers(out, first, count),
         Operand::Constant(value) => {
             let number = signed(value, constant_width(ty).min(64));
             match INLINE_FLOATS.iter().find(|float| float_bits(float, ty) == Some(value)) {
@@ -163,19 +213,16 @@ impl fmt::Display for Line {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Instruction(instruction) => Text(instruction).fmt(out),
-            Self::Wait(limits) => {
-                out.write_str("s_waitcnt")?;
-                let mut named = COUNTERS.iter().zip(limits).filter_map(|(name, limit)| Some((name, (*limit)?)));
-                named.try_for_each(|(name, limit)| write!(out, " {name}({limit})"))
+            Self::Relocated(instruction, relocation) => {
+                let text = Text(instruction).to_string();
+                write!(out, "{}, {relocation}", text.rsplit_once(", ").unwrap_or_default().0)
             }
+            Self::Wait(wait) => wait.fmt(out),
             Self::Idle(cycles) => write!(out, "s_nop {}", cycles - 1),
-            // The addends make up for the distance from the first instruction's end to each literal.
-            Self::Address { first, label } => write!(
-                out,
-                "s_getpc_b64 s[{first}:{high}]\n\ts_add_u32 s{first}, s{first}, {label}@rel32@lo+4\n\t\
-                 s_addc_u32 s{high}, s{high}, {label}@rel32@hi+12",
-                high = first + 1
-            ),
+            Self::Pc(first) => write!(out, "s_getpc_b64 s[{first}:{}]", first + 1),
+            Self::SetScratch { is_high, from } => write!(out, "{}s{from}", SET_SCRATCH[usize::from(*is_high)]),
+            Self::BarrierWait => out.write_str(BARRIER_WAIT),
+            Self::Call => out.write_str(CALL),
             Self::Label(label) => write!(out, "{label}:"),
             Self::Branch { scc: Some(scc), label } => write!(out, "s_cbranch_scc{} {label}", u8::from(*scc)),
             Self::Branch { scc: None, label } => write!(out, "s_branch {label}"),

@@ -94,6 +94,8 @@ const DS: Row = Row { name: "ds", unit: Unit::Local, immediates: &[0..=0xffff], 
 const VINTRP: Row = Row { name: "vintrp", unit: Unit::Interpolation, immediates: &[0..=32, 0..=3], ..PLAIN };
 
 const ATOMIC: Row = Row { unit: Unit::VectorMemory, role: Role::Atomic, ..PLAIN };
+const ANY_ATOMIC: Row = Row { immediates: &[-4096..=4095], ..ATOMIC };
+const ANY_DS_ATOMIC: Row = Row { role: Role::Atomic, ..DS };
 
 macro_rules! written {
     ($template:literal) => {
@@ -112,11 +114,18 @@ const ROWS: &[Row] = &[
     Row { name: "vop3", signatures: &["V=VV", "V=VVV"], ..VOP3 },
     Row { name: "vop3", signatures: &["V=VVVM"], implies_vcc: true, forms: &[form(Encoding::Long, "{0}, {1}, {2}, {3}")], ..VOP3 },
     // The scalar destination takes the place of the abs bits.
-    Row { name: "vop3b", signatures: &["VM=VVV"], modifiers: &[Role::Negate], ..VOP3 },
+    Row { name: "vop3b", signatures: &["VM=VV", "VM=VVV"], modifiers: &[Role::Negate], ..VOP3 },
     Row { name: "mac", signatures: &["V=VVV"], tied: Some(2), forms: &[Form { template: "{0}, {1}, {2}", ..SHORT }], ..PLAIN },
     Row { signatures: &["V=VVI", "V=VIV"], ..MADK },
     Row { signatures: &["V=VIIZ"], keeps_sources: true, forms: written!("{0}, {1}, attr{2}.{3.}"), ..VINTRP },
     Row { signatures: &["V=VVIIZ"], tied: Some(0), keeps_sources: true, forms: written!("{0}, {2}, attr{3}.{4.}"), ..VINTRP },
+
+    // VOP3P on pairs of floats. The second source may give one of its halves to both lanes.
+    Row { name: "pair", signatures: &["V=VV", "V=VVV"], ..PLAIN },
+    Row { name: "pair_low", signatures: &["V=VV"], forms: written!("{0}, {1}, {2} op_sel_hi:[1,0]"), ..PLAIN },
+    Row { name: "pair_low", signatures: &["V=VVV"], forms: written!("{0}, {1}, {2}, {3} op_sel_hi:[1,0,1]"), ..PLAIN },
+    Row { name: "pair_high", signatures: &["V=VV"], forms: written!("{0}, {1}, {2} op_sel:[0,1]"), ..PLAIN },
+    Row { name: "pair_high", signatures: &["V=VVV"], forms: written!("{0}, {1}, {2}, {3} op_sel:[0,1,0]"), ..PLAIN },
 
     // SOP1 and SOP2 on lane masks.
     Row { name: "sop", signatures: &["M=M", "MC=M", "MC=MM", "M=MMC"], ..SOP },
@@ -129,11 +138,18 @@ const ROWS: &[Row] = &[
     Row { name: "sopk_unsigned", signatures: &["C=SI"], immediates: &[0..=0xffff], ..SOPK },
     Row { name: "barrier", signatures: &["L=L"], role: Role::Barrier, ..SOP },
     Row { name: "barrier", signatures: &["G=G"], role: Role::Ordering, ..SOP },
+    Row { name: "barrier_signal", signatures: &["L=L"], role: Role::Barrier, forms: written!("-1"), ..SOP },
+    Row { name: "barrier_signal", signatures: &["G=G"], role: Role::Ordering, ..SOP },
+    Row { name: "call", signatures: &["C="], role: Role::Call, ..SOP },
+    Row { name: "scalar_mac", signatures: &["S=SSS"], tied: Some(2), forms: &[form(Encoding::Scalar, "{0}, {1}, {2}")], ..SOP },
+    Row { name: "scalar_update", signatures: &["S=SS"], tied: Some(0), forms: &[form(Encoding::Scalar, "{0}, {2}")], ..SOP },
+    Row { name: "sop3", signatures: &["S=SSS"], ..SOP },
 
     Row { immediates: &[0..=0xff], ..SMRD },
     Row { signatures: &["S=GSS"], ..SMRD },
     Row { name: "smrd_literal", immediates: &[0x100..=(1 << 30) - 1], ..SMRD },
     Row { name: "smem", immediates: &[0..=0xf_ffff], ..SMRD },
+    Row { name: "smem", signatures: &["S=GSSI"], immediates: &[0..=0xf_ffff], forms: written!("{0}, {1}, {2}< offset:{3}>"), ..SMRD },
 
     // MUBUF through the scratch descriptor in s[0:3]. A scalar operand is the stack pointer.
     Row { name: "scratch", signatures: &["V=PV", "P=PVV"], forms: written!("{0}, {1}, s[0:3], 0 offen"), ..BUFFER },
@@ -147,6 +163,10 @@ const ROWS: &[Row] = &[
     Row { name: "flat_scratch", signatures: &["P=PVSI"], forms: written!("off, {0}, {1}< offset:{2}>"), ..BUFFER },
     Row { name: "flat_scratch", signatures: &["V=PVS"], forms: written!("{0}, {1}, {2}"), ..BUFFER },
     Row { name: "flat_scratch", signatures: &["P=PVVS"], forms: written!("{1}, {0}, {2}"), ..BUFFER },
+    Row { name: "flat_scratch", signatures: &["V=PVSI"], forms: written!("{0}, {1}, {2}< offset:{3}>"), ..BUFFER },
+    Row { name: "flat_scratch", signatures: &["P=PVVSI"], forms: written!("{1}, {0}, {2}< offset:{3}>"), ..BUFFER },
+    Row { name: "flat_scratch", signatures: &["V=PI"], forms: written!("{0}, off, off< offset:{1}>"), ..BUFFER },
+    Row { name: "flat_scratch", signatures: &["P=PVI"], forms: written!("off, {0}, off< offset:{1}>"), ..BUFFER },
     Row { name: "addr64", signatures: &["V=GVSI", "G=GVVSI"], forms: written!("{0}, {1}, {2}, 0 addr64< offset:{3}>"), ..BUFFER },
     Row {
         name: "mtbuf", signatures: &["V=GVSI", "G=GVVSI"],
@@ -155,7 +175,11 @@ const ROWS: &[Row] = &[
     Row { name: "flat", signatures: &["V=GV", "G=GVV"], unit: Unit::Flat, ..BUFFER },
     Row { name: "flat", signatures: &["V=GVI", "G=GVVI"], unit: Unit::Flat, forms: written!("{0}, {1}< offset:{2}>"), ..BUFFER },
     Row { name: "global", signatures: &["V=GVI", "G=GVVI"], immediates: &[-4096..=4095], forms: written!("{0}, {1}, off< offset:{2}>"), ..BUFFER },
+    // A scalar base and an unsigned index in each lane.
+    Row { name: "global", signatures: &["V=GVSI", "G=GVVSI"], immediates: &[-4096..=4095], forms: written!("{0}, {1}, {2}< offset:{3}>"), ..BUFFER },
 
+    // A load into one half of a register.
+    Row { signatures: &["V=LVIV"], tied: Some(2), forms: written!("{0}, {1}< offset:{2}>"), ..DS },
     Row { signatures: &["V=LVI", "V=LVIZ", "L=LVVI", "L=LVVIZ"], forms: written!("{0}, {1}< offset:{2}>"), ..DS },
     Row { signatures: &["V=LVII", "V=LVIIZ"], immediates: &[0..=0xff], forms: written!("{0}, {1}< offset0:{2}>< offset1:{3}>"), ..DS },
     Row { signatures: &["L=LVVVII", "L=LVVVIIZ"], immediates: &[0..=0xff], forms: written!("{0}, {1}, {2}< offset0:{3}>< offset1:{4}>"), ..DS },
@@ -165,6 +189,16 @@ const ROWS: &[Row] = &[
     Row { name: "atomic_flat", signatures: &["V=GVV"], unit: Unit::Flat, forms: written!("{0}, {1}, {2} glc"), ..ATOMIC },
     Row { name: "atomic_global", signatures: &["V=GVV"], forms: written!("{0}, {1}, {2}, off glc"), ..ATOMIC },
     Row { name: "atomic_scoped", signatures: &["V=GVV"], forms: written!("{0}, {1}, {2}, off sc0"), ..ATOMIC },
+    Row { name: "atomic_hinted", signatures: &["V=GVV"], forms: written!("{0}, {1}, {2}, off th:TH_ATOMIC_RETURN"), ..ATOMIC },
+    Row { name: "atomic_ds_swapped", signatures: &["V=LVVV"], unit: Unit::Local, forms: written!("{0}, {1}, {3}, {2}"), ..ATOMIC },
+    // Other compilers' updates, with or without a result. The emulator takes off the word that asks for it.
+    Row { name: "atomic_any_global", signatures: &["V=GVVI"], forms: written!("{0}, {1}, {2}, off< offset:{3}>"), ..ANY_ATOMIC },
+    Row { name: "atomic_any_global", signatures: &["V=GVVSI"], forms: written!("{0}, {1}, {2}, {3}< offset:{4}>"), ..ANY_ATOMIC },
+    Row { name: "atomic_silent_global", signatures: &["V=GVVI"], forms: written!("{1}, {2}, off< offset:{3}>"), ..ANY_ATOMIC },
+    Row { name: "atomic_silent_global", signatures: &["V=GVVSI"], forms: written!("{1}, {2}, {3}< offset:{4}>"), ..ANY_ATOMIC },
+    Row { name: "atomic_any_ds", signatures: &["V=LVVI"], forms: written!("{0}, {1}, {2}< offset:{3}>"), ..ANY_DS_ATOMIC },
+    Row { name: "atomic_any_ds", signatures: &["V=LVVVI"], forms: written!("{0}, {1}, {2}, {3}< offset:{4}>"), ..ANY_DS_ATOMIC },
+    Row { name: "atomic_silent_ds", signatures: &["V=LVVI"], forms: written!("{1}, {2}< offset:{3}>"), ..ANY_DS_ATOMIC },
     Row { name: "fence", signatures: &["C="], unit: Unit::Scalar, forms: written!("vmcnt(0) expcnt(0) lgkmcnt(0)"), ..ATOMIC },
     Row { name: "atomic_ds", signatures: &["V=LVV", "V=LVVZ", "V=LVVV", "V=LVVVZ"], unit: Unit::Local, ..ATOMIC },
 

@@ -2,22 +2,19 @@
 //! instructions need idle cycles between them. Source: the table of wait states in AMD's ISA manuals; for SI's scalar
 //! loads and stores, and for page-fault replay, the notes in LLVM's AMDGPU backend.
 //!
-//! The table's other rows are about what no format holds: DPP, `s_setreg`, GDS, a lane chosen by a register, and stores
-//! of more than 64 bits.
+//! The table's other rows are about what no format holds: `s_setreg`, GDS, and a lane chosen by a register.
+//!
+//! RDNA needs no idle cycles, but has [`Forwarding`] faults. RDNA 4's manual describes its own; GFX11's are known from the
+//! notes in LLVM's AMDGPU backend and in Mesa's ACO.
 
+use super::footprint::Footprint;
 use super::format::{self, Unit};
+use super::operands::{Generation, Limits};
+use super::waits::{LOCAL_OR_SCALAR, SCALAR_LOADS, STORES, VECTOR_MEMORY};
 use super::{M0, REGISTERS, V0, VCC};
 use crate::instruction::Instruction;
 use crate::target::Target;
 use std::ops::Range;
-
-/// Positions in [`COUNTERS`](super::assembly::COUNTERS).
-pub const VECTOR_MEMORY: usize = 0;
-pub const EXPORT: usize = 1;
-pub const LOCAL_OR_SCALAR: usize = 2;
-
-/// The greatest limit that every chip's counters can hold and still wait for.
-pub const LONGEST_WAIT: u8 = 6;
 
 /// After `writer` sets one of `registers`, `cycles` must pass before an instruction that `is_reader` reads it.
 pub struct Hazard {
@@ -90,13 +87,32 @@ const HAZARDS: [Hazard; 7] = [
     },
 ];
 
-fn is_transcendental(instruction: &Instruction) -> bool {
+pub fn is_transcendental(instruction: &Instruction) -> bool {
     let stems = ["v_exp_", "v_log_", "v_rcp_", "v_rsq_", "v_sqrt_", "v_sin_", "v_cos_"];
     stems.iter().any(|stem| instruction.spelled().mnemonic.starts_with(stem))
 }
 
+/// The results that RDNA may pass on wrongly unless a wait for the ALUs comes before their use.
+#[derive(Clone, Copy)]
+pub struct Forwarding {
+    /// That of a transcendental instruction, to one of the next [`TRANSCENDENTAL_REACH`] vector instructions.
+    pub transcendentals: bool,
+    /// Two vector results, from just before and just after the scalar unit has set EXEC, to one instruction.
+    pub around_exec: bool,
+    /// Any in a scalar register whose pair the vector unit has read before.
+    pub scalars: bool,
+    /// The same, if it has read it as a lane mask.
+    pub masks: bool,
+}
+
+pub const TRANSCENDENTAL_REACH: u8 = 6;
+
 /// The rules of one target.
 pub struct Timing {
+    pub generation: Generation,
+    pub forwarding: Forwarding,
+    /// The idle cycles after a store of more than 64 bits before the vector unit may overwrite its data.
+    pub wide_store_cycles: u8,
     pub hazards: Vec<&'static Hazard>,
     /// A store reads its data late, and is on the export counter until it has.
     pub stores_read_late: bool,
@@ -107,13 +123,47 @@ pub struct Timing {
 
 impl Timing {
     pub fn of(target: &Target) -> Self {
-        let hazards = HAZARDS.iter().filter(|hazard| target.has(hazard.feature)).collect();
-        Self { hazards, stores_read_late: target.has("si"), replays: target.has("gfx9") }
+        let limits @ Limits { generation, .. } = Limits::of(target);
+        let is_wide_gfx11 = generation == Generation::Gfx11 && limits.lanes() == 64;
+        Self {
+            generation,
+            forwarding: Forwarding {
+                transcendentals: target.name() == "gfx1100",
+                around_exec: is_wide_gfx11,
+                scalars: generation == Generation::Gfx12,
+                masks: is_wide_gfx11,
+            },
+            wide_store_cycles: if limits.is_rdna() { 0 } else { 1 + u8::from(limits.is_gfx942) },
+            hazards: HAZARDS.iter().filter(|hazard| target.has(hazard.feature) && !limits.is_rdna()).collect(),
+            stores_read_late: generation == Generation::Si,
+            replays: generation == Generation::Gfx9,
+        }
+    }
+
+    /// The greatest limit that every counter can hold and still wait for.
+    pub fn longest_wait(&self) -> u8 {
+        if self.generation == Generation::Si { 6 } else { 14 }
+    }
+
+    /// The counter of vector memory's stores.
+    pub fn store_counter(&self) -> usize {
+        if self.generation >= Generation::Gfx10 { STORES } else { VECTOR_MEMORY }
+    }
+
+    /// The same as [`Unit::counters`], on this target.
+    pub fn counters(&self, footprint: &Footprint<'_>) -> (&'static [usize], bool) {
+        let is_store_apart = self.store_counter() == STORES && footprint.writes.is_empty();
+        match footprint.unit {
+            Unit::VectorMemory if is_store_apart => (&[STORES], true),
+            Unit::Flat if is_store_apart => (&[STORES, LOCAL_OR_SCALAR], false),
+            Unit::ScalarMemory if self.generation == Generation::Gfx12 => (&[SCALAR_LOADS], false),
+            unit => unit.counters(),
+        }
     }
 }
 
 impl Unit {
-    /// The counters that an instruction is on until it ends, and whether it ends in order with the others there.
+    /// The counters that an instruction is on until it ends before GFX10, and whether it ends in order with the others there.
     pub fn counters(self) -> (&'static [usize], bool) {
         match self {
             Self::VectorMemory => (&[VECTOR_MEMORY], true),

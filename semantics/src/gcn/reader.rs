@@ -1,11 +1,12 @@
 //! Reads the GCN assembly of one function, and refuses what the target cannot encode.
 
-use super::assembly::{CHANNELS, COUNTERS, END, Line, Piece, RETURN, SCALES, is_shown, pieces};
-use super::operands::{Limits, constant_width};
-use super::{M0, SCC, VCC, caches, format, tokens};
-use crate::instruction::{
-    Coherence, Instruction, Operand, ResultModifiers, SourceModifiers, result_count, slots, spelling,
+use super::assembly::{
+    BARRIER_WAIT, BLANK, CALL, CHANNELS, END, Line, Piece, RETURN, Relocation, SCALES, SET_SCRATCH, is_shown, pieces,
 };
+use super::operands::{Limits, constant_width};
+use super::waits::{JOINT_NAMES, Wait};
+use super::{M0, SCC, VCC, caches, format, tokens};
+use crate::instruction::{Instruction, Operand, ResultModifiers, SourceModifiers, result_count, slots, spelling};
 use crate::target::Target;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -39,10 +40,10 @@ fn read_operand(text: &str, ty: Type) -> Option<Operand> {
 }
 
 /// What an operand is where the text does not show it.
-pub fn unwritten((ty, bank): (Type, Bank)) -> Operand {
+pub fn unwritten((ty, bank): (Type, Bank), limits: Limits) -> Operand {
     match (ty, bank) {
         (Type::Scc, _) => Operand::register(SCC),
-        (Type::Mask, _) => Operand::Registers { first: VCC, count: 2 },
+        (Type::Mask, _) => limits.mask(VCC),
         (_, Bank::M0) => Operand::register(M0),
         _ => Operand::Constant(0),
     }
@@ -83,7 +84,7 @@ pub fn match_template<'a>(
     text.is_empty().then_some(())
 }
 
-fn read_instruction((op, spelling, form): &Candidate, mut text: &str) -> Option<Instruction> {
+fn read_instruction((op, spelling, form): &Candidate, mut text: &str, limits: Limits) -> Option<Instruction> {
     let mut modifiers = ResultModifiers::default();
     if let Some((scale, rest)) = SCALES.iter().find_map(|(scale, suffix)| Some((*scale, text.strip_suffix(suffix)?))) {
         modifiers.scale = scale;
@@ -93,14 +94,13 @@ fn read_instruction((op, spelling, form): &Candidate, mut text: &str) -> Option<
         modifiers.clamp = true;
         text = rest;
     }
-    // An update's template has the bit that asks for the old value.
-    (text, modifiers.coherence) = match op.role() {
-        Role::Atomic => text.strip_suffix(" sc1").map_or((text, Coherence::None), |rest| (rest, Coherence::Device)),
-        _ => caches::split_coherence(text),
-    };
+    if op.memory.is_some() {
+        (text, modifiers.coherence) = caches::split_coherence(text, op.role() == Role::Atomic);
+    }
     let row = format::row(&op.spellings[*spelling]);
     let slots: SmallVec<[(Type, Bank); 6]> = slots(op).collect();
-    let mut operands: SmallVec<[_; 6]> = slots.iter().map(|slot| (unwritten(*slot), SourceModifiers::NONE)).collect();
+    let mut operands: SmallVec<[_; 6]> =
+        slots.iter().map(|slot| (unwritten(*slot, limits), SourceModifiers::NONE)).collect();
     match_template(row.forms[*form].template, &slots, text, |index, word, is_channel| {
         let (modifiers, word) = SourceModifiers::strip(word);
         let operand = if is_channel {
@@ -127,9 +127,9 @@ fn read_wait(text: &str) -> Option<Line> {
     let mut limits = [None; 3];
     for word in text.split(' ') {
         let (name, limit) = word.strip_suffix(')')?.split_once('(')?;
-        limits[COUNTERS.iter().position(|known| *known == name)?] = Some(limit.parse().ok()?);
+        limits[JOINT_NAMES.iter().position(|known| *known == name)?] = Some(limit.parse().ok()?);
     }
-    Some(Line::Wait(limits))
+    Some(Line::Wait(Wait::Joint(limits)))
 }
 
 fn read_branch(text: &str) -> Option<Line> {
@@ -143,11 +143,26 @@ fn read_branch(text: &str) -> Option<Line> {
     Some(Line::Branch { scc, label: label.to_string() })
 }
 
-fn read_address<'a>(first: &'a str, rest: &mut impl Iterator<Item = &'a str>) -> Option<Line> {
-    let (low, high) = (rest.next()?.trim(), rest.next()?.trim());
-    let register = read_operand(first.rsplit_once(' ')?.1, Type::I64)?.registers().start;
-    let label = low.splitn(3, ", ").nth(2)?.strip_suffix("@rel32@lo+4")?.to_string();
-    Some(Line::Address { first: register, label }).filter(|line| line.to_string() == [first, low, high].join("\n\t"))
+/// A line that is no defined instruction.
+fn read_other(text: &str, limits: Limits) -> Option<Line> {
+    let (mnemonic, rest) = text.split_once(' ').unwrap_or((text, ""));
+    let first_register = |text: &str| tokens::registers(text).map(|found| found.registers().start);
+    match (mnemonic, text) {
+        (_, RETURN) => Some(Line::Return),
+        (_, END) => Some(Line::End),
+        (_, CALL) => Some(Line::Call),
+        (_, BARRIER_WAIT) => Some(Line::BarrierWait),
+        ("s_waitcnt", _) => read_wait(rest),
+        ("s_nop", _) => rest.parse().ok().filter(|extra| *extra < 8).map(|extra: u8| Line::Idle(extra + 1)),
+        ("s_getpc_b64", _) => first_register(rest).map(Line::Pc),
+        ("s_setreg_b32", _) => [false, true].into_iter().find_map(|is_high| {
+            let from = first_register(text.strip_prefix(SET_SCRATCH[usize::from(is_high)])?)?;
+            Some(Line::SetScratch { is_high, from })
+        }),
+        _ if mnemonic.starts_with("s_wait") => Wait::read(mnemonic, rest, limits.generation).map(Line::Wait),
+        _ if mnemonic.starts_with('v') => None,
+        _ => read_branch(text).or_else(|| caches::OPERATIONS.into_iter().find(|it| *it == text).map(Line::Cache)),
+    }
 }
 
 impl Reader {
@@ -199,7 +214,7 @@ impl Reader {
         let candidates = own.as_ref().map(|own| &own[..]).or_else(|| self.candidates(mnemonic));
         let candidates = candidates.ok_or_else(|| format!("unknown instruction `{mnemonic}`"))?;
         let mut reason = "its operands cannot be read";
-        for instruction in candidates.iter().filter_map(|candidate| read_instruction(candidate, rest)) {
+        for instruction in candidates.iter().filter_map(|candidate| read_instruction(candidate, rest, self.limits)) {
             match self.limits.violation(&instruction) {
                 Some(violation) => reason = violation,
                 None => return Ok(instruction),
@@ -226,11 +241,10 @@ impl Reader {
         text: &str,
         mut meant: impl Iterator<Item = &'a Instruction>,
     ) -> Result<Vec<Line>, String> {
-        let (mut lines, mut texts) = (Vec::new(), text.lines());
-        while let Some(whole) = texts.next() {
+        let mut lines = Vec::new();
+        for whole in text.lines() {
             // A label in quotes may hold a semicolon, and no comment follows one.
             let text = if whole.contains('"') { whole } else { whole.split(';').next().unwrap_or_default() }.trim();
-            let unreadable = || format!("cannot read `{text}`");
             lines.push(match text {
                 _ if text.starts_with(".size ") => break,
                 _ if let Some(label) =
@@ -238,16 +252,12 @@ impl Reader {
                 {
                     Line::Label(label.to_string())
                 }
-                _ if let Some(branch) = read_branch(text) => branch,
+                _ if let Some(other) = read_other(text, self.limits) => other,
                 _ if text.is_empty() || text.starts_with(['.', '"']) || text.ends_with(':') => continue,
-                RETURN => Line::Return,
-                END => Line::End,
-                _ if let Some(operation) = caches::OPERATIONS.iter().find(|it| **it == text) => Line::Cache(operation),
-                _ if let Some(rest) = text.strip_prefix("s_waitcnt ") => read_wait(rest).ok_or_else(unreadable)?,
-                _ if let Some(Ok(extra @ 0..8)) = text.strip_prefix("s_nop ").map(str::parse::<u8>) => {
-                    Line::Idle(extra + 1)
+                _ if let Some((start, relocation)) = Relocation::split(text).filter(|_| text.starts_with("s_")) => {
+                    let Operand::Constant(blank) = BLANK else { unreachable!("it is a constant") };
+                    Line::Relocated(self.instruction_like(&format!("{start}, {blank:#x}"), meant.next())?, relocation)
                 }
-                _ if text.starts_with("s_getpc_b64 ") => read_address(text, &mut texts).ok_or_else(unreadable)?,
                 _ => Line::Instruction(self.instruction_like(text, meant.next())?),
             });
         }

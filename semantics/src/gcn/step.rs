@@ -26,8 +26,13 @@ pub trait Wave: Evaluator {
     fn words(&mut self, lane: Self::Lane, operand: Operand) -> Value<Self>;
     fn lane_bit(&mut self, lane: Self::Lane, mask: Operand) -> Value<Self>;
 
-    /// A 16-bit result, with the upper half that its register gets.
-    fn widened(&mut self, half: Value<Self>) -> Value<Self>;
+    /// A 16-bit result, with the upper half that its register gets, which held `old`.
+    fn widened(&mut self, half: Value<Self>, old: &Value<Self>) -> Value<Self>;
+
+    /// The lane mask that starts in this register.
+    fn mask_at(&self, first: u16) -> Operand {
+        pair(first)
+    }
 
     fn mask(&mut self, operand: Operand) -> Self::Mask;
     fn set_mask(&mut self, operand: Operand, mask: Self::Mask);
@@ -98,7 +103,7 @@ pub fn source<W: Wave>(
 
 /// The whole of a vector result's registers, of which the first held `old`.
 fn placed<W: Wave>(wave: &mut W, old: Value<W>, value: Value<W>, field: Option<Field>, rest: Rest) -> Value<W> {
-    let value = if wave.domain().width_of(&value) == 16 { wave.widened(value) } else { value };
+    let value = if wave.domain().width_of(&value) == 16 { wave.widened(value, &old) } else { value };
     let domain = wave.domain();
     let value = domain.zero_extend(&value, domain.width_of(&value).max(32));
     let Some(Field { low, width }) = field else { return value };
@@ -154,7 +159,7 @@ fn compute<W: Wave>(wave: &mut W, computation: &Computation) -> Result<(), Strin
 fn swap<W: Wave>(wave: &mut W, registers: [u16; 2]) {
     let [a, b] = registers.map(Operand::register);
     for lane in wave.lanes() {
-        let active = wave.lane_bit(lane, pair(EXEC));
+        let active = wave.lane_bit(lane, wave.mask_at(EXEC));
         let (first, second) = (wave.words(lane, a), wave.words(lane, b));
         wave.write_in_lane(lane, a, &second, &active);
         wave.write_in_lane(lane, b, &first, &active);
@@ -168,7 +173,7 @@ pub fn step<W: Wave>(wave: &mut W, statement: &Statement) -> Result<Option<Value
     match statement {
         Statement::Compute(computation) => compute(wave, computation)?,
         Statement::SaveExec { saved, logic } => {
-            let old = wave.mask(pair(EXEC));
+            let old = wave.mask(wave.mask_at(EXEC));
             compute(wave, logic)?;
             wave.set_mask(*saved, old);
         }
@@ -183,7 +188,9 @@ pub fn step<W: Wave>(wave: &mut W, statement: &Statement) -> Result<Option<Value
         }
         Statement::Branch(test) => {
             let (_, registers, if_zero) = TESTS[*test];
-            let value = wave.words(first_lane(wave), registers);
+            let tested =
+                if registers.registers().len() == 2 { wave.mask_at(registers.registers().start) } else { registers };
+            let value = wave.words(first_lane(wave), tested);
             let domain = wave.domain();
             let zero = domain.number(domain.width_of(&value), 0);
             let is_zero = domain.equal(&value, &zero);

@@ -1,11 +1,13 @@
 //! Single words of GCN assembly, as LLVM's assembler reads them. Whatever else it takes, such as an expression, is none.
 
 use super::operands::{INLINE_FLOATS, TURN, float_bits};
-use super::{EXEC, M0, SCC, V0, VCC};
+use super::{EXEC, FLAT_SCRATCH, M0, NULL, SCC, TTMP0, V0, VCC};
 use crate::instruction::Operand;
+pub use crate::listing::is_gcn_register as may_name_register;
+use std::fmt;
 use truelow_core::types::Type;
 
-const NAMED_REGISTERS: [(&str, u16, u16); 7] = [
+const NAMED_REGISTERS: [(&str, u16, u16); 10] = [
     ("vcc", VCC, 2),
     ("vcc_lo", VCC, 1),
     ("vcc_hi", VCC + 1, 1),
@@ -13,6 +15,9 @@ const NAMED_REGISTERS: [(&str, u16, u16); 7] = [
     ("exec_lo", EXEC, 1),
     ("exec_hi", EXEC + 1, 1),
     ("m0", M0, 1),
+    ("null", NULL, 1),
+    ("flat_scratch_lo", FLAT_SCRATCH, 1),
+    ("flat_scratch_hi", FLAT_SCRATCH + 1, 1),
 ];
 
 /// Those of [`INLINE_FLOATS`], in its order.
@@ -53,6 +58,7 @@ pub fn registers(text: &str) -> Option<Operand> {
     let (base, end, numbers) = match text.split_at_checked(1)? {
         ("v", numbers) => (V0, 256, numbers),
         ("s", numbers) => (0, VCC, numbers),
+        ("t", rest) => (TTMP0, M0 - TTMP0, rest.strip_prefix("tmp")?),
         _ => return None,
     };
     let (first, last) = match numbers.strip_prefix('[') {
@@ -63,14 +69,25 @@ pub fn registers(text: &str) -> Option<Operand> {
     (first <= last && last < end).then(|| Operand::Registers { first: base + first, count: last - first + 1 })
 }
 
-pub fn register_name(first: u16, count: u16) -> String {
-    let (letter, number) = if first >= V0 { ('v', first - V0) } else { ('s', first) };
+pub fn write_registers(out: &mut impl fmt::Write, first: u16, count: u16) -> fmt::Result {
+    let (prefix, number) = match first {
+        V0.. => ("v", first - V0),
+        TTMP0..M0 => ("ttmp", first - TTMP0),
+        _ => ("s", first),
+    };
     match NAMED_REGISTERS.iter().find(|(_, start, length)| (*start, *length) == (first, count)) {
-        Some((name, ..)) => name.to_string(),
-        None if first == SCC => "scc".to_string(),
-        None if count == 1 => format!("{letter}{number}"),
-        None => format!("{letter}[{number}:{}]", number + count - 1),
+        Some((name, ..)) => out.write_str(name),
+        None if first == SCC => out.write_str("scc"),
+        None if count == 1 => write!(out, "{prefix}{number}"),
+        None => write!(out, "{prefix}[{number}:{}]", number + count - 1),
     }
+}
+
+pub fn register_name(first: u16, count: u16) -> String {
+    let mut name = String::new();
+    // Writing to a string cannot fail.
+    _ = write_registers(&mut name, first, count);
+    name
 }
 
 /// The bits of a float that is written as LLVM writes an inline one, in an operand of this type.

@@ -2,13 +2,13 @@
 
 use super::{Ending, Halt, Launch, MAX_STEPS, position};
 use crate::interpreter::initial_memory;
-use crate::launch::fill;
+use crate::launch::{fill, special};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::Arc;
 use truelow_core::bits::Bits;
-use truelow_core::function::Area;
+use truelow_core::function::{Area, Function};
 use truelow_core::memory::Memory;
 use truelow_core::mode::FloatMode;
 use truelow_core::operation::{Flags, Invocation, Operation, Scalar, Value};
@@ -37,6 +37,8 @@ pub struct Machine<'w> {
     windows: [u64; 4],
     variables: FxHashMap<String, (StateSpace, Range<u64>)>,
     used: [Area; 4],
+    /// The functions' own constants, and the offset of each function's.
+    tables: (Area, FxHashMap<String, u64>),
     block: u32,
     thread: u32,
     steps: u64,
@@ -49,11 +51,7 @@ impl<'w> Machine<'w> {
     pub fn new(world: &'w mut Concrete, launch: Launch, has_poison: bool) -> Self {
         let initial =
             Space::ALL.map(initial_memory).map(|memory| if has_poison { memory } else { memory.without_poison() });
-        let windows = StateSpace::ALL.map(|space| {
-            let cast = crate::gpu_definitions().operation(&format!("nvptx.from_{}", space.name()), &[Type::I64], None);
-            let base = cast.and_then(|op| op.opaque_functions().next().cloned()).expect("each window has a base");
-            world.call(&base, &[]).low() as u64
-        });
+        let windows = StateSpace::ALL.map(|space| window(world, space));
         let (stored, variables, used) = Default::default();
         Self {
             world,
@@ -63,6 +61,7 @@ impl<'w> Machine<'w> {
             windows,
             variables,
             used,
+            tables: Default::default(),
             block: 0,
             thread: 0,
             steps: 0,
@@ -104,6 +103,22 @@ impl<'w> Machine<'w> {
         let generic = self.generic(Some(space), start);
         fill(self.world, Space::Flat, generic, bytes);
         start
+    }
+
+    /// How far the constants of `function` lie from those of the first function that has any.
+    pub fn table_offset(&mut self, function: &Function) -> u64 {
+        let (objects, (area, offsets)) = (&function.objects, &mut self.tables);
+        if objects.table.size == 0 {
+            return 0;
+        }
+        *offsets.entry(function.name.clone()).or_insert_with(|| {
+            let offset = area.place(objects.table.size, objects.table.alignment);
+            let address = special(self.world, "table_base") + offset;
+            for space in [Space::Global, Space::Global32, Space::Flat] {
+                fill(self.world, space, address, &objects.table_bytes);
+            }
+            offset
+        })
     }
 
     fn key(&self, space: usize, address: u64) -> Key {
@@ -283,6 +298,13 @@ impl<'w> Machine<'w> {
         }
         ending
     }
+}
+
+/// The generic address of a state space's address 0.
+pub fn window(world: &mut Concrete, space: StateSpace) -> u64 {
+    let cast = crate::gpu_definitions().operation(&format!("nvptx.from_{}", space.name()), &[Type::I64], None);
+    let base = cast.and_then(|op| op.opaque_functions().next().cloned()).expect("each window has a base");
+    world.call(&base, &[]).low() as u64
 }
 
 pub fn defined(bits: Bits) -> Scalar<Bits> {

@@ -24,6 +24,9 @@ struct Frame<'a> {
     /// Memory is in the machine, so its nodes have no value here.
     values: Vec<Scalar<Bits>>,
     symbols: Vec<u64>,
+    /// How far its own `alloca`s and constants lie from those of the first frame, where they are no symbols.
+    private_offset: u64,
+    table_offset: u64,
     /// The local memory in use, by this frame and those below it.
     stack: Area,
     block: usize,
@@ -78,8 +81,10 @@ impl<'a> Frame<'a> {
             StateSpace::Local => STACK_START + stack.place(variable.area.size, variable.area.alignment),
             _ => address_of(variable, machine),
         });
-        let symbols = symbols.collect();
+        let (symbols, Area { size, alignment }) = (symbols.collect(), function.objects.private);
         Self {
+            private_offset: if function.symbols.is_empty() { stack.place(size, alignment.max(1)) } else { 0 },
+            table_offset: machine.table_offset(function),
             function,
             arguments,
             values,
@@ -118,7 +123,16 @@ impl<'a> Frame<'a> {
                     else {
                         continue;
                     };
-                    result
+                    let offset = match &op.name[..] {
+                        "private_base" => self.private_offset,
+                        "table_base" => self.table_offset,
+                        _ => 0,
+                    };
+                    if offset == 0 {
+                        result
+                    } else {
+                        defined(Bits::new(node.ty.width(), result.bits.low() + u128::from(offset)))
+                    }
                 }
                 _ => continue,
             };
@@ -199,7 +213,8 @@ impl Stepper<'_> {
         match &effect.kind {
             EffectKind::Call(call) => {
                 let missing = || Halt::Stopped(format!("line {line}: @{} cannot be interpreted", call.callee));
-                let callee = self.callees.get(&call.callee[..]).ok_or_else(missing)?;
+                let callee =
+                    self.callees.get(&call.callee[..]).filter(|it| it.objects.local.size == 0).ok_or_else(missing)?;
                 let types =
                     |nodes: &[NodeId]| nodes.iter().map(|node| frame.function.dag[*node].ty).collect::<Vec<_>>();
                 if callee.argument_types() != types(&effect.args)

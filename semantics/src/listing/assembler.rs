@@ -43,6 +43,8 @@ pub struct Object<'a> {
     /// The triple and the chip that the file names.
     pub target: Option<&'a str>,
     pub code_object_version: Option<u8>,
+    /// The lines of each kernel's descriptor.
+    pub descriptors: FxHashMap<&'a str, Vec<&'a str>>,
 }
 
 struct Assembler<'a> {
@@ -277,7 +279,10 @@ impl<'a> Assembler<'a> {
             Statement::Block(name, operands, lines) if !directives::is_known_block(name, operands, &lines) => {
                 Err(format!("the directive `{name}`, as it is written here,"))
             }
-            Statement::Block(name, ..) => {
+            Statement::Block(name, operands, lines) => {
+                if name == ".amdhsa_kernel" {
+                    self.object.descriptors.insert(operands.trim_matches('"'), lines);
+                }
                 // A kernel's descriptor takes room where it stands.
                 if !name.ends_with("metadata") {
                     self.data(Some(if name == ".amdhsa_kernel" { 64 } else { 256 }), None);

@@ -16,7 +16,7 @@ use crate::code::{Flow, Line, Unsupported};
 use crate::target::Target;
 use assembler::{Label, Object, Symbol, assemble, is_temporary};
 use directives::{Alignment, Binding, Kind};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sections::Content;
 use std::fmt::Write;
 
@@ -82,7 +82,7 @@ fn chip_of(target: &str) -> Option<&str> {
 }
 
 /// Whether llvm-mc may take a name for a register or another operand of GCN's.
-fn is_gcn_register(name: &str) -> bool {
+pub fn is_gcn_register(name: &str) -> bool {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
     let is_numbered = stem.len() < name.len() && ["s", "v", "a", "m", "acc", "ttmp"].contains(&stem);
     #[rustfmt::skip]
@@ -116,6 +116,20 @@ impl<'a> Listing<'a> {
 
     pub fn code_object_version(&self) -> Option<u8> {
         self.object.as_ref().ok()?.code_object_version
+    }
+
+    /// The settings in a kernel's descriptor, without `.amdhsa_`. One that is no plain number has no value.
+    pub fn descriptor(&self, kernel: &str) -> Option<FxHashMap<&'a str, Option<u64>>> {
+        let lines = self.object.as_ref().ok()?.descriptors.get(kernel)?;
+        let settings = lines.iter().filter_map(|line| line.trim().strip_prefix(".amdhsa_")).map(first_word);
+        Some(settings.map(|(name, value)| (name, value.parse().ok())).collect())
+    }
+
+    /// Whether the file has a label of this name among its code.
+    pub fn has_code(&self, name: &str) -> bool {
+        let Ok(object) = &self.object else { return false };
+        let label = object.symbols.get(name).and_then(|symbol| symbol.label);
+        label.is_some_and(|label| object.sections[label.section].is_plain_code())
     }
 
     /// The count that `.set` gives a symbol, if the file has that symbol.

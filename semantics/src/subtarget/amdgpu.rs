@@ -18,9 +18,9 @@ const DISTANT_RELATIVES: [&str; 4] = ["generic", "generic-hsa", "gfx810", "stone
 
 /// These and every `-inst` or `-insts` say that some instructions exist. The target decides which are read and written.
 #[rustfmt::skip]
-const CAPABILITIES: [&str; 12] = [
+const CAPABILITIES: [&str; 11] = [
     "atomic-fmin-fmax-global-f32", "atomic-fmin-fmax-global-f64", "dpp", "flat-address-space", "fmaf", "fp64", "gws",
-    "s-memrealtime", "wavefrontsize64", "trap-handler", "permlane16-swap", "permlane32-swap",
+    "s-memrealtime", "trap-handler", "permlane16-swap", "permlane32-swap",
 ];
 
 /// On or off, these only steer llc's choice among right sequences.
@@ -32,8 +32,8 @@ const TUNING: [&str; 9] = [
 
 /// What truelow's model lacks, so that switching it off changes nothing.
 #[rustfmt::skip]
-const ABSENT: [&str; 8] = [
-    "wavefrontsize16", "wavefrontsize32", "xnack", "enable-flat-scratch", "unaligned-access-mode", "tgsplit",
+const ABSENT: [&str; 7] = [
+    "wavefrontsize16", "xnack", "enable-flat-scratch", "unaligned-access-mode", "tgsplit",
     "unsafe-ds-offset-folding", "precise-memory",
 ];
 
@@ -55,8 +55,21 @@ pub fn check_family(function: &Function) -> Result<(), String> {
     if is_known { Ok(()) } else { Err(format!("a function for the processor `{processor}`")) }
 }
 
-pub fn check_features(function: &Function) -> Result<(), String> {
+pub fn check_features(target: &Target, function: &Function) -> Result<(), String> {
+    let is_for_short_waves = |processor: &&str| processor.parse::<Target>().is_ok_and(|chip| chip.has("wave32"));
+    if let Some(processor) =
+        function.attribute("target-cpu").filter(is_for_short_waves).filter(|_| !target.has("gfx10"))
+    {
+        return Err(format!("a function for the processor `{processor}`"));
+    }
     for (name, is_on) in switches(function)? {
+        if let Some(lanes @ ("32" | "64")) = name.strip_prefix("wavefrontsize") {
+            if is_on == (target.has("wave32") == (lanes == "32")) {
+                continue;
+            }
+            let own = if target.has("wave32") { 32 } else { 64 };
+            return Err(format!("{}, on a target with waves of {own} lanes,", refused((name, is_on))));
+        }
         let agrees = if is_on {
             name.ends_with("-inst") || name.ends_with("-insts") || CAPABILITIES.contains(&name)
         } else {

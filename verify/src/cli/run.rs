@@ -16,9 +16,12 @@ use truelow_core::ir::{Entry, Shape, read_program};
 use truelow_core::operation::Scalar;
 use truelow_core::term::Concrete;
 use truelow_core::types::{Space, Type};
+use truelow_core::variable::StateSpace;
 use truelow_lowerings::Compiler;
 use truelow_lowerings::internal::identifier;
 use truelow_semantics::exec::concrete::Emulator;
+use truelow_semantics::gcn::convention::has_calls;
+use truelow_semantics::grid::machine::window;
 use truelow_semantics::grid::{Ending, Halt, Launch, stepper};
 use truelow_semantics::launch;
 use truelow_semantics::target::Target;
@@ -33,6 +36,9 @@ pub struct Options {
     /// Compile for this target and emulate the assembly, instead of interpreting the IR
     #[arg(long, value_name = "T")]
     target: Option<Target>,
+    /// Emulate this assembly, which any compiler has made of the IR, instead of compiling
+    #[arg(long, value_name = "FILE", requires = "target")]
+    code: Option<PathBuf>,
     #[command(flatten)]
     features: Features,
     #[command(flatten)]
@@ -43,7 +49,7 @@ pub struct Options {
     /// On NVPTX and GCN, run this many work-groups, along up to three axes
     #[arg(long, value_name = "N", default_value = "1", value_parser = |text: &str| sizes(text, 1 << 16))]
     groups: [u32; 3],
-    /// Bytes that global memory starts with, such as 0x1000=01ff7a
+    /// Bytes that global and constant memory start with, such as 0x1000=01ff7a
     #[arg(long, value_name = "ADDRESS=HEX", value_parser = initial_bytes)]
     memory: Vec<(u64, Vec<u8>)>,
     /// A number, bits as 0x..., true, false, inf, nan or poison; a vector takes one for each lane
@@ -204,18 +210,32 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
         [Space::Flat, Space::Global, Space::Global32]
             .into_iter()
             .for_each(|space| launch::fill(&mut world, space, *address, bytes));
+        if is_nvptx && *address < 1 << 32 {
+            let generic = window(&mut world, StateSpace::Const) + address;
+            launch::fill(&mut world, Space::Flat, generic, bytes);
+        }
     }
     let start = Start { function, arguments: &arguments, launch, world: &mut world };
-    let ending = match compiler.as_ref().map(|compiler| (compiler, compiler.compile_function(function))) {
-        None => start.interpret(&module.functions),
-        Some((_, Err(error))) => {
-            tell(complaint(&source.name, name, entry.origin.line, &error));
-            return Ok(Status::Incomplete);
+    let ending = match (&compiler, &options.code) {
+        (None, _) => start.interpret(&module.functions),
+        (Some(compiler), Some(code)) => {
+            start.emulate(&Emulator::for_foreign_code(&book.definitions, compiler.target()), &files::read(code)?.text)
         }
-        Some((compiler, Ok(own))) => {
-            // On NVPTX a function may call the module's others.
-            let assembly = if is_nvptx { compiler.compile_module(&source.name, &source.text)?.assembly } else { own };
-            start.emulate(&Emulator::new(&book.definitions, compiler.target()), &assembly)
+        (Some(compiler), None) => {
+            let mut assembly = compiler.compile_function(function);
+            // A function may call the module's others.
+            if assembly.is_ok() && (is_nvptx || is_gcn && has_calls(function)) {
+                let module = compiler.compile_module(&source.name, &source.text)?;
+                let own = module.functions.into_iter().find(|it| it.name == name).map(|it| it.assembly);
+                assembly = own.unwrap_or(assembly).map(|_| module.assembly);
+            }
+            match assembly {
+                Ok(assembly) => start.emulate(&Emulator::new(&book.definitions, compiler.target()), &assembly),
+                Err(error) => {
+                    tell(complaint(&source.name, name, entry.origin.line, &error));
+                    return Ok(Status::Incomplete);
+                }
+            }
         }
     };
     match ending {

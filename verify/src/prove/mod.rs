@@ -265,6 +265,7 @@ impl Prover {
         }
         let divides_floats = has(|node| matches!(node, Node::Prim(Prim::Float(FloatOp::Div(_), _), _)));
         let takes_root = has(|node| matches!(node, Node::Prim(Prim::Float(FloatOp::Sqrt(_), _), _)));
+        let takes_whole_root = has(|node| matches!(node, Node::Prim(Prim::Root, _)));
         if (divides_floats && divides || takes_root && converts && multiplies)
             && !approximates
             && significands::prove(terms, query, &self.solvers, share(2))?
@@ -272,7 +273,9 @@ impl Prover {
             return Ok(Outcome::proven(Method::Significands));
         }
         let is_quotient = approximates && divides_floats;
-        if (divides || converts || is_quotient) && relax::prove(terms, query, &self.solvers, share(2))? {
+        if (divides || converts || is_quotient || takes_whole_root)
+            && relax::prove(terms, query, &self.solvers, share(2))?
+        {
             return Ok(Outcome::proven(Method::Relaxation));
         }
         if (is_hard || approximates) && sweep::prove(terms, query, &self.solvers, share(4))? {

@@ -16,8 +16,8 @@ const MOST_UNKNOWNS: usize = 24;
 
 pub fn prove(terms: &mut Terms, query: &Query, solvers: &Solvers, deadline: Instant) -> Result<bool, SolverError> {
     let negation = query.negation(terms);
-    let assertions = axioms::axiomatise(terms, &negation);
-    let assertions = soft::in_integers(terms, &assertions);
+    let assertions = soft::in_integers(terms, &negation);
+    let assertions = axioms::axiomatise(terms, &assertions);
     let mut unknowns: Vec<Forgotten> = Vec::new();
     let mut assertions = terms.rebuild(&assertions, |terms, _, term| match terms.as_prim(term) {
         Some((

@@ -20,7 +20,7 @@ const MOST_COMPARED: usize = 24;
 /// Whether bit-blasting this operation is costly.
 pub fn is_hard(terms: &Terms, term: Term) -> bool {
     match terms.as_prim(term) {
-        Some((Prim::Mul | Prim::UDiv | Prim::URem | Prim::Popcount, _)) => terms.width(term) > 8,
+        Some((Prim::Mul | Prim::UDiv | Prim::URem | Prim::Root | Prim::Popcount, _)) => terms.width(term) > 8,
         Some((Prim::Float(op, _), _)) => !op.is_test() && !op.keeps_nan_bits(),
         _ => false,
     }

@@ -1,6 +1,6 @@
 //! What a solver is told of the things that SMT-LIB cannot say.
 //!
-//! An opaque function meets its bound. `within_ulp` and the correctly rounded reciprocal root become unknown
+//! An opaque function meets its bound. `within_ulp`, an integer's root and the rounded reciprocal root become unknown
 //! functions with true axioms about them. The result has every model of the original and perhaps more, so `unsat`
 //! carries back and a model must be checked.
 
@@ -24,6 +24,11 @@ pub fn with_bounds(terms: &mut Terms, assertions: &[Term]) -> Vec<Term> {
 
 pub fn axiomatise(terms: &mut Terms, assertions: &[Term]) -> Vec<Term> {
     let mut assertions = with_bounds(terms, assertions);
+    for term in terms.reachable(&assertions) {
+        if let Some((Prim::Root, _)) = terms.as_prim(term) {
+            assertions.extend(axioms(terms, term));
+        }
+    }
     // The axioms of `within_ulp` can mention a reciprocal root, so that comes second.
     for wants_root in [false, true] {
         for term in terms.reachable(&assertions) {
@@ -35,10 +40,14 @@ pub fn axiomatise(terms: &mut Terms, assertions: &[Term]) -> Vec<Term> {
         }
     }
     terms.rebuild(&assertions, |terms, _, term| match terms.node(term).clone() {
-        Node::Prim(prim @ Prim::Float(FloatOp::WithinUlps(..) | FloatOp::ReciprocalSqrt, _), args) => {
+        Node::Prim(prim @ (Prim::Root | Prim::Float(FloatOp::WithinUlps(..) | FloatOp::ReciprocalSqrt, _)), args) => {
             let parameter_widths = args.iter().map(|arg| terms.width(*arg)).collect();
-            let function =
-                Opaque { name: format!("{prim:?}"), parameter_widths, width: terms.width(term), bound: None };
+            let function = Opaque {
+                name: if prim == Prim::Root { format!("Root{}", terms.width(term)) } else { format!("{prim:?}") },
+                parameter_widths,
+                width: terms.width(term),
+                bound: None,
+            };
             terms.call(&Arc::new(function), &args)
         }
         _ => term,
@@ -54,8 +63,21 @@ pub fn axioms(terms: &mut Terms, term: Term) -> Vec<Term> {
         Node::Prim(Prim::Float(FloatOp::ReciprocalSqrt, format), args) => {
             Floats { terms, format }.reciprocal_root(term, args[0])
         }
+        Node::Prim(Prim::Root, args) => integer_root(terms, term, args[0]),
         _ => Vec::new(),
     }
+}
+
+/// What is left after the root's square is from 0 to twice the root. A root of half the width cannot overflow that.
+fn integer_root(terms: &mut Terms, root: Term, radicand: Term) -> Vec<Term> {
+    let width = terms.width(root) + 2;
+    let [root, radicand] = [root, radicand].map(|it| terms.zero_extend(&it, width));
+    let half = terms.number(width, (width - 2).div_ceil(2).into());
+    let (upper, zero) = (terms.binary(Prim::LShr, &root, &half), terms.number(width, 0));
+    let (square, twice) = (terms.binary(Prim::Mul, &root, &root), terms.binary(Prim::Add, &root, &root));
+    let rest = terms.binary(Prim::Sub, &radicand, &square);
+    let faults = [terms.binary(Prim::Ult, &radicand, &square), terms.binary(Prim::Ult, &twice, &rest)];
+    vec![terms.equal(&upper, &zero), terms.not(&faults[0]), terms.not(&faults[1])]
 }
 
 struct Floats<'a> {

@@ -181,6 +181,7 @@ impl Encoder<'_> {
             (Prim::SignExtend { width: wider }, _) => {
                 return Some(format!("((_ sign_extend {}) {})", wider - width, self.bits(args[0])));
             }
+            (Prim::Root, _) => unreachable!("`axiomatise` has replaced it"),
             (Prim::Popcount, _) => {
                 let (sum, sum_width) = popcount(&self.bits(args[0]), 0, width);
                 return Some(format!("((_ zero_extend {}) {sum})", width - sum_width));

@@ -1,4 +1,4 @@
-//! Writes float division, and the square root of an f32, in integers. Every term keeps its value.
+//! Writes float division, and the square root of an f32 or an f64, in integers. Every term keeps its value.
 //!
 //! The quotient or root of the significands gets a bit more than the format has, and a last one that says whether anything
 //! is left over. Rounding that is rounding the real result.
@@ -38,7 +38,7 @@ pub fn in_integers(terms: &mut Terms, roots: &[Term]) -> Vec<Term> {
         match args[..] {
             _ if !matches!(rounding, Rounding::NearestEven | Rounding::TowardZero) => term,
             [a, b] => soft.quotient(a, b),
-            [a] if format == FloatFormat::Single => soft.root(a),
+            [a] if matches!(format, FloatFormat::Single | FloatFormat::Double) => soft.root(a),
             _ => term,
         }
     });
@@ -161,12 +161,17 @@ impl Soft<'_> {
         self.assembled(sign, kinds, size)
     }
 
-    fn root(&mut self, a: Term) -> Term {
-        let (x, scale) = (self.parts(a), i64::from(self.precision()) + 1);
-        let exponent = self.with(Prim::Sub, x.exponent, scale);
-        let parity = self.with(Prim::And, exponent, 1);
-        let radicand = self.of(Prim::Shl, x.significand, parity);
-        let radicand = self.with(Prim::Shl, radicand, scale);
+    /// The whole root of `significand * 2^scale`, and whether that is exact.
+    fn whole_root(&mut self, significand: Term, scale: u32) -> (Term, Term) {
+        if self.format == FloatFormat::Double {
+            let zeros = self.terms.number(scale, 0);
+            let radicand = self.terms.concat(&significand, &zeros);
+            let radicand = self.terms.zero_extend(&radicand, 2 * WIDE);
+            let whole = self.terms.apply(Prim::Root, &[radicand]);
+            let square = self.of(Prim::Mul, whole, whole);
+            return (self.terms.extract(&whole, 0, WIDE), self.of(Prim::Eq, square, radicand));
+        }
+        let radicand = self.with(Prim::Shl, significand, scale.into());
         // An f64 holds the radicand, and each whole number up to its root.
         let steps = [
             FloatOp::FromInt { signed: false, rounding: Rounding::NearestEven },
@@ -176,7 +181,15 @@ impl Soft<'_> {
         let step = |value: Term, op: FloatOp| self.terms.apply(Prim::Float(op, FloatFormat::Double), &[value]);
         let whole = steps.into_iter().fold(radicand, step);
         let square = self.of(Prim::Mul, whole, whole);
-        let is_exact = self.of(Prim::Eq, square, radicand);
+        (whole, self.of(Prim::Eq, square, radicand))
+    }
+
+    fn root(&mut self, a: Term) -> Term {
+        let (x, scale) = (self.parts(a), self.precision() + 1);
+        let exponent = self.with(Prim::Sub, x.exponent, scale.into());
+        let parity = self.with(Prim::And, exponent, 1);
+        let significand = self.of(Prim::Shl, x.significand, parity);
+        let (whole, is_exact) = self.whole_root(significand, scale);
         let odd = self.made_odd(whole, is_exact, 1);
         let halved = self.with(Prim::AShr, exponent, 1);
         let exponent = self.with(Prim::Sub, halved, 1);

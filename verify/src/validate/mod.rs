@@ -112,7 +112,7 @@ fn paired<'a>(function: &'a Function, mut terms: Terms, run: &Run, has_half_nans
 /// Runs the function's assembly, or says why that cannot be done.
 fn run_assembly(source: &Side<'_>, listing: &Listing<'_>, terms: &mut Terms) -> Result<(Function, Run), String> {
     // Its stack, its hazards and its way of passing `inreg` are not modelled here.
-    if listing.target.has("gfx90a") {
+    if listing.target.has("gfx90a") || listing.target.has("gfx10") {
         return Err(format!("{}: `validate` does not support {}", listing.name, listing.target));
     }
     let function = source.strict_function()?;

@@ -1,10 +1,12 @@
 //! The hooks of the pipeline for GCN and R600.
 
 use super::abi;
+use super::calls::{CallSite, KEPT, preserve_masks};
 use super::chip::{Chip, Job, Machine};
 use super::divergence::Divergence;
-use super::effects::{write_branch, write_effect};
+use super::effects::{write_branch, write_call, write_effect};
 use super::encoder::Encoder;
+use super::link::Emitted;
 use super::ordered;
 use super::priority::Priorities;
 use super::shared::Shared;
@@ -31,8 +33,9 @@ use truelow_core::dag::NodeId;
 use truelow_core::effect::{Effect, EffectKind, Order};
 use truelow_core::function::Function;
 use truelow_core::mode::FloatMode;
-use truelow_core::spelling::Bank;
+use truelow_core::spelling::{Bank, Role};
 use truelow_semantics::call_layout::{CallLayout, Place, call_layout};
+use truelow_semantics::gcn::convention::has_calls;
 use truelow_semantics::gcn::{EXEC, SCC};
 use truelow_semantics::instruction::{Instruction, Operand};
 
@@ -53,6 +56,10 @@ pub struct AmdgpuBackend<'a> {
     /// The effect that ends each block, and the instructions that stand for those.
     effects: Vec<Option<EffectKind>>,
     orders: BTreeMap<InstId, Order>,
+    has_calls: bool,
+    /// By block, and then by instruction.
+    sites: BTreeMap<usize, CallSite>,
+    calls: BTreeMap<InstId, CallSite>,
     /// The argument that holds the active lanes, if the function branches.
     exec: Option<VReg>,
     /// Each scalar parameter of a block, with its number among the graph's arguments.
@@ -70,10 +77,18 @@ struct Wave {
 }
 
 impl<'a> AmdgpuBackend<'a> {
-    pub fn new(selector: &'a Selector, chip: &'a dyn Chip, function: &'a Function) -> Result<Self, CompileError> {
+    /// A caller may have room for only `most_vectors` vector registers.
+    pub fn new(
+        selector: &'a Selector,
+        chip: &'a dyn Chip,
+        function: &'a Function,
+        most_vectors: Option<u16>,
+    ) -> Result<Self, CompileError> {
         let layout = call_layout(function, &selector.target).map_err(CompileError::unsupported)?;
-        let banks = chip.banks();
-        let mut is_allocatable: Vec<bool> = (0..chip.register_count()).map(|it| chip.may_write(function, it)).collect();
+        let (banks, has_calls) = (chip.banks(), has_calls(function));
+        let end = most_vectors.map_or(u16::MAX, |most| banks[0].class.first + most);
+        let may_use = |register: u16| register < end && chip.may_write(function, has_calls, register);
+        let mut is_allocatable: Vec<bool> = (0..chip.register_count()).map(may_use).collect();
         let spare =
             (0..banks[0].class.end).rfind(|register| is_allocatable[usize::from(*register)]).unwrap_or_default();
         is_allocatable[usize::from(spare)] = false;
@@ -81,15 +96,14 @@ impl<'a> AmdgpuBackend<'a> {
             Place::Register(register) => Location::Register(register),
             Place::Stack(offset) => Location::Stack(offset as i32),
         };
-        let register = |place: Place| if let Place::Register(register) = place { Some(register) } else { None };
         let file = RegisterFile {
-            kept: &[],
+            kept: if has_calls { &KEPT } else { &[] },
             shares_slots: true,
             banks,
             is_allocatable,
             flags: SCC,
             arguments: layout.arguments.places().map(location).collect(),
-            results: layout.results.places().filter_map(register).collect(),
+            results: abi::registers(layout.results.places()).collect(),
             spills_start: layout.stack_bytes as i32,
             least_slot: 4,
             grows_down: false,
@@ -103,6 +117,9 @@ impl<'a> AmdgpuBackend<'a> {
             spare,
             effects: Vec::new(),
             orders: BTreeMap::new(),
+            has_calls,
+            sites: BTreeMap::new(),
+            calls: BTreeMap::new(),
             exec: None,
             scalar_params: Vec::new(),
             divergence: None,
@@ -123,12 +140,27 @@ impl<'a> AmdgpuBackend<'a> {
         Ok(())
     }
 
-    /// Keeps the allocator from the highest pairs of registers that can hold waiting lanes.
+    fn mask_at(&self, first: u16) -> Operand {
+        Operand::Registers { first, count: self.file.bank(Kind::Mask).width }
+    }
+
+    /// The masks that can hold waiting lanes, from this register on.
+    fn lane_masks(&self, from: u16) -> Vec<Operand> {
+        let may_hold = |register: u16| self.chip.may_hold_lanes(self.function, self.has_calls, register);
+        let masks = (from..EXEC).step_by(self.file.bank(Kind::Mask).width.into()).map(|first| self.mask_at(first));
+        masks.filter(|mask| mask.registers().all(may_hold)).collect()
+    }
+
+    fn is_lost_in_calls(&self, mask: &Operand) -> bool {
+        self.has_calls && !KEPT.contains(&mask.registers().start)
+    }
+
+    /// Keeps the allocator from the highest of those.
     fn reserve_masks(&mut self, count: usize) {
-        let may_hold = |register: u16| self.chip.may_hold_lanes(self.function, register);
-        let pairs = (FEWEST_SCALARS..EXEC).step_by(2).rev().filter(|first| may_hold(*first) && may_hold(first + 1));
-        for first in pairs.take(count) {
-            self.file.is_allocatable[usize::from(first)..][..2].fill(false);
+        let mut masks = self.lane_masks(FEWEST_SCALARS);
+        masks.sort_by_key(|mask| !self.is_lost_in_calls(mask));
+        for register in masks.iter().rev().take(count).flat_map(|mask| mask.registers()) {
+            self.file.is_allocatable[usize::from(register)] = false;
         }
     }
 
@@ -141,13 +173,15 @@ impl<'a> AmdgpuBackend<'a> {
         let parting = (0..machine.blocks.len()).filter(|block| divergence.parts_after(machine, *block));
         let branches: BTreeSet<InstId> = parting.filter_map(|block| machine.blocks[block].last).collect();
         let order = divergence.priorities.as_ref().map(|it| &it.order[..]);
-        let blocks = lane_blocks(&allocation.lines, order, |branch| branches.contains(&branch))?;
-        let used: BTreeSet<u16> = allocation.instructions().flat_map(|it| it.reads().chain(it.writes())).collect();
-        let is_free = |register: u16| self.chip.may_hold_lanes(self.function, register) && !used.contains(&register);
-        let free = (0..EXEC).step_by(2).filter(|first| is_free(*first) && is_free(first + 1));
-        let free: Vec<Operand> = free.map(|first| Operand::Registers { first, count: 2 }).collect();
+        let mut blocks = lane_blocks(&allocation.lines, order, |branch| branches.contains(&branch))?;
+        let own = allocation.instructions().filter(|it| it.op.role() != Role::Call);
+        let used: BTreeSet<u16> = own.flat_map(|it| it.reads().chain(it.writes())).collect();
+        let mut free = self.lane_masks(0);
+        free.retain(|mask| !mask.registers().any(|register| used.contains(&register)));
+        free.sort_by_key(|mask| self.is_lost_in_calls(mask));
         let program = wave_program(self.selector, &blocks, &free)?;
-        Ok(Wave { conflicts: check_wave(&blocks, &program)?, blocks, program })
+        preserve_masks(&mut blocks, &program, &free);
+        Ok(Wave { conflicts: check_wave(&blocks, &program, self.mask_at(EXEC))?, blocks, program })
     }
 }
 
@@ -155,7 +189,7 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
     type Opcode = WordOpcode<'a>;
     type Allocated = Allocation<Instruction>;
 
-    type Output = String;
+    type Output = Emitted;
 
     const STRATEGIES: &'static [Strategy] = &[Strategy::DepthFirst, Strategy::Source];
 
@@ -177,7 +211,9 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
             return Err(CompileError::unsupported("control flow").on_line(first.line));
         }
         self.effects = cfg.blocks.iter().map(|block| block.effect.as_ref().map(|effect| effect.kind.clone())).collect();
-        abi::lower(cfg, is_live, &self.layout, self.chip.first_vector(), mode, &self.selector.definitions)
+        let lowered;
+        (lowered, self.sites) = abi::lower(cfg, is_live, &self.layout, self.chip.first_vector(), mode, self.selector)?;
+        Ok(lowered)
     }
 
     fn settle(&mut self, lowered: &mut Lowered) -> bool {
@@ -192,11 +228,16 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
         if has_branches {
             self.add_exec(&mut writer, lowered)?;
         }
-        let mut loaded = Vec::new();
+        let (mut loaded, mut stored) = (Vec::new(), Vec::new());
         let mut machine = writer.write(matches, |writer, block, operands| match (&self.effects[block], operands) {
             (Some(EffectKind::Load(_) | EffectKind::Store(_)), _) => {
                 loaded.extend(operands.iter().map(|value| (block, value.registers().to_vec())));
                 Ok(None)
+            }
+            (Some(EffectKind::Call(_)), _) => {
+                let (call, memory) = write_call(writer, self.chip, &lowered.blocks[block], operands)?;
+                stored.extend(memory.map(|memory| (block, memory)));
+                Ok(Some(call))
             }
             (Some(kind), _) => {
                 let block = &lowered.blocks[block];
@@ -209,13 +250,18 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
         for (block, words) in loaded {
             machine.blocks[block].observed = words;
         }
+        for (block, memory) in stored {
+            machine.blocks[block].memories.push(memory);
+        }
+        self.calls =
+            self.sites.iter().filter_map(|(block, site)| Some((machine.blocks[*block].last?, site.clone()))).collect();
         self.orders = ordered::accesses(&machine, &self.effects)?;
         Ok(machine)
     }
 
     fn accept(&mut self, machine: &Machine<'a>) -> Result<bool, CompileError> {
         let Some(exec) = self.exec else { return Ok(true) };
-        let divergence = Divergence::new(machine, exec)?;
+        let divergence = Divergence::new(machine, exec, self.selector.target.has("gfx10"))?;
         if self.divergence.is_none() {
             self.divergence = Some(divergence).filter(|found| found.priorities.is_some());
             return Ok(self.divergence.is_none());
@@ -235,7 +281,8 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
     fn allocate(&self, machine: &Machine<'a>, schedule: &Schedule) -> Result<Self::Allocated, CompileError> {
         let (target, file) = (&self.selector.target, &self.file);
         let attempt = |shared: &Shared| {
-            let encoder = Encoder { target, chip: self.chip, file, spare: self.spare, machine, shared };
+            let encoder =
+                Encoder { target, chip: self.chip, file, spare: self.spare, machine, shared, calls: &self.calls };
             allocate(machine, schedule, file, &encoder)
         };
         let Some(divergence) = &self.divergence else { return attempt(&Shared::default()) };
@@ -252,8 +299,8 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
         attempt(&shared)
     }
 
-    fn show_output(text: &String) -> String {
-        text.clone()
+    fn show_output(output: &Emitted) -> String {
+        output.text.clone()
     }
 
     fn spilling_length(&self, allocation: &Self::Allocated) -> Option<usize> {
@@ -273,14 +320,16 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
         let semantics = AmdgpuSemantics {
             function: machine,
             first_vector: self.chip.first_vector(),
-            may_write: &|register| self.chip.may_write(self.function, register),
+            mask_words: self.file.bank(Kind::Mask).width.into(),
+            call: &|id| self.calls.get(&id).map(|call| (call.sources.clone(), call.results.clone())),
+            may_write: &|register| self.chip.may_write(self.function, self.has_calls, register),
             move_kind: &|op| self.chip.move_kind(op),
             show: &|instruction| self.chip.show(instruction),
         };
         check_allocation(machine, schedule, &self.file, allocation, &semantics)
     }
 
-    fn emit(&mut self, machine: &Machine<'a>, mut allocation: Self::Allocated) -> Result<String, CompileError> {
+    fn emit(&mut self, machine: &Machine<'a>, mut allocation: Self::Allocated) -> Result<Emitted, CompileError> {
         if let Some(divergence) = &self.divergence {
             let Wave { blocks, program, conflicts } = self.wave(machine, divergence, &allocation)?;
             if let Some((block, register)) = conflicts.first() {
@@ -294,6 +343,7 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
             layout: &self.layout,
             machine,
             orders: &self.orders,
+            calls: &self.calls,
             explain: self.selector.explain,
         };
         self.chip.emit(&job, allocation)

@@ -1,5 +1,7 @@
 //! What differs between GCN and R600.
 
+use super::calls::CallSite;
+use super::link::Emitted;
 use crate::check::MoveKind;
 use crate::error::CompileError;
 use crate::machine::{Allocation, Bank, InstId, Location, MachineFunction, Operand, VRegInfo, WordOpcode};
@@ -32,6 +34,7 @@ pub struct Job<'a> {
     pub machine: &'a Machine<'a>,
     /// The instructions that are volatile or atomic accesses.
     pub orders: &'a BTreeMap<InstId, Order>,
+    pub calls: &'a BTreeMap<InstId, CallSite>,
     pub explain: bool,
 }
 
@@ -43,8 +46,8 @@ pub trait Chip: Send + Sync + UnwindSafe + RefUnwindSafe {
     /// The first vector register, on a chip that has scalar ones too.
     fn first_vector(&self) -> Option<u16>;
 
-    /// Whether `function` may change this register without restoring it.
-    fn may_write(&self, function: &Function, register: u16) -> bool;
+    /// Whether `function` may change this register. If it has calls, its prologue saves what it must.
+    fn may_write(&self, function: &Function, has_calls: bool, register: u16) -> bool;
 
     /// The instruction that sets SCC if a mask is set in an active lane, on a chip that can branch.
     fn branch_test(&self) -> Option<&Arc<Operation>>;
@@ -55,7 +58,7 @@ pub trait Chip: Send + Sync + UnwindSafe + RefUnwindSafe {
     }
 
     /// Whether `function` may keep waiting lanes in this register, if its code leaves that alone.
-    fn may_hold_lanes(&self, _: &Function, _register: u16) -> bool {
+    fn may_hold_lanes(&self, _: &Function, _has_calls: bool, _register: u16) -> bool {
         false
     }
 
@@ -70,7 +73,7 @@ pub trait Chip: Send + Sync + UnwindSafe + RefUnwindSafe {
     fn show(&self, instruction: &Instruction) -> String;
 
     /// The function's text, which has been read back and checked.
-    fn emit(&self, job: &Job<'_>, allocation: Allocation<Instruction>) -> Result<String, CompileError>;
+    fn emit(&self, job: &Job<'_>, allocation: Allocation<Instruction>) -> Result<Emitted, CompileError>;
 }
 
 /// The value of `source` as an operand of type `ty`, if it is a constant of up to 64 bits.

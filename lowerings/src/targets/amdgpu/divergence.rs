@@ -22,15 +22,15 @@ const MOST_ROUNDS: usize = 16;
 /// The opaque values without operands that belong to the chip, and not to a lane.
 const SAME_IN_EVERY_LANE: [&str; 2] = ["min_max_keep_denormals", "legacy_compare_flushes"];
 
-fn reads_own_lane(op: &Operation) -> bool {
+fn reads_own_lane(op: &Operation, keeps_every_half: bool) -> bool {
     // A flat address may be private.
     let is_own_memory = |ty: Type| matches!(ty, Type::Memory(Space::Private | Space::Flat));
     let is_own_value = |node: &Node| match node {
         Node::Call(function, args) => args.is_empty() && !SAME_IN_EVERY_LANE.contains(&&function.name[..]),
         _ => false,
     };
-    // GFX9 leaves the upper half of such a result as each lane's register had it.
-    let keeps_half = op.result().width() == 16 && op.parameters.len() > 2;
+    // The upper half of such a result stays as each lane's register had it.
+    let keeps_half = op.result().width() == 16 && (keeps_every_half || op.parameters.len() > 2);
     is_users(op)
         || op.role().is_for_effects()
         || keeps_half
@@ -102,11 +102,11 @@ fn live_in(machine: &Machine<'_>, homes: &[usize]) -> Vec<Vec<VReg>> {
 
 impl Divergence {
     /// `exec` is the argument that holds the active lanes.
-    pub fn new(machine: &Machine<'_>, exec: VReg) -> Result<Self, CompileError> {
+    pub fn new(machine: &Machine<'_>, exec: VReg, is_rdna: bool) -> Result<Self, CompileError> {
         let is_per_lane = |value: &VReg| matches!(machine[*value].kind, Kind::Vector | Kind::Mask);
-        let results_where = |test: fn(&Operation) -> bool| {
+        let results_where = |test: fn(&Operation, bool) -> bool| {
             let ids = machine.blocks.iter().flat_map(|block| block.ids());
-            let ids = ids.filter(move |id| machine[*id].opcode.operation().is_some_and(|op| test(op)));
+            let ids = ids.filter(move |id| machine[*id].opcode.operation().is_some_and(|op| test(op, is_rdna)));
             ids.flat_map(|id| machine.defs(id)).filter(is_per_lane)
         };
         let mut pending: Vec<VReg> =
@@ -134,7 +134,7 @@ impl Divergence {
             }
             if round == MOST_ROUNDS {
                 pending.extend(machine.blocks.iter().flat_map(|block| &block.params));
-                pending.extend(results_where(|_| true));
+                pending.extend(results_where(|_, _| true));
             }
         }
         Ok(found)

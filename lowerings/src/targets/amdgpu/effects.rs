@@ -45,6 +45,22 @@ pub fn write_branch<'a>(
     Ok(writer.builder.push(WordOpcode::Branch, &[], &[scc], Origin::Table))
 }
 
+/// Also gives the private memory with the arguments that are passed there, if any are.
+pub fn write_call<'a>(
+    writer: &mut Writer<'a, '_>,
+    chip: &'a dyn Chip,
+    block: &LoweredBlock,
+    operands: &[Source],
+) -> Result<(InstId, Option<VReg>), CompileError> {
+    let op = chip.table_instruction("call").ok_or_else(|| CompileError::unsupported("a call"))?;
+    let words = operands.iter().flat_map(|operand| operand.registers().iter().copied());
+    let (memories, words): (Vec<VReg>, Vec<VReg>) = words.partition(|word| writer.builder.function.is_memory(*word));
+    let [sources, results] = [words, writer.input_words(block.outcomes.clone())]
+        .map(|it| it.into_iter().map(Source::of).collect::<Vec<_>>());
+    let call = writer.builder.push(WordOpcode::Defined(op, Default::default()), &results, &sources, Origin::Table);
+    Ok((call, memories.first().copied()))
+}
+
 /// A fence, or an effect that gives one value.
 pub fn write_effect<'a>(
     writer: &mut Writer<'a, '_>,

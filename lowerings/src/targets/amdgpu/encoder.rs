@@ -1,11 +1,13 @@
 //! The allocator's hooks for GCN and R600: what an instruction asks of its operands, and what it is once they have places.
 
+use super::calls::CallSite;
 use super::chip::{Chip, Machine, Selected, constant_operand};
 use super::shared::Shared;
 use crate::error::CompileError;
 use crate::machine::{InstId, Location, Operand as Source, RegisterFile, VReg, WordOpcode};
-use crate::regalloc::{Constraints, Hooks, Registers};
+use crate::regalloc::{Constraints, Hooks, Preference, Registers};
 use smallvec::SmallVec;
+use std::collections::BTreeMap;
 use truelow_core::types::Type;
 use truelow_semantics::gcn::SCC;
 use truelow_semantics::instruction::{Instruction, Operand, spelling};
@@ -19,6 +21,7 @@ pub struct Encoder<'a> {
     pub spare: u16,
     pub machine: &'a Machine<'a>,
     pub shared: &'a Shared,
+    pub calls: &'a BTreeMap<InstId, CallSite>,
 }
 
 impl Encoder<'_> {
@@ -45,6 +48,14 @@ impl Encoder<'_> {
 impl Hooks for Encoder<'_> {
     type Inst = Instruction;
 
+    fn preference(&self, id: InstId, source: usize) -> Option<Preference> {
+        self.calls.get(&id).map(|call| Preference::Register(call.sources[source]))
+    }
+
+    fn is_call(&self, id: InstId) -> bool {
+        self.calls.contains_key(&id)
+    }
+
     fn kept(&self, block: usize) -> &[VReg] {
         self.shared.kept.get(block).map_or(&[], Vec::as_slice)
     }
@@ -54,6 +65,9 @@ impl Hooks for Encoder<'_> {
     }
 
     fn constraints(&self, id: InstId, registers: &Registers<'_>) -> Option<Constraints> {
+        if let Some(call) = self.calls.get(&id) {
+            return Some(call.constraints());
+        }
         Some(self.chip.constraints(&self.selected(id)?, registers))
     }
 
@@ -65,6 +79,9 @@ impl Hooks for Encoder<'_> {
         places: &[Option<Location>],
     ) -> Instruction {
         let Selected { op, modifiers, sources: selected, .. } = self.selected(id).expect("a branch has no constraints");
+        if let Some(call) = self.calls.get(&id) {
+            return call.instruction(op);
+        }
         let (spelling, _) = spelling(op, self.target).expect("rules use the target's instructions");
         let mut sources = SmallVec::new();
         for ((parameter, source), place) in op.parameters.iter().zip(selected).zip(places) {

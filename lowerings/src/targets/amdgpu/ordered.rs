@@ -36,10 +36,12 @@ pub fn needs_loop(effect: &Effect) -> bool {
     }
 }
 
-/// Afterwards a load's or a store's effect has only the loaded value, and the access is a node of its block.
+/// Afterwards a load's or a store's effect has only the loaded value, and the access is a node of its block. A call
+/// gets a block too, for the stores of its arguments.
 pub fn isolate_accesses(cfg: &mut Cfg<'_>) -> Result<(), CompileError> {
     for number in 0..cfg.blocks.len() {
-        let access = cfg.blocks[number].effect.take_if(|effect| effect.kind.order().is_some());
+        let access =
+            cfg.blocks[number].effect.take_if(|it| it.kind.order().is_some() || matches!(it.kind, EffectKind::Call(_)));
         let Some(mut effect) = access.map(Cow::into_owned) else { continue };
         let (start, line) = (cfg.start_nodes(), effect.origin.line);
         let mut memories = smallvec::SmallVec::new();

@@ -8,7 +8,6 @@ use super::frontier::{Frontiers, Successors};
 use crate::error::CompileError;
 use crate::flow::predecessors;
 use crate::machine::MachineBlock;
-use truelow_core::spelling::Role;
 
 pub struct Priorities {
     /// The blocks, from the most urgent.
@@ -22,7 +21,7 @@ impl Priorities {
     /// `may_diverge` says after which blocks the lanes may part.
     pub fn new(machine: &Machine<'_>, may_diverge: &[bool]) -> Result<Self, CompileError> {
         let has_barrier = |block: &MachineBlock| {
-            block.ids().any(|id| machine[id].opcode.operation().is_some_and(|op| op.role() == Role::Barrier))
+            block.ids().any(|id| machine[id].opcode.operation().is_some_and(|op| op.role().may_be_barrier()))
         };
         let barriers: Vec<bool> = machine.blocks.iter().map(has_barrier).collect();
         let mut order: Vec<usize> = (0..machine.blocks.len()).collect();

@@ -1,16 +1,17 @@
 //! Writes the program of a wave, which runs the lanes' blocks in the order that `frontier` describes.
 //!
-//! The lanes that wait at a block are a mask in a pair of scalar registers. It has a meaning only while that block is
+//! The lanes that wait at a block are a mask in scalar registers. It has a meaning only while that block is
 //! in the frontier.
 
 use super::frontier::{Blocks, Frontiers, Successors, too_many_masks};
 use crate::error::CompileError;
-use crate::machine::lanes::{ACTIVE, LaneBlock, LaneExit, Step};
+use crate::machine::lanes::{LaneBlock, LaneExit, Step};
 use crate::machine::{InstId, Line};
 use crate::regalloc::{Layout, Way};
 use crate::select::selector::Selector;
 use std::ops::RangeFrom;
-use truelow_semantics::gcn::SCC;
+use truelow_semantics::gcn::operands::Limits;
+use truelow_semantics::gcn::{EXEC, SCC};
 use truelow_semantics::instruction::{Instruction, Operand, spelling};
 
 const NONE: Operand = Operand::Constant(0);
@@ -20,6 +21,8 @@ const UNSELECTED: InstId = InstId(u32::MAX);
 
 struct Writer<'a> {
     selector: &'a Selector,
+    /// EXEC.
+    active: Operand,
     frontiers: Frontiers,
     /// For each block that gathers, its waiting lanes.
     masks: Vec<Operand>,
@@ -34,7 +37,7 @@ fn entry(block: usize) -> usize {
     2 * block
 }
 
-/// `free` are pairs of scalar registers that the blocks do not touch.
+/// `free` are masks that the blocks do not touch.
 pub fn wave_program(
     selector: &Selector,
     blocks: &[LaneBlock],
@@ -55,7 +58,8 @@ pub fn wave_program(
     let mask = |number: Option<usize>| number.map_or(Ok(NONE), |it| free.get(it).copied().ok_or_else(too_many_masks));
     let masks = frontiers.mask_numbers().into_iter().map(mask).collect::<Result<_, _>>()?;
     let (layout, labels) = (Layout::new(6 * blocks.len()), entry(blocks.len())..);
-    let mut writer = Writer { selector, frontiers, masks, takes_active, layout, labels };
+    let active = Limits::of(&selector.target).mask(EXEC);
+    let mut writer = Writer { selector, active, frontiers, masks, takes_active, layout, labels };
     for (number, block) in blocks.iter().enumerate() {
         writer.gather(number);
         writer.layout.lines.extend([Line::Label(entry(number) + 1), Line::Copy(Step::Run(number))]);
@@ -84,10 +88,10 @@ impl Writer<'_> {
         if let Some(parked) = parked {
             let mask = self.masks[parked];
             copies.push(match waiting.contains(&parked) {
-                true => self.step("s_or_b64", mask, &[mask, ACTIVE]),
-                false => self.step("s_mov_b64", mask, &[ACTIVE]),
+                true => self.step("s_or_b64", mask, &[mask, self.active]),
+                false => self.step("s_mov_b64", mask, &[self.active]),
             });
-            copies.extend(self.takes_active[next].then(|| self.step("s_mov_b64", ACTIVE, &[NONE])));
+            copies.extend(self.takes_active[next].then(|| self.step("s_mov_b64", self.active, &[NONE])));
         }
         let empty = self.frontiers.expected_at(next).filter(|block| !waiting.contains(block) && parked != Some(*block));
         copies.extend(empty.map(|block| self.step("s_mov_b64", self.masks[block], &[NONE])));
@@ -100,8 +104,8 @@ impl Writer<'_> {
         if !self.frontiers.gathers[block] {
             return;
         }
-        let arriving = if self.takes_active[block] { ACTIVE } else { NONE };
-        self.push("s_or_b64", ACTIVE, &[arriving, self.masks[block]]);
+        let arriving = if self.takes_active[block] { self.active } else { NONE };
+        self.push("s_or_b64", self.active, &[arriving, self.masks[block]]);
         let waiting = &self.frontiers.waiting[block];
         if !waiting.is_empty() {
             let body = entry(block) + 1;
@@ -123,11 +127,11 @@ impl Writer<'_> {
                 let (first, later) = (set.min(clear), set.max(clear));
                 let is_new = waiting.insert(later);
                 let leaving = if is_new { self.masks[later] } else { spare };
-                self.push(if later == set { "s_and_b64" } else { "s_andn2_b64" }, leaving, &[ACTIVE, mask]);
+                self.push(if later == set { "s_and_b64" } else { "s_andn2_b64" }, leaving, &[self.active, mask]);
                 if !is_new {
                     self.push("s_or_b64", self.masks[later], &[self.masks[later], leaving]);
                 }
-                self.push("s_andn2_b64", ACTIVE, &[ACTIVE, leaving]);
+                self.push("s_andn2_b64", self.active, &[self.active, leaving]);
                 let onwards = self.way(&waiting, Some(first));
                 if waiting.first() > Some(&first) && !self.frontiers.gathers[first] {
                     self.layout.branch(UNSELECTED, [onwards, self.way(&waiting, None)], next, &mut self.labels);
@@ -198,7 +202,7 @@ mod tests {
     #[test]
     fn each_step_and_branch_of_a_wave_is_needed_as_it_is() {
         let (blocks, program) = example(&selector());
-        assert!(check_wave(&blocks, &program).unwrap().is_empty());
+        assert!(check_wave(&blocks, &program, pair(EXEC)).unwrap().is_empty());
         let mut damaged = 0;
         for (position, line) in program.iter().enumerate() {
             let mut others = vec![Line::Label(1000)];
@@ -214,7 +218,7 @@ mod tests {
             for other in others {
                 let mut program = program.clone();
                 program[position] = other;
-                assert!(check_wave(&blocks, &program).is_err(), "line {position}");
+                assert!(check_wave(&blocks, &program, pair(EXEC)).is_err(), "line {position}");
                 damaged += 1;
             }
         }
@@ -228,7 +232,7 @@ mod tests {
         for (block, is_in_time) in [(1, true), (2, false), (3, false), (4, true), (5, true)] {
             let (mut blocks, program) = example(&selector);
             blocks[block].body.push(Line::Copy(Instruction::plain(&op, 0, &[])));
-            assert_eq!(check_wave(&blocks, &program).is_ok(), is_in_time, "block {block}");
+            assert_eq!(check_wave(&blocks, &program, pair(EXEC)).is_ok(), is_in_time, "block {block}");
         }
     }
 
@@ -237,10 +241,10 @@ mod tests {
         let selector = selector();
         let (mut blocks, program) = example(&selector);
         blocks[2].body.push(copy(&selector, 10, 8));
-        assert!(check_wave(&blocks, &program).unwrap().is_empty());
+        assert!(check_wave(&blocks, &program, pair(EXEC)).unwrap().is_empty());
         blocks[3].body.push(copy(&selector, 12, 10));
-        assert!(check_wave(&blocks, &program).unwrap().contains(&(3, 10)));
+        assert!(check_wave(&blocks, &program, pair(EXEC)).unwrap().contains(&(3, 10)));
         blocks[2].body.push(copy(&selector, 40, 8));
-        assert!(check_wave(&blocks, &program).is_err());
+        assert!(check_wave(&blocks, &program, pair(EXEC)).is_err());
     }
 }

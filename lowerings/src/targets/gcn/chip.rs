@@ -1,19 +1,19 @@
 //! GCN's registers and hooks.
 
 use super::emit::Emitter;
-use super::forms::{self, MASKS, SCALARS, VECTORS};
+use super::forms::{self, SCALARS, VECTORS};
 use super::moves::{Moves, built_in};
 use crate::check::MoveKind;
 use crate::error::CompileError;
 use crate::machine::{Allocation, Bank, Kind, Location, Overflow, VRegInfo};
 use crate::regalloc::{Constraints, Registers};
-use crate::targets::amdgpu::{Chip, Job, Selected};
+use crate::targets::amdgpu::{Chip, Emitted, Job, Selected};
 use std::sync::{Arc, OnceLock};
 use truelow_core::function::Function;
 use truelow_core::lang::Definitions;
 use truelow_core::operation::Operation;
 use truelow_semantics::gcn::assembly::Text;
-use truelow_semantics::gcn::convention::{is_scratch, may_clobber};
+use truelow_semantics::gcn::convention::{OUTGOING, STACK_POINTER, is_scratch, may_clobber};
 use truelow_semantics::gcn::hazards::Timing;
 use truelow_semantics::gcn::operands::Limits;
 use truelow_semantics::gcn::reader::Reader;
@@ -58,17 +58,19 @@ impl Chip for Gcn {
         };
         let scalar =
             Bank { name: "scalar", class: SCALARS, width: 1, pair_step: 2, overflow: Overflow::Into(Kind::Vector) };
-        [vector, scalar, Bank { class: MASKS, width: 2, ..scalar }, Bank::NONE]
+        [vector, scalar, Bank { class: forms::masks(self.limits), width: self.limits.mask_words, ..scalar }, Bank::NONE]
     }
 
     fn first_vector(&self) -> Option<u16> {
         Some(V0)
     }
 
-    fn may_write(&self, function: &Function, register: u16) -> bool {
+    fn may_write(&self, function: &Function, has_calls: bool, register: u16) -> bool {
         let exists =
-            register < self.limits.scalar_registers() || register >= V0 || [VCC, VCC + 1, M0, SCC].contains(&register);
-        exists && may_clobber(function, self.limits, register)
+            register < self.limits.usable_scalars() || register >= V0 || [VCC, VCC + 1, M0, SCC].contains(&register);
+        // What outlasts a call is worth saving.
+        let is_saved = has_calls && !function.is_kernel() && register > STACK_POINTER;
+        exists && (is_saved || may_clobber(function, self.limits, register))
     }
 
     fn branch_test(&self) -> Option<&Arc<Operation>> {
@@ -85,8 +87,9 @@ impl Chip for Gcn {
         self.for_effects.get_or_init(all).iter().find(|op| op.name == name)
     }
 
-    fn may_hold_lanes(&self, function: &Function, register: u16) -> bool {
-        register < self.limits.scalar_registers() && is_scratch(function, register)
+    fn may_hold_lanes(&self, function: &Function, has_calls: bool, register: u16) -> bool {
+        let is_safe = if has_calls { register > OUTGOING } else { is_scratch(function, register) };
+        register < self.limits.usable_scalars() && is_safe
     }
 
     fn constraints(&self, selected: &Selected<'_>, registers: &Registers<'_>) -> Constraints {
@@ -106,7 +109,7 @@ impl Chip for Gcn {
         Text(instruction).to_string()
     }
 
-    fn emit(&self, job: &Job<'_>, allocation: Allocation<Instruction>) -> Result<String, CompileError> {
+    fn emit(&self, job: &Job<'_>, allocation: Allocation<Instruction>) -> Result<Emitted, CompileError> {
         Emitter { job, moves: &self.moves, timing: &self.timing, reader: &self.reader }.emit(allocation)
     }
 }

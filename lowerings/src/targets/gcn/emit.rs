@@ -1,32 +1,37 @@
-//! Writes a function or kernel for LLVM's assembler: its prologue, its blocks with their waits, and its descriptor.
+//! Writes a function or kernel for LLVM's assembler: its prologue, and its blocks with their waits.
 //!
 //! A function's text names no triple, so it assembles under any AMDGPU one. A kernel's needs `amdhsa`.
 
 use super::descriptor::Descriptor;
+use super::frame::{Frame, set_addends};
 use super::moves::Moves;
-use super::waits::Waits;
+use super::waits::{Commented, Item, with_waits};
 use crate::check::{check_lines, check_waits};
 use crate::error::CompileError;
 use crate::machine::{self, Allocation};
 use crate::symbol::Symbol;
-use crate::targets::amdgpu::Job;
+use crate::targets::amdgpu::{Emitted, Job, Needs};
 use rustc_hash::FxHashMap;
 use std::fmt::Write;
-use truelow_core::effect::{Order, Ordering};
+use truelow_core::effect::{Order, Ordering, Scope};
 use truelow_core::spelling::Role;
-use truelow_core::types::Space;
-use truelow_semantics::gcn::SCC;
+use truelow_core::types::{Space, Type};
 use truelow_semantics::gcn::assembly::Line;
 use truelow_semantics::gcn::caches::{self, Access};
-use truelow_semantics::gcn::convention::{IMPLICIT_ARGUMENTS, STACK_POINTER, WAVE_OFFSET};
+use truelow_semantics::gcn::convention::IMPLICIT_ARGUMENTS;
 use truelow_semantics::gcn::format::cached_access;
 use truelow_semantics::gcn::hazards::Timing;
 use truelow_semantics::gcn::reader::Reader;
-use truelow_semantics::instruction::{Coherence, Instruction, Operand};
+use truelow_semantics::gcn::tokens::may_name_register;
+use truelow_semantics::gcn::{V0, VCC};
+use truelow_semantics::instruction::{Coherence, Instruction};
 use truelow_semantics::target::Target;
 
-/// A branch has a signed 16-bit count of words, and a line takes at most two.
-const LONGEST_BRANCH: usize = 0x7fff / 2;
+/// A branch has a signed 16-bit count of words, and a line takes at most two, or three on RDNA.
+const LONGEST_BRANCH: usize = 0x7fff;
+
+/// The stack pointer counts the bytes of 64 lanes in one word.
+const LARGEST_FRAME: u32 = 1 << 25;
 
 pub struct Emitter<'a> {
     pub job: &'a Job<'a>,
@@ -35,48 +40,49 @@ pub struct Emitter<'a> {
     pub reader: &'a Reader,
 }
 
-/// Lines with their comments, and the waits that they need.
-struct Listing<'a> {
-    lines: Vec<(Line, Option<&'a str>)>,
-    waits: Waits<'a>,
-}
+struct Listing<'a>(Vec<Item<'a>>);
 
 impl<'a> Listing<'a> {
+    fn extend(&mut self, lines: impl IntoIterator<Item = Line>) {
+        self.0.extend(lines.into_iter().map(|line| Item::Line((line, None))));
+    }
+
     fn instruction(&mut self, instruction: Instruction, comment: Option<&'a str>) {
+        let signals = instruction.op.role() == Role::Barrier && instruction.spelled().mnemonic == "s_barrier_signal";
         if instruction.op.role() != Role::Ordering {
-            self.lines.extend(self.waits.before(&instruction).map(|line| (line, None)));
-            self.lines.push((Line::Instruction(instruction), comment));
+            self.0.push(Item::Line((Line::Instruction(instruction), comment)));
         }
+        self.extend(signals.then_some(Line::BarrierWait));
     }
 
     /// Adds a fence, or a volatile or atomic access. It starts after all earlier accesses have ended, and ends before any
     /// later one starts.
     fn ordered(&mut self, mut instruction: Instruction, order: Order, target: &Target, comment: Option<&'a str>) {
         let (access, is_fence) = (cached_access(&instruction), instruction.op.memory.is_none());
-        let is_shared = !matches!(order.space, Space::Local | Space::Private);
+        // No thread that cannot see the memory can synchronise through it.
+        let scope = match order.space {
+            Space::Local => order.scope.min(Scope::Block),
+            Space::Private => Scope::Thread,
+            _ => order.scope,
+        };
         let is_both = matches!(order.ordering, Ordering::AcquireRelease | Ordering::Sequential);
-        let releases = is_shared && access != Some(Access::Load) && (is_both || order.ordering == Ordering::Release);
-        let acquires = is_shared && access != Some(Access::Store) && (is_both || order.ordering == Ordering::Acquire);
-        let scope = Some(order.scope).filter(|_| is_shared && order.ordering != Ordering::NotAtomic);
+        let is_store = !is_fence && instruction.results.is_empty();
+        let releases = access != Some(Access::Load) && (is_both || order.ordering == Ordering::Release);
+        let acquires = !is_store && (is_both || order.ordering == Ordering::Acquire);
+        let atomic_scope = Some(scope).filter(|_| order.ordering != Ordering::NotAtomic);
         instruction.modifiers.coherence =
-            access.map_or(Coherence::None, |access| caches::coherence(target, access, scope, order.is_volatile));
-        self.lines.extend(self.waits.drain().map(|wait| (wait, None)));
-        if let Some(operation) = caches::release(target, order.scope).filter(|_| releases) {
-            self.lines.extend([(Line::Cache(operation), None), (Line::WAIT_FOR_ALL, None)]);
+            access.map_or(Coherence::None, |access| caches::coherence(target, access, atomic_scope, order.is_volatile));
+        self.0.push(Item::Drain);
+        if let Some(operation) = caches::release(target, scope).filter(|_| releases) {
+            self.0.extend([Item::Line((Line::Cache(operation), None)), Item::Drain]);
         }
         if !is_fence {
             self.instruction(instruction, comment);
-            self.lines.extend(self.waits.drain().map(|wait| (wait, None)));
+            self.0.push(Item::Drain);
         }
         if acquires {
-            self.lines.extend(caches::acquire(target, order.scope).iter().map(|it| (Line::Cache(it), None)));
+            self.extend(caches::acquire(target, scope).iter().copied().map(Line::Cache));
         }
-    }
-
-    /// Adds a line at which no memory operation may be in flight.
-    fn quietly(&mut self, line: Line) {
-        self.lines.extend(self.waits.drain().map(|wait| (wait, None)));
-        self.lines.push((line, None));
     }
 }
 
@@ -91,7 +97,7 @@ fn check_code_object(job: &Job<'_>) -> Result<(), CompileError> {
     Ok(())
 }
 
-fn check_reach(lines: &[Line]) -> Result<(), CompileError> {
+fn check_reach(lines: &[Line], longest: usize) -> Result<(), CompileError> {
     let mut labels: FxHashMap<&String, usize> = FxHashMap::default();
     for (position, line) in lines.iter().enumerate() {
         if let Line::Label(name) = line {
@@ -100,72 +106,90 @@ fn check_reach(lines: &[Line]) -> Result<(), CompileError> {
     }
     for (position, line) in lines.iter().enumerate() {
         if let Line::Branch { label, .. } = line
-            && labels.get(label).is_none_or(|target| target.abs_diff(position) >= LONGEST_BRANCH)
+            && labels.get(label).is_none_or(|target| target.abs_diff(position) >= longest)
         {
-            return Err(CompileError::unsupported(format!("a branch across {LONGEST_BRANCH} instructions or more")));
+            return Err(CompileError::unsupported(format!("a branch across {longest} instructions or more")));
         }
     }
     Ok(())
 }
 
-impl<'a> Emitter<'a> {
-    /// A kernel starts its stack in its wave's part of private memory. Before gfx942 it moves the scratch descriptor there.
-    fn start_stack(&self, listing: &mut Listing<'_>) {
-        let [low, high, offset, stack, scc] = [0, 1, WAVE_OFFSET, STACK_POINTER, SCC].map(Operand::register);
-        let zero = Operand::Constant(0);
-        if !self.moves.target.has("gfx942") {
-            listing.instruction(self.moves.instruction("s_add_u32", &[low, scc, low, offset]), None);
-            listing.instruction(self.moves.instruction("s_addc_u32", &[high, scc, high, zero, scc]), None);
-        }
-        listing.instruction(self.moves.instruction("s_mov_b32", &[stack, zero]), None);
+/// A function's name as an operand. In quotes it is not taken for a register.
+fn operand_name(name: &str) -> Result<String, CompileError> {
+    let spelled = Symbol::named(name, Default::default())?.spelled("", "");
+    if spelled.contains(['@', ';', ',']) {
+        return Err(CompileError::unsupported(format!("a call of the symbol {name:?}")));
     }
+    Ok(if may_name_register(&spelled) { format!("\"{spelled}\"") } else { spelled })
+}
 
-    fn listing(&self, allocation: Allocation<Instruction>, symbol: &Symbol<'_>, has_stack: bool) -> Listing<'a> {
-        let is_kernel = self.job.function.is_kernel();
-        let mut listing =
-            Listing { lines: Vec::with_capacity(8 + allocation.lines.len()), waits: Waits::new(self.timing) };
-        if !is_kernel {
-            // The caller may have left memory operations in flight.
-            listing.lines.push((Line::WAIT_FOR_ALL, None));
-        }
-        listing.lines.extend(self.job.layout.table.map(|first| (Line::Address { first, label: symbol.table() }, None)));
-        if is_kernel && has_stack {
-            self.start_stack(&mut listing);
-        }
+impl<'a> Emitter<'a> {
+    fn lines(
+        &self,
+        allocation: Allocation<Instruction>,
+        symbol: &Symbol<'_>,
+        frame: &Frame<'_>,
+    ) -> Result<Vec<Commented<'a>>, CompileError> {
+        let mut listing = Listing(Vec::with_capacity(8 + allocation.lines.len()));
+        listing.extend(frame.prologue(&symbol.table()));
         let is_target = allocation.targets();
         for line in allocation.lines {
             match line {
                 machine::Line::Selected(access, id) if let Some(order) = self.job.orders.get(&id) => {
                     listing.ordered(access, *order, &self.moves.target, self.job.comment(id));
                 }
+                machine::Line::Selected(_, id) if let Some(call) = self.job.calls.get(&id) => {
+                    listing.extend(frame.call(&operand_name(&call.callee)?, call.site.is_near));
+                }
                 machine::Line::Selected(instruction, id) => listing.instruction(instruction, self.job.comment(id)),
                 machine::Line::Copy(instruction) => listing.instruction(instruction, None),
-                machine::Line::Label(label) if is_target[label] => {
-                    listing.quietly(Line::Label(symbol.label(label)));
-                    listing.waits.join();
+                machine::Line::Label(label) => {
+                    listing.extend(is_target[label].then(|| Line::Label(symbol.label(label))))
                 }
-                machine::Line::Label(_) => {}
                 machine::Line::Fork(_) => unreachable!("GCN has no tables and no exceptions"),
                 machine::Line::Branch { if_taken, to, .. } => {
-                    listing.quietly(Line::Branch { scc: Some(if_taken), label: symbol.label(to) });
+                    listing.extend([Line::Branch { scc: Some(if_taken), label: symbol.label(to) }]);
                 }
-                machine::Line::Jump(to) => listing.quietly(Line::Branch { scc: None, label: symbol.label(to) }),
-                machine::Line::Return | machine::Line::Unreachable if is_kernel => {
-                    listing.lines.push((Line::End, None));
-                    listing.waits = Waits::new(self.timing);
-                }
-                machine::Line::Return | machine::Line::Unreachable => listing.quietly(Line::Return),
+                machine::Line::Jump(to) => listing.extend([Line::Branch { scc: None, label: symbol.label(to) }]),
+                machine::Line::Return | machine::Line::Unreachable => listing.extend(frame.epilogue()),
             }
         }
-        listing
+        let mut lines = with_waits(listing.0, self.job.function.is_kernel(), self.timing);
+        set_addends(lines.iter_mut().map(|(line, _)| line));
+        Ok(lines)
     }
 
-    pub fn emit(&self, allocation: Allocation<Instruction>) -> Result<String, CompileError> {
+    fn needs(&self, lines: &[Line], frame: &Frame<'_>) -> Needs {
+        let (function, layout) = (self.job.function, self.job.layout);
+        let has_floats = function.dag.nodes().iter().any(|node| matches!(node.ty, Type::Float(_)));
+        let mut needs = Needs {
+            frame: frame.bytes,
+            outgoing: layout.outgoing.map_or(0, |(_, bytes)| bytes),
+            mode: has_floats.then(|| self.moves.target.mode_for(function.mode)),
+            callees: self.job.calls.values().map(|call| (call.callee.clone(), call.site.is_defined)).collect(),
+            ..Needs::default()
+        };
+        let passed = self.job.calls.values().flat_map(|call| call.sources.iter().chain(&call.results).copied());
+        let used = lines.iter().filter_map(Line::footprint).flat_map(|it| it.reads.into_iter().chain(it.writes));
+        for register in used.chain(passed) {
+            match register {
+                ..VCC => needs.scalars = needs.scalars.max(register + 1),
+                V0.. => needs.vectors = needs.vectors.max(register - V0 + 1),
+                _ => {}
+            }
+        }
+        needs
+    }
+
+    pub fn emit(&self, allocation: Allocation<Instruction>) -> Result<Emitted, CompileError> {
         let (function, is_kernel) = (self.job.function, self.job.function.is_kernel());
         let symbol = Symbol::new(function)?;
         check_code_object(self.job)?;
-        let private_bytes = self.job.layout.stack_bytes + allocation.spill_bytes;
-        let Listing { lines, .. } = self.listing(allocation, &symbol, private_bytes > 0);
+        let frame = Frame::new(self.job, self.moves, &allocation);
+        if frame.bytes >= LARGEST_FRAME && !self.job.calls.is_empty() {
+            return Err(CompileError::unsupported(format!("a call from a frame of {LARGEST_FRAME} bytes or more")));
+        }
+        let lines = self.lines(allocation, &symbol, &frame)?;
 
         let mut text = symbol.opening(if is_kernel { 8 } else { 2 });
         for (line, comment) in &lines {
@@ -177,17 +201,14 @@ impl<'a> Emitter<'a> {
             };
         }
         symbol.close(&mut text, &function.objects);
-        let instructions = || lines.iter().filter_map(|(line, _)| line.instruction());
-        if is_kernel {
-            let registers = instructions().flat_map(|instruction| instruction.reads().chain(instruction.writes()));
-            Descriptor::new(self.job, &symbol, &self.moves.target, private_bytes, registers).write(&mut text);
-        }
 
-        let found = self.reader.lines_like(&text, instructions());
+        let found = self.reader.lines_like(&text, lines.iter().filter_map(|(line, _)| line.instruction()));
         let found = found.map_err(|reason| CompileError::CheckFailed { pass: "assembly", reason })?;
         check_lines(&found, lines.iter().map(|(line, _)| line))?;
-        check_reach(&found)?;
+        check_reach(&found, LONGEST_BRANCH / if self.moves.limits.is_rdna() { 3 } else { 2 })?;
         check_waits(&found, is_kernel, self.timing)?;
-        Ok(text)
+        let kernel =
+            is_kernel.then(|| Box::new(Descriptor::new(self.job, &symbol, &self.moves.target, frame.has_stack())) as _);
+        Ok(Emitted { text, needs: self.needs(&found, &frame), kernel })
     }
 }

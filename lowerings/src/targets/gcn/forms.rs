@@ -3,24 +3,27 @@
 use crate::machine::{Operand, RegClass, VReg};
 use crate::regalloc::{Constraint, Constraints, Registers, ResultConstraint};
 use crate::targets::amdgpu::{Selected, constant_operand};
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 use truelow_core::spelling::Bank;
 use truelow_core::types::Type;
 use truelow_semantics::gcn::format::{Encoding, Row};
-use truelow_semantics::gcn::operands::{Limits, register_count};
+use truelow_semantics::gcn::operands::Limits;
 use truelow_semantics::gcn::{EXEC, M0, REGISTERS, V0, VCC};
-use truelow_semantics::instruction::{ResultModifiers, SourceModifiers};
+use truelow_semantics::instruction::{ResultModifiers, SourceModifiers, slots};
 
 pub const VECTORS: RegClass = RegClass { first: V0, end: REGISTERS, step: 1 };
 pub const SCALARS: RegClass = RegClass { first: 0, end: VCC, step: 1 };
-pub const MASKS: RegClass = RegClass { first: 0, end: VCC + 2, step: 2 };
-const ONLY_VCC: RegClass = RegClass::exactly(VCC, 2);
 
-/// The one value that a vector instruction may take from outside the vector registers, or a scalar one as a literal.
+pub fn masks(limits: Limits) -> RegClass {
+    RegClass { first: 0, end: VCC + limits.mask_words, step: limits.mask_words }
+}
+
+/// A value that a vector instruction may take from outside the vector registers, or a scalar one as a literal.
 #[derive(PartialEq)]
 enum Shared<'a> {
     Scalar(&'a [VReg]),
-    Literal(u32),
+    /// With whether its operand has 64 bits.
+    Literal(u32, bool),
 }
 
 /// One form of one instruction.
@@ -30,33 +33,44 @@ struct Attempt<'a> {
     encoding: Encoding,
     limits: Limits,
     registers: &'a Registers<'a>,
-    shared: Option<Shared<'a>>,
+    shared: SmallVec<[Shared<'a>; 2]>,
+    reads_scalar: bool,
     copies: usize,
 }
 
 fn class_of(ty: Type, bank: Bank, limits: Limits) -> RegClass {
     match (ty, bank) {
-        (Type::Mask, _) => MASKS,
+        (Type::Mask, _) => masks(limits),
         (_, Bank::M0) => RegClass::exactly(M0, 1),
-        (_, Bank::Scalar) => RegClass { step: register_count(ty).min(4), ..SCALARS },
-        _ => RegClass { step: register_count(ty).min(limits.tuple_step), ..VECTORS },
+        (_, Bank::Scalar) => RegClass { step: limits.register_count(ty).next_power_of_two().min(4), ..SCALARS },
+        _ => RegClass { step: limits.register_count(ty).min(limits.tuple_step), ..VECTORS },
     }
 }
 
 pub fn choose(selected: &Selected<'_>, row: &'static Row, limits: Limits, registers: &Registers<'_>) -> Constraints {
     let op = selected.op;
-    let is_compulsory =
-        |index: &usize| op.parameters[*index].ty == Type::Mask || op.parameters[*index].bank == Bank::Immediate;
-    let compulsory = (0..op.parameters.len()).find(is_compulsory);
+    let compulsory = || {
+        op.parameters.iter().zip(selected.sources).find_map(|(parameter, source)| {
+            match (parameter.ty, parameter.bank) {
+                (Type::Mask, _) => Some(Shared::Scalar(source.registers())),
+                (ty, Bank::Immediate) => {
+                    Some(Shared::Literal(constant_operand(selected.machine, source, ty)? as u32, false))
+                }
+                _ => None,
+            }
+        })
+    };
+    let lacks_registers = limits.has_short_halves() && slots(op).any(|(ty, _)| ty.width() == 16);
     let mut best: Option<(usize, Constraints)> = None;
     for (form, encoding) in row.forms.iter().map(|form| form.encoding).enumerate() {
         let is_short = encoding == Encoding::Short;
-        if is_short && form + 1 < row.forms.len() && !suits_short_form(selected, registers) {
+        if is_short && form + 1 < row.forms.len() && (lacks_registers || !suits_short_form(selected, registers)) {
             continue;
         }
         for swaps in [false, true].into_iter().take(1 + usize::from(is_short && op.commutes)) {
-            let shared = compulsory.map(|index| Shared::Scalar(selected.sources[index].registers()));
-            let mut attempt = Attempt { selected, row, encoding, limits, registers, shared, copies: 0 };
+            let shared = compulsory().into_iter().collect();
+            let mut attempt =
+                Attempt { selected, row, encoding, limits, registers, shared, reads_scalar: false, copies: 0 };
             let constraints = attempt.constraints(form, swaps);
             if attempt.copies == 0 {
                 return constraints;
@@ -96,19 +110,31 @@ impl<'a> Attempt<'a> {
         }
         let result = |ty: &Type| match ty {
             Type::Memory(_) | Type::Scc => None,
-            Type::Mask if self.encoding == Encoding::Short => ResultConstraint::within(ONLY_VCC),
+            Type::Mask if self.encoding == Encoding::Short => ResultConstraint::within(self.only(VCC)),
             // Only VCC allows its users the short form.
-            Type::Mask => Some(ResultConstraint { class: MASKS, best: Some(VCC) }),
+            Type::Mask => Some(ResultConstraint { class: masks(self.limits), best: Some(VCC) }),
             _ => ResultConstraint::within(class_of(*ty, op.result_bank(), self.limits)),
         };
         let results = op.results.iter().map(result).collect();
-        Constraints { form, swaps, sources, results, tied, is_early_clobber: self.row.keeps_sources, clobbers: &[] }
+        let is_early_clobber = self.limits.keeps_sources(op, self.row, self.reads_scalar);
+        Constraints { form, swaps, sources, results, tied, is_early_clobber, clobbers: &[] }
     }
 
     fn share(&mut self, value: Shared<'a>) -> bool {
-        let fits = self.shared.as_ref().is_none_or(|held| *held == value);
-        self.shared.get_or_insert(value);
-        fits
+        if self.shared.contains(&value) {
+            return true;
+        }
+        let room = if self.encoding == Encoding::Scalar { 1 } else { self.limits.constant_bus(self.selected.op) };
+        let is_literal = |it: &Shared<'_>| matches!(it, Shared::Literal(..));
+        if self.shared.len() == room || is_literal(&value) && self.shared.iter().any(is_literal) {
+            return false;
+        }
+        self.shared.push(value);
+        true
+    }
+
+    fn only(&self, mask: u16) -> RegClass {
+        RegClass::exactly(mask, self.limits.mask_words)
     }
 
     fn missing(&self, values: &[VReg], class: RegClass) -> usize {
@@ -132,22 +158,28 @@ impl<'a> Attempt<'a> {
         }
         match ty {
             Type::Scc => return Constraint::None,
-            Type::Mask if self.encoding == Encoding::Short || self.row.implies_vcc => return Constraint::In(ONLY_VCC),
-            Type::Mask if self.registers.owner(EXEC) == Some(values[0]) => {
-                return Constraint::In(RegClass::exactly(EXEC, 2));
+            Type::Mask if self.encoding == Encoding::Short || self.row.implies_vcc => {
+                return Constraint::In(self.only(VCC));
             }
-            Type::Mask => return Constraint::In(MASKS),
+            Type::Mask if self.registers.owner(EXEC) == Some(values[0]) => {
+                return Constraint::In(self.only(EXEC));
+            }
+            Type::Mask => return Constraint::In(masks(self.limits)),
             _ => {}
         }
         let (class, scalars) = (class_of(ty, bank, self.limits), class_of(ty, Bank::Scalar, self.limits));
         let missing = self.missing(values, class);
         if missing > 0 && is_flexible {
-            if let Some(value) = constant.filter(|_| self.encoding != Encoding::Long)
-                && self.limits.literal(value, ty).is_some_and(|word| self.share(Shared::Literal(word)))
+            if let Some(value) = constant.filter(|_| self.limits.takes_literal(self.encoding))
+                && self
+                    .limits
+                    .literal(value, ty)
+                    .is_some_and(|word| self.share(Shared::Literal(word, ty.width() == 64)))
             {
                 return Constraint::None;
             }
             if class.first == V0 && self.missing(values, scalars) == 0 && self.share(Shared::Scalar(values)) {
+                self.reads_scalar = true;
                 return Constraint::In(scalars);
             }
         }

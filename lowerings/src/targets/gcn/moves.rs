@@ -1,4 +1,4 @@
-//! The instructions that no rule selects: copies, spills and reloads, and those of a kernel's prologue.
+//! The instructions that no rule selects: copies, spills and reloads, and those of a frame.
 
 use crate::check::MoveKind;
 use crate::machine::{Constant, Kind, Location, VRegInfo};
@@ -6,6 +6,7 @@ use std::sync::Arc;
 use truelow_core::lang::Definitions;
 use truelow_core::operation::Operation;
 use truelow_semantics::gcn::convention::STACK_POINTER;
+use truelow_semantics::gcn::operands::Limits;
 use truelow_semantics::gcn::{V0, format};
 use truelow_semantics::instruction::{Instruction, Operand, spelling};
 use truelow_semantics::target::Target;
@@ -28,6 +29,7 @@ const MOVES: [(&str, MoveKind); 10] = [
 
 pub struct Moves {
     pub target: Target,
+    pub limits: Limits,
     definitions: Definitions,
     operations: [Arc<Operation>; MOVES.len()],
 }
@@ -38,11 +40,17 @@ pub fn built_in(definitions: &Definitions, name: &str) -> Arc<Operation> {
 
 impl Moves {
     pub fn new(definitions: &Definitions, target: &Target) -> Self {
+        let limits = Limits::of(target);
         let operations = MOVES.map(|(name, kind)| match kind {
-            MoveKind::Load | MoveKind::Store if target.has("gfx942") => built_in(definitions, &format!("flat_{name}")),
+            MoveKind::Load | MoveKind::Store if limits.has_flat_scratch => {
+                built_in(definitions, &format!("flat_{name}"))
+            }
+            MoveKind::Load | MoveKind::Store if limits.lanes() == 32 => {
+                built_in(definitions, &format!("narrow_{name}"))
+            }
             _ => built_in(definitions, name),
         });
-        Self { target: target.clone(), definitions: definitions.clone(), operations }
+        Self { target: target.clone(), limits, definitions: definitions.clone(), operations }
     }
 
     pub fn kind(&self, op: &Operation) -> Option<MoveKind> {
@@ -62,7 +70,8 @@ impl Moves {
     /// Sets the register `to`. In a vector register a mask is 0 or 1.
     fn set(&self, value: &VRegInfo, from: Location, to: u16) -> Instruction {
         let is_mask = value.kind == Kind::Mask;
-        let operand = |first: u16| Operand::Registers { first, count: if is_mask && first < V0 { 2 } else { 1 } };
+        let operand =
+            |first: u16| if is_mask && first < V0 { self.limits.mask(first) } else { Operand::register(first) };
         let source = match (from, value.constant) {
             (Location::Register(first), _) => operand(first),
             (_, Some(Constant::Bits(bits))) if is_mask && to >= V0 => Operand::Constant(bits & 1),
@@ -73,7 +82,7 @@ impl Moves {
         let is_from_vector = source.registers().start >= V0;
         let (result, zero, one) = (operand(to), Operand::Constant(0), Operand::Constant(1));
         match (to >= V0, is_from_vector) {
-            (true, _) if source.registers().len() == 2 => {
+            (true, false) if is_mask && matches!(from, Location::Register(_)) => {
                 self.instruction("v_cndmask_b32", &[result, zero, one, source])
             }
             (true, _) => self.instruction("v_mov_b32", &[result, source]),
@@ -84,12 +93,23 @@ impl Moves {
     }
 
     pub fn copy(&self, value: &VRegInfo, from: Location, to: Location, spare: u16, emit: &mut dyn FnMut(Instruction)) {
-        let ([near, far], register, offset) = match (from, to) {
-            (Location::Stack(offset), Location::Register(to)) => (["stack_load", "far_stack_load"], to, offset),
-            (Location::Register(from), Location::Stack(offset)) => (["stack_store", "far_stack_store"], from, offset),
-            (_, Location::Register(to)) => return emit(self.set(value, from, to)),
+        match (from, to) {
+            (Location::Stack(offset), Location::Register(to)) => self.access_stack(false, to, offset, spare, emit),
+            (Location::Register(from), Location::Stack(offset)) => self.access_stack(true, from, offset, spare, emit),
+            (_, Location::Register(to)) => emit(self.set(value, from, to)),
             _ => unreachable!("only a register is stored"),
-        };
+        }
+    }
+
+    pub fn access_stack(
+        &self,
+        is_store: bool,
+        register: u16,
+        offset: i32,
+        spare: u16,
+        emit: &mut dyn FnMut(Instruction),
+    ) {
+        let [near, far] = if is_store { ["stack_store", "far_stack_store"] } else { ["stack_load", "far_stack_load"] };
         let [register, spare, stack] = [register, spare, STACK_POINTER].map(Operand::register);
         let distance = Operand::Constant(offset as u64);
         if offset <= NEAR_STACK {

@@ -8,7 +8,7 @@ use crate::matcher::Matcher;
 use crate::passes::cfg::Cfg;
 use crate::passes::import::{Abi, Importer};
 use crate::passes::lowered::Lowered;
-use crate::passes::maker::{Maker, merged_loads};
+use crate::passes::maker::{Maker, field, merged_loads, pairs};
 use crate::select::selector::Selector;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -16,7 +16,6 @@ use truelow_core::bits::low_mask;
 use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
 use truelow_core::effect::{Effect, EffectKind};
 use truelow_core::facts::{Facts, Known};
-use truelow_core::function::Function;
 use truelow_core::mode::FloatMode;
 use truelow_core::operation::Flags;
 use truelow_core::types::Type;
@@ -80,14 +79,6 @@ pub fn lower<'a>(
     Ok((lowered, plan))
 }
 
-fn pairs(function: &Function) -> FxHashMap<NodeId, [NodeId; 2]> {
-    let can_share = |[low, high]: &&[NodeId; 2]| {
-        let (first, second) = (&function.dag[*low], &function.dag[*high]);
-        low < high && first.operation() == second.operation() && second.args().iter().all(|arg| arg < low)
-    };
-    function.vectors.pairs.iter().filter(can_share).flat_map(|pair| pair.map(|lane| (lane, *pair))).collect()
-}
-
 /// Adds an input for each piece, as its load extends it, and gives the first.
 fn add_pieces(importer: &mut Importer<'_>, passing: &Passing, never_poison: bool) -> usize {
     let first = importer.input_count();
@@ -140,22 +131,6 @@ fn pack(make: &mut Maker<'_>, passings: &[Passing], scalars: &[NodeId]) -> Vec<N
         pieces.push(piece);
     }
     pieces
-}
-
-/// The `ty` at bit `low` of `whole`, reached by halves down to a word, which takes no instruction.
-fn field(make: &mut Maker<'_>, whole: NodeId, low: u32, ty: Type) -> NodeId {
-    let half = make.type_of(whole).width() / 2;
-    let (part, low) = match half {
-        _ if half < 32 || half < ty.width() => {
-            let lowered = if low > 0 { make.with_number("lshr", whole, low.into()) } else { whole };
-            return make.resized(lowered, ty, "zext");
-        }
-        _ if low < half => (whole, low),
-        64 => (make.op("upper_half", &[whole], Type::I64), low - half),
-        _ => (make.with_number("lshr", whole, 32), low - half),
-    };
-    let part = make.resized(part, Type::Int(half), "zext");
-    field(make, part, low, ty)
 }
 
 fn address(importer: &mut Importer<'_>, id: NodeId) -> NodeId {

@@ -8,7 +8,6 @@ mod x86;
 
 use crate::call_layout::{CallLayout, call_layout};
 use crate::code::{Flow, Line, Unsupported};
-use crate::gcn::parse::statement::Statement;
 use crate::grid::machine::{Machine, defined};
 use crate::grid::{Ending, Halt, Launch, MAX_STEPS};
 use crate::listing::Listing;
@@ -40,6 +39,7 @@ enum Reader {
 pub struct Emulator {
     target: Target,
     reader: Reader,
+    is_foreign: bool,
 }
 
 enum Code<'a> {
@@ -108,14 +108,32 @@ fn apply(
 struct Constants {
     addresses: Vec<(String, u64)>,
     end: Option<u64>,
+    /// The global offset table.
+    pointers: Vec<u64>,
 }
 
 impl Constants {
+    const OFFSET_TABLE: u64 = 0x7d00_0000_0000;
+
+    fn pointer_to(&mut self, address: u64, world: &mut Concrete) -> u64 {
+        let index = self.pointers.iter().position(|known| *known == address).unwrap_or(self.pointers.len());
+        let entry = Self::OFFSET_TABLE + 8 * index as u64;
+        if index == self.pointers.len() {
+            self.pointers.push(address);
+            for space in [Space::Flat, Space::Global] {
+                crate::launch::fill(world, space, entry, &address.to_le_bytes());
+            }
+        }
+        entry
+    }
+
     fn address(&mut self, listing: &Listing<'_>, label: &str, world: &mut Concrete) -> Result<u64, String> {
         if let Some((_, address)) = self.addresses.iter().find(|(known, _)| known == label) {
             return Ok(*address);
         }
-        let data = listing.data(label).ok_or_else(|| format!("`{label}` is no read-only constant of the file"))?;
+        let data = listing
+            .data(label)
+            .ok_or_else(|| format!("`{label}` is no function and no read-only constant of the file"))?;
         let start = self.end.unwrap_or_else(|| crate::launch::special(world, "table_base"));
         let address = start.next_multiple_of(data.alignment);
         for space in [Space::Flat, Space::Global] {
@@ -138,7 +156,16 @@ impl Emulator {
             "x86_64" => Reader::X86(Readers::with(definitions)),
             _ => Reader::Ptx(Instructions::new(definitions, target).into()),
         };
-        Self { target: target.clone(), reader }
+        Self { target: target.clone(), reader, is_foreign: false }
+    }
+
+    /// The same for the code of another compiler, which on GCN has more instructions and more liberties.
+    pub fn for_foreign_code(definitions: &Definitions, target: &Target) -> Self {
+        let mut emulator = Self { is_foreign: true, ..Self::new(definitions, target) };
+        if let Reader::Gcn([built_in, _]) = &mut emulator.reader {
+            *built_in = crate::gcn::reader::Reader::new(crate::foreign_definitions(), target);
+        }
+        emulator
     }
 
     /// The one for the built-in definitions, which is made once for each target.
@@ -173,13 +200,10 @@ impl Emulator {
     ) -> Result<Program<'a>, String> {
         let target = &self.target;
         let code = match &self.reader {
-            Reader::Gcn([built_in, own]) => {
-                let read = |text: &str| {
-                    Statement::read(text, built_in, target)
-                        .or_else(|why| Statement::read(text, own, target).or(Err(why)))
-                };
-                let code =
-                    gcn::Code::read(Listing::read(assembly, target), symbol, read, built_in).map_err(unreadable)?;
+            Reader::Gcn(readers) => {
+                let language = gcn::Language { target, readers, is_foreign: self.is_foreign };
+                let code = gcn::Code::read(Listing::read(assembly, target), symbol, function.is_kernel(), &language);
+                let code = code.map_err(unreadable)?;
                 Code::Gcn(code, call_layout(function, target)?)
             }
             Reader::Ptx(_) => Code::Ptx(self.load_ptx(assembly)?, symbol),

@@ -2,6 +2,7 @@
 //! add. Every word is understood, or the instruction is refused.
 
 use super::encoding::{Constant, SMALL, read_immediate};
+use crate::gcn::NULL;
 use crate::gcn::assembly::{CHANNELS, SCALES};
 use crate::gcn::format::{self, Encoding, Row};
 use crate::gcn::operands::Limits;
@@ -89,6 +90,7 @@ pub struct Pass {
     pub result: Option<Field>,
 }
 
+#[derive(Clone)]
 pub struct Computation {
     pub instruction: Instruction,
     pub coding: Coding,
@@ -178,9 +180,10 @@ fn unwrapped(text: &str) -> (Approach, &str) {
 }
 
 /// The mnemonic of the definition, and the encodings that `mnemonic` may stand for, in the assembler's order.
-fn codings(mnemonic: &str) -> (String, &'static [Coding]) {
-    if let Some(name) = mnemonic.strip_prefix("v_pk_").filter(|name| PACKED.contains(name)) {
-        return (format!("v_{name}"), &[Coding::Packed]);
+fn codings(mnemonic: &str, target: &Target) -> (String, &'static [Coding]) {
+    if let Some(name) = mnemonic.strip_prefix("v_pk_").filter(|name| PACKED.contains(&&name.replace("_num", "")[..])) {
+        let is_renamed = target.has("gfx10") && matches!(name, "add_i16" | "sub_i16" | "add_u16" | "sub_u16");
+        return (format!("v_{}", name.replacen('_', if is_renamed { "_nc_" } else { "_" }, 1)), &[Coding::Packed]);
     }
     match mnemonic.rsplit_once('_') {
         Some((stem, "e32")) => (stem.to_string(), &[Coding::Short]),
@@ -196,7 +199,7 @@ fn has_coding(op: &Operation, row: &Row, coding: Coding, target: &Target) -> boo
         Coding::Short => first.encoding == Encoding::Short,
         Coding::Long => is_mac || row.forms.iter().any(|form| form.encoding == Encoding::Long),
         Coding::Sdwa => {
-            let is_on_chip = target.has("vi") && !(is_mac && target.has("gfx9"));
+            let is_on_chip = target.has("vi") && !target.has("gfx11") && !(is_mac && target.has("gfx9"));
             is_on_chip && !first.suffix.is_empty() && slots(op).all(|(ty, _)| ty.width() <= 32)
         }
         Coding::Packed => target.has("gfx9"),
@@ -227,7 +230,9 @@ impl Computation {
             // This exponent is a float to the assembler, which then takes `sext` only around a register.
             return !(approach.is_signed && self.instruction.op.name == "v_ldexp_f16");
         }
-        (!needs_name || named_float(word, ty).is_some()) && (!has_halves || ty.width() == 16)
+        // No inline float of any width has such bits.
+        let is_modest = integer(word).is_some_and(|value| (0..0x400).contains(&value));
+        (!needs_name || named_float(word, ty).is_some()) && (!has_halves || ty.width() == 16 || is_modest)
     }
 
     /// Gives the operand, and notes the literal word that it needs.
@@ -241,8 +246,10 @@ impl Computation {
         let (ty, bank) = slots[index];
         let constant = if bank == Bank::Immediate {
             let earlier = slots[..index].iter().filter(|(_, bank)| *bank == Bank::Immediate).count();
-            let bits = read_immediate(word, self.row(), earlier)?;
+            let bits = read_immediate(word, self.row(), earlier, limits)?;
             Constant { bits, literal: (self.coding == Coding::Short).then_some(bits as u32) }
+        } else if word == "null" && limits.is_rdna() {
+            return Some(Operand::Registers { first: NULL, count: limits.register_count(ty) });
         } else if let Some(registers) = registers(word) {
             return Some(registers);
         } else {
@@ -359,7 +366,7 @@ impl Computation {
         coding: Coding,
         target: &Target,
     ) -> Option<Self> {
-        let operands: SmallVec<[Operand; 6]> = slots(op).map(unwritten).collect();
+        let operands: SmallVec<[Operand; 6]> = slots(op).map(|slot| unwritten(slot, Limits::of(target))).collect();
         let pass = Pass { sources: smallvec![Approach::default(); operands.len() - result_count(op)], result: None };
         let instruction = Instruction::plain(op, spelling, &operands);
         let mut reading = Self { instruction, coding, literal: None, passes: smallvec![pass], rest: Rest::Zero };
@@ -382,9 +389,9 @@ impl Computation {
     }
 
     pub fn read(written: &Written<'_>, reader: &Reader, target: &Target) -> Result<Self, String> {
-        let (mut name, codings) = codings(written.mnemonic);
+        let (mut name, codings) = codings(written.mnemonic, target);
         let unknown = || format!("the instruction `{}`", written.mnemonic);
-        if name.ends_with(SATURATING) {
+        if name.ends_with(SATURATING) || name.contains("_num_") && !target.has("gfx12") {
             return Err(unknown());
         }
         if written.options.contains(&"clamp") && reader.definitions_of(&format!("{name}{SATURATING}")).next().is_some()

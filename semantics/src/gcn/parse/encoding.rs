@@ -2,9 +2,9 @@
 
 use super::computation::{Coding, Computation};
 use crate::gcn::format::{self, Encoding, Unit};
-use crate::gcn::operands::{Limits, register_count};
+use crate::gcn::operands::Limits;
 use crate::gcn::tokens::{integer, named_float};
-use crate::gcn::{EXEC, M0, SCC, V0, VCC};
+use crate::gcn::{EXEC, M0, NULL, SCC, TTMP0, V0, VCC};
 use crate::instruction::{Operand, ResultModifiers, SourceModifiers, slots};
 use crate::target::Target;
 use smallvec::SmallVec;
@@ -47,18 +47,19 @@ impl Constant {
 }
 
 /// The bits of the instruction's immediate number `index`.
-pub fn read_immediate(text: &str, row: &format::Row, index: usize) -> Option<u64> {
+pub fn read_immediate(text: &str, row: &format::Row, index: usize, limits: Limits) -> Option<u64> {
     let value = match (row.name(), integer(text)?) {
         ("sopk", value @ 0x8000..=0xffff) => (value as i16).into(),
         ("madk", value @ 0x8000_0000..=0xffff_ffff) => (value as i32).into(),
         (_, value) => value,
     };
-    row.immediate(index).contains(&value).then_some((value as u32).into())
+    limits.immediate(row, index).contains(&value).then_some((value as u32).into())
 }
 
 pub fn is_scalar(first: u16, count: u16, limits: Limits) -> bool {
-    let is_named = matches!(first, VCC | 107 | M0 | EXEC | 127);
-    is_named || first.is_multiple_of(count.min(4)) && first + count <= limits.scalar_registers()
+    let is_named =
+        matches!(first, VCC | 107 | M0 | EXEC | 127) || limits.is_rdna() && matches!(first, TTMP0..M0 | NULL);
+    is_named || first.is_multiple_of(count.next_power_of_two().min(4)) && first + count <= limits.scalar_registers()
 }
 
 /// Whether the instruction reaches the stack by a scalar register and an offset alone.
@@ -85,9 +86,18 @@ impl Computation {
         target: &Target,
     ) -> bool {
         let (row, source) = (self.row(), position.checked_sub(self.instruction.results.len()));
-        let is_scalar = is_scalar(first, count, Limits::of(target));
+        let limits = Limits::of(target);
+        let is_scalar = is_scalar(first, count, limits);
         match (slot, source) {
-            ((ty, _), _) if count != register_count(ty) => false,
+            ((ty, _), _) if count != limits.register_count(ty) => false,
+            ((ty, _), _)
+                if ty.width() == 16
+                    && self.coding == Coding::Short
+                    && limits.has_short_halves()
+                    && first >= V0 + 128 =>
+            {
+                false
+            }
             ((Type::Scc, _), _) => first == SCC,
             ((Type::Mask, _), _) => match self.coding {
                 Coding::Long => is_scalar && (first == VCC || !row.implies_vcc),
@@ -95,7 +105,7 @@ impl Computation {
                 _ => first == VCC,
             },
             ((_, Bank::M0), _) => first == M0,
-            ((_, Bank::Scalar), None) => is_scalar && (row.unit == Unit::Scalar || first < M0),
+            ((_, Bank::Scalar), None) => is_scalar && (row.unit == Unit::Scalar || first < M0 || first == NULL),
             ((_, Bank::Scalar), Some(_)) => is_scalar,
             ((_, Bank::Vector), None) => first >= V0,
             ((_, Bank::Vector), Some(source)) => first >= V0 || is_scalar && self.is_flexible(source, target),
@@ -115,14 +125,17 @@ impl Computation {
         }
     }
 
-    fn fits_constant_bus(&self) -> bool {
+    fn fits_constant_bus(&self, limits: Limits) -> bool {
         let mut scalars = SmallVec::<[Operand; 4]>::new();
         for (operand, _) in &self.instruction.sources {
-            if operand.registers().next().is_some_and(|first| first < V0) && !scalars.contains(operand) {
+            if operand.registers().next().is_some_and(|first| first < V0 && first != NULL)
+                && (!scalars.contains(operand) || self.row().implies_vcc && operand.registers().start == VCC)
+            {
                 scalars.push(*operand);
             }
         }
-        self.row().unit != Unit::Vector || scalars.len() + usize::from(self.literal.is_some()) <= 1
+        let count = scalars.len() + limits.literals_on_bus(&self.instruction).max(self.literal.is_some().into());
+        self.row().unit != Unit::Vector || count <= limits.constant_bus(&self.instruction.op)
     }
 
     /// The long form of `mac` has the modifiers, though truelow never writes it.
@@ -161,10 +174,13 @@ impl Computation {
             Operand::Registers { first, count } => self.takes_registers(position, (first, count), slot, target),
             Operand::Constant(_) => self.takes_constant(position, slot, target),
         });
-        let has_literal_word = self.coding == Coding::Short || self.row().unit == Unit::Scalar;
+        let limits = Limits::of(target);
+        let has_literal_word = self.coding == Coding::Short
+            || self.row().unit == Unit::Scalar
+            || limits.is_rdna() && matches!(self.coding, Coding::Long | Coding::Packed);
         takes_operands
             && (self.literal.is_none() || has_literal_word)
-            && self.fits_constant_bus()
+            && self.fits_constant_bus(limits)
             && self.takes_source_modifiers()
             && self.takes_result_modifiers(target)
     }

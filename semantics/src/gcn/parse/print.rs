@@ -6,6 +6,7 @@ use super::statement::{Statement, TESTS};
 use crate::gcn::assembly::{Line, Piece, SCALES, is_shown, pieces};
 use crate::gcn::operands::{Limits, signed};
 use crate::gcn::tokens::{float_name, register_name};
+use crate::gcn::waits::Wait;
 use crate::instruction::{Operand, slots};
 use crate::target::Target;
 use truelow_core::spelling::Bank;
@@ -108,7 +109,7 @@ impl Computation {
             Coding::Short => [name, self.row().forms[0].suffix].concat(),
             Coding::Long => [name, "_e64"].concat(),
             Coding::Sdwa => [name, "_sdwa"].concat(),
-            Coding::Packed => name.replacen("v_", "v_pk_", 1),
+            Coding::Packed => name.replacen("v_", "v_pk_", 1).replace("_nc_", "_"),
             Coding::Only => name.to_string(),
         };
         format!("{mnemonic} {}{}", self.operands(target), self.options(target))
@@ -122,7 +123,7 @@ impl Statement {
         match self {
             Self::Compute(computation) => computation.printed(target),
             Self::SaveExec { saved, logic } => {
-                let mnemonic = logic.instruction.spelled().mnemonic.replace("_b64", "_saveexec_b64");
+                let mnemonic = logic.instruction.spelled().mnemonic.replace("_b", "_saveexec_b");
                 let other = logic.operand(logic.instruction.results.len(), target);
                 format!("{mnemonic} {}, {other}", inline(*saved, Type::I64))
             }
@@ -131,7 +132,7 @@ impl Statement {
                 format!("v_writelane_b32 {}, {}, {lane}", name(*to), inline(*from, Type::I32))
             }
             Self::ReadLane { to, from, lane } => format!("v_readlane_b32 {}, {}, {lane}", name(*to), name(*from)),
-            Self::Wait(limits) => Line::Wait(*limits).to_string(),
+            Self::Wait(limits) => Wait::Joint(*limits).to_string(),
             Self::Idle(states) => Line::Idle(*states).to_string(),
             Self::Jump => "s_branch".to_string(),
             Self::Branch(test) => format!("s_cbranch_{}", TESTS[*test].0),

@@ -4,17 +4,18 @@
 use super::computation::{Computation, Written};
 use super::encoding::{Constant, is_scalar};
 use crate::code::Flow;
-use crate::gcn::assembly::{COUNTERS, Line};
+use crate::gcn::convention;
 use crate::gcn::operands::Limits;
 use crate::gcn::reader::Reader;
-use crate::gcn::tokens::{integer, registers};
+use crate::gcn::tokens::{integer, register_name, registers};
+use crate::gcn::waits::JOINT_NAMES;
 use crate::gcn::{EXEC, M0, SCC, V0, VCC};
 use crate::instruction::Operand;
-use crate::listing::{first_word, leading_symbol};
+use crate::listing::first_word;
 use crate::target::Target;
 use truelow_core::types::Type;
 
-pub const RETURN_ADDRESS: Operand = pair(30);
+pub const RETURN_ADDRESS: Operand = pair(convention::RETURN_ADDRESS);
 
 /// What follows `s_cbranch_`, the registers that it tests, and whether it jumps if they are zero.
 pub const TESTS: [(&str, Operand, bool); 6] = [
@@ -27,7 +28,8 @@ pub const TESTS: [(&str, Operand, bool); 6] = [
 ];
 
 /// The scalar instructions that have a form with `saveexec`.
-const EXEC_LOGIC: [&str; 8] = ["s_and", "s_or", "s_xor", "s_andn2", "s_orn2", "s_nand", "s_nor", "s_xnor"];
+const EXEC_LOGIC: [&str; 10] =
+    ["s_and", "s_or", "s_xor", "s_andn2", "s_orn2", "s_and_not1", "s_or_not1", "s_nand", "s_nor", "s_xnor"];
 
 pub enum Statement {
     Compute(Computation),
@@ -47,7 +49,7 @@ pub enum Statement {
         from: u16,
         lane: u8,
     },
-    /// A limit for each of [`COUNTERS`].
+    /// A limit for each of [`JOINT_NAMES`].
     Wait([Option<u8>; 3]),
     /// This many wait states.
     Idle(u8),
@@ -66,7 +68,7 @@ pub const fn pair(first: u16) -> Operand {
 
 /// The greatest limit that `s_waitcnt` can hold for each counter. It waits for nothing.
 pub fn counter_ends(target: &Target) -> [u8; 3] {
-    [if target.has("gfx9") { 63 } else { 15 }, 7, 15]
+    [if target.has("gfx9") { 63 } else { 15 }, 7, if target.has("gfx10") { 63 } else { 15 }]
 }
 
 pub fn flow(text: &str) -> Flow<&str> {
@@ -76,15 +78,6 @@ pub fn flow(text: &str) -> Flow<&str> {
         (word, label) if word.starts_with("s_cbranch_") => Flow::Branch(label),
         _ => Flow::Next,
     }
-}
-
-/// The first register and the label, if these three instructions put a label's address into a pair.
-pub fn read_address([start, low, high]: [&str; 3]) -> Option<(u16, &str)> {
-    let Operand::Registers { first, count: 2 } = registers(first_word(start).1)? else { return None };
-    let label = first_word(low).1.splitn(3, ", ").nth(2)?.strip_suffix("@rel32@lo+4")?;
-    let meant = Line::Address { first, label: label.to_string() }.to_string();
-    let is_meant = meant.split("\n\t").map(first_word).eq([start, low, high].map(first_word));
-    leading_symbol(label).filter(|(_, rest)| is_meant && rest.is_empty()).map(|(name, _)| (first, name))
 }
 
 fn read_wait(text: &str, target: &Target) -> Option<Statement> {
@@ -97,7 +90,7 @@ fn read_wait(text: &str, target: &Target) -> Option<Statement> {
         words.peek()?;
         for word in words {
             let (name, limit) = word.strip_suffix(')')?.split_once('(')?;
-            let counter = COUNTERS.iter().position(|known| *known == name)?;
+            let counter = JOINT_NAMES.iter().position(|known| *known == name)?;
             let limit = u8::try_from(integer(limit)?).ok()?;
             if limits[counter].is_some() || limit > counter_ends(target)[counter] {
                 return None;
@@ -121,7 +114,8 @@ fn read_move(written: &Written<'_>, target: &Target) -> Option<Statement> {
     let single = |text: &str| registers(text).filter(|it| it.registers().len() == 1).map(|it| it.registers().start);
     let vector = |text: &str| single(text).filter(|register| *register >= V0);
     let scalar = |text: &str| single(text).filter(|register| is_scalar(*register, 1, limits));
-    let lane = |text: &str| integer(text).filter(|lane| (0..64).contains(lane)).map(|lane| lane as u8);
+    let lane =
+        |text: &str| integer(text).filter(|lane| (0..limits.lanes().into()).contains(lane)).map(|lane| lane as u8);
     match (written.mnemonic, &written.operands[..], &written.options[..]) {
         ("v_swap_b32", [a, b], []) if target.has("gfx9") => Some(Statement::Swap([vector(a)?, vector(b)?])),
         ("v_writelane_b32", [to, from, index], []) => {
@@ -143,13 +137,14 @@ fn read_move(written: &Written<'_>, target: &Target) -> Option<Statement> {
 
 fn read_save_exec(logic: &str, written: &Written<'_>, reader: &Reader, target: &Target) -> Option<Statement> {
     let ([saved, other], []) = (&written.operands[..], &written.options[..]) else { return None };
-    let saved @ Operand::Registers { first, count: 2 } = registers(saved)? else { return None };
-    if first == EXEC || !is_scalar(first, 2, Limits::of(target)) {
+    let (limits, saved) = (Limits::of(target), registers(saved)?);
+    let first = saved.registers().start;
+    if saved != limits.mask(first) || first == EXEC || !is_scalar(first, limits.mask_words, limits) {
         return None;
     }
-    let mnemonic = format!("{logic}_b64");
+    let (mnemonic, exec) = (format!("{logic}_b{}", limits.lanes()), register_name(EXEC, limits.mask_words));
     let plain =
-        Written { mnemonic: &mnemonic, operands: ["exec", other, "exec"][..].into(), options: Default::default() };
+        Written { mnemonic: &mnemonic, operands: [&exec[..], other, &exec][..].into(), options: Default::default() };
     Some(Statement::SaveExec { saved, logic: Computation::read(&plain, reader, target).ok()? })
 }
 
@@ -159,13 +154,14 @@ impl Statement {
         let (mnemonic, rest) = first_word(text);
         let written = Written::split(mnemonic, rest);
         let test = TESTS.iter().position(|(name, ..)| mnemonic.strip_prefix("s_cbranch_") == Some(name));
-        let logic = mnemonic.strip_suffix("_saveexec_b64").filter(|logic| EXEC_LOGIC.contains(logic));
+        let suffix = if target.has("wave32") { "_saveexec_b32" } else { "_saveexec_b64" };
+        let logic = mnemonic.strip_suffix(suffix).filter(|logic| EXEC_LOGIC.contains(logic));
         let statement = match mnemonic {
             "s_waitcnt" => read_wait(rest, target),
             "s_nop" => read_idle(rest, target),
             "s_setpc_b64" if registers(rest) == Some(RETURN_ADDRESS) => Some(Self::Return),
             "s_setpc_b64" => return Err("a call".to_string()),
-            "s_barrier" if rest.is_empty() => Some(Self::Barrier),
+            "s_barrier" if rest.is_empty() && !target.has("gfx12") => Some(Self::Barrier),
             "s_endpgm" if rest.is_empty() => Some(Self::End),
             "s_branch" => Some(Self::Jump),
             "v_swap_b32" | "v_writelane_b32" | "v_readlane_b32" => read_move(&written, target),

@@ -246,6 +246,10 @@ impl<'p, 's> Translator<'p, 's> {
                 let whole = self.read(a, Reading::Modular)?;
                 self.path.floor(&whole, two_to(low as i32))
             }
+            Prim::Root => {
+                let radicand = self.read(a, Reading::Unsigned)?;
+                self.path.whole_root(&radicand)
+            }
             Prim::UDiv | Prim::URem => {
                 let (x, y) = (self.read(a, Reading::Unsigned)?, self.read(b, Reading::Unsigned)?);
                 if !self.path.less(&Number::integer(0), &y)? {

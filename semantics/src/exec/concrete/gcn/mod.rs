@@ -1,305 +1,127 @@
-//! Runs a launch of GCN code on constants, in waves of 64 lanes. Work-groups run one after another, and a wave runs alone
-//! from one barrier to the next.
-//!
-//! Timing is not modelled: the compiler's checker and `validate` look at waits.
+//! Runs a launch of GCN code on constants, in waves of 32 or 64 lanes. Work-groups run one after another, and a wave runs
+//! alone from one barrier to the next. An instruction that lacks a wait before it, or meets a hazard, is a fault.
 
 mod across;
+mod code;
+mod compound;
+mod descriptor;
+mod entry;
+mod lanes;
+mod registers;
 
-use super::{Constants, Garbage, Start, apply, line_at, successor};
+pub use code::{Code, Language};
+
+use super::{Constants, Start, line_at, successor};
 use crate::call_layout::{CallLayout, Place};
-use crate::code::{Line, Unsupported};
-use crate::evaluator::{Evaluator, Results};
-use crate::gcn::caches;
-use crate::gcn::convention::{LANE_BITS, STACK_POINTER, is_kept};
+use crate::gcn::assembly::Relocation;
 use crate::gcn::parse::computation::Computation;
-use crate::gcn::parse::statement::{Statement, flow, pair, read_address};
-use crate::gcn::reader::Reader;
-use crate::gcn::step::{Wave, memory_for, results, step};
-use crate::gcn::tokens::register_name;
-use crate::gcn::{EXEC, REGISTERS, SCC, V0};
+use crate::gcn::parse::statement::Statement;
+use crate::gcn::step::step;
+use crate::gcn::waits::Wait;
 use crate::grid::machine::{Machine, defined};
 use crate::grid::{Ending, Halt};
-use crate::instruction::{Instruction, Operand};
-use crate::launch::{fill, set_ids};
-use crate::listing::Listing;
+use crate::instruction::Operand;
+use code::{Action, CALLER, address_of, position_at};
+use lanes::Running;
+use registers::Registers;
 use truelow_core::bits::Bits;
-use truelow_core::mode::FloatMode;
-use truelow_core::operation::Operation;
-use truelow_core::spelling::Role;
-use truelow_core::term::Concrete;
-use truelow_core::types::{Space, Type};
-
-const LANES: u32 = 1 << LANE_BITS;
-/// What is in the upper half of a 16-bit result, and in a lane without a work-item.
-const NOISE: u16 = 0xa5c3;
-
-type Bank = [u32; V0 as usize];
-
-#[expect(clippy::large_enum_variant, reason = "nearly every line is a step")]
-enum Action<'a> {
-    Step(Statement),
-    Update(Instruction),
-    CrossLane(Instruction),
-    /// Sets a pair of scalar registers to the address of a label.
-    Address(u16, &'a str),
-}
-
-pub struct Code<'a> {
-    listing: Listing<'a>,
-    lines: Vec<Line<Action<'a>>>,
-}
-
-#[derive(Clone)]
-struct Registers {
-    scalars: Bank,
-    /// For each lane that has a work-item, and for any others that have been written.
-    vectors: Vec<Bank>,
-    /// Its work-group, and the work-item of its first lane.
-    group: u32,
-    first_item: u32,
-    /// The position of its next line, until it ends.
-    next: Option<usize>,
-}
-
-/// A wave while it runs.
-struct Running<'a, 'w> {
-    machine: &'a mut Machine<'w>,
-    registers: &'a mut Registers,
-    mode: FloatMode,
-    layout: &'a CallLayout,
-}
-
-impl<'a> Code<'a> {
-    pub fn read(
-        listing: Listing<'a>,
-        symbol: &str,
-        read: impl Fn(&str) -> Result<Statement, String>,
-        reader: &Reader,
-    ) -> Result<Self, Unsupported> {
-        let (texts, mut lines) = (listing.body(symbol, flow)?, Vec::new());
-        while let Some(&Line { number, flow, statement }) = texts.get(lines.len()) {
-            let following = [0, 1, 2].map(|ahead| texts.get(lines.len() + ahead).and_then(|line| line.statement));
-            if let Some((first, label)) = read_address(following.map(Option::unwrap_or_default)) {
-                lines.extend([Some(Action::Address(first, label)), None, None].map(|statement| Line {
-                    number,
-                    flow,
-                    statement,
-                }));
-                continue;
-            }
-            // No cache is emulated.
-            let action = |text: &str| match read(caches::split_coherence(text).0) {
-                Ok(statement) => Ok(Action::Step(statement)),
-                Err(construct) => match reader.instruction(text) {
-                    Ok(update) if update.op.role() == Role::Atomic => Ok(Action::Update(update)),
-                    Ok(other) if other.op.role() == Role::CrossLane => Ok(Action::CrossLane(other)),
-                    _ => Err(Unsupported { line: Some(number), construct }),
-                },
-            };
-            let statement = statement.filter(|text| !caches::OPERATIONS.contains(text)).map(action).transpose()?;
-            lines.push(Line { number, flow, statement });
-        }
-        Ok(Self { listing, lines })
-    }
-}
-
-impl Registers {
-    fn get(&self, lane: usize, register: u16) -> u32 {
-        match register.checked_sub(V0) {
-            Some(vector) => self.vectors.get(lane).map_or(NOISE.into(), |bank| bank[usize::from(vector)]),
-            None => self.scalars[usize::from(register)],
-        }
-    }
-
-    fn set(&mut self, lane: usize, register: u16, word: u32) {
-        let Some(vector) = register.checked_sub(V0) else {
-            self.scalars[usize::from(register)] = word;
-            return;
-        };
-        if lane >= self.vectors.len() {
-            self.vectors.resize(lane + 1, [NOISE.into(); _]);
-        }
-        self.vectors[lane][usize::from(vector)] = word;
-    }
-
-    fn read(&self, lane: usize, operand: Operand) -> u128 {
-        match operand {
-            Operand::Constant(value) => value.into(),
-            _ => {
-                operand.registers().rev().fold(0, |upper, register| upper << 32 | u128::from(self.get(lane, register)))
-            }
-        }
-    }
-
-    fn write(&mut self, lane: usize, operand: Operand, value: u128) {
-        for (low, register) in (0..).step_by(32).zip(operand.registers()) {
-            self.set(lane, register, (value >> low) as u32);
-        }
-    }
-
-    /// A wave of `count` work-items as its caller or the runtime leaves it.
-    fn enter(
-        group: u32,
-        first_item: u32,
-        count: u32,
-        layout: &CallLayout,
-        start: &mut Start<'_, '_>,
-        machine: &mut Machine<'_>,
-    ) -> Self {
-        let bank = |garbage: Garbage<'_>| std::array::from_fn(|_| garbage());
-        let vectors = (0..count).map(|_| bank(start.garbage)).collect();
-        let mut registers = Self { scalars: bank(start.garbage), vectors, group, first_item, next: Some(0) };
-        registers.write(0, pair(EXEC), (1 << count) - 1);
-        let (launch, world) = (machine.launch, &mut *machine.world);
-        if !layout.is_kernel {
-            registers.set(0, STACK_POINTER, layout.stack_pointer(world));
-        }
-        let stack = layout.stack_start(world);
-        for lane in 0..count {
-            set_ids(world, launch, group, first_item + lane);
-            for (place, word) in layout.enter(start.arguments, world, start.garbage) {
-                match place {
-                    Place::Register(register) => registers.set(lane as usize, register, word),
-                    Place::Stack(offset) => fill(world, Space::Private, (stack + offset).into(), &word.to_le_bytes()),
-                }
-            }
-        }
-        registers
-    }
-
-    /// A function keeps some registers for its caller, and all those of the lanes that were inactive.
-    fn check_kept(&self, before: &Self) -> Result<(), Halt> {
-        for lane in 0..self.vectors.len() {
-            let must_keep = |register: u16| is_kept(register) || register >= V0 && lane >= before.vectors.len();
-            if let Some(it) = (0..REGISTERS).find(|it| must_keep(*it) && self.get(lane, *it) != before.get(lane, *it)) {
-                return Err(Halt::Undefined(format!("{} is not kept for the caller", register_name(it, 1))));
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Evaluator for Running<'_, '_> {
-    type Domain = Concrete;
-
-    fn domain(&mut self) -> &mut Concrete {
-        self.machine.world
-    }
-
-    fn apply(&mut self, op: &Operation, args: &[Bits]) -> Result<Results<Self>, String> {
-        apply(self.machine, op, self.mode, args, |space| memory_for(space, self.layout.has_flat))
-    }
-}
-
-impl<'a, 'w> Wave for Running<'a, 'w> {
-    type Lane = usize;
-    type Mask = u64;
-
-    fn lanes(&self) -> impl Iterator<Item = usize> + use<'a, 'w> {
-        0..LANES as usize
-    }
-
-    fn words(&mut self, lane: usize, operand: Operand) -> Bits {
-        let width = if operand == Operand::register(SCC) { 1 } else { 32 * operand.registers().len() as u32 };
-        Bits::new(width, self.registers.read(lane, operand))
-    }
-
-    fn lane_bit(&mut self, lane: usize, mask: Operand) -> Bits {
-        Bits::from_bool(self.mask(mask) >> lane & 1 == 1)
-    }
-
-    /// Not every manual says that the upper half is cleared, so the compiler must not rely on it.
-    fn widened(&mut self, half: Bits) -> Bits {
-        Bits::new(16, NOISE.into()).concat(&half)
-    }
-
-    fn mask(&mut self, operand: Operand) -> u64 {
-        self.registers.read(0, operand) as u64
-    }
-
-    fn set_mask(&mut self, operand: Operand, mask: u64) {
-        self.registers.write(0, operand, mask.into());
-    }
-
-    fn write_word(&mut self, register: u16, word: Bits) {
-        self.registers.set(0, register, word.low() as u32);
-    }
-
-    fn write_results(&mut self, instruction: &Instruction, results: Results<Self>) -> Result<(), String> {
-        for (operand, value) in instruction.results.iter().zip(results) {
-            self.registers.write(0, *operand, value.low());
-        }
-        Ok(())
-    }
-
-    fn write_in_lane(&mut self, lane: usize, operand: Operand, value: &Bits, happens: &Bits) {
-        if happens.is_true() {
-            self.registers.write(lane, operand, value.low());
-        }
-    }
-
-    fn in_each_lane(&mut self, computation: &Computation) -> Result<(), String> {
-        let (instruction, exec) = (&computation.instruction, self.mask(pair(EXEC)));
-        let outputs = || instruction.results.iter().zip(&instruction.op.results);
-        // A mask may be a source too, so it is written last.
-        let mut mask = 0;
-        for lane in self.lanes().filter(|lane| exec >> lane & 1 == 1) {
-            self.machine.enter(self.registers.group, self.registers.first_item + lane as u32);
-            for ((operand, ty), value) in outputs().zip(results(self, lane, computation)?) {
-                match ty {
-                    Type::Mask => mask |= (value.low() as u64) << lane,
-                    _ => self.registers.write(lane, *operand, value.low()),
-                }
-            }
-        }
-        if let Some((operand, _)) = outputs().find(|(_, ty)| **ty == Type::Mask) {
-            self.set_mask(*operand, mask);
-        }
-        Ok(())
-    }
-
-    /// Without an active lane it reads lane 0.
-    fn read_first_lane(&mut self, instruction: &Instruction) {
-        let lane = self.mask(pair(EXEC)).trailing_zeros() % LANES;
-        let word = self.registers.read(lane as usize, instruction.sources[0].0);
-        self.registers.write(0, instruction.results[0], word);
-    }
-
-    fn read_lane(&mut self, register: u16, index: u8) -> Option<Bits> {
-        Some(self.words(index.into(), Operand::register(register)))
-    }
-
-    fn write_lane(&mut self, register: u16, index: u8, word: Bits) {
-        self.registers.set(index.into(), register, word.low() as u32);
-    }
-}
 
 impl Running<'_, '_> {
+    fn keep_time(&mut self, action: &Action) -> Result<(), &'static str> {
+        let (tracker, timing) = (&mut self.registers.tracker, &self.code.timing);
+        match (action, action.footprint()) {
+            (_, Some(footprint)) => return tracker.run(&footprint, timing),
+            (Action::Wait(wait), _) => tracker.wait(*wait, timing),
+            (Action::Step(Statement::Wait(limits)), _) => tracker.wait(Wait::Joint(*limits), timing),
+            (Action::Step(Statement::Idle(cycles)), _) => tracker.idle(*cycles, timing),
+            _ => tracker.idle(1, timing),
+        }
+        Ok(())
+    }
+
+    /// The instruction with the literal that a linker would give it at `place`.
+    fn linked(
+        &mut self,
+        (computation, relocation, place): (&Computation, &Relocation, u64),
+        constants: &mut Constants,
+    ) -> Result<Statement, String> {
+        let (Relocation { symbol, .. }, world) = (relocation, &mut *self.machine.world);
+        let mut address = match self.code.starts.get(symbol) {
+            Some(start) => address_of(*start),
+            None => constants.address(&self.code.listing, symbol, world)?,
+        };
+        if relocation.is_indirect {
+            address = constants.pointer_to(address, world);
+        }
+        let distance = address.wrapping_add_signed(relocation.addend).wrapping_sub(place);
+        let mut linked = computation.clone();
+        linked.instruction.sources[1].0 =
+            Operand::Constant(if relocation.is_high { distance >> 32 } else { distance & 0xffff_ffff });
+        Ok(Statement::Compute(linked))
+    }
+
+    fn transfer(&mut self, position: usize, to: Option<Operand>, link: Option<Operand>) -> Result<(), Halt> {
+        let address = to.map_or(address_of(position + 1), |to| self.registers.read(0, to) as u64);
+        if let Some(link) = link {
+            self.registers.write(0, link, address_of(position + 1).into());
+        }
+        self.registers.next = position_at(address).filter(|position| *position < self.code.lines.len());
+        if self.registers.next.is_none() && (address != CALLER || self.layout.is_kernel) {
+            return Err(Halt::Undefined(format!("a jump to {address:#x}, where there is no code")));
+        }
+        Ok(())
+    }
+
+    /// Gives the condition of a branch.
+    fn act(&mut self, action: &Action, constants: &mut Constants) -> Result<Option<Bits>, Halt> {
+        match action {
+            Action::Step(statement) => return step(self, statement).map_err(Halt::Undefined),
+            Action::Together(parts) => self.together(parts).map_err(Halt::Undefined)?,
+            Action::InLane(statement, chooser) => {
+                let lane = (self.registers.get(0, *chooser) % self.code.limits.lanes()) as u8;
+                let chosen = match *statement {
+                    Statement::ReadLane { to, from, .. } => Statement::ReadLane { to, from, lane },
+                    Statement::WriteLane { to, from, .. } => Statement::WriteLane { to, from, lane },
+                    _ => unreachable!("no other names a lane"),
+                };
+                step(self, &chosen).map_err(Halt::Undefined)?;
+            }
+            Action::Update(update) => self.update(update).map_err(Halt::Undefined)?,
+            Action::CrossLane(instruction) => self.cross_lanes(instruction).map_err(Halt::Stopped)?,
+            Action::Relocated(computation, relocation, place) => {
+                let linked = self.linked((computation, relocation, *place), constants).map_err(Halt::Stopped)?;
+                step(self, &linked).map_err(Halt::Undefined)?;
+            }
+            Action::Signal | Action::Await => {
+                if self.registers.has_signalled == matches!(action, Action::Signal) {
+                    return Err(Halt::Undefined("the halves of a barrier do not take turns".to_string()));
+                }
+                self.registers.has_signalled ^= true;
+            }
+            Action::Trap => return Err(Halt::Stopped("it traps".to_string())),
+            Action::Transfer { .. } | Action::Wait(_) => {}
+        }
+        Ok(None)
+    }
+
     /// Runs past the next barrier, or to the end.
-    fn advance(&mut self, code: &Code<'_>, constants: &mut Constants) -> Result<(), Halt> {
+    fn advance(&mut self, constants: &mut Constants) -> Result<(), Halt> {
+        let lines = &self.code.lines;
         while let Some(position) = self.registers.next {
             self.machine.count_step()?;
-            let (line, mut taken) = (line_at(&code.lines, position)?, None);
-            match &line.statement {
-                Some(Action::Step(statement)) => taken = step(self, statement).map_err(Halt::Undefined)?,
-                Some(Action::Update(update)) => self.update(update).map_err(Halt::Undefined)?,
-                Some(Action::CrossLane(instruction)) => self.cross_lanes(instruction).map_err(Halt::Stopped)?,
-                Some(Action::Address(first, label)) => {
-                    let address = constants.address(&code.listing, label, self.machine.world).map_err(Halt::Stopped)?;
-                    self.set_mask(pair(*first), address);
-                    self.registers.set(0, SCC, 0);
-                }
-                None => {}
+            let (line, mut taken) = (line_at(lines, position)?, None);
+            if let Some(action) = &line.statement {
+                let too_soon = |fault| Halt::Undefined(format!("line {} of the assembly {fault}", line.number));
+                self.keep_time(action).map_err(too_soon)?;
+                taken = self.act(action, constants)?;
             }
-            self.registers.next = successor(&code.lines, position, taken);
+            self.registers.next = successor(lines, position, taken);
             match line.statement {
-                Some(Action::Step(Statement::Barrier)) => break,
+                Some(Action::Transfer { to, link }) => self.transfer(position, to, link)?,
+                Some(Action::Step(Statement::Barrier) | Action::Await) => break,
                 Some(Action::Step(Statement::End)) if self.layout.is_kernel => self.registers.next = None,
                 Some(Action::Step(Statement::End)) => {
                     return Err(Halt::Stopped("a function ends its wave".to_string()));
-                }
-                Some(Action::Step(Statement::Return)) if self.layout.is_kernel => {
-                    return Err(Halt::Undefined("a kernel returns to no caller".to_string()));
                 }
                 _ => {}
             }
@@ -317,17 +139,18 @@ fn run_group(
     machine: &mut Machine<'_>,
     constants: &mut Constants,
 ) -> Result<Registers, Halt> {
-    let work_items: u32 = machine.launch.threads.iter().product();
-    let enter = |first: u32| Registers::enter(group, first, LANES.min(work_items - first), layout, start, machine);
-    let mut waves: Vec<Registers> = (0..work_items).step_by(LANES as usize).map(enter).collect();
+    let (work_items, lanes): (u32, _) = (machine.launch.threads.iter().product(), code.limits.lanes());
+    let enter =
+        |first: u32| Registers::enter(group, first..work_items.min(first + lanes), (code, layout), start, machine);
+    let mut waves: Vec<Registers> = (0..work_items).step_by(lanes as usize).map(enter).collect();
     let before = if layout.is_kernel { Vec::new() } else { waves.clone() };
     while waves.iter().any(|wave| wave.next.is_some()) {
         for registers in &mut waves {
-            Running { machine, registers, mode: start.mode, layout }.advance(code, constants)?;
+            Running { machine, registers, mode: start.mode, layout, code }.advance(constants)?;
         }
     }
     for (wave, before) in waves.iter().zip(&before) {
-        wave.check_kept(before)?;
+        wave.check_kept(before, code.limits)?;
     }
     Ok(waves.swap_remove(0))
 }

@@ -188,7 +188,7 @@ impl<'t> step::Wave for Executor<'t> {
         self.wave.lane_bit(lane, mask)
     }
 
-    fn widened(&mut self, half: Term) -> Term {
+    fn widened(&mut self, half: Term, _: &Term) -> Term {
         self.wave.state.assume(UPPER_HALF);
         self.wave.state.terms.zero_extend(&half, 32)
     }

@@ -70,7 +70,10 @@ impl<'t> Machine<'t, usize> for Runner<'t, '_> {
 fn read_statement(text: &str, reader: &Reader, target: &Target) -> Result<Statement, String> {
     let statement = Statement::read(text, reader, target)?;
     let interpolates = matches!(&statement, Statement::Compute(it) if it.row().unit == Unit::Interpolation);
-    if interpolates || matches!(statement, Statement::Barrier | Statement::End) {
+    // Neither their hazards nor their addresses are modelled here.
+    let is_new_access =
+        matches!(&statement, Statement::Compute(it) if is_wide_or_indexed(&it.instruction.op, it.row()));
+    if interpolates || is_new_access || matches!(statement, Statement::Barrier | Statement::End) {
         return Err(format!("the instruction `{}`", first_word(text).0));
     }
     Ok(statement)
@@ -259,4 +262,10 @@ fn rounded_to_half(terms: &mut Terms, float: Term) -> Term {
     let half = terms.apply(convert(FloatFormat::Single, FloatFormat::Half), &[float]);
     let rounded = terms.apply(convert(FloatFormat::Half, FloatFormat::Single), &[half]);
     terms.binary(Prim::Float(FloatOp::WithNan, FloatFormat::Single), &rounded, &float)
+}
+
+/// Whether it moves more than 64 bits, or adds an index to a scalar base.
+fn is_wide_or_indexed(op: &truelow_core::operation::Operation, row: &crate::gcn::format::Row) -> bool {
+    let has_base = op.parameters.iter().any(|it| it.bank == truelow_core::spelling::Bank::Scalar);
+    op.memory.as_ref().is_some_and(|used| used.bytes > 8) || row.name() == "global" && has_base
 }

@@ -1,0 +1,279 @@
+//! Reads a function or a kernel, and the functions of its file that it names, into lines that a wave can run.
+
+use super::compound;
+use super::descriptor::read_inputs;
+use crate::code::{Flow, Line, Unsupported};
+use crate::gcn::assembly::{BARRIER_WAIT, BLANK, Relocation, SET_SCRATCH};
+use crate::gcn::footprint::Footprint;
+use crate::gcn::format::Unit;
+use crate::gcn::hazards::Timing;
+use crate::gcn::kernel::KernelInputs;
+use crate::gcn::operands::Limits;
+use crate::gcn::parse::computation::Computation;
+use crate::gcn::parse::statement::{Statement, flow};
+use crate::gcn::reader::Reader;
+use crate::gcn::tokens::registers;
+use crate::gcn::waits::Wait;
+use crate::gcn::{V0, convention};
+use crate::instruction::{Instruction, Operand};
+use crate::listing::{Listing, first_word, leading_symbol};
+use crate::target::Target;
+use rustc_hash::FxHashMap;
+use truelow_core::spelling::Role;
+
+/// Lines lie this far apart, from this address on. No instruction reads them as data.
+const LINE_BYTES: u64 = 16;
+const FIRST_LINE: u64 = 0x7c00_0000_0000;
+/// Where the first function returns to.
+pub const CALLER: u64 = FIRST_LINE - LINE_BYTES;
+
+/// The starts of instructions that are only about speed, caches or flat scratch, none of which is emulated.
+#[rustfmt::skip]
+const WITHOUT_EFFECT: [&str; 17] = [
+    "s_clause ", "s_delay_alu ", "s_setprio ", "s_sleep ", "s_inst_prefetch ", "s_set_inst_prefetch_distance ", "v_nop",
+    "s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)", "buffer_wbinvl1", "buffer_wbl2", "buffer_inv", "buffer_gl0_inv",
+    "buffer_gl1_inv", "global_inv", "global_wb", SET_SCRATCH[0], SET_SCRATCH[1],
+];
+
+pub enum Action {
+    Step(Statement),
+    /// The parts of one vector instruction.
+    Together(Vec<Computation>),
+    /// Reads or writes the lane whose number is in this register.
+    InLane(Statement, u16),
+    Update(Instruction),
+    CrossLane(Instruction),
+    /// With the address of its literal.
+    Relocated(Computation, Relocation, u64),
+    /// Goes to the address in one pair, if any, and leaves that of the next line in another, if any.
+    Transfer {
+        to: Option<Operand>,
+        link: Option<Operand>,
+    },
+    Wait(Wait),
+    /// The halves of GFX12's barrier.
+    Signal,
+    Await,
+    Trap,
+}
+
+/// What the instructions of a target mean.
+pub struct Language<'a> {
+    pub target: &'a Target,
+    /// The second is asked about what the first does not know.
+    pub readers: &'a [Reader; 2],
+    /// The code is another compiler's, which may rely on all that the manuals promise.
+    pub is_foreign: bool,
+}
+
+pub struct Code<'a> {
+    pub listing: Listing<'a>,
+    pub lines: Vec<Line<Action>>,
+    /// The position of each function's first line.
+    pub starts: FxHashMap<String, usize>,
+    /// What a kernel's descriptor asks for.
+    pub inputs: Option<KernelInputs>,
+    pub limits: Limits,
+    pub timing: Timing,
+    pub has_packed_ids: bool,
+    pub is_foreign: bool,
+}
+
+pub fn address_of(position: usize) -> u64 {
+    FIRST_LINE + LINE_BYTES * position as u64
+}
+
+pub fn position_at(address: u64) -> Option<usize> {
+    address.checked_sub(FIRST_LINE).filter(|it| it.is_multiple_of(LINE_BYTES)).map(|it| (it / LINE_BYTES) as usize)
+}
+
+fn without_cache_hints(mut text: &str) -> &str {
+    let is_hint = |word: &str| {
+        ["glc", "slc", "dlc", "nt", "sc0", "sc1"].contains(&word)
+            || word.starts_with("th:")
+            || word.starts_with("scope:")
+    };
+    while let Some((rest, _)) = text.rsplit_once(' ').filter(|(_, word)| is_hint(word)) {
+        text = rest;
+    }
+    text
+}
+
+fn read_transfer(mnemonic: &str, operands: &str) -> Option<Action> {
+    let pair = |text: &str| registers(text).filter(|it| it.registers().len() == 2 && it.registers().start < V0);
+    let (to, link) = match (mnemonic, operands.split_once(", ")) {
+        ("s_getpc_b64", _) => (None, Some(pair(operands)?)),
+        ("s_setpc_b64", _) => (Some(pair(operands)?), None),
+        ("s_swappc_b64", Some((link, to))) => (Some(pair(to)?), Some(pair(link)?)),
+        _ => return None,
+    };
+    Some(Action::Transfer { to, link })
+}
+
+impl Language<'_> {
+    fn statement(&self, text: &str) -> Result<Statement, String> {
+        let [first, second] = self.readers;
+        Statement::read(text, first, self.target).or_else(|why| Statement::read(text, second, self.target).or(Err(why)))
+    }
+
+    fn computation(&self, text: &str) -> Option<Computation> {
+        if let Ok(Statement::Compute(computation)) = self.statement(text) { Some(computation) } else { None }
+    }
+
+    fn compound(&self, text: &str, limits: Limits) -> Option<Action> {
+        let comparison = compound::comparison_into_exec(text, limits.mask_words).filter(|_| limits.is_rdna());
+        let parts = comparison.map(|it| vec![it]).or_else(|| compound::parts(text, limits.mask_words))?;
+        parts.iter().map(|part| self.computation(part)).collect::<Option<_>>().map(Action::Together)
+    }
+
+    fn in_chosen_lane(&self, text: &str) -> Option<Action> {
+        let (start, lane) = text.rsplit_once(", ")?;
+        let Operand::Registers { first: first @ ..V0, count: 1 } = registers(lane)? else { return None };
+        Some(Action::InLane(self.statement(&format!("{start}, 0")).ok()?, first))
+    }
+
+    fn relocated(&self, text: &str, place: Option<u64>) -> Option<Action> {
+        let ((start, mut relocation), Operand::Constant(blank)) = (Relocation::split(text)?, BLANK) else {
+            return None;
+        };
+        relocation.symbol = leading_symbol(&relocation.symbol).filter(|(_, rest)| rest.is_empty())?.0.to_string();
+        let computation =
+            self.computation(&format!("{start}, {blank:#x}")).filter(|it| it.row().unit == Unit::Scalar)?;
+        Some(Action::Relocated(computation, relocation, place? + 4))
+    }
+
+    /// `place` is the instruction's address, if it can be told from that of an `s_getpc_b64`.
+    fn action(&self, text: &str, place: Option<u64>) -> Result<Action, String> {
+        let (limits, (mnemonic, rest)) = (Limits::of(self.target), first_word(text));
+        if WITHOUT_EFFECT.iter().any(|start| text.starts_with(start)) || rest.starts_with("flat_scratch_") {
+            return Ok(Action::Step(Statement::Idle(1)));
+        }
+        let special = match text {
+            "s_barrier_signal -1" if self.target.has("gfx12") => Some(Action::Signal),
+            BARRIER_WAIT if self.target.has("gfx12") => Some(Action::Await),
+            _ if mnemonic == "s_trap" => Some(Action::Trap),
+            _ if mnemonic.starts_with("s_wait") => Wait::read(mnemonic, rest, limits.generation).map(Action::Wait),
+            _ if mnemonic.ends_with("pc_b64") => read_transfer(mnemonic, rest),
+            _ if matches!(mnemonic, "v_readlane_b32" | "v_writelane_b32") => self.in_chosen_lane(text),
+            _ if text.contains('@') => self.relocated(text, place),
+            _ => self.compound(text, limits),
+        };
+        if let Some(action) = special {
+            return Ok(action);
+        }
+        let plain = without_cache_hints(text);
+        self.statement(plain).map(Action::Step).or_else(|why| {
+            match self.readers[0].instruction(text).or_else(|_| self.readers[0].instruction(plain)) {
+                Ok(update) if update.op.role() == Role::Atomic => Ok(Action::Update(update)),
+                Ok(other) if other.op.role() == Role::CrossLane => Ok(Action::CrossLane(other)),
+                _ => Err(why),
+            }
+        })
+    }
+}
+
+impl Action {
+    /// Its bytes, if it may stand between an `s_getpc_b64` and a relocation.
+    fn bytes(&self) -> Option<u64> {
+        match self {
+            Self::Relocated(..) => Some(8),
+            Self::Wait(_) | Self::Step(Statement::Wait(_)) => Some(4),
+            Self::Step(Statement::Compute(it)) if it.row().unit == Unit::Scalar && it.literal.is_none() => Some(4),
+            _ => None,
+        }
+    }
+
+    /// `None` for one that has no registers.
+    pub fn footprint(&self) -> Option<Footprint<'_>> {
+        let vector = |from: Operand, to: u16| Footprint::moving(Unit::Vector, Some(from), Some(Operand::register(to)));
+        Some(match self {
+            Self::Step(Statement::Compute(it)) | Self::Relocated(it, ..) => Footprint::of(&it.instruction),
+            Self::Update(it) | Self::CrossLane(it) => Footprint::of(it),
+            Self::Together(parts) => {
+                let mut whole = Footprint::of(&parts[0].instruction);
+                whole.reads.extend(parts[1..].iter().flat_map(|part| part.instruction.reads()));
+                whole.writes.extend(parts[1..].iter().flat_map(|part| part.instruction.writes()));
+                whole
+            }
+            Self::Step(Statement::SaveExec { saved, logic }) => {
+                let mut whole = Footprint::of(&logic.instruction);
+                whole.writes.extend(saved.registers());
+                whole
+            }
+            Self::Step(Statement::Swap(both)) => {
+                Footprint { unit: Unit::Vector, reads: both[..].into(), writes: both[..].into(), instruction: None }
+            }
+            Self::Step(Statement::WriteLane { to, from, .. }) => vector(*from, *to),
+            Self::Step(Statement::ReadLane { to, from, .. }) => vector(Operand::register(*from), *to),
+            Self::InLane(Statement::WriteLane { to, from, .. }, lane) => vector(*from, *to).reading(*lane),
+            Self::InLane(Statement::ReadLane { to, from, .. }, lane) => {
+                vector(Operand::register(*from), *to).reading(*lane)
+            }
+            // A jump's own result has settled when the code there starts.
+            Self::Transfer { to, link } => Footprint::moving(Unit::Scalar, *to, link.filter(|_| to.is_none())),
+            _ => return None,
+        })
+    }
+}
+
+impl<'a> Code<'a> {
+    pub fn read(
+        listing: Listing<'a>,
+        symbol: &str,
+        is_kernel: bool,
+        language: &Language<'_>,
+    ) -> Result<Self, Unsupported> {
+        let (target, is_foreign) = (language.target, language.is_foreign);
+        let mut code = Self {
+            listing,
+            lines: Vec::new(),
+            starts: FxHashMap::default(),
+            inputs: None,
+            limits: Limits::of(target),
+            timing: Timing::of(target),
+            has_packed_ids: convention::has_packed_ids(target),
+            is_foreign,
+        };
+        code.add_function(symbol, language)?;
+        let mut position = 0;
+        while let Some(line) = code.lines.get(position) {
+            if let Some(Action::Relocated(_, Relocation { symbol, .. }, _)) = &line.statement
+                && code.listing.has_code(symbol)
+                && !code.starts.contains_key(symbol)
+            {
+                code.add_function(&symbol.clone(), language)?;
+            }
+            position += 1;
+        }
+        if is_kernel {
+            let settings =
+                code.listing.descriptor(symbol).ok_or("a kernel without an AMDHSA descriptor".to_string())?;
+            let footprints = code.lines.iter().filter_map(|line| line.statement.as_ref()?.footprint());
+            let last = footprints.flat_map(|it| it.reads.into_iter().chain(it.writes)).max().unwrap_or(0);
+            code.inputs = Some(read_inputs(&settings, last.saturating_sub(V0), code.limits)?);
+        }
+        Ok(code)
+    }
+
+    fn add_function(&mut self, symbol: &str, language: &Language<'_>) -> Result<(), Unsupported> {
+        let (start, mut place) = (self.lines.len(), None);
+        self.starts.insert(symbol.to_string(), start);
+        for Line { number, flow, statement } in self.listing.body(symbol, flow)? {
+            let action = statement.map(|text| language.action(text, place)).transpose();
+            let statement = action.map_err(|construct| Unsupported { line: Some(number), construct })?;
+            place = match &statement {
+                Some(Action::Transfer { to: None, .. }) => Some(address_of(self.lines.len() + 1)),
+                other => place.zip(other.as_ref().and_then(Action::bytes)).map(|(place, bytes)| place + bytes),
+            };
+            let flow = match flow {
+                Flow::Jump(to) => Flow::Jump(start + to),
+                Flow::Branch(to) => Flow::Branch(start + to),
+                other => other,
+            };
+            self.lines.push(Line { number, flow, statement });
+        }
+        // No function runs on into the next.
+        self.lines.push(Line { number: 0, flow: Flow::Jump(usize::MAX), statement: None });
+        Ok(())
+    }
+}

@@ -27,3 +27,6 @@ op packed.{NAME}_f32(a: i64, b: i64, c: i64) -> i64 commutes for NAME in fma, fm
     let low = with_any_nan(output(tiny_fused(input(a0), input(b0), input(c0))), a0, b0, c0)
     let high = with_any_nan(output(tiny_fused(input(a1), input(b1), input(c1))), a1, b1, c1)
     = concat(bits(high), bits(low))
+
+/// One operand for both lanes.
+op packed.both(a: f32) -> i64 = concat(bits(a), bits(a))

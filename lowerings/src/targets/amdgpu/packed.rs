@@ -32,7 +32,11 @@ pub fn packed_lane(importer: &mut Importer<'_>, matcher: &Matcher, id: NodeId, l
     }
     let joined = |halves: [NodeId; 2]| {
         let halves = importer.images(&halves);
-        importer.make.op("join", &halves, Type::I64)
+        if halves[0] == halves[1] {
+            importer.make.op("packed.both", &halves[..1], Type::I64)
+        } else {
+            importer.make.op("join", &halves, Type::I64)
+        }
     };
     let args: Vec<NodeId> = operands().map(joined).collect();
     let both = importer.make.intern(Node::op(&op, Flags::NONE, &args));

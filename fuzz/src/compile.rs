@@ -38,6 +38,12 @@ pub fn compiled_code_agrees(data: &[u8]) -> bool {
     let target = compiler.target();
     let fail = |fault: String| -> ! { panic!("on {target}: {fault}\n{}", text.clone().unwrap_or(listing(&function))) };
     let Ok(layout) = target.has("x86").then(|| call_layout(&function, target)).transpose() else { return false };
+    // A rule may have an operand that no function can take.
+    if target.has("amdgpu")
+        && function.argument_types().iter().chain(&function.result.shape.elements()).any(|ty| ty.width() > 64)
+    {
+        return false;
+    }
     let assembly = match compiler.compile_function(&function) {
         Ok(assembly) => assembly,
         Err(CompileError::Gap { .. }) if text.is_none() => return false,

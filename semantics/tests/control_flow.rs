@@ -29,7 +29,10 @@ fn a_fence_is_followed_along_every_path() {
             .replace("FAR", "fence release")
             .replace("BARRIER", "call void @llvm.amdgcn.s.barrier()");
         let text = format!("define amdgpu_kernel void @f(ptr addrspace(1) %p, i1 %c) {{ {body} | ret void }}");
-        read(&text, GCN).unwrap().blocks.iter().map(|block| block.effects.len()).sum::<usize>()
+        let objection =
+            read(&text, "r600--").map_or_else(|why| why, |it| it.uncompilable.map(|(why, _)| why).unwrap_or_default());
+        assert!(objection.is_empty() || objection.contains("`fence`"), "{objection}");
+        !objection.is_empty()
     };
     for body in [
         "STORE | NEAR | br i1 %c, label %a, label %b | a: | BARRIER | br label %b | b: | STORE",
@@ -38,13 +41,13 @@ fn a_fence_is_followed_along_every_path() {
         "br label %a | a: | NEAR | STORE | br i1 %c, label %a, label %b | b:",
         "br label %a | a: | STORE | FAR | BARRIER | br i1 %c, label %a, label %b | b:",
     ] {
-        assert_eq!(kernel(body), 1, "{body}");
+        assert!(kernel(body), "{body}");
     }
     for body in [
         "br label %a | a: | STORE | NEAR | BARRIER | NEAR | STORE | br i1 %c, label %a, label %b | b:",
         "br label %a | a: | STORE | br i1 %c, label %a, label %b | b: | NEAR",
     ] {
-        assert_eq!(kernel(body), 0, "{body}");
+        assert!(!kernel(body), "{body}");
     }
 }
 

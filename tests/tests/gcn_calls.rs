@@ -105,7 +105,9 @@ fn the_emulator_faults_on_a_missing_wait_and_on_a_register_that_is_not_asked_for
             scratch.truelow(&[&RUN[..], &["--target", chip, "--code", "k.s"]].concat())
         };
         stored(run(code.clone()));
-        run(code.split_inclusive('\n').filter(|line| !line.contains(wait)).collect())
+        // Within an address, a line must keep its place.
+        let blank = if wait == "s_wait_alu " { "s_wait_alu 0xffff" } else { "" };
+        run(code.lines().map(|line| if line.contains(wait) { blank } else { line }).collect::<Vec<_>>().join("\n"))
             .expect(3, "undefined behaviour: line ");
         run(code.replace(&format!("next_free_vgpr {}", setting(&code, "next_free_vgpr")), "next_free_vgpr 8"))
             .expect(3, "which the descriptor does not ask for");
@@ -175,5 +177,37 @@ fn what_a_call_cannot_keep_to_is_refused() {
     ] {
         compiled(&format!("declare {declared}\ndefine void @f(ptr addrspace(5) %p) {{\n {call}\n ret void\n}}"))
             .expect(3, "not supported");
+    }
+}
+
+#[test]
+fn on_gfx90a_a_wave_has_the_register_after_the_amount_of_a_long_shift() {
+    let scratch = Scratch::new();
+    let function = "define i64 @f(i64 %a, [5 x i32] %unused, i32 %by) {
+        %wide = zext i32 %by to i64\n %r = shl i64 %a, %wide\n ret i64 %r\n}";
+    let ids = r#""amdgpu-no-workitem-id-x" "amdgpu-no-workitem-id-y" "amdgpu-no-workitem-id-z""#;
+    let call = "call i64 @f(i64 1, [5 x i32] zeroinitializer, i32 2)";
+    scratch.write("k.ll", format!("{function}\ndefine amdgpu_kernel void @k() {ids} {{\n {call}\n ret void\n}}"));
+    for (chip, registers) in [("gfx90a", 9), ("gfx942", 8)] {
+        let code = scratch.truelow(&["compile", "k.ll", "--target", chip]).expect(0, "v_lshlrev_b64 v[0:1], v7,").out;
+        assert_eq!(setting(&code, "next_free_vgpr"), registers, "{code}");
+    }
+}
+
+#[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs llc-22")]
+fn llcs_code_may_reach_private_memory_at_any_alignment() {
+    let scratch = Scratch::new();
+    let body = "%a = alloca [16 x i8], addrspace(5)\n %p = getelementptr i8, ptr addrspace(5) %a, i32 %at
+        store volatile i32 1280, ptr addrspace(5) %p, align 1\n %r = load volatile i32, ptr addrspace(5) %p, align 1";
+    scratch.write(
+        "f.ll",
+        format!("target triple = \"amdgcn-amd-amdhsa\"\ndefine i32 @f(i32 %at) {{\n{body}\n ret i32 %r\n}}"),
+    );
+    for chip in ["gfx900", "gfx942", "gfx1030", "gfx1201"] {
+        scratch.tool("llc-22", &[&format!("-mcpu={chip}"), "f.ll", "-o", "f.s"]).expect(0, "");
+        scratch
+            .truelow(&["run", "f.ll", "--function", "f", "--target", chip, "--code", "f.s", "1"])
+            .expect(0, "(1280)");
     }
 }

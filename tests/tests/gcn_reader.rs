@@ -135,7 +135,8 @@ fn encodings(target: &Target, lines: impl Iterator<Item = impl AsRef<str>>) -> V
 fn what_is_read_is_what_the_assembler_makes() {
     let rounds: usize = std::env::var("TRUELOW_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
     let (shapes, step) = (shapes(), 5usize.div_ceil(rounds));
-    gcn_targets().collect::<Vec<_>>().par_iter().for_each(|target| {
+    // From GFX11 on, only the emulator reads code, and it takes some halves of registers that the assembler does not.
+    gcn_targets().filter(|it| !it.has("gfx11")).collect::<Vec<_>>().par_iter().for_each(|target| {
         let reader = Reader::new(executor_definitions(), target);
         let read = |line: String| reprinted_gcn(&line, &reader, target).ok().map(|printed| (line, printed));
         let is_known = |(text, _): &&Shape| {

@@ -123,13 +123,13 @@ fn refused(target: &Target, lines: &[String]) -> BTreeMap<usize, String> {
 }
 
 /// truelow also refuses forms whose meaning is unsourced. These are the ones that it says cannot be encoded at all.
-fn is_surely_illegal(instruction: &Instruction, reason: &str) -> bool {
+fn is_surely_illegal(instruction: &Instruction, reason: &str, limits: Limits) -> bool {
     let (row, form) = (format::row(instruction.spelled()), format::form_of(instruction));
     let has = |operand: Operand| instruction.operands().any(|(found, _)| found == operand);
     match reason {
         "too many values are on the constant bus" | "there is room for one literal" => true,
         "this constant is not inline, and cannot be a literal here" => {
-            form.encoding == Encoding::Long && has(Operand::Constant(65))
+            form.encoding == Encoding::Long && has(Operand::Constant(65)) && !limits.is_rdna()
         }
         "an immediate is out of range" => matches!(row.name(), "ds" | "smem" | "global" | "flat"),
         "an operand is of the wrong kind or size" => {
@@ -158,7 +158,7 @@ fn llvm_accepts_every_legal_form_and_refuses_the_illegal_ones() {
                     assert!(read[0].instruction().unwrap().is_same_code(&instruction), "{text}");
                     legal.insert(text);
                 }
-                Some(reason) if is_surely_illegal(&instruction, reason) => {
+                Some(reason) if is_surely_illegal(&instruction, reason, limits) => {
                     illegal.entry(reason).or_default().push(Text(&instruction).to_string())
                 }
                 Some(_) => {}

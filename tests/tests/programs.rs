@@ -153,7 +153,7 @@ fn vectors_scalars_and_masks_are_spilled() {
             &["s32 offset:", "v_cmp_ne_u32_e64"],
         ),
         (
-            crowded(kernel, "i32", 200, &step("i32"), store),
+            crowded(kernel, "i32", 260, &step("i32"), store),
             &["s32 offset:", "v_readfirstlane_b32", "s_addc_u32 s1, s1, 0"],
         ),
     ] {

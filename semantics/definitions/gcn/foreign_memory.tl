@@ -163,3 +163,22 @@ inst atomic_exchange_{T}_{G}(memory: local, address: b32, FIRST: R, SECOND: R, o
     for (G, THESE, OTHERS, NAME, FIRST, SECOND) in (old, gfx9, gfx11, cmpst, expected, new), (late, gfx11, si, cmpstore, new, expected)
     undefined if is_torn(address + offset, T)
     = read(memory, address + offset, T)
+
+// Private memory through the scratch descriptor, at a vector address or from a stack pointer.
+inst any_buffer_load_{W}(memory: private, base: b32, offset: imm) -> b32 on gfx9, !flat_scratch as scratch("buffer_load_{W}")
+    for (W, T, EXTEND) in (ushort, i16, zero_extend), (sshort, i16, sign_extend), (dword, i32, zero_extend)
+    = EXTEND(read(memory, base + offset, T), i32)
+
+inst any_buffer_store_{W}(memory: private, value: b32, base: b32, offset: imm) -> private on gfx9, !flat_scratch
+    as scratch("buffer_store_{W}") for (W, END) in (short, 16), (dword, 32)
+    = write(memory, base + offset, value[0..END])
+
+inst any_stack_load_{W}_{SHIFT}(memory: private, stack: s32, offset: imm) -> b32 on THESE, !OTHERS, !flat_scratch
+    as scratch("buffer_load_{W}") for (SHIFT, THESE, OTHERS) in (6, gfx9, wave32), (5, wave32, si)
+    for (W, T, EXTEND) in (ushort, i16, zero_extend), (sshort, i16, sign_extend), (dword, i32, zero_extend)
+    = EXTEND(read(memory, (stack >>u SHIFT) + offset, T), i32)
+
+inst any_stack_store_{W}_{SHIFT}(memory: private, value: b32, stack: s32, offset: imm) -> private
+    on THESE, !OTHERS, !flat_scratch as scratch("buffer_store_{W}")
+    for (SHIFT, THESE, OTHERS) in (6, gfx9, wave32), (5, wave32, si) for (W, END) in (short, 16), (dword, 32)
+    = write(memory, (stack >>u SHIFT) + offset, value[0..END])

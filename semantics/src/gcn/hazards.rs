@@ -87,6 +87,14 @@ const HAZARDS: [Hazard; 7] = [
     },
 ];
 
+/// On gfx90a a 64-bit shift misreads an amount in the last of eight registers, unless the wave also has the next. Gives that
+/// one. Source: the notes in LLVM's AMDGPU backend.
+pub fn register_beyond(instruction: &Instruction, target: &Target) -> Option<u16> {
+    let is_shift = ["v_lshlrev_b64", "v_lshrrev_b64", "v_ashrrev_i64"].contains(&&instruction.spelled().mnemonic[..]);
+    let amount = instruction.reads().next().filter(|_| is_shift && target.name() == "gfx90a")?;
+    (amount >= V0 && amount % 8 == 7).then_some(amount + 1)
+}
+
 pub fn is_transcendental(instruction: &Instruction) -> bool {
     let stems = ["v_exp_", "v_log_", "v_rcp_", "v_rsq_", "v_sqrt_", "v_sin_", "v_cos_"];
     stems.iter().any(|stem| instruction.spelled().mnemonic.starts_with(stem))

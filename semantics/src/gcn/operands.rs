@@ -137,14 +137,22 @@ impl Limits {
     /// The scalar registers that a kernel can ask for. On SI and CI, VCC and flat scratch come out of the same number.
     pub fn usable_scalars(self) -> u16 {
         match self.generation {
-            Generation::Si => 102,
-            Generation::Ci => 100,
+            Generation::Si | Generation::Ci => 100,
             _ => self.scalar_registers(),
         }
     }
 
-    pub fn takes_literal(self, encoding: Encoding) -> bool {
-        encoding != Encoding::Long || self.is_rdna()
+    /// In a wave of 32, the VCC that an instruction implies counts beside the same register as an operand.
+    pub fn is_apart_from_mask(self, row: &Row, operand: Operand) -> bool {
+        row.implies_vcc && self.mask_words == 1 && operand == self.mask(VCC)
+    }
+
+    /// Assemblers take some operands of 32 bits to have 16: those beside a half, and from GFX11 on a funnel shift's amount.
+    pub fn takes_literal(self, encoding: Encoding, op: &Operation, source: usize) -> bool {
+        let is_short_amount = self.generation >= Generation::Gfx11 && op.name.starts_with("v_align") && source == 2;
+        let mut widths = op.parameters.iter().map(|parameter| parameter.ty.width());
+        let is_beside_half = widths.clone().any(|width| width == 16) && widths.nth(source) != Some(16);
+        (encoding != Encoding::Long || self.is_rdna() && !is_beside_half) && !is_short_amount
     }
 
     /// From GFX11 on, a short form reaches the 16-bit values of only the first 128 registers.
@@ -244,7 +252,10 @@ impl Limits {
                 Operand::Constant(_) if source.is_none() && row.name().starts_with("atomic_silent") => {}
                 Operand::Constant(_) if !is_flexible => return Some("this operand cannot be a constant"),
                 Operand::Constant(value) if self.is_inline(value, ty) => {}
-                Operand::Constant(value) => match self.literal(value, ty).filter(|_| self.takes_literal(encoding)) {
+                Operand::Constant(value) => match self
+                    .literal(value, ty)
+                    .filter(|_| self.takes_literal(encoding, &instruction.op, source.unwrap_or(0)))
+                {
                     Some(word) => literals.push(word),
                     None => return Some("this constant is not inline, and cannot be a literal here"),
                 },
@@ -268,7 +279,7 @@ impl Limits {
                         return Some("an operand is of the wrong kind or size");
                     }
                     bus.extend(Some(operand).filter(|it| {
-                        source.is_some() && !is_vector && (!bus.contains(it) || row.implies_vcc && first == VCC)
+                        source.is_some() && !is_vector && (!bus.contains(it) || self.is_apart_from_mask(row, operand))
                     }));
                 }
             }

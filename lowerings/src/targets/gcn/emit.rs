@@ -20,7 +20,7 @@ use truelow_semantics::gcn::assembly::Line;
 use truelow_semantics::gcn::caches::{self, Access};
 use truelow_semantics::gcn::convention::IMPLICIT_ARGUMENTS;
 use truelow_semantics::gcn::format::cached_access;
-use truelow_semantics::gcn::hazards::Timing;
+use truelow_semantics::gcn::hazards::{Timing, register_beyond};
 use truelow_semantics::gcn::reader::Reader;
 use truelow_semantics::gcn::tokens::may_name_register;
 use truelow_semantics::gcn::{V0, VCC};
@@ -171,7 +171,8 @@ impl<'a> Emitter<'a> {
         };
         let passed = self.job.calls.values().flat_map(|call| call.sources.iter().chain(&call.results).copied());
         let used = lines.iter().filter_map(Line::footprint).flat_map(|it| it.reads.into_iter().chain(it.writes));
-        for register in used.chain(passed) {
+        let beyond = lines.iter().filter_map(|line| register_beyond(line.instruction()?, &self.moves.target));
+        for register in used.chain(passed).chain(beyond) {
             match register {
                 ..VCC => needs.scalars = needs.scalars.max(register + 1),
                 V0.. => needs.vectors = needs.vectors.max(register - V0 + 1),

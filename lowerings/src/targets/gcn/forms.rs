@@ -170,7 +170,8 @@ impl<'a> Attempt<'a> {
         let (class, scalars) = (class_of(ty, bank, self.limits), class_of(ty, Bank::Scalar, self.limits));
         let missing = self.missing(values, class);
         if missing > 0 && is_flexible {
-            if let Some(value) = constant.filter(|_| self.limits.takes_literal(self.encoding))
+            if let Some(value) =
+                constant.filter(|_| self.limits.takes_literal(self.encoding, self.selected.op, position))
                 && self
                     .limits
                     .literal(value, ty)

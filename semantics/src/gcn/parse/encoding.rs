@@ -129,7 +129,7 @@ impl Computation {
         let mut scalars = SmallVec::<[Operand; 4]>::new();
         for (operand, _) in &self.instruction.sources {
             if operand.registers().next().is_some_and(|first| first < V0 && first != NULL)
-                && (!scalars.contains(operand) || self.row().implies_vcc && operand.registers().start == VCC)
+                && (!scalars.contains(operand) || limits.is_apart_from_mask(self.row(), *operand))
             {
                 scalars.push(*operand);
             }

@@ -199,15 +199,18 @@ fn on_gfx90a_a_wave_has_the_register_after_the_amount_of_a_long_shift() {
 fn llcs_code_may_reach_private_memory_at_any_alignment() {
     let scratch = Scratch::new();
     let body = "%a = alloca [16 x i8], addrspace(5)\n %p = getelementptr i8, ptr addrspace(5) %a, i32 %at
-        store volatile i32 1280, ptr addrspace(5) %p, align 1\n %r = load volatile i32, ptr addrspace(5) %p, align 1";
+        %q = getelementptr i8, ptr addrspace(5) %a, i32 %again
+        store i32 1280, ptr addrspace(5) %p, align 1\n %r = load i32, ptr addrspace(5) %q, align 1";
     scratch.write(
         "f.ll",
-        format!("target triple = \"amdgcn-amd-amdhsa\"\ndefine i32 @f(i32 %at) {{\n{body}\n ret i32 %r\n}}"),
+        format!(
+            "target triple = \"amdgcn-amd-amdhsa\"\ndefine i32 @f(i32 %at, i32 %again) {{\n{body}\n ret i32 %r\n}}"
+        ),
     );
     for chip in ["gfx900", "gfx942", "gfx1030", "gfx1201"] {
         scratch.tool("llc-22", &[&format!("-mcpu={chip}"), "f.ll", "-o", "f.s"]).expect(0, "");
         scratch
-            .truelow(&["run", "f.ll", "--function", "f", "--target", chip, "--code", "f.s", "1"])
+            .truelow(&["run", "f.ll", "--function", "f", "--target", chip, "--code", "f.s", "1", "1"])
             .expect(0, "(1280)");
     }
 }

@@ -156,7 +156,7 @@ fn write_operand(
         Operand::Constant(value) => {
             let number = signed(value, constant_width(ty).min(64));
             match INLINE_FLOATS.iter().find(|float| float_bits(float, ty) == Some(value)) {
-                _ if bank == Bank::Immediate && number.abs() <= 0xffff => write!(out, "{number}"),
+                _ if bank == Bank::Immediate && (-0x80_0000..=0xffff).contains(&number) => write!(out, "{number}"),
                 Some((float, _)) if bank != Bank::Immediate => write!(out, "{float:?}"),
                 _ if (-16..=64).contains(&number) => write!(out, "{number}"),
                 _ if ty == Type::F64 && value as u32 == 0 => write!(out, "{:#x}", value >> 32),

@@ -147,12 +147,17 @@ impl Limits {
         row.implies_vcc && self.mask_words == 1 && operand == self.mask(VCC)
     }
 
-    /// Assemblers take some operands of 32 bits to have 16: those beside a half, and from GFX11 on a funnel shift's amount.
-    pub fn takes_literal(self, encoding: Encoding, op: &Operation, source: usize) -> bool {
+    pub fn takes_literal(self, encoding: Encoding) -> bool {
+        encoding != Encoding::Long || self.is_rdna()
+    }
+
+    /// Whether this constant may mean another to RDNA's assemblers. They take some operands of 32 bits to have 16: those
+    /// beside a half, and from GFX11 on a funnel shift's amount.
+    pub fn is_ambiguous(self, op: &Operation, source: usize, value: u64) -> bool {
         let is_short_amount = self.generation >= Generation::Gfx11 && op.name.starts_with("v_align") && source == 2;
         let mut widths = op.parameters.iter().map(|parameter| parameter.ty.width());
-        let is_beside_half = widths.clone().any(|width| width == 16) && widths.nth(source) != Some(16);
-        (encoding != Encoding::Long || self.is_rdna() && !is_beside_half) && !is_short_amount
+        let is_beside_half = widths.clone().any(|width| width == 16) && widths.nth(source) == Some(32);
+        self.is_rdna() && (is_short_amount || is_beside_half) && !(-16..0x400).contains(&signed(value, 32))
     }
 
     /// From GFX11 on, a short form reaches the 16-bit values of only the first 128 registers.
@@ -251,11 +256,11 @@ impl Limits {
                 // The text of an update may leave out its result.
                 Operand::Constant(_) if source.is_none() && row.name().starts_with("atomic_silent") => {}
                 Operand::Constant(_) if !is_flexible => return Some("this operand cannot be a constant"),
+                Operand::Constant(value) if source.is_some_and(|it| self.is_ambiguous(&instruction.op, it, value)) => {
+                    return Some("assemblers differ on this constant");
+                }
                 Operand::Constant(value) if self.is_inline(value, ty) => {}
-                Operand::Constant(value) => match self
-                    .literal(value, ty)
-                    .filter(|_| self.takes_literal(encoding, &instruction.op, source.unwrap_or(0)))
-                {
+                Operand::Constant(value) => match self.literal(value, ty).filter(|_| self.takes_literal(encoding)) {
                     Some(word) => literals.push(word),
                     None => return Some("this constant is not inline, and cannot be a literal here"),
                 },

@@ -152,7 +152,8 @@ impl<'a> Attempt<'a> {
             Encoding::Fixed => false,
         };
         let is_plain = source.modifiers() == SourceModifiers::NONE;
-        let constant = constant_operand(self.selected.machine, source, ty).filter(|_| is_plain);
+        let constant = constant_operand(self.selected.machine, source, ty)
+            .filter(|value| is_plain && !self.limits.is_ambiguous(self.selected.op, position, *value));
         if constant.is_some_and(|value| bank == Bank::Immediate || is_flexible && self.limits.is_inline(value, ty)) {
             return Constraint::None;
         }
@@ -170,8 +171,7 @@ impl<'a> Attempt<'a> {
         let (class, scalars) = (class_of(ty, bank, self.limits), class_of(ty, Bank::Scalar, self.limits));
         let missing = self.missing(values, class);
         if missing > 0 && is_flexible {
-            if let Some(value) =
-                constant.filter(|_| self.limits.takes_literal(self.encoding, self.selected.op, position))
+            if let Some(value) = constant.filter(|_| self.limits.takes_literal(self.encoding))
                 && self
                     .limits
                     .literal(value, ty)

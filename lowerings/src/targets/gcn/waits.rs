@@ -15,6 +15,7 @@ use truelow_semantics::gcn::waits::{COUNTERS, Counts, EXPORT, STORES, Wait};
 /// A line with its comment.
 pub type Commented<'a> = (Line, Option<&'a str>);
 
+#[expect(clippy::large_enum_variant, reason = "nearly every item is a line")]
 pub enum Item<'a> {
     Line(Commented<'a>),
     /// A place where no memory operation may be in flight.

@@ -172,6 +172,7 @@ impl Limits {
             Generation::Gfx10 if is_flat_family => -0x800..=0x7ff,
             Generation::Gfx10 if row.name() == "flat" => 0..=0x7ff,
             Generation::Gfx12 if is_flat_family || row.name() == "flat" => -0x80_0000..=0x7f_ffff,
+            Generation::Gfx12 if row.name() == "smem" => 0..=0x7f_ffff,
             _ => row.immediate(index).clone(),
         }
     }

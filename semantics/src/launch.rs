@@ -73,12 +73,17 @@ pub fn fill(world: &mut Concrete, space: Space, address: u64, bytes: &[u8]) {
     }
 }
 
+/// The same for global memory, by whichever space a target reaches it.
+pub fn fill_global(world: &mut Concrete, address: u64, bytes: &[u8]) {
+    for space in [Space::Global, Space::Global32, Space::Flat] {
+        fill(world, space, address, bytes);
+    }
+}
+
 /// Puts a function's constants into memory, and describes the launch there.
 pub fn prepare(world: &mut Concrete, function: &Function, layout: Option<&CallLayout>, launch: Launch) {
     let table = special(world, "table_base");
-    [Space::Global, Space::Global32, Space::Flat]
-        .into_iter()
-        .for_each(|space| fill(world, space, table, &function.objects.table_bytes));
+    fill_global(world, table, &function.objects.table_bytes);
     let reads_launch =
         function.dag.nodes().iter().filter_map(|node| node.operation()).any(|op| op.parameters.is_empty());
     if !reads_launch && !has_calls(function) {

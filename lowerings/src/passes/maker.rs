@@ -106,12 +106,3 @@ pub fn field(make: &mut Maker<'_>, whole: NodeId, low: u32, ty: Type) -> NodeId 
     let part = make.resized(part, Type::Int(half), "zext");
     field(make, part, low, ty)
 }
-
-/// For each lane that could share a packed operation with its neighbour, the two.
-pub fn pairs(function: &Function) -> FxHashMap<NodeId, [NodeId; 2]> {
-    let can_share = |[low, high]: &&[NodeId; 2]| {
-        let (first, second) = (&function.dag[*low], &function.dag[*high]);
-        low < high && first.operation() == second.operation() && second.args().iter().all(|arg| arg < low)
-    };
-    function.vectors.pairs.iter().filter(can_share).flat_map(|pair| pair.map(|lane| (lane, *pair))).collect()
-}

@@ -9,6 +9,7 @@ pub mod liveness;
 pub mod lowered;
 pub mod maker;
 pub mod order;
+pub mod packed;
 pub mod print;
 pub mod rewrite;
 pub mod tail_calls;

@@ -24,7 +24,7 @@ pub const SET_SCRATCH: [&str; 2] =
     ["s_setreg_b32 hwreg(HW_REG_FLAT_SCR_LO), ", "s_setreg_b32 hwreg(HW_REG_FLAT_SCR_HI), "];
 
 /// What stands in the place of a relocated literal.
-pub const BLANK: Operand = Operand::Constant(0x1234_5678);
+pub const BLANK: u64 = 0x1234_5678;
 
 /// A half of the distance from a literal to a symbol, or to its entry in the global offset table.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! What timing needs to know of an instruction: its unit and its registers.
 
 use super::format::{Unit, unit_of};
-use super::{EXEC, V0};
+use super::{EXEC, TTMP0};
 use crate::instruction::{Instruction, Operand, slots};
 use smallvec::SmallVec;
 use truelow_core::types::Type;
@@ -54,15 +54,11 @@ impl<'a> Footprint<'a> {
     pub fn sets_exec(&self) -> bool {
         self.unit == Unit::Scalar && self.writes.iter().any(|register| register & !1 == EXEC)
     }
-
-    pub fn vector_reads(&self) -> impl Iterator<Item = u16> {
-        self.reads.iter().copied().filter(|register| *register >= V0)
-    }
 }
 
 /// A bit for each of these that is a general scalar register or VCC.
 pub fn scalar_bits(registers: impl IntoIterator<Item = u16>) -> u128 {
-    registers.into_iter().filter(|register| *register < super::TTMP0).fold(0, |bits, register| bits | 1 << register)
+    registers.into_iter().filter(|register| *register < TTMP0).fold(0, |bits, register| bits | 1 << register)
 }
 
 /// The same set with both halves of each aligned pair that it touches.

@@ -255,8 +255,7 @@ impl Reader {
                 _ if let Some(other) = read_other(text, self.limits) => other,
                 _ if text.is_empty() || text.starts_with(['.', '"']) || text.ends_with(':') => continue,
                 _ if let Some((start, relocation)) = Relocation::split(text).filter(|_| text.starts_with("s_")) => {
-                    let Operand::Constant(blank) = BLANK else { unreachable!("it is a constant") };
-                    Line::Relocated(self.instruction_like(&format!("{start}, {blank:#x}"), meant.next())?, relocation)
+                    Line::Relocated(self.instruction_like(&format!("{start}, {BLANK:#x}"), meant.next())?, relocation)
                 }
                 _ => Line::Instruction(self.instruction_like(text, meant.next())?),
             });

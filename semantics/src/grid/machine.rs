@@ -2,7 +2,7 @@
 
 use super::{Ending, Halt, Launch, MAX_STEPS, position};
 use crate::interpreter::initial_memory;
-use crate::launch::{fill, special};
+use crate::launch::{fill, fill_global, special};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -114,9 +114,7 @@ impl<'w> Machine<'w> {
         *offsets.entry(function.name.clone()).or_insert_with(|| {
             let offset = area.place(objects.table.size, objects.table.alignment);
             let address = special(self.world, "table_base") + offset;
-            for space in [Space::Global, Space::Global32, Space::Flat] {
-                fill(self.world, space, address, &objects.table_bytes);
-            }
+            fill_global(self.world, address, &objects.table_bytes);
             offset
         })
     }

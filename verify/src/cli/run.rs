@@ -207,9 +207,7 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
     };
     let (arguments, mut world) = (arguments(function, &options.arguments)?, Concrete::default());
     for (address, bytes) in &options.memory {
-        [Space::Flat, Space::Global, Space::Global32]
-            .into_iter()
-            .for_each(|space| launch::fill(&mut world, space, *address, bytes));
+        launch::fill_global(&mut world, *address, bytes);
         if is_nvptx && *address < 1 << 32 {
             let generic = window(&mut world, StateSpace::Const) + address;
             launch::fill(&mut world, Space::Flat, generic, bytes);

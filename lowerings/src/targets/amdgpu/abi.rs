@@ -2,13 +2,14 @@
 
 use super::accesses::{Accesses, has_offsets};
 use super::calls::CallSite;
-use super::packed::packed_lane;
+use super::packed::{join, worthwhile_pairs};
 use crate::error::CompileError;
 use crate::graph::Graph;
 use crate::passes::cfg::Cfg;
 use crate::passes::import::{Abi, Importer};
 use crate::passes::lowered::Lowered;
-use crate::passes::maker::{Maker, field, merged_loads, pairs};
+use crate::passes::maker::{Maker, field, merged_loads};
+use crate::passes::packed::packed_lane;
 use crate::select::selector::Selector;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
@@ -74,7 +75,7 @@ pub fn lower(
         call_results: Passing::default(),
         accesses: reach.map(|reach| Accesses::new(cfg, is_live, &constant_loads, reach)).unwrap_or_default(),
         constant_loads,
-        pairs: if target.has("gfx90a") { pairs(cfg.function) } else { FxHashMap::default() },
+        pairs: if target.has("gfx90a") { worthwhile_pairs(cfg.function) } else { FxHashMap::default() },
         read_dwords: cfg.dag.iter().filter_map(read_dword).collect(),
         merged_loads: merged_loads(cfg.function, is_possible),
     };
@@ -107,7 +108,7 @@ impl Abi for Convention<'_> {
                 args[1] = self.accesses.address(importer, id);
                 Some(importer.make.op("store", &args, node.ty))
             }
-            _ => packed_lane(importer, &self.selector.matcher, id, *self.pairs.get(&id)?),
+            _ => packed_lane(importer, &self.selector.matcher, id, *self.pairs.get(&id)?, join),
         }
     }
 
@@ -249,8 +250,7 @@ impl Convention<'_> {
             }
             for (index, place) in (0..).zip(&carrier.places) {
                 let whole = importer.make.resized(value, Type::Int(32 * carrier.places.len() as u32), "zext");
-                let shifted = importer.make.with_number("lshr", whole, 32 * index);
-                let word = importer.make.resized(shifted, Type::I32, "zext");
+                let word = field(&mut importer.make, whole, 32 * index, Type::I32);
                 match *place {
                     Place::Stack(offset) => memory = Some(self.store_argument(importer, memory, offset, word)),
                     Place::Register(register) => {

@@ -1,10 +1,10 @@
-//! Does an operation on two neighbouring `float` lanes at once, where its operands are side by side without copies.
+//! Which neighbouring `float` lanes are worth one packed instruction: those whose operands are side by side without copies.
 
-use crate::matcher::Matcher;
-use crate::passes::import::Importer;
-use crate::passes::maker::field;
-use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
-use truelow_core::operation::Flags;
+use crate::passes::maker::Maker;
+use crate::passes::packed::pairs;
+use rustc_hash::FxHashMap;
+use truelow_core::dag::{Dag, NodeId, NodeKind};
+use truelow_core::function::Function;
 use truelow_core::types::Type;
 
 /// A sign would be free on a lane alone, and so would a constant or a scalar. One loaded value can serve both lanes.
@@ -17,28 +17,15 @@ fn is_paired(dag: &Dag, [low, high]: [NodeId; 2]) -> bool {
     is_made_here(low) && is_made_here(high)
 }
 
-/// The lane `id`, which is one of `lanes`.
-pub fn packed_lane(importer: &mut Importer<'_>, matcher: &Matcher, id: NodeId, lanes: [NodeId; 2]) -> Option<NodeId> {
-    let (dag, node) = (&importer.cfg.dag, &importer.cfg.dag[id]);
-    let name = format!("packed.{}_{}", node.operation()?.name, node.ty);
-    let op = importer
-        .make
-        .definitions
-        .operation(&name, &vec![Type::I64; node.args().len()], None)
-        .filter(|op| matcher.knows(op))?;
-    let operands = || (0..node.args().len()).map(|index| lanes.map(|lane| dag[lane].args()[index]));
-    if !lanes.iter().all(|lane| importer.is_live[lane.index()]) || !operands().all(|halves| is_paired(dag, halves)) {
-        return None;
-    }
-    let joined = |halves: [NodeId; 2]| {
-        let halves = importer.images(&halves);
-        if halves[0] == halves[1] {
-            importer.make.op("packed.both", &halves[..1], Type::I64)
-        } else {
-            importer.make.op("join", &halves, Type::I64)
-        }
-    };
-    let args: Vec<NodeId> = operands().map(joined).collect();
-    let both = importer.make.intern(Node::op(&op, Flags::NONE, &args));
-    Some(field(&mut importer.make, both, if id == lanes[0] { 0 } else { 32 }, node.ty))
+pub fn worthwhile_pairs(function: &Function) -> FxHashMap<NodeId, [NodeId; 2]> {
+    let (dag, mut pairs) = (&function.dag, pairs(function));
+    pairs.retain(|_, lanes| {
+        let [low, high] = lanes.map(|lane| dag[lane].args());
+        low.iter().zip(high).all(|(low, high)| is_paired(dag, [*low, *high]))
+    });
+    pairs
+}
+
+pub fn join(make: &mut Maker<'_>, halves: [NodeId; 2], ty: Type) -> NodeId {
+    if halves[0] == halves[1] { make.op("packed.both", &halves[..1], ty) } else { make.op("join", &halves, ty) }
 }

@@ -163,8 +163,8 @@ impl<'a> Frame<'a> {
         let mut lines = vec![Line::Pc(first)];
         // GFX12 gives 48 bits without their sign.
         lines.extend((generation == Generation::Gfx12).then(|| self.line("s_sext_i32_i16", &[high, high])));
-        lines.push(relocated("s_add_u32", &[low, CARRY, low, BLANK], false));
-        lines.push(relocated("s_addc_u32", &[high, CARRY, high, BLANK, CARRY], true));
+        lines.push(relocated("s_add_u32", &[low, CARRY, low, Operand::Constant(BLANK)], false));
+        lines.push(relocated("s_addc_u32", &[high, CARRY, high, Operand::Constant(BLANK), CARRY], true));
         if is_indirect {
             let name = if generation >= Generation::Vi { "smem_load_dwordx2" } else { "smrd_load_dwordx2" };
             lines.push(self.line(name, &[pair(first), pair(first), Operand::Constant(0)]));

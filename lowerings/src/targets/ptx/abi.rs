@@ -8,7 +8,8 @@ use crate::matcher::Matcher;
 use crate::passes::cfg::Cfg;
 use crate::passes::import::{Abi, Importer};
 use crate::passes::lowered::Lowered;
-use crate::passes::maker::{Maker, field, merged_loads, pairs};
+use crate::passes::maker::{Maker, field, merged_loads};
+use crate::passes::packed::{packed_lane, pairs};
 use crate::select::selector::Selector;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -17,7 +18,6 @@ use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
 use truelow_core::effect::{Effect, EffectKind};
 use truelow_core::facts::{Facts, Known};
 use truelow_core::mode::FloatMode;
-use truelow_core::operation::Flags;
 use truelow_core::types::Type;
 use truelow_semantics::ptx::convention::{Part, Passing};
 
@@ -152,22 +152,6 @@ impl Convention<'_> {
         let loaded = importer.make.op(name, &args, ty);
         Some(field(&mut importer.make, loaded, low, first.ty))
     }
-
-    /// This lane of a packed operation, if it has one.
-    fn packed(&self, importer: &mut Importer<'_>, id: NodeId) -> Option<NodeId> {
-        let (dag, node) = (&importer.cfg.dag, &importer.cfg.dag[id]);
-        let lanes = self.pairs.get(&id).filter(|lanes| lanes.iter().all(|lane| importer.is_live[lane.index()]))?;
-        let name = format!("packed.{}_{}", node.operation()?.name, node.ty);
-        let op = importer.make.definitions.operation(&name, &vec![Type::I32; node.args().len()], None);
-        let op = op.filter(|op| self.matcher.knows(op))?;
-        let operand = |index: usize| {
-            let halves = lanes.map(|lane| importer.image(dag[lane].args()[index]));
-            importer.make.op("join", &halves, Type::I32)
-        };
-        let args: Vec<NodeId> = (0..node.args().len()).map(operand).collect();
-        let packed = importer.make.intern(Node::op(&op, Flags::NONE, &args));
-        Some(field(&mut importer.make, packed, if id == lanes[0] { 0 } else { 16 }, node.ty))
-    }
 }
 
 impl Abi for Convention<'_> {
@@ -180,7 +164,9 @@ impl Abi for Convention<'_> {
         match &importer.cfg.dag[id].kind {
             NodeKind::Symbol(index) => Some(importer.input(self.first_symbol + index, Type::I64)),
             NodeKind::Op { op, .. } if op.memory.is_some() => self.access(importer, id),
-            _ => self.packed(importer, id),
+            _ => packed_lane(importer, self.matcher, id, *self.pairs.get(&id)?, |make, halves, ty| {
+                make.op("join", &halves, ty)
+            }),
         }
     }
 

@@ -133,12 +133,10 @@ impl Language<'_> {
     }
 
     fn relocated(&self, text: &str, place: Option<u64>) -> Option<Action> {
-        let ((start, mut relocation), Operand::Constant(blank)) = (Relocation::split(text)?, BLANK) else {
-            return None;
-        };
+        let (start, mut relocation) = Relocation::split(text)?;
         relocation.symbol = leading_symbol(&relocation.symbol).filter(|(_, rest)| rest.is_empty())?.0.to_string();
         let computation =
-            self.computation(&format!("{start}, {blank:#x}")).filter(|it| it.row().unit == Unit::Scalar)?;
+            self.computation(&format!("{start}, {BLANK:#x}")).filter(|it| it.row().unit == Unit::Scalar)?;
         Some(Action::Relocated(computation, relocation, place? + 4))
     }
 

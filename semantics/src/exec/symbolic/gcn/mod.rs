@@ -12,7 +12,7 @@ use super::{Returned, Run};
 use crate::call_layout::{CallLayout, Packing, Place, call_layout_with_inreg};
 use crate::code::{Flow, Line, Unsupported};
 use crate::gcn::convention::{LANE_BITS, STACK_POINTER, is_kept};
-use crate::gcn::format::Unit;
+use crate::gcn::format::{Row, Unit};
 use crate::gcn::hazards::Timing;
 use crate::gcn::parse::statement::{Statement, flow};
 use crate::gcn::reader::Reader;
@@ -25,6 +25,8 @@ use execute::Executor;
 use timing::Timeline;
 use truelow_core::float::{FloatOp, Rounding};
 use truelow_core::function::{Extension, Function};
+use truelow_core::operation::Operation;
+use truelow_core::spelling::Bank;
 use truelow_core::term::{Domain, Prim, Term, Terms};
 use truelow_core::types::{FloatFormat, Space};
 use wave::Wave;
@@ -71,9 +73,9 @@ fn read_statement(text: &str, reader: &Reader, target: &Target) -> Result<Statem
     let statement = Statement::read(text, reader, target)?;
     let interpolates = matches!(&statement, Statement::Compute(it) if it.row().unit == Unit::Interpolation);
     // Neither their hazards nor their addresses are modelled here.
-    let is_new_access =
+    let is_unmodelled =
         matches!(&statement, Statement::Compute(it) if is_wide_or_indexed(&it.instruction.op, it.row()));
-    if interpolates || is_new_access || matches!(statement, Statement::Barrier | Statement::End) {
+    if interpolates || is_unmodelled || matches!(statement, Statement::Barrier | Statement::End) {
         return Err(format!("the instruction `{}`", first_word(text).0));
     }
     Ok(statement)
@@ -265,7 +267,7 @@ fn rounded_to_half(terms: &mut Terms, float: Term) -> Term {
 }
 
 /// Whether it moves more than 64 bits, or adds an index to a scalar base.
-fn is_wide_or_indexed(op: &truelow_core::operation::Operation, row: &crate::gcn::format::Row) -> bool {
-    let has_base = op.parameters.iter().any(|it| it.bank == truelow_core::spelling::Bank::Scalar);
+fn is_wide_or_indexed(op: &Operation, row: &Row) -> bool {
+    let has_base = op.parameters.iter().any(|it| it.bank == Bank::Scalar);
     op.memory.as_ref().is_some_and(|used| used.bytes > 8) || row.name() == "global" && has_base
 }

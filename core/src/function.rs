@@ -54,6 +54,11 @@ pub struct Function {
     pub group_size: u32,
     /// The sizes of `!reqd_work_group_size`.
     pub required_group: Option<[u32; 3]>,
+    /// What a kernel's runtime is told of its source: each kind of metadata, with its strings or numbers.
+    pub descriptions: Vec<(String, Vec<String>)>,
+    /// Address space 0 is no memory of its own, but reaches local and private memory through their apertures, and
+    /// global memory elsewhere.
+    pub has_apertures: bool,
     /// A kernel's tuning directives, with their numbers.
     pub directives: Vec<(&'static str, Vec<u32>)>,
     /// The variables that its `Symbol` nodes name.
@@ -135,6 +140,17 @@ pub struct Objects {
     /// The constants that it uses, from the address that the operation `table_base` gives.
     pub table: Area,
     pub table_bytes: Vec<u8>,
+    /// The offset of each eight bytes among those that hold a variable's address, which the loader puts there.
+    pub table_addresses: Vec<(u64, Arc<Variable>)>,
+    /// The greatest alignment of the local variables whose size is set at launch; 0 if it uses none.
+    pub dynamic_alignment: u64,
+}
+
+impl Objects {
+    /// Where the local variables without a size start, which is what the operation `dynamic_local_base` gives.
+    pub fn local_end(&self) -> u64 {
+        self.local.size.next_multiple_of(self.dynamic_alignment.max(1))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -209,6 +225,8 @@ pub struct Parameter {
     pub in_memory: Option<(Area, Vec<u64>)>,
     /// For a pointer: what its `align` attribute says, or else 1.
     pub pointee_alignment: u64,
+    /// For a `noalias` pointer: whether it may be read through, and whether written.
+    pub own_access: Option<[bool; 2]>,
 }
 
 /// What the calling convention promises of a narrow integer's spare bits.
@@ -267,6 +285,7 @@ impl Parameter {
             passing: None,
             in_memory: None,
             pointee_alignment: 1,
+            own_access: None,
         }
     }
 }
@@ -305,6 +324,8 @@ impl Function {
             vector_loads: Vec::new(),
             group_size: LARGEST_GROUP,
             required_group: None,
+            descriptions: Vec::new(),
+            has_apertures: false,
             directives: Vec::new(),
             symbols: Vec::new(),
             vectors: Vectors::default(),

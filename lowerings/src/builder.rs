@@ -87,7 +87,8 @@ impl Builder {
         }
     }
 
-    /// Starts a kernel for NVPTX, which has no results. Operations such as `nvvm.tid_x` give its thread's ids.
+    /// Starts a kernel for NVPTX or GCN, which has no results. Operations such as `nvvm.tid_x` and
+    /// `amdgcn.workitem_id_x` give its thread's ids.
     pub fn kernel(name: impl Into<String>) -> Self {
         Self { is_kernel: true, ..Self::new(name) }
     }

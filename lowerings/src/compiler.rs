@@ -18,7 +18,7 @@ use crate::targets::x86::{Chips, Shuffles, Wanted, X86Backend};
 use std::sync::{Arc, Mutex, PoisonError};
 use truelow_core::dag::NodeId;
 use truelow_core::facts::Facts;
-use truelow_core::function::{Block, Function, Terminator};
+use truelow_core::function::{Block, Convention, Function, Terminator};
 use truelow_semantics::target::Target;
 use truelow_semantics::x86::convention::own_layout;
 
@@ -64,7 +64,11 @@ impl Compiler {
     /// The assembly of one function, in LLVM's syntax and calling convention. For AMDGPU and x86 the texts of several
     /// functions can be joined into one file. PTX is a whole file, with its header.
     pub fn compile(&self, function: &crate::builder::Function) -> Result<String, CompileError> {
-        self.compile_function(&function.0)
+        if !function.0.is_kernel() || !self.target().has("gcn") {
+            return self.compile_function(&function.0);
+        }
+        let convention = Convention::kernel("amdgpu_kernel");
+        self.compile_function(&Function { convention, has_apertures: true, ..function.0.clone() })
     }
 
     /// Refuses a function that asks for what its code would lack on any target.
@@ -97,10 +101,15 @@ impl Compiler {
         &self,
         function: &Function,
         most_vectors: Option<u16>,
+        wants_code: bool,
     ) -> Result<Emitted, CompileError> {
         let Tables::Amdgpu(chip) = &self.tables else { unreachable!("the caller has looked at the target") };
         self.check_demands(function)?;
-        compile(&self.selector, function, AmdgpuBackend::new(&self.selector, &**chip, function, most_vectors)?)
+        compile(
+            &self.selector,
+            function,
+            AmdgpuBackend::new(&self.selector, &**chip, function, most_vectors, wants_code)?,
+        )
     }
 
     pub(crate) fn compile_for_x86(&self, function: &Function, wanted: Wanted<'_>) -> Result<Output, CompileError> {
@@ -142,7 +151,7 @@ impl Compiler {
 
     pub fn compile_function(&self, function: &Function) -> Result<String, CompileError> {
         match &self.tables {
-            Tables::Amdgpu(_) => self.compile_for_amdgpu(function, None)?.alone(),
+            Tables::Amdgpu(_) => self.compile_for_amdgpu(function, None, false)?.alone(),
             Tables::X86(..) => match self.compile_for_x86(function, Wanted::Text(None))? {
                 Output::Text(text) => Ok(text),
                 Output::Code(_) => unreachable!("text was wanted"),

@@ -162,8 +162,21 @@ impl<'a> Symbol<'a> {
     }
 
     /// Appends what follows the code.
-    pub fn close(&self, text: &mut String, objects: &Objects) {
-        self.close_with(text, &objects.table_bytes, objects.table.alignment);
+    pub fn close(&self, text: &mut String, objects: &Objects) -> Result<(), CompileError> {
+        if objects.table_addresses.is_empty() {
+            self.close_with(text, &objects.table_bytes, objects.table.alignment);
+            return Ok(());
+        }
+        self.close_with(text, &[], 1);
+        _ = writeln!(text, "\t.section .data.rel.ro,\"aw\"\n\t.balign {}\n{}:", objects.table.alignment, self.table());
+        let mut written = 0;
+        for (offset, variable) in &objects.table_addresses {
+            write_bytes(text, &objects.table_bytes[written..*offset as usize]);
+            _ = writeln!(text, "\t.quad {}", Symbol::named(&variable.name, Linkage::default())?.spelled("", ""));
+            written = *offset as usize + 8;
+        }
+        write_bytes(text, &objects.table_bytes[written..]);
+        Ok(())
     }
 
     /// The same with other constants than the function's own.

@@ -146,7 +146,7 @@ fn call_layout_allowing(function: &Function, target: &Target, allowed: Option<&s
     if function.is_kernel() && function.result.shape != Shape::Void {
         return Err("a kernel with a result".to_string());
     }
-    if !function.is_kernel() && function.objects.local.size > 0 {
+    if !function.is_kernel() && (function.objects.local.size > 0 || function.objects.dynamic_alignment > 0) {
         return Err("a local variable outside a kernel".to_string());
     }
     let layout = if target.has("r600") {
@@ -155,11 +155,12 @@ fn call_layout_allowing(function: &Function, target: &Target, allowed: Option<&s
         gcn::convention::call_layout(function, target)
     }?;
     let mut accesses = function.dag.nodes().iter().filter_map(|node| node.operation());
-    let has_flat = accesses.any(|op| {
-        op.memory
-            .as_ref()
-            .is_some_and(|used| used.bytes > 0 && op.parameters[used.parameter].ty == Type::Memory(Space::Flat))
-    });
+    let has_flat = !function.has_apertures
+        && accesses.any(|op| {
+            op.memory
+                .as_ref()
+                .is_some_and(|used| used.bytes > 0 && op.parameters[used.parameter].ty == Type::Memory(Space::Flat))
+        });
     if has_flat && function.is_kernel() {
         return Err("address space 0 in a kernel".to_string());
     }

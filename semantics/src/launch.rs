@@ -4,7 +4,7 @@
 //! they agree on them.
 
 use crate::call_layout::{CallLayout, Carrier, Location, Packing, Passing, Place};
-use crate::gcn::convention::{GROUP_IDS, IMPLICIT_ARGUMENTS, WORK_ITEM_IDS, has_calls};
+use crate::gcn::convention::{APERTURES, GROUP_IDS, IMPLICIT_ARGUMENTS, WORK_ITEM_IDS, has_calls};
 use crate::grid::{Launch, position};
 use crate::interpreter::initial_memory;
 use truelow_core::bits::{Bits, low_mask};
@@ -88,6 +88,9 @@ pub fn prepare(world: &mut Concrete, function: &Function, layout: Option<&CallLa
         function.dag.nodes().iter().filter_map(|node| node.operation()).any(|op| op.parameters.is_empty());
     if !reads_launch && !has_calls(function) {
         return;
+    }
+    if function.objects.dynamic_alignment > 0 {
+        set_special(world, "dynamic_local_base", function.objects.local_end());
     }
     for given in layout.iter().flat_map(|layout| &layout.specials).filter(|_| function.is_kernel()) {
         match given.name {
@@ -200,8 +203,14 @@ impl CallLayout {
         {
             values[location.carrier] = location.pack(values[location.carrier], &value, world);
         }
+        let is_own = |register: u16| {
+            self.table == Some(register)
+                || APERTURES
+                    .iter()
+                    .any(|(name, _, pair)| pair + 1 == register && self.specials.iter().any(|it| it.name == *name))
+        };
         let is_callers =
-            |(carrier, _): &(&Carrier, u64)| self.table.is_none_or(|table| carrier.places[0] != Place::Register(table));
+            |(carrier, _): &(&Carrier, u64)| !matches!(carrier.places[0], Place::Register(it) if is_own(it));
         let words = |(carrier, value): (&Carrier, u64)| {
             carrier.places.clone().into_iter().zip([value as u32, (value >> 32) as u32])
         };

@@ -8,6 +8,7 @@
 pub mod call_layout;
 pub mod code;
 pub mod dialect;
+pub mod disassembly;
 pub mod evaluator;
 pub mod evidence;
 pub mod exec;

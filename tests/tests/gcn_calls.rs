@@ -1,9 +1,8 @@
 //! Calls on GCN: among truelow's functions and with llc's, what a kernel's descriptor then asks for, and `run --code`.
 
 mod common;
-use common::{Ran, Scratch, fixture, gcn_targets};
+use common::{Ran, Scratch, fixture, gcn_waves, target_options};
 use rayon::prelude::*;
-use truelow_lowerings::Target;
 
 const RUN: [&str; 8] = ["run", "calls.ll", "--function", "k", "--work-items", "70", "0x1000", "3"];
 
@@ -20,18 +19,12 @@ fn stored(ran: Ran) -> Vec<String> {
     lines
 }
 
-/// Each chip with the `--features` of each size of wave.
-fn waves() -> Vec<(Target, &'static str)> {
-    let wide = gcn_targets().filter(|it| it.has("gfx10")).map(|it| (it, "+wavefrontsize64"));
-    gcn_targets().map(|it| (it, "+mul24")).chain(wide).collect()
-}
-
 #[test]
 fn calls_agree_with_the_interpreter() {
     let expected = stored(with_program().truelow(&RUN));
-    waves().into_par_iter().for_each(|(target, features)| {
-        let ran = with_program().truelow(&[&RUN[..], &["--target", target.name(), "--features", features]].concat());
-        assert_eq!(stored(ran), expected, "on {target} {features}");
+    gcn_waves().into_par_iter().for_each(|target| {
+        let ran = with_program().truelow(&[&RUN[..], &target_options(&target)].concat());
+        assert_eq!(stored(ran), expected, "on {target}");
     });
 }
 
@@ -76,16 +69,10 @@ fn truelow_and_llc_can_call_each_other() {
 #[test]
 #[cfg_attr(not(feature = "tools"), ignore = "needs llvm-mc-22 and ld.lld-22")]
 fn the_assembler_and_the_linker_take_calls() {
-    waves().into_par_iter().for_each(|(target, features)| {
+    gcn_waves().into_par_iter().for_each(|target| {
         let (scratch, mcpu) = (with_program(), format!("-mcpu={target}"));
-        scratch
-            .truelow(&["compile", "calls.ll", "--target", target.name(), "--features", features, "-o", "k.s"])
-            .expect(0, "");
-        let size = if target.has("wave32") && features == "+mul24" {
-            "-mattr=+wavefrontsize32"
-        } else {
-            "-mattr=+wavefrontsize64"
-        };
+        scratch.truelow(&[&["compile", "calls.ll", "-o", "k.s"][..], &target_options(&target)].concat()).expect(0, "");
+        let size = if target.has("wave32") { "-mattr=+wavefrontsize32" } else { "-mattr=+wavefrontsize64" };
         scratch
             .tool("llvm-mc-22", &["-triple=amdgcn-amd-amdhsa", &mcpu, size, "-filetype=obj", "k.s", "-o", "k.o"])
             .expect(0, "");

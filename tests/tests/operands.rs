@@ -1,12 +1,15 @@
-//! GCN's operand rules against LLVM's assembler: every instruction, in every form, on every mix of operands.
+//! GCN's operand rules and encodings against LLVM's assembler: every instruction, in every form, on every mix of operands.
 
 mod common;
-use common::{Scratch, gcn_targets};
+use common::{Scratch, gcn_waves};
+use object::{Object, ObjectSection};
+use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use truelow_core::spelling::{Bank, Role};
 use truelow_core::types::Type;
 use truelow_lowerings::Target;
 use truelow_semantics::gcn::assembly::Text;
+use truelow_semantics::gcn::code::{Table, decode, encode};
 use truelow_semantics::gcn::format::{self, Encoding, Row};
 use truelow_semantics::gcn::operands::{INLINE_FLOATS, Limits, constant_width, float_bits};
 use truelow_semantics::gcn::reader::Reader;
@@ -58,13 +61,19 @@ fn candidates(
     options
 }
 
+/// A fence only holds a place, and a ballot has the wave's size.
+fn is_unwritten(name: &str, limits: Limits) -> bool {
+    name == "fence" || name.strip_prefix("ballot_").is_some_and(|lanes| lanes != limits.lanes().to_string())
+}
+
 /// Every instruction of the target with every mix of candidates, and those that are legal also with each modifier.
 fn instructions(target: &Target) -> Vec<Instruction> {
     let (limits, mut all) = (Limits::of(target), Vec::new());
     for op in truelow_semantics::definitions().signatures().into_iter().filter_map(|signature| signature.instruction())
     {
-        let Some((position, spelled)) =
-            spelling(&op, target).filter(|_| matches!(op.role(), Role::Plain | Role::Barrier))
+        let Some((position, spelled)) = spelling(&op, target)
+            .filter(|_| !is_unwritten(&op.name, limits))
+            .filter(|_| matches!(op.role(), Role::Plain | Role::Barrier | Role::Atomic | Role::CrossLane))
         else {
             continue;
         };
@@ -105,13 +114,13 @@ fn instructions(target: &Target) -> Vec<Instruction> {
     all
 }
 
-/// The lines that llvm-mc refuses, with its reasons.
-fn refused(target: &Target, lines: &[String]) -> BTreeMap<usize, String> {
-    let scratch = Scratch::new();
+/// The lines that llvm-mc refuses, with its reasons. Its object is `a.o`.
+fn refused(scratch: &Scratch, target: &Target, lines: &[String]) -> BTreeMap<usize, String> {
     scratch.write("a.s", lines.join("\n") + "\n");
+    let wave = if target.has("wave32") { "-mattr=+wavefrontsize32" } else { "-mattr=+wavefrontsize64" };
     let ran = scratch.tool(
         "llvm-mc-22",
-        &["-triple=amdgcn-amd-amdhsa", &format!("-mcpu={target}"), "-filetype=obj", "a.s", "-o", "a.o"],
+        &["-triple=amdgcn-amd-amdhsa", &format!("-mcpu={}", target.name()), wave, "-filetype=obj", "a.s", "-o", "a.o"],
     );
     let complaint = |line: &str| {
         let (number, reason) = line.strip_prefix("a.s:")?.split_once(':')?;
@@ -120,6 +129,38 @@ fn refused(target: &Target, lines: &[String]) -> BTreeMap<usize, String> {
     let complaints: BTreeMap<usize, String> = ran.err.lines().filter_map(complaint).collect();
     assert!(ran.status == 0 || !complaints.is_empty(), "{:.2000}", ran.err);
     complaints
+}
+
+/// Each line's words are those in llvm-mc's object, and are decoded as the same instruction.
+fn assert_same_bytes<'a>(
+    scratch: &Scratch,
+    target: &Target,
+    reader: &Reader,
+    lines: impl Iterator<Item = (&'a String, &'a Instruction)>,
+) {
+    let (file, table) = (std::fs::read(scratch.path("a.o")).unwrap(), Table::of(target));
+    let code = object::File::parse(&file[..]).unwrap().section_by_name(".text").unwrap().data().unwrap();
+    let all: Vec<u32> = code.as_chunks().0.iter().map(|bytes| u32::from_le_bytes(*bytes)).collect();
+    let (mut rest, mut faults) = (&all[..], BTreeMap::new());
+    for (text, meant) in lines {
+        let decoded = decode(rest, table)
+            .unwrap_or_else(|| panic!("`{text}` on {target}: {:x?}, after {faults:#?}", rest.get(..3)));
+        let theirs = rest.split_off(..decoded.bytes / 4).unwrap();
+        let shown = match format::form_of(meant).suffix {
+            "" if !text.contains("_e64") => decoded.text.replacen("_e32", "", 1).replacen("_e64", "", 1),
+            _ => decoded.text,
+        };
+        let read = reader.lines_like(&shown, [meant].into_iter());
+        let ours = encode(text, table);
+        if ours.as_deref() != Some(theirs)
+            || !read.is_ok_and(|it| it[0].instruction().is_some_and(|it| it.is_same_code(meant)))
+        {
+            faults
+                .entry(&meant.spelled().mnemonic)
+                .or_insert(format!("`{text}`: {ours:x?}, not {theirs:x?}, `{shown}`"));
+        }
+    }
+    assert!(faults.is_empty() && rest.is_empty(), "on {target}: {faults:#?}");
 }
 
 /// truelow also refuses forms whose meaning is unsourced. These are the ones that it says cannot be encoded at all.
@@ -145,18 +186,21 @@ fn is_surely_illegal(instruction: &Instruction, reason: &str, limits: Limits) ->
 #[test]
 #[cfg_attr(not(feature = "tools"), ignore = "needs llvm-mc-22")]
 fn llvm_accepts_every_legal_form_and_refuses_the_illegal_ones() {
-    for target in gcn_targets() {
+    gcn_waves().into_par_iter().for_each(|target| {
+        let scratch = Scratch::new();
         let (limits, reader) = (Limits::of(&target), Reader::new(truelow_semantics::definitions(), &target));
-        let (mut legal, mut illegal) = (BTreeSet::new(), BTreeMap::<_, Vec<String>>::new());
+        let (mut legal, mut illegal) = (BTreeMap::new(), BTreeMap::<_, Vec<String>>::new());
         for instruction in instructions(&target) {
             match limits.violation(&instruction) {
                 None => {
                     let text = Text(&instruction).to_string();
-                    // In a wave of 32, logic on masks and on words has one text.
-                    let meant = Some(&instruction).filter(|_| target.has("wave32") && text.starts_with("s_"));
+                    // In a wave of 32, logic on masks and on words has one text, and so have a ballot and a comparison.
+                    let meant = Some(&instruction).filter(|_| {
+                        target.has("wave32") && text.starts_with("s_") || instruction.op.role().is_for_effects()
+                    });
                     let read = reader.lines_like(&text, meant.into_iter()).unwrap();
                     assert!(read[0].instruction().unwrap().is_same_code(&instruction), "{text}");
-                    legal.insert(text);
+                    legal.insert(text, instruction);
                 }
                 Some(reason) if is_surely_illegal(&instruction, reason, limits) => {
                     illegal.entry(reason).or_default().push(Text(&instruction).to_string())
@@ -164,21 +208,22 @@ fn llvm_accepts_every_legal_form_and_refuses_the_illegal_ones() {
                 Some(_) => {}
             }
         }
-        let legal: Vec<String> = legal.into_iter().collect();
+        let (legal, meant): (Vec<String>, Vec<Instruction>) = legal.into_iter().unzip();
         let wrongly: Vec<String> =
-            refused(&target, &legal).iter().map(|(line, why)| format!("{}: {why}", legal[*line])).collect();
+            refused(&scratch, &target, &legal).iter().map(|(line, why)| format!("{}: {why}", legal[*line])).collect();
         assert!(
             wrongly.is_empty(),
             "{} on {target}, such as {:#?}",
             wrongly.len(),
             wrongly.iter().step_by(wrongly.len() / 20 + 1).collect::<Vec<_>>()
         );
+        assert_same_bytes(&scratch, &target, &reader, legal.iter().zip(&meant));
 
         // RDNA has a literal in every form.
         assert_eq!(illegal.len(), if limits.is_rdna() { 6 } else { 7 }, "{:?}", illegal.keys());
         let sample: Vec<String> =
             illegal.values().flat_map(|texts| texts.iter().step_by(texts.len() / 300 + 1).cloned()).collect();
-        let refusals = refused(&target, &sample);
+        let refusals = refused(&scratch, &target, &sample);
         let accepted: Vec<&String> =
             sample.iter().enumerate().filter(|(line, _)| !refusals.contains_key(line)).map(|(_, text)| text).collect();
         assert!(
@@ -188,5 +233,5 @@ fn llvm_accepts_every_legal_form_and_refuses_the_illegal_ones() {
             &accepted[..accepted.len().min(20)]
         );
         println!("{target}: {} legal forms are accepted, and {} illegal ones refused", legal.len(), sample.len());
-    }
+    });
 }

@@ -76,7 +76,8 @@ impl Body<'_> {
         let Some(space) = space.filter(|_| !self.context.layout.big_endian) else {
             return Err(self.unsupported(format!("address space {number} in this data layout")));
         };
-        if (*self.first_space.get_or_insert(space) == Space::Flat) != (space == Space::Flat) {
+        self.mixes_spaces |= (*self.first_space.get_or_insert(space) == Space::Flat) != (space == Space::Flat);
+        if self.mixes_spaces && memory.apertures.is_empty() {
             return Err(self.unsupported("address space 0 together with one that it may overlap"));
         }
         self.dereference(pointer.lanes[0], number, bytes, effects)?;
@@ -112,8 +113,18 @@ impl Body<'_> {
         self.op("add", &[address, offset])
     }
 
+    /// What the loader has put at an address among the function's constants.
+    pub fn loaded_address(&mut self, address: NodeId) -> Parsed<NodeId> {
+        self.mixes_spaces |= *self.first_space.get_or_insert(Space::Global) == Space::Flat;
+        let place = Place { space: Space::Global, is_constant: true, invariant: None, address, alignment: 8 };
+        self.load_scalar(place, 0, Type::I64)
+    }
+
     /// The memory, address and alignment of a scalar.
-    fn operands_at(&mut self, place: Place, offset: u64) -> Parsed<[NodeId; 3]> {
+    fn operands_at(&mut self, place: Place, offset: u64, effects: Effects) -> Parsed<[NodeId; 3]> {
+        if !place.is_constant {
+            self.order_access(place.space, effects);
+        }
         let mut address = self.displaced(place.address, offset)?;
         if let Some(marker) = place.invariant {
             address = self.op(marker, &[address])?;
@@ -123,7 +134,7 @@ impl Body<'_> {
     }
 
     pub fn load_scalar(&mut self, place: Place, offset: u64, ty: Type) -> Parsed<NodeId> {
-        let (args, bits) = (self.operands_at(place, offset)?, ty.width().next_multiple_of(8));
+        let (args, bits) = (self.operands_at(place, offset, Effects::READ)?, ty.width().next_multiple_of(8));
         let loaded =
             self.op_with("load", Flags::NONE, &args, Some(if bits == ty.width() { ty } else { Type::Int(bits) }))?;
         if place.is_constant {
@@ -134,13 +145,13 @@ impl Body<'_> {
 
     /// Bytes as an integer. Poison in one, such as padding, does not reach the others.
     pub fn load_bytes(&mut self, place: Place, offset: u64, ty: Type) -> Parsed<NodeId> {
-        let args = self.operands_at(place, offset)?;
+        let args = self.operands_at(place, offset, Effects::READ)?;
         self.op_with(if ty == Type::I8 { "load" } else { "load_lanes" }, Flags::NONE, &args, Some(ty))
     }
 
     pub fn store_scalar(&mut self, place: Place, offset: u64, value: NodeId) -> Parsed<()> {
         let value = self.resize(value, self.dag[value].ty.width().next_multiple_of(8), "zext")?;
-        let [memory, address, alignment] = self.operands_at(place, offset)?;
+        let [memory, address, alignment] = self.operands_at(place, offset, Effects::WRITE)?;
         *self.memory(place.space) = self.op("store", &[memory, address, value, alignment])?;
         Ok(())
     }

@@ -53,6 +53,9 @@ impl Body<'_> {
         if from == space || value.shape.count() != to.count() {
             return Err(self.invalid(format!("`addrspacecast` cannot turn `{}` into `{to}`", value.shape)));
         }
+        if !self.context.platform.memory.apertures.is_empty() {
+            return value.lanes.iter().map(|pointer| self.cast_by_aperture(*pointer, from, space, width)).collect();
+        }
         let generic = self.generic_space()?;
         let listed = generic.casts.iter().find(|(source, target, _)| (*source, *target) == (from, space));
         let lane = |pointer: &NodeId| {

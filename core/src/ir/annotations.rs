@@ -19,6 +19,18 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// The same as the text of each string and typed number.
+    pub fn words(&self, cursor: &Cursor<'a>) -> Vec<String> {
+        let word = |it: &Cursor<'a>| it.metadata_string().map_or_else(|| it.ahead(1).peek().to_string(), String::from);
+        self.operands(cursor).unwrap_or_default().iter().map(word).collect()
+    }
+
+    /// The version of OpenCL, as a description of each kernel.
+    pub fn language(&self) -> Vec<(String, Vec<String>)> {
+        const KIND: &str = "opencl.ocl.version";
+        self.members(KIND).take(1).map(|version| (KIND.to_string(), self.words(&version))).collect()
+    }
+
     /// The members of the named metadata `name`.
     fn members(&self, name: &str) -> impl Iterator<Item = Cursor<'a>> {
         let lists = self.items.named_metadata.iter().filter(move |(known, _)| known == name);

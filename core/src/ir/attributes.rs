@@ -79,6 +79,7 @@ impl ValueAttributes {
             noundef: self.noundef,
             passing: self.passing.clone(),
             pointee_alignment: self.alignment.unwrap_or(1),
+            own_access: self.noalias.then(|| [Effects::READ, Effects::WRITE].map(|it| self.allowed.covers(it))),
             ..Parameter::plain(shape)
         }
     }

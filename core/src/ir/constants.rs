@@ -121,7 +121,7 @@ impl Body<'_> {
                     (_, home) => Err(self.invalid(format!("`{word}` is in address space {home}"))),
                 }
             }
-            (_, Kind::Word) if has_symbols && CASTS.contains(&word) => {
+            (_, Kind::Word) if (has_symbols || self.context.platform.memory.has_loader) && CASTS.contains(&word) => {
                 self.cursor.advance();
                 self.cursor.expect("(")?;
                 let cast = self.conversion(word, Default::default())?;

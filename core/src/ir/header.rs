@@ -30,6 +30,7 @@ struct Suffix {
     attributes: Rc<FunctionAttributes>,
     placement: Placement,
     required_group: Option<[u32; 3]>,
+    descriptions: Vec<(String, Vec<String>)>,
 }
 
 fn prefix(cursor: &mut Cursor<'_>) -> Parsed<Prefix> {
@@ -66,6 +67,7 @@ fn prefix(cursor: &mut Cursor<'_>) -> Parsed<Prefix> {
 impl<'a> Body<'a> {
     fn suffix(&mut self, cursor: &mut Cursor<'a>, name: &str, linkage: Linkage) -> Parsed<Suffix> {
         let (mut written, mut placement, mut required_group) = (Written::default(), Placement::default(), None);
+        let mut descriptions = if self.is_kernel { self.context.language() } else { Vec::new() };
         while cursor.position < self.cursor.position {
             let start = cursor.clone();
             match cursor.advance() {
@@ -103,6 +105,9 @@ impl<'a> Body<'a> {
                     if kind == "!reqd_work_group_size" {
                         required_group = Some(self.group_sizes(cursor)?);
                     }
+                    if self.is_kernel && (kind.starts_with("!kernel_arg_") || kind == "!work_group_size_hint") {
+                        descriptions.push((kind[1..].to_string(), self.context.words(cursor)));
+                    }
                     self.treat(cursor.vocabulary.attachment(&kind[1..]), || format!("the metadata `{kind}`"))?;
                     cursor.skip_node()?;
                 }
@@ -117,7 +122,7 @@ impl<'a> Body<'a> {
             let bytes = alignment.parse().ok().filter(|bytes: &u64| bytes.is_power_of_two());
             placement.alignment = bytes.ok_or_else(|| self.unsupported(format!("the alignment {alignment}")))?;
         }
-        Ok(Suffix { attributes, placement, required_group })
+        Ok(Suffix { attributes, placement, required_group, descriptions })
     }
 
     /// Whether the function needs a section group of its name. A weak or local one can do without another's.
@@ -191,7 +196,7 @@ pub fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>, is_for_pro
     }
     let parameters = body.parameters(&mut cursor)?;
     body.origin = header;
-    let Suffix { attributes, placement, required_group } = body.suffix(&mut cursor, &name, linkage)?;
+    let Suffix { attributes, placement, required_group, descriptions } = body.suffix(&mut cursor, &name, linkage)?;
     body.objections(&attributes, annotations)?;
     body.null_is_valid = attributes.null_is_valid;
     let mut directives = attributes.directives.clone();
@@ -214,6 +219,8 @@ pub fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>, is_for_pro
     let mut mode = attributes.mode(is_shader);
     mode.any_nan_payload = platform.extra_nans == ExtraNans::AnyQuiet;
     Ok(Function {
+        has_apertures: body.has_apertures(),
+        descriptions,
         name,
         linkage,
         placement,

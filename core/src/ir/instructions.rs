@@ -281,7 +281,7 @@ impl<'a> Body<'a> {
             "fence" if platform.threads.has_fences => return self.ordering_fence(),
             "atomicrmw" if platform.threads.has_ordered_effects => return self.read_modify_write(),
             "cmpxchg" if platform.threads.has_ordered_effects => return self.compare_exchange(),
-            "addrspacecast" if platform.memory.generic.is_some() => {
+            "addrspacecast" if platform.memory.generic.is_some() || !platform.memory.apertures.is_empty() => {
                 return self.conversion(opcode, Modifiers::default());
             }
             "fence" => return self.fence(),

@@ -9,6 +9,7 @@
 mod accesses;
 mod address_spaces;
 mod annotations;
+mod apertures;
 mod atomics;
 mod attribute_lists;
 mod attributes;
@@ -20,6 +21,7 @@ mod constants;
 mod context;
 mod cursor;
 mod dominators;
+mod elementary;
 mod fault;
 mod fences;
 mod function_attributes;

@@ -85,6 +85,11 @@ impl<'a> Body<'a> {
         if global.is_variable() && global.space != space {
             return Err(self.invalid(format!("`{written}` is in address space {}", global.space)));
         }
+        if self.context.platform.memory.has_loader
+            && let Some(address) = self.late_address(&name, global, width)?
+        {
+            return Ok(address);
+        }
         let offset = match self.placed.get(&name) {
             Some(offset) => *offset,
             None => {
@@ -103,6 +108,33 @@ impl<'a> Body<'a> {
             self.mark_copied(address, &name);
         }
         Ok(address)
+    }
+
+    /// The address of a variable that only the loader or the launch settles. `None` for any other symbol.
+    fn late_address(&mut self, name: &str, global: &Global<'a>, width: u32) -> Parsed<Option<NodeId>> {
+        let (context, is_shared) = (self.context, self.context.platform.memory.is_shared(global.space));
+        let is_own = if is_shared { global.value.is_some() } else { global.kind == "constant" && global.is_final() };
+        if is_own
+            || !global.is_variable()
+            || global.linkage == "extern_weak"
+            || width != if is_shared { 32 } else { 64 }
+        {
+            return Ok(None);
+        }
+        let (variable, _) = self.cursor.named_variable(context, name, 0)?;
+        if is_shared {
+            self.objects.dynamic_alignment = self.objects.dynamic_alignment.max(variable.area.alignment);
+            return (variable.area.size == 0).then(|| self.op("dynamic_local_base", &[])).transpose();
+        }
+        let objects = &mut self.objects;
+        let offset = *self.placed.entry(name.to_string().into()).or_insert_with(|| {
+            let offset = objects.table.place(8, 8);
+            objects.table_bytes.resize(objects.table.size as usize, 0);
+            objects.table_addresses.push((offset, variable));
+            offset
+        });
+        let entry = self.based("table_base", 64, offset)?;
+        self.loaded_address(entry).map(Some)
     }
 
     /// Whether the function's copy of the constant `name` is the only one, since nothing else can name it.

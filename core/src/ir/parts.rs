@@ -132,7 +132,11 @@ impl<'a> Context<'a> {
         let is_metadata = demand.as_deref() == Some("the section `llvm.metadata`");
         let is_per_kernel = linking.places_shared_variables && self.platform.memory.is_shared(global.space);
         let is_optional = linkage.binding == Binding::Local || global.linkage.starts_with("linkonce");
-        let is_needed = !is_optional || is_kept || demand.is_some();
+        let is_loaded =
+            self.platform.memory.has_loader && (global.kind == "global" || global.is_externally_initialized);
+        // Its definition names it too.
+        let is_named = || is_loaded && !is_per_kernel && self.mentions(name).is_some_and(|count| count > 1);
+        let is_needed = !is_optional || is_kept || demand.is_some() || is_named();
         if linkage.binding == Binding::Elsewhere || is_metadata || is_per_kernel || !is_needed {
             return Ok(None);
         }

@@ -52,6 +52,11 @@ pub struct Memory {
     pub spaces: &'static [AddressSpace],
     /// Without it, each address space is a memory of its own, and no pointer is cast to another.
     pub generic: Option<&'static GenericSpace>,
+    /// Without `generic`: the address spaces that address 0 reaches through an aperture, each with the operation that gives
+    /// the upper word of its addresses there. If there are any, it reaches the other spaces at their own addresses.
+    pub apertures: &'static [(u32, &'static str)],
+    /// A function's constants may hold the addresses of variables, and local variables may get their size at launch.
+    pub has_loader: bool,
     /// Each variable and `alloca` is a symbol, which needs `generic`. Otherwise a function has areas that hold them.
     pub has_symbols: bool,
     /// The areas for `alloca`s.
@@ -144,8 +149,27 @@ pub enum Intrinsic {
     /// A load or a store of the lanes whose masks are negative. A letter says what each operand is: `d`ata, `b`ase,
     /// `m`ask, and for a gather or a scatter `i`ndex and `s`cale. A result's other lanes are the data's, or zero.
     Masked(&'static str),
+    /// The operation of this name on a `float`, with its operand brought into its range. A `half` goes through it too.
+    Elementary(Reduction, &'static str),
+    /// The `i32` that the operation of this name gives.
+    Value(&'static str),
+    /// Whether a pointer lies in the aperture of this address space.
+    InAperture(u32),
+    /// Only keeps the compiler from moving accesses across it.
+    Separator,
     /// An effect that the target knows by name.
     Effect,
+}
+
+/// What an approximate operation needs done to its operand.
+#[derive(Clone, Copy)]
+pub enum Reduction {
+    /// It is a power of two, and flushes its result.
+    Power,
+    /// It is the logarithm to the base 2, and flushes its operand.
+    Logarithm,
+    /// It takes an angle in turns, and may allow only a few.
+    Turns,
 }
 
 pub struct Threads {

@@ -8,7 +8,7 @@ use super::platform::Intrinsic;
 use super::shape::Shape;
 use crate::dag::NodeId;
 use crate::effect::{EffectKind, InlineAssembly, Order, Ordering, Scope};
-use crate::types::Space;
+use crate::types::{Space, Type};
 use smallvec::smallvec;
 
 fn relaxed(scope: Scope) -> Order {
@@ -41,6 +41,21 @@ impl Body<'_> {
             (Intrinsic::Masked(roles), _) => {
                 let lanes = self.masked_by_signs(roles, args, &shape)?;
                 lanes.ok_or_else(|| self.unsupported(format!("the intrinsic `llvm.{name}` on these operands")))?
+            }
+            (Intrinsic::Elementary(reduction, operation), [arg]) if arg.shape == shape => {
+                arg.lanes.iter().map(|lane| self.elementary(reduction, operation, *lane)).collect::<Parsed<_>>()?
+            }
+            (Intrinsic::InAperture(number), [Operand { shape: Shape::Pointer { space: 0, .. }, lanes }])
+                if shape == Shape::Scalar(Type::I1) =>
+            {
+                smallvec![self.is_in_aperture(lanes[0], number)?]
+            }
+            (Intrinsic::Value(operation), []) if shape == Shape::Scalar(Type::I32) => {
+                smallvec![self.op(operation, &[])?]
+            }
+            (Intrinsic::Separator, _) if shape == Shape::Void => {
+                self.separator();
+                Lanes::new()
             }
             _ if args.iter().all(|arg| arg.lanes.len() == 1) => {
                 let args: Vec<NodeId> = args.iter().map(|arg| arg.lanes[0]).collect();

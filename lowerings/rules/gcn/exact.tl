@@ -7,6 +7,8 @@ expand half_fdiv_through_float on gcn
 
 expand half_fsqrt_through_float on gcn
     fsqrt(a: f16) => fptrunc(fsqrt(fpext[f32](a)))
+    lemma root_rounds_twice(input(a))
+    split is_nan(a)
 
 /// An f64 holds the odd quotient at any exponent, so a denormal too is rounded once. For `kind`, see
 /// `fdiv_by_significands`.

@@ -45,8 +45,13 @@ expand half_copysign on nvptx for T in halves
 select half_fdiv_in_float on nvptx
     fdiv(a: f16, b) => ptx.cvt_rn_f16_f32(ptx.div_rn_f32(ptx.cvt_f32_f16(a), ptx.cvt_f32_f16(b)))
 
-expand half_unary_in_float on nvptx for OP in fsqrt, fround
-    OP(a: f16) => fptrunc(OP(fpext[f32](a)))
+expand half_unary_in_float on nvptx
+    fround(a: f16) => fptrunc(fround(fpext[f32](a)))
+
+expand half_root_in_float on nvptx
+    fsqrt(a: f16) => fptrunc(fsqrt(fpext[f32](a)))
+    lemma root_rounds_twice(input(a))
+    split is_nan(a)
 
 expand half_min_max_in_float on nvptx, !sm80 for OP in fminnum, fmaxnum, fminimumnum, fmaximumnum
     OP(a: f16, b) => fptrunc(OP(fpext[f32](a), fpext(b)))

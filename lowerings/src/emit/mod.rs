@@ -1,9 +1,12 @@
 //! From a function's final instructions and a module's data to a file: assembly text, or an ELF object with its tables for
 //! unwinding and for debuggers.
 
+pub mod amdhsa;
 pub mod elf;
 pub mod handlers;
 mod lines;
+pub mod loadable;
+mod object_file;
 mod relocating;
 pub mod sections;
 pub mod text;

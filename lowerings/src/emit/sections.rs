@@ -47,7 +47,7 @@ impl Section {
         Self::new(".gcc_except_table", elf::SHT_PROGBITS, elf::SHF_WRITE)
     }
 
-    fn relocated() -> Self {
+    pub fn relocated() -> Self {
         Self::new(".data.rel.ro", elf::SHT_PROGBITS, elf::SHF_WRITE)
     }
 

@@ -23,15 +23,17 @@ pub struct Compiled {
     pub assembly: Result<String, CompileError>,
 }
 
+/// A kernel's descriptor stays outside any group, so it must not lose its code to another file's.
+pub fn placement_of(function: &Function) -> Placement {
+    Placement { has_own_group: function.placement.has_own_group && !function.is_kernel(), ..function.placement.clone() }
+}
+
 /// The function's `text` in the section and the group that it asks for.
 pub fn placed_text(function: &Function, text: String) -> Result<String, CompileError> {
-    let placement = &function.placement;
-    if *placement == Placement::default() {
+    if function.placement == Placement::default() {
         return Ok(text);
     }
-    // A kernel's descriptor stays outside the group, so it must not lose its code to another file's.
-    let has_own_group = placement.has_own_group && !function.is_kernel();
-    Symbol::new(function)?.placed(&text, &Placement { has_own_group, ..placement.clone() })
+    Symbol::new(function)?.placed(&text, &placement_of(function))
 }
 
 /// What becomes of each function that a module has code for.

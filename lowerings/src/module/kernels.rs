@@ -1,13 +1,13 @@
 //! Compiles the functions of a module for GCN, and gives each kernel a descriptor that covers all that it calls.
 
-use super::functions::{Compiled, each_function, placed_text};
+use super::functions::{Compiled, each_function, placed_text, placement_of};
 use crate::compiler::Compiler;
+use crate::emit::amdhsa::{CodeObject, Piece};
 use crate::error::CompileError;
 use crate::targets::amdgpu::{Emitted, Known, Needs};
 use rustc_hash::{FxHashMap, FxHashSet};
 use truelow_core::ir::Unread;
 use truelow_core::source::Diagnostic;
-use truelow_semantics::target::Target;
 
 /// A function that `needs` may run, and that the module defines but has no code for.
 fn missing_callee<'k>(needs: &'k Needs, known: &'k Known, aliases: &FxHashSet<&str>) -> Option<&'k String> {
@@ -19,18 +19,27 @@ fn missing_callee<'k>(needs: &'k Needs, known: &'k Known, aliases: &FxHashSet<&s
 }
 
 /// A function that takes more vector registers than one of its kernels has room for is compiled again with fewer.
+/// Also gives the names of the kernels.
 pub fn compile(
     compiler: &Compiler,
     functions: &[Unread<'_>],
     aliases: &FxHashSet<&str>,
-) -> Result<Vec<Compiled>, Diagnostic> {
+    mut object: Option<&mut CodeObject>,
+) -> Result<(Vec<Compiled>, FxHashSet<String>), Diagnostic> {
     let mut limits: FxHashMap<String, u16> = FxHashMap::default();
     loop {
         let (mut known, mut kernels) = (Known::default(), FxHashMap::default());
+        let mut pieces = FxHashMap::default();
         let mut compiled = each_function(functions, |function| {
-            let Emitted { text, needs, kernel } =
-                compiler.compile_for_amdgpu(function, limits.get(&function.name).copied())?;
-            let text = placed_text(function, text)?;
+            let Emitted { mut text, code, needs, kernel } =
+                compiler.compile_for_amdgpu(function, limits.get(&function.name).copied(), object.is_some())?;
+            if object.is_some() {
+                let (linkage, placement, objects) =
+                    (function.linkage, placement_of(function), function.objects.clone());
+                pieces.insert(function.name.clone(), Piece { linkage, placement, objects, code, description: None });
+            } else {
+                text = placed_text(function, text)?;
+            }
             match kernel {
                 Some(kernel) => _ = kernels.insert(function.name.clone(), (kernel, needs)),
                 None => _ = known.insert(function.name.clone(), needs),
@@ -50,21 +59,22 @@ pub fn compile(
             continue;
         }
         for Compiled { name, assembly, .. } in &mut compiled {
-            let (Some((kernel, needs)), Ok(text)) = (kernels.get(name), &*assembly) else { continue };
-            *assembly = match missing_callee(needs, &known, aliases) {
+            let Ok(text) = assembly else { continue };
+            let described = kernels.get(name).map(|(kernel, needs)| match missing_callee(needs, &known, aliases) {
                 Some(name) => Err(CompileError::unsupported(format!("running `@{name}`, which is not compiled,"))),
-                None => kernel.linked(needs, &known).map(|descriptor| [&text[..], &descriptor].concat()),
-            };
+                None => kernel.linked(needs, &known),
+            });
+            let finished = described.transpose().and_then(|description| match (&mut object, pieces.remove(name)) {
+                (Some(object), Some(piece)) => object.add_function(name, Piece { description, ..piece }),
+                _ => {
+                    text.extend(description.map(|description| kernels[name].0.text(&description)));
+                    Ok(())
+                }
+            });
+            if let Err(error) = finished {
+                *assembly = Err(error);
+            }
         }
-        return Ok(compiled);
-    }
-}
-
-/// These chips fetch instructions far ahead, so the last function must not end where memory does.
-pub fn padding(target: &Target) -> &'static str {
-    match (target.has("gfx10"), target.has("gfx90a")) {
-        (true, _) => "\n\t.text\n\t.p2alignl 7, 0xbf9f0000\n\t.fill 96, 4, 0xbf9f0000\n",
-        (_, true) => "\n\t.text\n\t.p2alignl 6, 0xbf800000\n\t.fill 256, 4, 0xbf800000\n",
-        _ => "",
+        return Ok((compiled, kernels.into_keys().collect()));
     }
 }

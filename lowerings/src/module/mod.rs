@@ -2,27 +2,23 @@
 //! that cannot be written is named.
 
 mod functions;
+mod gpu;
 mod kernels;
 mod program;
 
 pub use functions::Compiled;
 
 use crate::compiler::Compiler;
-use crate::error::{CompileError, InputError};
-use crate::symbol::Symbol;
-use crate::targets::ptx;
-use functions::{each_function, placed_text};
+use crate::emit::amdhsa::CodeObject;
+use crate::emit::loadable::link;
+use crate::error::InputError;
+use functions::each_function;
+use gpu::placed;
 use program::Sink;
-use rustc_hash::FxHashSet;
 use std::sync::Arc;
-use truelow_core::function::{Function, Linkage};
-use truelow_core::ir::{self, Content, Part, Unit, Unread};
+use truelow_core::ir::{self, Unit, Unread};
 use truelow_core::source::{Diagnostic, Source, Span};
-use truelow_core::variable::StateSpace;
 use truelow_semantics::target::Target;
-
-/// PTX cannot ask for an alignment of code, and gives at least that of an instruction.
-const PTX_CODE_ALIGNMENT: u64 = 16;
 
 /// What became of a whole module.
 #[derive(Clone, Debug)]
@@ -39,7 +35,7 @@ pub struct Module {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Object {
-    /// A relocatable ELF file with every part that compiled.
+    /// An ELF file with every part that compiled.
     pub bytes: Vec<u8>,
     /// As in a [`Module`], but the text of each function is empty.
     pub functions: Vec<Compiled>,
@@ -99,7 +95,7 @@ impl Compiler {
         self.compile_source(&Source::new(file_name, text)).map(Parts::joined)
     }
 
-    /// Compiles the LLVM IR `text` into an object file, with no assembler. Only x86 has them.
+    /// Compiles the LLVM IR `text` into an object file, with no assembler. Only x86 and GCN have them.
     ///
     /// ```
     /// let compiler = truelow_lowerings::Compiler::new("x86-64-v3".parse()?);
@@ -111,13 +107,41 @@ impl Compiler {
         self.assemble_source(&Source::new(file_name, text))
     }
 
+    /// Compiles the LLVM IR `text` for GCN into the code object that a runtime loads, with no assembler and no linker.
+    /// The module must define every function and variable that it uses.
+    ///
+    /// ```
+    /// let compiler = truelow_lowerings::Compiler::new("gfx1100".parse()?);
+    /// let object = compiler.compile_code_object("k.ll", "define amdgpu_kernel void @k() {\n ret void\n}")?;
+    /// assert!(object.bytes.starts_with(b"\x7fELF") && object.functions[0].assembly.is_ok());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn compile_code_object(&self, file_name: &str, text: &str) -> Result<Object, InputError> {
+        self.link_source(&Source::new(file_name, text))
+    }
+
+    #[doc(hidden)]
+    pub fn link_source(&self, source: &Arc<Source>) -> Result<Object, InputError> {
+        let refusal = |message: String| InputError(source.error(Span::default(), message));
+        if !self.target().has("gcn") {
+            return Err(refusal(format!("{} has no code objects", self.target())));
+        }
+        let object = self.assemble_source(source)?;
+        Ok(Object { bytes: link(&object.bytes).map_err(|error| refusal(error.to_string()))?, ..object })
+    }
+
     #[doc(hidden)]
     pub fn assemble_source(&self, source: &Arc<Source>) -> Result<Object, InputError> {
         let refusal = |message: String| source.error(Span::default(), message);
-        if !self.target().has("x86") {
+        if !self.target().has("x86") && !self.target().has("gcn") {
             return Err(InputError(refusal(format!("truelow writes no object files for {}", self.target()))));
         }
         self.read_each(source, Unit::File, |module, functions| {
+            if self.target().has("gcn") {
+                let mut object = CodeObject::new(self.target(), &module.flags);
+                let Parts { functions, .. } = gpu::compile(self, module, functions, Some(&mut object))?;
+                return Ok(Object { bytes: object.finish().map_err(|error| refusal(error.to_string()))?, functions });
+            }
             let mut sink = Sink::object(&module.flags);
             let functions = program::compile(self, &module.parts, functions, &mut sink)?;
             let Sink::Object(elf) = sink else { unreachable!("it was made so") };
@@ -169,77 +193,5 @@ fn compile(compiler: &Compiler, module: ir::Module, functions: &[Unread<'_>]) ->
         let Sink::Text(_, trailer) = sink else { unreachable!("it was made so") };
         return Ok(Parts { header: program::header(compiler, &module.flags), functions, trailer });
     }
-    let mut file = target.has("nvptx").then(|| ptx::File::new(target));
-    let (mut trailer, mut failures, mut aliases) = (String::new(), Vec::new(), Vec::new());
-    let mut variables = Vec::new();
-    for Part { name, line, content } in module.parts {
-        let written = match (content, &mut file) {
-            (Err(found), _) => Err(found.into()),
-            (Ok(Content::Variable { variable, .. }), Some(file)) => file.declare(&variable),
-            (Ok(Content::Alias { .. }), Some(_)) => Err(CompileError::unsupported("an alias")),
-            (Ok(Content::Variable { variable, .. }), None) if variable.space == StateSpace::Shared => {
-                Err(CompileError::unsupported("a variable in address space 3"))
-            }
-            (Ok(Content::Variable { variable, visibility, is_common }), None) => {
-                let symbol = Symbol::named(&name, Linkage { binding: variable.binding, visibility });
-                symbol.map(|symbol| trailer.extend(["\n", &symbol.variable(&variable, is_common)]))
-            }
-            (Ok(Content::Alias { target, linkage }), None) => {
-                aliases.push((name, line, target, linkage));
-                continue;
-            }
-            (Ok(Content::Data(_) | Content::Offset { .. } | Content::Import), _) => unreachable!("only x86 is linked"),
-        };
-        match written {
-            Ok(()) => variables.push(name),
-            Err(error) => failures.push(Compiled { name, line, assembly: Err(error) }),
-        }
-    }
-    let mut functions = match &mut file {
-        Some(file) => each_function(functions, |function| placed(compiler, function, Some(file)))?,
-        None => kernels::compile(compiler, functions, &aliases.iter().map(|(name, ..)| &name[..]).collect())?,
-    };
-    if functions.iter().any(|it| it.assembly.is_ok()) {
-        trailer.insert_str(0, kernels::padding(target));
-    }
-    if !aliases.is_empty() {
-        // A kernel is also its descriptor, which an alias would lack.
-        let is_plain = |it: &&Compiled| it.assembly.as_ref().is_ok_and(|text| !text.contains("\t.amdhsa_kernel "));
-        let defined: FxHashSet<&String> =
-            functions.iter().filter(is_plain).map(|it| &it.name).chain(&variables).collect();
-        for (name, line, target, linkage) in aliases {
-            match alias(&name, linkage, &target, &defined) {
-                Ok(text) => trailer.extend(["\n", &text]),
-                Err(error) => failures.push(Compiled { name, line, assembly: Err(error) }),
-            }
-        }
-    }
-    functions.extend(failures);
-    let header = match file {
-        Some(file) => format!("// Compiled by truelow for {target}.\n{}", file.preamble()),
-        None => format!("; Compiled by truelow for {target}.\n"),
-    };
-    Ok(Parts { header, functions, trailer })
-}
-
-fn alias(name: &str, linkage: Linkage, target: &String, defined: &FxHashSet<&String>) -> Result<String, CompileError> {
-    if !defined.contains(target) {
-        return Err(CompileError::unsupported(format!(
-            "an alias of `@{target}`, which is a kernel or is not written,"
-        )));
-    }
-    Ok(Symbol::named(name, linkage)?.alias(&Symbol::named(target, linkage)?))
-}
-
-/// The text of `function` where it asks to be: a part of the PTX `file`, or else a text of its own.
-fn placed(compiler: &Compiler, function: &Function, file: Option<&mut ptx::File>) -> Result<String, CompileError> {
-    let placement = &function.placement;
-    if let Some(file) = file {
-        if placement.section.is_some() || placement.alignment > PTX_CODE_ALIGNMENT {
-            return Err(CompileError::unsupported("a function's section or alignment in PTX"));
-        }
-        // PTX has no comdats.
-        return compiler.compile_into(function, file);
-    }
-    placed_text(function, compiler.compile_function(function)?)
+    gpu::compile(compiler, module, functions, None)
 }

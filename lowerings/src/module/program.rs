@@ -46,7 +46,7 @@ impl Sink {
     fn add_data(&mut self, data: &Data, section: &Section) -> Result<(), CompileError> {
         match self {
             Self::Text(_, trailer) => trailer.extend(["\n", &text::data(data, section)?]),
-            Self::Object(elf) => elf.add_data(data, section)?,
+            Self::Object(elf) => elf.file.add_data(data, section)?,
         }
         Ok(())
     }
@@ -61,7 +61,7 @@ impl Sink {
     ) -> Result<(), CompileError> {
         match self {
             Self::Text(_, trailer) => trailer.extend(["\n", &text::alias(name, linkage, target, offset, is_resolved)?]),
-            Self::Object(elf) => elf.add_alias(name, linkage, target, offset, is_resolved)?,
+            Self::Object(elf) => elf.file.add_alias(name, linkage, target, offset, is_resolved)?,
         }
         Ok(())
     }
@@ -69,7 +69,7 @@ impl Sink {
     fn add_import(&mut self, name: &str) {
         match self {
             Self::Text(_, trailer) => trailer.extend(["\t.globl ", name, "\n"]),
-            Self::Object(elf) => _ = elf.import(&Reference::external(name)),
+            Self::Object(elf) => _ = elf.file.import(&Reference::external(name)),
         }
     }
 }

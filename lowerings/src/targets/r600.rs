@@ -123,7 +123,7 @@ impl Chip for R600 {
         let lines: Vec<(Line, Option<&str>)> = table.into_iter().chain(code).collect();
         let mut text = symbol.opening(if job.function.is_kernel() { 8 } else { 2 });
         listing::write(&mut text, &lines, job.function.is_kernel());
-        symbol.close(&mut text, &job.function.objects);
+        symbol.close(&mut text, &job.function.objects)?;
         let found =
             self.reader.lines(&text).map_err(|reason| CompileError::CheckFailed { pass: "assembly", reason })?;
         let meant = lines.iter().filter_map(|(line, _)| instruction_of(line));

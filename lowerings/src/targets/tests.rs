@@ -61,7 +61,7 @@ fn with_stages(
     test: impl for<'a> FnOnce(&mut AmdgpuBackend<'a>, &mut Words<'a>, &Schedule, &Allocation<Instruction>),
 ) {
     let ((compiler, function), chip) = (read("gfx600", text), gcn("gfx600"));
-    let mut backend = AmdgpuBackend::new(&compiler.selector, &chip, &function, None).unwrap();
+    let mut backend = AmdgpuBackend::new(&compiler.selector, &chip, &function, None, false).unwrap();
     let mut machine = select(&compiler.selector, &function, &mut backend).unwrap();
     let (schedule, allocation) = allocate(&compiler.selector, &mut machine, &backend).unwrap();
     test(&mut backend, &mut machine, &schedule, &allocation);

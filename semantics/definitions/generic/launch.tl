@@ -5,13 +5,19 @@ truelow 1
 opaque launch_{NAME}() -> address: i64
     for (NAME, ADDRESS) in (private_base, 0x00ab_c000), (table_base, 0x7e00_0000), (dispatch_ptr, 0x7f00_0000_0000),
                            (kernarg_segment_ptr, 0x7f00_0001_0000), (implicitarg_ptr, 0x7f00_0002_0000),
-                           (queue_ptr, 0x7f00_0003_0000), (dispatch_id, 0)
+                           (queue_ptr, 0x7f00_0003_0000), (dispatch_id, 0), (dynamic_local_base, 0),
+                           (shared_aperture, 0x1_0000), (private_aperture, 0x2_0000), (wavefrontsize, 64)
     witness usual = ADDRESS
     ensures true
 
 /// Where the function's `alloca`s start, in private memory or on x86's stack, and its constants.
 op private_base() -> i32 = launch_private_base()[0..32]
 op frame_base() -> i64 = launch_private_base()
+
+/// Where the local variables without a size start, and the upper words of the flat addresses of local and private memory.
+op NAME() -> i32 for NAME in dynamic_local_base, shared_aperture, private_aperture = launch_{NAME}()[0..32]
+
+op amdgcn.wavefrontsize() -> i32 = launch_wavefrontsize()[0..32]
 
 op table_base() -> P where P: int
     requires P.bits <= 64

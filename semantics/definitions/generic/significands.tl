@@ -24,11 +24,12 @@ op odd_quotient_{N}(x: i64, y: i64) -> i64 for N in 54, 40, 26, 13, 0
 
 /// A significand, or twice one.
 fn is_radicand(x: i32) = x >=u 1 << 23 && x <u 1 << 25
-fn scaled_radicand(x: i32) = zero_extend(x, i64) << 25
-fn whole_root(x: i32) = to_unsigned(square_root[toward_zero](from_unsigned(scaled_radicand(x), f64)), i64)
+fn scaled_radicand(x: i32) = zero_extend(x, i128) << 25
+fn wide_root(x: i32) = floor_of_root(scaled_radicand(x))
+fn whole_root(x: i32) = wide_root(x)[0..64]
 
 fn root_made_odd(x: i32) =
-    (2 * whole_root(x) + zero_extend(whole_root(x) * whole_root(x) != scaled_radicand(x), i64))[0..32]
+    (2 * whole_root(x) + zero_extend(wide_root(x) * wide_root(x) != scaled_radicand(x), i64))[0..32]
 
 fn is_rough_root(x: i32, rough: i32) =
     is_radicand(x) && whole_root(x) >=u zero_extend(rough, i64) && whole_root(x) <=u zero_extend(rough, i64) + 31
@@ -41,7 +42,13 @@ op odd_root_from(x: i32, rough: i32) -> i32
     poison if !is_rough_root(x, rough)
     = root_made_odd(x)
 
-/// The same for an f64. With BITS bits, the root is that of `x` scaled to twice as many.
+/// Rounding a half's root to a float first changes nothing, and gives no denormal.
+fn root_rounds_twice(x: f16) =
+    let wide = square_root(convert(x, f32))
+    convert(wide, f16) is square_root(x) && is_nan(wide) == is_nan(square_root(x)) && is_nan(convert(x, f32)) == is_nan(x)
+        && !is_subnormal(convert(x, f32)) && !is_subnormal(wide) && !is_subnormal(convert[toward_zero](wide, f16))
+
+/// The steps for an f64. With BITS bits, the root is that of `x` scaled to twice as many.
 fn is_long_radicand(x: i64) = x >=u 1 << 52 && x <u 1 << 54
 fn long_radicand(x: i64, BITS) = zero_extend(x, i128) << (2 * BITS - 54)
 fn long_root(x: i64) = floor_of_root(long_radicand(x, 54))

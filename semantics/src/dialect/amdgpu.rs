@@ -1,7 +1,7 @@
 //! GCN and R600 in LLVM IR, where they differ from the common platform.
 
 use super::common::PLATFORM;
-use truelow_core::ir::platform::{Arithmetic, Calls, Intrinsic, Platform, Reading, System, Threads};
+use truelow_core::ir::platform::{Arithmetic, Calls, Intrinsic, Memory, Platform, Reading, Reduction, System, Threads};
 
 pub const GCN_LAYOUT: &str =
     "e-p2:32:32-p3:32:32-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-i64:64-ni:7:8:9";
@@ -10,11 +10,26 @@ pub const R600_LAYOUT: &str = "e-p:32:32-i64:64";
 /// These differ only in how a kernel is launched.
 pub const SYSTEMS: [&str; 7] = ["", "unknown", "amdhsa", "amdpal", "mesa3d", "opencl", "amdgiz"];
 
-const CROSS_LANE: [&str; 4] =
-    ["llvm.amdgcn.mbcnt.lo", "llvm.amdgcn.mbcnt.hi", "llvm.amdgcn.ds.bpermute", "llvm.amdgcn.readfirstlane"];
+const APERTURES: [(u32, &str); 2] = [(3, "shared_aperture"), (5, "private_aperture")];
 
 fn intrinsic(stem: &str) -> Option<Intrinsic> {
-    if CROSS_LANE.contains(&stem) { Some(Intrinsic::Effect) } else { (PLATFORM.calls.intrinsic)(stem) }
+    Some(match stem.strip_prefix("llvm.")? {
+        "exp2" => Intrinsic::Elementary(Reduction::Power, "amdgcn.exp2"),
+        "log2" => Intrinsic::Elementary(Reduction::Logarithm, "amdgcn.log"),
+        "sin" => Intrinsic::Elementary(Reduction::Turns, "amdgcn.sin"),
+        "cos" => Intrinsic::Elementary(Reduction::Turns, "amdgcn.cos"),
+        name => match name.strip_prefix("amdgcn.")? {
+            "wavefrontsize" => Intrinsic::Value("amdgcn.wavefrontsize"),
+            "is.shared" => Intrinsic::InAperture(3),
+            "is.private" => Intrinsic::InAperture(5),
+            "wave.barrier" | "sched.barrier" | "sched.group.barrier" => Intrinsic::Separator,
+            "mbcnt.lo" | "mbcnt.hi" | "ballot" | "readfirstlane" | "readlane" | "ds.bpermute" | "ds.permute"
+            | "ds.swizzle" | "update.dpp" | "mov.dpp" | "permlane16" | "permlanex16" | "permlane64" => {
+                Intrinsic::Effect
+            }
+            _ => return (PLATFORM.calls.intrinsic)(stem),
+        },
+    })
 }
 
 /// GCN under the operating system of this name.
@@ -26,6 +41,11 @@ pub fn gcn(system: Option<&str>, reading: Reading) -> Platform {
     let threads = Threads { has_ordered_effects: has_effects, has_fences: has_effects, ..PLATFORM.threads };
     Platform {
         layout: Some(GCN_LAYOUT),
+        memory: Memory {
+            apertures: if has_effects { &APERTURES } else { &[] },
+            has_loader: has_effects,
+            ..PLATFORM.memory
+        },
         calls,
         threads,
         arithmetic: Arithmetic { paired_width: has_effects.then_some(32), ..PLATFORM.arithmetic },

@@ -51,6 +51,8 @@ pub const PLATFORM: Platform = Platform {
     memory: Memory {
         spaces: &[FLAT, GLOBAL, LOCAL, CONSTANT, PRIVATE],
         generic: None,
+        apertures: &[],
+        has_loader: false,
         has_symbols: false,
         stacks: &[PRIVATE_STACK],
         copies_words: false,

@@ -62,7 +62,15 @@ const GENERIC: GenericSpace = GenericSpace {
 
 /// For a function that may have effects and symbols.
 pub const PROGRAM: Platform = Platform {
-    memory: Memory { spaces: SPACES, generic: Some(&GENERIC), has_symbols: true, stacks: &[], copies_words: true },
+    memory: Memory {
+        spaces: SPACES,
+        generic: Some(&GENERIC),
+        has_symbols: true,
+        stacks: &[],
+        copies_words: true,
+        apertures: &[],
+        has_loader: false,
+    },
     calls: Calls {
         kernel_convention: "ptx_kernel",
         has_calls: true,

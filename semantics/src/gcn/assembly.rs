@@ -4,7 +4,8 @@ use super::convention::RETURN_ADDRESS;
 use super::footprint::Footprint;
 use super::format::Unit;
 use super::operands::{INLINE_FLOATS, constant_width, float_bits, signed};
-use super::tokens::{integer, write_registers};
+use super::parse::dpp::control_name;
+use super::tokens::{integer, register_name, write_registers};
 use super::waits::Wait;
 use super::{caches, format};
 use crate::instruction::{Instruction, Operand, SourceModifiers, slots};
@@ -22,6 +23,13 @@ pub const CALLEE: u16 = 16;
 pub const BARRIER_WAIT: &str = "s_barrier_wait -1";
 pub const SET_SCRATCH: [&str; 2] =
     ["s_setreg_b32 hwreg(HW_REG_FLAT_SCR_LO), ", "s_setreg_b32 hwreg(HW_REG_FLAT_SCR_HI), "];
+
+/// The pair that an `s_mov_b64` with these operands sets, and the aperture that it reads.
+pub fn read_aperture(operands: &str) -> Option<(u16, u16)> {
+    let (to, from) = operands.split_once(", ").filter(|(_, from)| from.starts_with("src_"))?;
+    let [to, from] = [super::tokens::registers(to)?, super::tokens::registers(from)?].map(Operand::registers);
+    (to.len() == 2 && to.start.is_multiple_of(2) && to.start <= super::VCC).then_some((to.start, from.start))
+}
 
 /// What stands in the place of a relocated literal.
 pub const BLANK: u64 = 0x1234_5678;
@@ -48,6 +56,11 @@ pub enum Line {
     Cache(&'static str),
     /// Puts the address of the next line into this pair of scalar registers.
     Pc(u16),
+    /// Copies the pair `from`, which is an aperture, to the pair `to`.
+    Aperture {
+        to: u16,
+        from: u16,
+    },
     /// On GFX10, sets the lower or the upper half of the base of flat scratch from this register.
     SetScratch {
         is_high: bool,
@@ -68,12 +81,21 @@ pub enum Line {
     End,
 }
 
+/// How an operand is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Notation {
+    Plain,
+    Channel,
+    /// As DPP's control.
+    Control,
+}
+
 /// A part of a form's template.
 pub enum Piece<'a> {
     Text(&'a str),
     Operand {
         index: usize,
-        is_channel: bool,
+        notation: Notation,
     },
     /// Text and an immediate, both left out if it is 0.
     Optional(&'a str, usize),
@@ -85,7 +107,12 @@ pub fn pieces(mut template: &str) -> impl Iterator<Item = Piece<'_>> {
         let piece;
         (piece, template) =
             if let Some((inner, rest)) = template.strip_prefix('{').and_then(|rest| rest.split_once('}')) {
-                (Piece::Operand { index: digit(inner), is_channel: inner.ends_with('.') }, rest)
+                let notation = match &inner[1..] {
+                    "." => Notation::Channel,
+                    "~" => Notation::Control,
+                    _ => Notation::Plain,
+                };
+                (Piece::Operand { index: digit(inner), notation }, rest)
             } else if let Some((inner, rest)) = template.strip_prefix('<').and_then(|rest| rest.split_once('>')) {
                 let (text, index) = inner.split_once('{')?;
                 (Piece::Optional(text, digit(index)), rest)
@@ -116,6 +143,7 @@ impl Line {
         let pair = |first: u16| Some(Operand::Registers { first, count: 2 });
         Some(match *self {
             Self::Pc(first) => Footprint::moving(Unit::Scalar, None, pair(first)),
+            Self::Aperture { to, .. } => Footprint::moving(Unit::Scalar, None, pair(to)),
             Self::SetScratch { from, .. } => Footprint::moving(Unit::Scalar, Some(Operand::register(from)), None),
             Self::Call => Footprint::moving(Unit::Scalar, pair(CALLEE), None),
             Self::Return => Footprint::moving(Unit::Scalar, pair(RETURN_ADDRESS), None),
@@ -187,10 +215,16 @@ impl fmt::Display for Text<'_> {
         for piece in pieces(form.template) {
             match piece {
                 Piece::Text(text) => out.write_str(text)?,
-                Piece::Operand { index, is_channel: true }
+                Piece::Operand { index, notation: Notation::Channel }
                     if let (Operand::Constant(channel @ 0..4), _) = operands[index].0 =>
                 {
                     out.write_str(CHANNELS[channel as usize])?;
+                }
+                Piece::Operand { index, notation: Notation::Control }
+                    if let (Operand::Constant(control), _) = operands[index].0
+                        && let Some(name) = control_name(control as u32) =>
+                {
+                    out.write_str(&name)?;
                 }
                 Piece::Operand { index, .. } => write_operand(out, operands[index].0, operands[index].1)?,
                 Piece::Optional(_, index) if operands[index].0.0 == Operand::Constant(0) => {}
@@ -221,6 +255,7 @@ impl fmt::Display for Line {
             Self::Idle(cycles) => write!(out, "s_nop {}", cycles - 1),
             Self::Pc(first) => write!(out, "s_getpc_b64 s[{first}:{}]", first + 1),
             Self::SetScratch { is_high, from } => write!(out, "{}s{from}", SET_SCRATCH[usize::from(*is_high)]),
+            Self::Aperture { to, from } => write!(out, "s_mov_b64 s[{to}:{}], {}", to + 1, register_name(*from, 2)),
             Self::BarrierWait => out.write_str(BARRIER_WAIT),
             Self::Call => out.write_str(CALL),
             Self::Label(label) => write!(out, "{label}:"),

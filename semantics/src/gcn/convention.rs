@@ -31,6 +31,10 @@ pub const RETURN_ADDRESS: u16 = 30;
 pub const OUTGOING: u16 = 33;
 const TABLE: u16 = 28;
 
+/// The operation for each aperture, the register that has it, and the pair into which a function copies that.
+pub const APERTURES: [(&str, u16, u16); 2] =
+    [("shared_aperture", super::SHARED_APERTURE, 24), ("private_aperture", super::PRIVATE_APERTURE, 26)];
+
 /// What a caller passes in scalar registers. On GFX12 the ids stay where the hardware has put them.
 pub const FUNCTION_INPUTS: [(&str, u16); 7] = [
     ("amdgcn.dispatch_ptr", 4),
@@ -215,7 +219,7 @@ fn kernel(function: &Function, target: &Target) -> Result<CallLayout, String> {
         "gfx950" => 160 << 10,
         _ => 64 << 10,
     };
-    if function.objects.local.size > local_limit {
+    if function.objects.local_end() > local_limit {
         return Err(format!("more than {local_limit} bytes of local variables"));
     }
     let mut layout =
@@ -248,6 +252,9 @@ fn kernel(function: &Function, target: &Target) -> Result<CallLayout, String> {
         }
     }
     layout.provide("private_base", None, 0);
+    if function.objects.dynamic_alignment > 0 {
+        layout.provide("dynamic_local_base", None, function.objects.local_end());
+    }
     Ok(CallLayout { kernel_inputs: inputs, ..layout })
 }
 
@@ -285,6 +292,16 @@ pub fn call_layout(function: &Function, target: &Target) -> Result<CallLayout, S
         let location = layout.arguments.register(Type::I64, TABLE, u128::MAX);
         layout.provide("table_base", Some(location), 0);
         layout.table = Some(TABLE);
+    }
+    for (name, _, pair) in APERTURES.into_iter().filter(|(name, ..)| uses(function, name)) {
+        if limits.generation < Generation::Gfx9 {
+            return Err("a flat address of local or private memory before GFX9".to_string());
+        }
+        let location = layout.arguments.register(Type::I32, pair + 1, u128::MAX);
+        layout.provide(name, Some(location), 0);
+    }
+    if uses(function, "amdgcn.wavefrontsize") {
+        layout.provide("amdgcn.wavefrontsize", None, limits.lanes().into());
     }
     let bytes = calls(function).map(|call| locate(&call.parameters, ARGUMENT_REGISTERS, target).1).max();
     if let Some(bytes) = bytes.filter(|bytes| *bytes > 0) {

@@ -36,7 +36,8 @@ pub enum Unit {
 pub struct Form {
     pub suffix: &'static str,
     pub encoding: Encoding,
-    /// `{n}` is operand n, counting results first, and `{n.}` the same as a channel's letter. `<...>` is left out
+    /// `{n}` is operand n, counting results first, and `{n.}` and `{n~}` the same as a channel and as DPP's control.
+    /// `<...>` is left out
     /// where its operand is 0. If this is empty, the operands other than SCC and M0 follow each other.
     pub template: &'static str,
 }
@@ -96,6 +97,9 @@ const VINTRP: Row = Row { name: "vintrp", unit: Unit::Interpolation, immediates:
 const ATOMIC: Row = Row { unit: Unit::VectorMemory, role: Role::Atomic, ..PLAIN };
 const ANY_ATOMIC: Row = Row { immediates: &[-4096..=4095], ..ATOMIC };
 const ANY_DS_ATOMIC: Row = Row { role: Role::Atomic, ..DS };
+
+const LANES: Row = Row { role: Role::CrossLane, ..PLAIN };
+const PERMUTE: Row = Row { signatures: &["V=VVSS"], tied: Some(0), ..LANES };
 
 macro_rules! written {
     ($template:literal) => {
@@ -203,7 +207,19 @@ const ROWS: &[Row] = &[
     Row { name: "atomic_ds", signatures: &["V=LVV", "V=LVVZ", "V=LVVV", "V=LVVVZ"], unit: Unit::Local, ..ATOMIC },
 
     Row { name: "lanes_vop3", signatures: &["V=VV"], modifiers: &[], role: Role::CrossLane, ..VOP3 },
-    Row { name: "lanes_ds", signatures: &["V=VV"], unit: Unit::Local, role: Role::CrossLane, ..PLAIN },
+    Row { name: "lanes_ds", signatures: &["V=VV"], unit: Unit::Local, ..LANES },
+    Row { name: "lanes_swizzle", signatures: &["V=VI"], role: Role::CrossLane, forms: written!("{0}, {1}< offset:{2}>"), ..DS },
+    Row { name: "lanes_vop1", signatures: &["V=V"], ..LANES },
+    Row { name: "lanes_read", signatures: &["S=VS"], ..LANES },
+    Row { name: "lanes_ballot", signatures: &["S=V"], forms: written!("{0}, 0, {1}"), ..LANES },
+    Row {
+        name: "lanes_dpp", signatures: &["V=VVIIII"], tied: Some(0), immediates: &[0..=0x16f, 0..=15, 0..=15, 0..=1],
+        forms: written!("{0}, {2} {3~} row_mask:{4} bank_mask:{5}< bound_ctrl:{6}>"), ..LANES
+    },
+    Row { name: "lanes_permute_00", forms: written!("{0}, {2}, {3}, {4}"), ..PERMUTE },
+    Row { name: "lanes_permute_01", forms: written!("{0}, {2}, {3}, {4} op_sel:[0,1]"), ..PERMUTE },
+    Row { name: "lanes_permute_10", forms: written!("{0}, {2}, {3}, {4} op_sel:[1,0]"), ..PERMUTE },
+    Row { name: "lanes_permute_11", forms: written!("{0}, {2}, {3}, {4} op_sel:[1,1]"), ..PERMUTE },
 ];
 
 pub fn names() -> impl Iterator<Item = &'static str> {

@@ -2,7 +2,7 @@
 //! instructions need idle cycles between them. Source: the table of wait states in AMD's ISA manuals; for SI's scalar
 //! loads and stores, and for page-fault replay, the notes in LLVM's AMDGPU backend.
 //!
-//! The table's other rows are about what no format holds: `s_setreg`, GDS, and a lane chosen by a register.
+//! The table's other rows are about what no format holds: `s_setreg`, GDS, and DPP after the vector unit sets EXEC.
 //!
 //! RDNA needs no idle cycles, but has [`Forwarding`] faults. RDNA 4's manual describes its own; GFX11's are known from the
 //! notes in LLVM's AMDGPU backend and in Mesa's ACO.
@@ -27,7 +27,7 @@ pub struct Hazard {
     pub cycles: u8,
 }
 
-const HAZARDS: [Hazard; 7] = [
+const HAZARDS: [Hazard; 9] = [
     Hazard {
         feature: "gcn",
         writer: Unit::Vector,
@@ -60,6 +60,22 @@ const HAZARDS: [Hazard; 7] = [
         is_reader: |it| format::unit_of(it) == Unit::Interpolation,
         cycles: 1,
     },
+    Hazard {
+        feature: "gcn",
+        writer: Unit::Vector,
+        is_writer: |_| true,
+        registers: 0..V0,
+        is_reader: |it| it.spelled().mnemonic == "v_readlane_b32",
+        cycles: 4,
+    },
+    Hazard {
+        feature: "vi",
+        writer: Unit::Vector,
+        is_writer: |_| true,
+        registers: V0..REGISTERS,
+        is_reader: |it| it.spelled().mnemonic == "v_mov_b32_dpp",
+        cycles: 2,
+    },
     // The manual lets a carry through at once. It waits here like any other scalar operand.
     Hazard {
         feature: "gfx942",
@@ -74,7 +90,7 @@ const HAZARDS: [Hazard; 7] = [
         writer: Unit::Vector,
         is_writer: |_| true,
         registers: V0..REGISTERS,
-        is_reader: |it| it.spelled().mnemonic == "v_readfirstlane_b32",
+        is_reader: |it| matches!(&it.spelled().mnemonic[..], "v_readfirstlane_b32" | "v_readlane_b32"),
         cycles: 1,
     },
     Hazard {

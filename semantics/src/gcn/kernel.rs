@@ -36,7 +36,9 @@ pub struct KernelInputs {
 impl KernelInputs {
     pub fn new(function: &Function, target: &Target, has_segment: bool) -> Self {
         let limits = Limits::of(target);
-        let may_use_flat_scratch = has_calls(function) || function.attribute("amdgpu-no-flat-scratch-init").is_none();
+        let may_use_flat_scratch = has_calls(function)
+            || uses(function, "private_aperture")
+            || function.attribute("amdgpu-no-flat-scratch-init").is_none();
         let mut inputs = Self::default();
         for (first, (name, count)) in inputs.user.iter_mut().zip(USER_INPUTS) {
             let is_wanted = match name {

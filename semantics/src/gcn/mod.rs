@@ -4,6 +4,7 @@
 
 pub mod assembly;
 pub mod caches;
+pub mod code;
 pub mod convention;
 pub mod footprint;
 pub mod format;
@@ -24,6 +25,9 @@ pub const EXEC: u16 = 126;
 /// These two pairs have numbers that no chip uses, since their own differ between chips.
 pub const FLAT_SCRATCH: u16 = 226;
 pub const NULL: u16 = 228;
+/// From GFX9 on, the flat addresses at which local and private memory start. They are read as pairs.
+pub const SHARED_APERTURE: u16 = 234;
+pub const PRIVATE_APERTURE: u16 = 236;
 pub const SCC: u16 = 253;
 pub const V0: u16 = 256;
 /// One past v255.

@@ -2,6 +2,7 @@
 
 use super::caches::Access;
 use super::format::{self, Encoding, Row, Unit};
+use super::parse::dpp::has_control;
 use super::{EXEC, FLAT_SCRATCH, M0, REGISTERS, SCC, TTMP0, V0, VCC};
 use crate::instruction::{Coherence, Instruction, Operand, ResultModifiers, SourceModifiers, slots};
 use crate::target::Target;
@@ -311,6 +312,11 @@ impl Limits {
         match () {
             () if row.name() == if self.has_flat_scratch { "scratch" } else { "flat_scratch" } => {
                 Some("private memory is not set up for this format")
+            }
+            () if row.name() == "lanes_dpp"
+                && !matches!(instruction.sources[2].0, Operand::Constant(it) if has_control(it as u32, self)) =>
+            {
+                Some("this chip has no such control")
             }
             () if !self.has_coherence(instruction) => Some("this instruction cannot go past a cache in this way"),
             () if (ResultModifiers { coherence: Coherence::None, ..instruction.modifiers })

@@ -1,9 +1,11 @@
 //! Reads the GCN assembly of one function, and refuses what the target cannot encode.
 
 use super::assembly::{
-    BARRIER_WAIT, BLANK, CALL, CHANNELS, END, Line, Piece, RETURN, Relocation, SCALES, SET_SCRATCH, is_shown, pieces,
+    BARRIER_WAIT, BLANK, CALL, CHANNELS, END, Line, Notation, Piece, RETURN, Relocation, SCALES, SET_SCRATCH, is_shown,
+    pieces, read_aperture,
 };
 use super::operands::{Limits, constant_width};
+use super::parse::dpp::control_number;
 use super::waits::{JOINT_NAMES, Wait};
 use super::{M0, SCC, VCC, caches, format, tokens};
 use crate::instruction::{Instruction, Operand, ResultModifiers, SourceModifiers, result_count, slots, spelling};
@@ -49,18 +51,19 @@ pub fn unwritten((ty, bank): (Type, Bank), limits: Limits) -> Operand {
     }
 }
 
-/// Matches all of `text` with a form's template. `read` gets each operand's position and word, and whether it is a
-/// channel's letter.
+/// Matches all of `text` with a form's template. `read` gets each operand's position, word and notation.
 pub fn match_template<'a>(
     template: &str,
     slots: &[(Type, Bank)],
     mut text: &'a str,
-    mut read: impl FnMut(usize, &'a str, bool) -> Option<()>,
+    mut read: impl FnMut(usize, &'a str, Notation) -> Option<()>,
 ) -> Option<()> {
-    let mut take = |text: &'a str, index: usize, is_channel: bool| {
-        let ends = |c: char| c == ',' || c == ' ' || c == '.' && slots[index].1 == Bank::Immediate;
+    let mut take = |text: &'a str, index: usize, notation: Notation| {
+        let ends = |c: char| {
+            c == ',' && notation != Notation::Control || c == ' ' || c == '.' && slots[index].1 == Bank::Immediate
+        };
         let (word, rest) = text.split_at(text.find(ends).unwrap_or(text.len()));
-        read(index, word, is_channel)?;
+        read(index, word, notation)?;
         Some(rest)
     };
     if template.is_empty() {
@@ -68,15 +71,15 @@ pub fn match_template<'a>(
             if position > 0 {
                 text = text.strip_prefix(", ")?;
             }
-            text = take(text, index, false)?;
+            text = take(text, index, Notation::Plain)?;
         }
     }
     for piece in pieces(template) {
         text = match piece {
             Piece::Text(expected) => text.strip_prefix(expected)?,
-            Piece::Operand { index, is_channel } => take(text, index, is_channel)?,
+            Piece::Operand { index, notation } => take(text, index, notation)?,
             Piece::Optional(expected, index) if let Some(rest) = text.strip_prefix(expected) => {
-                take(rest, index, false)?
+                take(rest, index, Notation::Plain)?
             }
             Piece::Optional(..) => text,
         };
@@ -101,12 +104,12 @@ fn read_instruction((op, spelling, form): &Candidate, mut text: &str, limits: Li
     let slots: SmallVec<[(Type, Bank); 6]> = slots(op).collect();
     let mut operands: SmallVec<[_; 6]> =
         slots.iter().map(|slot| (unwritten(*slot, limits), SourceModifiers::NONE)).collect();
-    match_template(row.forms[*form].template, &slots, text, |index, word, is_channel| {
+    match_template(row.forms[*form].template, &slots, text, |index, word, notation| {
         let (modifiers, word) = SourceModifiers::strip(word);
-        let operand = if is_channel {
-            Operand::Constant(CHANNELS.iter().position(|name| *name == word)? as u64)
-        } else {
-            read_operand(word, slots[index].0)?
+        let operand = match notation {
+            Notation::Plain => read_operand(word, slots[index].0)?,
+            Notation::Channel => Operand::Constant(CHANNELS.iter().position(|name| *name == word)? as u64),
+            Notation::Control => Operand::Constant(control_number(word)?.into()),
         };
         operands[index] = (operand, modifiers);
         Some(())
@@ -155,6 +158,7 @@ fn read_other(text: &str, limits: Limits) -> Option<Line> {
         ("s_waitcnt", _) => read_wait(rest),
         ("s_nop", _) => rest.parse().ok().filter(|extra| *extra < 8).map(|extra: u8| Line::Idle(extra + 1)),
         ("s_getpc_b64", _) => first_register(rest).map(Line::Pc),
+        ("s_mov_b64", _) => read_aperture(rest).map(|(to, from)| Line::Aperture { to, from }),
         ("s_setreg_b32", _) => [false, true].into_iter().find_map(|is_high| {
             let from = first_register(text.strip_prefix(SET_SCRATCH[usize::from(is_high)])?)?;
             Some(Line::SetScratch { is_high, from })

@@ -1,13 +1,13 @@
 //! Single words of GCN assembly, as LLVM's assembler reads them. Whatever else it takes, such as an expression, is none.
 
 use super::operands::{INLINE_FLOATS, TURN, float_bits};
-use super::{EXEC, FLAT_SCRATCH, M0, NULL, SCC, TTMP0, V0, VCC};
+use super::{EXEC, FLAT_SCRATCH, M0, NULL, PRIVATE_APERTURE, SCC, SHARED_APERTURE, TTMP0, V0, VCC};
 use crate::instruction::Operand;
 pub use crate::listing::is_gcn_register as may_name_register;
 use std::fmt;
 use truelow_core::types::Type;
 
-const NAMED_REGISTERS: [(&str, u16, u16); 10] = [
+const NAMED_REGISTERS: [(&str, u16, u16); 12] = [
     ("vcc", VCC, 2),
     ("vcc_lo", VCC, 1),
     ("vcc_hi", VCC + 1, 1),
@@ -18,6 +18,8 @@ const NAMED_REGISTERS: [(&str, u16, u16); 10] = [
     ("null", NULL, 1),
     ("flat_scratch_lo", FLAT_SCRATCH, 1),
     ("flat_scratch_hi", FLAT_SCRATCH + 1, 1),
+    ("src_shared_base", SHARED_APERTURE, 2),
+    ("src_private_base", PRIVATE_APERTURE, 2),
 ];
 
 /// Those of [`INLINE_FLOATS`], in its order.

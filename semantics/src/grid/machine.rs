@@ -1,6 +1,7 @@
 //! What the threads of a grid run on: memory that changes in place, the addresses of variables, and each thread's ids.
 
 use super::{Ending, Halt, Launch, MAX_STEPS, position};
+use crate::gcn::convention::APERTURES;
 use crate::interpreter::initial_memory;
 use crate::launch::{fill, fill_global, special};
 use rustc_hash::FxHashMap;
@@ -35,6 +36,8 @@ pub struct Machine<'w> {
     stored: FxHashMap<Key, (u8, bool)>,
     /// The generic address of each state space's address 0.
     windows: [u64; 4],
+    /// On GCN, the upper words of the flat addresses of local and private memory. Other flat addresses are global.
+    apertures: Option<[u64; 2]>,
     variables: FxHashMap<String, (StateSpace, Range<u64>)>,
     used: [Area; 4],
     /// The functions' own constants, and the offset of each function's.
@@ -59,6 +62,7 @@ impl<'w> Machine<'w> {
             initial,
             stored,
             windows,
+            apertures: None,
             variables,
             used,
             tables: Default::default(),
@@ -66,6 +70,26 @@ impl<'w> Machine<'w> {
             thread: 0,
             steps: 0,
             limit: MAX_STEPS,
+        }
+    }
+
+    /// Gives flat addresses the meaning that they have where a launch starts with `function`.
+    pub fn starting(mut self, function: &Function) -> Self {
+        self.apertures = function.has_apertures.then(|| APERTURES.map(|(name, ..)| special(self.world, name)));
+        self
+    }
+
+    pub fn has_apertures(&self) -> bool {
+        self.apertures.is_some()
+    }
+
+    /// The memory that an address reaches, and the address there.
+    fn reached(&self, space: usize, address: u64) -> (usize, u64) {
+        match self.apertures.filter(|_| space == Space::Flat as usize) {
+            None => (space, address),
+            Some([shared, _]) if address >> 32 == shared => (Space::Local as usize, address & 0xffff_ffff),
+            Some([_, private]) if address >> 32 == private => (Space::Private as usize, address & 0xffff_ffff),
+            Some(_) => (Space::Global as usize, address),
         }
     }
 
@@ -101,7 +125,7 @@ impl<'w> Machine<'w> {
         };
         self.variables.insert(name.to_string(), (space, start..start + area.size));
         let generic = self.generic(Some(space), start);
-        fill(self.world, Space::Flat, generic, bytes);
+        fill(self.world, if self.apertures.is_some() { Space::Global } else { Space::Flat }, generic, bytes);
         start
     }
 
@@ -111,15 +135,27 @@ impl<'w> Machine<'w> {
         if objects.table.size == 0 {
             return 0;
         }
-        *offsets.entry(function.name.clone()).or_insert_with(|| {
-            let offset = area.place(objects.table.size, objects.table.alignment);
-            let address = special(self.world, "table_base") + offset;
-            fill_global(self.world, address, &objects.table_bytes);
-            offset
-        })
+        if let Some(offset) = offsets.get(&function.name) {
+            return *offset;
+        }
+        let offset = area.place(objects.table.size, objects.table.alignment);
+        offsets.insert(function.name.clone(), offset);
+        let start = special(self.world, "table_base") + offset;
+        fill_global(self.world, start, &objects.table_bytes);
+        for (at, variable) in &objects.table_addresses {
+            let address = self.global_variable(&variable.name, variable.area, &variable.bytes);
+            fill_global(self.world, start + at, &address.to_le_bytes());
+        }
+        offset
+    }
+
+    /// The address of a variable in global memory, which is placed unless it has been.
+    pub fn global_variable(&mut self, name: &str, area: Area, bytes: &[u8]) -> u64 {
+        self.address_of(name).unwrap_or_else(|| self.place(name, StateSpace::Global, area, bytes))
     }
 
     fn key(&self, space: usize, address: u64) -> Key {
+        let (space, address) = self.reached(space, address);
         let owner = match (Space::ALL[space], self.space_of(address)) {
             (Space::Flat, StateSpace::Shared) | (Space::Local, _) => u64::from(self.block) << 32,
             (Space::Flat, StateSpace::Local) | (Space::Private, _) => {
@@ -153,7 +189,16 @@ impl<'w> Machine<'w> {
 
     fn call(&mut self, function: &Arc<Opaque>, args: &[Bits]) -> Bits {
         let is_it = |memory: &Memory<Bits>| memory.initial_functions().any(|own| Arc::ptr_eq(own, function));
-        let known = match self.initial.iter().position(is_it) {
+        let space = self.initial.iter().position(is_it);
+        if let Some(space) = space
+            && let (reached, address) = self.reached(space, args[0].low() as u64)
+            && reached != space
+        {
+            let same = self.initial[reached].initial_functions().find(|other| other.width == function.width).cloned();
+            let address = Bits::new(Space::ALL[reached].address_bits(), address.into());
+            return self.call(&same.expect("all memories have poison, or none"), &[address]);
+        }
+        let known = match space {
             Some(space) => (self.stored.get(&self.key(space, args[0].low() as u64)))
                 .map(|(byte, is_poison)| if function.width == 1 { u32::from(*is_poison) } else { u32::from(*byte) }),
             None => self.special(&function.name),
@@ -285,7 +330,7 @@ impl<'w> Machine<'w> {
             let offset = address.wrapping_sub(self.windows[window]);
             let is_used =
                 |own: StateSpace| own == StateSpace::Local || self.variables.values().any(|(it, _)| *it == own);
-            if space != Space::Flat as usize
+            if space != if self.apertures.is_some() { Space::Global } else { Space::Flat } as usize
                 || !is_used(StateSpace::ALL[window])
                 || offset.wrapping_sub(VARIABLES[window]) >= VARIABLE_BYTES
             {

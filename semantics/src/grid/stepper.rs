@@ -50,7 +50,7 @@ pub fn interpret(
     launch: Launch,
     world: &mut Concrete,
 ) -> Result<Ending, Halt> {
-    run(Machine::new(world, launch, true), |machine| {
+    run(Machine::new(world, launch, true).starting(function), |machine| {
         let frames = vec![Frame::new(function, arguments.to_vec(), Area::default(), machine)];
         Ok(Stepper { callees, frames, results: Vec::new() })
     })
@@ -213,8 +213,11 @@ impl Stepper<'_> {
         match &effect.kind {
             EffectKind::Call(call) => {
                 let missing = || Halt::Stopped(format!("line {line}: @{} cannot be interpreted", call.callee));
-                let callee =
-                    self.callees.get(&call.callee[..]).filter(|it| it.objects.local.size == 0).ok_or_else(missing)?;
+                let callee = self
+                    .callees
+                    .get(&call.callee[..])
+                    .filter(|it| it.objects.local.size + it.objects.dynamic_alignment == 0)
+                    .ok_or_else(missing)?;
                 let types =
                     |nodes: &[NodeId]| nodes.iter().map(|node| frame.function.dag[*node].ty).collect::<Vec<_>>();
                 if callee.argument_types() != types(&effect.args)

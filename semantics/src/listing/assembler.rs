@@ -29,8 +29,12 @@ pub struct Symbol {
     pub label: Option<Label>,
     /// The known bytes that follow the label.
     pub bytes: Vec<u8>,
+    /// In a writable section, the offset of each eight of those that hold another symbol's address.
+    pub addresses: Vec<(u64, String)>,
     pub binding: Option<Binding>,
     pub kind: Option<Kind>,
+    /// More bytes follow, which are not known.
+    pub is_cut_short: bool,
     is_assigned: bool,
 }
 
@@ -111,6 +115,19 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
+    fn is_in_data(&mut self) -> bool {
+        self.section().is_read_only_data() || self.section().is_writable_data()
+    }
+
+    fn address(&mut self, target: &'a str) {
+        let owner = self.section().open.filter(|_| self.section().is_writable_data());
+        if let Some(symbol) = owner.map(|name| self.symbol(name)) {
+            symbol.addresses.push((symbol.bytes.len() as u64, target.to_string()));
+        }
+        self.data(Some(8), owner.map(|_| &[0; 8][..]));
+        self.mention(vec![target]);
+    }
+
     /// Adds `count` bytes, or an unknown number of them. `known` are their values, where those can be had.
     fn data(&mut self, count: Option<u64>, known: Option<&[u8]>) {
         match count {
@@ -118,8 +135,12 @@ impl<'a> Assembler<'a> {
             None => self.section().end.blur(1),
         }
         match (self.section().open, known) {
-            (Some(name), Some(bytes)) if self.section().is_read_only_data() => self.symbol(name).bytes.extend(bytes),
-            _ => self.section().open = None,
+            (Some(name), Some(bytes)) if self.is_in_data() => self.symbol(name).bytes.extend(bytes),
+            (Some(name), _) => {
+                self.symbol(name).is_cut_short = true;
+                self.section().open = None;
+            }
+            (None, _) => {}
         }
         if self.section().is_code() {
             self.add(Content::Data);
@@ -127,7 +148,7 @@ impl<'a> Assembler<'a> {
     }
 
     fn fill(&mut self, count: u64, byte: u8) {
-        let is_kept = self.section().is_read_only_data() && count <= MAX_REPEATED - self.repeated;
+        let is_kept = self.is_in_data() && count <= MAX_REPEATED - self.repeated;
         let bytes = is_kept.then(|| vec![byte; count as usize]);
         if is_kept {
             self.repeated += count;
@@ -182,7 +203,7 @@ impl<'a> Assembler<'a> {
         let has_bytes = match &directive {
             Directive::Bytes(bytes) => bytes.iter().any(|byte| *byte != 0),
             Directive::Fill(_, byte) => *byte != 0,
-            Directive::Computed(..) => true,
+            Directive::Computed(..) | Directive::Address(_) => true,
             _ => false,
         };
         if has_bytes && self.section().is_empty_in_file() {
@@ -214,6 +235,7 @@ impl<'a> Assembler<'a> {
                 self.data(count, None);
                 self.mention(names);
             }
+            Directive::Address(target) => self.address(target),
             Directive::Bind(name, binding) => self.bind(name, binding)?,
             Directive::Type(name, kind) => {
                 let symbol = self.symbol(name);

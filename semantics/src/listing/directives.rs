@@ -31,6 +31,8 @@ pub enum Directive<'a> {
     Fill(u64, u8),
     /// Bytes that the assembler or the linker works out: how many, if that is known, and from which symbols.
     Computed(Option<u64>, Vec<&'a str>),
+    /// Eight bytes that hold this symbol's address.
+    Address(&'a str),
     Bind(&'a str, Binding),
     Type(&'a str, Kind),
     Size(&'a str, Option<Span<'a>>),
@@ -117,6 +119,12 @@ fn alignment(name: &str, operands: &Operands<'_, '_>) -> Option<Alignment> {
 }
 
 fn integers<'a>(size: Option<u64>, operands: &Operands<'_, 'a>) -> Option<Directive<'a>> {
+    if let ([[token]], Some(8)) = (operands, size)
+        && let Some(symbol) = token.symbol()
+        && relocated(&[*token], size).is_some()
+    {
+        return Some(Directive::Address(symbol));
+    }
     let (mut bytes, mut symbols, mut is_known) = (Vec::new(), Vec::new(), true);
     for operand in operands {
         match (literal(operand), size) {

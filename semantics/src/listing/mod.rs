@@ -19,6 +19,7 @@ use directives::{Alignment, Binding, Kind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sections::Content;
 use std::fmt::Write;
+use truelow_core::function::Area;
 
 /// x86's no-op of one byte.
 const NOP: u64 = 0x90;
@@ -38,6 +39,13 @@ enum Dialect {
 pub struct Data<'l> {
     pub bytes: &'l [u8],
     pub alignment: u64,
+}
+
+/// Data as it is when the file has been loaded alone.
+pub struct Variable<'l> {
+    pub area: Area,
+    pub bytes: &'l [u8],
+    pub addresses: &'l [(u64, String)],
 }
 
 pub struct Listing<'a> {
@@ -176,6 +184,18 @@ impl<'a> Listing<'a> {
         let section = Some(&object.sections[label.section]).filter(|section| section.is_read_only_data())?;
         let (alignment, in_order) = section.once_linked(label.position);
         Some(Data { bytes: &symbol.bytes[..in_order.min(symbol.bytes.len() as u64) as usize], alignment })
+    }
+
+    /// The data from a label up to the next, if all of it is known.
+    pub fn variable(&self, name: &str) -> Option<Variable<'_>> {
+        let object = self.object.as_ref().ok()?;
+        let Symbol { label, bytes, addresses, is_cut_short: false, .. } = object.symbols.get(name)? else {
+            return None;
+        };
+        let section = Some(&object.sections[label.as_ref()?.section])
+            .filter(|it| it.is_read_only_data() || it.is_writable_data())?;
+        let area = Area { size: bytes.len() as u64, alignment: section.once_linked(label.as_ref()?.position).0 };
+        Some(Variable { area, bytes, addresses })
     }
 
     /// A function ends at a label that starts something else: one that is declared, or that its code does not reach.

@@ -219,6 +219,12 @@ impl<'a> Section<'a> {
         is_named(self.name, ".rodata") && self.has_only("a", "MR")
     }
 
+    /// Whether it is loaded as plain data that may be written.
+    pub fn is_writable_data(&self) -> bool {
+        let is_plain = self.attributes.flags.iter().all(|flag| "aw".contains(*flag));
+        is_plain && (is_named(self.name, ".data") || is_named(self.name, ".bss"))
+    }
+
     pub fn is_empty_in_file(&self) -> bool {
         self.attributes.kind == "nobits"
     }

@@ -92,6 +92,22 @@ pub fn gcn_targets() -> impl Iterator<Item = Target> {
     Target::all().into_iter().filter(|target| target.has("gcn"))
 }
 
+/// Each chip in each size of wave that it has.
+pub fn gcn_waves() -> Vec<Target> {
+    let wide = gcn_targets().filter(|it| it.has("gfx10")).map(|it| it.with_features("+wavefrontsize64").unwrap());
+    gcn_targets().chain(wide).collect()
+}
+
+/// The options of the command for one of those.
+pub fn target_options(target: &Target) -> [&str; 4] {
+    [
+        "--target",
+        target.name(),
+        "--features",
+        if target.has("gfx10") && !target.has("wave32") { "+wavefrontsize64" } else { "+mul24" },
+    ]
+}
+
 pub fn read_functions(text: &str, target: &Target) -> Vec<Entry> {
     let read_text = if target.has("nvptx") { read_program } else { read_module };
     read_text(&Source::new("program.ll", text), truelow_semantics::definitions(), target.triple()).unwrap().functions

@@ -51,8 +51,10 @@ pub struct Options {
 enum Emit {
     /// Assembly text
     Asm,
-    /// A relocatable ELF object (x86)
+    /// A relocatable ELF object (x86 and GCN)
     Obj,
+    /// The code object that a runtime loads (GCN)
+    Hsaco,
 }
 
 /// A user's rules, for the commands that compile.
@@ -93,8 +95,14 @@ pub fn complaint(file: &str, name: &str, line: u32, error: &CompileError) -> Str
 
 pub fn main(options: &Options) -> Result<Status, Failure> {
     let target = options.features.apply(&options.target)?;
-    if !target.has("x86") && (options.stats || options.emit == Emit::Obj) {
-        return Err(Failure::Other(format!("--stats and --emit obj are for x86, and not for {target}")));
+    let misfit = match options.emit {
+        _ if options.stats && !target.has("x86") => Some("--stats is for x86"),
+        Emit::Obj if !target.has("x86") && !target.has("gcn") => Some("--emit obj is for x86 and GCN"),
+        Emit::Hsaco if !target.has("gcn") => Some("--emit hsaco is for GCN"),
+        _ => None,
+    };
+    if let Some(misfit) = misfit {
+        return Err(Failure::Other(format!("{misfit}, and not for {target}")));
     }
     let source = files::read(&options.file)?;
     let mut compiler =
@@ -115,6 +123,7 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
     let (parts, object) = match options.emit {
         Emit::Asm => (Some(compiler.compile_source(&source)?), None),
         Emit::Obj => (None, Some(compiler.assemble_source(&source)?)),
+        Emit::Hsaco => (None, Some(compiler.link_source(&source)?)),
     };
     if options.stats {
         tell(watch.lock().unwrap_or_else(PoisonError::into_inner).origins().trim_end());

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use truelow_core::source::{MAX_SOURCE_BYTES, Source};
 use truelow_lowerings::internal::RuleBook;
+use truelow_semantics::disassembly::{disassemble, is_elf};
+use truelow_semantics::target::Target;
 
 const WRITE_BUFFER: usize = 1 << 17;
 
@@ -15,6 +17,25 @@ pub fn is_standard(path: &Path) -> bool {
 }
 
 pub fn read(path: &Path) -> Result<Arc<Source>, Failure> {
+    read_bytes(path).map(|(name, bytes)| Source::new(name, bytes.into_string_lossy()))
+}
+
+/// The assembly that a file holds, or that of the object file that it is, which must have code for `symbol`.
+pub fn read_code(path: &Path, target: &Target, symbol: &str) -> Result<Arc<Source>, Failure> {
+    let (name, bytes) = read_bytes(path)?;
+    if !is_elf(&bytes) {
+        return Ok(Source::new(name, bytes.into_string_lossy()));
+    }
+    let found =
+        disassemble(&bytes, target).map_err(|reason| Failure::Other(format!("cannot read {name}: {reason}")))?;
+    match found.failures.get(symbol) {
+        Some(reason) => Err(Failure::Other(format!("cannot read `{symbol}` in {name}: {reason}"))),
+        None => Ok(Source::new(name, found.text)),
+    }
+}
+
+/// With the file's name for messages.
+fn read_bytes(path: &Path) -> Result<(String, Vec<u8>), Failure> {
     let name = if is_standard(path) { "<stdin>".to_string() } else { path.display().to_string() };
     let read = || -> io::Result<Vec<u8>> {
         let input: Box<dyn Read> =
@@ -26,7 +47,7 @@ pub fn read(path: &Path) -> Result<Arc<Source>, Failure> {
     };
     match read() {
         Ok(bytes) if bytes.len() > MAX_SOURCE_BYTES => Err(Failure::Other(format!("{name} is larger than 256 MiB"))),
-        Ok(bytes) => Ok(Source::new(name, bytes.into_string_lossy())),
+        Ok(bytes) => Ok((name, bytes)),
         Err(error) => Err(Failure::Other(format!("cannot read {name}: {error}"))),
     }
 }

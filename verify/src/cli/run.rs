@@ -36,7 +36,7 @@ pub struct Options {
     /// Compile for this target and emulate the assembly, instead of interpreting the IR
     #[arg(long, value_name = "T")]
     target: Option<Target>,
-    /// Emulate this assembly, which any compiler has made of the IR, instead of compiling
+    /// Emulate this assembly or GCN object, which any compiler has made of the IR, instead of compiling
     #[arg(long, value_name = "FILE", requires = "target")]
     code: Option<PathBuf>,
     #[command(flatten)]
@@ -217,12 +217,14 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
     let ending = match (&compiler, &options.code) {
         (None, _) => start.interpret(&module.functions),
         (Some(compiler), Some(code)) => {
-            start.emulate(&Emulator::for_foreign_code(&book.definitions, compiler.target()), &files::read(code)?.text)
+            let code = files::read_code(code, compiler.target(), &symbol_of(function, compiler.target()))?;
+            start.emulate(&Emulator::for_foreign_code(&book.definitions, compiler.target()), &code.text)
         }
         (Some(compiler), None) => {
             let mut assembly = compiler.compile_function(function);
-            // A function may call the module's others.
-            if assembly.is_ok() && (is_nvptx || is_gcn && has_calls(function)) {
+            // A function may use the module's others, and its variables.
+            let has_variables = !function.objects.table_addresses.is_empty();
+            if assembly.is_ok() && (is_nvptx || is_gcn && (has_calls(function) || has_variables)) {
                 let module = compiler.compile_module(&source.name, &source.text)?;
                 let own = module.functions.into_iter().find(|it| it.name == name).map(|it| it.assembly);
                 assembly = own.unwrap_or(assembly).map(|_| module.assembly);

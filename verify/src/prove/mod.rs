@@ -266,7 +266,7 @@ impl Prover {
         let divides_floats = has(|node| matches!(node, Node::Prim(Prim::Float(FloatOp::Div(_), _), _)));
         let takes_root = has(|node| matches!(node, Node::Prim(Prim::Float(FloatOp::Sqrt(_), _), _)));
         let takes_whole_root = has(|node| matches!(node, Node::Prim(Prim::Root, _)));
-        if (divides_floats && divides || takes_root && converts && multiplies)
+        if (divides_floats && divides || takes_root && takes_whole_root)
             && !approximates
             && significands::prove(terms, query, &self.solvers, share(2))?
         {

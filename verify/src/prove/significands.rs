@@ -8,7 +8,6 @@ use super::sweep::{Forgotten, is_unsatisfiable};
 use crate::smt::{axioms, soft};
 use crate::solver::{SolverError, Solvers};
 use std::time::Instant;
-use truelow_core::float::FloatOp;
 use truelow_core::term::{Prim, Terms};
 
 /// Each pair of unknowns gets a constraint.
@@ -20,10 +19,7 @@ pub fn prove(terms: &mut Terms, query: &Query, solvers: &Solvers, deadline: Inst
     let assertions = axioms::axiomatise(terms, &assertions);
     let mut unknowns: Vec<Forgotten> = Vec::new();
     let mut assertions = terms.rebuild(&assertions, |terms, _, term| match terms.as_prim(term) {
-        Some((
-            prim @ (Prim::UDiv | Prim::URem | Prim::Mul | Prim::Float(FloatOp::Sqrt(_) | FloatOp::ToInt { .. }, _)),
-            operands,
-        )) => {
+        Some((prim @ (Prim::UDiv | Prim::URem | Prim::Mul), operands)) => {
             let (operands, value) = (operands.to_vec(), terms.fresh(terms.width(term)));
             unknowns.push(Forgotten { prim, operands, value });
             value

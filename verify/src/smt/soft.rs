@@ -163,25 +163,12 @@ impl Soft<'_> {
 
     /// The whole root of `significand * 2^scale`, and whether that is exact.
     fn whole_root(&mut self, significand: Term, scale: u32) -> (Term, Term) {
-        if self.format == FloatFormat::Double {
-            let zeros = self.terms.number(scale, 0);
-            let radicand = self.terms.concat(&significand, &zeros);
-            let radicand = self.terms.zero_extend(&radicand, 2 * WIDE);
-            let whole = self.terms.apply(Prim::Root, &[radicand]);
-            let square = self.of(Prim::Mul, whole, whole);
-            return (self.terms.extract(&whole, 0, WIDE), self.of(Prim::Eq, square, radicand));
-        }
-        let radicand = self.with(Prim::Shl, significand, scale.into());
-        // An f64 holds the radicand, and each whole number up to its root.
-        let steps = [
-            FloatOp::FromInt { signed: false, rounding: Rounding::NearestEven },
-            FloatOp::Sqrt(Rounding::TowardZero),
-            FloatOp::ToInt { signed: false, width: WIDE },
-        ];
-        let step = |value: Term, op: FloatOp| self.terms.apply(Prim::Float(op, FloatFormat::Double), &[value]);
-        let whole = steps.into_iter().fold(radicand, step);
+        let zeros = self.terms.number(scale, 0);
+        let radicand = self.terms.concat(&significand, &zeros);
+        let radicand = self.terms.zero_extend(&radicand, 2 * WIDE);
+        let whole = self.terms.apply(Prim::Root, &[radicand]);
         let square = self.of(Prim::Mul, whole, whole);
-        (whole, self.of(Prim::Eq, square, radicand))
+        (self.terms.extract(&whole, 0, WIDE), self.of(Prim::Eq, square, radicand))
     }
 
     fn root(&mut self, a: Term) -> Term {

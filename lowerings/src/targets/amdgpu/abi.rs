@@ -114,7 +114,15 @@ impl Abi for Convention<'_> {
 
     fn effect_operands(&mut self, importer: &mut Importer<'_>, effect: &Effect) -> Result<Vec<NodeId>, CompileError> {
         let values = importer.images(&effect.args);
-        if let EffectKind::Call(call) = &effect.kind { self.pass(importer, call, &values) } else { Ok(values) }
+        let make = &mut importer.make;
+        let in_word = |value: NodeId| {
+            if make.type_of(value) == Type::I1 { make.resized(value, Type::I32, "zext") } else { value }
+        };
+        match &effect.kind {
+            EffectKind::Call(call) => self.pass(importer, call, &values),
+            EffectKind::Intrinsic(_) => Ok(values.into_iter().map(in_word).collect()),
+            _ => Ok(values),
+        }
     }
 
     fn outcomes(&mut self, importer: &mut Importer<'_>, effect: &Effect) -> Vec<NodeId> {

@@ -50,6 +50,7 @@ pub struct AmdgpuBackend<'a> {
     chip: &'a dyn Chip,
     function: &'a Function,
     layout: CallLayout,
+    wants_code: bool,
     file: RegisterFile,
     /// For a stack slot that no offset reaches.
     spare: u16,
@@ -83,6 +84,7 @@ impl<'a> AmdgpuBackend<'a> {
         chip: &'a dyn Chip,
         function: &'a Function,
         most_vectors: Option<u16>,
+        wants_code: bool,
     ) -> Result<Self, CompileError> {
         let layout = call_layout(function, &selector.target).map_err(CompileError::unsupported)?;
         let (banks, has_calls) = (chip.banks(), has_calls(function));
@@ -113,6 +115,7 @@ impl<'a> AmdgpuBackend<'a> {
             chip,
             function,
             layout,
+            wants_code,
             file,
             spare,
             effects: Vec::new(),
@@ -345,6 +348,7 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
             orders: &self.orders,
             calls: &self.calls,
             explain: self.selector.explain,
+            wants_code: self.wants_code,
         };
         self.chip.emit(&job, allocation)
     }

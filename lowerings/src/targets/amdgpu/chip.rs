@@ -36,6 +36,8 @@ pub struct Job<'a> {
     pub orders: &'a BTreeMap<InstId, Order>,
     pub calls: &'a BTreeMap<InstId, CallSite>,
     pub explain: bool,
+    /// Bytes are to be made, and no text.
+    pub wants_code: bool,
 }
 
 pub trait Chip: Send + Sync + UnwindSafe + RefUnwindSafe {

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use truelow_core::effect::EffectKind;
 use truelow_core::operation::Operation;
 use truelow_core::types::Type;
+use truelow_semantics::gcn::operands::Limits;
 use truelow_semantics::instruction::ResultModifiers;
 use truelow_semantics::target::Target;
 
@@ -86,7 +87,7 @@ pub fn write_effect<'a>(
     };
     let (width, result) = (lowered.graph.arguments[result].known.width, writer.inputs[result]);
     if let EffectKind::Intrinsic(name) = kind {
-        return write_cross_lane(writer, chip, name, operands, result);
+        return write_cross_lane(writer, chip, Limits::of(target), name, operands, result);
     }
     let name = ordered::update_name(kind, width, target);
     let Some(op) = name.and_then(|name| chip.table_instruction(&name)) else {

@@ -3,6 +3,7 @@
 //! A function that is not at hand may use every register that the kernel can have. With such a one, or with recursion, the
 //! descriptor says that the stack has no known size.
 
+use crate::emit::amdhsa::{Code, Description};
 use crate::error::CompileError;
 use rustc_hash::FxHashMap;
 use truelow_core::mode::FloatMode;
@@ -25,7 +26,9 @@ pub struct Needs {
 /// A function's code. A kernel's still lacks its descriptor.
 #[derive(Default)]
 pub struct Emitted {
+    /// One of these two is empty.
     pub text: String,
+    pub code: Code,
     pub needs: Needs,
     pub kernel: Option<Box<dyn Kernel>>,
 }
@@ -79,14 +82,16 @@ pub trait Kernel {
     /// The most vector registers that it can have.
     fn vector_budget(&self) -> u16;
 
-    /// The text that follows the code of the kernel with these `needs`.
-    fn linked(&self, needs: &Needs, known: &Known) -> Result<String, CompileError>;
+    fn linked(&self, needs: &Needs, known: &Known) -> Result<Description, CompileError>;
+
+    /// What follows the kernel's own text.
+    fn text(&self, description: &Description) -> String;
 }
 
 impl Emitted {
     /// The whole text, with no other function at hand.
     pub fn alone(self) -> Result<String, CompileError> {
         let Some(kernel) = &self.kernel else { return Ok(self.text) };
-        Ok(self.text + &kernel.linked(&self.needs, &Known::default())?)
+        Ok(self.text + &kernel.text(&kernel.linked(&self.needs, &Known::default())?))
     }
 }

@@ -1,37 +1,22 @@
-//! A kernel's descriptor and metadata, for AMDHSA code objects of version 5 and later. Source: LLVM's AMDGPU user
+//! A kernel's descriptor, and the metadata that repeats it, for AMDHSA code objects of version 5 and later. Source: LLVM's AMDGPU user
 //! guide. The descriptor's float mode is the one in which the rules were matched.
 
+use super::metadata;
+use crate::emit::amdhsa::Description;
 use crate::error::CompileError;
 use crate::symbol::Symbol;
 use crate::targets::amdgpu::{Job, Kernel, Known, Needs, Total};
+use rmpv::Value;
 use std::fmt::Write;
 use truelow_core::function::Area;
-use truelow_core::ir::Shape;
 use truelow_core::mode::{Denormal, Denormals, FloatMode};
-use truelow_semantics::call_layout::is_reference;
+use truelow_semantics::gcn::code::descriptor::{Settings, reserved_scalars};
 use truelow_semantics::gcn::convention::{has_packed_ids, vector_budget};
 use truelow_semantics::gcn::kernel::{KernelInputs, USER_INPUTS};
 use truelow_semantics::gcn::operands::{Generation, Limits};
 use truelow_semantics::target::Target;
 
-/// The implicit arguments that have an x, a y and a z: kind, offset and size.
-const HIDDEN: [(&str, u64, u64); 4] =
-    [("block_count", 0, 4), ("group_size", 12, 2), ("remainder", 18, 2), ("global_offset", 40, 8)];
-const GRID_DIMENSIONS: u64 = 64;
-
-/// The pointers among them, each with the attribute by which a kernel does without it.
-const SERVICES: [(&str, u64, &str); 5] = [
-    ("hostcall_buffer", 80, "amdgpu-no-hostcall-ptr"),
-    ("multigrid_sync_arg", 88, "amdgpu-no-multigrid-sync-arg"),
-    ("heap_v1", 96, "amdgpu-no-heap-ptr"),
-    ("default_queue", 104, "amdgpu-no-default-queue"),
-    ("completion_action", 112, "amdgpu-no-completion-action"),
-];
-const APERTURES: [(&str, u64); 2] = [("private_base", 192), ("shared_base", 196)];
-const QUEUE: u64 = 200;
-
 pub struct Descriptor {
-    name: String,
     spelled: String,
     target: Target,
     mode: FloatMode,
@@ -40,68 +25,24 @@ pub struct Descriptor {
     has_stack: bool,
     local_bytes: u64,
     segment: Area,
-    group_size: u32,
-    required_group: Option<String>,
-    arguments: Vec<String>,
-}
-
-fn argument(offset: u64, size: u64, kind: &str) -> String {
-    format!("{{ .offset: {offset}, .size: {size}, .value_kind: {kind} }}")
-}
-
-fn explicit_arguments(job: &Job<'_>) -> Vec<String> {
-    let mut arguments = Vec::new();
-    for (slot, offset) in job.function.parameters.iter().zip(&job.layout.segment.0) {
-        let kind = match slot.shape {
-            _ if is_reference(slot) => "by_value",
-            Shape::Pointer { space: 1, .. } => "global_buffer, .address_space: global",
-            Shape::Pointer { space: 4, .. } => "global_buffer, .address_space: constant",
-            Shape::Pointer { space: 3, .. } => {
-                &format!("dynamic_shared_pointer, .address_space: local, .pointee_align: {}", slot.pointee_alignment)
-            }
-            _ => "by_value",
-        };
-        arguments.extend(slot.in_memory.as_ref().map(|(area, _)| argument(*offset, area.size, kind)));
-    }
-    arguments
-}
-
-fn hidden_arguments(job: &Job<'_>, start: u64, limits: Limits) -> Vec<String> {
-    let hidden = |kind: &str, offset: u64, size: u64| argument(start + offset, size, &format!("hidden_{kind}"));
-    let mut arguments = Vec::new();
-    for (kind, offset, size) in HIDDEN {
-        let axes = (0..).zip(["x", "y", "z"]);
-        arguments.extend(axes.map(|(index, axis)| hidden(&format!("{kind}_{axis}"), offset + index * size, size)));
-    }
-    arguments.push(hidden("grid_dims", GRID_DIMENSIONS, 2));
-    let services = SERVICES.iter().filter(|(.., promise)| job.function.attribute(promise).is_none());
-    arguments.extend(services.map(|(kind, offset, _)| hidden(kind, *offset, 8)));
-    if limits.generation < Generation::Gfx9 {
-        arguments.extend(APERTURES.map(|(kind, offset)| hidden(kind, offset, 4)));
-    }
-    arguments.extend(job.layout.kernel_inputs.named("queue_ptr").map(|_| hidden("queue_ptr", QUEUE, 8)));
-    arguments
+    /// The metadata that no callee changes.
+    metadata: Vec<(&'static str, Value)>,
 }
 
 impl Descriptor {
     pub fn new(job: &Job<'_>, symbol: &Symbol<'_>, target: &Target, has_stack: bool) -> Self {
         let (function, limits, segment) = (job.function, Limits::of(target), job.layout.segment.1);
-        let mut arguments = explicit_arguments(job);
-        arguments.extend(job.layout.implicit_offset.into_iter().flat_map(|start| hidden_arguments(job, start, limits)));
         Self {
-            name: symbol.name.to_string(),
+            metadata: metadata::of_source(job, symbol.name, limits),
             spelled: symbol.spelled("", ""),
             target: target.clone(),
             mode: target.mode_for(function.mode),
             vector_budget: vector_budget(function.group_size, limits),
             inputs: job.layout.kernel_inputs.clone(),
             has_stack,
-            local_bytes: function.objects.local.size,
+            local_bytes: function.objects.local_end(),
             // The scalar unit reads whole dwords.
             segment: Area { size: segment.size.next_multiple_of(4), alignment: segment.alignment.max(4) },
-            group_size: function.group_size,
-            required_group: function.required_group.map(|[x, y, z]| format!("[{x}, {y}, {z}]")),
-            arguments,
         }
     }
 
@@ -114,7 +55,7 @@ impl Descriptor {
         (total.scalars.max(self.inputs.end + 1), total.vectors.max(ids))
     }
 
-    fn settings(&self, total: &Total) -> Vec<(String, u64)> {
+    fn settings(&self, total: &Total) -> Settings {
         let (limits, inputs, mode) = (Limits::of(&self.target), &self.inputs, self.mode);
         let ((scalars, vectors), has_modes) = (self.registers(total), limits.generation < Generation::Gfx12);
         // Bit 0 keeps denormal operands, and bit 1 denormal results.
@@ -153,58 +94,24 @@ impl Descriptor {
         fields.into_iter().filter_map(|(name, value)| Some((name.to_string(), value?))).chain(user).collect()
     }
 
-    fn text(&self, total: &Total) -> String {
-        let mut text = format!("\t.section .rodata\n\t.p2align 6\n\t.amdhsa_kernel {}\n", self.spelled);
-        for (name, value) in self.settings(total) {
-            // Writing to a string cannot fail.
-            _ = writeln!(text, "\t\t.amdhsa_{name} {value}");
-        }
-        text.push_str("\t.end_amdhsa_kernel\n");
-        self.write_metadata(total, &mut text);
-        text
-    }
-
-    fn write_metadata(&self, total: &Total, text: &mut String) {
-        // The assembler strips its comments from the YAML too, so punctuation is escaped.
-        let escape = |c: char| {
-            if c.is_ascii_alphanumeric() || c == '_' { c.to_string() } else { format!("\\U{:08x}", u32::from(c)) }
-        };
-        let (name, limits) = (self.name.chars().map(escape).collect::<String>(), Limits::of(&self.target));
-        // VCC, and from CI to CDNA the pairs for flat scratch and replay, come on top.
-        let reserved = match limits.generation {
-            Generation::Ci => 4,
-            Generation::Vi | Generation::Gfx9 => 6,
-            _ => 2,
-        };
-        let (scalars, vectors) = self.registers(total);
-        let fields: [(&str, u64); 8] = [
-            ("kernarg_segment_size", self.segment.size),
-            ("kernarg_segment_align", self.segment.alignment),
-            ("group_segment_fixed_size", self.local_bytes),
-            ("private_segment_fixed_size", total.stack),
-            ("max_flat_workgroup_size", self.group_size.into()),
-            ("wavefront_size", limits.lanes().into()),
-            ("sgpr_count", (scalars + reserved).into()),
-            ("vgpr_count", vectors.into()),
+    fn metadata(&self, total: &Total) -> Vec<(&'static str, Value)> {
+        let (limits, (scalars, vectors)) = (Limits::of(&self.target), self.registers(total));
+        let has_accumulators = self.target.has("gfx90a") || self.target.name() == "gfx908";
+        let numbers: [(&str, Option<u64>); 9] = [
+            (".kernarg_segment_size", Some(self.segment.size)),
+            (".kernarg_segment_align", Some(self.segment.alignment)),
+            (".group_segment_fixed_size", Some(self.local_bytes)),
+            (".private_segment_fixed_size", Some(total.stack)),
+            (".wavefront_size", Some(limits.lanes().into())),
+            (".sgpr_count", Some((scalars + reserved_scalars(limits.generation)).into())),
+            (".vgpr_count", Some(vectors.into())),
+            (".agpr_count", has_accumulators.then_some(0)),
+            (".workgroup_processor_mode", limits.is_rdna().then_some(1)),
         ];
-        let chip = self.target.name();
-        _ = writeln!(text, "\t.amdgpu_metadata\n---\namdhsa.version: [1, 2]\namdhsa.target: amdgcn-amd-amdhsa--{chip}");
-        _ = writeln!(text, "amdhsa.kernels:\n  - .name: !str \"{name}\"\n    .symbol: \"{name}.kd\"");
-        fields.iter().for_each(|(name, value)| _ = writeln!(text, "    .{name}: {value}"));
-        _ = writeln!(text, "    .uses_dynamic_stack: {}", total.has_unknown_callee || total.is_recursive);
-        if self.target.has("gfx90a") || chip == "gfx908" {
-            text.push_str("    .agpr_count: 0\n");
-        }
-        if limits.is_rdna() {
-            text.push_str("    .workgroup_processor_mode: 1\n");
-        }
-        if let Some(sizes) = &self.required_group {
-            _ = writeln!(text, "    .reqd_workgroup_size: {sizes}");
-        }
-        for (index, argument) in self.arguments.iter().enumerate() {
-            _ = writeln!(text, "{}      - {argument}", if index == 0 { "    .args:\n" } else { "" });
-        }
-        text.push_str("...\n\t.end_amdgpu_metadata\n");
+        let mut all = self.metadata.clone();
+        all.extend(numbers.into_iter().filter_map(|(key, number)| Some((key, number?.into()))));
+        all.push((".uses_dynamic_stack", (total.has_unknown_callee || total.is_recursive).into()));
+        all
     }
 }
 
@@ -213,7 +120,7 @@ impl Kernel for Descriptor {
         self.vector_budget
     }
 
-    fn linked(&self, needs: &Needs, known: &Known) -> Result<String, CompileError> {
+    fn linked(&self, needs: &Needs, known: &Known) -> Result<Description, CompileError> {
         let mut stranger = None;
         let total = needs.total(known, |name, callee| {
             stranger = stranger.or((callee.mode.is_some_and(|mode| mode != self.mode)).then_some(name));
@@ -227,6 +134,15 @@ impl Kernel for Descriptor {
         if total.stack > u32::MAX.into() {
             return Err(CompileError::unsupported("a stack of 4 GiB or more"));
         }
-        Ok(self.text(&total))
+        Ok(Description { settings: self.settings(&total), metadata: self.metadata(&total) })
+    }
+
+    fn text(&self, description: &Description) -> String {
+        let mut text = format!("\t.section .rodata\n\t.p2align 6\n\t.amdhsa_kernel {}\n", self.spelled);
+        for (name, value) in &description.settings {
+            // Writing to a string cannot fail.
+            _ = writeln!(text, "\t\t.amdhsa_{name} {value}");
+        }
+        text + "\t.end_amdhsa_kernel\n" + &metadata::text(&description.metadata, &self.target)
     }
 }

@@ -1,12 +1,14 @@
-//! Writes a function or kernel for LLVM's assembler: its prologue, and its blocks with their waits.
+//! Writes a function or kernel as text for LLVM's assembler, or as bytes: its prologue, and its blocks with their waits.
 //!
 //! A function's text names no triple, so it assembles under any AMDGPU one. A kernel's needs `amdhsa`.
 
+use super::assemble::assemble;
 use super::descriptor::Descriptor;
 use super::frame::{Frame, set_addends};
 use super::moves::Moves;
 use super::waits::{Commented, Item, with_waits};
-use crate::check::{check_lines, check_waits};
+use crate::check::{check_lines, check_waits, read_back};
+use crate::emit::amdhsa::Code;
 use crate::error::CompileError;
 use crate::machine::{self, Allocation};
 use crate::symbol::Symbol;
@@ -18,6 +20,7 @@ use truelow_core::spelling::Role;
 use truelow_core::types::{Space, Type};
 use truelow_semantics::gcn::assembly::Line;
 use truelow_semantics::gcn::caches::{self, Access};
+use truelow_semantics::gcn::code::Table;
 use truelow_semantics::gcn::convention::IMPLICIT_ARGUMENTS;
 use truelow_semantics::gcn::format::cached_access;
 use truelow_semantics::gcn::hazards::{Timing, register_beyond};
@@ -182,18 +185,10 @@ impl<'a> Emitter<'a> {
         needs
     }
 
-    pub fn emit(&self, allocation: Allocation<Instruction>) -> Result<Emitted, CompileError> {
-        let (function, is_kernel) = (self.job.function, self.job.function.is_kernel());
-        let symbol = Symbol::new(function)?;
-        check_code_object(self.job)?;
-        let frame = Frame::new(self.job, self.moves, &allocation);
-        if frame.bytes >= LARGEST_FRAME && !self.job.calls.is_empty() {
-            return Err(CompileError::unsupported(format!("a call from a frame of {LARGEST_FRAME} bytes or more")));
-        }
-        let lines = self.lines(allocation, &symbol, &frame)?;
-
-        let mut text = symbol.opening(if is_kernel { 8 } else { 2 });
-        for (line, comment) in &lines {
+    fn text(&self, lines: &[Commented<'_>], symbol: &Symbol<'_>) -> Result<String, CompileError> {
+        let function = self.job.function;
+        let mut text = symbol.opening(if function.is_kernel() { 8 } else { 2 });
+        for (line, comment) in lines {
             // Writing to a string cannot fail.
             _ = match (line, comment) {
                 (Line::Label(_), _) => writeln!(text, "{line}"),
@@ -201,15 +196,38 @@ impl<'a> Emitter<'a> {
                 (_, None) => writeln!(text, "\t{line}"),
             };
         }
-        symbol.close(&mut text, &function.objects);
+        symbol.close(&mut text, &function.objects)?;
+        Ok(text)
+    }
 
-        let found = self.reader.lines_like(&text, lines.iter().filter_map(|(line, _)| line.instruction()));
-        let found = found.map_err(|reason| CompileError::CheckFailed { pass: "assembly", reason })?;
+    pub fn emit(&self, allocation: Allocation<Instruction>) -> Result<Emitted, CompileError> {
+        let (function, is_kernel) = (self.job.function, self.job.function.is_kernel());
+        let symbol = Symbol::new(function)?;
+        check_code_object(self.job)?;
+        for (_, variable) in &function.objects.table_addresses {
+            operand_name(&variable.name)?;
+        }
+        let frame = Frame::new(self.job, self.moves, &allocation);
+        if frame.bytes >= LARGEST_FRAME && !self.job.calls.is_empty() {
+            return Err(CompileError::unsupported(format!("a call from a frame of {LARGEST_FRAME} bytes or more")));
+        }
+        let lines = self.lines(allocation, &symbol, &frame)?;
+
+        let (mut text, mut code) = (String::new(), Code::default());
+        let found = if self.job.wants_code {
+            let (table, meant) = (Table::of(&self.moves.target), || lines.iter().map(|(line, _)| line));
+            code = assemble(meant(), table)?;
+            read_back(&code, meant(), table, self.reader)?
+        } else {
+            text = self.text(&lines, &symbol)?;
+            let found = self.reader.lines_like(&text, lines.iter().filter_map(|(line, _)| line.instruction()));
+            found.map_err(|reason| CompileError::CheckFailed { pass: "assembly", reason })?
+        };
         check_lines(&found, lines.iter().map(|(line, _)| line))?;
         check_reach(&found, LONGEST_BRANCH / if self.moves.limits.is_rdna() { 3 } else { 2 })?;
         check_waits(&found, is_kernel, self.timing)?;
         let kernel =
             is_kernel.then(|| Box::new(Descriptor::new(self.job, &symbol, &self.moves.target, frame.has_stack())) as _);
-        Ok(Emitted { text, needs: self.needs(&found, &frame), kernel })
+        Ok(Emitted { text, code, needs: self.needs(&found, &frame), kernel })
     }
 }

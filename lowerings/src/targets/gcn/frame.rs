@@ -11,7 +11,9 @@ use std::collections::BTreeSet;
 use truelow_core::spelling::Role;
 use truelow_semantics::call_layout::CallLayout;
 use truelow_semantics::gcn::assembly::{BLANK, CALLEE, Line, Relocation};
-use truelow_semantics::gcn::convention::{OUTGOING, RETURN_ADDRESS, STACK_ALIGNMENT, STACK_POINTER, is_kept};
+use truelow_semantics::gcn::convention::{
+    APERTURES, OUTGOING, RETURN_ADDRESS, STACK_ALIGNMENT, STACK_POINTER, is_kept,
+};
 use truelow_semantics::gcn::kernel::FLAT_SCRATCH_INIT;
 use truelow_semantics::gcn::operands::Generation;
 use truelow_semantics::gcn::parse::statement::pair;
@@ -91,7 +93,7 @@ impl<'a> Frame<'a> {
         ]
     }
 
-    /// Another compiler's function may reach its stack by a flat address.
+    /// Private memory may be reached by a flat address.
     fn start_flat_scratch(&self, first: u16, wave_offset: Operand, lines: &mut Vec<Line>) {
         let [offset, size, low, high] = [first, first + 1, FLAT_SCRATCH, FLAT_SCRATCH + 1].map(Operand::register);
         match self.moves.limits.generation {
@@ -114,13 +116,19 @@ impl<'a> Frame<'a> {
     fn start_stack(&self, lines: &mut Vec<Line>) {
         let inputs = &self.layout.kernel_inputs;
         let wave_offset = Operand::register(inputs.end);
-        if let Some(first) = inputs.named(FLAT_SCRATCH_INIT).filter(|_| self.has_calls) {
+        if let Some(first) =
+            inputs.named(FLAT_SCRATCH_INIT).filter(|_| self.has_calls || self.reads("private_aperture"))
+        {
             self.start_flat_scratch(first, wave_offset, lines);
         }
         if !self.moves.limits.has_flat_scratch {
             lines.extend(self.add_to_pair(0, 0, wave_offset));
         }
         lines.push(self.line("s_mov_b32", &[Operand::register(STACK_POINTER), Operand::Constant(0)]));
+    }
+
+    fn reads(&self, special: &str) -> bool {
+        self.layout.specials.iter().any(|it| it.name == special)
     }
 
     pub fn has_stack(&self) -> bool {
@@ -141,6 +149,8 @@ impl<'a> Frame<'a> {
             );
             lines.push(self.line("s_add_u32", &[outgoing, CARRY, outgoing, Operand::Constant(self.bytes.into())]));
         }
+        let apertures = APERTURES.into_iter().filter(|(name, ..)| self.reads(name));
+        lines.extend(apertures.map(|(_, from, to)| Line::Aperture { to, from }));
         lines.extend(self.layout.table.into_iter().flat_map(|first| self.address(first, table, false)));
         lines
     }

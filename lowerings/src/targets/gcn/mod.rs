@@ -1,12 +1,14 @@
 //! GCN after selection. `forms` chooses encodings, `moves` has the copies, `frame` the code around a function's own, and
-//! `waits` adds waits. `emit` writes text, and `descriptor` what a kernel adds to that.
+//! `waits` adds waits. `emit` writes text or has `assemble` make bytes. `descriptor` and `metadata` are what a kernel adds.
 
 mod alus;
+mod assemble;
 mod chip;
 mod descriptor;
 mod emit;
 mod forms;
 mod frame;
+mod metadata;
 mod moves;
 mod waits;
 

@@ -11,8 +11,10 @@ use super::trace::Traced;
 use crate::error::CompileError;
 use crate::machine::x86::LaneOpcode;
 use crate::machine::{Operand, Origin, VReg};
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
+use std::hash::BuildHasher;
 use std::rc::Rc;
 use truelow_semantics::x86::Class;
 use truelow_semantics::x86::form::Slot;
@@ -24,12 +26,19 @@ pub struct Held {
     pub contents: Rc<[ByteSource]>,
 }
 
+struct Made {
+    hash: u64,
+    class: Class,
+    demand: Box<[ByteSource]>,
+    held: Held,
+}
+
 pub struct Mover<'a> {
     pub table: &'a Table,
     shuffles: &'a Shuffles,
     pub code: Code<'a>,
     /// What has been brought together in the current block.
-    made: FxHashMap<(Class, Vec<ByteSource>), Held>,
+    made: HashTable<Made>,
 }
 
 impl Held {
@@ -48,13 +57,13 @@ pub fn immediate(slot: &Slot, demand: &[ByteSource]) -> i64 {
 
 impl<'a> Mover<'a> {
     pub fn new(shuffles: &'a Shuffles, code: Code<'a>) -> Self {
-        Self { table: &shuffles.table, shuffles, code, made: FxHashMap::default() }
+        Self { table: &shuffles.table, shuffles, code, made: HashTable::new() }
     }
 
     /// Forgets what the last block has made, which need not have run.
     pub fn start_block(&mut self) {
         if !self.made.is_empty() {
-            self.made = FxHashMap::default();
+            self.made = HashTable::new();
         }
     }
 
@@ -111,16 +120,18 @@ impl<'a> Mover<'a> {
         if let Some(register) = self.holder(class, demand) {
             return Ok(self.held(register, demand));
         }
-        let key = (class, demand.to_vec());
-        if let Some(held) = self.made.get(&key) {
-            return Ok(held.clone());
+        let hash = FxBuildHasher.hash_one(demand);
+        if let Some(made) = self.made.find(hash, |made| made.class == class && *made.demand == *demand) {
+            return Ok(made.held.clone());
         }
         let held = if class == Class::Vector { self.shuffle(demand)? } else { self.word(class, demand)? };
         if !satisfies(&held.contents, demand) {
             let reason = "by their definitions, the chosen instructions do not move the bits as wanted".to_string();
             return Err(CompileError::CheckFailed { pass: "shuffle", reason });
         }
-        Ok(self.made.entry(key).or_insert(held).clone())
+        self.made
+            .insert_unique(hash, Made { hash, class, demand: demand.into(), held: held.clone() }, |made| made.hash);
+        Ok(held)
     }
 
     /// The same for the operand in `slot`, given as bytes, or as bits if a lane has only one.

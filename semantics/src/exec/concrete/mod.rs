@@ -127,6 +127,29 @@ impl Constants {
         entry
     }
 
+    /// The same for data that may be written, or hold the addresses of other such data.
+    fn variable(listing: &Listing<'_>, label: &str, machine: &mut Machine<'_>) -> Result<u64, String> {
+        let place = |name: &str, machine: &mut Machine<'_>| {
+            let found =
+                listing.variable(name).ok_or_else(|| format!("`{name}` is no function and no variable of the file"))?;
+            Ok::<_, String>((machine.global_variable(name, found.area, found.bytes), found.addresses))
+        };
+        if let Some(address) = machine.address_of(label) {
+            return Ok(address);
+        }
+        let mut pending = vec![place(label, machine)?];
+        while let Some((start, addresses)) = pending.pop() {
+            for (offset, target) in addresses {
+                if machine.address_of(target).is_none() {
+                    pending.push(place(target, machine)?);
+                }
+                let address = machine.address_of(target).expect("it has been placed");
+                crate::launch::fill_global(machine.world, start + offset, &address.to_le_bytes());
+            }
+        }
+        Ok(machine.address_of(label).expect("it has been placed"))
+    }
+
     fn address(&mut self, listing: &Listing<'_>, label: &str, world: &mut Concrete) -> Result<u64, String> {
         if let Some((_, address)) = self.addresses.iter().find(|(known, _)| known == label) {
             return Ok(*address);
@@ -237,7 +260,7 @@ impl Program<'_> {
     ) -> Result<Ending, Halt> {
         let function = self.function;
         let start = Start { function, mode: self.mode, arguments, garbage };
-        let mut machine = Machine::new(world, launch, false);
+        let mut machine = Machine::new(world, launch, false).starting(function);
         machine.limit = self.limit;
         match &self.code {
             Code::Gcn(code, layout) => gcn::run(code, layout, start, machine),

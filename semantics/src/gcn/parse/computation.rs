@@ -3,7 +3,7 @@
 
 use super::encoding::{Constant, SMALL, read_immediate};
 use crate::gcn::NULL;
-use crate::gcn::assembly::{CHANNELS, SCALES};
+use crate::gcn::assembly::{CHANNELS, Notation, SCALES};
 use crate::gcn::format::{self, Encoding, Row};
 use crate::gcn::operands::Limits;
 use crate::gcn::reader::{Reader, match_template, unwritten};
@@ -265,8 +265,8 @@ impl Computation {
     fn read_operands(&mut self, text: &str, limits: Limits) -> Option<()> {
         let slots: SmallVec<[(Type, Bank); 6]> = slots(&self.instruction.op).collect();
         let results = self.instruction.results.len();
-        match_template(self.row().forms[0].template, &slots, text, |index, word, is_channel| {
-            if is_channel {
+        match_template(self.row().forms[0].template, &slots, text, |index, word, notation| {
+            if notation == Notation::Channel {
                 let channel = CHANNELS.iter().position(|name| *name == word)?;
                 self.instruction.sources[index - results].0 = Operand::Constant(channel as u64);
                 return Some(());

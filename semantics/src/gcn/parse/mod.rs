@@ -1,6 +1,7 @@
 //! Reads any compiler's GCN instructions as LLVM's assembler does, and writes them back plainly.
 
 pub mod computation;
+pub mod dpp;
 pub mod encoding;
 mod print;
 pub mod statement;

@@ -295,14 +295,6 @@ impl<'p, 's> Translator<'p, 's> {
     }
 
     fn truncated(&mut self, term: Term, format: FloatFormat) -> Result<Number, Stop> {
-        // Rounding toward zero takes no root below a whole number that the format holds.
-        if let Some((Prim::Float(FloatOp::Sqrt(Rounding::TowardZero), of), &[radicand])) = self.terms.as_prim(term)
-            && of == format
-        {
-            let radicand = self.read(radicand, Reading::Real(format))?;
-            let is_held = self.path.less(&radicand, &power(2 * format.fraction_bits()))?;
-            return if is_held { self.path.whole_root(&radicand) } else { Err(Stop::Unsupported) };
-        }
         let x = self.read(term, Reading::Real(format))?;
         if x.is_integer { Ok(x) } else { self.path.odd(&x, |path, size| path.floor(&size, rational(1))) }
     }

@@ -1,8 +1,10 @@
 //! The instructions whose result in one lane depends on the others: atomic updates, and those that read across lanes.
 
 use super::lanes::Running;
+use super::registers::NOISE;
 use crate::evaluator::Evaluator;
 use crate::gcn::operands::Generation;
+use crate::gcn::parse::dpp::source_lane;
 use crate::gcn::step::{Wave, memory_for, source, sources};
 use crate::grid::machine::defined;
 use crate::instruction::Instruction;
@@ -40,7 +42,7 @@ impl Running<'_, '_> {
             let address = base.wrapping_add(index).wrapping_add_signed((offset as i32).into());
             if let Some(new) = new {
                 self.machine.write(
-                    memory_for(space, self.layout.has_flat),
+                    memory_for(space, self.is_flat(op)),
                     address & u64::MAX >> (64 - space.address_bits()),
                     &new,
                 );
@@ -50,29 +52,55 @@ impl Running<'_, '_> {
         Ok(())
     }
 
-    pub fn cross_lanes(&mut self, instruction: &Instruction) -> Result<(), String> {
-        let (exec, limits) = (self.exec(), self.code.limits);
+    /// What `instruction` gives an active lane, unless it leaves that alone.
+    fn crossed(&self, instruction: &Instruction, lane: u32) -> Result<Option<u32>, String> {
+        let (exec, limits, name) = (self.exec(), self.code.limits, &instruction.op.name[..]);
+        let in_lane = |index: usize, lane: u32| self.registers.read(lane as usize, instruction.sources[index].0) as u32;
+        let if_active = |index: usize, other: u32| (exec >> other & 1 == 1).then(|| in_lane(index, other));
+        let own = |index: usize| in_lane(index, lane);
+        let counted = |low: u32| own(1).wrapping_add((own(0) & (((1u64 << lane) - 1) >> low) as u32).count_ones());
         // Before GFX12, RDNA permutes each half of a wave of 64 by itself.
         let span = if limits.is_rdna() && limits.generation < Generation::Gfx12 { 32 } else { limits.lanes() };
-        let source = |index: usize, lane: usize| self.registers.read(lane, instruction.sources[index].0) as u32;
-        let counted = |lane: usize, low: u32| {
-            let below = ((1u64 << lane) - 1) >> low;
-            source(1, lane).wrapping_add((source(0, lane) & below as u32).count_ones())
-        };
+        let addressed = |lane: u32| in_lane(0, lane) / 4 % span + lane / span * span;
+        Ok(match name {
+            "v_mbcnt_lo_u32_b32" => Some(counted(0)),
+            "v_mbcnt_hi_u32_b32" => Some(counted(32)),
+            "ds_bpermute_b32" => if_active(1, addressed(lane)).or(Some(0)),
+            // Of the lanes that send to one, the highest wins.
+            "ds_permute_b32" => {
+                let senders = (0..limits.lanes()).rev().filter(|other| addressed(*other) == lane);
+                senders.filter_map(|other| if_active(1, other)).next().or(Some(0))
+            }
+            "ds_swizzle_b32" => {
+                let other = match own(1) {
+                    masks @ ..0x8000 => lane & !31 | ((lane & masks | masks >> 5) ^ masks >> 10) & 31,
+                    quad @ ..0xc000 => lane & !3 | quad >> (2 * (lane & 3)) & 3,
+                    _ => return Err("a swizzle that rotates or transforms cannot be emulated".to_string()),
+                };
+                if_active(0, other).or(Some(0))
+            }
+            "v_mov_b32_dpp" if own(3) >> (lane / 16) & own(4) >> (lane / 4 % 4) & 1 == 0 => None,
+            "v_mov_b32_dpp" => match source_lane(own(2), lane) {
+                // The manual does not say what a broadcast gives the lanes before its source.
+                None if matches!(own(2), 0x142 | 0x143) => Some(NOISE.into()),
+                other => other.and_then(|other| if_active(1, other)).or((own(5) == 1).then_some(0)),
+            },
+            "v_permlane64_b32" if limits.lanes() == 64 => Some(in_lane(0, lane ^ 32)),
+            _ if let Some((stem @ ("v_permlane16_b32" | "v_permlanex16_b32"), digits)) = name.rsplit_once('_') => {
+                let choice = own(2 + lane as usize / 8 % 2) >> (4 * (lane % 8)) & 15;
+                let other = (lane & !15 | choice) ^ if stem.contains('x') { 16 } else { 0 };
+                let found = if digits.starts_with('1') { Some(in_lane(1, other)) } else { if_active(1, other) };
+                found.or(digits.ends_with('1').then_some(0))
+            }
+            _ => return Err(format!("`{name}` cannot be emulated")),
+        })
+    }
+
+    pub fn cross_lanes(&mut self, instruction: &Instruction) -> Result<(), String> {
+        let exec = self.exec();
         let mut results = Vec::new();
         for lane in self.lanes().filter(|lane| exec >> lane & 1 == 1) {
-            results.push((
-                lane,
-                match &instruction.op.name[..] {
-                    "v_mbcnt_lo_u32_b32" => counted(lane, 0),
-                    "v_mbcnt_hi_u32_b32" => counted(lane, 32),
-                    "ds_bpermute_b32" => match source(0, lane) / 4 % span + lane as u32 / span * span {
-                        other if exec >> other & 1 == 1 => source(1, other as usize),
-                        _ => 0,
-                    },
-                    name => return Err(format!("`{name}` cannot be emulated")),
-                },
-            ));
+            results.extend(self.crossed(instruction, lane as u32)?.map(|result| (lane, result)));
         }
         for (lane, result) in results {
             self.registers.write(lane, instruction.results[0], result.into());

@@ -3,14 +3,14 @@
 use super::compound;
 use super::descriptor::read_inputs;
 use crate::code::{Flow, Line, Unsupported};
-use crate::gcn::assembly::{BARRIER_WAIT, BLANK, Relocation, SET_SCRATCH};
+use crate::gcn::assembly::{BARRIER_WAIT, BLANK, Relocation, SET_SCRATCH, read_aperture};
 use crate::gcn::footprint::Footprint;
 use crate::gcn::format::Unit;
 use crate::gcn::hazards::Timing;
 use crate::gcn::kernel::KernelInputs;
 use crate::gcn::operands::Limits;
 use crate::gcn::parse::computation::Computation;
-use crate::gcn::parse::statement::{Statement, flow};
+use crate::gcn::parse::statement::{Statement, flow, pair};
 use crate::gcn::reader::Reader;
 use crate::gcn::tokens::registers;
 use crate::gcn::waits::Wait;
@@ -49,6 +49,10 @@ pub enum Action {
     Transfer {
         to: Option<Operand>,
         link: Option<Operand>,
+    },
+    Aperture {
+        to: u16,
+        from: u16,
     },
     Wait(Wait),
     /// The halves of GFX12's barrier.
@@ -100,11 +104,11 @@ fn without_cache_hints(mut text: &str) -> &str {
 }
 
 fn read_transfer(mnemonic: &str, operands: &str) -> Option<Action> {
-    let pair = |text: &str| registers(text).filter(|it| it.registers().len() == 2 && it.registers().start < V0);
+    let named_pair = |text: &str| registers(text).filter(|it| it.registers().len() == 2 && it.registers().start < V0);
     let (to, link) = match (mnemonic, operands.split_once(", ")) {
-        ("s_getpc_b64", _) => (None, Some(pair(operands)?)),
-        ("s_setpc_b64", _) => (Some(pair(operands)?), None),
-        ("s_swappc_b64", Some((link, to))) => (Some(pair(to)?), Some(pair(link)?)),
+        ("s_getpc_b64", _) => (None, Some(named_pair(operands)?)),
+        ("s_setpc_b64", _) => (Some(named_pair(operands)?), None),
+        ("s_swappc_b64", Some((link, to))) => (Some(named_pair(to)?), Some(named_pair(link)?)),
         _ => return None,
     };
     Some(Action::Transfer { to, link })
@@ -149,6 +153,9 @@ impl Language<'_> {
         let special = match text {
             "s_barrier_signal -1" if self.target.has("gfx12") => Some(Action::Signal),
             BARRIER_WAIT if self.target.has("gfx12") => Some(Action::Await),
+            _ if mnemonic == "s_mov_b64" && self.target.has("gfx9") => {
+                read_aperture(rest).map(|(to, from)| Action::Aperture { to, from })
+            }
             _ if mnemonic == "s_trap" => Some(Action::Trap),
             _ if mnemonic.starts_with("s_wait") => Wait::read(mnemonic, rest, limits.generation).map(Action::Wait),
             _ if mnemonic.ends_with("pc_b64") => read_transfer(mnemonic, rest),
@@ -207,6 +214,7 @@ impl Action {
             Self::InLane(Statement::ReadLane { to, from, .. }, lane) => {
                 vector(Operand::register(*from), *to).reading(*lane)
             }
+            Self::Aperture { to, .. } => Footprint::moving(Unit::Scalar, None, Some(pair(*to))),
             // A jump's own result has settled when the code there starts.
             Self::Transfer { to, link } => Footprint::moving(Unit::Scalar, *to, link.filter(|_| to.is_none())),
             _ => return None,

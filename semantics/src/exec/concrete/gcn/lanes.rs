@@ -5,6 +5,7 @@ use super::code::Code;
 use super::registers::{NOISE, Registers};
 use crate::call_layout::CallLayout;
 use crate::evaluator::{Evaluator, Results};
+use crate::gcn::format::{Unit, row};
 use crate::gcn::parse::computation::Computation;
 use crate::gcn::step::{Wave, memory_for, results};
 use crate::gcn::{EXEC, SCC};
@@ -28,6 +29,12 @@ pub struct Running<'a, 'w> {
 impl Running<'_, '_> {
     pub fn exec(&self) -> u64 {
         self.registers.read(0, self.mask_at(EXEC)) as u64
+    }
+
+    /// Whether this instruction's addresses are flat ones.
+    pub fn is_flat(&self, op: &Operation) -> bool {
+        self.layout.has_flat
+            || self.machine.has_apertures() && op.memory.is_some() && row(&op.spellings[0]).unit == Unit::Flat
     }
 
     /// In each active lane, all parts read their sources before any writes. At most one gives a mask.
@@ -63,7 +70,8 @@ impl Evaluator for Running<'_, '_> {
     }
 
     fn apply(&mut self, op: &Operation, args: &[Bits]) -> Result<Results<Self>, String> {
-        apply(self.machine, op, self.mode, args, |space| memory_for(space, self.layout.has_flat))
+        let has_flat = self.is_flat(op);
+        apply(self.machine, op, self.mode, args, |space| memory_for(space, has_flat))
     }
 }
 

@@ -14,13 +14,15 @@ pub use code::{Code, Language};
 use super::{Constants, Start, line_at, successor};
 use crate::call_layout::{CallLayout, Place};
 use crate::gcn::assembly::Relocation;
+use crate::gcn::convention::APERTURES;
 use crate::gcn::parse::computation::Computation;
-use crate::gcn::parse::statement::Statement;
+use crate::gcn::parse::statement::{Statement, pair};
 use crate::gcn::step::step;
 use crate::gcn::waits::Wait;
 use crate::grid::machine::{Machine, defined};
 use crate::grid::{Ending, Halt};
 use crate::instruction::Operand;
+use crate::launch::special;
 use code::{Action, CALLER, address_of, position_at};
 use lanes::Running;
 use registers::Registers;
@@ -45,13 +47,14 @@ impl Running<'_, '_> {
         (computation, relocation, place): (&Computation, &Relocation, u64),
         constants: &mut Constants,
     ) -> Result<Statement, String> {
-        let (Relocation { symbol, .. }, world) = (relocation, &mut *self.machine.world);
+        let (Relocation { symbol, .. }, listing) = (relocation, &self.code.listing);
         let mut address = match self.code.starts.get(symbol) {
             Some(start) => address_of(*start),
-            None => constants.address(&self.code.listing, symbol, world)?,
+            None if listing.data(symbol).is_some() => constants.address(listing, symbol, self.machine.world)?,
+            None => Constants::variable(listing, symbol, self.machine)?,
         };
         if relocation.is_indirect {
-            address = constants.pointer_to(address, world);
+            address = constants.pointer_to(address, self.machine.world);
         }
         let distance = address.wrapping_add_signed(relocation.addend).wrapping_sub(place);
         let mut linked = computation.clone();
@@ -97,6 +100,10 @@ impl Running<'_, '_> {
                     return Err(Halt::Undefined("the halves of a barrier do not take turns".to_string()));
                 }
                 self.registers.has_signalled ^= true;
+            }
+            Action::Aperture { to, from } => {
+                let (name, ..) = APERTURES.iter().find(|(_, register, _)| register == from).expect("it has been read");
+                self.registers.write(0, pair(*to), u128::from(special(self.machine.world, name)) << 32);
             }
             Action::Trap => return Err(Halt::Stopped("it traps".to_string())),
             Action::Transfer { .. } | Action::Wait(_) => {}

@@ -1,0 +1,156 @@
+//! An ELF file as it would lie in memory: its functions and variables, and the relocations that are left.
+
+use crate::gcn::code::elf::{ABS64, RELATIVE64};
+use object::read::elf::{ElfFile64, FileHeader, Rela, SectionHeader, Sym};
+use object::{LittleEndian, SymbolIndex, elf};
+use std::collections::BTreeMap;
+
+/// How far apart the sections of a relocatable object are put, and more than any may take.
+const SECTION_BYTES: u64 = 1 << 41;
+/// More functions than this at one address would only make the text long.
+const MOST_ALIASES: usize = 64;
+
+/// A function, or the data from a symbol or the start of a section up to the next symbol.
+pub struct Item<'a> {
+    pub name: String,
+    pub start: u64,
+    pub size: u64,
+    /// Fewer than `size` where the rest are zeros.
+    pub bytes: &'a [u8],
+    pub alignment: u64,
+    pub is_code: bool,
+    pub is_writable: bool,
+}
+
+pub struct Relocation {
+    pub kind: u32,
+    /// The address of its symbol, or the name of one that the file does not define.
+    pub symbol: Result<u64, String>,
+    pub addend: i64,
+}
+
+pub struct File<'a> {
+    pub machine: u16,
+    pub flags: u32,
+    /// In the order of their addresses.
+    pub items: Vec<Item<'a>>,
+    /// By the address that each changes.
+    pub relocations: BTreeMap<u64, Relocation>,
+}
+
+impl Relocation {
+    /// The address that it stores, if it stores a whole one.
+    pub fn absolute(&self) -> Option<u64> {
+        let base = self.symbol.as_ref().ok().filter(|_| matches!(self.kind, ABS64 | RELATIVE64))?;
+        Some(base.wrapping_add_signed(self.addend))
+    }
+}
+
+/// A name that can stand between quotes.
+fn spellable(name: &[u8]) -> Option<&str> {
+    let is_plain = |byte: &u8| byte.is_ascii_graphic() && !b"\"\\@;,".contains(byte);
+    str::from_utf8(name)
+        .ok()
+        .filter(|name| name.bytes().all(|byte| is_plain(&byte)) && !name.is_empty() && !name.starts_with('.'))
+}
+
+impl<'a> File<'a> {
+    pub fn read(bytes: &'a [u8]) -> Result<Self, String> {
+        let mut file = Self::parse(bytes).map_err(|error| format!("it is no sound ELF file of 64 bits: {error}"))?;
+        if file.items.windows(MOST_ALIASES).any(|run| run[MOST_ALIASES - 1].start < run[0].start + run[0].size) {
+            return Err(format!("more than {MOST_ALIASES} of its functions overlap"));
+        }
+        let mut names = rustc_hash::FxHashSet::default();
+        // Local symbols may share a name.
+        for item in file.items.iter_mut().filter(|item| !names.insert(item.name.clone())) {
+            item.name = format!("{}.{:x}", item.name, item.start);
+        }
+        Ok(file)
+    }
+
+    fn parse(bytes: &'a [u8]) -> object::Result<Self> {
+        let (parsed, endian) = (ElfFile64::<LittleEndian>::parse(bytes)?, LittleEndian);
+        let (header, sections) = (parsed.elf_header(), parsed.elf_section_table());
+        let is_linked = header.e_type(endian) != elf::ET_REL;
+        let origin = |section: usize| if is_linked { 0 } else { (section as u64).wrapping_mul(SECTION_BYTES) };
+        let symbols =
+            Some(parsed.elf_symbol_table()).filter(|it| !it.is_empty()).unwrap_or(parsed.elf_dynamic_symbol_table());
+        let mut marks: BTreeMap<usize, Vec<(u64, u64, &str)>> = BTreeMap::new();
+        for symbol in symbols.iter().filter(|it| matches!(it.st_type(), elf::STT_FUNC | elf::STT_OBJECT)) {
+            let mark = spellable(symbols.symbol_name(endian, symbol)?)
+                .map(|name| (symbol.st_value(endian), symbol.st_size(endian), name));
+            marks.entry(symbol.st_shndx(endian).into()).or_default().extend(mark);
+        }
+        let (machine, flags) = (header.e_machine(endian), header.e_flags(endian));
+        let mut file = Self { machine, flags, items: Vec::new(), relocations: BTreeMap::new() };
+        for (index, section) in sections.enumerate() {
+            if let Some((entries, link)) = section.rela(endian, bytes)? {
+                let own = sections.symbol_table_by_index(endian, bytes, link)?;
+                for entry in entries {
+                    let number = entry.r_sym(endian, false);
+                    let symbol = match own.symbol(SymbolIndex(number as usize)) {
+                        _ if number == 0 => Ok(0),
+                        Ok(it) if !it.is_undefined(endian) => {
+                            Ok(origin(it.st_shndx(endian).into()).wrapping_add(it.st_value(endian)))
+                        }
+                        other => Err(spellable(own.symbol_name(endian, other?)?).unwrap_or("unspellable").to_string()),
+                    };
+                    let place = origin(section.sh_info(endian) as usize).wrapping_add(entry.r_offset(endian));
+                    let (kind, addend) = (entry.r_type(endian, false), entry.r_addend(endian));
+                    file.relocations.insert(place, Relocation { kind, symbol, addend });
+                }
+            }
+            let has = |flag: u32| section.sh_flags(endian) & u64::from(flag) != 0;
+            let (address, size) = (if is_linked { section.sh_addr(endian) } else { 0 }, section.sh_size(endian));
+            let is_plain = matches!(section.sh_type(endian), elf::SHT_PROGBITS | elf::SHT_NOBITS);
+            if is_plain && has(elf::SHF_ALLOC) && size.max(address) < SECTION_BYTES && index.0 < 1 << 20 {
+                let whole = Item {
+                    name: format!(".Lsection{}", index.0),
+                    start: origin(index.0) + address,
+                    size,
+                    bytes: section.data(endian, bytes)?,
+                    alignment: section.sh_addralign(endian).clamp(1, 1 << 12).next_power_of_two(),
+                    is_code: has(elf::SHF_EXECINSTR),
+                    is_writable: has(elf::SHF_WRITE),
+                };
+                let marks = marks.remove(&index.0).unwrap_or_default().into_iter();
+                file.add_items(
+                    &whole,
+                    marks.map(|(value, size, name)| (value.wrapping_sub(address), size, name)).collect(),
+                );
+            }
+        }
+        file.items.sort_by_key(|item| item.start);
+        Ok(file)
+    }
+
+    /// `marks` has the offset, the size and the name of each symbol in the section.
+    fn add_items(&mut self, section: &Item<'a>, mut marks: Vec<(u64, u64, &str)>) {
+        marks.retain(|(offset, size, _)| offset.checked_add(*size).is_some_and(|end| end <= section.size));
+        marks.sort_unstable();
+        let mut add = |name: String, offset: u64, size: u64| {
+            let bytes = section.bytes.get(offset as usize..(offset + size) as usize).unwrap_or_default();
+            let alignment = 1 << (section.alignment | offset).trailing_zeros();
+            self.items.push(Item { name, start: section.start + offset, size, bytes, alignment, ..*section });
+        };
+        // Constants without a symbol lie between the others.
+        let mut end = 0;
+        for (offset, size, name) in marks.into_iter().chain([(section.size, 0, "")]) {
+            if !section.is_code && offset > end {
+                add(format!("{}.{end}", section.name), end, offset - end);
+            }
+            if size > 0 && (section.is_code || offset >= end) {
+                add(name.to_string(), offset, size);
+                end = offset + size;
+            } else {
+                end = end.max(offset);
+            }
+        }
+    }
+
+    /// The item that holds an address, and the offset in it.
+    pub fn item_at(&self, address: u64) -> Option<(&Item<'a>, u64)> {
+        let item = &self.items[self.items.partition_point(|item| item.start <= address).checked_sub(1)?];
+        Some((item, address - item.start)).filter(|(_, offset)| *offset < item.size)
+    }
+}

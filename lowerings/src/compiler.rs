@@ -19,6 +19,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use truelow_core::dag::NodeId;
 use truelow_core::facts::Facts;
 use truelow_core::function::{Block, Convention, Function, Terminator};
+use truelow_core::ir::Shape;
 use truelow_semantics::target::Target;
 use truelow_semantics::x86::convention::own_layout;
 
@@ -67,8 +68,12 @@ impl Compiler {
         if !function.0.is_kernel() || !self.target().has("gcn") {
             return self.compile_function(&function.0);
         }
-        let convention = Convention::kernel("amdgpu_kernel");
-        self.compile_function(&Function { convention, has_apertures: true, ..function.0.clone() })
+        let mut kernel =
+            Function { convention: Convention::kernel("amdgpu_kernel"), has_apertures: true, ..function.0.clone() };
+        if kernel.result.shape.count() == 0 {
+            kernel.result.shape = Shape::Void;
+        }
+        self.compile_function(&kernel)
     }
 
     /// Refuses a function that asks for what its code would lack on any target.

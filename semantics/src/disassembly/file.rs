@@ -20,6 +20,7 @@ pub struct Item<'a> {
     pub alignment: u64,
     pub is_code: bool,
     pub is_writable: bool,
+    pub is_offset_table: bool,
 }
 
 pub struct Relocation {
@@ -112,6 +113,7 @@ impl<'a> File<'a> {
                     alignment: section.sh_addralign(endian).clamp(1, 1 << 12).next_power_of_two(),
                     is_code: has(elf::SHF_EXECINSTR),
                     is_writable: has(elf::SHF_WRITE),
+                    is_offset_table: sections.section_name(endian, section)? == b".got",
                 };
                 let marks = marks.remove(&index.0).unwrap_or_default().into_iter();
                 file.add_items(

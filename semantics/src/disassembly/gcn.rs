@@ -74,12 +74,18 @@ fn symbolic_literals(all: &BTreeMap<u64, Decoded>, file: &File<'_>) -> Option<BT
         };
         (adds_literal(low) && adds_literal(high)).then_some(())?;
         let target = pc.wrapping_add(u64::from(high.literal?) << 32 | u64::from(low.literal?));
+        let is_entry = file.item_at(target).is_some_and(|(item, _)| item.is_offset_table);
+        let entry = file.relocations.get(&target).filter(|_| is_entry).and_then(|stored| stored.absolute());
         for (address, is_high) in [(*low_at, false), (*high_at, true)] {
             let place = address + 4;
             let is_kept = file.relocations.contains_key(&place);
             found.insert(
                 address,
-                if is_kept { relocated(file, pc, place)? } else { aimed(file, target, false, is_high, (pc, place))? },
+                if is_kept {
+                    relocated(file, pc, place)?
+                } else {
+                    aimed(file, entry.unwrap_or(target), entry.is_some(), is_high, (pc, place))?
+                },
             );
         }
     }

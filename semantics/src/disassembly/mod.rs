@@ -8,14 +8,14 @@ mod gcn;
 
 use crate::target::Target;
 use file::{File, Item};
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 #[derive(Default)]
 pub struct Disassembly {
     pub text: String,
     /// Why each function that is left out cannot be read.
-    pub failures: FxHashMap<String, String>,
+    pub failures: BTreeMap<String, String>,
 }
 
 pub fn is_elf(bytes: &[u8]) -> bool {
@@ -51,7 +51,7 @@ pub fn disassemble(bytes: &[u8], target: &Target) -> Result<Disassembly, String>
     }
     let (file, mut disassembly) = (File::read(bytes)?, Disassembly::default());
     gcn::check_header(&file, target)?;
-    for item in &file.items {
+    for item in file.items.iter().filter(|item| !item.is_offset_table) {
         let mut text = String::new();
         let written = match item.name.strip_suffix(".kd") {
             _ if item.is_code => gcn::write_function(item, &file, target, &mut text),

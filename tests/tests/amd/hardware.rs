@@ -148,7 +148,8 @@ fn probe(op: &Arc<Operation>, target: &Target) -> String {
     format!(".text\n.p2align 2\n.type probe,@function\nprobe:\n{body}.size probe, .-probe\n")
 }
 
-/// Whether some choice makes the definition give `found`. A wide choice is a result, and the others are single bits.
+/// Whether some choice makes the definition give `found`, or undefined.
+/// A wide choice is a result, and the others are single bits.
 fn allows(op: &Operation, sources: &[Bits], found: &[Bits], mode: FloatMode) -> bool {
     let args: Vec<Value<Bits>> = sources
         .iter()
@@ -195,7 +196,9 @@ fn faults(target: &Target, device: Device<'_>, ops: &[Arc<Operation>], inputs: u
         let mut draw = |ty: &Type| {
             if let Type::Float(format) = ty { values.float(*format) } else { values.integer(ty.width(), &[]) }
         };
-        let rows: Vec<Vec<Bits>> = (0..inputs).map(|_| types.iter().map(&mut draw).collect()).collect();
+        let drawn = std::iter::repeat_with(|| types.iter().map(&mut draw).collect::<Vec<_>>());
+        let is_defined = |row: &Vec<Bits>| !allows(op, &row[result_count(op)..], &[], mode);
+        let rows: Vec<Vec<Bits>> = drawn.filter(is_defined).take(inputs as usize).collect();
         let words = rows.iter().flat_map(|row| (0..6).map(|index| row.get(index).map_or(0, |bits| bits.low() as u64)));
         let (code, buffer) =
             (linked(&(probe(op, target) + &kernel), target), words.flat_map(u64::to_le_bytes).collect());

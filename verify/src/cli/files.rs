@@ -1,6 +1,6 @@
 //! Reading and writing the files that commands name. `-` is standard input or output.
 
-use super::Failure;
+use super::{Failure, tell};
 use bstr::ByteVec;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -20,7 +20,8 @@ pub fn read(path: &Path) -> Result<Arc<Source>, Failure> {
     read_bytes(path).map(|(name, bytes)| Source::new(name, bytes.into_string_lossy()))
 }
 
-/// The assembly that a file holds, or that of the object file that it is, which must have code for `symbol`.
+/// The assembly that a file holds, or that of the object file that it is. An object must have code for `symbol`; each
+/// other function that cannot be read is named.
 pub fn read_code(path: &Path, target: &Target, symbol: &str) -> Result<Arc<Source>, Failure> {
     let (name, bytes) = read_bytes(path)?;
     if !is_elf(&bytes) {
@@ -28,10 +29,13 @@ pub fn read_code(path: &Path, target: &Target, symbol: &str) -> Result<Arc<Sourc
     }
     let found =
         disassemble(&bytes, target).map_err(|reason| Failure::Other(format!("cannot read {name}: {reason}")))?;
-    match found.failures.get(symbol) {
-        Some(reason) => Err(Failure::Other(format!("cannot read `{symbol}` in {name}: {reason}"))),
-        None => Ok(Source::new(name, found.text)),
+    if let Some(reason) = found.failures.get(symbol) {
+        return Err(Failure::Other(format!("cannot read `{symbol}` in {name}: {reason}")));
     }
+    for (other, reason) in &found.failures {
+        tell(format_args!("note: `{other}` in {name} is left out: {reason}"));
+    }
+    Ok(Source::new(name, found.text))
 }
 
 /// With the file's name for messages.

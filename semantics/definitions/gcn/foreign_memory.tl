@@ -5,8 +5,9 @@ truelow 1
 
 fn indexed(base, index, offset) = displaced(base + zero_extend(index, i64), offset)
 
-inst any_global_load_{W}(memory: global, base: b64, offset: imm) -> R on gfx9
-    as global("global_load_{W}") on !gfx11 as global("global_load_{NEW}") on gfx11
+inst any_{M}_load_{W}(memory: M, base: b64, offset: imm) -> R on gfx9
+    as M("{M}_load_{W}") on !gfx11 as M("{M}_load_{NEW}") on gfx11
+    for M in global, flat
     for (W, NEW, T, R, EXTEND) in (ubyte, u8, i8, b32, zero_extend), (sbyte, i8, i8, b32, sign_extend),
         (ushort, u16, i16, b32, zero_extend), (sshort, i16, i16, b32, sign_extend), (dword, b32, i32, b32, zero_extend),
         (dwordx2, b64, i64, b64, zero_extend), (dwordx3, b96, i96, b96, zero_extend), (dwordx4, b128, i128, b128, zero_extend)
@@ -19,8 +20,9 @@ inst any_indexed_load_{W}(memory: global, index: b32, base: s64, offset: imm) ->
         (dwordx2, b64, i64, b64, zero_extend), (dwordx3, b96, i96, b96, zero_extend), (dwordx4, b128, i128, b128, zero_extend)
     = EXTEND(read(memory, indexed(base, index, offset), T), R)
 
-inst any_global_store_{W}(memory: global, base: b64, value: R, offset: imm) -> global on gfx9
-    as global("global_store_{W}") on !gfx11 as global("global_store_{NEW}") on gfx11
+inst any_{M}_store_{W}(memory: M, base: b64, value: R, offset: imm) -> M on gfx9
+    as M("{M}_store_{W}") on !gfx11 as M("{M}_store_{NEW}") on gfx11
+    for M in global, flat
     for (W, NEW, LOW, END, R) in (byte, b8, 0, 8, b32), (short, b16, 0, 16, b32), (dword, b32, 0, 32, b32),
         (dwordx2, b64, 0, 64, b64), (dwordx3, b96, 0, 96, b96), (dwordx4, b128, 0, 128, b128),
         (byte_d16_hi, d16_hi_b8, 16, 24, b32), (short_d16_hi, d16_hi_b16, 16, 32, b32)

@@ -143,6 +143,8 @@ pub struct Timing {
     /// A run of memory instructions of one kind may start again after a page fault. It must not overwrite what it
     /// reads, nor store after it has loaded.
     pub replays: bool,
+    /// A flat access ends in order on both its counters.
+    pub has_ordered_flat: bool,
 }
 
 impl Timing {
@@ -161,7 +163,14 @@ impl Timing {
             hazards: HAZARDS.iter().filter(|hazard| target.has(hazard.feature) && !limits.is_rdna()).collect(),
             stores_read_late: generation == Generation::Si,
             replays: generation == Generation::Gfx9,
+            has_ordered_flat: false,
         }
+    }
+
+    /// The same without the caution that LLVM does not share: RDNA's flat accesses are in order, and GFX11's masks safe.
+    pub fn for_foreign_code(target: &Target) -> Self {
+        let own = Self::of(target);
+        Self { forwarding: Forwarding { masks: false, ..own.forwarding }, has_ordered_flat: target.has("gfx10"), ..own }
     }
 
     /// The greatest limit that every counter can hold and still wait for.
@@ -179,7 +188,8 @@ impl Timing {
         let is_store_apart = self.store_counter() == STORES && footprint.writes.is_empty();
         match footprint.unit {
             Unit::VectorMemory if is_store_apart => (&[STORES], true),
-            Unit::Flat if is_store_apart => (&[STORES, LOCAL_OR_SCALAR], false),
+            Unit::Flat if is_store_apart => (&[STORES, LOCAL_OR_SCALAR], self.has_ordered_flat),
+            Unit::Flat => (Unit::Flat.counters().0, self.has_ordered_flat),
             Unit::ScalarMemory if self.generation == Generation::Gfx12 => (&[SCALAR_LOADS], false),
             unit => unit.counters(),
         }

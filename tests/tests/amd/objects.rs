@@ -113,7 +113,7 @@ fn descriptors_and_metadata_agree_with_llc() {
 #[cfg_attr(not(feature = "tools"), ignore = "needs llc-22 and ld.lld-22")]
 fn llc_s_objects_run_as_truelow_s_code_does() {
     gcn_waves().into_par_iter().filter(|target| target.has("gfx9")).for_each(|target| {
-        for scratch in kernels_for(&target).filter(|name| *name != "spaces").map(with_kernels) {
+        for scratch in kernels_for(&target).map(with_kernels) {
             let expected = stored(launch(&scratch, "k", &target_options(&target)));
             llvm(&scratch, "llc-22", &target, &["k.ll", "-o", "theirs"]);
             scratch.tool("ld.lld-22", &["-shared", "theirs", "-o", "linked"]).expect(0, "");

@@ -236,7 +236,7 @@ impl<'a> Code<'a> {
             starts: FxHashMap::default(),
             inputs: None,
             limits: Limits::of(target),
-            timing: Timing::of(target),
+            timing: if is_foreign { Timing::for_foreign_code(target) } else { Timing::of(target) },
             has_packed_ids: convention::has_packed_ids(target),
             is_foreign,
         };

@@ -203,5 +203,6 @@ fn stats_count_every_instruction_once() {
     let instructions = ran.out.lines().filter(|line| line.starts_with('\t') && !line.starts_with("\t.")).count();
     assert_eq!(["proven rule", "trusted table", "control and frame"].map(count), [1; 3]);
     assert_eq!([count("total"), 3 + count("checked move")], [instructions; 2]);
-    scratch.truelow(&["compile", "p.ll", "--target", "gfx900", "--emit", "obj"]).expect(2, "are for x86");
+    scratch.truelow(&["compile", "p.ll", "--target", "gfx900", "--stats"]).expect(2, "is for x86");
+    scratch.truelow(&["compile", "p.ll", "--target", "sm_90", "--emit", "obj"]).expect(2, "is for x86 and GCN");
 }

@@ -76,8 +76,8 @@ impl Body<'_> {
         let Some(space) = space.filter(|_| !self.context.layout.big_endian) else {
             return Err(self.unsupported(format!("address space {number} in this data layout")));
         };
-        self.mixes_spaces |= (*self.first_space.get_or_insert(space) == Space::Flat) != (space == Space::Flat);
-        if self.mixes_spaces && memory.apertures.is_empty() {
+        self.pointers.mixes_spaces |= (*self.first_space.get_or_insert(space) == Space::Flat) != (space == Space::Flat);
+        if self.pointers.mixes_spaces && memory.apertures.is_empty() {
             return Err(self.unsupported("address space 0 together with one that it may overlap"));
         }
         self.dereference(pointer.lanes[0], number, bytes, effects)?;
@@ -115,7 +115,7 @@ impl Body<'_> {
 
     /// What the loader has put at an address among the function's constants.
     pub fn loaded_address(&mut self, address: NodeId) -> Parsed<NodeId> {
-        self.mixes_spaces |= *self.first_space.get_or_insert(Space::Global) == Space::Flat;
+        self.pointers.mixes_spaces |= *self.first_space.get_or_insert(Space::Global) == Space::Flat;
         let place = Place { space: Space::Global, is_constant: true, invariant: None, address, alignment: 8 };
         self.load_scalar(place, 0, Type::I64)
     }

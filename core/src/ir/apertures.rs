@@ -10,30 +10,14 @@ use crate::dag::NodeId;
 use crate::effect::{EffectKind, Order, Ordering, Scope};
 use crate::types::{Space, Type};
 
-/// What has been done through other pointers, and through flat ones.
-type Uses = [Effects; 2];
-
-pub struct Overlap {
-    anywhere: Uses,
-    /// Since the last fence of this block.
-    lately: Option<(usize, Uses)>,
-    has_casts: bool,
-}
-
-impl Default for Overlap {
-    fn default() -> Self {
-        Self { anywhere: [Effects::NONE; 2], lately: None, has_casts: false }
-    }
-}
-
 impl Body<'_> {
     /// A function that has no kind of pointer but flat ones, and no calls, takes those to reach a memory of their own.
     pub fn has_apertures(&self) -> bool {
         let calls = || self.blocks.iter().flat_map(|it| &it.effects).any(|it| matches!(it.kind, EffectKind::Call(_)));
         !self.context.platform.memory.apertures.is_empty()
             && (self.first_space != Some(Space::Flat)
-                || self.mixes_spaces
-                || self.overlap.has_casts
+                || self.pointers.mixes_spaces
+                || self.pointers.overlap.has_casts
                 || self.is_kernel
                 || calls())
     }
@@ -42,7 +26,7 @@ impl Body<'_> {
         let order =
             Order { ordering: Ordering::Sequential, scope: Scope::Thread, is_volatile: false, space: Space::Flat };
         self.effect(EffectKind::Fence(order), &[], &[]);
-        self.overlap.lately = Some((self.blocks.len(), [Effects::NONE; 2]));
+        self.pointers.overlap.lately = Some((self.blocks.len(), [Effects::NONE; 2]));
     }
 
     /// Comes before each access.
@@ -52,15 +36,15 @@ impl Body<'_> {
         }
         // A block may be joined with any earlier one.
         let block = self.blocks.len();
-        let lately = self.overlap.lately.filter(|(own, _)| *own == block).map(|(_, uses)| uses);
-        let (mut lately, own) = (lately.unwrap_or(self.overlap.anywhere), usize::from(space == Space::Flat));
+        let lately = self.pointers.overlap.lately.filter(|(own, _)| *own == block).map(|(_, uses)| uses);
+        let (mut lately, own) = (lately.unwrap_or(self.pointers.overlap.anywhere), usize::from(space == Space::Flat));
         if lately[1 - own] != Effects::NONE && lately[1 - own].with(effects).covers(Effects::WRITE) {
             self.separator();
             lately = [Effects::NONE; 2];
         }
         lately[own] = lately[own].with(effects);
-        self.overlap.anywhere[own] = self.overlap.anywhere[own].with(effects);
-        self.overlap.lately = Some((block, lately));
+        self.pointers.overlap.anywhere[own] = self.pointers.overlap.anywhere[own].with(effects);
+        self.pointers.overlap.lately = Some((block, lately));
     }
 
     fn aperture(&self, number: u32) -> Option<&'static str> {
@@ -71,7 +55,7 @@ impl Body<'_> {
     pub fn is_in_aperture(&mut self, pointer: NodeId, number: u32) -> Parsed<NodeId> {
         let operation = self.aperture(number).filter(|_| self.dag[pointer].ty == Type::I64);
         let aperture = self.op(operation.ok_or_else(|| self.unsupported("this test of an address space"))?, &[])?;
-        self.overlap.has_casts = true;
+        self.pointers.overlap.has_casts = true;
         let amount = self.number(Type::I64, 32);
         let upper = self.op("lshr", &[pointer, amount])?;
         let upper = self.resize(upper, 32, "zext")?;
@@ -80,7 +64,7 @@ impl Body<'_> {
 
     /// `addrspacecast` to a pointer of this width. Flat null is all ones in a space with an aperture.
     pub fn cast_by_aperture(&mut self, pointer: NodeId, from: u32, to: u32, width: u32) -> Parsed<NodeId> {
-        self.overlap.has_casts = true;
+        self.pointers.overlap.has_casts = true;
         let is_known = [from, to].iter().all(|number| self.context.platform.memory.space(*number).is_some());
         let (ty, null, ones) =
             (self.dag[pointer].ty, self.number(Type::I64, 0), self.number(Type::I32, u32::MAX.into()));

@@ -96,9 +96,6 @@ pub struct Body<'a> {
     pub memories: Vec<(Space, NodeId)>,
     /// The address space of the function's first access.
     pub first_space: Option<Space>,
-    /// It has accesses in address space 0 and in another.
-    pub mixes_spaces: bool,
-    pub overlap: super::apertures::Overlap,
     pub result: (Shape, ValueAttributes),
     /// Each value with the block that defines it.
     values: Values<'a>,
@@ -152,8 +149,6 @@ impl<'a> Body<'a> {
             returned: None,
             memories: Vec::new(),
             first_space: None,
-            mixes_spaces: false,
-            overlap: Default::default(),
             result: (result, attributes),
             values: Values::with_capacity(nodes / 2),
             arguments: 0,

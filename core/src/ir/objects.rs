@@ -122,6 +122,9 @@ impl<'a> Body<'a> {
             return Ok(None);
         }
         let (variable, _) = self.cursor.named_variable(context, name, 0)?;
+        if is_shared && variable.area.alignment > MAX_AREA_BYTES {
+            return Ok(None);
+        }
         if is_shared {
             self.objects.dynamic_alignment = self.objects.dynamic_alignment.max(variable.area.alignment);
             return (variable.area.size == 0).then(|| self.op("dynamic_local_base", &[])).transpose();

@@ -18,4 +18,24 @@ pub struct Pointers {
     pub unchecked_copies: FxHashSet<String>,
     /// Such a pointer has gone out of sight.
     pub has_exposed: bool,
+    /// The function has accesses in address space 0 and in another.
+    pub mixes_spaces: bool,
+    pub overlap: Overlap,
+}
+
+/// What has been done through other pointers, and through flat ones.
+type Uses = [Effects; 2];
+
+/// Accesses that may be to one place although their memories differ.
+pub struct Overlap {
+    pub anywhere: Uses,
+    /// Since the last fence of this block.
+    pub lately: Option<(usize, Uses)>,
+    pub has_casts: bool,
+}
+
+impl Default for Overlap {
+    fn default() -> Self {
+        Self { anywhere: [Effects::NONE; 2], lately: None, has_casts: false }
+    }
 }

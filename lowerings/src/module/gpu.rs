@@ -27,6 +27,7 @@ pub fn compile(
     let mut file = target.has("nvptx").then(|| ptx::File::new(target));
     let (mut trailer, mut failures, mut aliases) = (String::new(), Vec::new(), Vec::new());
     let mut variables = Vec::new();
+    let plain: FxHashSet<String> = module.parts.iter().map(|part| part.name.clone()).collect();
     for Part { name, line, content } in module.parts {
         let written = match (content, &mut file) {
             (Err(found), _) => Err(found.into()),
@@ -34,6 +35,9 @@ pub fn compile(
             (Ok(Content::Alias { .. }), Some(_)) => Err(CompileError::unsupported("an alias")),
             (Ok(Content::Variable { variable, .. }), None) if variable.space == StateSpace::Shared => {
                 Err(CompileError::unsupported("a variable in address space 3"))
+            }
+            (Ok(Content::Variable { .. }), None) if name.strip_prefix('\u{1}').is_some_and(|it| plain.contains(it)) => {
+                Err(CompileError::unsupported(format!("a second definition of the symbol {:?}", &name[1..])))
             }
             (Ok(Content::Variable { variable, visibility, is_common }), None) => {
                 let symbol = Symbol::named(&name, Linkage { binding: variable.binding, visibility });
@@ -86,12 +90,27 @@ pub fn compile(
             }
         }
     }
+    if file.is_none() && object.is_none() {
+        refuse_clashes(&mut functions, &kernels, &variables);
+    }
     functions.extend(failures);
     let header = match file {
         Some(file) => format!("// Compiled by truelow for {target}.\n{}", file.preamble()),
         None => format!("; Compiled by truelow for {target}.\n"),
     };
     Ok(Parts { header, functions, trailer })
+}
+
+/// A leading `\01` is no part of a symbol, and a kernel also defines its descriptor.
+fn refuse_clashes(functions: &mut [Compiled], kernels: &FxHashSet<String>, variables: &[String]) {
+    let symbol = |name: &str| name.trim_start_matches('\u{1}').to_string();
+    let mut defined: FxHashSet<String> = variables.iter().map(|name| symbol(name)).collect();
+    for Compiled { name, assembly, .. } in functions.iter_mut().filter(|it| it.assembly.is_ok()) {
+        let mut own = [symbol(name)].into_iter().chain(kernels.contains(name).then(|| symbol(name) + ".kd"));
+        if let Some(taken) = own.find(|it| !defined.insert(it.clone())) {
+            *assembly = Err(CompileError::unsupported(format!("a second definition of the symbol {taken:?}")));
+        }
+    }
 }
 
 fn alias(name: &str, linkage: Linkage, target: &String, defined: &FxHashSet<&String>) -> Result<String, CompileError> {

@@ -127,7 +127,11 @@ impl Compiler {
             return Err(refusal(format!("{} has no code objects", self.target())));
         }
         let object = self.assemble_source(source)?;
-        Ok(Object { bytes: link(&object.bytes).map_err(|error| refusal(error.to_string()))?, ..object })
+        // A part that was refused is the likely cause of a missing symbol.
+        let refused = object.functions.iter().find_map(|it| Some((&it.name, it.assembly.as_ref().err()?)));
+        let cause = refused.map(|(name, error)| format!("; cannot compile @{}: {error}", name.escape_debug()));
+        let bytes = link(&object.bytes).map_err(|error| refusal(error.to_string() + &cause.unwrap_or_default()))?;
+        Ok(Object { bytes, ..object })
     }
 
     #[doc(hidden)]

@@ -11,8 +11,8 @@ fn ideal_sin(x: f64) =
 
 fn ideal_cos(x: f64) = ideal_sin(x - integral(x) + 0.25)
 
-opaque chip_{NAME}(x: f32) -> r: f32 for NAME in sin, cos
-    witness ideal = convert(ideal_{NAME}(convert(x, f64)), f32)
+opaque chip_{NAME}(x: f32) -> r: f32 for (NAME, IS_ODD) in (sin, true), (cos, false)
+    witness ideal = if IS_ODD && is_zero(x) then x else convert(ideal_{NAME}(convert(x, f64)), f32)
     ensures true
 
 inst v_{NAME}_f32(a: f32) -> f32 on gcn as vop1 for NAME in sin, cos = flush(chip_{NAME}(flush(a)))

@@ -145,3 +145,19 @@ fn bad_objects_are_refused() {
         .expect(2, "does not define `other`");
     scratch.truelow(&["compile", "k.ll", "--target", "sm_90", "--emit", "hsaco"]).expect(2, "is for GCN");
 }
+
+#[test]
+fn a_refusal_names_its_cause() {
+    let scratch = Scratch::new();
+    let kernel = "define amdgpu_kernel void @k() {\nstore i32 1, ptr addrspace(1) @g\nret void\n}";
+    let cases = [
+        ("@g = addrspace(1) global i32 0\n@k.kd = addrspace(1) global i32 0", "asm", 3, "a second definition"),
+        ("@g = addrspace(1) global i32 0\n@k.kd = addrspace(1) global i32 0", "obj", 3, "a second definition"),
+        ("@g = addrspace(1) global i32 0\n@\"\\01g\" = addrspace(1) global i32 0", "asm", 3, "a second definition"),
+        ("@g = addrspace(1) global i32 0, align 1048576", "hsaco", 2, "cannot compile @g: this size or alignment"),
+    ];
+    for (variables, kind, status, cause) in cases {
+        scratch.write("k.ll", format!("{variables}\n{kernel}"));
+        scratch.truelow(&["compile", "k.ll", "--target", "gfx900", "--emit", kind, "-o", "out"]).expect(status, cause);
+    }
+}

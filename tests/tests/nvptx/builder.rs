@@ -28,14 +28,14 @@ fn collatz() -> Result<Function, BuildError> {
 }
 
 #[test]
-fn a_choice_inside_a_loop_runs_on_nvptx_and_is_refused_on_gcn() {
+fn a_choice_inside_a_loop_runs_on_nvptx_and_compiles_for_gcn() {
     let ([compiler, ..], function) = (compilers(), collatz().unwrap());
     let ptx = compiler.compile(&function).unwrap();
     assemble(&compiler, &ptx);
     let job =
         |start| Job { kernel: "collatz".into(), launch: row(1, 1), scalars: vec![], buffers: vec![bytes([start])] };
     assert_eq!(words(&emulator(&compiler, &ptx, &[1, 6, 27].map(job)).concat().concat()), [0, 8, 111]);
-    assert!(Compiler::new("gfx900".parse().unwrap()).compile(&function).is_err());
+    assert!(Compiler::new("gfx900".parse().unwrap()).compile(&function).unwrap().contains(".amdhsa_kernel collatz"));
 }
 
 #[test]

@@ -117,11 +117,11 @@ fn check_reach(lines: &[Line], longest: usize) -> Result<(), CompileError> {
     Ok(())
 }
 
-/// A function's name as an operand. In quotes it is not taken for a register.
+/// A symbol's name as an operand. In quotes it is not taken for a register.
 fn operand_name(name: &str) -> Result<String, CompileError> {
     let spelled = Symbol::named(name, Default::default())?.spelled("", "");
     if spelled.contains(['@', ';', ',']) {
-        return Err(CompileError::unsupported(format!("a call of the symbol {name:?}")));
+        return Err(CompileError::unsupported(format!("a use of the symbol {name:?}")));
     }
     Ok(if may_name_register(&spelled) { format!("\"{spelled}\"") } else { spelled })
 }

@@ -130,8 +130,9 @@ impl Constants {
     /// The same for data that may be written, or hold the addresses of other such data.
     fn variable(listing: &Listing<'_>, label: &str, machine: &mut Machine<'_>) -> Result<u64, String> {
         let place = |name: &str, machine: &mut Machine<'_>| {
-            let found =
-                listing.variable(name).ok_or_else(|| format!("`{name}` is no function and no variable of the file"))?;
+            let found = listing.variable(name).ok_or_else(|| {
+                format!("`{name}` is no function of the file, and no variable that is small and plain enough")
+            })?;
             Ok::<_, String>((machine.global_variable(name, found.area, found.bytes), found.addresses))
         };
         if let Some(address) = machine.address_of(label) {

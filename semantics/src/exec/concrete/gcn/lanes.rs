@@ -6,6 +6,7 @@ use super::registers::{NOISE, Registers};
 use crate::call_layout::CallLayout;
 use crate::evaluator::{Evaluator, Results};
 use crate::gcn::format::{Unit, row};
+use crate::gcn::operands::Generation;
 use crate::gcn::parse::computation::Computation;
 use crate::gcn::step::{Wave, memory_for, results};
 use crate::gcn::{EXEC, SCC};
@@ -31,10 +32,10 @@ impl Running<'_, '_> {
         self.registers.read(0, self.mask_at(EXEC)) as u64
     }
 
-    /// Whether this instruction's addresses are flat ones.
+    /// Whether this instruction's addresses are flat ones. Before GFX9 its format serves global memory, and no aperture is known.
     pub fn is_flat(&self, op: &Operation) -> bool {
-        self.layout.has_flat
-            || self.machine.has_apertures() && op.memory.is_some() && row(&op.spellings[0]).unit == Unit::Flat
+        let has_apertures = self.machine.has_apertures() && self.code.limits.generation >= Generation::Gfx9;
+        self.layout.has_flat || has_apertures && op.memory.is_some() && row(&op.spellings[0]).unit == Unit::Flat
     }
 
     /// In each active lane, all parts read their sources before any writes. At most one gives a mask.

@@ -75,7 +75,8 @@ fn lanes_read_each_other() {
 #[test]
 fn elementary_functions_are_close_to_the_real_ones() {
     let scratch = Scratch::new();
-    let cases: [(&str, fn(f64) -> f64, &[f32], f64); 4] = [
+    type Real = fn(f64) -> f64;
+    let cases: [(&str, Real, &[f32], f64); 4] = [
         ("exp2", f64::exp2, &[0.0, 3.0, -0.3, 127.5, -126.5, -140.25, -200.0, f32::NEG_INFINITY], 1.5e-45),
         ("log2", f64::log2, &[1.0, 10.0, 3e38, 1e-38, 1e-40, 1.5e-45], 0.0),
         ("sin", f64::sin, &[0.0, -0.0, -1e-20, 0.5, -2.0, 6.0, 20.0], 0.0),

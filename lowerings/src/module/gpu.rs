@@ -1,7 +1,8 @@
 //! Compiles a module for a GPU: its variables, its functions and its aliases.
 
 use super::functions::{Compiled, each_function, placed_text};
-use super::{Parts, kernels};
+use super::kernels;
+use super::output::Parts;
 use crate::compiler::Compiler;
 use crate::emit::amdhsa::{CodeObject, padding};
 use crate::error::CompileError;

@@ -4,9 +4,11 @@
 mod functions;
 mod gpu;
 mod kernels;
+mod output;
 mod program;
 
 pub use functions::Compiled;
+pub use output::{Module, Object, Parts};
 
 use crate::compiler::Compiler;
 use crate::emit::amdhsa::CodeObject;
@@ -19,50 +21,6 @@ use std::sync::Arc;
 use truelow_core::ir::{self, Unit, Unread};
 use truelow_core::source::{Diagnostic, Source, Span};
 use truelow_semantics::target::Target;
-
-/// What became of a whole module.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Module {
-    /// One file with every function that compiled.
-    pub assembly: String,
-    /// Each function, with its part of that file or why it has none; then each other part that cannot be written, such
-    /// as a variable or a constructor.
-    pub functions: Vec<Compiled>,
-}
-
-/// What became of a module as an object file.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Object {
-    /// An ELF file with every part that compiled.
-    pub bytes: Vec<u8>,
-    /// As in a [`Module`], but the text of each function is empty.
-    pub functions: Vec<Compiled>,
-}
-
-/// A [`Module`] before its texts are joined, which a large file is better without.
-pub struct Parts {
-    header: String,
-    pub functions: Vec<Compiled>,
-    /// The variables and aliases of an ELF file.
-    trailer: String,
-}
-
-impl Parts {
-    pub fn has_data(&self) -> bool {
-        !self.trailer.is_empty()
-    }
-
-    pub fn texts(&self) -> impl Iterator<Item = &str> {
-        let functions = self.functions.iter().flat_map(|function| &function.assembly);
-        [&self.header[..]].into_iter().chain(functions.flat_map(|text| ["\n", text])).chain([&self.trailer[..]])
-    }
-
-    pub fn joined(self) -> Module {
-        Module { assembly: self.texts().collect::<Vec<_>>().concat(), functions: self.functions }
-    }
-}
 
 impl Compiler {
     /// Compiles each function that the LLVM IR `text` defines, as [`Self::compile`] does. `file_name` is for error

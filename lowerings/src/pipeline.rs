@@ -76,6 +76,9 @@ pub trait Backend<'a> {
         false
     }
 
+    /// Changes the order before it is checked.
+    fn improve_schedule(&self, _: &MachineFunction<'a, Self::Opcode>, _: &mut Schedule) {}
+
     /// Does what needs the order of the instructions, such as setting the flags again.
     fn finish_schedule(&self, _: &mut MachineFunction<'a, Self::Opcode>, _: &mut Schedule) -> Result<(), CompileError> {
         Ok(())
@@ -178,6 +181,7 @@ pub fn allocate<'a, B: Backend<'a>>(
     remove_dead_params(machine, &live);
     let mut attempt = |strategy: Strategy| {
         let mut schedule = schedule(machine, &live.insts, strategy, B::is_early_load);
+        backend.improve_schedule(machine, &mut schedule);
         check_schedule(machine, &schedule)?;
         backend.finish_schedule(machine, &mut schedule)?;
         selector.after(Pass::Schedule, &|| show_function(machine, |block| schedule.of(block).to_vec()));

@@ -118,7 +118,8 @@ impl<O> Scheduler<'_, O> {
             stack.push((id, true));
             for masks in [true, false] {
                 let operands = members.iter().rev().flat_map(|member| function.sources(*member).iter().rev());
-                let registers = operands.flat_map(|operand| operand.registers()).map(|register| &function[*register]);
+                let registers =
+                    operands.flat_map(|operand| function.registers(operand)).map(|register| &function[*register]);
                 let makers = registers.filter(|it| (it.kind == Kind::Mask) == masks).filter_map(|it| it.maker);
                 stack.extend(makers.filter(|maker| block.insts.contains(&maker.0)).map(|maker| (maker, false)));
             }

@@ -13,7 +13,7 @@ use truelow_core::rule::Instance;
 /// later CDNA or RDNA chip, and each NVPTX target, has the features of those before it.
 #[rustfmt::skip]
 pub const FEATURES: &[&str] = &[
-    "amdgpu", "r600", "gcn", "si", "ci", "vi", "gfx9", "gfx90a", "gfx942", "f64_rounding", "mul24",
+    "amdgpu", "r600", "gcn", "si", "ci", "vi", "gfx9", "gfx906", "gfx90a", "gfx942", "gfx950", "f64_rounding", "mul24",
     "gfx10", "gfx11", "gfx12", "wave32", "flat_scratch",
     "nvptx", "sm80", "sm90",
     "x86", "packed", "sse3", "ssse3", "sse41", "sse42", "popcnt", "crc32",
@@ -35,12 +35,18 @@ struct Generation {
 }
 
 const GFX9: &[&str] = &["gcn", "vi", "gfx9", "mul24", "f64_rounding", "amdgpu"];
-const GFX942: &[&str] = &["gcn", "vi", "gfx9", "gfx90a", "gfx942", "flat_scratch", "mul24", "f64_rounding", "amdgpu"];
-const GFX10: &[&str] = &["gcn", "vi", "gfx9", "gfx10", "mul24", "f64_rounding", "wave32", "amdgpu"];
+const GFX906: &[&str] = &["gcn", "vi", "gfx9", "gfx906", "mul24", "f64_rounding", "amdgpu"];
+const GFX90A: &[&str] = &["gcn", "vi", "gfx9", "gfx906", "gfx90a", "mul24", "f64_rounding", "amdgpu"];
+const GFX942: &[&str] =
+    &["gcn", "vi", "gfx9", "gfx906", "gfx90a", "gfx942", "flat_scratch", "mul24", "f64_rounding", "amdgpu"];
+const GFX950: &[&str] =
+    &["gcn", "vi", "gfx9", "gfx906", "gfx90a", "gfx942", "gfx950", "flat_scratch", "mul24", "f64_rounding", "amdgpu"];
+const GFX10: &[&str] = &["gcn", "vi", "gfx9", "gfx906", "gfx10", "mul24", "f64_rounding", "wave32", "amdgpu"];
 const GFX11: &[&str] =
-    &["gcn", "vi", "gfx9", "gfx10", "gfx11", "flat_scratch", "mul24", "f64_rounding", "wave32", "amdgpu"];
+    &["gcn", "vi", "gfx9", "gfx906", "gfx10", "gfx11", "flat_scratch", "mul24", "f64_rounding", "wave32", "amdgpu"];
+#[rustfmt::skip]
 const GFX12: &[&str] =
-    &["gcn", "vi", "gfx9", "gfx10", "gfx11", "gfx12", "flat_scratch", "mul24", "f64_rounding", "wave32", "amdgpu"];
+    &["gcn", "vi", "gfx9", "gfx906", "gfx10", "gfx11", "gfx12", "flat_scratch", "mul24", "f64_rounding", "wave32", "amdgpu"];
 
 const GENERATIONS: [Generation; 33] = [
     Generation { name: "gfx600", aliases: &["tahiti"], features: &["gcn", "si", "mul24", "amdgpu"] },
@@ -51,15 +57,11 @@ const GENERATIONS: [Generation; 33] = [
         features: &["gcn", "vi", "mul24", "f64_rounding", "amdgpu"],
     },
     Generation { name: "gfx900", aliases: &[], features: GFX9 },
-    Generation { name: "gfx906", aliases: &[], features: GFX9 },
-    Generation { name: "gfx908", aliases: &[], features: GFX9 },
-    Generation {
-        name: "gfx90a",
-        aliases: &[],
-        features: &["gcn", "vi", "gfx9", "gfx90a", "mul24", "f64_rounding", "amdgpu"],
-    },
+    Generation { name: "gfx906", aliases: &[], features: GFX906 },
+    Generation { name: "gfx908", aliases: &[], features: GFX906 },
+    Generation { name: "gfx90a", aliases: &[], features: GFX90A },
     Generation { name: "gfx942", aliases: &[], features: GFX942 },
-    Generation { name: "gfx950", aliases: &[], features: GFX942 },
+    Generation { name: "gfx950", aliases: &[], features: GFX950 },
     Generation { name: "gfx1030", aliases: &[], features: GFX10 },
     Generation { name: "gfx1100", aliases: &[], features: GFX11 },
     Generation { name: "gfx1151", aliases: &[], features: GFX11 },

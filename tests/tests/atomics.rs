@@ -2,18 +2,20 @@
 
 mod common;
 use common::{Scratch, gcn_targets};
+use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use truelow_lowerings::Target;
 
 const UPDATES: [&str; 13] =
     ["xchg", "add", "sub", "and", "or", "xor", "min", "max", "umin", "umax", "nand", "uinc_wrap", "udec_wrap"];
 
 /// What each run prints of global memory: that of the interpreter, and then that of each chip.
-fn stored(text: &str) -> Vec<Vec<String>> {
+fn stored(text: &str, feature: &str) -> Vec<Vec<String>> {
     let scratch = Scratch::new();
     scratch.write("k.ll", text);
     let launch = ["run", "k.ll", "--function", "k", "--work-items", "70", "--groups", "2", "0x1000"];
-    let targets: Vec<_> = gcn_targets().collect();
+    let targets: Vec<_> = gcn_targets().filter(|target| target.has(feature)).collect();
     let run = |target: Vec<&str>| {
         let ran = scratch.truelow(&[&launch[..], &target].concat()).expect(0, "");
         ran.out.lines().filter(|line| line.starts_with("global")).map(str::to_string).collect()
@@ -24,9 +26,20 @@ fn stored(text: &str) -> Vec<Vec<String>> {
 /// Each work-item updates a cell of its own, in each space, and stores what it found and what is left.
 #[test]
 fn each_update_gives_the_old_value_and_leaves_the_new() {
-    for (ty, cast) in [("i32", "trunc"), ("i64", "bitcast")] {
-        let mut body = String::new();
-        let kinds = UPDATES.iter().chain(&["cmpxchg"]).flat_map(|update| [(update, "1) %out"), (update, "3) %cell")]);
+    // A flat address is global, local or private, by the work-item.
+    let flat = "%wide_out = addrspacecast ptr addrspace(1) %out to ptr
+        %wide_cell = addrspacecast ptr addrspace(3) %cell to ptr
+        %wide_slot = addrspacecast ptr addrspace(5) %slot to ptr
+        %is_odd = trunc i32 %id to i1
+        %is_early = icmp ult i32 %id, 20
+        %shared = select i1 %is_early, ptr %wide_cell, ptr %wide_out
+        %any = select i1 %is_odd, ptr %wide_slot, ptr %shared\n";
+    let spaces = [("gcn", "", &["1) %out", "3) %cell", "5) %slot"][..]), ("gfx9", flat, &["0) %any"])];
+    for ((ty, cast), (feature, start, places)) in
+        [("i32", "trunc"), ("i64", "bitcast")].into_iter().flat_map(|ty| spaces.map(|space| (ty, space)))
+    {
+        let mut body = start.to_string();
+        let kinds = UPDATES.iter().chain(&["cmpxchg"]).flat_map(|update| places.iter().map(move |it| (update, it)));
         for (n, (update, place)) in kinds.enumerate() {
             let place = format!("ptr addrspace({place}");
             _ = writeln!(body, "store volatile {ty} %a, {place}");
@@ -48,11 +61,13 @@ fn each_update_gives_the_old_value_and_leaves_the_new() {
                 n + 1
             );
         }
-        let runs = stored(&format!(
-            "@cells = addrspace(3) global [70 x i64] poison
+        let runs = stored(
+            &format!(
+                "@cells = addrspace(3) global [70 x i64] poison
             define amdgpu_kernel void @k(ptr addrspace(1) %all) {{
               %id = call i32 @llvm.amdgcn.workitem.id.x()
-              %out = getelementptr [32 x i64], ptr addrspace(1) %all, i32 %id
+              %slot = alloca i64, addrspace(5)
+              %out = getelementptr [48 x i64], ptr addrspace(1) %all, i32 %id
               %cell = getelementptr i64, ptr addrspace(3) @cells, i32 %id
               %wide = zext i32 %id to i64
               %first = mul i64 %wide, -7046029254386353131
@@ -63,8 +78,10 @@ fn each_update_gives_the_old_value_and_leaves_the_new() {
               {body}
               ret void
             }}"
-        ));
-        assert!(runs[0].len() >= 70 * 29 * 4);
+            ),
+            feature,
+        );
+        assert!(runs[0].len() >= 70 * 14 * places.len() * 4);
         assert!(runs.iter().all(|run| *run == runs[0]), "{ty}");
     }
 }
@@ -85,7 +102,7 @@ fn every_lane_of_every_wave_takes_part_in_a_shared_update() {
           ret void
         }";
     let bytes = [140u32.to_le_bytes(), 35f32.to_le_bytes()].concat();
-    for run in stored(text) {
+    for run in stored(text, "gcn") {
         let found = run.iter().map(|line| u8::from_str_radix(&line.split("= 0x").nth(1).unwrap()[..2], 16).unwrap());
         assert_eq!(found.collect::<Vec<u8>>(), bytes);
     }
@@ -113,10 +130,14 @@ fn a_volatile_access_stays_though_nothing_needs_it() {
 #[test]
 fn what_has_no_instruction_or_no_proof_is_refused() {
     let scratch = Scratch::new();
-    for place in ["ptr addrspace(1) %p, i8 1", "ptr %f, i32 1", "ptr addrspace(5) %q, i32 1"] {
-        let header = "define void @f(ptr addrspace(1) %p, ptr %f, ptr addrspace(5) %q)";
+    for (place, target, cause) in [
+        ("ptr addrspace(1) %p, i8 1", "gfx900", "an atomic update of other than"),
+        ("ptr %f, i32 1", "gfx600", "an atomic update of other than"),
+        ("ptr %f, i64 1", "gfx803", "a flat atomic update of 64 bits"),
+    ] {
+        let header = "define void @f(ptr addrspace(1) %p, ptr %f)";
         scratch.write("f.ll", format!("{header} {{\n%old = atomicrmw add {place} monotonic\nret void\n}}"));
-        scratch.truelow(&["compile", "f.ll", "--target", "gfx900"]).expect(3, "an atomic update of other than");
+        scratch.truelow(&["compile", "f.ll", "--target", target]).expect(3, cause);
     }
     let rule = "load[i32](memory: global, address: i64, 4) => atomic_add_i32_global(memory, address, 1)";
     scratch.write("r.tl", format!("truelow 1\nselect counted on gfx9\n    {rule}\n"));
@@ -129,11 +150,13 @@ fn what_has_no_instruction_or_no_proof_is_refused() {
 }
 
 /// Each access that a function may make, in each space, ordering and scope.
-fn accesses() -> Vec<String> {
+fn accesses(target: &Target) -> Vec<String> {
     let mut all = Vec::new();
-    for (ty, place) in
-        ["i32", "i64"].into_iter().flat_map(|ty| [(ty, "ptr addrspace(1) %p"), (ty, "ptr addrspace(3) %l")])
-    {
+    let mut places = vec![("i32", "ptr addrspace(1) %p"), ("i64", "ptr addrspace(1) %p")];
+    places.extend([("i32", "ptr addrspace(3) %l"), ("i64", "ptr addrspace(3) %l")]);
+    places.extend((!target.has("si")).then_some(("i32", "ptr %f")));
+    places.extend(target.has("gfx9").then_some(("i64", "ptr %f")));
+    for (ty, place) in places {
         let stored = |store: String| format!("{store}\nret {ty} %v");
         let found = |access: String| format!("%r = {access}\nret {ty} %r");
         let mut bodies =
@@ -155,9 +178,9 @@ fn accesses() -> Vec<String> {
         let plain = UPDATES[..10].iter().filter(|update| **update != "sub");
         bodies.extend(plain.map(|update| found(format!("atomicrmw {update} {place}, {ty} %v monotonic"))));
         all.extend(
-            bodies
-                .iter()
-                .map(|body| format!("{ty} @f(ptr addrspace(1) %p, ptr addrspace(3) %l, {ty} %v) {{\n{body}\n}}")),
+            bodies.iter().map(|body| {
+                format!("{ty} @f(ptr addrspace(1) %p, ptr addrspace(3) %l, ptr %f, {ty} %v) {{\n{body}\n}}")
+            }),
         );
     }
     all
@@ -179,9 +202,11 @@ fn summaries(assembly: &str) -> BTreeMap<usize, Vec<String>> {
                 .chain(words.filter(|it| ["glc", "dlc", "sc0", "sc1"].contains(it) || it.contains("scope:")))
                 .collect();
             let earlier = summaries.values_mut().next_back().unwrap();
-            // A loop may load its first guess.
-            earlier.retain(|it| !(it.starts_with("load") && name.contains("cmpswap")));
             earlier.push(summary.join(" "));
+            // A loop may load its first guess, and a private address takes a load and a store.
+            if earlier.iter().any(|it| it.starts_with("atomic")) {
+                earlier.retain(|it| !it.starts_with("load") && !it.starts_with("store"));
+            }
         }
     }
     summaries
@@ -190,11 +215,11 @@ fn summaries(assembly: &str) -> BTreeMap<usize, Vec<String>> {
 #[test]
 #[cfg_attr(not(feature = "tools"), ignore = "needs llc-22 and llvm-mc-22")]
 fn each_access_has_the_instruction_and_the_cache_operations_that_llc_gives() {
-    let (scratch, accesses) = (Scratch::new(), accesses());
-    let numbered =
-        accesses.iter().enumerate().map(|(n, it)| format!("define {}\n", it.replace("@f", &format!("@f{n}"))));
-    scratch.write("a.ll", numbered.collect::<String>());
-    for target in gcn_targets() {
+    gcn_targets().par_bridge().for_each(|target| {
+        let (scratch, accesses) = (Scratch::new(), accesses(&target));
+        let numbered =
+            accesses.iter().enumerate().map(|(n, it)| format!("define {}\n", it.replace("@f", &format!("@f{n}"))));
+        scratch.write("a.ll", numbered.collect::<String>());
         let mcpu = format!("-mcpu={target}");
         scratch.truelow(&["compile", "a.ll", "--target", target.name(), "-o", "ours.s"]).expect(0, "");
         scratch.tool("llvm-mc-22", &["-triple=amdgcn-amd-amdhsa", &mcpu, "ours.s", "-o", "again.s"]).expect(0, "");
@@ -210,5 +235,5 @@ fn each_access_has_the_instruction_and_the_cache_operations_that_llc_gives() {
             .map(|n| (&accesses[n], &ours[&n], &theirs[&n]))
             .collect();
         assert!(differences.is_empty(), "{target}: {} {differences:?}", differences.len());
-    }
+    });
 }

@@ -146,9 +146,7 @@ impl<'a> Body<'a> {
             let scalars: NodeIds = args.iter().map(|arg| arg.lanes[lane.min(arg.lanes.len() - 1)]).collect();
             body.flagged(name, modifiers, &scalars, shape.lane_type())
         })?;
-        if let Some(width) = self.context.platform.arithmetic.paired_width
-            && matches!(shape.lane_type(), Some(Type::Float(format)) if format.width() == width)
-        {
+        if self.context.platform.arithmetic.paired.iter().any(|ty| shape.lane_type() == Some(*ty)) {
             self.vectors.pairs.extend(lanes.as_chunks().0);
         }
         Ok(Operand { lanes, shape })

@@ -140,7 +140,8 @@ impl Body<'_> {
             None if let Some(vector) = vector => self.vector_intrinsic(vector, modifiers, &args, shape)?,
             None if let Some(halves) = halves => self.two_results(&halves, modifiers, &args, shape)?,
             None if let Some(kind) = of_target => {
-                Some(self.target_intrinsic(kind, &stem["llvm.".len()..], &args, shape)?)
+                let name = if matches!(kind, Intrinsic::VectorEffect) { name } else { stem };
+                Some(self.target_intrinsic(kind, &name["llvm.".len()..], &args, shape)?)
             }
             None => self.reduction(stem, modifiers, &args, shape)?,
         };

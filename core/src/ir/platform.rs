@@ -1,7 +1,7 @@
 //! What a triple tells the reader. Each field is one property, and the crate `truelow-semantics` gives their values.
 
 use crate::effect::Scope;
-use crate::types::Space;
+use crate::types::{Space, Type};
 use crate::variable::StateSpace;
 
 /// How much of a module's functions is read.
@@ -159,6 +159,8 @@ pub enum Intrinsic {
     Separator,
     /// An effect that the target knows by name.
     Effect,
+    /// The same on all lanes of its vectors, under its name with every suffix.
+    VectorEffect,
 }
 
 /// What an approximate operation needs done to its operand.
@@ -198,8 +200,8 @@ pub struct Arithmetic {
     pub contracts: bool,
     /// `Vectors` has what is needed to put the lanes of vectors together again.
     pub keeps_vectors: bool,
-    /// Neighbouring lanes of operations on floats of this width are noted, for packed instructions.
-    pub paired_width: Option<u32>,
+    /// Neighbouring lanes of operations that give these types are noted, for packed instructions.
+    pub paired: &'static [Type],
     /// A reduction whose order is free joins the two halves of a vector at each step.
     pub reduces_by_halves: bool,
     /// A sum of widened bytes starts with groups of eight.

@@ -57,6 +57,10 @@ impl Body<'_> {
                 self.separator();
                 Lanes::new()
             }
+            (Intrinsic::VectorEffect, _) => {
+                let args: Vec<NodeId> = args.iter().flat_map(|arg| &arg.lanes).copied().collect();
+                self.effect(EffectKind::Intrinsic(name.to_string()), &args, &shape.elements())
+            }
             _ if args.iter().all(|arg| arg.lanes.len() == 1) => {
                 let args: Vec<NodeId> = args.iter().map(|arg| arg.lanes[0]).collect();
                 self.effect(EffectKind::Intrinsic(name.to_string()), &args, &shape.elements())

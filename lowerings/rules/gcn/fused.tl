@@ -19,8 +19,15 @@ select add_of_truth_value on gcn for (OP, INSTRUCTION) in (add, v_addc_u32), (su
 
 select three_operands on gfx9
     for (OUTER, INNER, INSTRUCTION) in (or, shl, v_lshl_or_b32), (add, shl, v_lshl_add_u32), (or, and, v_and_or_b32),
-                                       (add, add, v_add3_u32), (or, or, v_or3_b32)
+                                       (add, add, v_add3_u32), (or, or, v_or3_b32), (add, xor, v_xad_u32),
+                                       (xor, xor, v_xor3_b32), (shl, add, v_add_lshl_u32)
     OUTER(inner @ INNER(a: i32, b), c) prefer one_use(inner) => INSTRUCTION(a, b, c)
+
+/// The table is what the two operations make of the three columns of their operands' bits.
+select by_truth_table on gfx950
+    for (OUTER, INNER, OUT, IN) in (and, and, &, &), (and, or, &, |), (and, xor, &, ^), (or, xor, |, ^), (xor, and, ^, &),
+                                   (xor, or, ^, |), (xor, xor, ^, ^)
+    OUTER(inner @ INNER(a: i32, b), c) prefer one_use(inner) => v_bitop3_b32(a, b, c, {(0xf0 IN 0xcc) OUT 0xaa})
 
 select shift_and_add_i64 on gfx942
     add(shl(a: i64, #AMOUNT), b) if AMOUNT <=u 4 => v_lshl_add_u64(a, {AMOUNT.lo}, b)

@@ -94,12 +94,15 @@ impl AmdgpuSemantics<'_> {
 
     /// What an instruction's operand holds.
     fn operand(&self, operand: &Source) -> Contents {
-        operand.registers().iter().flat_map(|value| self.contents(*value, Location::Register(0))).collect()
+        self.function.registers(operand).iter().flat_map(|value| self.contents(*value, Location::Register(0))).collect()
     }
 
     /// The operands that are not memory.
     fn shown<'o>(&self, operands: &'o [Source]) -> SmallVec<[&'o Source; 4]> {
-        operands.iter().filter(|it| it.register().is_some_and(|first| !self.function.is_memory(first))).collect()
+        operands
+            .iter()
+            .filter(|it| self.function.registers(it).first().is_some_and(|first| !self.function.is_memory(*first)))
+            .collect()
     }
 
     fn is_uniform(&self, held: Held) -> bool {

@@ -108,6 +108,8 @@ pub fn check_waits(lines: &[Line], is_kernel: bool, timing: &Timing) -> Result<(
     for (line, next) in lines.iter().zip(&lines[1..]) {
         let signals = line.instruction().is_some_and(|it| it.spelled().mnemonic == "s_barrier_signal");
         fail(signals == (*next == Line::BarrierWait), line, "is half a barrier")?;
+        let is_rdna_product = line.instruction().is_some_and(|it| it.spelled().mnemonic.starts_with("v_wmma"));
+        fail(!is_rdna_product || *next == Line::VectorIdle, line, "may be forwarded to the factors of another")?;
     }
     check_paths(lines, if is_kernel { Tracker::default() } else { Tracker::after_other_code(timing) }, timing)?;
     if timing.replays { check_replays(lines) } else { Ok(()) }

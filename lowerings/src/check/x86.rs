@@ -87,6 +87,7 @@ impl<'a> X86Semantics<'a> {
             Operand::Immediate(value) => found == Place::Immediate(value),
             Operand::Address(..) => false,
             Operand::Undefined => !matches!(found, Place::Memory(_)),
+            Operand::Long { .. } => false,
         }
     }
 

@@ -77,6 +77,11 @@ pub struct Tuple {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
     Registers(Tuple, SourceModifiers),
+    /// More registers than a tuple has. Only [`MachineFunction::registers`] gives them.
+    Long {
+        start: u32,
+        length: u8,
+    },
     Immediate(i64),
     /// The base of an address: this many bytes from an anchor.
     Address(Anchor, i32),
@@ -138,6 +143,8 @@ pub struct MachineFunction<'a, O> {
     pub vregs: Vec<VRegInfo>,
     pub insts: Vec<MachineInst<'a, O>>,
     pub(super) operands: Vec<Operand>,
+    /// The registers of the long operands.
+    lists: Vec<VReg>,
     /// Each comes after its dominators.
     pub blocks: Vec<MachineBlock>,
     /// Those that are set on entry.
@@ -248,6 +255,15 @@ impl Operand {
         if let Self::Registers(tuple, _) = self { tuple } else { &[] }
     }
 
+    #[inline]
+    fn registers_in<'o>(&'o self, lists: &'o [VReg]) -> &'o [VReg] {
+        match self {
+            Self::Registers(tuple, _) => tuple,
+            Self::Long { start, length } => &lists[*start as usize..][..usize::from(*length)],
+            _ => &[],
+        }
+    }
+
     /// The first of its registers.
     pub fn register(&self) -> Option<VReg> {
         self.registers().first().copied()
@@ -299,6 +315,7 @@ impl<'a, O> MachineFunction<'a, O> {
             vregs,
             insts: Vec::with_capacity(insts),
             operands: Vec::with_capacity(4 * insts),
+            lists: Vec::new(),
             blocks: Vec::new(),
             arguments: Vec::new(),
         }
@@ -307,6 +324,21 @@ impl<'a, O> MachineFunction<'a, O> {
     pub fn add_vreg(&mut self, info: VRegInfo) -> VReg {
         self.vregs.push(info);
         VReg(self.vregs.len() as u32 - 1)
+    }
+
+    /// An operand of any length.
+    pub fn add_operand(&mut self, registers: &[VReg]) -> Operand {
+        if registers.len() <= Tuple::LONGEST {
+            return Operand::plain(registers.iter().copied().collect());
+        }
+        let start = self.lists.len() as u32;
+        self.lists.extend(registers);
+        Operand::Long { start, length: registers.len() as u8 }
+    }
+
+    #[inline]
+    pub fn registers<'o>(&'o self, operand: &'o Operand) -> &'o [VReg] {
+        operand.registers_in(&self.lists)
     }
 
     /// Adds an instruction that defines `results`. It is in no block unless one is being built.
@@ -319,7 +351,7 @@ impl<'a, O> MachineFunction<'a, O> {
         group: u32,
     ) -> InstId {
         let id = InstId(self.insts.len() as u32);
-        for register in results.iter().flat_map(Operand::registers) {
+        for register in results.iter().flat_map(|result| result.registers_in(&self.lists)) {
             self.vregs[register.index()].maker = Some(id);
         }
         let start = self.operands.len();
@@ -341,11 +373,11 @@ impl<'a, O> MachineFunction<'a, O> {
     }
 
     pub fn defs(&self, id: InstId) -> impl DoubleEndedIterator<Item = VReg> {
-        self.results(id).iter().flat_map(Operand::registers).copied()
+        self.results(id).iter().flat_map(|operand| self.registers(operand)).copied()
     }
 
     pub fn uses(&self, id: InstId) -> impl DoubleEndedIterator<Item = VReg> {
-        self.sources(id).iter().flat_map(Operand::registers).copied()
+        self.sources(id).iter().flat_map(|operand| self.registers(operand)).copied()
     }
 
     pub fn is_memory(&self, register: VReg) -> bool {

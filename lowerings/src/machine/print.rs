@@ -31,6 +31,7 @@ fn operands<O>(function: &MachineFunction<'_, O>, operands: &[Operand]) -> Strin
             let (before, after) = modifiers.brackets();
             format!("{before}{}{after}", list(function, tuple, ":"))
         }
+        Operand::Long { .. } => list(function, function.registers(operand), ":"),
         Operand::Immediate(value) => value.to_string(),
         Operand::Address(anchor, offset) => format!("{anchor:?}{offset:+}").to_lowercase(),
         Operand::Undefined => "_".to_string(),

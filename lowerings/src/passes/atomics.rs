@@ -38,7 +38,7 @@ pub fn expand_updates(cfg: &mut Cfg<'_>, needs_loop: impl Fn(&Effect) -> bool) -
     Ok(())
 }
 
-fn bits_of(cfg: &mut Cfg<'_>, value: NodeId) -> Result<NodeId, CompileError> {
+pub fn bits_of(cfg: &mut Cfg<'_>, value: NodeId) -> Result<NodeId, CompileError> {
     match cfg.dag[value].ty {
         Type::Float(format) => cfg.op("bitcast", &[value], Type::Int(format.width())),
         _ => Ok(value),

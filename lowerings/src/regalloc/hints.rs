@@ -52,16 +52,16 @@ pub fn survey<O>(
                 registers.want(register, position);
             }
             for (index, source) in function.sources(id).iter().enumerate() {
-                match *source.registers() {
+                match *function.registers(source) {
                     [low, high] => {
                         registers.values[low.index()].hint = Hint::Below(high);
                         registers.values[high.index()].hint = Hint::Above(low);
                     }
-                    [first, second, third, fourth] => {
-                        registers.values[first.index()].hint = Hint::Below(second);
-                        registers.values[second.index()].hint = Hint::Above(first);
-                        registers.values[third.index()].hint = Hint::Above(second);
-                        registers.values[fourth.index()].hint = Hint::Above(third);
+                    ref all @ [first, _, _, _, ..] => {
+                        registers.values[first.index()].hint = Hint::FirstOf(all.len() as u16);
+                        for (lower, upper) in all.iter().zip(&all[1..]) {
+                            registers.values[upper.index()].hint = Hint::Above(*lower);
+                        }
                     }
                     [only] if registers.values[only.index()].end == 0 => match hooks.preference(id, index) {
                         Some(Preference::Register(it)) => registers.values[only.index()].hint = Hint::Register(it),

@@ -49,7 +49,7 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
         let mut written: SmallVec<[u16; 48]> = SmallVec::from_slice(constraints.clobbers);
         for (result, constraint) in function.results(id).iter().zip(&constraints.results) {
             if let Some(ResultConstraint { class, .. }) = constraint
-                && self.fixed(result.registers(), *class).is_some()
+                && self.fixed(function.registers(result), *class).is_some()
             {
                 written.extend(class.first..class.end);
             }
@@ -57,9 +57,9 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
         let mut read: SmallVec<[(u16, VReg); 8]> = SmallVec::new();
         for (source, constraint) in function.sources(id).iter().zip(&constraints.sources) {
             if let Constraint::In(class) = constraint
-                && let Some(first) = self.fixed(source.registers(), *class)
+                && let Some(first) = self.fixed(function.registers(source), *class)
             {
-                read.extend(self.spread(source.registers(), first));
+                read.extend(self.spread(function.registers(source), first));
                 self.registers.pin(first, class.end - first, READ);
             }
         }
@@ -135,7 +135,7 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
         let function = self.function;
         let mut places = SmallVec::new();
         for (index, (source, constraint)) in function.sources(id).iter().zip(&constraints.sources).enumerate() {
-            let values = source.registers();
+            let values = function.registers(source);
             places.push(match *constraint {
                 Constraint::None => None,
                 Constraint::In(_) if constraints.tied == Some(index) => None,
@@ -179,10 +179,11 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
 
     /// Brings a source to registers that the first result may overwrite.
     fn place_tied(&mut self, id: InstId, tied: usize, class: RegClass, is_early: bool) -> Result<u16, CompileError> {
-        let values = self.function.sources(id)[tied].registers();
+        let function = self.function;
+        let values = function.registers(&function.sources(id)[tied]);
         let count = self.registers.width_of(values);
         let registers = &self.registers;
-        let result = self.function.results(id)[0].registers();
+        let result = function.registers(&function.results(id)[0]);
         let is_spare = |register: u16| {
             registers.is_open(register, if is_early { PINNED } else { WRITTEN })
                 && registers.owner(register).is_none_or(|owner| registers.dies(owner))
@@ -228,7 +229,7 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
                 places.push(None);
                 continue;
             };
-            let values = result.registers();
+            let values = self.function.registers(result);
             let first = match (tied.take(), self.fixed(values, constraint.class)) {
                 (Some(Location::Register(first)), _) | (_, Some(first)) => first,
                 _ => self.choose(values, constraint, pins)?,
@@ -246,7 +247,7 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
         }
         for (result, place) in self.function.results(id).iter().zip(places) {
             let Some(first) = *place else { continue };
-            for (register, value) in self.spread(result.registers(), first) {
+            for (register, value) in self.spread(self.function.registers(result), first) {
                 self.registers.set_home(register, value);
                 // What other paths pass to the same parameter had best go to the same register.
                 if let Hint::Like(param) = self.registers.values[value.index()].hint

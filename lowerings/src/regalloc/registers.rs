@@ -23,6 +23,8 @@ pub enum Hint {
     Register(u16),
     Below(VReg),
     Above(VReg),
+    /// At the start of this many free registers.
+    FirstOf(u16),
     /// Where this parameter of a block is.
     Like(VReg),
 }
@@ -290,18 +292,19 @@ impl<'a> Registers<'a> {
         if let Some(register) = self.shelter(value, class, count, pins) {
             return Some(register);
         }
+        let room = |length: u16| {
+            let step = self.file.bank(self.infos[value.index()].kind).pair_step;
+            self.free(RegClass { step, ..class }, length, pins, 0)
+        };
         let beside = |other: VReg, offset: i16| match self.values[other.index()].home {
             Some(register) => register.checked_add_signed(offset),
             // The other word is not placed yet, so leave room for it.
-            None => {
-                let kind = self.infos[value.index()].kind;
-                let pairs = RegClass { step: self.file.bank(kind).pair_step, ..class };
-                self.free(pairs, 2, pins, 0).map(|first| first + u16::from(offset > 0))
-            }
+            None => room(2).map(|first| first + u16::from(offset > 0)),
         };
         let hinted = match self.values[value.index()].hint {
             Hint::Below(high) => beside(high, -1),
             Hint::Above(low) => beside(low, 1),
+            Hint::FirstOf(length) => room(length),
             _ => self.hinted(value),
         };
         hinted.filter(|first| class.admits(*first, count) && self.are_free(*first, count, pins))

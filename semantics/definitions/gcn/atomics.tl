@@ -31,6 +31,18 @@ inst atomic_{OP}_{T}_{FORMAT}(memory: global, address: b64, data: DATA) -> R on 
     undefined if is_torn(address, T)
     = read(memory, address, T)
 
+/// A private address is no place for 64 bits: such an update is dropped. Source: the notes in LLVM's AMDGPU backend.
+inst atomic_{OP}_{T}_generic(memory: flat, address: b64, data: DATA) -> R on gcn, !si
+    as atomic_flat("flat_atomic_{NAME}") on !gfx942, !gfx11
+    as atomic_flat_scoped("flat_atomic_{NAME}") on gfx942
+    as atomic_flat("flat_atomic_{NEW}") on gfx11, !gfx12
+    as atomic_flat_hinted("flat_atomic_{NEW}") on gfx12
+    for (OP, T, DATA, R, NAME, NEW) in (replace, i32, b32, b32, swap, swap_b32), (replace, i64, b64, b64, swap_x2, swap_b64),
+        (add, i32, b32, b32, add, add_u32), (add, i64, b64, b64, add_x2, add_u64),
+        (exchange, i32, b64, b32, cmpswap, cmpswap_b32), (exchange, i64, b128, b64, cmpswap_x2, cmpswap_b64)
+    undefined if is_torn(address, T)
+    = read(memory, address, T)
+
 // Before GFX9, M0 bounds a local address.
 inst atomic_{OP}_i{N}_bounded(memory: local, address: b32, data: b{N}, limit: m0) -> b{N} on gcn, !gfx9
     as atomic_ds("ds_{NAME}_rtn_{S}{N}")

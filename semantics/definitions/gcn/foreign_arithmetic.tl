@@ -3,7 +3,6 @@ truelow 1
 
 inst v_mov_b64(a: b64) -> b64 on gfx942 as vop1 = a
 inst v_xnor_b32(a: b32, b: b32) -> b32 on gfx9 as vop2 = ~(a ^ b)
-inst v_xor3_b32(a: b32, b: b32, c: b32) -> b32 on gfx10 as vop3 = a ^ b ^ c
 
 inst v_{FIRST}{SECOND}_{S}32(a: b32, b: b32, c: b32) -> b32 on gfx11 as vop3
     for (FIRST, SECOND) in (min, max), (max, min) for S in u, i

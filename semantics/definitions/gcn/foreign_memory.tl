@@ -3,8 +3,6 @@
 // The HSA runtime lets an access be misaligned, and other compilers rely on that. These hide the stricter definitions.
 truelow 1
 
-fn indexed(base, index, offset) = displaced(base + zero_extend(index, i64), offset)
-
 inst any_{M}_load_{W}(memory: M, base: b64, offset: imm) -> R on gfx9
     as M("{M}_load_{W}") on !gfx11 as M("{M}_load_{NEW}") on gfx11
     for M in global, flat
@@ -121,9 +119,9 @@ inst indexed_scalar_load_{W}(memory: constant, base: s64, index: s32, offset: im
     = EXTEND(read(memory, indexed(base, index, offset), T), i32)
 
 // Updates, as in `atomics.tl`.
-inst atomic_{OP}_{T}_{KIND}(memory: global, address: b64, data: R, offset: imm) -> R on gfx9
-    as atomic_{KIND}_global("global_atomic_{NAME}{W}") on !gfx11 as atomic_{KIND}_global("global_atomic_{NEW}{N}") on gfx11
-    for KIND in any, silent for (T, R, W, N) in (i32, b32, "", 32), (i64, b64, "_x2", 64)
+inst atomic_{OP}_{T}_{KIND}_{M}(memory: M, address: b64, data: R, offset: imm) -> R on gfx9
+    as atomic_{KIND}_{M}("{M}_atomic_{NAME}{W}") on !gfx11 as atomic_{KIND}_{M}("{M}_atomic_{NEW}{N}") on gfx11
+    for M in global, flat for KIND in any, silent for (T, R, W, N) in (i32, b32, "", 32), (i64, b64, "_x2", 64)
     for (OP, NAME, NEW) in (replace, swap, swap_b), (add, add, add_u), (sub, sub, sub_u), (and, and, and_b), (or, or, or_b),
         (xor, xor, xor_b), (smin, smin, min_i), (smax, smax, max_i), (umin, umin, min_u), (umax, umax, max_u),
         (uinc_wrap, inc, inc_u), (udec_wrap, dec, dec_u)
@@ -139,9 +137,9 @@ inst atomic_{OP}_{T}_{KIND}_indexed(memory: global, index: b32, data: R, address
     undefined if is_torn(indexed(address, index, offset), T)
     = read(memory, indexed(address, index, offset), T)
 
-inst atomic_exchange_{T}_{KIND}(memory: global, address: b64, data: PAIR, offset: imm) -> R on gfx9
-    as atomic_{KIND}_global("global_atomic_cmpswap{W}") on !gfx11 as atomic_{KIND}_global("global_atomic_cmpswap_{R}") on gfx11
-    for KIND in any, silent for (T, R, PAIR, W) in (i32, b32, b64, ""), (i64, b64, b128, "_x2")
+inst atomic_exchange_{T}_{KIND}_{M}(memory: M, address: b64, data: PAIR, offset: imm) -> R on gfx9
+    as atomic_{KIND}_{M}("{M}_atomic_cmpswap{W}") on !gfx11 as atomic_{KIND}_{M}("{M}_atomic_cmpswap_{R}") on gfx11
+    for M in global, flat for KIND in any, silent for (T, R, PAIR, W) in (i32, b32, b64, ""), (i64, b64, b128, "_x2")
     undefined if is_torn(displaced(address, offset), T)
     = read(memory, displaced(address, offset), T)
 

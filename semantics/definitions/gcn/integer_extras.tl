@@ -55,6 +55,7 @@ inst v_add_u32(a: b32, b: b32) -> b32 on gfx9 commutes as vop2 on !gfx10 as vop2
 inst v_sub_u32(a: b32, b: b32) -> b32 on gfx9 as vop2 on !gfx10 as vop2("v_sub_nc_u32") on gfx10 = a - b
 inst v_add3_u32(a: b32, b: b32, c: b32) -> b32 on gfx9 as vop3 = a + b + c
 inst v_or3_b32(a: b32, b: b32, c: b32) -> b32 on gfx9 as vop3 = a | b | c
+inst v_xor3_b32(a: b32, b: b32, c: b32) -> b32 on gfx10 as vop3 = a ^ b ^ c
 inst v_and_or_b32(a: b32, b: b32, c: b32) -> b32 on gfx9 as vop3 = a & b | c
 
 inst v_lshl_{NAME}(a: b32, amount: b32, c: b32) -> b32 on gfx9 as vop3
@@ -103,3 +104,13 @@ inst v_{NAME}_i{N}(a: b{N}, b: b{N}) -> b{N} on gfx9 as vop3 on !gfx10 as vop3("
 inst v_cvt_pk_{S}16_{S}32(low: b32, high: b32) -> b32 on gcn as vop2 on !vi as vop3 on vi
     for (S, SIGN) in (u, u), (i, s)
     = concat(clamped_{SIGN}(widen_{SIGN}(high, 1), i16), clamped_{SIGN}(widen_{SIGN}(low, 1), i16))
+
+fn by_table(table, FIRST, b, c) =
+    let (neither, only_c) = (sign_extend(table[FIRST], i32), sign_extend(table[FIRST + 1], i32))
+    let (only_b, both) = (sign_extend(table[FIRST + 2], i32), sign_extend(table[FIRST + 3], i32))
+    neither & ~b & ~c | only_c & ~b & c | only_b & b & ~c | both & b & c
+
+/// Each bit of the result is the table's bit 4a + 2b + c. Source: AMD's manual for CDNA 4.
+inst v_bitop3_b32(a: b32, b: b32, c: b32, table: imm) -> b32 on gfx950 as truth_table
+    undefined if table >u 0xff
+    = ~a & by_table(table, 0, b, c) | a & by_table(table, 4, b, c)

@@ -32,11 +32,3 @@ op amdgcn.NAME(a: T, b: T, c: T) -> T intrinsic "llvm.amdgcn.{NAME}"
 /// LLVM may take a signalling NaN for a quiet one, and does when it makes a clamp of this.
 op amdgcn.fmed3(a: f32, b: f32, c: f32) -> f32 intrinsic "llvm.amdgcn.fmed3"
     = if any(i1) then v_med3_f32(quiet_if_nan(a), quiet_if_nan(b), quiet_if_nan(c)) else v_med3_f32(a, b, c)
-
-fn byte_product(a, b, low) = zero_extend(a[low..low + 8], i33) * zero_extend(b[low..low + 8], i33)
-
-/// v_dot4_u32_u8, which only later chips have.
-op amdgcn.udot4(a: i32, b: i32, addend: i32, clamp: i1) -> i32 intrinsic "llvm.amdgcn.udot4"
-    let exact = byte_product(a, b, 0) + byte_product(a, b, 8) + byte_product(a, b, 16) + byte_product(a, b, 24)
-        + wide33(addend)
-    = if clamp && exact[32] then -1 else exact[0..32]

@@ -211,6 +211,22 @@ inst gfx9_store_{W}_{M}(memory: M, base: b64, value: R, offset: imm) -> M on gfx
     undefined if misses_gfx9(base, offset, REACH, T)
     = write(memory, displaced(base, offset), value[0..T.bits])
 
+// A scalar base, and an unsigned index in each lane.
+fn indexed(base, index, offset) = displaced(base + zero_extend(index, i64), offset)
+
+inst indexed_load_{W}_{M}(memory: M, index: b32, base: s64, offset: imm) -> R on gfx9
+    as global("global_load_{W}") on !gfx11 as global("global_load_{NEW}") on gfx11
+    for M in global, constant
+    for (W, NEW, T, R) in (ushort, u16, i16, b32), (dword, b32, i32, b32), (dwordx2, b64, i64, b64), (dwordx4, b128, i128, b128)
+    undefined if misses_gfx9(base + zero_extend(index, i64), offset, 4096, T)
+    = zero_extend(read(memory, indexed(base, index, offset), T), R)
+
+inst indexed_store_{W}(memory: global, index: b32, value: R, base: s64, offset: imm) -> global on gfx9
+    as global("global_store_{W}") on !gfx11 as global("global_store_{NEW}") on gfx11
+    for (W, NEW, T, R) in (short, b16, i16, b32), (dword, b32, i32, b32), (dwordx2, b64, i64, b64), (dwordx4, b128, i128, b128)
+    undefined if misses_gfx9(base + zero_extend(index, i64), offset, 4096, T)
+    = write(memory, indexed(base, index, offset), value[0..T.bits])
+
 // Scalar loads go through a cache that stores do not update, so they are for constant memory alone. They ignore the
 // low two bits of base and offset. An immediate counts dwords before VI, and bytes from then on.
 inst {FORMAT}_load_{W}(memory: constant, base: s64, offset: imm) -> R on THESE, !OTHERS

@@ -2,6 +2,7 @@
 
 use super::common::PLATFORM;
 use truelow_core::ir::platform::{Arithmetic, Calls, Intrinsic, Memory, Platform, Reading, Reduction, System, Threads};
+use truelow_core::types::{FloatFormat, Type};
 
 pub const GCN_LAYOUT: &str =
     "e-p2:32:32-p3:32:32-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-i64:64-ni:7:8:9";
@@ -10,7 +11,14 @@ pub const R600_LAYOUT: &str = "e-p:32:32-i64:64";
 /// These differ only in how a kernel is launched.
 pub const SYSTEMS: [&str; 7] = ["", "unknown", "amdhsa", "amdpal", "mesa3d", "opencl", "amdgiz"];
 
+const PAIRED: [Type; 3] = [Type::F32, Type::Float(FloatFormat::Half), Type::I16];
+
 const APERTURES: [(u32, &str); 2] = [(3, "shared_aperture"), (5, "private_aperture")];
+
+/// `name` has no `llvm.amdgcn.`.
+pub fn is_matrix_product(name: &str) -> bool {
+    name.starts_with("mfma.") || name.starts_with("wmma.")
+}
 
 fn intrinsic(stem: &str) -> Option<Intrinsic> {
     Some(match stem.strip_prefix("llvm.")? {
@@ -27,6 +35,7 @@ fn intrinsic(stem: &str) -> Option<Intrinsic> {
             | "ds.swizzle" | "update.dpp" | "mov.dpp" | "permlane16" | "permlanex16" | "permlane64" => {
                 Intrinsic::Effect
             }
+            name if is_matrix_product(name) => Intrinsic::VectorEffect,
             _ => return (PLATFORM.calls.intrinsic)(stem),
         },
     })
@@ -48,7 +57,7 @@ pub fn gcn(system: Option<&str>, reading: Reading) -> Platform {
         },
         calls,
         threads,
-        arithmetic: Arithmetic { paired_width: has_effects.then_some(32), ..PLATFORM.arithmetic },
+        arithmetic: Arithmetic { paired: if has_effects { &PAIRED } else { &[] }, ..PLATFORM.arithmetic },
         system: System { foreign_kernel, ..PLATFORM.system },
         ..PLATFORM
     }

@@ -70,7 +70,7 @@ pub const PLATFORM: Platform = Platform {
     arithmetic: Arithmetic {
         contracts: false,
         keeps_vectors: false,
-        paired_width: None,
+        paired: &[],
         reduces_by_halves: false,
         sums_bytes_by_eight: false,
         tests_truths_as_bits: false,

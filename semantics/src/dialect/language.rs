@@ -82,8 +82,8 @@ fn are_registers(formats: &[&str], parameters: &[Parameter], results: &[Type]) -
         let mut types = parameters.iter().map(|parameter| parameter.ty).chain(results.iter().copied());
         return types.all(|ty| is_register(ty) || ty.width() == 128);
     }
-    // An exchange of 64 bits takes both its values as one operand.
-    if formats.iter().all(|format| format.starts_with("atomic_")) {
+    // An exchange of 64 bits takes both its values as one operand, and a matrix has up to 32 registers.
+    if formats.iter().all(|format| format.starts_with("atomic_") || format.starts_with("matrix")) {
         return true;
     }
     let is_access = parameters.iter().any(|parameter| parameter.ty.is_memory());

@@ -10,6 +10,7 @@ mod vocabulary;
 mod x86;
 mod x86_intrinsics;
 
+pub use amdgpu::is_matrix_product;
 pub(crate) use amdgpu::promise_not_to_read;
 pub use language::LANGUAGE;
 pub use nvptx::{ptx_parameter, ptx_version};

@@ -10,7 +10,7 @@ use truelow_core::ir::platform::{
 };
 use truelow_core::ir::vocabulary::Directive;
 use truelow_core::ir::{Layout, Shape};
-use truelow_core::types::Space;
+use truelow_core::types::{FloatFormat, Space, Type};
 use truelow_core::variable::StateSpace;
 
 const LAYOUT: &str = "e-p6:32:32-i64:64-i128:128-i256:256";
@@ -86,7 +86,10 @@ pub const PROGRAM: Platform = Platform {
         scopes: &[("block", Scope::Block), ("cluster", Scope::Cluster), ("device", Scope::Device)],
         ..GRAPH.threads
     },
-    arithmetic: Arithmetic { paired_width: Some(16), ..GRAPH.arithmetic },
+    arithmetic: Arithmetic {
+        paired: &[Type::Float(FloatFormat::Half), Type::Float(FloatFormat::BFloat)],
+        ..GRAPH.arithmetic
+    },
     linking: Linking { keeps_every_symbol: true, places_shared_variables: false, ..PLATFORM.linking },
     ..GRAPH
 };

@@ -52,6 +52,8 @@ pub enum Line {
     Wait(Wait),
     /// This many idle cycles.
     Idle(u8),
+    /// An idle instruction of the vector unit.
+    VectorIdle,
     /// One of [`caches::OPERATIONS`].
     Cache(&'static str),
     /// Puts the address of the next line into this pair of scalar registers.
@@ -253,6 +255,7 @@ impl fmt::Display for Line {
             }
             Self::Wait(wait) => wait.fmt(out),
             Self::Idle(cycles) => write!(out, "s_nop {}", cycles - 1),
+            Self::VectorIdle => out.write_str("v_nop"),
             Self::Pc(first) => write!(out, "s_getpc_b64 s[{first}:{}]", first + 1),
             Self::SetScratch { is_high, from } => write!(out, "{}s{from}", SET_SCRATCH[usize::from(*is_high)]),
             Self::Aperture { to, from } => write!(out, "s_mov_b64 s[{to}:{}], {}", to + 1, register_name(*from, 2)),

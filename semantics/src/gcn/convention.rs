@@ -10,11 +10,12 @@ use crate::call_layout::{CallLayout, Location, Packing, Passing, Place, Special,
 use crate::dialect::promise_not_to_read;
 use crate::target::Target;
 use std::ops::Range;
-use truelow_core::effect::{Call, EffectKind};
+use truelow_core::dag::Dag;
+use truelow_core::effect::{Call, Effect, EffectKind};
 use truelow_core::facts::Facts;
 use truelow_core::function::{Function, Parameter};
 use truelow_core::ir::Shape;
-use truelow_core::types::{FloatFormat, Type};
+use truelow_core::types::{FloatFormat, Space, Type};
 
 /// v31 carries the work-item ids.
 const ARGUMENT_REGISTERS: u16 = 31;
@@ -58,6 +59,17 @@ const HALF: Type = Type::Float(FloatFormat::Half);
 fn calls(function: &Function) -> impl Iterator<Item = &Call> {
     let effects = function.blocks.iter().flat_map(|block| &block.effects);
     effects.filter_map(|effect| if let EffectKind::Call(call) = &effect.kind { Some(call) } else { None })
+}
+
+/// The chip cannot do such an update at a private address.
+pub fn is_wide_flat_update(effect: &Effect, dag: &Dag) -> bool {
+    matches!(effect.kind, EffectKind::Update(_, order) | EffectKind::CompareExchange(order) if order.space == Space::Flat)
+        && dag[effect.results[0]].ty.width() == 64
+}
+
+fn needs_aperture(function: &Function, name: &str) -> bool {
+    let mut effects = function.blocks.iter().flat_map(|block| &block.effects);
+    uses(function, name) || name == "private_aperture" && effects.any(|it| is_wide_flat_update(it, &function.dag))
 }
 
 pub fn has_calls(function: &Function) -> bool {
@@ -293,9 +305,10 @@ pub fn call_layout(function: &Function, target: &Target) -> Result<CallLayout, S
         layout.provide("table_base", Some(location), 0);
         layout.table = Some(TABLE);
     }
-    for (name, _, pair) in APERTURES.into_iter().filter(|(name, ..)| uses(function, name)) {
+    for (name, _, pair) in APERTURES.into_iter().filter(|(name, ..)| needs_aperture(function, name)) {
         if limits.generation < Generation::Gfx9 {
-            return Err("a flat address of local or private memory before GFX9".to_string());
+            return Err("before GFX9, a flat address of local or private memory, or a flat atomic update of 64 bits,"
+                .to_string());
         }
         let location = layout.arguments.register(Type::I32, pair + 1, u128::MAX);
         layout.provide(name, Some(location), 0);

@@ -31,6 +31,14 @@ pub enum Unit {
     Interpolation,
 }
 
+/// The part of the vector unit that computes a result. CDNA forwards only the plain one's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pipe {
+    Plain,
+    Dot,
+    Matrix,
+}
+
 /// One way to write an instruction.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Form {
@@ -47,6 +55,7 @@ pub struct Row {
     /// See [`truelow_core::spelling::signature`].
     signatures: &'static [&'static str],
     pub unit: Unit,
+    pub pipe: Pipe,
     /// The shortest first.
     pub forms: &'static [Form],
     pub modifiers: &'static [Role],
@@ -75,6 +84,7 @@ const VOP: Row = Row {
     name: "",
     signatures: &[],
     unit: Unit::Vector,
+    pipe: Pipe::Plain,
     forms: SHORT_OR_LONG,
     modifiers: ALL_MODIFIERS,
     immediates: &[],
@@ -100,6 +110,10 @@ const ANY_DS_ATOMIC: Row = Row { role: Role::Atomic, ..DS };
 
 const LANES: Row = Row { role: Role::CrossLane, ..PLAIN };
 const PERMUTE: Row = Row { signatures: &["V=VVSS"], tied: Some(0), ..LANES };
+const MATRIX: Row = Row { signatures: &["V=VVV"], pipe: Pipe::Matrix, tied: Some(2), keeps_sources: true, ..LANES };
+
+const TERNARY: Row = Row { signatures: &["V=VVV"], ..PLAIN };
+const DOT: Row = Row { pipe: Pipe::Dot, ..TERNARY };
 
 macro_rules! written {
     ($template:literal) => {
@@ -124,12 +138,28 @@ const ROWS: &[Row] = &[
     Row { signatures: &["V=VIIZ"], keeps_sources: true, forms: written!("{0}, {1}, attr{2}.{3.}"), ..VINTRP },
     Row { signatures: &["V=VVIIZ"], tied: Some(0), keeps_sources: true, forms: written!("{0}, {2}, attr{3}.{4.}"), ..VINTRP },
 
-    // VOP3P on pairs of floats. The second source may give one of its halves to both lanes.
+    // VOP3P on pairs. The second source may give one of its halves to both lanes.
     Row { name: "pair", signatures: &["V=VV", "V=VVV"], ..PLAIN },
     Row { name: "pair_low", signatures: &["V=VV"], forms: written!("{0}, {1}, {2} op_sel_hi:[1,0]"), ..PLAIN },
     Row { name: "pair_low", signatures: &["V=VVV"], forms: written!("{0}, {1}, {2}, {3} op_sel_hi:[1,0,1]"), ..PLAIN },
     Row { name: "pair_high", signatures: &["V=VV"], forms: written!("{0}, {1}, {2} op_sel:[0,1]"), ..PLAIN },
     Row { name: "pair_high", signatures: &["V=VVV"], forms: written!("{0}, {1}, {2}, {3} op_sel:[0,1,0]"), ..PLAIN },
+    Row { name: "pair_negated", signatures: &["V=VV"], forms: written!("{0}, {1}, {2} neg_lo:[0,1] neg_hi:[0,1]"), ..PLAIN },
+
+    // The first factor is the low or the high half of a register.
+    Row { name: "mix_lf", forms: written!("{0}, {1}, {2}, {3} op_sel_hi:[1,0,0]"), ..TERNARY },
+    Row { name: "mix_hf", forms: written!("{0}, {1}, {2}, {3} op_sel:[1,0,0] op_sel_hi:[1,0,0]"), ..TERNARY },
+
+    // From GFX11 on, the bit that would negate a factor says that it is signed.
+    Row { name: "dot", ..DOT },
+    Row { name: "dot_uu", ..DOT },
+    Row { name: "dot_su", forms: written!("{0}, {1}, {2}, {3} neg_lo:[1,0,0]"), ..DOT },
+    Row { name: "dot_us", forms: written!("{0}, {1}, {2}, {3} neg_lo:[0,1,0]"), ..DOT },
+    Row { name: "dot_ss", forms: written!("{0}, {1}, {2}, {3} neg_lo:[1,1,0]"), ..DOT },
+    Row {
+        name: "truth_table", signatures: &["V=VVVI"], immediates: &[0..=0xff],
+        forms: &[form(Encoding::Long, "{0}, {1}, {2}, {3}< bitop3:{4}>")], ..PLAIN
+    },
 
     // SOP1 and SOP2 on lane masks.
     Row { name: "sop", signatures: &["M=M", "MC=M", "MC=MM", "M=MMC"], ..SOP },
@@ -191,6 +221,8 @@ const ROWS: &[Row] = &[
     // With `glc` or `sc0`, an update returns the old value.
     Row { name: "atomic_addr64", signatures: &["V=GVVS"], tied: Some(1), forms: written!("{0}, {1}, {3}, 0 addr64 glc"), ..ATOMIC },
     Row { name: "atomic_flat", signatures: &["V=GVV"], unit: Unit::Flat, forms: written!("{0}, {1}, {2} glc"), ..ATOMIC },
+    Row { name: "atomic_flat_scoped", signatures: &["V=GVV"], unit: Unit::Flat, forms: written!("{0}, {1}, {2} sc0"), ..ATOMIC },
+    Row { name: "atomic_flat_hinted", signatures: &["V=GVV"], unit: Unit::Flat, forms: written!("{0}, {1}, {2} th:TH_ATOMIC_RETURN"), ..ATOMIC },
     Row { name: "atomic_global", signatures: &["V=GVV"], forms: written!("{0}, {1}, {2}, off glc"), ..ATOMIC },
     Row { name: "atomic_scoped", signatures: &["V=GVV"], forms: written!("{0}, {1}, {2}, off sc0"), ..ATOMIC },
     Row { name: "atomic_hinted", signatures: &["V=GVV"], forms: written!("{0}, {1}, {2}, off th:TH_ATOMIC_RETURN"), ..ATOMIC },
@@ -200,6 +232,8 @@ const ROWS: &[Row] = &[
     Row { name: "atomic_any_global", signatures: &["V=GVVSI"], forms: written!("{0}, {1}, {2}, {3}< offset:{4}>"), ..ANY_ATOMIC },
     Row { name: "atomic_silent_global", signatures: &["V=GVVI"], forms: written!("{1}, {2}, off< offset:{3}>"), ..ANY_ATOMIC },
     Row { name: "atomic_silent_global", signatures: &["V=GVVSI"], forms: written!("{1}, {2}, {3}< offset:{4}>"), ..ANY_ATOMIC },
+    Row { name: "atomic_any_flat", signatures: &["V=GVVI"], unit: Unit::Flat, forms: written!("{0}, {1}, {2}< offset:{3}>"), ..ANY_ATOMIC },
+    Row { name: "atomic_silent_flat", signatures: &["V=GVVI"], unit: Unit::Flat, forms: written!("{1}, {2}< offset:{3}>"), ..ANY_ATOMIC },
     Row { name: "atomic_any_ds", signatures: &["V=LVVI"], forms: written!("{0}, {1}, {2}< offset:{3}>"), ..ANY_DS_ATOMIC },
     Row { name: "atomic_any_ds", signatures: &["V=LVVVI"], forms: written!("{0}, {1}, {2}, {3}< offset:{4}>"), ..ANY_DS_ATOMIC },
     Row { name: "atomic_silent_ds", signatures: &["V=LVVI"], forms: written!("{1}, {2}< offset:{3}>"), ..ANY_DS_ATOMIC },
@@ -220,6 +254,16 @@ const ROWS: &[Row] = &[
     Row { name: "lanes_permute_01", forms: written!("{0}, {2}, {3}, {4} op_sel:[0,1]"), ..PERMUTE },
     Row { name: "lanes_permute_10", forms: written!("{0}, {2}, {3}, {4} op_sel:[1,0]"), ..PERMUTE },
     Row { name: "lanes_permute_11", forms: written!("{0}, {2}, {3}, {4} op_sel:[1,1]"), ..PERMUTE },
+
+    Row { name: "matrix", ..MATRIX },
+    Row { name: "matrix_uu", ..MATRIX },
+    Row { name: "matrix_su", forms: written!("{0}, {1}, {2}, {3} neg_lo:[1,0,0]"), ..MATRIX },
+    Row { name: "matrix_us", forms: written!("{0}, {1}, {2}, {3} neg_lo:[0,1,0]"), ..MATRIX },
+    Row { name: "matrix_ss", forms: written!("{0}, {1}, {2}, {3} neg_lo:[1,1,0]"), ..MATRIX },
+    Row {
+        name: "matrix", signatures: &["V=VVVIII"], immediates: &[0..=7, 0..=15, 0..=7],
+        forms: written!("{0}, {1}, {2}, {3}< cbsz:{4}>< abid:{5}>< blgp:{6}>"), ..MATRIX
+    },
 ];
 
 pub fn names() -> impl Iterator<Item = &'static str> {

@@ -8,7 +8,7 @@
 //! notes in LLVM's AMDGPU backend and in Mesa's ACO.
 
 use super::footprint::Footprint;
-use super::format::{self, Unit};
+use super::format::{self, Pipe, Unit};
 use super::operands::{Generation, Limits};
 use super::waits::{LOCAL_OR_SCALAR, SCALAR_LOADS, STORES, VECTOR_MEMORY};
 use super::{M0, REGISTERS, V0, VCC};
@@ -27,7 +27,7 @@ pub struct Hazard {
     pub cycles: u8,
 }
 
-const HAZARDS: [Hazard; 9] = [
+const HAZARDS: [Hazard; 10] = [
     Hazard {
         feature: "gcn",
         writer: Unit::Vector,
@@ -76,6 +76,14 @@ const HAZARDS: [Hazard; 9] = [
         is_reader: |it| it.spelled().mnemonic == "v_mov_b32_dpp",
         cycles: 2,
     },
+    Hazard {
+        feature: "gfx90a",
+        writer: Unit::Vector,
+        is_writer: |_| true,
+        registers: V0..REGISTERS,
+        is_reader: |it| format::row(it.spelled()).pipe == Pipe::Matrix,
+        cycles: 2,
+    },
     // The manual lets a carry through at once. It waits here like any other scalar operand.
     Hazard {
         feature: "gfx942",
@@ -102,6 +110,36 @@ const HAZARDS: [Hazard; 9] = [
         cycles: 1,
     },
 ];
+
+#[rustfmt::skip]
+const DOTS: [&str; 7] = [
+    "v_dot2_f32_f16", "v_dot2_i32_i16", "v_dot2_u32_u16", "v_dot4_i32_i8", "v_dot4_u32_u8", "v_dot8_i32_i4", "v_dot8_u32_u4",
+];
+
+/// On CDNA, the result of a dot product or of matrices. Nothing may read or write its registers for `cycles`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LateResult {
+    pub cycles: u8,
+    /// Which dot product has made it. One of the same kind can add to it at once.
+    dot: Option<u8>,
+}
+
+fn dot_number(instruction: &Instruction) -> Option<u8> {
+    DOTS.iter().position(|name| *name == instruction.spelled().mnemonic).map(|position| position as u8)
+}
+
+impl LateResult {
+    /// Whether an instruction must wait for this result, which goes to `register`.
+    pub fn delays(self, footprint: &Footprint<'_>, register: u16) -> bool {
+        let only_adds = |next: &Instruction| {
+            self.dot.is_some()
+                && self.dot == dot_number(next)
+                && next.sources[..2].iter().all(|(factor, _)| !factor.registers().contains(&register))
+        };
+        (footprint.reads.contains(&register) || footprint.writes.contains(&register))
+            && !footprint.instruction.is_some_and(only_adds)
+    }
+}
 
 /// On gfx90a a 64-bit shift misreads an amount in the last of eight registers, unless the wave also has the next. Gives that
 /// one. Source: the notes in LLVM's AMDGPU backend.
@@ -145,6 +183,7 @@ pub struct Timing {
     pub replays: bool,
     /// A flat access ends in order on both its counters.
     pub has_ordered_flat: bool,
+    pub has_late_results: bool,
 }
 
 impl Timing {
@@ -164,6 +203,7 @@ impl Timing {
             stores_read_late: generation == Generation::Si,
             replays: generation == Generation::Gfx9,
             has_ordered_flat: false,
+            has_late_results: target.has("gfx90a"),
         }
     }
 
@@ -171,6 +211,20 @@ impl Timing {
     pub fn for_foreign_code(target: &Target) -> Self {
         let own = Self::of(target);
         Self { forwarding: Forwarding { masks: false, ..own.forwarding }, has_ordered_flat: target.has("gfx10"), ..own }
+    }
+
+    /// A product of matrices gets the longest wait that any CDNA chip asks for after one of its shape.
+    pub fn late_result(&self, footprint: &Footprint<'_>) -> Option<LateResult> {
+        let instruction = footprint.instruction.filter(|_| self.has_late_results)?;
+        let has = |part: &str| instruction.spelled().mnemonic.contains(part);
+        let cycles = match format::row(instruction.spelled()).pipe {
+            Pipe::Plain => return None,
+            Pipe::Dot => 3,
+            Pipe::Matrix if has("_4x4x") => 9,
+            Pipe::Matrix if has("_16x16x") && !has("f64") => 12,
+            Pipe::Matrix => 20,
+        };
+        Some(LateResult { cycles, dot: dot_number(instruction) })
     }
 
     /// The greatest limit that every counter can hold and still wait for.

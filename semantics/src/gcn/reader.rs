@@ -155,6 +155,7 @@ fn read_other(text: &str, limits: Limits) -> Option<Line> {
         (_, END) => Some(Line::End),
         (_, CALL) => Some(Line::Call),
         (_, BARRIER_WAIT) => Some(Line::BarrierWait),
+        (_, "v_nop" | "v_nop_e32") => Some(Line::VectorIdle),
         ("s_waitcnt", _) => read_wait(rest),
         ("s_nop", _) => rest.parse().ok().filter(|extra| *extra < 8).map(|extra: u8| Line::Idle(extra + 1)),
         ("s_getpc_b64", _) => first_register(rest).map(Line::Pc),

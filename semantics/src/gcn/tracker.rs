@@ -4,7 +4,7 @@
 
 use super::footprint::{Footprint, scalar_bits, whole_pairs};
 use super::format::Unit;
-use super::hazards::{TRANSCENDENTAL_REACH, Timing, is_transcendental};
+use super::hazards::{LateResult, TRANSCENDENTAL_REACH, Timing, is_transcendental};
 use super::operands::Generation;
 use super::waits::{COUNTERS, EXPORT, MASK_RESULTS, SCALAR_RESULTS, VCC_RESULTS, VECTOR_RESULTS, Wait};
 use super::{V0, VCC};
@@ -21,6 +21,7 @@ enum Cause {
     Counter(usize),
     /// The hazard at this position among the target's.
     Hazard(usize),
+    Late(LateResult),
     WideStore,
     Transcendental,
     /// The vector unit has written it since the scalar unit last set EXEC, or before that.
@@ -90,6 +91,7 @@ impl Tracker {
         self.pending.retain_mut(|pending| {
             let needed = match pending.cause {
                 Cause::Hazard(position) => timing.hazards[position].cycles,
+                Cause::Late(result) => result.cycles,
                 Cause::WideStore => timing.wide_store_cycles,
                 _ => return true,
             };
@@ -149,6 +151,9 @@ impl Tracker {
                     if is_read && footprint.instruction.is_some_and(timing.hazards[position].is_reader) =>
                 {
                     return Some("comes too soon after its operand is set");
+                }
+                Cause::Late(result) if result.delays(footprint, pending.register) => {
+                    return Some("comes too soon after a dot product or a product of matrices");
                 }
                 Cause::WideStore if is_written && is_vector => return Some("overwrites what a store is still to read"),
                 Cause::Transcendental if is_read && is_vector => {
@@ -261,6 +266,9 @@ impl Tracker {
                 let cause = Cause::Hazard(position);
                 self.pending.extend(watched.map(|register| Pending { cause, register: *register, age: 0 }));
             }
+        }
+        if let Some(cause) = timing.late_result(footprint).map(Cause::Late) {
+            self.pending.extend(footprint.writes.iter().map(|register| Pending { cause, register: *register, age: 0 }));
         }
         if timing.forwarding.scalars || timing.forwarding.masks {
             self.follow_scalars(footprint, timing);

@@ -83,6 +83,10 @@ impl<'w> Machine<'w> {
         self.apertures.is_some()
     }
 
+    pub fn is_private(&self, flat_address: u64) -> bool {
+        self.reached(Space::Flat as usize, flat_address).0 == Space::Private as usize
+    }
+
     /// The memory that an address reaches, and the address there.
     fn reached(&self, space: usize, address: u64) -> (usize, u64) {
         match self.apertures.filter(|_| space == Space::Flat as usize) {

@@ -5,7 +5,9 @@ mod common;
 mod hardware;
 mod hip;
 mod kernels;
+mod matrices;
 mod objects;
+mod packing;
 
 use common::{Ran, Scratch, fixture};
 

@@ -13,20 +13,20 @@ fn kernels_for(target: &Target) -> impl Iterator<Item = &'static str> {
         .flatten()
 }
 
-fn emit(scratch: &Scratch, target: &Target, kind: &str) {
+pub fn emit(scratch: &Scratch, target: &Target, kind: &str) {
     scratch
         .truelow(&[&["compile", "k.ll", "--emit", kind, "-o", kind], &target_options(target)[..]].concat())
         .expect(0, "");
 }
 
-fn llvm(scratch: &Scratch, tool: &str, target: &Target, arguments: &[&str]) {
+pub fn llvm(scratch: &Scratch, tool: &str, target: &Target, arguments: &[&str]) {
     let wave = if target.has("wave32") { 32 } else { 64 };
     let chip = [format!("-mcpu={}", target.name()), format!("-mattr=+wavefrontsize{wave},-real-true16")];
     scratch.tool(tool, &[&[&chip[0][..], &chip[1], "-filetype=obj"], arguments].concat()).expect(0, "");
 }
 
 /// The bytes of each function and variable, with its binding and visibility; and the header's flags.
-fn contents(scratch: &Scratch, name: &str) -> BTreeMap<String, (Vec<u8>, String)> {
+pub fn contents(scratch: &Scratch, name: &str) -> BTreeMap<String, (Vec<u8>, String)> {
     let bytes = std::fs::read(scratch.path(name)).unwrap();
     let file = object::File::parse(&bytes[..]).unwrap();
     let symbols = file.symbols().filter(|it| matches!(it.kind(), SymbolKind::Text | SymbolKind::Data) && it.size() > 0);

@@ -2,6 +2,8 @@
 
 use super::accesses::{Accesses, has_offsets};
 use super::calls::CallSite;
+use super::matrix::{packed_operands, product_name, unpacked_results};
+use super::mixed::mixed_products;
 use super::packed::{join, worthwhile_pairs};
 use crate::error::CompileError;
 use crate::graph::Graph;
@@ -18,7 +20,7 @@ use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
 use truelow_core::effect::{Call, Effect, EffectKind};
 use truelow_core::facts::Facts;
 use truelow_core::function::Extension;
-use truelow_core::mode::FloatMode;
+use truelow_core::mode::{Denormals, FloatMode};
 use truelow_core::types::{Space, Type};
 use truelow_semantics::call_layout::{
     CallLayout, Location, Packing, Passing, Place, Special, check_slot, is_plain_pointer,
@@ -36,6 +38,7 @@ struct Convention<'a> {
     merged_loads: FxHashMap<NodeId, (NodeId, Type, u32)>,
     accesses: Accesses,
     pairs: FxHashMap<NodeId, [NodeId; 2]>,
+    mixed: FxHashMap<NodeId, [NodeId; 3]>,
     /// The dwords of a kernel's segment at which a live argument starts.
     read_dwords: BTreeSet<u64>,
 }
@@ -68,6 +71,10 @@ pub fn lower(
         }
         _ => None,
     };
+    let can_mix = target.has("gfx906") && mode.other == Denormals::KEPT;
+    let mixed = if can_mix { mixed_products(cfg, is_live) } else { FxHashMap::default() };
+    let mut pairs = worthwhile_pairs(cfg.function, target, mode);
+    pairs.retain(|_, lanes| !lanes.iter().any(|lane| mixed.contains_key(lane)));
     let mut convention = Convention {
         layout,
         selector,
@@ -75,7 +82,8 @@ pub fn lower(
         call_results: Passing::default(),
         accesses: reach.map(|reach| Accesses::new(cfg, is_live, &constant_loads, reach)).unwrap_or_default(),
         constant_loads,
-        pairs: if target.has("gfx90a") { worthwhile_pairs(cfg.function) } else { FxHashMap::default() },
+        pairs,
+        mixed,
         read_dwords: cfg.dag.iter().filter_map(read_dword).collect(),
         merged_loads: merged_loads(cfg.function, is_possible),
     };
@@ -108,6 +116,10 @@ impl Abi for Convention<'_> {
                 args[1] = self.accesses.address(importer, id);
                 Some(importer.make.op("store", &args, node.ty))
             }
+            _ if let Some(args) = self.mixed.get(&id) => {
+                let args = importer.images(args);
+                Some(importer.make.op("mixed.fma", &args, node.ty))
+            }
             _ => packed_lane(importer, &self.selector.matcher, id, *self.pairs.get(&id)?, join),
         }
     }
@@ -115,6 +127,9 @@ impl Abi for Convention<'_> {
     fn effect_operands(&mut self, importer: &mut Importer<'_>, effect: &Effect) -> Result<Vec<NodeId>, CompileError> {
         let values = importer.images(&effect.args);
         let make = &mut importer.make;
+        if product_name(&effect.kind).is_some() {
+            return Ok(packed_operands(make, &values));
+        }
         let in_word = |value: NodeId| {
             if make.type_of(value) == Type::I1 { make.resized(value, Type::I32, "zext") } else { value }
         };
@@ -137,6 +152,7 @@ impl Abi for Convention<'_> {
                 };
                 scalars.iter().map(result).collect()
             }
+            _ if product_name(&effect.kind).is_some() => unpacked_results(importer, &effect.results),
             _ => effect.results.iter().map(|old| importer.unknown_input(importer.cfg.dag[*old].ty)).collect(),
         }
     }

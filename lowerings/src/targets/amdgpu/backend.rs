@@ -6,9 +6,11 @@ use super::chip::{Chip, Job, Machine};
 use super::divergence::Divergence;
 use super::effects::{write_branch, write_call, write_effect};
 use super::encoder::Encoder;
+use super::hoist::hoist_loads;
 use super::link::Emitted;
 use super::ordered;
 use super::priority::Priorities;
+use super::private::expand_private_updates;
 use super::shared::Shared;
 use super::wave::{wave_program, written_out};
 use crate::check::{AmdgpuSemantics, Conflict, check_allocation, check_wave};
@@ -201,6 +203,7 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
     }
 
     fn prepare(&self, cfg: &mut Cfg<'a>) -> Result<(), CompileError> {
+        expand_private_updates(cfg)?;
         ordered::isolate_accesses(cfg)?;
         if self.divergence.is_some() {
             add_meeting_points(cfg);
@@ -279,6 +282,12 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
 
     fn is_early_load(opcode: &WordOpcode<'a>) -> bool {
         opcode.operation().is_some_and(|op| op.memory.is_some() && op.result_bank() == Bank::Scalar)
+    }
+
+    fn improve_schedule(&self, machine: &Machine<'a>, schedule: &mut Schedule) {
+        if self.selector.target.has("gfx9") {
+            hoist_loads(machine, schedule);
+        }
     }
 
     fn allocate(&self, machine: &Machine<'a>, schedule: &Schedule) -> Result<Self::Allocated, CompileError> {

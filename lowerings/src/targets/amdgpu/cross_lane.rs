@@ -1,7 +1,6 @@
 //! The intrinsics whose results depend on other lanes. Each is an effect, so it runs with the lanes of its block.
 
 use super::chip::{Chip, constant_operand};
-use crate::error::CompileError;
 use crate::machine::{InstId, Kind, Operand, Origin, Tuple, VReg, WordOpcode};
 use crate::select::words::Writer;
 use truelow_core::types::Type;
@@ -119,9 +118,6 @@ pub fn write_cross_lane<'a>(
     name: &str,
     operands: &[Operand],
     result: Tuple,
-) -> Result<InstId, CompileError> {
-    let written = Crossing { writer, chip, limits }.write(name.trim_start_matches("amdgcn."), operands, &result);
-    written.ok_or_else(|| {
-        CompileError::unsupported(format!("the intrinsic `llvm.{name}`, on this chip or with these operands,"))
-    })
+) -> Option<InstId> {
+    Crossing { writer, chip, limits }.write(name.trim_start_matches("amdgcn."), operands, &result)
 }

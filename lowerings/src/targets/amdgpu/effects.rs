@@ -2,6 +2,7 @@
 
 use super::chip::{Chip, Machine, constant_operand};
 use super::cross_lane::write_cross_lane;
+use super::matrix::{product_name, write_product};
 use super::ordered;
 use crate::claim::is_users;
 use crate::error::CompileError;
@@ -62,7 +63,11 @@ pub fn write_call<'a>(
     Ok((call, memories.first().copied()))
 }
 
-/// A fence, or an effect that gives one value.
+fn lacking(intrinsic: &str) -> CompileError {
+    CompileError::unsupported(format!("the intrinsic `llvm.{intrinsic}`, on this chip or with these operands,"))
+}
+
+/// A fence, a product of matrices, or an effect that gives one value.
 pub fn write_effect<'a>(
     writer: &mut Writer<'a, '_>,
     chip: &'a dyn Chip,
@@ -76,23 +81,30 @@ pub fn write_effect<'a>(
         let fence = chip.table_instruction("fence").ok_or_else(|| CompileError::unsupported("a `fence`"))?;
         return writer.push(fence, ResultModifiers::default(), &[], Origin::Table);
     }
+    let is_in_words =
+        |operand: &Source| operand.registers().iter().all(|it| writer.builder.function[*it].kind != Kind::Mask);
+    let are_words = operands.iter().all(is_in_words);
+    if let Some(name) = product_name(kind) {
+        let is_whole = |result: usize| lowered.graph.arguments[result].known.width.is_multiple_of(32);
+        let outcomes = Some(block.outcomes.clone()).filter(|it| are_words && it.clone().all(is_whole));
+        let written = outcomes.and_then(|it| write_product(writer, chip, Limits::of(target), name, operands, it));
+        return written.ok_or_else(|| lacking(&format!("amdgcn.{name}")));
+    }
     let result = match block.outcomes.len() {
         1 => Some(block.outcomes.start).filter(|it| lowered.graph.arguments[*it].known.width > 1),
         _ => None,
     };
-    let is_in_words =
-        |operand: &Source| operand.registers().iter().all(|it| writer.builder.function[*it].kind != Kind::Mask);
-    let Some(result) = result.filter(|_| operands.iter().all(is_in_words)) else {
+    let Some(result) = result.filter(|_| are_words) else {
         return Err(CompileError::unsupported("an effect on these types"));
     };
     let (width, result) = (lowered.graph.arguments[result].known.width, writer.inputs[result]);
     if let EffectKind::Intrinsic(name) = kind {
-        return write_cross_lane(writer, chip, Limits::of(target), name, operands, result);
+        return write_cross_lane(writer, chip, Limits::of(target), name, operands, result).ok_or_else(|| lacking(name));
     }
     let name = ordered::update_name(kind, width, target);
     let Some(op) = name.and_then(|name| chip.table_instruction(&name)) else {
         return Err(CompileError::unsupported(
-            "an atomic update of other than 32 or 64 bits in global or local memory",
+            "an atomic update of other than 32 or 64 bits, or in memory that has none,",
         ));
     };
     ordered::write_update(writer, op, operands, result)

@@ -32,7 +32,7 @@ impl Encoder<'_> {
 
     /// `None` for memory, which is no operand.
     fn operand(&self, ty: Type, operand: &Source, first: Option<u16>) -> Option<Operand> {
-        let values = operand.registers();
+        let values = self.machine.registers(operand);
         Some(match (ty, first) {
             (Type::Memory(_), _) => return None,
             (Type::Scc, _) => Operand::register(SCC),

@@ -11,10 +11,14 @@ mod divergence;
 mod effects;
 mod encoder;
 mod frontier;
+mod hoist;
 mod link;
+mod matrix;
+mod mixed;
 mod ordered;
 mod packed;
 mod priority;
+mod private;
 mod shared;
 mod wave;
 

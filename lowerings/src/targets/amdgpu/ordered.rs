@@ -31,6 +31,7 @@ const WHOLE_MEMORY: [u64; 4] = [0, 0, 0, 0xf000];
 pub fn needs_loop(effect: &Effect) -> bool {
     match effect.kind {
         EffectKind::Update(name, Order { space: Space::Local, .. }) => !LOCAL_UPDATES.contains(&name),
+        EffectKind::Update(_, Order { space: Space::Private, .. }) => false,
         EffectKind::Update(name, _) => !GLOBAL_UPDATES.contains(&name),
         _ => false,
     }
@@ -81,6 +82,7 @@ pub fn update_name(kind: &EffectKind, width: u32, target: &Target) -> Option<Str
         Space::Global if target.has("gfx9") => "global",
         Space::Global if target.has("vi") => "flat",
         Space::Global => "addr64",
+        Space::Flat => "generic",
         _ => return None,
     };
     Some(format!("atomic_{name}_i{width}_{family}"))
@@ -96,7 +98,7 @@ pub fn write_update<'a>(
     let Type::Memory(space) = op.parameters[0].ty else { unreachable!("an access takes its memory first") };
     let mut sources = vec![Operand::of(VReg::entry_memory(space))];
     match (operands, space) {
-        ([address, expected, new], Space::Global) => {
+        ([address, expected, new], Space::Global | Space::Flat) => {
             sources.extend([
                 *address,
                 Operand::plain(new.registers().iter().chain(expected.registers()).copied().collect()),

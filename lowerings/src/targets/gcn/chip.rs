@@ -80,7 +80,9 @@ impl Chip for Gcn {
     fn table_instruction(&self, name: &str) -> Option<&Arc<Operation>> {
         let all = || {
             let definitions = truelow_semantics::gpu_definitions();
-            let own = ["gcn/atomics", "gcn/lanes"].into_iter().flat_map(|file| definitions.instructions_for(file));
+            let own = ["gcn/atomics", "gcn/lanes", "gcn/matrix"]
+                .into_iter()
+                .flat_map(|file| definitions.instructions_for(file));
             let moves = ["v_readfirstlane_b32", "v_mov_b32"].map(|name| built_in(definitions, name));
             own.filter(|op| spelling(op, &self.moves.target).is_some()).chain(moves).collect()
         };

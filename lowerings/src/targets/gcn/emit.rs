@@ -22,7 +22,7 @@ use truelow_semantics::gcn::assembly::Line;
 use truelow_semantics::gcn::caches::{self, Access};
 use truelow_semantics::gcn::code::Table;
 use truelow_semantics::gcn::convention::IMPLICIT_ARGUMENTS;
-use truelow_semantics::gcn::format::cached_access;
+use truelow_semantics::gcn::format::{Pipe, cached_access, row};
 use truelow_semantics::gcn::hazards::{Timing, register_beyond};
 use truelow_semantics::gcn::reader::Reader;
 use truelow_semantics::gcn::tokens::may_name_register;
@@ -45,17 +45,29 @@ pub struct Emitter<'a> {
 
 struct Listing<'a>(Vec<Item<'a>>);
 
+/// The line that must come right after an instruction. On RDNA a product of matrices is not forwarded to the factors of the
+/// next. On gfx90a one of doubles disturbs two more instructions, by the notes in LLVM's AMDGPU backend.
+fn follower(instruction: &Instruction) -> Option<Line> {
+    let spelled = instruction.spelled();
+    match (instruction.op.role(), row(spelled).pipe) {
+        (Role::Barrier, _) if spelled.mnemonic == "s_barrier_signal" => Some(Line::BarrierWait),
+        (_, Pipe::Matrix) if spelled.mnemonic.starts_with("v_wmma") => Some(Line::VectorIdle),
+        (_, Pipe::Matrix) if spelled.mnemonic.contains("f64") => Some(Line::Idle(2)),
+        _ => None,
+    }
+}
+
 impl<'a> Listing<'a> {
     fn extend(&mut self, lines: impl IntoIterator<Item = Line>) {
         self.0.extend(lines.into_iter().map(|line| Item::Line((line, None))));
     }
 
     fn instruction(&mut self, instruction: Instruction, comment: Option<&'a str>) {
-        let signals = instruction.op.role() == Role::Barrier && instruction.spelled().mnemonic == "s_barrier_signal";
+        let follower = follower(&instruction);
         if instruction.op.role() != Role::Ordering {
             self.0.push(Item::Line((Line::Instruction(instruction), comment)));
         }
-        self.extend(signals.then_some(Line::BarrierWait));
+        self.extend(follower);
     }
 
     /// Adds a fence, or a volatile or atomic access. It starts after all earlier accesses have ended, and ends before any

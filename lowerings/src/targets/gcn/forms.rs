@@ -144,7 +144,7 @@ impl<'a> Attempt<'a> {
     /// The constraint on the operation's parameter `index`, as the instruction's source `position`.
     fn source(&mut self, position: usize, index: usize) -> Constraint {
         let (parameter, source) = (&self.selected.op.parameters[index], &self.selected.sources[index]);
-        let (ty, bank, values) = (parameter.ty, parameter.bank, source.registers());
+        let (ty, bank, values) = (parameter.ty, parameter.bank, self.selected.machine.registers(source));
         let is_flexible = match self.encoding {
             Encoding::Short => position == 0 && ty != Type::Mask,
             Encoding::Long => ty != Type::Mask,

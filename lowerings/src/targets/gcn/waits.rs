@@ -9,8 +9,11 @@ use truelow_semantics::gcn::assembly::Line;
 use truelow_semantics::gcn::caches::writes_back;
 use truelow_semantics::gcn::footprint::{Footprint, scalar_bits};
 use truelow_semantics::gcn::format::Unit;
-use truelow_semantics::gcn::hazards::Timing;
+use truelow_semantics::gcn::hazards::{LateResult, Timing};
 use truelow_semantics::gcn::waits::{COUNTERS, Counts, EXPORT, STORES, Wait};
+
+/// The cycles of one `s_nop`.
+const LONGEST_IDLE: u8 = 8;
 
 /// A line with its comment.
 pub type Commented<'a> = (Line, Option<&'a str>);
@@ -36,6 +39,8 @@ struct State {
     counters: [Counter; COUNTERS],
     /// The cycles for which a register must be left alone: by the readers of a hazard, or else by the vector unit's results.
     owed: Vec<(Option<usize>, u16, u8)>,
+    /// The same for results that come late.
+    late: Vec<(LateResult, u16, u8)>,
     /// The cycles since the head of a loop, before which any register may have been written.
     since_loop: Option<u8>,
     alus: Alus,
@@ -47,6 +52,13 @@ struct Inserter<'a, 't> {
     /// The memory instructions that would be replayed together: their kind, and what they read and write.
     replayed: Option<(Unit, Vec<u16>, Vec<u16>)>,
     lines: Vec<Commented<'a>>,
+}
+
+fn count_down<T>(owed: &mut Vec<(T, u16, u8)>, cycles: u8) {
+    owed.retain_mut(|(.., left)| {
+        *left = left.saturating_sub(cycles);
+        *left > 0
+    });
 }
 
 impl State {
@@ -61,15 +73,16 @@ impl State {
         self.owed.extend(&other.owed);
         self.owed.sort_unstable();
         self.owed.dedup();
+        self.late.extend(&other.late);
+        self.late.sort_unstable();
+        self.late.dedup();
         self.since_loop = self.since_loop.into_iter().chain(other.since_loop).min();
         self.alus.merge(&other.alus);
     }
 
     fn pass(&mut self, cycles: u8) {
-        self.owed.retain_mut(|(.., left)| {
-            *left = left.saturating_sub(cycles);
-            *left > 0
-        });
+        count_down(&mut self.owed, cycles);
+        count_down(&mut self.late, cycles);
         self.since_loop = self.since_loop.map(|it| it.saturating_add(cycles));
     }
 }
@@ -79,6 +92,18 @@ impl<'a> Inserter<'a, '_> {
         self.state.pass(cycles);
         self.replayed = None;
         self.lines.push((line, None));
+    }
+
+    fn idle(&mut self, mut cycles: u8) {
+        while cycles > 0 {
+            let part = cycles.min(LONGEST_IDLE);
+            self.push_filler(Line::Idle(part), part);
+            cycles -= part;
+        }
+    }
+
+    fn await_late_results(&mut self) {
+        self.idle(self.state.late.iter().map(|(.., left)| *left).max().unwrap_or(0));
     }
 
     fn wait(&mut self, counts: Counts) {
@@ -134,7 +159,9 @@ impl<'a> Inserter<'a, '_> {
                 && (footprint.writes.is_empty() && !writes.is_empty()
                     || writes.iter().chain(&footprint.writes).any(is_read))
         });
-        owed.map(|(.., left)| *left).chain(in_loop).max().unwrap_or(0).max(spoils_replay.into())
+        let late = self.state.late.iter().filter(|(result, register, _)| result.delays(footprint, *register));
+        let all = owed.map(|(.., left)| *left).chain(late.map(|(.., left)| *left)).chain(in_loop);
+        all.max().unwrap_or(0).max(spoils_replay.into())
     }
 
     fn start_access(&mut self, footprint: &Footprint<'_>) {
@@ -169,10 +196,7 @@ impl<'a> Inserter<'a, '_> {
             footprint.writes.contains(&it) || counter != EXPORT && footprint.reads.contains(&it)
         });
         self.wait_for_alus(Some(footprint));
-        let cycles = self.idle_cycles(footprint);
-        if cycles > 0 {
-            self.push_filler(Line::Idle(cycles), cycles);
-        }
+        self.idle(self.idle_cycles(footprint));
         self.state.pass(1);
         self.start_access(footprint);
         for (position, hazard) in self.timing.hazards.iter().enumerate() {
@@ -180,6 +204,9 @@ impl<'a> Inserter<'a, '_> {
                 let watched = footprint.writes.iter().filter(|register| hazard.registers.contains(register));
                 self.state.owed.extend(watched.map(|register| (Some(position), *register, hazard.cycles)));
             }
+        }
+        if let Some(result) = self.timing.late_result(footprint) {
+            self.state.late.extend(footprint.writes.iter().map(|register| (result, *register, result.cycles)));
         }
         self.state.alus.record(footprint, self.timing.forwarding);
     }
@@ -195,6 +222,7 @@ impl<'a> Inserter<'a, '_> {
         self.drain(|_, counter| counter.is_out_of_order);
         self.wait_for(|_, _| true);
         self.wait_for_alus(None);
+        self.await_late_results();
         if self.state.owed.iter().any(|(hazard, _, left)| hazard.is_none() && *left > 1) {
             self.push_filler(Line::Idle(1), 1);
         }
@@ -205,6 +233,7 @@ impl<'a> Inserter<'a, '_> {
         if leaves {
             self.drain(|index, counter| index != STORES || counter.is_out_of_order);
             self.wait_for_alus(None);
+            self.await_late_results();
         } else if line.instruction().is_some_and(|it| it.op.role() == Role::Barrier) {
             self.drain(|_, _| true);
         }

@@ -63,6 +63,7 @@ impl Decoder<'_> {
     fn count(&self, size: Size) -> u16 {
         match size {
             Size::Registers(count) => count,
+            Size::Spread(count) => count / self.table.limits.mask_words,
             Size::Mask => self.table.limits.mask_words,
             Size::Half | Size::Short => 1,
         }
@@ -274,7 +275,9 @@ impl Decoder<'_> {
                 text.to_string()
             }
             "glc" | "slc" | "dlc" | "sc0" | "sc1" | "nt" | "clamp" | "offen" | "idxen" | "addr64" => name.to_string(),
-            "offset0" | "offset1" | "th" | "format" | "bound_ctrl" | "fi" => format!("{name}:{value}"),
+            "offset0" | "offset1" | "th" | "format" | "bound_ctrl" | "fi" | "cbsz" | "abid" | "blgp" => {
+                format!("{name}:{value}")
+            }
             _ => return None,
         };
         self.take(name).map(|_| text)

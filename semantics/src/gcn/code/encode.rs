@@ -59,7 +59,7 @@ impl Encoder {
         let width = match size {
             Size::Half => 16,
             Size::Registers(count) => 32 * u32::from(count),
-            Size::Mask | Size::Short => 0,
+            Size::Mask | Size::Short | Size::Spread(_) => 0,
         };
         match value {
             0..=64 => Some(table::ZERO + value as u32),

@@ -7,6 +7,7 @@
 //! A line of `gcn-opcodes.txt` has a mnemonic, a format, the operands, and the opcode on each range of chips. With `+3` the
 //! instruction also has a form in VOP3. An operand is the letter of its field, in upper case for a scalar one, and its size:
 //! a number of registers, `m` for a lane mask, `h` for an f16 or `w` for other 16 bits. A mask without a field is VCC.
+//! A number with `/` is for a wave of 32 lanes, and one of 64 needs half.
 //!
 //! | letters | operand |
 //! |---|---|
@@ -81,6 +82,8 @@ pub struct Form {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Size {
     Registers(u16),
+    /// A matrix, which takes this many in a wave of 32 lanes.
+    Spread(u16),
     Mask,
     Half,
     Short,
@@ -160,6 +163,7 @@ impl Form {
                 "m" => Size::Mask,
                 "h" => Size::Half,
                 "w" => Size::Short,
+                text if let Some(count) = text.strip_suffix('/') => Size::Spread(number(count) as u16),
                 count => Size::Registers(count.parse().unwrap_or(0)),
             };
             Slot { letter: letter.to_ascii_lowercase(), is_scalar: letter.is_ascii_uppercase(), size }

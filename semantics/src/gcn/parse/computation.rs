@@ -371,8 +371,8 @@ impl Computation {
         let instruction = Instruction::plain(op, spelling, &operands);
         let mut reading = Self { instruction, coding, literal: None, passes: smallvec![pass], rest: Rest::Zero };
         let mut text = written.operands.join(", ");
-        if coding == Coding::Only {
-            // The templates have the options of memory instructions.
+        if coding == Coding::Only || !reading.row().immediates.is_empty() && coding == Coding::Long {
+            // The templates have the options of memory instructions, and of those with an immediate.
             text.extend(written.options.iter().flat_map(|option| [" ", option]));
             reading.read_operands(&text, Limits::of(target))?;
         } else {

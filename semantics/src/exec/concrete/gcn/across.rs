@@ -40,6 +40,9 @@ impl Running<'_, '_> {
             let [base, index, offset] =
                 ["address", "index", "offset"].map(|name| named(name).map_or(0, |it| it.low() as u64));
             let address = base.wrapping_add(index).wrapping_add_signed((offset as i32).into());
+            if width == 64 && self.is_flat(op) && self.machine.is_private(address) {
+                return Err("a flat update of 64 bits has a private address".to_string());
+            }
             if let Some(new) = new {
                 self.machine.write(
                     memory_for(space, self.is_flat(op)),

@@ -12,7 +12,7 @@ use super::{Returned, Run};
 use crate::call_layout::{CallLayout, Packing, Place, call_layout_with_inreg};
 use crate::code::{Flow, Line, Unsupported};
 use crate::gcn::convention::{LANE_BITS, STACK_POINTER, is_kept};
-use crate::gcn::format::{Row, Unit};
+use crate::gcn::format::{Pipe, Row, Unit};
 use crate::gcn::hazards::Timing;
 use crate::gcn::parse::statement::{Statement, flow};
 use crate::gcn::reader::Reader;
@@ -73,8 +73,7 @@ fn read_statement(text: &str, reader: &Reader, target: &Target) -> Result<Statem
     let statement = Statement::read(text, reader, target)?;
     let interpolates = matches!(&statement, Statement::Compute(it) if it.row().unit == Unit::Interpolation);
     // Neither their hazards nor their addresses are modelled here.
-    let is_unmodelled =
-        matches!(&statement, Statement::Compute(it) if is_wide_or_indexed(&it.instruction.op, it.row()));
+    let is_unmodelled = matches!(&statement, Statement::Compute(it) if it.row().pipe != Pipe::Plain || is_wide_or_indexed(&it.instruction.op, it.row()));
     if interpolates || is_unmodelled || matches!(statement, Statement::Barrier | Statement::End) {
         return Err(format!("the instruction `{}`", first_word(text).0));
     }

@@ -7,17 +7,6 @@ select lower_words on gcn
 select upper_words on gcn
     upper_half(a) => a.hi
 
-select wide_scalar_load_at_offset on gcn
-    for (FORMAT, SHIFT, FIRST, END) in (smrd, 2, 0, 0x400), (smem, 0, 0, 0x10_0000),
-                                       (smrd_literal, 2, 0x400, 0x1_0000_0000)
-    load_lanes[i128](memory: constant, add(base: i64, #OFFSET), #ALIGN)
-        if is_aligned(ALIGN, 4) && OFFSET & 3 == 0 && OFFSET >=u FIRST && OFFSET <u END
- => {FORMAT}_load_dwordx4(memory, base, {OFFSET.lo >>u SHIFT})
-
-select wide_scalar_load on gcn for FORMAT in smrd, smem
-    load_lanes[i128](memory: constant, address: i64, #ALIGN) if is_aligned(ALIGN, 4)
- => {FORMAT}_load_dwordx4(memory, address, 0)
-
 select wide_load_at_offset on THESE, !OTHERS
     for (THESE, OTHERS, BITS) in (gfx9, gfx10, 13), (gfx10, gfx11, 12), (gfx11, si, 13) for M in global, constant
     load_lanes[i128](memory: M, add(base: i64, #OFFSET), #ALIGN) if is_aligned(ALIGN, 4) && fits_signed(OFFSET, BITS)

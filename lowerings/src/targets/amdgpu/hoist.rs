@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use truelow_core::spelling::{Bank, Role};
 
 /// How many registers may be waiting for loads. Each one more may cost occupancy.
-const MOST_WORDS: usize = 8;
+const MOST_WORDS: usize = 16;
 
 /// How many groups ahead a load is looked for, and how many may move with it.
 const REACH: usize = 48;

@@ -41,6 +41,29 @@ done:
   ret void
 }
 
+define ptx_kernel void @switch_by_table(ptr %in, ptr %out) {
+entry:
+  %own = call i64 @own()
+  %from = getelementptr i8, ptr %in, i64 %own
+  %to = getelementptr i8, ptr %out, i64 %own
+  %word = load i32, ptr %from
+  %index = urem i32 %word, 11
+  switch i32 %index, label %end [ i32 4, label %twice  i32 5, label %half  i32 6, label %twice  i32 8, label %half
+                                  i32 9, label %none ]
+twice:
+  %doubled = shl i32 %word, 1
+  br label %end
+half:
+  %halved = lshr i32 %word, 1
+  br label %end
+none:
+  ret void
+end:
+  %result = phi i32 [ 7, %entry ], [ %doubled, %twice ], [ %halved, %half ]
+  store i32 %result, ptr %to
+  ret void
+}
+
 define ptx_kernel void @switch_on_a_byte(ptr %in, ptr %out) {
 entry:
   %own = call i64 @own()

@@ -86,6 +86,20 @@ fn literals_comments_and_separators() {
 }
 
 #[test]
+fn tables_of_branch_targets() {
+    let code = |mask: u32, labels: &str| {
+        format!(
+            "and.b32 %r3, %r1, {mask}; T: .branchtargets {labels}; brx.idx %r3, T;
+             Even: or.b32 %r2, %r1, 1; add.s32 %r2, %r2, 9; bra End; Odd: {ADD} End:"
+        )
+    };
+    let texts = [code(1, "Even, Odd"), code(1, "Odd, Even"), code(3, "Even, Odd, Even"), code(1, "Even, T")];
+    let verdicts = [(PROVEN, ""), (REFUTED, "value"), (REFUTED, "past its table"), (REFUSED, "no label")];
+    let cases: Vec<_> = texts.iter().zip(verdicts).map(|(code, (status, text))| (&code[..], status, text)).collect();
+    check(PLUS_TEN, 32, &cases);
+}
+
+#[test]
 fn scopes_labels_and_guards() {
     let cases = [
         ("{ .reg .b32 t; mov.b32 t, 10; add.s32 %r2, %r1, t; }", PROVEN, ""),

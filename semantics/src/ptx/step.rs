@@ -97,7 +97,7 @@ pub fn step<T: Thread>(thread: &mut T, instruction: &Instruction<'_>) -> Result<
         match &instruction.action {
             Action::Transfer(it) => transfer(thread, it)?,
             Action::Compute(it) => compute(thread, it)?,
-            Action::Branch { .. } | Action::Return | Action::Effect(_) => {}
+            Action::Branch { .. } | Action::Return | Action::PastTable | Action::Effect(_) => {}
         }
     }
     Ok(holds)

@@ -74,7 +74,7 @@ pub fn lower<'a>(
             EffectPlan { effect, signature, outcomes: own.outcomes.clone(), operands: Vec::new(), places: Vec::new() }
         });
         let params = own.params.clone().zip(block.params.iter().map(|param| cfg.dag[*param].ty)).collect();
-        plan.blocks.push(BlockPlan { params, effect });
+        plan.blocks.push(BlockPlan { params, table: block.table.clone(), effect });
     }
     Ok((lowered, plan))
 }

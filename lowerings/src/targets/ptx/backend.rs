@@ -77,6 +77,10 @@ impl<'a> Backend<'a> for PtxBackend<'a> {
         matches!(ty.width(), 16 | 32 | 64) && (is_lacking || self.misplaced_sums.contains(&effect.results[0]))
     }
 
+    fn has_tables(&self) -> bool {
+        true
+    }
+
     fn lower(&mut self, cfg: &Cfg<'a>, is_live: &[bool], mode: FloatMode) -> Result<Lowered, CompileError> {
         let (lowered, plan) = abi::lower(cfg, is_live, &self.signature, mode, self.selector)?;
         self.plan = plan;

@@ -83,8 +83,11 @@ impl<'a> Emitter<'a> {
         }
         let mut is_target = vec![false; machine.blocks.len()];
         for (number, block) in machine.blocks.iter().enumerate() {
-            let is_twice = matches!(&block.exit, Exit::Branch([taken, other]) if taken.to == other.to);
-            for edge in block.exit.edges().iter().filter(|edge| is_twice || edge.to != number + 1) {
+            let names_next = match &block.exit {
+                Exit::Branch([taken, other]) => taken.to == other.to,
+                exit => matches!(exit, Exit::Fork(_)),
+            };
+            for edge in block.exit.edges().iter().filter(|edge| names_next || edge.to != number + 1) {
                 is_target[edge.to] = true;
             }
         }
@@ -269,8 +272,11 @@ impl<'a> Emitter<'a> {
         }
         let passed: Vec<_> = exit.edges().iter().flat_map(|edge| self.passed(edge)).collect();
         let mut outputs: Vec<_> = passed.iter().map(|(_, class, words)| (*words, Want::or_constant(*class))).collect();
-        if matches!(exit, Exit::Branch(_)) {
-            outputs.push((self.last_operand(0), Want::register(Class::Predicate)));
+        match exit {
+            Exit::Branch(_) => outputs.push((self.last_operand(0), Want::register(Class::Predicate))),
+            // The index has been found to lie within its table.
+            Exit::Fork(_) => outputs.push((Tuple::of(self.last_operand(0)[0]), Want::register(Class::B32))),
+            _ => {}
         }
         let held = self.code(&outputs)?;
         for ((input, class, _), held) in passed.iter().zip(&held) {
@@ -285,7 +291,14 @@ impl<'a> Emitter<'a> {
                 self.line(format_args!("@{negation}{} bra $block{}", held[passed.len()], away.to));
                 onwards.to
             }
-            Exit::Fork(_) => unreachable!("PTX has no tables and no exceptions"),
+            Exit::Fork(edges) => {
+                let (block, table) = (self.block, &self.plan.blocks[self.block].table);
+                let labels: Vec<String> =
+                    table.iter().map(|edge| format!("$block{}", edges[*edge as usize].to)).collect();
+                _ = writeln!(self.namer.text.lines, "$table{block}: .branchtargets {};", labels.join(", "));
+                self.line(format_args!("brx.idx {}, $table{block}", held[passed.len()]));
+                next
+            }
             Exit::Return(_) | Exit::Unreachable => {
                 self.line(format_args!("trap"));
                 self.line(format_args!("exit"));

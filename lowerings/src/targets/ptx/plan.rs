@@ -26,6 +26,8 @@ pub struct Plan<'a> {
 
 pub struct BlockPlan<'a> {
     pub params: Vec<(usize, Type)>,
+    /// Where it ends in a fork, the position of the edge that each index takes.
+    pub table: Vec<u32>,
     pub effect: Option<EffectPlan<'a>>,
 }
 

@@ -355,6 +355,7 @@ impl grid::Thread for Emulated<'_> {
                 continue;
             }
             match &instruction.action {
+                Action::PastTable => return Err(Halt::Undefined("an index lies past its table".to_string())),
                 Action::Branch { to, .. } => {
                     running.frame.next = *to;
                     return Ok(Pause::Branched);

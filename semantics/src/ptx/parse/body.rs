@@ -10,7 +10,7 @@ use super::scopes::{Scopes, Symbol};
 use crate::code::Unsupported;
 use crate::ptx::statement::Instructions;
 use crate::target::Target;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
 const MAX_REGISTERS: u64 = 1 << 24;
@@ -54,6 +54,8 @@ struct Reader<'s, 'a> {
     instructions: Vec<Instruction<'a>>,
     labels: Vec<Mention<'a>>,
     branches: Vec<Mention<'a>>,
+    /// The labels of each `.branchtargets`, under its own.
+    tables: Vec<(Mention<'a>, Vec<&'a str>)>,
 }
 
 impl<'a> Body<'a> {
@@ -68,6 +70,7 @@ impl<'a> Body<'a> {
             instructions: Vec::new(),
             labels: Vec::new(),
             branches: Vec::new(),
+            tables: Vec::new(),
         };
         reader.statement()?;
         let parameters = header.parameters.iter().enumerate().map(|(index, it)| (it, Symbol::Parameter(index)));
@@ -88,8 +91,15 @@ impl<'a> Reader<'_, 'a> {
         let first = self.cursor.peek();
         if first.kind == Kind::Word && self.cursor.ahead(1).text == ":" {
             let label = self.mention()?;
+            self.cursor.expect(":")?;
+            if self.cursor.eat(".branchtargets") {
+                return self.table(label);
+            }
             self.labels.push(label);
-            return self.cursor.expect(":");
+            return Ok(());
+        }
+        if first.text == "brx.idx" {
+            return self.indexed_branch();
         }
         if first.kind == Kind::Word || first.text == "@" {
             return self.instruction();
@@ -117,6 +127,38 @@ impl<'a> Reader<'_, 'a> {
     fn mention(&mut self) -> Result<Mention<'a>, Unsupported> {
         let (line, scope, position) = (self.cursor.peek().line, self.scopes.current(), self.instructions.len());
         Ok(Mention { name: self.cursor.identifier()?, line, scope, position })
+    }
+
+    fn table(&mut self, name: Mention<'a>) -> Result<(), Unsupported> {
+        let mut labels = Vec::new();
+        self.cursor.list(|cursor| cursor.identifier().map(|label| labels.push(label)))?;
+        self.tables.push((name, labels));
+        self.cursor.expect(";")
+    }
+
+    /// Reads `brx.idx` as a comparison and a branch for each label.
+    fn indexed_branch(&mut self) -> Result<(), Unsupported> {
+        let (line, index) = (self.cursor.advance().line, self.symbol()?);
+        self.cursor.expect(",")?;
+        let Mention { name, scope, .. } = self.mention()?;
+        // Each is used once, so that no text stands for more code than its length.
+        let position = self.tables.iter().rposition(|(table, _)| table.name == name && table.scope == scope);
+        let Some(labels) = position.map(|it| std::mem::take(&mut self.tables[it].1)).filter(|it| !it.is_empty()) else {
+            return refusal(line, format!("a branch through `{name}`, which is no unused table of this scope,"));
+        };
+        let is_chosen = self.scopes.registers.len();
+        self.scopes.registers.push(Scalar { class: Class::Predicate, bits: 1 });
+        let decoder = Decoder { machine: self.machine, registers: &self.scopes.registers };
+        for (number, name) in (0..).zip(labels) {
+            let operands = [Value::Named(Symbol::Register(is_chosen)), Value::Named(index), Value::Integer(number)];
+            let test = decoder.decode("setp.eq.u32", &operands.map(Operand::Single), false);
+            self.instructions.push(Instruction { line, guard: None, action: test.or_else(|why| refusal(line, why))? });
+            self.branches.push(Mention { name, line, scope, position: self.instructions.len() });
+            let action = Action::Branch { to: 0, is_uniform: false };
+            self.instructions.push(Instruction { line, guard: Some((is_chosen, true)), action });
+        }
+        self.instructions.push(Instruction { line, guard: None, action: Action::PastTable });
+        self.cursor.expect(";")
     }
 
     fn registers(&mut self) -> Result<(), Unsupported> {
@@ -340,6 +382,13 @@ impl<'a> Reader<'_, 'a> {
         for label in &self.labels {
             if labels.insert(label.name, label).is_some() || self.scopes.may_declare(label.name) {
                 return refusal(label.line, format!("a second meaning of `{}`", label.name));
+            }
+        }
+        let mut tables = FxHashSet::default();
+        for (Mention { name, line, .. }, unused) in &self.tables {
+            if !tables.insert(name) || labels.contains_key(name) || self.scopes.may_declare(name) || !unused.is_empty()
+            {
+                return refusal(*line, format!("the table `{name}`, which is unused or has a second meaning,"));
             }
         }
         for branch in &self.branches {

@@ -74,6 +74,8 @@ pub enum Action<'a> {
         to: usize,
         is_uniform: bool,
     },
+    /// Where `brx.idx` goes with an index that its table lacks.
+    PastTable,
     Transfer(Transfer),
     Compute(Computation<'a>),
     Effect(Effect<'a>),

@@ -65,6 +65,7 @@ fn instruction(Instruction { guard, action, .. }: &Instruction<'_>) -> String {
     };
     let action = match action {
         Action::Return => "ret".to_string(),
+        Action::PastTable => "trap".to_string(),
         Action::Branch { to, is_uniform } => format!("bra{} $label{to}", if *is_uniform { ".uni" } else { "" }),
         Action::Transfer(it) => transfer(it),
         Action::Compute(it) => computation(it),

@@ -60,7 +60,7 @@ pub fn run<'s>(
         let flow = match (&instruction.action, instruction.guard) {
             (Action::Branch { to, .. }, None) => Flow::Jump(*to),
             (Action::Branch { to, .. }, Some(_)) => Flow::Branch(*to),
-            (Action::Return, _) => Flow::Return,
+            (Action::Return | Action::PastTable, _) => Flow::Return,
             (Action::Transfer(_) | Action::Compute(_), _) => Flow::Next,
             (Action::Effect(_), _) => unreachable!("only whole programs have effects"),
         };
@@ -201,6 +201,10 @@ impl<'t> Machine<'t, &Instruction<'_>> for Thread<'t, '_> {
     }
 
     fn step(&mut self, instruction: &&Instruction<'_>) -> Result<Option<Term>, String> {
+        if let Action::PastTable = instruction.action {
+            let always = self.state.terms.truth(true);
+            self.state.fault("an index lies past its table of branch targets", always);
+        }
         step::step(self, instruction)
     }
 }

@@ -47,9 +47,9 @@ entry:
   %from = getelementptr i8, ptr %in, i64 %own
   %to = getelementptr i8, ptr %out, i64 %own
   %word = load i32, ptr %from
-  %index = urem i32 %word, 11
-  switch i32 %index, label %end [ i32 4, label %twice  i32 5, label %half  i32 6, label %twice  i32 8, label %half
-                                  i32 9, label %none ]
+  %index = trunc i32 %word to i4
+  switch i4 %index, label %end [ i4 4, label %twice  i4 5, label %half  i4 6, label %twice  i4 -8, label %half
+                                 i4 -1, label %none ]
 twice:
   %doubled = shl i32 %word, 1
   br label %end

@@ -2,6 +2,7 @@
 
 mod common;
 use common::{Scratch, gcn_targets};
+use object::{Object, ObjectSection};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -222,7 +223,14 @@ fn each_access_has_the_instruction_and_the_cache_operations_that_llc_gives() {
         scratch.write("a.ll", numbered.collect::<String>());
         let mcpu = format!("-mcpu={target}");
         scratch.truelow(&["compile", "a.ll", "--target", target.name(), "-o", "ours.s"]).expect(0, "");
-        scratch.tool("llvm-mc-22", &["-triple=amdgcn-amd-amdhsa", &mcpu, "ours.s", "-o", "again.s"]).expect(0, "");
+        scratch.truelow(&["compile", "a.ll", "--target", target.name(), "--emit", "obj", "-o", "ours.o"]).expect(0, "");
+        let assembling = ["-triple=amdgcn-amd-amdhsa", &mcpu, "-filetype=obj", "ours.s", "-o", "again.o"];
+        scratch.tool("llvm-mc-22", &assembling).expect(0, "");
+        let [written, assembled] = ["ours.o", "again.o"].map(|name| {
+            let bytes = std::fs::read(scratch.path(name)).unwrap();
+            object::File::parse(&bytes[..]).unwrap().section_by_name(".text").unwrap().data().unwrap().to_vec()
+        });
+        assert!(written.starts_with(&assembled), "{target}: the bytes are not llvm-mc's");
         scratch.tool("llc-22", &["-mtriple=amdgcn-amd-amdhsa", &mcpu, "a.ll", "-o", "theirs.s"]).expect(0, "");
         let [ours, mut theirs] = ["ours.s", "theirs.s"].map(|file| summaries(&scratch.read(file)));
         // truelow takes a wave's scope for its work-group's.

@@ -86,7 +86,7 @@ fn bad_assembly_is_never_proven() {
 #[test]
 fn a_chain_of_100_000_instructions_compiles() {
     let (scratch, length) = (Scratch::new(), 100_000);
-    let step = |n: usize| format!("%v{} = {} i32 %v{n}, %b\n", n + 1, ["add", "mul", "xor"][n % 3]);
+    let step = |n: usize| format!("%v{} = {} i32 %v{n}, %b\n", n + 1, ["add", "mul", "or"][n % 3]);
     let body: String = (0..length).map(step).collect();
     scratch.write("a.ll", format!("define i32 @f(i32 %v0, i32 %b) {{\n{body}ret i32 %v{length}\n}}"));
     for target in ["gfx900", "cypress", "sm_90", "x86-64-v3"] {

@@ -27,6 +27,11 @@ pub struct Report {
     pub assumptions: BTreeSet<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
+    /// Where `validate` runs the compiler: the file of the IR, and the flags that its `RUN` line has given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flags: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub instances: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -81,7 +86,7 @@ pub struct Shown {
 }
 
 /// How an attempt at a proof ended.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Finding {
     Proven(BTreeSet<Method>),
     /// With whether the fault goes away under ideal approximations, if there are any.
@@ -133,6 +138,8 @@ impl Report {
             seconds,
             assumptions,
             target: None,
+            file: None,
+            flags: None,
             instances: None,
             counterexample,
             depends_on_approximation,
@@ -140,6 +147,13 @@ impl Report {
             warnings: Vec::new(),
             job: None,
         }
+    }
+
+    /// What it is about, beside its target.
+    pub fn subject(&self) -> String {
+        let file = self.file.as_ref().map(|file| format!(" in {file}")).unwrap_or_default();
+        let flags = self.flags.as_ref().map(|flags| format!(" with {flags}")).unwrap_or_default();
+        [&self.name[..], &file, &flags].concat()
     }
 }
 
@@ -183,7 +197,7 @@ impl fmt::Display for Difference {
 
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{:<11} {}", self.verdict, self.name.escape_debug())?;
+        write!(out, "{:<11} {}", self.verdict, self.subject().escape_debug())?;
         self.target.iter().try_for_each(|target| write!(out, " on {target}"))?;
         match &self.reason {
             Some(reason) => write!(out, ": {reason}")?,

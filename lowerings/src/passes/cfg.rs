@@ -241,6 +241,11 @@ impl<'a> Cfg<'a> {
             });
         }
         let start = self.start_nodes();
+        // Not every target has arithmetic on an odd width.
+        let (value, ty) = match ty.width() {
+            8 | 16 | 32 | 64 => (value, ty),
+            _ => (self.op("zext", &[value], Type::I64)?, Type::I64),
+        };
         let number = |cfg: &mut Self, number: u128| cfg.add(Node::constant(ty, Bits::new(ty.width(), number)));
         let (offset, last) = (number(self, first.wrapping_neg()), number(self, greatest - first));
         let index = if first == 0 { value } else { self.op("add", &[value, offset], ty)? };

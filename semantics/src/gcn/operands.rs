@@ -124,11 +124,11 @@ impl Limits {
 
     /// A literal counts once for the 64-bit operands that read it, and once for the others.
     pub fn literals_on_bus(self, instruction: &Instruction) -> usize {
+        let has_literal_immediate = format::form_of(instruction).encoding != Encoding::Long;
         let is_read = |is_wide: &bool| {
             instruction.operands().zip(slots(&instruction.op)).any(|((operand, _), (ty, bank))| match operand {
-                Operand::Constant(value) => {
-                    (ty.width() == 64) == *is_wide && (bank == Bank::Immediate || !self.is_inline(value, ty))
-                }
+                Operand::Constant(_) if bank == Bank::Immediate => !is_wide && has_literal_immediate,
+                Operand::Constant(value) => (ty.width() == 64) == *is_wide && !self.is_inline(value, ty),
                 Operand::Registers { .. } => false,
             })
         };

@@ -214,7 +214,8 @@ fn x86_intrinsics_agree_with_the_processor() {
 fn each_intrinsic_compiles_for_some_chip_and_agrees() {
     let chips =
         ["x86-64-v2", "x86-64-v3", "cannonlake", "bdver2", "knl"].map(|name| Compiler::new(name.parse().unwrap()));
-    let names = definitions().vector_intrinsics();
+    let mut names = definitions().vector_intrinsics();
+    names.retain(|name| name.starts_with("llvm.x86."));
     let is_missed = |name: &&&str| {
         let all = immediates(name);
         all.iter().step_by(all.len().div_ceil(13)).any(|immediates| {

@@ -1,6 +1,7 @@
 //! Reading and writing the files that commands name. `-` is standard input or output.
 
 use super::{Failure, tell};
+use crate::report::Report;
 use bstr::ByteVec;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -18,6 +19,29 @@ pub fn is_standard(path: &Path) -> bool {
 
 pub fn read(path: &Path) -> Result<Arc<Source>, Failure> {
     read_bytes(path).map(|(name, bytes)| Source::new(name, bytes.into_string_lossy()))
+}
+
+/// Gives `take` each report that `--json` has printed.
+pub fn read_reports(path: &Path, mut take: impl FnMut(Report) -> Result<(), String>) -> Result<(), Failure> {
+    let source = read(path)?;
+    let lines = (1..).zip(source.text.trim_start_matches('\u{feff}').lines());
+    for (number, line) in lines.filter(|(_, line)| !line.trim().is_empty()) {
+        let report = serde_json::from_str(line).map_err(|error| format!("this is no report: {error}"));
+        report.and_then(&mut take).map_err(|cause| Failure::Other(format!("{}:{number}: {cause}", source.name)))?;
+    }
+    Ok(())
+}
+
+/// Each file, and in the order of their names the `.ll` files below each folder.
+pub fn ir_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+    let mut found = Vec::new();
+    for entry in paths.iter().flat_map(|path| walkdir::WalkDir::new(path).sort_by_file_name()) {
+        let entry = entry.map_err(|error| Failure::Other(error.to_string()))?;
+        if !entry.path().is_dir() && (entry.depth() == 0 || entry.path().extension().is_some_and(|it| it == "ll")) {
+            found.push(entry.into_path());
+        }
+    }
+    Ok(found)
 }
 
 /// The assembly that a file holds, or that of the object file that it is. An object must have code for `symbol`; each

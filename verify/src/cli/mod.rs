@@ -2,7 +2,9 @@
 
 mod check;
 mod compile;
+mod external;
 mod files;
+mod gate;
 mod list;
 mod locks;
 mod output;

@@ -41,7 +41,7 @@ pub struct ProofOptions {
     solver: Selection,
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
+pub fn seconds(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().filter(|seconds| (0.001..=1e6).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or_else(|| "expected a number of seconds from 0.001 to 1000000".to_string())
 }
@@ -51,6 +51,13 @@ fn shard(text: &str) -> Result<(usize, usize), String> {
     parts
         .filter(|(part, count)| (1..=*count).contains(part))
         .ok_or_else(|| "expected I/N with 1 <= I <= N, such as 1/4".to_string())
+}
+
+/// It draws on standard error, and only if that is a terminal.
+pub fn progress_bar(jobs: usize) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{wide_bar} {pos}/{len} {elapsed}").unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(jobs as u64).with_style(style)
 }
 
 /// The reports so far. Those of a job are printed once all earlier jobs have finished.
@@ -84,6 +91,12 @@ impl ProofOptions {
         Limits::new(self.timeout.unwrap_or(default_time), self.max_memory as usize)
     }
 
+    pub fn pool(&self, jobs: usize) -> Result<rayon::ThreadPool, Failure> {
+        let threads = self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get).min(jobs);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
+        pool.map_err(|error| Failure::Other(format!("cannot start {threads} threads: {error}")))
+    }
+
     /// Runs this shard's jobs, prints their reports in the jobs' order, and gives them.
     pub fn run<J: Sync>(
         &self,
@@ -96,14 +109,7 @@ impl ProofOptions {
         if jobs.is_empty() {
             return Err(Failure::Other(format!("shard {part}/{count} has nothing to check")));
         }
-        let threads =
-            self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get).min(jobs.len());
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
-        let pool = pool.map_err(|error| Failure::Other(format!("cannot start {threads} threads: {error}")))?;
-        // The bar draws on standard error, and only if that is a terminal.
-        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {elapsed}")
-            .unwrap_or_else(|_| ProgressStyle::default_bar());
-        let progress = ProgressBar::new(jobs.len() as u64).with_style(style);
+        let (pool, progress) = (self.pool(jobs.len())?, progress_bar(jobs.len()));
         let printer = Mutex::new(Printer::default());
         let finish = |(position, job): (usize, &&J)| -> Result<(), Failure> {
             let mut reports = work(job)?;

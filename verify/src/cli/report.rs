@@ -1,6 +1,7 @@
 //! `truelow report`, which joins the JSON of a run's shards. A job that none of them has keeps the status from being 0.
 
-use super::output::{Output, status};
+use super::gate::GateOptions;
+use super::output::Output;
 use super::{Failure, Status, files};
 use crate::report::{Finding, Report, Verdict};
 use clap::Args;
@@ -14,6 +15,8 @@ pub struct Options {
     files: Vec<PathBuf>,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    gate: GateOptions,
 }
 
 #[derive(Default)]
@@ -25,8 +28,7 @@ struct Run {
 }
 
 impl Run {
-    fn add(&mut self, line: &str) -> Result<(), String> {
-        let mut report: Report = serde_json::from_str(line).map_err(|error| format!("this is no report: {error}"))?;
+    fn add(&mut self, mut report: Report) -> Result<(), String> {
         let Some((job, total)) = report.job.take() else {
             self.reports.entry(0).or_default().push(report);
             return Ok(());
@@ -41,7 +43,7 @@ impl Run {
         }
         // A shard may have been run again. A refutation then stands, and a proof replaces a doubt.
         let rank = |report: &Report| (report.verdict == Verdict::Refuted, report.verdict == Verdict::Proven);
-        match known.iter_mut().find(|known| (&known.name, &known.target) == (&report.name, &report.target)) {
+        match known.iter_mut().find(|known| (known.subject(), &known.target) == (report.subject(), &report.target)) {
             Some(earlier) if rank(earlier) < rank(&report) => *earlier = report,
             Some(_) => {}
             None => known.push(report),
@@ -51,13 +53,9 @@ impl Run {
 }
 
 pub fn main(options: &Options) -> Result<Status, Failure> {
-    let mut run = Run::default();
+    let (mut run, gate) = (Run::default(), options.gate.read()?);
     for path in &options.files {
-        let source = files::read(path)?;
-        let lines = (1..).zip(source.text.trim_start_matches('\u{feff}').lines());
-        for (number, line) in lines.filter(|(_, line)| !line.trim().is_empty()) {
-            run.add(line).map_err(|cause| Failure::Other(format!("{}:{number}: {cause}", source.name)))?;
-        }
+        files::read_reports(path, |report| run.add(report))?;
     }
     let (total, found) = (run.total.unwrap_or(0), run.reports.range(1..).count());
     let first_missing = (1..=total).find(|job| !run.reports.contains_key(job));
@@ -70,5 +68,5 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
         Report::new("(missing jobs)", Finding::Unknown(reason), 0.0)
     }));
     options.output.print(&reports)?;
-    options.output.finish(&reports).map(|()| status(&reports))
+    options.output.finish(&reports).map(|()| gate.status(&reports))
 }

@@ -53,7 +53,7 @@ pub fn choose(selected: &Selected<'_>, row: &'static Row, limits: Limits, regist
         op.parameters.iter().zip(selected.sources).find_map(|(parameter, source)| {
             match (parameter.ty, parameter.bank) {
                 (Type::Mask, _) => Some(Shared::Scalar(source.registers())),
-                (ty, Bank::Immediate) => {
+                (ty, Bank::Immediate) if row.forms[0].encoding != Encoding::Long => {
                     Some(Shared::Literal(constant_operand(selected.machine, source, ty)? as u32, false))
                 }
                 _ => None,

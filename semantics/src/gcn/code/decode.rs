@@ -301,15 +301,15 @@ impl Decoder<'_> {
                 self.take(name);
             }
         }
-        if self.format.name == "global" && self.peek("q") == Some(self.table.no_base()) {
-            self.take("q");
-        }
     }
 
     fn single(&mut self, form: Form) -> Option<String> {
         let mut words = vec![[form.mnemonic, form.suffix].concat(), self.operands(form)?.join(", ")];
         if form.mnemonic.contains("bitop3") {
             words.push(self.truth_table()?);
+        }
+        if self.format.name == "global" && form.slots().all(|slot| slot.letter != 'q') {
+            self.take("q").filter(|base| *base == self.table.no_base())?;
         }
         self.take_unused();
         let sources = form.slots().filter(|slot| "abc".contains(slot.letter)).count();

@@ -180,6 +180,9 @@ impl Encoder {
         if self.format.name == "vop3p" && !self.form.mnemonic.contains("_mix") {
             self.set_upper_halves(7)?;
         }
+        if self.format.name == "global" {
+            self.base("off")?;
+        }
         if let [Slot { letter: 'w', .. }] = slots[..] {
             self.counters(words)?;
         } else {

@@ -60,6 +60,7 @@ pub const RULE_FILES: &[(&str, &str)] = truelow_semantics::embed!("rules":
     "amdgpu/words.tl",
     "gcn/scalar.tl",
     "gcn/private.tl",
+    "gcn/triples.tl",
     "gcn/indexed.tl",
     "gcn/wide.tl",
     "gcn/packed.tl",

@@ -106,7 +106,8 @@ fn run_lines_give_flags_and_nothing_else() {
 #[cfg_attr(not(feature = "tools"), ignore = "needs llc-22")]
 fn llc_names_its_chip() {
     let scratch = folder();
-    let lines = "; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 < %s\n; RUN: llc -mtriple=nvptx64 -mcpu=sm_80 < %s\n";
+    let lines =
+        "; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 < %s\n; RUN: llc -mtriple=nvptx64 -mcpu=sm_80 < %s\n";
     scratch.write("t/a.ll", [lines, ADD].concat());
     let llc = ["--", "llc-22", "{input}", "-o", "{output}"];
     scratch.truelow(&[&["validate", "t", "--lit"], &llc[..]].concat()).expect(0, "2 proven");

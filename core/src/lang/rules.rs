@@ -17,6 +17,9 @@ use crate::term::Node;
 use crate::types::Type;
 use std::sync::Arc;
 
+/// Three words, which only an access to memory moves at once.
+const TRIPLE: Type = Type::Int(96);
+
 const MAX_NODES: usize = 2048;
 const MAX_PATTERN_NODES: usize = 64;
 const MAX_SPLIT_BITS: u32 = 12;
@@ -133,6 +136,7 @@ impl<'d> Builder<'d> {
     fn carried(&self, ty: Type, span: Span) -> Result<Type> {
         match self.side {
             Side::Machine if self.is_for_lanes => Ok(ty.lane()),
+            Side::Machine if ty == TRIPLE => Ok(ty),
             Side::Machine => ty.register().ok_or_else(|| self.error(span, format!("no register holds `{ty}`"))),
             _ => Ok(ty),
         }
@@ -262,15 +266,16 @@ impl<'d> Builder<'d> {
                 self.moved(name, modifiers, args, expected, span)
             }
             ExprKind::Field(pair, half) if side == Side::Machine && matches!(&half.text[..], "lo" | "hi") => {
-                let whole = if self.guess(pair) == Some(Type::Int(128)) { 128 } else { 64 };
-                let pair = self.node(pair, Some(Type::Int(whole)))?;
-                self.push(RuleNodeKind::Word { pair, index: (half.text == "hi").into() }, Type::Int(whole / 2), span)
+                let (whole, [low, high]) = parts_of(self.guess(pair));
+                let pair = self.node(pair, Some(whole))?;
+                let (index, ty) = if half.text == "hi" { (low.width() / high.width(), high) } else { (0, low) };
+                self.push(RuleNodeKind::Word { pair, index }, ty, span)
             }
             ExprKind::Call { name, args, .. } if side == Side::Machine && name.text == "pair" => {
                 self.evaluator.check_arity(name, 2, args.len())?;
-                let half = if expected == Some(Type::Int(128)) { Type::I64 } else { Type::I32 };
-                let (low, high) = (self.node(&args[0], Some(half))?, self.node(&args[1], Some(half))?);
-                self.push(RuleNodeKind::Pair { low, high }, Type::Int(2 * half.width()), span)
+                let (whole, [low, high]) = parts_of(expected);
+                let (low, high) = (self.node(&args[0], Some(low))?, self.node(&args[1], Some(high))?);
+                self.push(RuleNodeKind::Pair { low, high }, whole, span)
             }
             ExprKind::Call { name, modifiers, args } => self.call(name, modifiers, args, expected, span),
             _ => {
@@ -485,4 +490,13 @@ impl<'d> Builder<'d> {
 
 fn is_constant(expr: &Expr) -> bool {
     matches!(expr.kind, ExprKind::Integer(_) | ExprKind::Decimal(_) | ExprKind::Unary(..) | ExprKind::Computed(_))
+}
+
+/// The type of a `pair` that should have type `wanted`, and the types of its lower and its upper part.
+fn parts_of(wanted: Option<Type>) -> (Type, [Type; 2]) {
+    match wanted {
+        Some(whole @ Type::Int(128)) => (whole, [Type::I64; 2]),
+        Some(TRIPLE) => (TRIPLE, [Type::I64, Type::I32]),
+        _ => (Type::I64, [Type::I32; 2]),
+    }
 }

@@ -95,6 +95,14 @@ pub fn merged_loads(
 pub fn field(make: &mut Maker<'_>, whole: NodeId, low: u32, ty: Type) -> NodeId {
     let half = make.type_of(whole).width() / 2;
     let (part, low) = match half {
+        48 if low < 64 => {
+            let words = make.resized(whole, Type::I64, "zext");
+            return field(make, words, low, ty);
+        }
+        48 => {
+            let third = make.op("third_word", &[whole], Type::I32);
+            return field(make, third, low - 64, ty);
+        }
         _ if half < 32 || half < ty.width() => {
             let lowered = if low > 0 { make.with_number("lshr", whole, low.into()) } else { whole };
             return make.resized(lowered, ty, "zext");

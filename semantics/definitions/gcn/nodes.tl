@@ -85,3 +85,5 @@ op amdgpu.mad_{S}24(a: i32, b: i32, c: i32) -> i32 intrinsic "llvm.AMDGPU.{S}mad
 
 op amdgpu.cvt_f32_ubyte{N}(a: i32) -> f32 intrinsic "llvm.AMDGPU.cvt.f32.ubyte{N}" for N in 0, 1, 2, 3
     = v_cvt_f32_ubyte{N}(a)
+
+op third_word(a: i96) -> i32 = a[64..96]

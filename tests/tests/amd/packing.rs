@@ -43,6 +43,8 @@ fn cases() -> Vec<(&'static str, &'static str, &'static str, String)> {
         "i32",
         &format!("{halves}%r = call T @llvm.amdgcn.sdot2(<2 x i16> %x, <2 x i16> %y, T %c, i1 false)"),
     );
+    add("gfx9", "x3 v[", "<3 x float>", "%r = fadd T %a, %b");
+    add("gfx9", "x3 v[", "<6 x i16>", "%r = add T %a, %c");
     add("gfx950", "v_bitop3_b32", "i32", "%x = or T %a, %b\n%r = xor T %x, %c");
     cases
 }
@@ -77,9 +79,10 @@ fn short_forms_are_selected_and_agree_with_the_interpreter() {
         let expected = stored(launch(&scratch, "k", &["--memory", &memory]));
         for target in gcn_waves().iter().filter(|target| target.has(feature)) {
             emit(&scratch, target, "asm");
-            let code = scratch.read("asm");
+            let code = scratch.read("asm").replace("_b96", "_dwordx3");
             assert!(code.contains(instruction), "{body} on {target}: {code}");
-            let loads: Vec<&str> = code.lines().filter(|line| line.contains("global_load")).collect();
+            let loads: Vec<&str> =
+                code.lines().filter(|line| line.contains("global_load") && !line.contains("x3")).collect();
             assert!(loads.iter().all(|load| load.contains(", s[")), "{code}");
             let found = stored(launch(&scratch, "k", &[&target_options(target)[..], &["--memory", &memory]].concat()));
             assert!(found == expected, "{body} on {target}");

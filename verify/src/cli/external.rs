@@ -29,7 +29,8 @@ impl External {
     pub fn llc(limit: Duration) -> Result<Self, Failure> {
         let mut names = ["llc".to_string()].into_iter().chain((14..=22).rev().map(|release| format!("llc-{release}")));
         let name = names.find(|name| which::which(name).is_ok());
-        let name = name.ok_or_else(|| Failure::Other("no `llc` is installed; give a command after `--`".to_string()))?;
+        let name =
+            name.ok_or_else(|| Failure::Other("no `llc` is installed; give a command after `--`".to_string()))?;
         Self::new([&name, INPUT, "-o", OUTPUT].map(String::from).into(), limit)
     }
 

@@ -57,7 +57,8 @@ impl GateOptions {
 impl Gate {
     /// With a baseline, it also names the news on standard error.
     pub fn status(&self, reports: &[Report]) -> Status {
-        let earlier = |report: &Report| self.baseline.as_ref()?.get(&(report.subject(), report.target.clone())).copied();
+        let earlier =
+            |report: &Report| self.baseline.as_ref()?.get(&(report.subject(), report.target.clone())).copied();
         let counts = |report: &&Report| severity(report) >= self.fail_on && Some(severity(report)) > earlier(report);
         let news: Vec<Report> = reports.iter().filter(counts).cloned().collect();
         for report in news.iter().filter(|_| self.baseline.is_some()) {

@@ -43,7 +43,8 @@ fn junit(reports: &[Report]) -> quick_junit::Report {
         if let Some(reason) = &report.reason {
             status.set_type(report.verdict.to_string()).set_message(reason).set_description(report.to_string());
         }
-        let (mut case, suite) = (TestCase::new(report.subject(), status), report.target.as_deref().unwrap_or("truelow"));
+        let (mut case, suite) =
+            (TestCase::new(report.subject(), status), report.target.as_deref().unwrap_or("truelow"));
         case.set_classname(suite).set_time(Duration::try_from_secs_f64(report.seconds).unwrap_or_default());
         suites.entry(suite).or_insert_with(|| TestSuite::new(suite)).add_test_case(case);
     }

@@ -55,8 +55,8 @@ fn shard(text: &str) -> Result<(usize, usize), String> {
 
 /// It draws on standard error, and only if that is a terminal.
 pub fn progress_bar(jobs: usize) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{wide_bar} {pos}/{len} {elapsed}").unwrap_or_else(|_| ProgressStyle::default_bar());
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {elapsed}")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
     ProgressBar::new(jobs as u64).with_style(style)
 }
 

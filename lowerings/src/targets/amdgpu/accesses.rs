@@ -58,7 +58,9 @@ fn filling(loads: &[Load], bytes: i64) -> Option<usize> {
         }
         filled = filled.max(place + load.bytes);
     }
-    let needs_upper_half = loads[..count].iter().any(|it| it.is_live && it.offset - start >= bytes / 2);
+    let needs_upper_half = loads[..count]
+        .iter()
+        .any(|it| it.is_live && it.offset - start >= (bytes as u64).next_power_of_two() as i64 / 2);
     (filled == bytes && needs_upper_half).then_some(count)
 }
 
@@ -90,19 +92,24 @@ impl Accesses {
                 };
                 groups.entry((memory, split.rest, constant_loads.contains(&id))).or_default().push(load);
             }
-            for ((memory, ..), mut loads) in groups {
+            for ((memory, _, may_be_scalar), mut loads) in groups {
                 loads.sort_by_key(|load| (load.offset, !load.is_live));
-                accesses.merge(&loads, if dag[memory].ty == Type::Memory(Space::Local) { 16 } else { 4 });
+                let sizes: &[_] = match dag[memory].ty {
+                    Type::Memory(Space::Local) => &[(16, 16), (8, 4), (4, 4), (2, 2)],
+                    _ if may_be_scalar => &[(16, 4), (8, 4), (4, 4), (2, 2)],
+                    _ => &[(16, 4), (12, 4), (8, 4), (4, 4), (2, 2)],
+                };
+                accesses.merge(&loads, sizes);
             }
         }
         accesses
     }
 
-    /// Sixteen bytes need `widest_alignment`.
-    fn merge(&mut self, mut loads: &[Load], widest_alignment: u64) {
+    /// `sizes` has the bytes of each load that there is, with the alignment that it needs.
+    fn merge(&mut self, mut loads: &[Load], sizes: &[(i64, u64)]) {
         while let [lowest, ..] = *loads {
-            let sizes = [(16, widest_alignment), (8, 4), (4, 4), (2, 2)].into_iter();
-            let mut possible = sizes.filter(|(_, alignment)| lowest.is_live && lowest.alignment >= *alignment);
+            let mut possible =
+                sizes.iter().copied().filter(|(_, alignment)| lowest.is_live && lowest.alignment >= *alignment);
             let (bytes, count) =
                 possible.find_map(|(bytes, _)| Some((bytes, filling(loads, bytes)?))).unwrap_or((0, 1));
             let members;

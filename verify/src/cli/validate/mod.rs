@@ -158,11 +158,14 @@ impl Options {
             return Err(Failure::Other(format!("no file defines a function `{function}`")));
         }
         let read = |unit| listing(unit).map(|listing| (unit, listing)).map_err(Finding::Unsupported);
-        let listings: Vec<_> = compiled.iter().map(|it| it.unit.as_ref().map_err(Finding::clone).and_then(read)).collect();
+        let listings: Vec<_> =
+            compiled.iter().map(|it| it.unit.as_ref().map_err(Finding::clone).and_then(read)).collect();
         let mut jobs = Vec::new();
         for (origin, read) in compiled.iter().zip(&listings) {
             match read {
-                Ok((unit, listing)) => jobs.extend(self.wanted(unit).map(|it| (Job::Function(it, listing), Some(origin)))),
+                Ok((unit, listing)) => {
+                    jobs.extend(self.wanted(unit).map(|it| (Job::Function(it, listing), Some(origin))))
+                }
                 Err(finding) => jobs.push((Job::Settled(whole_file(finding.clone()).into()), Some(origin))),
             }
         }

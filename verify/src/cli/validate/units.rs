@@ -37,7 +37,9 @@ fn named_chip(assembly: &str) -> Option<&str> {
     assembly.lines().find_map(|line| {
         let mut words = line.split_whitespace();
         match words.next()? {
-            ".amdgcn_target" | ".amd_amdgpu_isa" => words.next()?.trim_matches('"').split(':').next()?.rsplit('-').next(),
+            ".amdgcn_target" | ".amd_amdgpu_isa" => {
+                words.next()?.trim_matches('"').split(':').next()?.rsplit('-').next()
+            }
             ".target" => Some(words.next()?.trim_end_matches(',')),
             _ => None,
         }
@@ -109,7 +111,11 @@ pub fn compile(path: &Path, compiler: &External, choice: &Choice<'_>) -> Result<
     let (source, mut all) = (files::read(path)?, Vec::new());
     for run in if choice.is_lit { runs(&source.text) } else { vec![Run::default()] } {
         let flags = Some(run.flags.join(" ")).filter(|flags| !flags.is_empty());
-        all.push(Compiled { file: source.name.clone(), flags, unit: compile_once(path, &source, &run, compiler, choice)? });
+        all.push(Compiled {
+            file: source.name.clone(),
+            flags,
+            unit: compile_once(path, &source, &run, compiler, choice)?,
+        });
     }
     if all.is_empty() {
         let unit = Err(refusal(&source, "a test without a `RUN` line of `llc`"));

@@ -8,6 +8,7 @@ pub mod cli;
 pub mod dot;
 pub mod job;
 pub mod pairs;
+mod process;
 pub mod prove;
 mod refinement;
 pub mod report;

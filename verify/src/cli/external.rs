@@ -1,6 +1,7 @@
 //! Runs another compiler on a file, with no shell. In its command `{input}` and `{output}` stand for the two files.
 
 use super::{Failure, files};
+use crate::process::kill_with_children;
 use std::ffi::OsString;
 use std::fs::File;
 use std::path::Path;
@@ -57,8 +58,7 @@ impl External {
         command.args(flags).stdin(Stdio::null()).stdout(Stdio::null());
         let mut child = command.stderr(File::create(&errors).map_err(cannot_run)?).spawn().map_err(cannot_run)?;
         let Some(status) = child.wait_timeout(self.limit).map_err(cannot_run)? else {
-            let config = kill_tree::Config { signal: "SIGKILL".to_string(), ..Default::default() };
-            _ = kill_tree::blocking::kill_tree_with_config(child.id(), &config);
+            kill_with_children(child.id());
             _ = child.kill();
             child.wait().map_err(cannot_run)?;
             return Ok(Err(format!("the compiler ran for over {} s", self.limit.as_secs_f64())));

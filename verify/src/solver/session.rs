@@ -4,6 +4,7 @@
 //! process id and then becomes the solver. A second shell kills it if this process ends first, however that happens.
 
 use super::{Answer, Kind, Program, Script, read_bits};
+use crate::process::kill_with_children;
 use easy_smt::{Context, ContextBuilder, SExpr};
 use std::ffi::OsString;
 use std::io;
@@ -82,8 +83,7 @@ impl Drop for Session {
         // The thread reaps the process only once `jobs` is closed, so until then the id is still the solver's.
         while self.is_busy && Instant::now() < patience {
             if let Some(id) = recorded_id(self.folder.path()) {
-                let config = kill_tree::Config { signal: "SIGKILL".to_string(), ..Default::default() };
-                _ = kill_tree::blocking::kill_tree_with_config(id, &config);
+                kill_with_children(id);
                 break;
             }
             if self.folder.path().join("unstarted").exists() {

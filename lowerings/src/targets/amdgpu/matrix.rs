@@ -1,6 +1,7 @@
 //! The intrinsics that multiply matrices. Each is an effect, and the instruction of its name.
 
 use super::chip::{Chip, constant_operand};
+use super::packed::join;
 use crate::machine::{InstId, Operand, Origin, VReg, WordOpcode};
 use crate::passes::import::Importer;
 use crate::passes::maker::{Maker, field};
@@ -27,8 +28,7 @@ pub fn packed_operands(make: &mut Maker<'_>, mut lanes: &[NodeId]) -> Vec<NodeId
         match (make.type_of(*first), rest) {
             (Type::I1, _) => flags.push(make.resized(*first, Type::I32, "zext")),
             (ty, [second, rest @ ..]) if ty.width() == 16 && make.type_of(*second) == ty => {
-                let halves = [first, second].map(|half| make.resized(*half, Type::I16, "zext"));
-                operands.push(make.op("join", &halves, Type::I32));
+                operands.push(join(make, [*first, *second], Type::I32));
                 lanes = rest;
             }
             _ => operands.push(*first),

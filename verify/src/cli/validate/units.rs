@@ -55,10 +55,12 @@ fn with_triple(source: &Source, triple: &str) -> Arc<Source> {
 
 impl Choice<'_> {
     pub fn target_for(&self, assembly: &Source) -> Result<Target, Failure> {
-        let target = match (self.target, named_chip(&assembly.text)) {
-            (Some(target), _) => target.clone(),
-            (None, Some(chip)) => chip.parse()?,
-            (None, None) => return Err(Failure::Other(format!("{} names no chip; give `--target`", assembly.name))),
+        let target = match self.target {
+            Some(target) => target.clone(),
+            None => {
+                let unnamed = || Failure::Other(format!("{} names no chip; give `--target`", assembly.name));
+                named_chip(&assembly.text).ok_or_else(unnamed)?.parse()?
+            }
         };
         Ok(self.features.apply(&target)?)
     }

@@ -54,6 +54,8 @@ pub struct Site {
     pub is_variadic: bool,
     pub tail: Tail,
     pub is_cold: bool,
+    /// A compiler may know something of what the callee does.
+    pub has_promises: bool,
     /// The block to which an exception goes. Its address and its selector are then the last two results.
     pub unwind: Option<usize>,
 }

@@ -14,6 +14,7 @@ pub mod function;
 pub mod ir;
 pub mod lang;
 pub mod linked;
+pub mod loops;
 pub mod meaning;
 pub mod memory;
 pub mod mode;

@@ -19,6 +19,10 @@ pub struct Reference {
     pub thread_model: Option<ThreadModel>,
     pub returns_twice: bool,
     pub is_cold: bool,
+    /// A compiler may know what the function does, what the constant holds, or that the symbol is another's alias.
+    pub has_promises: bool,
+    /// Only for a relation to machine code: the least size and alignment of a variable.
+    pub area: Option<Area>,
 }
 
 pub const PRIVATE_PREFIX: &str = ".L.g";

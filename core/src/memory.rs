@@ -1,9 +1,12 @@
 //! Memory as a value: unknown initial bytes, and the writes since. Little-endian; addresses wrap.
 
 use crate::operation::Scalar;
-use crate::term::{Bound, Domain, Opaque, Prim, Terms};
-use crate::types::Space;
+use crate::term::{Bound, Domain, Opaque, Prim, Term, Terms};
+use crate::types::{Space, Type};
 use std::sync::Arc;
+
+/// The width of the number of an epoch.
+pub const EPOCH_BITS: u32 = 16;
 
 /// The contents of one address space.
 #[derive(Clone)]
@@ -12,6 +15,8 @@ pub struct Memory<V> {
     initial_bytes: Arc<Opaque>,
     /// Absent where no initial byte is poison, as on a machine.
     initial_poison: Option<Arc<Opaque>>,
+    /// Where other code may change memory: which of its changes the unknown bytes come from.
+    epoch: Option<V>,
     writes: Vec<ByteWrite<V>>,
     /// Each point at which other threads could read and change any byte: how many writes came before it, and what
     /// they made of the byte at an address.
@@ -19,10 +24,10 @@ pub struct Memory<V> {
 }
 
 #[derive(Clone)]
-struct ByteWrite<V> {
-    happens: V,
-    address: V,
-    byte: Scalar<V>,
+pub struct ByteWrite<V> {
+    pub happens: V,
+    pub address: V,
+    pub byte: Scalar<V>,
 }
 
 /// The bytes that one load or store touches.
@@ -49,7 +54,43 @@ impl<V: Clone> Memory<V> {
             Arc::new(Opaque { name, parameter_widths: vec![space.address_bits()], width, bound: None })
         };
         let (initial_bytes, initial_poison) = (contents("byte", 8), Some(contents("poison", 1)));
-        Self { space, initial_bytes, initial_poison, writes: Vec::new(), exchanges: Vec::new() }
+        Self { space, initial_bytes, initial_poison, epoch: None, writes: Vec::new(), exchanges: Vec::new() }
+    }
+
+    /// What other code has left. Memories of one space and epoch have the same contents, and no poison.
+    pub fn of_epoch(space: Space, epoch: V) -> Self {
+        let name = format!("byte of {} memory in epoch", Type::Memory(space));
+        let bytes = Opaque { name, parameter_widths: vec![EPOCH_BITS, space.address_bits()], width: 8, bound: None };
+        let (initial_bytes, epoch) = (Arc::new(bytes), Some(epoch));
+        Self { space, initial_bytes, initial_poison: None, epoch, writes: Vec::new(), exchanges: Vec::new() }
+    }
+
+    pub fn epoch(&self) -> Option<&V> {
+        self.epoch.as_ref()
+    }
+
+    /// Oldest first.
+    pub fn byte_writes(&self) -> &[ByteWrite<V>] {
+        &self.writes
+    }
+
+    /// The same unknown bytes, with these writes alone.
+    pub fn with_writes(&self, writes: Vec<ByteWrite<V>>) -> Self {
+        let Self { space, initial_bytes, initial_poison, epoch, .. } = self;
+        let (initial_bytes, initial_poison) = (initial_bytes.clone(), initial_poison.clone());
+        Self { space: *space, initial_bytes, initial_poison, epoch: epoch.clone(), writes, exchanges: Vec::new() }
+    }
+
+    /// The same with `image` of each of its values.
+    pub fn mapped(&self, mut image: impl FnMut(&V) -> V) -> Self {
+        let mut memory = self.clone();
+        memory.epoch = memory.epoch.as_ref().map(&mut image);
+        for ByteWrite { happens, address, byte } in &mut memory.writes {
+            for value in [happens, address, &mut byte.bits, &mut byte.poison] {
+                *value = image(value);
+            }
+        }
+        memory
     }
 
     /// The same initial bytes as a machine sees them.
@@ -83,7 +124,11 @@ impl<V: Clone> Memory<V> {
             Some(function) => domain.call(function, at),
             None => domain.truth(false),
         };
-        let initial = Scalar { bits: domain.call(&self.initial_bytes, at), poison };
+        let bits = match &self.epoch {
+            Some(epoch) => domain.call(&self.initial_bytes, &[epoch.clone(), address.clone()]),
+            None => domain.call(&self.initial_bytes, at),
+        };
+        let initial = Scalar { bits, poison };
         let after = |domain: &mut D, byte: Scalar<V>, writes: &[ByteWrite<V>]| {
             writes.iter().fold(byte, |older, write| {
                 let here = domain.equal(&write.address, address);
@@ -142,5 +187,38 @@ impl<V: Clone> Memory<V> {
             let byte = Scalar { bits: domain.extract(&value.bits, 8 * index, 8), poison: value.poison.clone() };
             self.writes.push(ByteWrite { happens: happens.clone(), address: offset(domain, address, index), byte });
         }
+    }
+}
+
+impl ByteWrite<Term> {
+    fn is_same(&self, other: &Self) -> bool {
+        let parts = |write: &Self| [write.happens, write.address, write.byte.bits, write.byte.poison];
+        parts(self) == parts(other)
+    }
+}
+
+impl Memory<Term> {
+    /// Whether the two are written alike, and so have the same contents.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.writes.len() == other.writes.len() && self.shared_writes(other) == Some(self.writes.len())
+    }
+
+    /// How many writes the two start with alike, if they are of one epoch.
+    fn shared_writes(&self, other: &Self) -> Option<usize> {
+        let shared = self.writes.iter().zip(&other.writes).take_while(|(own, theirs)| own.is_same(theirs));
+        (self.epoch == other.epoch).then(|| shared.count())
+    }
+
+    /// This memory where `is_own`, and `other` elsewhere. The two have one origin, and no exchanges.
+    pub fn merged(&self, terms: &mut Terms, is_own: Term, other: &Self) -> Self {
+        let shared = self.shared_writes(other).unwrap_or(0);
+        let mut merged = self.with_writes(self.writes[..shared].to_vec());
+        for (memory, is_taken) in [(self, is_own), (other, terms.not(&is_own))] {
+            let guarded =
+                |write: &ByteWrite<Term>| ByteWrite { happens: terms.and(&write.happens, &is_taken), ..write.clone() };
+            merged.writes.extend(memory.writes[shared..].iter().map(guarded));
+        }
+        merged.epoch = self.epoch.zip(other.epoch).map(|(own, theirs)| terms.ite(&is_own, &own, &theirs));
+        merged
     }
 }

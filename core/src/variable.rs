@@ -34,6 +34,21 @@ pub struct StoredAddress {
     pub is_generic: bool,
 }
 
+impl Variable {
+    /// What an `alloca` makes.
+    pub fn on_stack(area: Area) -> Self {
+        Self {
+            name: String::new(),
+            space: StateSpace::Local,
+            area,
+            binding: Binding::Local,
+            is_constant: false,
+            bytes: Vec::new(),
+            addresses: Vec::new(),
+        }
+    }
+}
+
 impl StateSpace {
     pub const ALL: [Self; 4] = [Self::Global, Self::Shared, Self::Const, Self::Local];
 

@@ -40,6 +40,9 @@ pub struct Report {
     pub depends_on_approximation: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// For `unknown`: no run with at most so many rounds of each loop is a counterexample.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bound: Option<u32>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
     /// In a shard: which job of the whole run this is, from 1, and how many there are.
@@ -144,6 +147,7 @@ impl Report {
             counterexample,
             depends_on_approximation,
             reason,
+            bound: None,
             warnings: Vec::new(),
             job: None,
         }

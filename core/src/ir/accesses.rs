@@ -100,7 +100,7 @@ impl Body<'_> {
             self.note_unmodelled(format!("`{shape}` in memory"));
         }
         if shape.has_pointer() {
-            self.note_unmodelled("a pointer in memory".to_string());
+            self.note_beyond_graph(|| "a pointer in memory".to_string());
         }
         Ok((self.destination(&pointer, size, alignment, effects)?, offsets.into_iter().zip(types).collect()))
     }

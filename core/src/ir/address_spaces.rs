@@ -8,7 +8,7 @@ use super::platform::{Cast, GenericSpace, Window};
 use super::shape::Shape;
 use crate::dag::{Node, NodeId, NodeKind};
 use crate::effect::EffectKind;
-use crate::function::{Area, Binding};
+use crate::function::Area;
 use crate::types::Type;
 use crate::variable::{StateSpace, Variable};
 use smallvec::smallvec;
@@ -117,16 +117,13 @@ impl Body<'_> {
         if number != 0 && self.context.platform.memory.state_space(number) != Some(StateSpace::Local) {
             return Err(self.unsupported("an `alloca` outside local memory"));
         }
-        let variable = Variable {
-            name: String::new(),
-            space: StateSpace::Local,
-            area,
-            binding: Binding::Local,
-            is_constant: false,
-            bytes: Vec::new(),
-            addresses: Vec::new(),
-        };
         let shape = Shape::Pointer { space: number, width: self.context.layout.pointer_width(number) };
-        Ok(Operand { shape, lanes: smallvec![self.symbol(&Arc::new(variable), number)?] })
+        Ok(Operand { shape, lanes: smallvec![self.symbol(&Arc::new(Variable::on_stack(area)), number)?] })
+    }
+
+    /// The address of an `alloca` that has no place yet.
+    pub fn stack_symbol(&mut self, area: Area, width: u32) -> NodeId {
+        self.symbols.push(Arc::new(Variable::on_stack(Area { size: area.size.max(1), ..area })));
+        self.add(Node { kind: NodeKind::Symbol(self.symbols.len() - 1), ty: Type::Int(width) })
     }
 }

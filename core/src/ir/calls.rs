@@ -104,8 +104,10 @@ impl Body<'_> {
             parameters.push(passed);
         }
         let result = if in_memory { self.passed(&shape, attributes)? } else { attributes.parameter(shape.clone()) };
-        let Reference { is_near, is_defined, .. } = *self.context.named_reference(&callee)?;
-        let call = Call { callee, parameters, result, site: Site { is_near, is_defined, ..Site::default() } };
+        let Reference { is_near, is_defined, mut has_promises, .. } = *self.context.named_reference(&callee)?;
+        has_promises |= self.linker.call_attributes.as_ref().is_some_and(|it| it.describe_callee());
+        let site = Site { is_near, is_defined, has_promises, ..Site::default() };
+        let call = Call { callee, parameters, result, site };
         let lanes = self.effect(EffectKind::Call(call), &args, &shape.elements());
         self.constrain(Operand { shape, lanes }, attributes)
     }

@@ -37,6 +37,8 @@ pub enum Purpose {
     Meaning,
     /// Also how they are called on the target.
     Machine,
+    /// The same, for a proof that follows effects, loops and objects. Each `alloca` is a symbol.
+    Relation,
     /// Also all else that goes into its object file.
     Compile,
 }

@@ -102,6 +102,14 @@ impl FunctionAttributes {
         Some(())
     }
 
+    /// Whether they limit what a function does to memory, or how it ends.
+    pub fn describe_callee(&self) -> bool {
+        let limits = ["memory", "readnone", "readonly", "writeonly", "argmemonly", "noreturn", "willreturn"];
+        !self.objections.is_empty()
+            || self.allowed != Effects::default()
+            || limits.iter().any(|name| self.all.get(name).is_some())
+    }
+
     /// A shader has the IEEE bit off unless it asks for it.
     pub fn mode(&self, is_shader: bool) -> FloatMode {
         let other = self.all_denormals.unwrap_or_default();

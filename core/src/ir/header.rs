@@ -175,7 +175,7 @@ pub fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>, is_for_pro
     let name = cursor.name(Kind::Global, "the function's name")?.into_owned();
     let mut body = Body::new(body_start, context, result.shape.clone(), result_attributes.clone());
     body.is_for_proof = is_for_proof;
-    if context.platform.is_linked {
+    if body.forgets_promises() {
         body.note_unmodelled("a part of a linked program".to_string());
     }
     body.origin = header;

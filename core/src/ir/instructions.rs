@@ -154,7 +154,7 @@ impl<'a> Body<'a> {
 
     /// `value` under its attributes.
     pub fn constrain(&mut self, mut value: Operand, attributes: &ValueAttributes) -> Parsed<Operand> {
-        if self.context.platform.is_linked {
+        if self.forgets_promises() {
             return Ok(value);
         }
         if self.unmodelled.is_none() {

@@ -62,6 +62,6 @@ pub mod vocabulary;
 pub use dominators::Dominators;
 pub use fault::Unsupported;
 pub use layout::Layout;
-pub use module::{Entry, Module, Unit, Unread, read_each, read_module, read_pairs, read_program};
+pub use module::{Entry, Module, Unit, Unread, read_each, read_module, read_pairs, read_program, read_related};
 pub use parts::{Content, Part};
 pub use shape::{Shape, WideFloat};

@@ -100,6 +100,18 @@ pub fn read_program(
     read_as(source, request, Module::with_functions)
 }
 
+/// Gives `consume` the functions to read as it needs them, for relating each to its machine code. They may have loops,
+/// effects and symbols.
+pub fn read_related<T>(
+    source: &Arc<Source>,
+    definitions: &Definitions,
+    default_triple: &str,
+    consume: impl FnOnce(Module, &[Unread<'_>]) -> Result<T, Diagnostic>,
+) -> Result<T, Diagnostic> {
+    let (purpose, reading) = (Purpose::Relation, Reading::Linked);
+    read_as(source, Request { definitions, default_triple, purpose, reading, copies_constants: true }, consume)
+}
+
 /// Gives `consume` a module that is to be compiled without its functions, and those to read as it needs them.
 pub fn read_each<T>(
     source: &Arc<Source>,

@@ -15,6 +15,30 @@ impl Body<'_> {
         self.unmodelled.get_or_insert((construct, self.origin));
     }
 
+    /// It is read to be related to its machine code.
+    pub fn is_related(&self) -> bool {
+        self.context.purpose == Purpose::Relation
+    }
+
+    /// Its promises are forgotten as they are read, without a note.
+    pub fn forgets_promises(&self) -> bool {
+        self.context.platform.is_linked && !self.is_related()
+    }
+
+    /// [`Self::note_unmodelled`], which makes no text unless it is the first.
+    pub fn note_forgotten(&mut self, construct: impl FnOnce() -> String) {
+        if self.unmodelled.is_none() {
+            self.note_unmodelled(construct());
+        }
+    }
+
+    /// Notes what only a relation to machine code models.
+    pub fn note_beyond_graph(&mut self, construct: impl FnOnce() -> String) {
+        if !self.is_related() {
+            self.note_forgotten(construct);
+        }
+    }
+
     pub fn note_loose(&mut self, construct: String) {
         self.loose.get_or_insert((construct, self.origin));
     }

@@ -33,7 +33,7 @@ impl<'a> Body<'a> {
     }
 
     pub fn alloca(&mut self) -> Parsed<Operand> {
-        self.note_unmodelled("`alloca`".to_string());
+        self.note_beyond_graph(|| "`alloca`".to_string());
         if !self.cursor.at_type() {
             return Err(self.unsupported("this kind of `alloca`"));
         }
@@ -72,7 +72,11 @@ impl<'a> Body<'a> {
         };
         let offset =
             self.place(|body| &mut body.objects.private, shape, count, alignment.max(stack.least_alignment))?;
-        let address = self.based(stack.base, width, offset)?;
+        let address = if self.is_related() {
+            self.stack_symbol(Area { size: self.context.layout.stride(shape) * count, alignment }, width)
+        } else {
+            self.based(stack.base, width, offset)?
+        };
         Ok(Operand { shape: Shape::Pointer { space, width }, lanes: smallvec![address] })
     }
 

@@ -74,7 +74,7 @@ impl<'a> Body<'a> {
         let mut lanes = Lanes::new();
         for ty in passed.shape.elements() {
             lanes.push(self.add(Node { kind: NodeKind::Argument(self.arguments), ty }));
-            if matches!(passed.shape.lane(), Shape::Pointer { .. }) && !self.context.platform.is_linked {
+            if matches!(passed.shape.lane(), Shape::Pointer { .. }) && !self.forgets_promises() {
                 self.introduce_pointer(lanes[lanes.len() - 1], self.arguments, attributes.allowed);
             }
             self.arguments += 1;

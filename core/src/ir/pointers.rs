@@ -83,7 +83,7 @@ impl Body<'_> {
 
     fn object(&mut self, address: NodeId) -> NodeId {
         self.pointers.objects.get(&address).copied().unwrap_or_else(|| {
-            self.note_unmodelled("a pointer that does not come from an argument".to_string());
+            self.note_beyond_graph(|| "a pointer that does not come from an argument".to_string());
             self.number(Type::I32, u128::MAX)
         })
     }
@@ -139,7 +139,10 @@ impl Body<'_> {
     /// Attributes that the function keeps to on every path change nothing. Others could make it undefined.
     pub fn check_pointer_uses(&mut self, function_allows: Effects) {
         let breaks = |(allowed, done): &(Effects, Effects)| !allowed.covers(*done) || !function_allows.covers(*done);
-        if self.pointers.uses.values().any(breaks) {
+        // What a callee does is not followed, nor what is done through a variable or a stored pointer.
+        let mut limits = self.pointers.uses.values().map(|(allowed, _)| *allowed).chain([function_allows]);
+        let is_unchecked = self.is_related() && limits.any(|allowed| allowed != Effects::default());
+        if is_unchecked || self.pointers.uses.values().any(breaks) {
             self.note_unmodelled("a use of a pointer that an attribute may forbid".to_string());
         }
     }
@@ -160,10 +163,14 @@ impl Body<'_> {
 
     /// Makes an access of `bytes` at `address` undefined unless it lies in the pointer's object.
     pub fn dereference(&mut self, address: NodeId, space: u32, bytes: u64, effects: Effects) -> Parsed<()> {
-        if self.context.platform.is_linked {
+        if self.forgets_promises() {
             return Ok(());
         }
         self.use_pointer(address, effects);
+        // A relation knows the bounds of the objects that have any.
+        if self.is_related() {
+            return Ok(());
+        }
         let (ty, object) = (self.dag[address].ty, self.object(address));
         let padding = self.context.platform.memory.space(space).map_or(0, |space| space.padding);
         let [bytes, padding, first] = [bytes, padding, self.first_address(space)].map(|n| self.number(ty, n.into()));

@@ -124,7 +124,7 @@ impl Body<'_> {
                     self.note_unmodelled("the attribute `returned` on another value than is returned".to_string());
                 }
                 if shape.has_pointer() {
-                    self.note_unmodelled("a returned pointer".to_string());
+                    self.note_beyond_graph(|| "a returned pointer".to_string());
                     self.expose(&value);
                 }
                 Ok(Terminator::Return(self.constrain(value, &attributes)?.lanes.to_vec()))

@@ -194,18 +194,41 @@ impl Terms {
     pub fn rebuild(&mut self, roots: &[Term], mut replace: impl FnMut(&mut Self, Term, Term) -> Term) -> Vec<Term> {
         let mut images: FxHashMap<Term, Term> = FxHashMap::default();
         for term in self.reachable(roots) {
-            let node = self.node(term).clone();
-            let operands: Operands = node.operands().iter().map(|operand| images[operand]).collect();
-            let rebuilt = match node {
-                _ if operands[..] == *node.operands() => term,
-                Node::Call(function, _) => self.call(&function, &operands),
-                Node::Prim(prim, _) => self.apply(prim, &operands),
-                Node::Const(_) | Node::Var { .. } => term,
-            };
+            let operands: Operands = self.node(term).operands().iter().map(|operand| images[operand]).collect();
+            let rebuilt = self.with_operands(term, operands);
             let image = replace(self, term, rebuilt);
             images.insert(term, image);
         }
         roots.iter().map(|root| images[root]).collect()
+    }
+
+    /// `root` with each key of `images` replaced. `images` gains that of each term on the way, so that later calls
+    /// cost only what is new.
+    pub fn image(&mut self, root: Term, images: &mut FxHashMap<Term, Term>) -> Term {
+        let mut pending = vec![root];
+        while let Some(&term) = pending.last() {
+            let (node, waiting) = (self.node(term).clone(), pending.len());
+            if !images.contains_key(&term) {
+                pending.extend(node.operands().iter().filter(|operand| !images.contains_key(operand)));
+                if pending.len() > waiting {
+                    continue;
+                }
+                let rebuilt = self.with_operands(term, node.operands().iter().map(|it| images[it]).collect());
+                images.insert(term, rebuilt);
+            }
+            pending.pop();
+        }
+        images[&root]
+    }
+
+    /// What `term` does, done to other operands.
+    pub fn with_operands(&mut self, term: Term, operands: Operands) -> Term {
+        match self.node(term) {
+            node if operands[..] == *node.operands() => term,
+            Node::Call(function, _) => self.call(&function.clone(), &operands),
+            Node::Prim(prim, _) => self.apply(*prim, &operands),
+            Node::Const(_) | Node::Var { .. } => term,
+        }
     }
 
     /// `roots` with each key of `images` replaced.

@@ -73,6 +73,8 @@ pub struct Pair<'a> {
     pub open: Vec<Open>,
     pub source: Execution<Term>,
     pub target: Execution<Term>,
+    /// What must hold beside the [`demands`] on those two.
+    pub further: Vec<Term>,
 }
 
 impl<'a> Pair<'a> {
@@ -133,6 +135,15 @@ impl<'a> Pair<'a> {
             });
             open[open.len() - 1].variable
         });
-        Self { function, terms, arguments: start.arguments.to_vec(), landmarks, open, source, target }
+        Self {
+            function,
+            terms,
+            arguments: start.arguments.to_vec(),
+            landmarks,
+            open,
+            source,
+            target,
+            further: Vec::new(),
+        }
     }
 }

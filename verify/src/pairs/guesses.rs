@@ -70,7 +70,7 @@ fn inverses(terms: &mut Terms, goal: Term, open: &FxHashSet<Term>) -> FxHashMap<
 
 /// For each of the source's choices `among`, guesses that are free of the source's choices.
 pub fn guesses(pair: &mut Pair<'_>, among: &[usize], goal: Term) -> Vec<Vec<Term>> {
-    let Pair { terms, open, function, source, target, arguments, landmarks } = pair;
+    let Pair { terms, open, function, source, target, arguments, landmarks, .. } = pair;
     let firsts: FxHashMap<Term, Term> = open.iter().map(|open| (open.variable, open.first_guess)).collect();
     let mut inverses = inverses(terms, goal, &firsts.keys().copied().collect());
     let in_goal: FxHashSet<Term> = terms.reachable(&[goal]).into_iter().collect();

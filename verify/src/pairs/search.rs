@@ -81,7 +81,8 @@ impl Search<'_, '_> {
     /// makes the source undefined, the whole claim holds.
     fn parts(&mut self) -> Vec<Part> {
         let mut groups: Vec<(Vec<Term>, BTreeSet<usize>)> = Vec::new();
-        for (_, demand) in demands(&mut self.pair.terms, &self.pair.source, &self.pair.target) {
+        let demanded = demands(&mut self.pair.terms, &self.pair.source, &self.pair.target);
+        for demand in demanded.into_iter().map(|(_, demand)| demand).chain(self.pair.further.clone()) {
             let (mut goals, mut choices) =
                 (vec![demand], if self.pair.open.is_empty() { BTreeSet::new() } else { self.choices_in(demand) });
             let own = choices.clone();

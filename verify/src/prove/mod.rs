@@ -51,6 +51,8 @@ pub enum Method {
     Relaxation,
     Significands,
     Rules,
+    Induction,
+    FullUnrolling,
 }
 
 #[derive(Clone, Debug)]
@@ -105,6 +107,8 @@ impl fmt::Display for Method {
             Self::Relaxation => "real relaxation",
             Self::Significands => "integer significands",
             Self::Rules => "proven rules",
+            Self::Induction => "induction",
+            Self::FullUnrolling => "full unrolling",
         })
     }
 }

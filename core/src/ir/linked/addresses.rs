@@ -2,9 +2,10 @@
 
 use crate::dag::NodeId;
 use crate::effect::EffectKind;
+use crate::function::Area;
 use crate::ir::attributes::Effects;
 use crate::ir::body::Body;
-use crate::ir::fault::Parsed;
+use crate::ir::fault::{Fault, Parsed};
 use crate::ir::lexer::Kind;
 use crate::ir::operand::{Lanes, Operand};
 use crate::ir::shape::Shape;
@@ -105,6 +106,17 @@ impl Body<'_> {
         Ok(Operand { lanes: self.each_lane(lanes.len(), |body, lane| body.displaced(lanes[lane], offset))?, shape })
     }
 
+    /// `getelementptr` with the poison of its flags, unless it is of a kind that only a plain sum can stand for.
+    pub fn checked_address(&mut self) -> Parsed<Operand> {
+        let start = self.cursor.position;
+        match self.element_address(false) {
+            Err(Fault::Unsupported(found)) => self.note_unmodelled(found.construct),
+            read => return read,
+        }
+        self.cursor.position = start;
+        self.plain_address()
+    }
+
     /// Whether an access is of an ordinary scalar of a common type.
     fn at_plain_access(&self) -> bool {
         matches!(self.cursor.peek(), "ptr" | "i64" | "i32" | "i16" | "i8" | "float" | "double")
@@ -148,6 +160,9 @@ impl Body<'_> {
 
     /// The address of a few bytes that hold nothing between two instructions.
     pub fn scratch(&mut self) -> Parsed<NodeId> {
+        if self.is_related() {
+            return Ok(self.stack_symbol(Area { size: SCRATCH_BYTES, alignment: 1 }, 64));
+        }
         let offset =
             *self.linker.scratch.get_or_insert_with(|| self.objects.private.place(SCRATCH_BYTES, STACK_ALIGNMENT));
         self.based("frame_base", 64, offset)
@@ -180,6 +195,10 @@ impl Body<'_> {
                 let size = stride.saturating_mul(count).max(1).saturating_add(slack);
                 if shape.count().max(size.saturating_add(self.objects.private.size)) > MAX_FRAME_BYTES {
                     return Err(self.unsupported("a frame of over 1 GiB"));
+                }
+                if self.is_related() {
+                    let address = self.stack_symbol(Area { size: size - slack, alignment }, 64);
+                    return Ok(Operand { shape: POINTER, lanes: smallvec![address] });
                 }
                 let offset = self.objects.private.place(size, alignment.min(STACK_ALIGNMENT));
                 self.based("frame_base", 64, offset)?

@@ -75,7 +75,8 @@ impl Body<'_> {
             self.check_layout(&shape)?;
             result.in_memory = self.context.layout.in_memory(&shape);
         }
-        Ok(self.add_call(Call { callee: String::new(), parameters, result, site }, &args))
+        let value = self.add_call(Call { callee: String::new(), parameters, result, site }, &args);
+        self.constrain(value, &attributes)
     }
 
     fn note_callee(&mut self, callee: NodeId, site: &mut Site) {
@@ -85,8 +86,10 @@ impl Body<'_> {
         if let NodeKind::Reference(number) = self.dag[callee].kind {
             returns_twice |= linker.linked.references[number].returns_twice;
             is_cold |= linker.linked.references[number].is_cold;
+            site.has_promises = linker.linked.references[number].has_promises;
         }
         linker.linked.is_returned_to |= returns_twice;
+        site.has_promises |= linker.call_attributes.as_ref().is_some_and(|it| it.describe_callee());
         site.is_cold = is_cold;
     }
 
@@ -107,6 +110,7 @@ impl Body<'_> {
 
     /// Calls a function of the C library, or of the compiler's.
     pub fn call_library(&mut self, name: &str, operands: &[Operand], result: Shape) -> Parsed<Operand> {
+        self.note_forgotten(|| format!("a call of `{name}` in the place of an operation"));
         let callee = self.context.named_reference(name)?;
         let mut args = vec![self.address_of(&callee)];
         for operand in operands {

@@ -3,7 +3,7 @@
 use crate::bits::Bits;
 use crate::dag::Node;
 use crate::ir::body::Body;
-use crate::ir::context::Context;
+use crate::ir::context::{Context, Purpose};
 use crate::ir::cursor::{Cursor, unquote};
 use crate::ir::fault::Parsed;
 use crate::ir::initializers::Image;
@@ -77,7 +77,7 @@ impl<'a> Cursor<'a> {
             return Err(refusal);
         }
         let sum = match &*opcode {
-            "blockaddress" => self.block_address(context).map(Some)?,
+            "blockaddress" if context.purpose != Purpose::Relation => self.block_address(context).map(Some)?,
             "getelementptr" => self.element_sum(context)?,
             "bitcast" | "ptrtoint" | "ptrtoaddr" | "inttoptr" | "trunc" => self.cast_sum(context)?,
             "add" | "sub" => {

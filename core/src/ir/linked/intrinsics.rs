@@ -20,10 +20,14 @@ impl Body<'_> {
     pub fn linked_intrinsic(&mut self, name: &str, shape: &Shape) -> Parsed<Option<Operand>> {
         self.cursor.clone().expect("(")?;
         let stem = &stems(name).last().unwrap_or(name)["llvm".len()..].trim_start_matches('.');
+        if self.is_related() && *stem == "assume" && !self.has_bundles() {
+            return Ok(None);
+        }
         let value = match *stem {
             // These only add undefined behaviour, or speak to the optimiser.
             "lifetime.start" | "lifetime.end" | "assume" | "va_end" | "sideeffect" | "fake.use" | "invariant.end"
             | "var.annotation" | "pseudoprobe" | "invariant.start" => {
+                self.note_forgotten(|| format!("the intrinsic `{name}`"));
                 self.cursor.skip();
                 self.call_attributes(*stem == "assume")?;
                 return self.filled(shape, 0).map(Some);
@@ -73,8 +77,16 @@ impl Body<'_> {
             }
             _ => return Ok(None),
         };
+        // Each of these is one way among several to do what the intrinsic says.
+        self.note_forgotten(|| format!("the intrinsic `{name}`"));
         let value = value.filter(|value| value.shape == *shape);
         value.map(Some).ok_or_else(|| self.unsupported(format!("the intrinsic `{name}` on these operands")))
+    }
+
+    fn has_bundles(&self) -> bool {
+        let mut after = self.cursor.clone();
+        after.skip();
+        after.at("[") || after.ahead(1).at("[")
     }
 
     fn has_wide_argument(&self) -> bool {

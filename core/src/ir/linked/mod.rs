@@ -1,7 +1,7 @@
 //! What only the parts of a linked program have: symbols and their data, calls that go anywhere, exceptions, a stack that
 //! grows, and positions in the source.
 //!
-//! Such a function is only ever compiled. So its promises are forgotten, and a pointer is a plain integer.
+//! Where such a function is compiled, its promises are forgotten, and a pointer is a plain integer.
 
 mod addresses;
 mod bulk;
@@ -31,6 +31,7 @@ impl Body<'_> {
     /// Reads the rest of an instruction, unless it is read as in any other function.
     pub fn linked_instruction(&mut self, opcode: &str, tail: Tail) -> Parsed<Option<Operand>> {
         match opcode {
+            "getelementptr" if self.is_related() => self.checked_address().map(Some),
             "getelementptr" => self.plain_address().map(Some),
             "load" => self.plain_load(),
             "store" => self.plain_store(),
@@ -43,6 +44,7 @@ impl Body<'_> {
 
     pub fn linked_terminator(&mut self) -> Parsed<(Operand, Terminator)> {
         match self.cursor.advance() {
+            word @ ("invoke" | "resume") if self.is_related() => Err(self.unsupported(format!("`{word}`"))),
             "invoke" => self.invoke(),
             "resume" => self.resume().map(|()| (Operand::void(), Terminator::Unreachable)),
             _ => self.indirect_branch().map(|terminator| (Operand::void(), terminator)),
@@ -51,6 +53,9 @@ impl Body<'_> {
 
     /// A block's address is a small number, so this is a switch.
     fn indirect_branch(&mut self) -> Parsed<Terminator> {
+        if self.is_related() {
+            return Err(self.unsupported("`indirectbr`"));
+        }
         let address = self.pointer_operand()?;
         self.cursor.expect(",")?;
         self.cursor.expect("[")?;

@@ -2,15 +2,16 @@
 
 use crate::dag::{Node, NodeId, NodeKind};
 use crate::effect::EffectKind;
-use crate::function::{Binding, Visibility};
+use crate::function::{Area, Binding, Visibility};
 use crate::ir::attribute_lists::Written;
 use crate::ir::body::Body;
-use crate::ir::context::Context;
+use crate::ir::context::{Context, Purpose};
 use crate::ir::cursor::{Cursor, unquote};
 use crate::ir::fault::Parsed;
 use crate::ir::globals::{Global, binding};
 use crate::ir::lexer::Kind;
 use crate::ir::outline::name_of;
+use crate::ir::treatment::{OF_VALUES, listed};
 use crate::linked::{PRIVATE_PREFIX, Reference, ThreadModel};
 use crate::types::Type;
 use rustc_hash::FxHashMap;
@@ -20,6 +21,28 @@ use std::sync::Arc;
 /// A leading \01 tells LLVM not to mangle the rest.
 fn unmangled(name: &str) -> String {
     name.strip_prefix('\u{1}').unwrap_or(name).to_string()
+}
+
+/// Whether a backend may put its own knowledge in the place of a call.
+fn is_library_name(name: &str) -> bool {
+    name.starts_with("__") || ["mem", "str", "stp", "bc", "bzero", "sqrt"].iter().any(|start| name.starts_with(start))
+}
+
+/// Whether the result or a parameter of the declaration at `cursor` has an attribute other than `noundef`.
+fn has_value_attributes(cursor: &Cursor<'_>) -> bool {
+    let (mut cursor, mut is_named, mut depth) = (cursor.clone(), false, 0);
+    while cursor.kind() != Kind::End {
+        match cursor.kind() {
+            Kind::Global => is_named = true,
+            Kind::Open => depth += 1,
+            Kind::Close if is_named && depth == 1 => break,
+            Kind::Close => depth -= 1,
+            Kind::Word if !cursor.at("noundef") && listed(OF_VALUES, cursor.peek()).is_some() => return true,
+            _ => {}
+        }
+        cursor.advance();
+    }
+    false
 }
 
 impl<'a> Context<'a> {
@@ -80,8 +103,15 @@ impl<'a> Context<'a> {
             _ if is_executable => ThreadModel::Static,
             _ => ThreadModel::Dynamic,
         });
+        let is_related = self.purpose == Purpose::Relation;
         Reference {
-            name: if is_nameless { format!("{PRIVATE_PREFIX}{}", global.shape) } else { unmangled(name) },
+            name: match is_related {
+                true => self.as_llc_names(name, global.linkage == "private"),
+                false if is_nameless => format!("{PRIVATE_PREFIX}{}", global.shape),
+                false => unmangled(name),
+            },
+            has_promises: global.kind != "global" || is_optional,
+            area: (is_related && global.is_variable()).then(|| self.area_of(global)).flatten(),
             is_near: is_bound && !is_optional && global.kind != "ifunc",
             is_defined: global.symbol().binding != Binding::Elsewhere,
             is_optional,
@@ -91,12 +121,27 @@ impl<'a> Context<'a> {
         }
     }
 
+    fn as_llc_names(&self, name: &str, is_private: bool) -> String {
+        if is_private && !name.starts_with('\u{1}') { format!(".L{name}") } else { unmangled(name) }
+    }
+
+    fn area_of(&self, global: &Global<'a>) -> Option<Area> {
+        let shape = self.outline.moved_to(global.shape).shape(self).ok()?;
+        let alignment = global.alignment.unwrap_or_else(|| self.layout.alignment(&shape));
+        Some(Area { size: self.layout.stride(&shape), alignment })
+    }
+
     fn of_function(&self, name: &str, mut cursor: Cursor<'a>) -> Parsed<Reference> {
         let is_declaration = cursor.advance() == "declare";
         let mut end = cursor.clone();
         let mut reference = Reference { name: unmangled(name), is_defined: !is_declaration, ..Reference::default() };
+        reference.has_promises = !is_declaration || is_library_name(name) || has_value_attributes(&cursor);
         while cursor.kind() != Kind::Global {
             match cursor.peek() {
+                "private" if self.purpose == Purpose::Relation => {
+                    reference.name = self.as_llc_names(name, true);
+                    reference.is_near = true;
+                }
                 "hidden" => reference.visibility = Visibility::Hidden,
                 "protected" => reference.visibility = Visibility::Protected,
                 "extern_weak" => reference.is_optional = true,
@@ -117,12 +162,14 @@ impl<'a> Context<'a> {
                 if cursor.kind() == Kind::Hash || matches!(cursor.peek(), "returns_twice" | "cold") {
                     written.read(&mut cursor)?;
                 } else {
+                    reference.has_promises |= cursor.kind() == Kind::Word && !cursor.peek().ends_with("unnamed_addr");
                     cursor.skip();
                 }
             }
             let attributes = written.understood(self)?;
             reference.returns_twice = attributes.all.get("returns_twice").is_some();
             reference.is_cold = attributes.all.get("cold").is_some();
+            reference.has_promises |= attributes.describe_callee();
         }
         Ok(reference)
     }

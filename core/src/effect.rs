@@ -24,6 +24,7 @@ pub struct Effect {
 
 #[derive(Clone, Debug)]
 pub enum EffectKind {
+    /// Several results or stored values lie side by side.
     Load(Order),
     Store(Order),
     /// Stores this generic operation of the old value and the operand, and gives the old value.

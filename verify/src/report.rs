@@ -61,6 +61,8 @@ pub enum Difference {
     Footprint,
     /// Assembly breaks a rule of its chip or of the calling convention.
     Fault,
+    /// Calls or ordered accesses are others, or in another order.
+    Event,
 }
 
 /// A run of both sides by the interpreter.
@@ -195,6 +197,7 @@ impl fmt::Display for Difference {
             Self::Memory => "memory differs",
             Self::Footprint => "the target touches memory that the source does not",
             Self::Fault => "the code breaks a rule of the chip or of the calling convention",
+            Self::Event => "calls or ordered accesses differ",
         })
     }
 }
@@ -207,6 +210,7 @@ impl fmt::Display for Report {
             Some(reason) => write!(out, ": {reason}")?,
             None => write!(out, " ({})", self.method)?,
         }
+        self.bound.iter().try_for_each(|rounds| write!(out, "; no fault within {rounds} rounds of each loop"))?;
         self.warnings.iter().try_for_each(|warning| write!(out, "\n  warning: {warning}"))?;
         let Some(found) = &self.counterexample else { return Ok(()) };
         found.context.iter().try_for_each(|line| write!(out, "\n  with {line}"))?;

@@ -75,7 +75,8 @@ impl Body<'_> {
     ) -> Parsed<Lanes> {
         self.check_layout(shape)?;
         let (alignment, size) = (self.alignment(shape)?, self.context.layout.store_size(shape));
-        let may_be_split = self.context.platform.is_linked && order.ordering == Ordering::NotAtomic;
+        let may_be_split =
+            (self.context.platform.is_linked || self.is_related()) && order.ordering == Ordering::NotAtomic;
         let is_pair = self.context.platform.is_linked && *shape == Shape::Scalar(Type::Int(128));
         let is_whole = |(offset, ty): (&u64, Type)| {
             let bytes = u64::from(ty.width().div_ceil(8));
@@ -109,9 +110,22 @@ impl Body<'_> {
         Ok((order, addresses))
     }
 
+    /// A relation lets the code split an access, so it takes all the scalars at once if they lie side by side.
+    fn is_one_access(&self, shape: &Shape) -> bool {
+        let widths = || shape.elements().into_iter().map(|ty| u64::from(ty.width()));
+        self.is_related()
+            && shape.count() > 0
+            && widths().all(|width| width % 8 == 0)
+            && widths().sum::<u64>() == 8 * self.context.layout.store_size(shape)
+    }
+
     pub fn ordered_load(&mut self, qualifiers: (bool, bool)) -> Parsed<Operand> {
         let shape = self.cursor.value_shape(self.context)?;
         let (order, addresses) = self.ordered_place(&shape, qualifiers, Effects::READ)?;
+        if self.is_one_access(&shape) {
+            let lanes = self.effect(EffectKind::Load(order), &addresses[..1], &shape.elements());
+            return Ok(Operand { shape, lanes });
+        }
         let mut lanes = Lanes::new();
         for (address, ty) in addresses.into_iter().zip(shape.elements()) {
             let mut whole = None;
@@ -136,6 +150,10 @@ impl Body<'_> {
     pub fn ordered_store(&mut self, qualifiers: (bool, bool)) -> Parsed<Operand> {
         let Operand { shape, lanes } = self.operand()?;
         let (order, addresses) = self.ordered_place(&shape, qualifiers, Effects::WRITE)?;
+        if self.is_one_access(&shape) {
+            self.effect(EffectKind::Store(order), &[&addresses[..1], &lanes].concat(), &[]);
+            return Ok(Operand::void());
+        }
         for (address, lane) in addresses.into_iter().zip(lanes) {
             let ty = self.dag[lane].ty;
             for (low, part) in parts(ty, order) {

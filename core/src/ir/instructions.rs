@@ -370,7 +370,11 @@ impl<'a> Body<'a> {
                 if opcode == "inttoptr" {
                     self.note_unmodelled("`inttoptr`".to_string());
                 }
-                let resized = |body: &mut Self, lane: usize| body.resize(value.lanes[lane], ty.width(), "zext");
+                let resized = |body: &mut Self, lane: usize| {
+                    let address = body.resize(value.lanes[lane], ty.width(), "zext")?;
+                    // A node of its own keeps the address from being taken for a pointer into some object.
+                    if body.is_related() { body.op("or", &[address, address]) } else { Ok(address) }
+                };
                 Ok(Operand { lanes: self.each_lane(value.lanes.len(), resized)?, shape })
             }
             _ => Err(self.invalid(format!("`{opcode}` cannot turn `{}` into `{shape}`", value.shape))),

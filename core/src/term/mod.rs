@@ -120,6 +120,11 @@ impl Terms {
         &self.nodes[term.index()]
     }
 
+    /// By index.
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
     pub fn width(&self, term: Term) -> u32 {
         self.widths[term.index()]
     }

@@ -31,6 +31,8 @@ pub struct Symbol {
     pub bytes: Vec<u8>,
     /// In a writable section, the offset of each eight of those that hold another symbol's address.
     pub addresses: Vec<(u64, String)>,
+    /// In a read-only section: the symbols whose addresses follow the label at once.
+    pub entries: Vec<String>,
     pub binding: Option<Binding>,
     pub kind: Option<Kind>,
     /// More bytes follow, which are not known.
@@ -64,6 +66,8 @@ struct Assembler<'a> {
     frame: Option<(usize, i32)>,
     files: FxHashSet<u128>,
     repeated: u64,
+    /// The label of read-only data that only addresses have followed.
+    table: Option<&'a str>,
     /// What can be checked only at the end, each with its line: the symbols in expressions, and the two ends of sizes.
     mentions: Vec<(u32, &'a str)>,
     spans: Vec<(u32, Result<&'a str, usize>, &'a str)>,
@@ -286,8 +290,12 @@ impl<'a> Assembler<'a> {
     }
 
     fn statement(&mut self, statement: Statement<'a>) -> Result<(), String> {
+        let table = self.table.take();
         match statement {
-            Statement::Label(name) => self.label(name),
+            Statement::Label(name) => {
+                self.table = Some(name).filter(|_| self.section().keeps_its_order());
+                self.label(name)
+            }
             Statement::NumberedLabel => Ok(()),
             Statement::Instruction(text) => self.instruction(text),
             Statement::Assignment(name, value) => {
@@ -296,6 +304,10 @@ impl<'a> Assembler<'a> {
             }
             Statement::Directive(name, operands) => {
                 let directive = directives::read(name, operands, self.dialect);
+                if let (Some(table), Some(Directive::Address(entry))) = (table, &directive) {
+                    self.symbol(table).entries.push(entry.to_string());
+                    self.table = Some(table);
+                }
                 self.directive(directive.ok_or_else(|| format!("the directive `{name}`, as it is written here,"))?)
             }
             Statement::Block(name, operands, lines) if !directives::is_known_block(name, operands, &lines) => {
@@ -355,6 +367,7 @@ pub fn assemble<'a>(text: &'a str, dialect: Dialect, chip: &'a str) -> Result<Ob
         frame: None,
         files: FxHashSet::default(),
         repeated: 0,
+        table: None,
         mentions: Vec::new(),
         spans: Vec::new(),
     };

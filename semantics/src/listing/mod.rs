@@ -101,6 +101,11 @@ pub fn is_gcn_register(name: &str) -> bool {
     is_numbered || specials.iter().any(|special| name.starts_with(special))
 }
 
+fn is_plain_name(name: &str) -> bool {
+    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(&byte))
+        && !name.contains("_GLOBAL_OFFSET_TABLE_")
+}
+
 /// The symbol that is all of `text`.
 fn whole_symbol(text: &str) -> Option<&str> {
     leading_symbol(text).filter(|(_, rest)| rest.is_empty()).map(|(name, _)| name)
@@ -150,10 +155,8 @@ impl<'a> Listing<'a> {
     /// The symbol of this name, if an operand surely leads to its address. GNU as reads a relocation even inside quotes,
     /// and has one of its own for the GOT's name.
     fn operand(&self, name: &str) -> Option<&Symbol> {
-        let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(&byte));
         let symbol = self.object.as_ref().ok()?.symbols.get(name)?;
-        Some(symbol)
-            .filter(|_| is_plain && !name.contains("_GLOBAL_OFFSET_TABLE_") && symbol.kind != Some(Kind::Special))
+        Some(symbol).filter(|_| is_plain_name(name) && symbol.kind != Some(Kind::Special))
     }
 
     /// The instructions that stand on a line, without its labels and comments.
@@ -252,15 +255,48 @@ impl<'a> Listing<'a> {
 
     /// Every line of a function, reachable or not. One that is only a label or no-ops has no statement.
     pub fn body(&self, symbol: &str, flow: FlowOf) -> Result<Vec<Line<&'a str>>, Unsupported> {
+        self.lines(symbol, flow, false)
+    }
+
+    /// The same, in which a jump to anything but a label of the function counts as a return. So does one to its own symbol.
+    pub fn body_with_exits(&self, symbol: &str, flow: FlowOf) -> Result<Vec<Line<&'a str>>, Unsupported> {
+        self.lines(symbol, flow, true)
+    }
+
+    /// Where each entry of a read-only table of addresses leads among the lines of a function.
+    pub fn jump_table(&self, symbol: &str, flow: FlowOf, table: &str) -> Option<Vec<usize>> {
+        let (extent, table) = (self.extent(symbol, flow).ok()?, self.operand(table)?);
+        let position = |entry: &String| self.destination(&extent, entry).map(|to| to.min(extent.contents.len()));
+        let is_own = matches!(table.binding, None | Some(Binding::Local)) && !table.entries.is_empty();
+        table.entries.iter().map(position).collect::<Option<_>>().filter(|_| is_own)
+    }
+
+    /// Whether an operand can name a symbol so, and the file does not make it stand for something else.
+    pub fn is_plain_symbol(&self, name: &str) -> bool {
+        let Ok(object) = &self.object else { return false };
+        let is_plain = |symbol: &Symbol| symbol.kind != Some(Kind::Special) && !object.values.has(name);
+        is_plain_name(name) && object.symbols.get(name).is_none_or(is_plain)
+    }
+
+    fn lines(&self, symbol: &str, flow: FlowOf, has_exits: bool) -> Result<Vec<Line<&'a str>>, Unsupported> {
         let extent = self.extent(symbol, flow)?;
         let line = |&(number, ref content): &(u32, Content<'a>)| {
             let refusal = |construct: &str| Err(Unsupported { line: Some(number), construct: construct.into() });
             match *content {
                 Content::Instruction(text) => {
                     let flow = flow(text).resolved(|target| self.destination(&extent, target));
-                    if matches!(flow, Flow::Jump(to) | Flow::Branch(to) if to >= extent.contents.len()) {
-                        return refusal("leaving the function without a return");
-                    }
+                    let (end, is_temporary) = (extent.contents.len(), is_temporary(first_word(text).1));
+                    let flow = match flow {
+                        Flow::Jump(to) if has_exits && !is_temporary && (to >= end || to == 0) => Flow::Return,
+                        // llc branches to the end of a function where the IR is `unreachable`.
+                        Flow::Jump(end_or_past) | Flow::Branch(end_or_past) if end_or_past >= end => {
+                            if !has_exits || !is_temporary {
+                                return refusal("leaving the function without a return");
+                            }
+                            flow.resolved(|_| None)
+                        }
+                        _ => flow,
+                    };
                     Ok(Line { number, flow, statement: Some(text) })
                 }
                 Content::Padding(alignment) if !self.pads_with_nops(alignment) => refusal("such padding inside code"),

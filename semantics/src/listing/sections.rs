@@ -219,6 +219,11 @@ impl<'a> Section<'a> {
         is_named(self.name, ".rodata") && self.has_only("a", "MR")
     }
 
+    /// The same, and the linker merges none of it.
+    pub fn keeps_its_order(&self) -> bool {
+        self.is_read_only_data() && self.attributes.entry_size.is_none()
+    }
+
     /// Whether it is loaded as plain data that may be written.
     pub fn is_writable_data(&self) -> bool {
         let is_plain = self.attributes.flags.iter().all(|flag| "aw".contains(*flag));

@@ -16,6 +16,10 @@ impl<'a> Values<'a> {
         self.0.entry(name).and_modify(|known| *known = None).or_insert(value);
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
     pub fn count(&self, name: &str) -> Option<u32> {
         self.of_symbol(name, &mut { FUEL })
     }

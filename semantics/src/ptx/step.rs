@@ -56,7 +56,7 @@ pub fn write<T: Thread>(thread: &mut T, to: instruction::Value, ty: Type, value:
     thread.show(ty, &value);
 }
 
-fn transfer<T: Thread>(thread: &mut T, transfer: &Transfer) -> Result<(), String> {
+pub fn transfer<T: Thread>(thread: &mut T, transfer: &Transfer) -> Result<(), String> {
     let Transfer { ty, lanes, .. } = transfer;
     if !transfer.is_load {
         let lanes: Vec<Value<T>> = lanes.iter().map(|lane| read(thread, *lane, ty.bits)).collect();
@@ -97,7 +97,7 @@ pub fn step<T: Thread>(thread: &mut T, instruction: &Instruction<'_>) -> Result<
         match &instruction.action {
             Action::Transfer(it) => transfer(thread, it)?,
             Action::Compute(it) => compute(thread, it)?,
-            Action::Branch { .. } | Action::Return | Action::PastTable | Action::Effect(_) => {}
+            Action::Branch { .. } | Action::Return | Action::PastTable | Action::Effect(_) | Action::Event(_) => {}
         }
     }
     Ok(holds)

@@ -9,6 +9,7 @@ pub mod convention;
 pub mod features;
 pub mod form;
 pub mod format;
+pub mod linked;
 pub mod machine;
 pub mod operands;
 pub mod statement;

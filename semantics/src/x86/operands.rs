@@ -1,14 +1,20 @@
-//! The operands of an instruction in AT&T's syntax. Expressions, segments, relocations and broadcasts are not read.
+//! The operands of an instruction in AT&T's syntax. Expressions, segments and broadcasts are not read.
 
 use super::assembly::GENERAL;
 use super::{Masking, RSP};
 use crate::listing::{leading_symbol, number};
 use std::fmt;
 
+/// After a symbol: the place that holds its address.
+pub const GOT: &str = "@GOTPCREL";
+/// What stands for a symbol among the immediates. Only an encoding with 32 bits for it holds this.
+const RELOCATED: i128 = i32::MAX as i128;
+
 #[derive(Clone, Copy)]
 pub struct Address<'a> {
-    /// A label comes with `%rip`.
+    /// A label comes with `%rip`, unless the address is absolute. It keeps its [`GOT`].
     pub label: Option<&'a str>,
+    pub is_absolute: bool,
     pub offset: i32,
     pub base: Option<u8>,
     /// With its shift.
@@ -27,6 +33,8 @@ pub struct Operands<'a> {
     /// From left to right. At most one is in memory.
     pub list: Vec<Written<'a>>,
     pub masking: Option<Masking>,
+    /// The symbol and the offset that the one immediate stands for.
+    pub symbol: Option<(&'a str, i32)>,
 }
 
 pub fn general_register(text: &str) -> Option<u8> {
@@ -38,18 +46,34 @@ fn displacement(text: &str) -> Option<i32> {
     i32::try_from(number(text)?).ok()
 }
 
-fn relative_address(text: &str) -> Option<Address<'_>> {
+/// A symbol and what is added to it.
+fn symbolic(text: &str) -> Option<(&str, i32)> {
     let (label, rest) = leading_symbol(text)?;
     let offset = match rest.strip_prefix('+') {
         Some(added) => displacement(added)?,
         None if rest.is_empty() => 0,
         None => displacement(rest).filter(|_| rest.starts_with('-'))?,
     };
-    Some(Address { label: Some(label), offset, base: None, index: None })
+    Some((label, offset))
 }
 
-fn address(text: &str) -> Option<Address<'_>> {
-    let (offset, registers) = text.strip_suffix(')')?.rsplit_once('(')?;
+fn relative_address(text: &str) -> Option<Address<'_>> {
+    let is_in_table = text.strip_suffix(GOT).is_some_and(|name| symbolic(name) == Some((name, 0)));
+    let (label, offset) = if is_in_table { (text, 0) } else { symbolic(text)? };
+    Some(Address { label: Some(label), is_absolute: false, offset, base: None, index: None })
+}
+
+fn absolute_address(text: &str) -> Option<Address<'_>> {
+    let (label, offset) = match displacement(text) {
+        Some(offset) => (None, offset),
+        None => symbolic(text).map(|(label, offset)| (Some(label), offset))?,
+    };
+    Some(Address { label, is_absolute: true, offset, base: None, index: None })
+}
+
+pub fn address(text: &str) -> Option<Address<'_>> {
+    let Some(bracketed) = text.strip_suffix(')') else { return absolute_address(text) };
+    let (offset, registers) = bracketed.rsplit_once('(')?;
     let (base, index, scale) = match registers.split(',').map(str::trim).collect::<Vec<_>>()[..] {
         ["%rip"] => return relative_address(offset),
         [base] if !base.is_empty() => (base, None, "1"),
@@ -58,9 +82,11 @@ fn address(text: &str) -> Option<Address<'_>> {
         _ => return None,
     };
     let shift = ["1", "2", "4", "8"].iter().position(|known| *known == scale)? as u32;
+    let Address { label, offset, .. } = absolute_address(if offset.is_empty() { "0" } else { offset })?;
     Some(Address {
-        label: None,
-        offset: if offset.is_empty() { 0 } else { displacement(offset)? },
+        label,
+        is_absolute: label.is_some(),
+        offset,
         base: if base.is_empty() { None } else { Some(general_register(base)?) },
         // No encoding has the stack pointer as an index.
         index: if let Some(index) = index {
@@ -74,7 +100,7 @@ fn address(text: &str) -> Option<Address<'_>> {
 fn operand(text: &str) -> Option<Written<'_>> {
     let is_word = |inner: &str| inner.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
     match text.chars().next()? {
-        '$' => number(&text[1..]).map(Written::Immediate),
+        '$' => number(&text[1..]).or(symbolic(&text[1..]).map(|_| RELOCATED)).map(Written::Immediate),
         '%' => is_word(&text[1..]).then_some(Written::Word(text)),
         '{' => is_word(text[1..].strip_suffix('}')?).then_some(Written::Word(text)),
         _ => address(text).map(Written::Memory),
@@ -92,7 +118,7 @@ fn masking(text: &str) -> Option<(&str, Masking)> {
 impl<'a> Operands<'a> {
     pub fn read(text: &'a str) -> Option<Self> {
         let (text, masking) = masking(text).map_or((text, None), |(rest, masking)| (rest, Some(masking)));
-        let mut operands = Self { list: Vec::new(), masking };
+        let mut operands = Self { list: Vec::new(), masking, symbol: None };
         if text.is_empty() {
             return masking.is_none().then_some(operands);
         }
@@ -104,9 +130,20 @@ impl<'a> Operands<'a> {
             }
             c == ',' && depth == 0 && !is_quoted
         };
-        operands.list = text.split(is_boundary).map(|text| operand(text.trim())).collect::<Option<_>>()?;
+        let words: Vec<&str> = text.split(is_boundary).map(str::trim).collect();
+        operands.list = words.iter().map(|word| operand(word)).collect::<Option<_>>()?;
+        let immediates: Vec<&str> = words.iter().filter_map(|word| word.strip_prefix('$')).collect();
+        if let Some(named) = immediates.iter().find(|it| number(it).is_none()) {
+            operands.symbol = Some(symbolic(named).filter(|_| immediates.len() == 1)?);
+        }
         let in_memory = operands.list.iter().filter(|operand| matches!(operand, Written::Memory(_))).count();
         (in_memory <= 1).then_some(operands)
+    }
+
+    /// Whether they name what only a linker can place.
+    pub fn needs_linker(&self) -> bool {
+        let is_far = |it: Address<'_>| it.is_absolute || it.label.is_some_and(|label| label.ends_with(GOT));
+        self.symbol.is_some() || self.address().is_some_and(|(_, address)| is_far(address))
     }
 
     /// The operand in memory, and its position.

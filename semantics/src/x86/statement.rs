@@ -4,7 +4,7 @@
 //! name stands in for another operand there.
 
 use super::assembly::{GENERAL, read_as};
-use super::form::{Form, forms};
+use super::form::{Form, Slot, forms};
 use super::format::{FormatFlag, FormatFlags};
 use super::operands::{Address, Operands, Written, general_register};
 use super::{Class, Instruction, Masking, Operand, RSP};
@@ -85,6 +85,8 @@ pub struct Computation<'a> {
     /// The operand in memory, and its position in the text.
     pub address: Option<(usize, Address<'a>)>,
     pub stand_in: Option<StandIn>,
+    /// What its immediate stands for.
+    pub symbol: Option<(&'a str, i32)>,
     /// The mnemonic as it is written, where that is a synonym with an encoding of its own.
     synonym: Option<&'a str>,
 }
@@ -191,6 +193,13 @@ fn fitted(form: &Arc<Form>, list: &[Written<'_>], masking: Option<Masking>, memo
     (!zeroes_a_mask).then_some(instruction)
 }
 
+/// Whether its immediate has 32 bits or more.
+fn takes_symbol(instruction: &Instruction) -> bool {
+    let mut sources = instruction.form.sources.iter().zip(&instruction.sources);
+    let is_wide = |slot: &Slot| slot.class == Class::General && slot.bits >= 32;
+    sources.any(|(slot, source)| matches!(source, Operand::Immediate(_)) && is_wide(slot))
+}
+
 impl Readers {
     /// `definitions` extend the built-in ones.
     pub fn with(definitions: &Definitions) -> Self {
@@ -291,7 +300,14 @@ impl Reader {
             let instruction = forms.iter().find_map(|form| fitted(form, &list, operands.masking, memory))?;
             let shift = list.len() - operands.list.len();
             let address = operands.address().map(|(position, address)| (position + shift, address));
-            Some(Computation { instruction, address, stand_in: None, synonym: reading.is_synonym.then_some(mnemonic) })
+            let (symbol, synonym) = (operands.symbol, reading.is_synonym.then_some(mnemonic));
+            (symbol.is_none() || takes_symbol(&instruction)).then_some(Computation {
+                instruction,
+                address,
+                stand_in: None,
+                symbol,
+                synonym,
+            })
         })
     }
 
@@ -340,12 +356,24 @@ impl Reader {
         let is_synonym = |(name, other, ..): &(&str, &str, &str, &str)| {
             *name == stem && self.forms.contains_key(&mnemonic.replace(name, other))
         };
-        let none = Operands { list: Vec::new(), masking: None };
+        let none = Operands { list: Vec::new(), masking: None, symbol: None };
         self.readings(mnemonic, &none, "").iter().any(|it| self.forms.contains_key(&it.mnemonic))
             || SYNONYMS.iter().any(is_synonym)
     }
 
     pub fn read<'a>(&self, text: &'a str) -> Result<Statement<'a>, String> {
+        self.read_as(text, false)
+    }
+
+    /// An instruction that is neither a jump nor one of the few with a statement of their own.
+    pub(super) fn on_operands<'a>(&self, mnemonic: &'a str, operands: &Operands<'a>) -> Option<Statement<'a>> {
+        let computed = || self.computation(mnemonic, operands, IN_MEMORY);
+        let stood_in = || self.with_stand_in(mnemonic, operands);
+        self.partial_store(mnemonic, operands).or_else(|| computed().or_else(stood_in).map(Statement::Compute))
+    }
+
+    /// With `has_linker`, operands may name any symbol.
+    pub(super) fn read_as<'a>(&self, text: &'a str, has_linker: bool) -> Result<Statement<'a>, String> {
         let (mnemonic, rest) = first_word(text);
         let saved = || general_register(rest).filter(|register| *register != RSP);
         let found = match (mnemonic, rest) {
@@ -358,11 +386,9 @@ impl Reader {
             _ if let Some(condition) = mnemonic.strip_prefix('j') => {
                 self.forms.contains_key(&format!("set{condition}")).then_some(Statement::Branch(condition))
             }
-            _ => Operands::read(rest).and_then(|operands| {
-                let computed = || self.computation(mnemonic, &operands, IN_MEMORY);
-                let stood_in = || self.with_stand_in(mnemonic, &operands);
-                self.partial_store(mnemonic, &operands).or_else(|| computed().or_else(stood_in).map(Statement::Compute))
-            }),
+            _ => Operands::read(rest)
+                .filter(|operands| has_linker || !operands.needs_linker())
+                .and_then(|operands| self.on_operands(mnemonic, &operands)),
         };
         found.ok_or_else(|| match self.is_known(mnemonic) {
             true => format!("`{mnemonic}` with these operands"),
@@ -394,15 +420,21 @@ impl Reader {
 impl From<Instruction> for Statement<'_> {
     fn from(instruction: Instruction) -> Self {
         let on_stack = |source: &Operand| match *source {
-            Operand::Stack(offset) => Some((0, Address { label: None, offset, base: Some(RSP), index: None })),
+            Operand::Stack(offset) => {
+                Some((0, Address { label: None, is_absolute: false, offset, base: Some(RSP), index: None }))
+            }
             _ => None,
         };
         let address = instruction.sources.iter().find_map(on_stack);
-        Self::Compute(Computation { instruction, address, stand_in: None, synonym: None })
+        Self::Compute(Computation { instruction, address, stand_in: None, symbol: None, synonym: None })
     }
 }
 
 impl Computation<'_> {
+    pub fn is_written_as(&self, synonym: &str) -> bool {
+        self.synonym == Some(synonym)
+    }
+
     /// `None` unless the instruction has a form with its last operand in memory, which does the same.
     fn stored_bits(&self) -> Option<Option<u32>> {
         let Instruction { form, sources, .. } = &self.instruction;

@@ -117,8 +117,15 @@ pub fn plus<D: Domain>(domain: &mut D, address: &D::Value, offset: i64) -> D::Va
     domain.binary(Prim::Add, address, &offset)
 }
 
-fn address<C: Cpu>(cpu: &mut C, Address { label, offset, base, index }: Address<'_>) -> Result<Value<C>, String> {
+pub fn address<C: Cpu>(
+    cpu: &mut C,
+    Address { label, offset, base, index, .. }: Address<'_>,
+) -> Result<Value<C>, String> {
     let mut sum = match (label, base) {
+        (Some(label), Some(base)) => {
+            let (start, base) = (cpu.label(label)?, cpu.register(Class::General, base));
+            cpu.domain().binary(Prim::Add, &start, &base)
+        }
         (Some(label), _) => cpu.label(label)?,
         (_, Some(base)) => cpu.register(Class::General, base),
         _ => cpu.domain().number(64, 0),
@@ -133,7 +140,7 @@ fn address<C: Cpu>(cpu: &mut C, Address { label, offset, base, index }: Address<
     Ok(plus(cpu.domain(), &sum, offset.into()))
 }
 
-fn move_stack_pointer<C: Cpu>(cpu: &mut C, offset: i64) -> Value<C> {
+pub fn move_stack_pointer<C: Cpu>(cpu: &mut C, offset: i64) -> Value<C> {
     let old = cpu.register(Class::General, RSP);
     let new = plus(cpu.domain(), &old, offset);
     cpu.set_register(Class::General, RSP, new.clone());
@@ -166,6 +173,11 @@ fn sources<C: Cpu>(
     for (slot, source) in form.sources.iter().zip(&instruction.sources) {
         let stands_in = |number| computation.stand_in.is_some_and(|it| (it.class, it.number) == (slot.class, number));
         sources.push(match (*source, address) {
+            (Operand::Immediate(_), _) if let Some((name, offset)) = computation.symbol => {
+                let start = cpu.label(name)?;
+                let whole = plus(cpu.domain(), &start, offset.into());
+                cpu.domain().extract(&whole, 0, slot.bits)
+            }
             (Operand::Immediate(value), _) => cpu.domain().number(slot.bits, value as u128),
             (Operand::Register(number), _) if !stands_in(number) => cpu.register(slot.class, number),
             (_, None) => unreachable!("what is no register or constant is in memory"),

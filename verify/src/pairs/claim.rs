@@ -56,6 +56,7 @@ pub fn demands<D: Domain>(
 }
 
 /// A value that the source leaves open.
+#[derive(Clone)]
 pub struct Open {
     pub variable: Term,
     pub node: NodeId,

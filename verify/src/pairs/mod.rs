@@ -31,7 +31,7 @@ pub struct Side<'a> {
 }
 
 impl Side<'_> {
-    fn complaint(&self, line: u32, construct: &str) -> String {
+    pub(crate) fn complaint(&self, line: u32, construct: &str) -> String {
         format!("{}:{line}: {construct} is not supported", self.text.name)
     }
 

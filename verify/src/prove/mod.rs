@@ -5,6 +5,8 @@
 
 mod blast;
 mod cache;
+pub mod canonical;
+pub mod congruence;
 pub mod enumerate;
 pub mod limbs;
 pub mod linear;
@@ -44,6 +46,7 @@ pub enum Method {
     Normalisation,
     Slicing,
     CutPoints,
+    Congruence,
     Enumeration,
     BitBlasting,
     Linear,
@@ -81,10 +84,11 @@ pub struct Prover {
 }
 
 impl Method {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Normalisation,
         Self::Slicing,
         Self::CutPoints,
+        Self::Congruence,
         Self::Enumeration,
         Self::BitBlasting,
         Self::Linear,
@@ -100,6 +104,7 @@ impl fmt::Display for Method {
             Self::Normalisation => "normalisation",
             Self::Slicing => "lane slicing",
             Self::CutPoints => "cut points",
+            Self::Congruence => "congruence",
             Self::Enumeration => "enumeration",
             Self::BitBlasting => "bit-blasting",
             Self::Linear => "linear arithmetic",
@@ -266,6 +271,14 @@ impl Prover {
         }
         if divides_by_constant && !approximates && linear::prove(terms, query, &self.solvers, share(4))? {
             return Ok(Outcome::proven(Method::Linear));
+        }
+        let divides_often =
+            in_goal.iter().filter(|it| matches!(terms.as_prim(**it), Some((Prim::UDiv | Prim::URem, _)))).count() > 1;
+        if divides_often
+            && !(divides_by_constant || approximates || converts)
+            && let proven @ Outcome::Proven(_) = congruence::decide(&mut terms.clone(), query, &self.solvers, share(8))?
+        {
+            return Ok(proven);
         }
         let divides_floats = has(|node| matches!(node, Node::Prim(Prim::Float(FloatOp::Div(_), _), _)));
         let takes_root = has(|node| matches!(node, Node::Prim(Prim::Float(FloatOp::Sqrt(_), _), _)));

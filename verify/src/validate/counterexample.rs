@@ -93,6 +93,22 @@ fn open_line(pair: &Pair<'_>, model: &Model, run: &Run) -> Option<u32> {
     Some(run.choices[count.start].0)
 }
 
+/// The value after each instruction that is reached.
+pub fn machine_trace(pair: &Pair<'_>, model: &mut Model, listing: &Listing<'_>, run: &Run) -> Vec<Shown> {
+    let mut shown = Vec::new();
+    let steps = || run.trace.iter().flat_map(|step| step.written.iter().map(move |written| (step, written)));
+    let values =
+        evaluated(pair, model, &steps().flat_map(|(step, (.., value))| [step.reached, *value]).collect::<Vec<_>>());
+    for ((step, (place, ty, _)), values) in steps().zip(values.chunks(2)).filter(|(_, values)| values[0].is_true()) {
+        let code = listing.assembly.instructions_on(step.line);
+        let words: Vec<&str> =
+            code.as_deref().unwrap_or(listing.lines[step.line as usize - 1]).split_whitespace().collect();
+        let place = if place.is_empty() { String::new() } else { format!(" -> {place}") };
+        shown.push(Shown::bits(format!("{}: {}{place}", step.line, words.join(" ")), *ty, &values[1]));
+    }
+    shown
+}
+
 /// Also gives a place where the run leaves what is modelled, if there is one. The run then shows nothing.
 pub fn replay(
     pair: &mut Pair<'_>,
@@ -119,16 +135,7 @@ pub fn replay(
     if let Some(complaint) = complaint {
         (found.differs, found.actual.value) = (Difference::Fault, complaint);
     }
-    let steps = || run.trace.iter().flat_map(|step| step.written.iter().map(move |written| (step, written)));
-    let values =
-        evaluated(pair, model, &steps().flat_map(|(step, (.., value))| [step.reached, *value]).collect::<Vec<_>>());
-    for ((step, (place, ty, _)), values) in steps().zip(values.chunks(2)).filter(|(_, values)| values[0].is_true()) {
-        let code = listing.assembly.instructions_on(step.line);
-        let words: Vec<&str> =
-            code.as_deref().unwrap_or(listing.lines[step.line as usize - 1]).split_whitespace().collect();
-        let place = if place.is_empty() { String::new() } else { format!(" -> {place}") };
-        found.target.push(Shown::bits(format!("{}: {}{place}", step.line, words.join(" ")), *ty, &values[1]));
-    }
+    found.target = machine_trace(pair, model, listing, run);
     if matches!(found.differs, Difference::Value | Difference::Memory)
         && let Some(line) = open_line(pair, model, run)
     {

@@ -3,87 +3,21 @@
 //! Both are run on a few inputs, and a choice is taken if it makes an operation look like some value of the code's. Any
 //! guess is sound, and a poor one only costs the search a round.
 
-use crate::prove::sample::Values;
-use rustc_hash::{FxHashMap, FxHasher};
-use smallvec::SmallVec;
-use std::hash::{Hash, Hasher};
+use crate::simulation::{SAMPLES, Simulation};
+use rustc_hash::FxHashMap;
 use truelow_core::bits::Bits;
 use truelow_core::dag::NodeKind;
-use truelow_core::float::{self, FloatOp};
+use truelow_core::float::FloatOp;
 use truelow_core::function::Function;
 use truelow_core::operation::Invocation;
-use truelow_core::term::{Concrete, Domain, Node, Prim, Term, Terms};
+use truelow_core::term::{Domain, Node, Prim, Term, Terms};
 use truelow_core::types::{FloatFormat, Type};
 use truelow_semantics::interpreter::{Choice, Execution, Start, execute};
 
-const SAMPLES: usize = 24;
 /// The most one-bit choices of an operation that are tried in every combination.
 const MOST_BITS: usize = 5;
 
-struct Simulation {
-    values: FxHashMap<Term, Vec<Bits>>,
-    drawn: Values,
-    world: Concrete,
-}
-
-impl Simulation {
-    /// Most floats are of ordinary size with full significands, where each rounding shows.
-    fn draw(&mut self, ty: Type, sample: usize) -> Bits {
-        match ty {
-            Type::Float(format) if sample.is_multiple_of(4) => self.drawn.float(format),
-            Type::Float(format) => {
-                let exponent = (1 << (format.exponent_bits() - 1)) + self.drawn.random.u128(..8) - 6;
-                let size =
-                    Bits::new(format.exponent_bits(), exponent).concat(&self.drawn.uniform(format.fraction_bits()));
-                self.drawn.uniform(1).concat(&size)
-            }
-            _ if sample.is_multiple_of(2) => self.drawn.uniform(ty.width()),
-            _ => self.drawn.integer(ty.width(), &[]),
-        }
-    }
-
-    fn run(&mut self, terms: &Terms, root: Term) -> &[Bits] {
-        let mut pending = vec![root];
-        while let Some(&term) = pending.last() {
-            let (node, before) = (terms.node(term), pending.len());
-            pending.extend(node.operands().iter().filter(|it| !self.values.contains_key(it)));
-            if pending.len() > before || self.values.contains_key(&term) && pending.pop().is_some() {
-                continue;
-            }
-            let operands: SmallVec<[&Vec<Bits>; 3]> = node.operands().iter().map(|it| &self.values[it]).collect();
-            let value = |sample: usize| match node {
-                Node::Const(bits) => bits.clone(),
-                Node::Var { width, .. } => Bits::zero(*width),
-                Node::Prim(prim, _) => {
-                    prim.evaluate(&operands.iter().map(|it| &it[sample]).collect::<SmallVec<[_; 3]>>())
-                }
-                Node::Call(function, _) if function.bound.is_none() => {
-                    Bits::new(function.width, self.drawn.random.u128(..))
-                }
-                Node::Call(function, _) => {
-                    self.world.call(function, &operands.iter().map(|it| it[sample].clone()).collect::<Vec<_>>())
-                }
-            };
-            let values = (0..SAMPLES).map(value).collect();
-            drop(operands);
-            self.values.insert(term, values);
-        }
-        &self.values[&root]
-    }
-
-    /// The same for two terms that differ at most in their NaNs, or with `is_signless` also in their signs.
-    fn look(&mut self, terms: &Terms, term: Term, format: FloatFormat, is_signless: bool) -> u64 {
-        let mut hasher = FxHasher::default();
-        let kept = if is_signless { format.sign_bit().not() } else { Bits::ones(format.width()) };
-        for value in self.run(terms, term) {
-            (!float::is_nan(format, value)).then(|| value.and(&kept).low()).hash(&mut hasher);
-        }
-        is_signless.hash(&mut hasher);
-        hasher.finish()
-    }
-}
-
-struct Guesser<'a> {
+pub struct Guesser<'a> {
     function: &'a Function,
     simulation: Simulation,
     /// The code's terms, those that are the best guesses for a NaN last.
@@ -101,7 +35,23 @@ fn as_tiny_choice(terms: &Terms, term: Term) -> Option<(Term, FloatFormat, Term)
     matches!(terms.node(choice), Node::Var { .. }).then_some((result, format, choice))
 }
 
-impl Guesser<'_> {
+impl<'a> Guesser<'a> {
+    /// `results` are what the code shows of its values.
+    pub fn new(function: &'a Function, terms: &Terms, simulation: Simulation, results: Vec<Term>) -> Self {
+        let mut candidates = terms.reachable(&results);
+        candidates.sort_by_key(|term| matches!(terms.as_prim(*term), Some((Prim::Float(FloatOp::WithNan, _), _))));
+        candidates.extend(results);
+        let (by_look, tiny_choices) = (FxHashMap::default(), FxHashMap::default());
+        let mut guesser = Self { function, simulation, candidates, by_look, tiny_choices };
+        guesser.note_tiny_choices(terms);
+        guesser
+    }
+
+    /// Later operands may have `variable` in the place of `guess`.
+    pub fn note_choice(&mut self, terms: &Terms, guess: Term, variable: Term) {
+        self.simulation.copy(terms, guess, variable);
+    }
+
     fn twin(&mut self, terms: &Terms, term: Term, format: FloatFormat, is_signless: bool) -> Option<Term> {
         let by_look = self.by_look.entry(format).or_insert_with(|| {
             let alike = self.candidates.iter().filter(|it| terms.width(**it) == format.width());
@@ -161,7 +111,7 @@ impl Guesser<'_> {
     }
 
     /// A term for each choice of the operation.
-    fn choices(&mut self, terms: &mut Terms, choice: &Choice<'_, Term>) -> Vec<Term> {
+    pub fn choices(&mut self, terms: &mut Terms, choice: &Choice<'_, Term>) -> Vec<Term> {
         let NodeKind::Op { op, .. } = &self.function.dag[choice.node].kind else {
             unreachable!("only operations choose")
         };
@@ -211,22 +161,15 @@ pub fn first_guesses(
     start: &Start<'_, Term>,
     target: &Execution<Term>,
 ) -> Vec<Term> {
-    let mut simulation =
-        Simulation { values: FxHashMap::default(), drawn: Values::new(1, Vec::new()), world: Concrete::default() };
+    let mut simulation = Simulation::sparse();
     for (argument, ty) in start.arguments.iter().zip(function.argument_types()) {
         let variable =
             terms.reachable(&[argument.bits]).into_iter().find(|it| matches!(terms.node(*it), Node::Var { .. }));
-        let values = (0..SAMPLES).map(|sample| simulation.draw(ty, sample)).collect();
-        simulation.values.insert(variable.unwrap_or(argument.bits), values);
+        simulation.vary(variable.unwrap_or(argument.bits), ty);
     }
     let stored = target.memories.iter().flat_map(|memory| memory.writes().map(|(_, byte)| byte.bits));
     let results: Vec<Term> = target.results.iter().map(|result| result.bits).chain(stored).collect();
-    let mut candidates = terms.reachable(&results);
-    candidates.sort_by_key(|term| matches!(terms.as_prim(*term), Some((Prim::Float(FloatOp::WithNan, _), _))));
-    candidates.extend(results);
-    let mut guesser =
-        Guesser { function, simulation, candidates, by_look: FxHashMap::default(), tiny_choices: FxHashMap::default() };
-    guesser.note_tiny_choices(terms);
+    let mut guesser = Guesser::new(function, terms, simulation, results);
     let mut guesses = Vec::new();
     execute(function, terms, start, |terms, choice| {
         if choice.index == 0 {

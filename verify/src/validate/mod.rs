@@ -4,22 +4,24 @@
 //! choices of the source must allow what it does.
 
 mod cache;
-mod counterexample;
-mod likeness;
+pub(crate) mod counterexample;
+pub(crate) mod likeness;
 mod stricter;
-mod unsettled;
+pub(crate) mod unsettled;
 mod verdict;
 
 use crate::pairs::Side;
 use crate::pairs::claim::Pair;
 use crate::prove::{NoSolver, Prover};
+use crate::relate;
 use crate::report::{Finding, Report};
 use std::sync::OnceLock;
 use std::time::Instant;
 use truelow_core::float::FloatOp;
 use truelow_core::function::{Binding, Function};
-use truelow_core::ir::Entry;
+use truelow_core::ir::{Entry, Unread, read_related};
 use truelow_core::operation::Scalar;
+use truelow_core::source::Source;
 use truelow_core::term::{Domain, Prim, Term, Terms};
 use truelow_core::types::{FloatFormat, Type};
 use truelow_lowerings::Compiler;
@@ -48,12 +50,15 @@ pub struct Listing<'a> {
     pub assembly: Assembly<'a>,
     pub target: &'a Target,
     compiler: OnceLock<Compiler>,
+    /// The IR's functions with their loops and effects, once one is needed.
+    related: OnceLock<Vec<Entry>>,
 }
 
 impl<'a> Listing<'a> {
     pub fn read(name: &'a str, text: &'a str, target: &'a Target) -> Result<Self, String> {
         let assembly = Assembly::read(text, target).map_err(|why| format!("{name}: {why}"))?;
-        Ok(Self { name, lines: text.lines().collect(), assembly, target, compiler: OnceLock::new() })
+        let (compiler, related) = (OnceLock::new(), OnceLock::new());
+        Ok(Self { name, lines: text.lines().collect(), assembly, target, compiler, related })
     }
 
     /// The symbols of the file that may stand for a function of the IR. Only a function that no other file can see may
@@ -73,7 +78,17 @@ impl<'a> Listing<'a> {
         names
     }
 
-    fn complaint(&self, Unsupported { line, construct }: Unsupported) -> String {
+    /// `source` with all that is more than one graph. A listing serves one file of IR.
+    fn related(&self, source: &Side<'_>) -> Option<&Entry> {
+        let entries = self.related.get_or_init(|| {
+            let text = Source::new(source.text.name.clone(), source.text.text.clone());
+            let each = |_, functions: &[Unread<'_>]| Ok(functions.iter().filter_map(|it| it.read().ok()).collect());
+            read_related(&text, truelow_semantics::definitions(), self.target.triple(), each).unwrap_or_default()
+        });
+        entries.iter().find(|entry| entry.name == source.entry.name)
+    }
+
+    pub(crate) fn complaint(&self, Unsupported { line, construct }: Unsupported) -> String {
         format!(
             "{}{}: {construct} is not supported",
             self.name,
@@ -109,38 +124,62 @@ fn paired<'a>(function: &'a Function, mut terms: Terms, run: &Run, has_half_nans
     pair
 }
 
-/// Runs the function's assembly, or says why that cannot be done.
-fn run_assembly(source: &Side<'_>, listing: &Listing<'_>, terms: &mut Terms) -> Result<(Function, Run), String> {
+/// The function in the float mode that the target gives it, and its symbol; or why the two cannot be compared.
+fn prepared(function: &Function, source: &Side<'_>, listing: &Listing<'_>) -> Result<(Function, String), String> {
     // Its stack, its hazards and its way of passing `inreg` are not modelled here.
     if listing.target.has("gfx90a") || listing.target.has("gfx10") {
         return Err(format!("{}: `validate` does not support {}", listing.name, listing.target));
     }
-    let function = source.strict_function()?;
-    let symbols = listing.symbols(source.entry);
-    let symbol = symbols.first().ok_or_else(|| format!("{}: it lacks the function", listing.name))?;
     let function = Function { mode: listing.target.mode_for(function.mode), ..function.clone() };
     // Each of these frees scalar registers, which such arguments then take.
     let lacks_inputs = function.attributes.entries().iter().any(|(name, _)| name.starts_with("amdgpu-no-"));
     if lacks_inputs && function.parameters.iter().any(|it| it.passing.is_some()) {
         return Err(format!("{}: `inreg` beside the attributes `amdgpu-no-*` is not supported", source.text.name));
     }
-    let run = listing.assembly.run(symbol, &function, terms).map_err(|refusal| listing.complaint(refusal))?;
-    if let [first, second, ..] = &symbols[..] {
-        return Err(format!(
-            "{}: it defines both `{first}` and `{second}`, and either may be the function",
-            listing.name
-        ));
+    match &listing.symbols(source.entry)[..] {
+        [] => Err(format!("{}: it lacks the function", listing.name)),
+        [symbol] => Ok((function, symbol.clone())),
+        [first, second, ..] => {
+            Err(format!("{}: it defines both `{first}` and `{second}`, and either may be the function", listing.name))
+        }
     }
+}
+
+/// Runs the assembly of a function that is one graph, or says why that cannot be done.
+fn run_assembly(source: &Side<'_>, listing: &Listing<'_>, terms: &mut Terms) -> Result<(Function, Run), String> {
+    let (function, symbol) = prepared(source.strict_function()?, source, listing)?;
+    let run = listing.assembly.run(&symbol, &function, terms).map_err(|refusal| listing.complaint(refusal))?;
     Ok((function, run))
+}
+
+/// The verdict on a function of which either side is more than one graph, as `reason` says.
+fn related(
+    prover: &Prover,
+    source: &Side<'_>,
+    listing: &Listing<'_>,
+    known: &Terms,
+    reason: String,
+) -> Result<Report, NoSolver> {
+    let unsupported = |reason: String| Ok(Report::new(&source.entry.name, Finding::Unsupported(reason), 0.0));
+    let Some(entry) = listing.related(source) else { return unsupported(reason) };
+    let source = Side { entry, text: source.text };
+    let function = entry.function.as_ref().map_err(|found| source.complaint(found.line, &found.construct));
+    match function.and_then(|function| prepared(function, &source, listing)) {
+        Ok((function, symbol)) => relate::verdict(prover, &source, listing, (&function, &symbol), known),
+        Err(reason) => unsupported(reason),
+    }
 }
 
 pub fn validate(prover: &Prover, source: &Side<'_>, listing: &Listing<'_>) -> Result<Report, NoSolver> {
     let start = Instant::now();
-    let report = unsettled::verdict(listing.target, |terms| match run_assembly(source, listing, terms) {
-        Ok((function, run)) => {
-            Claim { prover, source, listing, function: &function, terms, run: &run, start }.verdict()
+    let report = unsettled::verdict(listing.target, |terms| {
+        let known = terms.clone();
+        match run_assembly(source, listing, terms) {
+            Ok((function, run)) => {
+                Claim { prover, source, listing, function: &function, terms, run: &run, start }.verdict()
+            }
+            Err(reason) => related(prover, source, listing, &known, reason),
         }
-        Err(reason) => Ok(Report::new(&source.entry.name, Finding::Unsupported(reason), 0.0)),
     })?;
     Ok(Report { target: Some(listing.target.to_string()), ..report })
 }

@@ -26,6 +26,10 @@ fn known_of(target: &Target) -> Terms {
     terms
 }
 
+pub fn is_consulted(terms: &Terms) -> bool {
+    FACTS.iter().any(|(name, _)| terms.calls(name))
+}
+
 /// The verdict of `attempt`, which runs the assembly on the terms that it is given and compares it with the source.
 pub fn verdict(target: &Target, attempt: impl Fn(&mut Terms) -> Result<Report, NoSolver>) -> Result<Report, NoSolver> {
     let mut terms = known_of(target);

@@ -366,6 +366,7 @@ impl grid::Thread for Emulated<'_> {
                         return Ok(pause);
                     }
                 }
+                Action::Event(_) => unreachable!("only a strict reading has events"),
                 Action::Transfer(_) | Action::Compute(_) => {}
             }
         }

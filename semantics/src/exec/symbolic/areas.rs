@@ -1,15 +1,16 @@
 //! The memory that is a function's own: its stack, its parameters and its constants.
 //!
 //! An address is in an area if it is the area's base plus an offset that has few values. No other address may depend on
-//! a base, and it is assumed that no other is in an area.
+//! a base, and it is assumed that no other is in an area. With hints, the parts of a frame that hold the source's
+//! objects are memory like any other, and so is whatever else an address in a frame may reach.
 
+use super::events::Realm;
+use super::memory::IN_OTHER_AREA;
 use super::state::{Cell, State};
 use smallvec::SmallVec;
 use std::ops::Range;
 use truelow_core::facts::{Abstract, Known};
-use truelow_core::memory::Access;
-use truelow_core::operation::Scalar;
-use truelow_core::term::{Domain, Node, Prim, Term};
+use truelow_core::term::{Domain, Prim, Term};
 use truelow_core::types::Space;
 
 /// The greatest offset that may be chosen at run time.
@@ -28,6 +29,8 @@ pub struct Area {
     pub writable: Range<i64>,
     /// GCN's stack pointer, which is 64 times the base.
     pub scaled: Option<Term>,
+    /// For a frame: the offsets of the source's objects.
+    pub shared: Option<Vec<Range<i64>>>,
 }
 
 pub struct Place {
@@ -38,7 +41,7 @@ pub struct Place {
 
 impl Area {
     pub fn new(space: Option<Space>, base: Term, alignment: u64, extent: Range<i64>) -> Self {
-        Self { space, base, alignment, writable: extent.clone(), extent, scaled: None }
+        Self { space, base, alignment, writable: extent.clone(), extent, scaled: None, shared: None }
     }
 }
 
@@ -51,6 +54,7 @@ impl State<'_> {
 
     /// Adds an area, and gives its number.
     pub fn reserve(&mut self, area: Area) -> usize {
+        self.taints.clear();
         self.areas.push(area);
         self.areas.len() - 1
     }
@@ -123,6 +127,9 @@ impl State<'_> {
             let index = rest.iter().fold(zero, |sum, part| self.terms.binary(Prim::Add, &sum, part));
             let known = self.terms.program(&[index]).value(&mut Abstract, |_, _, width| Known::anything(width));
             let greatest = !known.zeros & truelow_core::bits::low_mask(known.width);
+            if greatest > LARGEST_INDEX && self.areas[area].shared.is_some() {
+                return Ok(None);
+            }
             if greatest > LARGEST_INDEX {
                 return Err("an index into the stack that is not masked".to_string());
             }
@@ -135,9 +142,7 @@ impl State<'_> {
                 offsets: (0..=greatest).filter(|it| it & known.zeros == 0).map(offset).collect(),
             }));
         }
-        let bases = self.terms.reachable(&self.areas.iter().map(|area| area.base).collect::<Vec<_>>());
-        let is_base = |term: &Term| matches!(self.terms.node(*term), Node::Var { .. }) && bases.contains(term);
-        if space.is_none() || self.terms.reachable(&[address]).iter().any(is_base) {
+        if space.is_none() || self.taint(address) & IN_OTHER_AREA != 0 {
             return Err("this way of addressing the stack".to_string());
         }
         self.assume(APART);
@@ -176,11 +181,13 @@ impl State<'_> {
 
     pub fn load(&mut self, space: Option<Space>, address: Term, bytes: u32) -> Result<Term, String> {
         let Some(place) = self.locate(space, address)? else {
-            let space = space.unwrap_or(Space::Flat);
-            let happens = self.terms.and(&self.reached, &self.active);
-            self.run.accesses.push(Access { space, writes: false, happens, address, bytes });
-            return Ok(self.memory(space).clone().read(self.terms, &address, bytes).bits);
+            return self.load_from_memory(space.unwrap_or(Space::Flat), address, bytes, Realm::Anywhere);
         };
+        match self.realm(&place, bytes) {
+            Some(Realm::Private) => self.touch(space, address, bytes, None, Realm::Private),
+            Some(realm) => return self.load_from_memory(space.unwrap_or(Space::Flat), address, bytes, realm),
+            None => return self.load_each_byte(space, address, bytes),
+        }
         self.check_extent(&place, bytes)?;
         let first = self.bytes_at(place.area, place.offsets[0].0, bytes);
         Ok(place.offsets[1..].iter().fold(first, |other, (offset, is_here)| {
@@ -192,14 +199,13 @@ impl State<'_> {
     pub fn store(&mut self, space: Option<Space>, address: Term, value: Term) -> Result<(), String> {
         let bytes = self.terms.width(value) / 8;
         let Some(place) = self.locate(space, address)? else {
-            let (space, value) = (space.unwrap_or(Space::Flat), Scalar::defined(self.terms, value));
-            let happens = self.terms.and(&self.reached, &self.active);
-            self.run.accesses.push(Access { space, writes: true, happens, address, bytes });
-            let mut memory = self.memory(space).clone();
-            memory.write(self.terms, &happens, &address, &value);
-            *self.memory(space) = memory;
-            return Ok(());
+            return self.store_in_memory(space.unwrap_or(Space::Flat), address, value, Realm::Anywhere);
         };
+        match self.realm(&place, bytes) {
+            Some(Realm::Private) => self.touch(space, address, bytes, Some(value), Realm::Private),
+            Some(realm) => return self.store_in_memory(space.unwrap_or(Space::Flat), address, value, realm),
+            None => return self.store_each_byte(space, address, value),
+        }
         self.check_extent(&place, bytes)?;
         for (offset, is_here) in place.offsets {
             let writable = &self.areas[place.area].writable;

@@ -3,7 +3,10 @@
 //! Each instruction means its definition. What has no definition, or cannot be followed exactly, is refused.
 
 mod areas;
+pub mod events;
 mod gcn;
+mod memory;
+mod paths;
 mod ptx;
 mod state;
 mod x86;
@@ -14,7 +17,8 @@ use crate::code::Unsupported;
 use crate::listing::Listing;
 use crate::target::Target;
 use crate::x86::statement::Readers;
-use std::collections::BTreeSet;
+use events::{Changes, Event, Frame, Hints, Loop, Moment, Touch};
+use std::collections::{BTreeMap, BTreeSet};
 use truelow_core::function::Function;
 use truelow_core::memory::{Access, Memory};
 use truelow_core::term::{Term, Terms};
@@ -71,8 +75,24 @@ pub struct Run {
     /// Memory can be read wherever the source accesses it, in aligned blocks of two to this power bytes.
     pub page_bits: u32,
     pub assumptions: BTreeSet<String>,
+    /// What holds of every launch, such as the bounds of a work-item's ids.
+    pub premises: Vec<Term>,
     /// An instruction of which only the intended result is known. Its other results show no fault.
     pub unbounded: Option<Unsupported>,
+
+    // Only a run with hints has the rest. Its memory is that of its moments.
+    pub events: Vec<Event>,
+    pub loops: Vec<Loop>,
+    pub touches: Vec<Touch>,
+    pub frames: Vec<Frame>,
+    pub symbols: BTreeMap<String, Term>,
+    /// Where it returns.
+    pub end: Option<Moment>,
+    /// When a loop needs more rounds than are followed.
+    pub beyond: Vec<Term>,
+    /// A sequentially consistent access is such a fence, and then an access that acquires or releases.
+    pub leads_with_fence: bool,
+    changes: BTreeMap<usize, Changes>,
 }
 
 enum Code<'a> {
@@ -124,15 +144,49 @@ impl<'a> Assembly<'a> {
         }
     }
 
+    /// For a function that is one graph.
     pub fn run(&self, symbol: &str, function: &Function, terms: &mut Terms) -> Result<Run, Unsupported> {
-        if function.is_kernel() {
+        self.run_once(symbol, function, terms, None)
+    }
+
+    /// For any function. `hints` gains what each loop changes.
+    pub fn run_with(
+        &self,
+        symbol: &str,
+        function: &Function,
+        start: &Terms,
+        hints: &mut Hints,
+    ) -> Result<(Terms, Run), Unsupported> {
+        // Each round but the last finds another cell that changes.
+        loop {
+            let mut terms = start.clone();
+            let run = self.run_once(symbol, function, &mut terms, Some(hints))?;
+            let known = |header: &usize| hints.changes.get(header).cloned().unwrap_or_default();
+            if run.changes.iter().all(|(header, changes)| known(header) == *changes) {
+                return Ok((terms, run));
+            }
+            hints.changes.extend(run.changes);
+        }
+    }
+
+    fn run_once(
+        &self,
+        symbol: &str,
+        function: &Function,
+        terms: &mut Terms,
+        hints: Option<&Hints>,
+    ) -> Result<Run, Unsupported> {
+        if function.is_kernel() && hints.is_none() {
             return Err("a kernel".to_string().into());
         }
         if !self.target.modes().contains(&function.mode) {
             return Err(format!("the float mode ({})", function.mode).into());
         }
         self.target.check_validatable(function)?;
-        let state = state::State::new(terms, function.mode);
+        if hints.is_some() && matches!(self.code, Code::Gcn(..)) {
+            return Err("a function with calls, ordered accesses, symbols or loops".to_string().into());
+        }
+        let state = state::State::new(terms, function.mode, hints);
         match &self.code {
             Code::Gcn(listing, reader) => gcn::run(state, listing, reader, self.target, symbol, function),
             Code::Ptx(file) => file.run(state, symbol, function),

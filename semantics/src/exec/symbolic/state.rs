@@ -1,20 +1,21 @@
-//! Follows all the paths of a function without loops at once. Where paths meet, their states become choices.
+//! The state of a machine on all the paths that lead to one instruction, and what its run has shown so far.
 
 use super::areas::Area;
+use super::events::{Cache, Hints, Moment};
 use super::{Fault, Guess, Run, TraceEntry};
-use crate::code::{Flow, Line, Unsupported};
 use crate::evaluator::{extended, inserted, joined};
 use crate::interpreter::initial_memory;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use truelow_core::effect::Ordering;
 use truelow_core::memory::Memory;
 use truelow_core::mode::FloatMode;
 use truelow_core::operation::{Invocation, Operation, Scalar, Value};
 use truelow_core::term::{Domain, Term, Terms};
 use truelow_core::types::{FloatFormat, Space, Type};
 
-/// The most terms that a function's run may make.
-const MAX_TERMS: usize = 1 << 23;
+pub use super::paths::follow;
+
 const HALF: Type = Type::Float(FloatFormat::Half);
 
 /// A part of the state. What has not been written holds anything.
@@ -24,9 +25,11 @@ pub enum Cell {
     Register(u32, u32),
     /// A byte of one of the function's own areas.
     Byte(usize, i64),
+    /// Whether a shared part of a frame lies where a signal may overwrite it.
+    IsUnprotected,
 }
 
-type Cells = FxHashMap<Cell, Term>;
+pub(super) type Cells = FxHashMap<Cell, Term>;
 
 pub struct State<'t> {
     pub terms: &'t mut Terms,
@@ -38,7 +41,23 @@ pub struct State<'t> {
     /// Whether the instruction has an effect there, by its predicate or by the lane's bit of EXEC.
     pub active: Term,
     pub line: u32,
-    cells: Cells,
+    /// Without them the function has no events, loops or shared frames.
+    pub hints: Option<&'t Hints>,
+    /// With hints: memory and the last event on these paths. Its `reached` is of no account.
+    pub seen: Moment,
+    /// The most that a plain load and a plain store guarantee, at any scope.
+    pub plain_orderings: [Ordering; 2],
+    /// Whether they may stand for volatile ones.
+    pub plain_is_volatile: bool,
+    /// Threads run side by side, and may wait for each other.
+    pub has_lanes: bool,
+    /// That of the loads of the current instruction.
+    pub cache: Cache,
+    /// A value may span neighbouring registers of 32 bits.
+    pub pairs_registers: bool,
+    /// For each term so far, the kinds of area whose bases it depends on.
+    pub(super) taints: Vec<u8>,
+    pub(super) cells: Cells,
     initial: Cells,
 }
 
@@ -50,71 +69,28 @@ pub trait Machine<'t, S> {
     fn step(&mut self, statement: &S) -> Result<Option<Term>, String>;
 }
 
-/// Runs `lines` from the first, and leaves the state in which the function returns.
-pub fn follow<'t, S>(machine: &mut impl Machine<'t, S>, lines: &[Line<S>]) -> Result<(), Unsupported> {
-    let (exit, refusal) =
-        (lines.len(), |at: usize, what: &str| Unsupported { line: Some(lines[at].number), construct: what.into() });
-    let successors = |at: usize| -> SmallVec<[usize; 2]> {
-        match lines[at].flow {
-            Flow::Next => [at + 1][..].into(),
-            Flow::Jump(to) => [to][..].into(),
-            Flow::Branch(to) => [to, at + 1].into(),
-            Flow::Return => SmallVec::new(),
-        }
-    };
-    if lines.is_empty() {
-        return Err("a function without instructions".to_string().into());
-    }
-    let (mut entries, mut pending) = (vec![0; exit], vec![0]);
-    while let Some(at) = pending.pop() {
-        for next in successors(at) {
-            *entries.get_mut(next).ok_or_else(|| refusal(at, "leaving the function without a return"))? += 1;
-            pending.extend((entries[next] == 1 && next > 0).then_some(next));
-        }
-    }
-    let state = machine.state();
-    let mut arriving = FxHashMap::from_iter([(0, (state.reached, std::mem::take(&mut state.cells)))]);
-    pending.extend((entries[0] == 0).then_some(0));
-    while let Some((at, path)) = pending.pop().and_then(|at| arriving.remove_entry(&at)) {
-        let state = machine.state();
-        ((state.reached, state.cells), state.line) = (path, lines[at].number);
-        let taken =
-            lines[at].statement.as_ref().map(|it| machine.step(it)).transpose().map_err(|what| refusal(at, &what))?;
-        let state = machine.state();
-        state.active = state.terms.truth(true);
-        if state.terms.count() > MAX_TERMS {
-            return Err(refusal(at, &format!("a function of over {MAX_TERMS} terms")));
-        }
-        let mut leaving = vec![(state.reached, std::mem::take(&mut state.cells))];
-        if let (Flow::Branch(_), Some(Some(taken))) = (lines[at].flow, taken) {
-            let falls = state.terms.not(&taken);
-            leaving.push((state.terms.and(&state.reached, &falls), leaving[0].1.clone()));
-            leaving[0].0 = state.terms.and(&state.reached, &taken);
-        }
-        for (next, path) in successors(at).into_iter().chain([exit]).zip(leaving) {
-            let path = match arriving.remove(&next) {
-                Some(other) => state.merged(path, other),
-                None => path,
-            };
-            arriving.insert(next, path);
-            if let Some(left) = entries.get_mut(next) {
-                *left -= 1;
-                pending.extend((*left == 0).then_some(next));
-            }
-        }
-    }
-    if let Some(stuck) = arriving.keys().filter(|at| **at < exit).min() {
-        return Err(refusal(*stuck, "a loop"));
-    }
-    let (state, (_, cells)) = (machine.state(), arriving.remove(&exit).ok_or_else(|| refusal(0, "a loop"))?);
-    (state.reached, state.cells) = (state.terms.truth(true), cells);
-    Ok(())
-}
-
 impl<'t> State<'t> {
-    pub fn new(terms: &'t mut Terms, mode: FloatMode) -> Self {
-        let (reached, (run, areas, cells, initial)) = (terms.truth(true), Default::default());
-        Self { terms, mode, run, areas, reached, active: reached, line: 0, cells, initial }
+    pub fn new(terms: &'t mut Terms, mode: FloatMode, hints: Option<&'t Hints>) -> Self {
+        let (seen, no) = (Moment::start(terms), terms.truth(false));
+        Self {
+            terms,
+            mode,
+            run: Run::default(),
+            areas: Vec::new(),
+            reached: seen.reached,
+            active: seen.reached,
+            line: 0,
+            hints,
+            seen,
+            plain_orderings: [Ordering::NotAtomic; 2],
+            plain_is_volatile: false,
+            has_lanes: false,
+            cache: Cache::Coherent,
+            pairs_registers: false,
+            taints: Vec::new(),
+            cells: Cells::default(),
+            initial: Cells::from_iter([(Cell::IsUnprotected, no)]),
+        }
     }
 
     /// What the cell held on entry.
@@ -136,26 +112,6 @@ impl<'t> State<'t> {
 
     pub fn set(&mut self, cell: Cell, value: Term) {
         self.cells.insert(cell, value);
-    }
-
-    fn merged(&mut self, (here, own): (Term, Cells), (there, other): (Term, Cells)) -> (Term, Cells) {
-        let mut all: Vec<(Cell, u32)> =
-            own.iter().chain(&other).map(|(cell, it)| (*cell, self.terms.width(*it))).collect();
-        all.sort_unstable();
-        all.dedup();
-        let mut cells = Cells::default();
-        for (cell, width) in all {
-            let [a, b] =
-                [&own, &other].map(|cells| cells.get(&cell).copied().unwrap_or_else(|| self.initial(cell, width)));
-            // A choice for each word keeps the lanes of a vector apart.
-            let word = |low: u32| {
-                let [a, b] = [a, b].map(|whole| self.terms.extract(&whole, low, (width - low).min(64)));
-                self.terms.ite(&here, &a, &b)
-            };
-            let words: Vec<Term> = if a == b { vec![a] } else { (0..width).step_by(64).map(word).collect() };
-            cells.insert(cell, self.joined(&words));
-        }
-        (self.terms.or(&here, &there), cells)
     }
 
     /// The first is the lowest.

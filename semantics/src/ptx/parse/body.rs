@@ -23,10 +23,13 @@ pub struct Body<'a> {
     pub locals: Vec<Variable<'a>>,
     /// The parameters and results of the calls that it makes.
     pub passed: Vec<Variable<'a>>,
+    /// The variables in shared memory that it declares itself. Their numbers follow the module's.
+    pub shared: Vec<Variable<'a>>,
     pub instructions: Vec<Instruction<'a>>,
 }
 
 /// What decides which instructions a file has.
+#[derive(Clone)]
 pub struct Machine {
     pub dialect: Dialect,
     pub target: Target,
@@ -34,6 +37,8 @@ pub struct Machine {
     /// For reading a whole program: the number of each of the module's variables. Without it, they and all that
     /// `effect` reads are refused.
     pub variables: Option<FxHashMap<String, usize>>,
+    /// With variables: `event` reads the instructions in the place of `effect`, as ptxas does.
+    pub is_strict: bool,
 }
 
 /// A label where it stands, or where a branch names it.
@@ -51,6 +56,7 @@ struct Reader<'s, 'a> {
     scopes: Scopes<'a>,
     locals: Vec<Variable<'a>>,
     passed: Vec<Variable<'a>>,
+    shared: Vec<Variable<'a>>,
     instructions: Vec<Instruction<'a>>,
     labels: Vec<Mention<'a>>,
     branches: Vec<Mention<'a>>,
@@ -67,6 +73,7 @@ impl<'a> Body<'a> {
             scopes: Scopes::default(),
             locals: Vec::new(),
             passed: Vec::new(),
+            shared: Vec::new(),
             instructions: Vec::new(),
             labels: Vec::new(),
             branches: Vec::new(),
@@ -81,8 +88,8 @@ impl<'a> Body<'a> {
             reader.statement()?;
         }
         reader.resolve_branches()?;
-        let Reader { scopes, locals, passed, instructions, .. } = reader;
-        Ok(Self { registers: scopes.registers, locals, passed, instructions })
+        let Reader { scopes, locals, passed, shared, instructions, .. } = reader;
+        Ok(Self { registers: scopes.registers, locals, passed, shared, instructions })
     }
 }
 
@@ -112,6 +119,7 @@ impl<'a> Reader<'_, 'a> {
             }
             ".reg" => self.registers(),
             ".local" => self.local(),
+            ".shared" if self.is_related() => self.shared(),
             ".loc" => self.location(),
             ".pragma" => pragma(&mut self.cursor),
             ".param" if self.is_in_program() => self.call_parameter(),
@@ -122,6 +130,22 @@ impl<'a> Reader<'_, 'a> {
 
     fn is_in_program(&self) -> bool {
         self.machine.variables.is_some()
+    }
+
+    fn is_related(&self) -> bool {
+        self.is_in_program() && self.machine.is_strict
+    }
+
+    fn shared(&mut self) -> Result<(), Unsupported> {
+        let (variable, others) = (Variable::read(&mut self.cursor)?, self.machine.variables.as_ref());
+        let symbol = Symbol::Variable(others.map_or(0, FxHashMap::len) + self.shared.len());
+        let is_taken = self.shared.iter().any(|it| it.name == variable.name);
+        if is_taken || others.is_some_and(|others| others.contains_key(variable.name)) {
+            return self.cursor.refuse(format!("a second meaning of `{}`", variable.name));
+        }
+        self.scopes.declare(variable.name, symbol).or_else(|why| self.cursor.refuse(why))?;
+        self.shared.push(variable);
+        self.cursor.expect(";")
     }
 
     fn mention(&mut self) -> Result<Mention<'a>, Unsupported> {
@@ -347,6 +371,30 @@ impl<'a> Reader<'_, 'a> {
         Action::Effect(Effect::Unknown(format!("`{mnemonic}` with these operands")))
     }
 
+    fn related_action(&mut self, mnemonic: &'a str, is_guarded: bool) -> Result<Action<'a>, Unsupported> {
+        if matches!(mnemonic, "call" | "call.uni") && !is_guarded {
+            return self.call().map(Action::Effect);
+        }
+        let source = self.cursor.ahead(2).text;
+        let is_special = mnemonic.starts_with("mov.") && source.starts_with('%') && self.scopes.find(source).is_err();
+        let operands = match self.cursor.peek().text {
+            ";" => Vec::new(),
+            _ if is_special => {
+                let result = self.operand()?;
+                self.cursor.expect(",")?;
+                self.cursor.advance();
+                vec![result]
+            }
+            _ => {
+                Decoder::check_related(self.machine, mnemonic).or_else(|why| self.cursor.refuse(why))?;
+                self.operands()?
+            }
+        };
+        let decoder = Decoder { machine: self.machine, registers: &self.scopes.registers };
+        let action = decoder.decode_related(mnemonic, &operands, Some(source).filter(|_| is_special), is_guarded);
+        action.or_else(|why| self.cursor.refuse(why))
+    }
+
     fn instruction(&mut self) -> Result<(), Unsupported> {
         let guard = self.guard()?;
         if self.cursor.peek().kind != Kind::Word {
@@ -354,9 +402,9 @@ impl<'a> Reader<'_, 'a> {
         }
         let mnemonic = self.cursor.advance();
         let action = match (mnemonic.text, guard) {
-            ("ret", _) if guard.is_none() || self.is_in_program() => Action::Return,
+            ("ret", _) if guard.is_none() || !self.machine.is_strict => Action::Return,
             // Under a guard, `.uni` promises that the whole warp goes one way.
-            ("bra" | "bra.uni", _) if mnemonic.text == "bra" || guard.is_none() || self.is_in_program() => {
+            ("bra" | "bra.uni", _) if mnemonic.text == "bra" || guard.is_none() || !self.machine.is_strict => {
                 let label = self.mention()?;
                 self.branches.push(label);
                 Action::Branch { to: 0, is_uniform: mnemonic.text == "bra.uni" }
@@ -364,6 +412,7 @@ impl<'a> Reader<'_, 'a> {
             ("ret" | "bra.uni", Some(_)) => {
                 return refusal(mnemonic.line, format!("`{}` under a guard", mnemonic.text));
             }
+            (text, _) if self.is_related() => self.related_action(text, guard.is_some())?,
             (text, _) if self.is_in_program() => self.lenient_action(text),
             (text, _) => {
                 Decoder::check_known(self.machine, text).or_else(|why| refusal(mnemonic.line, why))?;

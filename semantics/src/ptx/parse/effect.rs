@@ -1,5 +1,5 @@
 //! Reads what only a launch of a whole program can run: calls, atomic updates, the meetings of threads, special
-//! registers, and accesses with qualifiers. `validate` takes none of it.
+//! registers, and accesses with qualifiers. `validate` takes only its calls.
 //!
 //! Types are checked no further than running needs.
 

@@ -6,6 +6,7 @@
 use super::body::Machine;
 use super::declaration::{Class, Scalar};
 use super::effect::Effect;
+use super::event::Event;
 use super::scopes::Symbol;
 use crate::instruction::{result_count, slots, spelling};
 use crate::ptx::format::{Layout, layout};
@@ -79,6 +80,7 @@ pub enum Action<'a> {
     Transfer(Transfer),
     Compute(Computation<'a>),
     Effect(Effect<'a>),
+    Event(Event<'a>),
 }
 
 #[derive(Clone)]
@@ -210,7 +212,7 @@ impl Decoder<'_> {
     }
 
     /// Loads, stores and conversions `may_widen`: they can have an integer in the low part of a wider register.
-    fn is_register_for(&self, value: Value, ty: Scalar, may_widen: bool) -> bool {
+    pub(super) fn is_register_for(&self, value: Value, ty: Scalar, may_widen: bool) -> bool {
         let Some(register) = self.register(value) else { return false };
         if register.bits != ty.bits {
             return may_widen && ty.is_integer() && register.is_integer() && (ty.bits..=64).contains(&register.bits);
@@ -221,7 +223,7 @@ impl Decoder<'_> {
             || register.is_integer() && ty.is_integer()
     }
 
-    fn is_source_for(&self, value: Value, ty: Scalar, may_widen: bool) -> bool {
+    pub(super) fn is_source_for(&self, value: Value, ty: Scalar, may_widen: bool) -> bool {
         match value {
             Value::Integer(number) if ty.class == Class::Predicate => (-1..=1).contains(&number),
             Value::Integer(number) => {
@@ -319,9 +321,10 @@ impl Decoder<'_> {
         let is_result = |(value, ty): (&Value, &Scalar)| {
             self.is_register_for(*value, *ty, may_widen) || may_sink && *value == Value::Sink
         };
-        let takes_address = matches!(mnemonic, "mov.b64" | "mov.u64" | "cvta.local.u64") && !packs && !unpacks;
+        let is_move = matches!(mnemonic, "mov.b64" | "mov.u64") && !packs && !unpacks;
         let is_source = |(value, ty): (&Value, &Scalar)| match value {
-            Value::Named(Symbol::Local(_)) => takes_address,
+            Value::Named(Symbol::Local(_)) => is_move || mnemonic == "cvta.local.u64",
+            Value::Named(Symbol::Variable(_)) => is_move,
             _ => self.is_source_for(*value, *ty, may_widen),
         };
         let is_right = results.iter().zip(result_types).all(is_result)

@@ -7,6 +7,7 @@ pub mod body;
 pub mod declaration;
 pub mod dialect;
 pub mod effect;
+pub mod event;
 pub mod instruction;
 pub mod lexer;
 pub mod module;
@@ -33,7 +34,7 @@ impl<'a> Contents<'a> {
         let module = Module::read(&tokens, chip)?;
         let target = module.dialect.narrowed(chip);
         let instructions = Instructions::new(crate::gpu_definitions(), &target).into();
-        let machine = Machine { dialect: module.dialect, target, instructions, variables: None };
+        let machine = Machine { dialect: module.dialect, target, instructions, variables: None, is_strict: true };
         Ok(Self { tokens, module, machine })
     }
 
@@ -41,15 +42,27 @@ impl<'a> Contents<'a> {
     pub fn of_program(text: &'a str, chip: &Target, instructions: Arc<Instructions>) -> Result<Self, Unsupported> {
         let tokens = lexer::tokens(text)?;
         let module = Module::read(&tokens, chip)?;
-        let variables = module.globals.iter().enumerate().map(|(number, it)| (it.variable.name.to_string(), number));
-        let variables = Some(variables.collect());
-        let machine = Machine { dialect: module.dialect, target: chip.clone(), instructions, variables };
+        let variables = Some(module.variable_numbers());
+        let machine =
+            Machine { dialect: module.dialect, target: chip.clone(), instructions, variables, is_strict: false };
         Ok(Self { tokens, module, machine })
     }
 
     /// `None` for a declaration.
     pub fn body(&self, header: &Header<'a>) -> Option<Result<Body<'a>, Unsupported>> {
         Some(Body::read(Cursor { tokens: &self.tokens, position: header.body? }, header, &self.machine))
+    }
+
+    /// A kernel or a function, with all that `event` reads.
+    pub fn related_function(&self, symbol: &str) -> Result<(&Header<'a>, Body<'a>), Unsupported> {
+        let Some(header @ &Header { body: Some(position), .. }) = self.module.functions.get(symbol) else {
+            return Err(format!("a file without a body for `{symbol}`").into());
+        };
+        if header.has_other_passing {
+            return refusal(header.line, "a parameter that is not plainly in `.param`");
+        }
+        let machine = Machine { variables: Some(self.module.variable_numbers()), ..self.machine.clone() };
+        Ok((header, Body::read(Cursor { tokens: &self.tokens, position }, header, &machine)?))
     }
 
     pub fn function(&self, symbol: &str) -> Result<(&Header<'a>, Body<'a>), Unsupported> {
@@ -62,7 +75,7 @@ impl<'a> Contents<'a> {
         if header.never_returns {
             return refusal(header.line, "`.noreturn`");
         }
-        if header.has_other_passing {
+        if header.has_other_passing || !header.pointees.is_empty() {
             return refusal(header.line, "a parameter that is not plainly in `.param`");
         }
         Ok((header, Body::read(Cursor { tokens: &self.tokens, position }, header, &self.machine)?))

@@ -27,8 +27,12 @@ pub struct Header<'a> {
     pub never_returns: bool,
     pub result: Option<Variable<'a>>,
     pub parameters: Vec<Variable<'a>>,
-    /// A parameter or the result is a register, or has the attributes of a kernel's pointer.
+    /// A parameter or the result is a register or a handle.
     pub has_other_passing: bool,
+    /// For each parameter that says what it points to: its name, the state space if it names one, and the alignment.
+    pub pointees: Vec<(&'a str, Option<StateSpace>, u64)>,
+    /// What it says of its launch, without the dots.
+    pub tuning: Vec<(&'static str, Vec<u64>)>,
     /// The position of the `{` of its body.
     pub body: Option<usize>,
 }
@@ -128,15 +132,20 @@ impl<'a> Header<'a> {
         let own_alignment = alignment(cursor)?;
         let is_handle = is_opaque_type(cursor.peek());
         let element = if is_handle { Scalar::HANDLE } else { Scalar::read(cursor)? };
-        if is_handle || cursor.eat(".ptr") {
-            self.has_other_passing = true;
-            let spaces = [".global", ".shared", ".const", ".local"];
-            if spaces.contains(&cursor.peek().text) || is_opaque_type(cursor.peek()) {
-                cursor.advance();
-            }
-            alignment(cursor)?;
+        if !is_handle && !cursor.eat(".ptr") {
+            return Variable::read_name(cursor, element, own_alignment);
         }
-        Variable::read_name(cursor, element, own_alignment)
+        let named = cursor.peek();
+        let space = StateSpace::ALL.into_iter().find(|it| named.text.strip_prefix('.') == Some(it.name()));
+        self.has_other_passing |= is_opaque_type(named);
+        if space.is_some() || is_opaque_type(named) {
+            cursor.advance();
+        }
+        // The manual's default.
+        let pointee_alignment = alignment(cursor)?.unwrap_or(4);
+        let variable = Variable::read_name(cursor, element, own_alignment)?;
+        self.pointees.push((variable.name, space, pointee_alignment));
+        Ok(variable)
     }
 
     /// Reads a list of parameters, if it is there.
@@ -149,11 +158,13 @@ impl<'a> Header<'a> {
         Ok(parameters)
     }
 
-    fn tuning(cursor: &mut Cursor<'_, 'a>) -> Result<(), Unsupported> {
+    fn tuning(&mut self, cursor: &mut Cursor<'_, 'a>) -> Result<(), Unsupported> {
         while let Some((name, most)) = TUNING.into_iter().find(|(name, _)| cursor.eat(name)) {
-            if most > 0 && cursor.list(|cursor| cursor.number(u32::MAX.into()))?.len() > most {
+            let numbers = if most > 0 { cursor.list(|cursor| cursor.number(u32::MAX.into()))? } else { Vec::new() };
+            if numbers.len() > most {
                 return cursor.refuse(format!("`{name}` with more than {most} numbers"));
             }
+            self.tuning.push((&name[1..], numbers));
         }
         Ok(())
     }
@@ -169,6 +180,8 @@ impl<'a> Header<'a> {
             result: None,
             parameters: Vec::new(),
             has_other_passing: false,
+            pointees: Vec::new(),
+            tuning: Vec::new(),
             body: None,
         };
         if !header.is_kernel && cursor.eat("(") {
@@ -178,7 +191,7 @@ impl<'a> Header<'a> {
         let name = cursor.identifier()?;
         header.parameters = header.parameters(cursor)?;
         if header.is_kernel {
-            Self::tuning(cursor)?;
+            header.tuning(cursor)?;
         } else if header.result.is_none() {
             header.never_returns = cursor.eat(".noreturn");
         }
@@ -230,6 +243,10 @@ impl<'a> Module<'a> {
         }
     }
 
+    pub fn variable_numbers(&self) -> FxHashMap<String, usize> {
+        self.globals.iter().enumerate().map(|(number, it)| (it.variable.name.to_string(), number)).collect()
+    }
+
     fn item(&mut self, cursor: &mut Cursor<'_, 'a>) -> Result<(), Unsupported> {
         let linkage = [".visible", ".weak", ".extern", ".common"].into_iter().find(|it| cursor.eat(it)).unwrap_or("");
         match (linkage, cursor.peek().text) {
@@ -256,7 +273,6 @@ impl<'a> Module<'a> {
         Ok(())
     }
 
-    /// `validate` refuses a function that names one of these, so only the form of the declaration is checked.
     fn variable(&mut self, cursor: &mut Cursor<'_, 'a>, linkage: &str) -> Result<(), Unsupported> {
         let space = cursor.advance();
         if cursor.eat(".attribute") {

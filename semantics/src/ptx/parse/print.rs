@@ -69,7 +69,7 @@ fn instruction(Instruction { guard, action, .. }: &Instruction<'_>) -> String {
         Action::Branch { to, is_uniform } => format!("bra{} $label{to}", if *is_uniform { ".uni" } else { "" }),
         Action::Transfer(it) => transfer(it),
         Action::Compute(it) => computation(it),
-        Action::Effect(_) => unreachable!("only whole programs have effects"),
+        Action::Effect(_) | Action::Event(_) => unreachable!("only whole programs have effects"),
     };
     format!("\t{guard}{action};\n")
 }

@@ -29,6 +29,7 @@ impl Thread<'_, '_> {
             Region::Parameters => {
                 let variable = match transfer.base {
                     Symbol::Parameter(number) => self.header.parameters.get(number),
+                    Symbol::Passed(number) => self.body.passed.get(number),
                     _ => self.header.result.as_ref(),
                 };
                 // Parameters may travel in registers, so nothing says what such an access does.
@@ -42,6 +43,9 @@ impl Thread<'_, '_> {
                     return Err("a generic access, where the IR names state spaces,".to_string());
                 }
                 Ok((Some(Space::Flat), address))
+            }
+            Region::Space(space) if matches!(transfer.base, Symbol::Variable(it) if self.variable(it).1 != space) => {
+                Err("an access to a variable through another state space".to_string())
             }
             Region::Space(space) => self.in_space(space, address),
         }

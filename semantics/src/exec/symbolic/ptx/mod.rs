@@ -1,5 +1,6 @@
 //! PTX's code, as one thread runs it.
 
+mod events;
 mod fusion;
 mod memory;
 mod passing;
@@ -51,7 +52,9 @@ impl<'a> File<'a> {
     }
 
     pub fn run(&self, state: State<'_>, symbol: &str, function: &Function) -> Result<Run, Unsupported> {
-        let (header, body) = self.contents()?.function(symbol)?;
-        thread::run(state, header, &body, function)
+        let contents = self.contents()?;
+        let read = if state.hints.is_some() { contents.related_function(symbol) } else { contents.function(symbol) };
+        let (header, body) = read?;
+        thread::run(state, &contents.module, header, &body, function)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::fusion::Fusion;
 use super::memory::names_spaces;
-use super::passing::Passing;
+use super::passing::{Field, Passing};
 use crate::code::{Flow, Line, Unsupported};
 use crate::evaluator::{Evaluator, Results};
 use crate::exec::symbolic::areas::Area;
@@ -10,10 +10,13 @@ use crate::exec::symbolic::state::{Cell, Machine, State, follow};
 use crate::exec::symbolic::{Returned, Run};
 use crate::ptx::parse::body::Body;
 use crate::ptx::parse::declaration::{Scalar, Variable};
+use crate::ptx::parse::effect::Effect;
 use crate::ptx::parse::instruction::{Action, Instruction, Transfer};
-use crate::ptx::parse::module::Header;
+use crate::ptx::parse::module::{Header, Module};
 use crate::ptx::parse::scopes::Symbol;
 use crate::ptx::step;
+use rustc_hash::FxHashMap;
+use truelow_core::effect::Order;
 use truelow_core::function::Function;
 use truelow_core::operation::Operation;
 use truelow_core::term::{Domain, Term, Terms};
@@ -28,6 +31,14 @@ const UNWRITTEN: &str = "a register that has not been written holds one value, w
 pub struct Thread<'t, 's> {
     pub state: State<'t>,
     pub header: &'s Header<'s>,
+    pub module: &'s Module<'s>,
+    pub body: &'s Body<'s>,
+    /// The address and the area of each parameter and result of its calls.
+    pub passed: Vec<(Term, usize)>,
+    /// The addresses of the module's variables that it names.
+    pub variables: FxHashMap<usize, Term>,
+    /// That of the current instruction's access.
+    pub order: Option<Order>,
     pub names_spaces: bool,
     registers: &'s [Scalar],
     /// The address of each parameter, of the result and of each local variable, in its own space.
@@ -38,15 +49,23 @@ pub struct Thread<'t, 's> {
 }
 
 pub fn run<'s>(
-    state: State<'_>,
+    mut state: State<'_>,
+    module: &'s Module<'s>,
     header: &'s Header<'s>,
     body: &'s Body<'s>,
     function: &Function,
 ) -> Result<Run, Unsupported> {
     let passing =
         Passing::new(function, header).map_err(|construct| Unsupported { line: Some(header.line), construct })?;
+    state.has_lanes = true;
+    state.run.leads_with_fence = true;
     let mut thread = Thread {
         state,
+        module,
+        body,
+        passed: Vec::new(),
+        variables: FxHashMap::default(),
+        order: None,
         header,
         names_spaces: names_spaces(function),
         registers: &body.registers,
@@ -56,33 +75,37 @@ pub fn run<'s>(
         fusion: Fusion::new(function.loose.is_some()),
     };
     let result_area = thread.enter(&passing, body)?;
+    thread.enter_program(function)?;
     let line = |instruction: &'s Instruction<'s>| {
         let flow = match (&instruction.action, instruction.guard) {
             (Action::Branch { to, .. }, None) => Flow::Jump(*to),
             (Action::Branch { to, .. }, Some(_)) => Flow::Branch(*to),
             (Action::Return | Action::PastTable, _) => Flow::Return,
-            (Action::Transfer(_) | Action::Compute(_), _) => Flow::Next,
-            (Action::Effect(_), _) => unreachable!("only whole programs have effects"),
+            (Action::Transfer(_) | Action::Compute(_) | Action::Effect(_) | Action::Event(_), _) => Flow::Next,
         };
         Line { number: instruction.line, flow, statement: Some(instruction) }
     };
     follow(&mut thread, &body.instructions.iter().map(line).collect::<Vec<_>>())?;
-    let mut state = thread.state;
-    let Some(area) = result_area else { return Ok(state.run) };
-    for field in &passing.result {
-        let bytes = state.bytes_at(area, field.offset, field.bits.div_ceil(8));
-        let (found, value) =
-            (state.terms.extract(&bytes, 0, field.bits), state.terms.extract(&bytes, 0, field.ty.width()));
-        let promised = state.extended(value, field.bits, field.is_signed);
-        let is_extended = state.terms.equal(&found, &promised);
-        state.run.results.push(Returned { bits: value, is_extended, is_converted: false });
+    if header.never_returns {
+        thread.state.doubt("a return from a function that is `.noreturn`", thread.state.reached);
     }
-    Ok(state.run)
+    if let Some(area) = result_area {
+        thread.state.run.results = passing.result.iter().map(|field| thread.field(area, field)).collect();
+    }
+    Ok(thread.state.finish())
 }
 
 impl Thread<'_, '_> {
+    pub fn field(&mut self, area: usize, field: &Field) -> Returned {
+        let state = &mut self.state;
+        let bytes = state.bytes_at(area, field.offset, field.bits.div_ceil(8));
+        let [found, value] = [field.bits, field.ty.width()].map(|bits| state.terms.extract(&bytes, 0, bits));
+        let promised = state.extended(value, field.bits, field.is_signed);
+        Returned { bits: value, is_extended: state.terms.equal(&found, &promised), is_converted: false }
+    }
+
     /// Gives a parameter or the result its address and its area.
-    fn declare(&mut self, variable: &Variable<'_>) -> (Term, usize) {
+    pub fn declare(&mut self, variable: &Variable<'_>) -> (Term, usize) {
         let address = self.state.some_address(64, variable.alignment);
         (address, self.state.reserve(Area::new(None, address, variable.alignment, 0..variable.area().size as i64)))
     }
@@ -106,12 +129,9 @@ impl Thread<'_, '_> {
         for variable in &body.locals {
             let address = self.state.some_address(64, variable.alignment);
             let generic = self.state.compute("ptx.cvta_local_u64", &[address])?;
-            self.state.reserve(Area::new(
-                Some(Space::Flat),
-                generic,
-                variable.alignment,
-                0..variable.area().size as i64,
-            ));
+            let extent = 0..variable.area().size as i64;
+            let area = self.state.reserve(Area::new(Some(Space::Flat), generic, variable.alignment, extent));
+            self.state.add_frame(area, address, 0..0, Vec::new());
             self.locals.push(address);
         }
         let no = self.state.terms.truth(false);
@@ -119,7 +139,7 @@ impl Thread<'_, '_> {
         Ok(result.map(|(_, area)| area))
     }
 
-    fn aligned_destination(&mut self, transfer: &Transfer) -> Result<(Option<Space>, Term), String> {
+    pub fn aligned_destination(&mut self, transfer: &Transfer) -> Result<(Option<Space>, Term), String> {
         let (space, address) = self.destination(transfer, transfer.bytes())?;
         self.state.must_align(space, address, transfer.bytes())?;
         Ok((space, address))
@@ -151,7 +171,8 @@ impl step::Thread for Thread<'_, '_> {
             Symbol::Parameter(number) => self.parameters[number],
             Symbol::Result => self.result.expect("only a function with a result has its name"),
             Symbol::Local(number) => self.locals[number],
-            Symbol::Passed(_) | Symbol::Variable(_) => unreachable!("only whole programs have these"),
+            Symbol::Passed(number) => self.passed[number].0,
+            Symbol::Variable(number) => self.variables[&number],
         }
     }
 
@@ -178,12 +199,18 @@ impl step::Thread for Thread<'_, '_> {
 
     fn load(&mut self, transfer: &Transfer) -> Result<Term, String> {
         let (space, address) = self.aligned_destination(transfer)?;
-        self.state.load(space, address, transfer.bytes())
+        match self.order {
+            Some(order) => self.state.ordered_load(Space::Flat, address, transfer.bytes(), order),
+            None => self.state.load(space, address, transfer.bytes()),
+        }
     }
 
     fn store(&mut self, transfer: &Transfer, value: Term) -> Result<(), String> {
         let (space, address) = self.aligned_destination(transfer)?;
-        self.state.store(space, address, value)
+        match self.order {
+            Some(order) => self.state.ordered_store(Space::Flat, address, value, order),
+            None => self.state.store(space, address, value),
+        }
     }
 
     fn fused(&mut self, mnemonic: &str, args: &[Term], value: Term) -> Term {
@@ -205,6 +232,13 @@ impl<'t> Machine<'t, &Instruction<'_>> for Thread<'t, '_> {
             let always = self.state.terms.truth(true);
             self.state.fault("an index lies past its table of branch targets", always);
         }
-        step::step(self, instruction)
+        let taken = step::step(self, instruction)?;
+        match &instruction.action {
+            Action::Event(event) => self.event(event)?,
+            Action::Effect(Effect::Call { result, callee, arguments }) => self.call(callee, arguments, *result)?,
+            Action::Effect(_) => unreachable!("a strict reading has no other effects"),
+            _ => {}
+        }
+        Ok(taken)
     }
 }

@@ -1,27 +1,32 @@
 //! x86's code, from the System V convention as LLVM has it.
 
+mod calls;
+mod linked;
 mod stack;
 
 use super::areas::Area;
-use super::state::{Cell, Machine, State, follow};
+use super::state::{Cell, State, follow};
 use super::{Returned, Run};
 use crate::code::Unsupported;
 use crate::evaluator::{Evaluator, Results};
 use crate::listing::Listing;
 use crate::target::Target;
 use crate::x86::assembly::GENERAL;
-use crate::x86::convention::{CallLayout, Carrier, Place, call_layout};
+use crate::x86::convention::{CallLayout, Carrier, Location, Passing, Place, Vectors, own_layout};
 use crate::x86::form::Form;
 use crate::x86::format::FormatFlag;
+use crate::x86::linked::Linked;
 use crate::x86::machine::{Applied, FILES};
-use crate::x86::statement::{NO_CONSTANT, Readers, Statement, flow};
-use crate::x86::step::{Cpu, Mark, plus, step};
+use crate::x86::statement::{NO_CONSTANT, Readers, flow};
+use crate::x86::step::{Cpu, Mark, plus};
 use crate::x86::{Class, RAX, RSP, SCRATCH};
+use linked::Update;
 use rustc_hash::FxHashMap;
 use stack::{FLAT, STACK, Stack, Top};
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use truelow_core::bits::Bits;
+use truelow_core::effect::Ordering;
 use truelow_core::function::{Extension, Function};
 use truelow_core::memory::Memory;
 use truelow_core::operation::Operation;
@@ -36,6 +41,12 @@ struct Processor<'t, 'a> {
     listing: &'a Listing<'a>,
     stack: Stack,
     labels: FxHashMap<String, Term>,
+    function: &'a Function,
+    vectors: Vectors,
+    /// The symbols whose addresses the code holds in 32 bits.
+    absolute: BTreeSet<&'a str>,
+    /// During a locked instruction.
+    update: Option<Update>,
 }
 
 fn cell(class: Class, number: u8) -> Cell {
@@ -81,8 +92,12 @@ impl Cpu for Processor<'_, '_> {
         if let Some(base) = self.labels.get(name) {
             return Ok(*base);
         }
-        let data = self.listing.data(name).ok_or(NO_CONSTANT)?;
-        let base = self.state.some_address(64, data.alignment);
+        if let Some(address) = self.linked_label(name)? {
+            return Ok(*self.labels.entry(name.to_string()).or_insert(address));
+        }
+        let (data, bits) = (self.listing.data(name).ok_or(NO_CONSTANT)?, self.address_bits(name));
+        let low = self.state.some_address(bits, data.alignment);
+        let base = self.state.terms.zero_extend(&low, 64);
         let area = Area::new(FLAT, base, data.alignment, 0..data.bytes.len() as i64);
         let area = self.state.reserve(Area { writable: 0..0, ..area });
         for (offset, byte) in (0..).zip(data.bytes) {
@@ -93,6 +108,10 @@ impl Cpu for Processor<'_, '_> {
     }
 
     fn load(&mut self, &address: &Term, bits: u32, when: Option<Term>) -> Result<Term, String> {
+        if let Some(update) = &mut self.update {
+            update.address = Some(address);
+            return Ok(*update.old.get_or_insert_with(|| self.state.terms.fresh(bits)));
+        }
         let active = self.state.active;
         self.state.active = when.unwrap_or(active);
         let top = self.top()?;
@@ -103,6 +122,10 @@ impl Cpu for Processor<'_, '_> {
     }
 
     fn store(&mut self, &address: &Term, value: Term) -> Result<(), String> {
+        if let Some(update) = &mut self.update {
+            update.new = Some(value);
+            return Ok(());
+        }
         let (top, bits) = (self.top()?, self.state.terms.width(value));
         self.stack.check_access(&mut self.state, top, address, bits / 8, true)?;
         self.state.show("memory".to_string(), Type::Int(bits), value);
@@ -172,27 +195,34 @@ impl Processor<'_, '_> {
         }
         let pointer = plus(self.state.terms, &base, -8);
         self.state.start(cell(Class::General, RSP), pointer);
+        let mut lent = Vec::new();
+        for (position, start, size) in copied_arguments(&layout.arguments) {
+            self.state.run.arguments[position] = plus(self.state.terms, &base, start);
+            lent.push(start..start + size);
+        }
+        self.state.add_frame(STACK, base, -8..0, lent);
         carried
     }
-}
 
-impl<'t> Machine<'t, Statement<'_>> for Processor<'t, '_> {
-    fn state(&mut self) -> &mut State<'t> {
-        &mut self.state
-    }
-
-    fn step(&mut self, statement: &Statement<'_>) -> Result<Option<Term>, String> {
-        let before = self.top()?;
-        // The chip accesses only the lanes that the mask chooses, and `step` accesses them all.
-        if matches!(statement, Statement::Compute(it) if it.address.is_some() && it.instruction.masking.is_some()) {
-            return Err("a masked access to memory".to_string());
-        }
-        let condition = step(self, statement)?;
-        let after = self.top()?;
-        if after != before {
-            self.stack.release(&mut self.state, before, after);
-        }
-        Ok(condition)
+    /// The results that are in registers.
+    fn results(&mut self, layout: &CallLayout) -> Vec<Returned> {
+        let registers = layout.results.carriers.iter().filter_map(|carrier| match carrier.place {
+            Place::Register(number) => {
+                let whole = self.register(carrier.class, number);
+                Some(self.state.terms.extract(&whole, 0, 8 * carrier.bytes))
+            }
+            Place::Stack(_) => None,
+        });
+        let (registers, state) = (registers.collect::<Vec<_>>(), &mut self.state);
+        let result = |location: &Location| {
+            // LLVM extends a result of 8 or 16 bits no further, whatever its attribute, and a narrower one to 8.
+            // On Darwin only `i1` stays so narrow.
+            let (all, own) = (state.joined(&registers), location.ty.width());
+            let stays_narrow = own <= if self.function.is_for_darwin { 1 } else { 16 };
+            let bits = if stays_narrow { own.next_multiple_of(8).min(location.bits) } else { location.bits };
+            passed(state, all, &Location { bits, ..*location })
+        };
+        layout.results.scalars.iter().map(result).collect()
     }
 }
 
@@ -212,9 +242,36 @@ pub fn printed(listing: &Listing<'_>, readers: &Readers, target: &Target, symbol
     Ok(text)
 }
 
+/// The scalar at `location` among the bytes of all the carriers.
+fn passed(state: &mut State<'_>, all: Term, location: &Location) -> Returned {
+    let whole = state.terms.extract(&all, 8 * location.start, location.bits);
+    let bits = state.terms.extract(&whole, 0, location.ty.width());
+    let promised = state.extended(bits, location.bits, location.extension == Extension::Sign);
+    Returned { bits, is_extended: state.terms.equal(&whole, &promised), is_converted: false }
+}
+
+/// For each `byval` argument: its position among the scalars, its offset among the arguments on the stack, and its size.
+fn copied_arguments(passing: &Passing) -> impl Iterator<Item = (usize, i64, i64)> {
+    passing.copies.iter().filter_map(|(carrier, area)| {
+        let start: u32 = passing.carriers[..*carrier].iter().map(|it| it.bytes).sum();
+        let Place::Stack(offset) = passing.carriers[*carrier].place else { return None };
+        Some((passing.scalars.iter().position(|it| it.start == start)?, i64::from(offset) - 8, area.size as i64))
+    })
+}
+
+fn check_registers(layout: &CallLayout) -> Result<(), String> {
+    if layout.results.extended.is_empty() { Ok(()) } else { Err("a result in x87's registers".to_string()) }
+}
+
 /// The bytes of the arguments on the stack, and what the caller aligns them to.
 fn stack_arguments(layout: &CallLayout) -> (i64, u64) {
     let (mut end, mut alignment) = (0, 1);
+    for (_, start, size) in copied_arguments(&layout.arguments) {
+        end = end.max(start + size.max(1).cast_unsigned().next_multiple_of(8).cast_signed());
+    }
+    for (_, area) in &layout.arguments.copies {
+        alignment = alignment.max(area.alignment);
+    }
     for carrier in &layout.arguments.carriers {
         if let Place::Stack(offset) = carrier.place {
             end = end.max(i64::from(offset + carrier.bytes.max(8)) - 8);
@@ -233,17 +290,20 @@ pub fn run(
     symbol: &str,
     function: &Function,
 ) -> Result<Run, Unsupported> {
-    let layout = call_layout(function, &target.for_function(function)?)?;
-    let lines = readers.of(&target.usable_by(function)?).function(listing, symbol)?;
-    // Nothing says how a trap compares with the source's undefined behaviour.
-    if let Some(line) = lines.iter().find(|line| matches!(line.statement, Some(Statement::Trap))) {
-        return Err(Unsupported { line: Some(line.number), construct: "the instruction `ud2`".to_string() });
-    }
+    let vectors = Vectors::of(function, &target.for_function(function)?)?;
+    let layout = own_layout(function, vectors)?;
+    check_registers(&layout)?;
+    let lines = linked::lines(&state, &readers.of(&target.usable_by(function)?), listing, symbol)?;
+    let absolute = lines.iter().flat_map(|line| &line.statement).flat_map(Linked::absolute_symbols).collect();
     let (argument_bytes, alignment) = stack_arguments(&layout);
     let (stack, base) = Stack::new(&mut state, function, argument_bytes, alignment);
     let no = state.terms.truth(false);
     state.start(marker(Mark::IsInMmx), no);
-    let mut processor = Processor { state, listing, stack, labels: FxHashMap::default() };
+    state.start(linked::HAS_LEFT_FRAME, no);
+    state.plain_orderings = [Ordering::Sequential, Ordering::Release];
+    state.plain_is_volatile = true;
+    let labels = FxHashMap::default();
+    let mut processor = Processor { state, listing, stack, labels, function, vectors, absolute, update: None };
     let mut carried = processor.enter(&layout, base);
     let mut outside = None;
     if let (Some(_), Some((area, _))) = (&layout.result_offsets, &function.result.in_memory) {
@@ -252,6 +312,7 @@ pub fn run(
         state.start(cell(Class::General, 7), carried[0]);
         outside = Some(state.reserve(Area::new(FLAT, carried[0], area.alignment, 0..area.size as i64)));
     }
+    processor.note_protection()?;
     follow(&mut processor, &lines)?;
     let is_in_mmx = processor.state.get(marker(Mark::IsInMmx), 1);
     processor.state.fault("it returns without `emms`, so x87's registers are left full", is_in_mmx);
@@ -265,39 +326,16 @@ pub fn run(
         let is_lost = processor.state.terms.not(&is_returned);
         processor.state.fault("the pointer to the result is not returned", is_lost);
     }
-    let registers = layout.results.carriers.iter().filter_map(|carrier| match carrier.place {
-        Place::Register(number) => {
-            let whole = processor.register(carrier.class, number);
-            Some(processor.state.terms.extract(&whole, 0, 8 * carrier.bytes))
+    processor.state.run.results = processor.results(&layout);
+    let mut state = processor.state;
+    if let Some((area, offsets)) = outside.zip(layout.result_offsets.as_ref()) {
+        for (ty, offset) in function.result.shape.elements().into_iter().zip(offsets) {
+            let (bits, is_extended) = (state.bytes_at(area, *offset as i64, ty.width() / 8), state.terms.truth(true));
+            state.run.results.push(Returned { bits, is_extended, is_converted: false });
         }
-        Place::Stack(_) => None,
-    });
-    let (registers, mut state) = (registers.collect::<Vec<_>>(), processor.state);
-    let all = (!registers.is_empty()).then(|| state.joined(&registers));
-    for (index, ty) in function.result.shape.elements().into_iter().enumerate() {
-        let (bits, promised) = match (outside.zip(layout.result_offsets.as_ref()), all) {
-            (Some((area, offsets)), _) => (state.bytes_at(area, offsets[index] as i64, ty.width() / 8), None),
-            (None, Some(all)) => {
-                // LLVM extends a result of 8 or 16 bits no further, whatever its attribute, and a narrower one to 8.
-                // On Darwin only `i1` stays so narrow.
-                let location = layout.results.scalars[index];
-                let stays_narrow = ty.width() <= if function.is_for_darwin { 1 } else { 16 };
-                let width =
-                    if stays_narrow { ty.width().next_multiple_of(8).min(location.bits) } else { location.bits };
-                let (whole, bits) = (
-                    state.terms.extract(&all, 8 * location.start, width),
-                    state.terms.extract(&all, 8 * location.start, ty.width()),
-                );
-                (bits, Some((whole, state.extended(bits, width, location.extension == Extension::Sign))))
-            }
-            (None, None) => unreachable!("a result is in registers or in memory"),
-        };
-        let (found, promised) = promised.unwrap_or((bits, bits));
-        let is_extended = state.terms.equal(&found, &promised);
-        state.run.results.push(Returned { bits, is_extended, is_converted: false });
     }
     for number in (0..16).filter(|number| !SCRATCH.contains(number)) {
         state.must_keep(cell(Class::General, number), &format!("%{}", GENERAL[3][usize::from(number)]));
     }
-    Ok(state.run)
+    Ok(state.finish())
 }

@@ -66,7 +66,9 @@ impl Stack {
                 return Err("such a rounding of the stack pointer".to_string());
             }
             state.areas[STACK].extent.start = start;
-            self.realigned = Some(state.reserve(Area::new(FLAT, pointer, alignment, -room..0)));
+            let area = state.reserve(Area::new(FLAT, pointer, alignment, -room..0));
+            state.add_frame(area, pointer, 0..0, Vec::new());
+            self.realigned = Some(area);
         }
         Ok(())
     }
@@ -101,6 +103,29 @@ impl Stack {
                 _ => continue,
             };
             for offset in offsets.range(freed) {
+                let any = state.terms.fresh(8);
+                state.set(Cell::Byte(*area, *offset), any);
+            }
+        }
+    }
+
+    /// Whether one of the source's objects lies where a signal may write, or a call with so many bytes of arguments.
+    pub fn leaves_objects(&self, state: &State<'_>, top: Top, outgoing: Option<i64>) -> bool {
+        let objects = |area: usize| state.areas[area].shared.iter().flatten();
+        let (lowest, is_realigned) = (top.offset + outgoing.unwrap_or(-self.red_zone), top.area != STACK);
+        let is_below = state.hints.is_some_and(|hints| hints.shared.iter().any(|(frame, _)| *frame != STACK));
+        objects(top.area).any(|object| object.start < lowest) || is_below && !is_realigned
+    }
+
+    /// A callee may change its arguments and all below them.
+    pub fn call(&mut self, state: &mut State<'_>, top: Top, outgoing: i64, is_tail: bool) {
+        let end = top.offset + outgoing + if is_tail { 8 } else { 0 };
+        let limit = if is_tail { state.areas[STACK].writable.end } else { -8 * i64::from(top.area == STACK) };
+        if end > limit {
+            state.doubt("a call whose arguments lie outside the frame", state.reached);
+        }
+        for (area, offsets) in self.used.iter().filter(|(area, _)| **area == top.area || **area != STACK) {
+            for offset in offsets.range(..if *area == top.area { end } else { i64::MAX }) {
                 let any = state.terms.fresh(8);
                 state.set(Cell::Byte(*area, *offset), any);
             }

@@ -1,0 +1,225 @@
+//! Runs each line of a function: plain instructions, and those that name symbols or lock memory.
+
+use super::Processor;
+use super::stack::FLAT;
+use crate::code::{Line, Unsupported};
+use crate::exec::symbolic::areas::Area;
+use crate::exec::symbolic::events::{Deed, Offer, Reach};
+use crate::exec::symbolic::state::{Cell, Machine, State};
+use crate::listing::Listing;
+use crate::x86::linked::{Exchange, Linked, Source};
+use crate::x86::operands::{Address, GOT};
+use crate::x86::statement::{Reader, Statement};
+use crate::x86::step::{Cpu, address, move_stack_pointer, plus, step};
+use crate::x86::{Class, RAX};
+use truelow_core::effect::{Order, Ordering, Scope};
+use truelow_core::term::{Domain, Term};
+use truelow_core::types::Space;
+
+/// Whether the stack pointer has been raised past one of the source's objects.
+pub const HAS_LEFT_FRAME: Cell = Cell::Register(u32::MAX - 1, 0);
+
+const SYMBOLS: &str = "each symbol is what the IR says it is; the data of variables is not compared";
+const LOW_SYMBOLS: &str = "a symbol whose address the code holds in 32 bits lies in the first 2 GiB";
+const LOCKED: Order =
+    Order { ordering: Ordering::Sequential, scope: Scope::System, is_volatile: true, space: Space::Flat };
+
+/// The load and the store of a locked instruction.
+#[derive(Default)]
+pub struct Update {
+    pub address: Option<Term>,
+    pub old: Option<Term>,
+    pub new: Option<Term>,
+}
+
+pub fn lines<'a>(
+    state: &State<'_>,
+    reader: &Reader,
+    listing: &Listing<'a>,
+    symbol: &str,
+) -> Result<Vec<Line<Linked<'a>>>, Unsupported> {
+    if let Some(hints) = state.hints {
+        return reader.linked_function(listing, symbol, &hints.final_callees);
+    }
+    let plain = |Line { number, flow, statement }: Line<Statement<'a>>| Line {
+        number,
+        flow,
+        statement: statement.map(Linked::Plain),
+    };
+    Ok(reader.function(listing, symbol)?.into_iter().map(plain).collect())
+}
+
+impl Processor<'_, '_> {
+    pub(super) fn address_bits(&mut self, name: &str) -> u32 {
+        if !self.absolute.contains(name) {
+            return 64;
+        }
+        self.state.assume(LOW_SYMBOLS);
+        31
+    }
+
+    pub(super) fn symbol(&mut self, name: &str) -> Result<Term, String> {
+        if !self.listing.is_plain_symbol(name) {
+            return Err(format!("the symbol `{name}`"));
+        }
+        self.state.assume(SYMBOLS);
+        let bits = self.address_bits(name);
+        Ok(self.state.symbol(name, bits))
+    }
+
+    /// The address of one of the source's symbols, or of the place that holds it.
+    pub(super) fn linked_label(&mut self, name: &str) -> Result<Option<Term>, String> {
+        let Some(hints) = self.state.hints else { return Ok(None) };
+        let Some(held) = name.strip_suffix(GOT) else {
+            return hints.symbols.contains_key(name).then(|| self.symbol(name)).transpose();
+        };
+        let (held, entry) = (self.symbol(held)?, self.state.some_address(64, 8));
+        let area = self.state.reserve(Area { writable: 0..0, ..Area::new(FLAT, entry, 8, 0..8) });
+        self.state.start_bytes(area, 0, held);
+        Ok(Some(entry))
+    }
+
+    pub(super) fn value(&mut self, source: Source<'_>) -> Result<Term, String> {
+        Ok(match source {
+            Source::Number(number) => self.state.terms.number(64, number as u128),
+            Source::Symbol(name, offset) => {
+                let start = self.label(name)?;
+                plus(self.state.terms, &start, offset.into())
+            }
+            Source::Register(number) => self.register(Class::General, number),
+            Source::Memory(written) => {
+                let address = address(self, written)?;
+                self.load(&address, 64, None)?
+            }
+        })
+    }
+
+    /// Says whether a signal could now overwrite one of the source's objects.
+    pub(super) fn note_protection(&mut self) -> Result<(), String> {
+        let top = self.top()?;
+        let (now, state) = (self.stack.leaves_objects(&self.state, top, None), &mut self.state);
+        let (was_unprotected, has_left) = (state.get(Cell::IsUnprotected, 1), state.get(HAS_LEFT_FRAME, 1));
+        let is_first = state.written(Cell::IsUnprotected).is_none();
+        if !now {
+            state.doubt("a frame that is set up again", has_left);
+        } else if !is_first && !state.is_true(was_unprotected) {
+            let yes = state.terms.truth(true);
+            state.set(HAS_LEFT_FRAME, yes);
+        }
+        let now = state.terms.truth(now);
+        state.set(Cell::IsUnprotected, now);
+        Ok(())
+    }
+
+    /// Runs a statement whose load and store are one step.
+    fn atomically(&mut self, statement: &Statement<'_>) -> Result<Update, String> {
+        self.update = Some(Update::default());
+        step(self, statement)?;
+        Ok(self.update.take().unwrap_or_default())
+    }
+
+    fn finish_update(&mut self, update: Update) -> Result<(), String> {
+        let Update { address: Some(address), old: Some(old), new: Some(new) } = update else {
+            return Err("`lock` on this instruction".to_string());
+        };
+        let place = self.state.locate(FLAT, address)?;
+        let bytes = self.state.terms.width(new) / 8;
+        if place.is_some_and(|place| self.state.is_private(&place, bytes)) {
+            // llc orders memory so: with an update of its own stack that changes nothing.
+            if new != old {
+                return Err("a locked update of the function's own stack".to_string());
+            }
+            return self.state.fence(LOCKED);
+        }
+        self.state.ordered_write(Space::Flat, address, Some(old), new, LOCKED)
+    }
+
+    /// Writes the low bits of a general register, as an instruction of that size does.
+    fn written(&mut self, register: u8, value: Term) -> Term {
+        let whole = self.register(Class::General, register);
+        match self.state.terms.width(value) {
+            32 => self.state.terms.zero_extend(&value, 64),
+            _ => self.state.inserted(whole, 0, value),
+        }
+    }
+
+    fn exchange(&mut self, kind: &Exchange<'_>, register: u8, bits: u32, place: Address<'_>) -> Result<(), String> {
+        let (place, whole) = (address(self, place)?, self.register(Class::General, register));
+        let operand = self.state.terms.extract(&whole, 0, bits);
+        let mut update = match kind {
+            Exchange::Plain => Update { old: Some(self.state.terms.fresh(bits)), new: Some(operand), address: None },
+            Exchange::Add(statement) | Exchange::Compare(statement) => self.atomically(statement)?,
+        };
+        let old = update.old.ok_or("an exchange without a load")?;
+        if let Exchange::Compare(_) = kind {
+            let (accumulator, replaced) = (self.register(Class::General, RAX), self.written(RAX, old));
+            let expected = self.state.terms.extract(&accumulator, 0, bits);
+            let is_equal = self.state.terms.equal(&old, &expected);
+            update.new = Some(self.state.terms.ite(&is_equal, &operand, &old));
+            let left = self.state.terms.ite(&is_equal, &accumulator, &replaced);
+            self.set_register(Class::General, RAX, left);
+        } else {
+            let replaced = self.written(register, old);
+            self.set_register(Class::General, register, replaced);
+        }
+        self.finish_update(Update { address: Some(place), ..update })
+    }
+
+    fn run(&mut self, line: &Linked<'_>) -> Result<Option<Term>, String> {
+        match line {
+            // The chip accesses only the lanes that the mask chooses, and `step` accesses them all.
+            Linked::Plain(Statement::Compute(it)) if it.address.is_some() && it.instruction.masking.is_some() => {
+                return Err("a masked access to memory".to_string());
+            }
+            Linked::Plain(Statement::Trap) => {
+                let offer = Offer::new(Deed::Intrinsic("trap".to_string()));
+                self.state.event("the instruction `ud2`".to_string(), vec![offer], Reach::Control)?;
+                self.state.stop();
+            }
+            Linked::Plain(statement) => return step(self, statement),
+            Linked::Call(callee, returns) => self.call(*callee, *returns)?,
+            Linked::Push(source) => {
+                let value = self.value(*source)?;
+                let top = move_stack_pointer(self, -8);
+                self.store(&top, value)?;
+            }
+            Linked::Locked(statement) => {
+                let update = self.atomically(statement)?;
+                self.finish_update(update)?;
+            }
+            Linked::Exchange { kind, register, bits, address } => self.exchange(kind, *register, *bits, *address)?,
+            Linked::Fence => self.state.fence(LOCKED)?,
+            Linked::Case { index, values } => {
+                let (index, terms) = (self.register(Class::General, *index), &mut *self.state.terms);
+                let is_chosen = |value: &u64| {
+                    let value = terms.number(64, (*value).into());
+                    terms.equal(&index, &value)
+                };
+                let cases: Vec<Term> = values.iter().map(is_chosen).collect();
+                return Ok(Some(terms.any(&cases)));
+            }
+            Linked::PastTable => {
+                self.state.doubt("an index past its table of jumps", self.state.reached);
+                self.state.reached = self.state.terms.truth(false);
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl<'t> Machine<'t, Linked<'_>> for Processor<'t, '_> {
+    fn state(&mut self) -> &mut State<'t> {
+        &mut self.state
+    }
+
+    fn step(&mut self, line: &Linked<'_>) -> Result<Option<Term>, String> {
+        let before = self.top()?;
+        let condition = self.run(line)?;
+        let after = self.top()?;
+        if after != before {
+            self.stack.release(&mut self.state, before, after);
+            self.note_protection()?;
+        }
+        Ok(condition)
+    }
+}

@@ -1,0 +1,222 @@
+//! Brings sums and equations into one form, so that a source's and its machine code's are more often one term.
+//!
+//! Each term keeps its value. A sum becomes its distinct parts in order, each times a constant, and the low bits of an
+//! operation become that operation on low bits.
+
+use super::Query;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+use truelow_core::bits::Bits;
+use truelow_core::term::{Domain, Prim, Term, Terms};
+
+/// A longer sum is left as it is written, and a truncation is taken no deeper.
+const MOST_PARTS: usize = 12;
+const DEPTH: u32 = 24;
+
+#[derive(Clone)]
+struct Sum {
+    factors: BTreeMap<Term, Bits>,
+    constant: Bits,
+}
+
+struct Canon<'a> {
+    terms: &'a mut Terms,
+    /// Of the terms in canonical form that are sums.
+    sums: FxHashMap<Term, Sum>,
+    truncations: FxHashMap<(Term, u32), Term>,
+}
+
+impl Sum {
+    fn add(&mut self, other: &Self, factor: &Bits) {
+        self.constant = self.constant.add(&other.constant.mul(factor));
+        for (part, own) in &other.factors {
+            let total = self.factors.remove(part).unwrap_or(Bits::zero(factor.width())).add(&own.mul(factor));
+            if !total.is_zero() {
+                self.factors.insert(*part, total);
+            }
+        }
+    }
+
+    fn zero(width: u32) -> Self {
+        Self { factors: BTreeMap::new(), constant: Bits::zero(width) }
+    }
+}
+
+fn is_negative(bits: &Bits) -> bool {
+    bits.leading_zeros() == 0 && bits.count_ones() > 1
+}
+
+impl Canon<'_> {
+    fn sum(&self, term: Term) -> Sum {
+        let width = self.terms.width(term);
+        match (self.sums.get(&term), self.terms.as_const(term)) {
+            (Some(sum), _) => sum.clone(),
+            (_, Some(constant)) => Sum { constant: constant.clone(), ..Sum::zero(width) },
+            _ => Sum { factors: BTreeMap::from([(term, Bits::new(width, 1))]), ..Sum::zero(width) },
+        }
+    }
+
+    fn total(&mut self, factors: impl Iterator<Item = (Term, Bits)>, width: u32) -> Term {
+        let mut total = self.terms.number(width, 0);
+        for (part, factor) in factors {
+            let factor = self.terms.constant(factor);
+            let product = self.terms.binary(Prim::Mul, &part, &factor);
+            total = self.terms.binary(Prim::Add, &total, &product);
+        }
+        total
+    }
+
+    /// What it adds and what it takes away, without its constant.
+    fn sides(&mut self, sum: &Sum) -> [Term; 2] {
+        let (all, width) = (|| sum.factors.iter().map(|(part, factor)| (*part, factor.clone())), sum.constant.width());
+        let taken = all().filter(|(_, factor)| is_negative(factor)).map(|(part, factor)| (part, factor.neg()));
+        [self.total(all().filter(|(_, factor)| !is_negative(factor)), width), self.total(taken, width)]
+    }
+
+    fn written(&mut self, sum: Sum) -> Term {
+        let ([added, taken], constant) = (self.sides(&sum), self.terms.constant(sum.constant.clone()));
+        let difference = self.terms.binary(Prim::Sub, &added, &taken);
+        let term = self.terms.binary(Prim::Add, &difference, &constant);
+        if sum.factors.len() <= MOST_PARTS && !sum.factors.contains_key(&term) {
+            self.sums.entry(term).or_insert(sum);
+        }
+        term
+    }
+
+    fn combined(&mut self, parts: &[(Term, Bits)]) -> Sum {
+        let mut sum = Sum::zero(parts[0].1.width());
+        parts.iter().for_each(|(term, factor)| sum.add(&self.sum(*term), factor));
+        sum
+    }
+
+    fn low(&mut self, term: Term, width: u32, depth: u32) -> Term {
+        if width == self.terms.width(term) {
+            return term;
+        }
+        if let Some(known) = self.truncations.get(&(term, width)) {
+            return *known;
+        }
+        let found = self.terms.as_prim(term).filter(|_| depth > 0).map(|(prim, args)| (prim, args.to_vec()));
+        let low = match (self.sums.get(&term).cloned().filter(|_| depth > 0), found) {
+            (Some(sum), _) => {
+                let mut parts = vec![(self.terms.constant(sum.constant.extract(0, width)), Bits::new(width, 1))];
+                for (part, factor) in &sum.factors {
+                    parts.push((self.low(*part, width, depth - 1), factor.extract(0, width)));
+                }
+                let sum = self.combined(&parts);
+                self.written(sum)
+            }
+            (_, Some((prim @ (Prim::Mul | Prim::And | Prim::Or | Prim::Xor | Prim::Not), args))) => {
+                let args: Vec<Term> = args.iter().map(|arg| self.low(*arg, width, depth - 1)).collect();
+                self.apply(prim, &args)
+            }
+            (_, Some((Prim::Ite, args))) => {
+                let [then, otherwise] = [args[1], args[2]].map(|arm| self.low(arm, width, depth - 1));
+                self.terms.ite(&args[0], &then, &otherwise)
+            }
+            (_, Some((Prim::Concat | Prim::SignExtend { .. }, args)))
+                if self.terms.width(args[args.len() - 1]) >= width =>
+            {
+                self.low(args[args.len() - 1], width, depth - 1)
+            }
+            _ => self.terms.extract(&term, 0, width),
+        };
+        *self.truncations.entry((term, width)).or_insert(low)
+    }
+
+    fn equation(&mut self, a: Term, b: Term) -> Term {
+        if let Some((high, low)) = self.halves(a, b).or_else(|| self.halves(b, a)) {
+            let each = [high, low].map(|[a, b]| self.apply(Prim::Eq, &[a, b]));
+            return self.terms.all(&each);
+        }
+        let one = Bits::new(self.terms.width(a), 1);
+        let mut sum = self.combined(&[(a, one.clone()), (b, one.neg())]);
+        if sum.factors.values().next().is_some_and(is_negative) {
+            sum = self.combined(&[(b, one.clone()), (a, one.neg())]);
+        }
+        let ([added, taken], constant) = (self.sides(&sum), self.terms.constant(sum.constant.neg()));
+        let other = self.terms.binary(Prim::Add, &taken, &constant);
+        self.terms.equal(&added, &other)
+    }
+
+    /// The upper parts and the lower parts, if `a` is extended by zeros and `b` falls apart at the same place.
+    fn halves(&mut self, a: Term, b: Term) -> Option<([Term; 2], [Term; 2])> {
+        let (Prim::Concat, &[high, low]) = self.terms.as_prim(a)? else { return None };
+        let seam = self.terms.width(low);
+        let is_split =
+            matches!(self.terms.as_prim(b), Some((Prim::Concat, &[_, other])) if self.terms.width(other) == seam);
+        (self.terms.as_const(high).is_some() && (is_split || self.terms.as_const(b).is_some())).then(|| {
+            ([high, self.terms.extract(&b, seam, self.terms.width(high))], [low, self.terms.extract(&b, 0, seam)])
+        })
+    }
+
+    /// `prim` on operands in canonical form.
+    fn apply(&mut self, prim: Prim, args: &[Term]) -> Term {
+        let (width, last) = (self.terms.width(args[0]), args[args.len() - 1]);
+        let (one, constant) = (Bits::new(width, 1), self.terms.as_const(last).cloned());
+        let sum = match (prim, constant) {
+            (Prim::Extract { low: 0, width }, _) => return self.low(last, width, DEPTH),
+            _ if width == 1 || width > 128 => return self.terms.apply(prim, args),
+            (Prim::Eq, _) => return self.equation(args[0], last),
+            (Prim::Add, _) => self.combined(&[(args[0], one.clone()), (last, one)]),
+            (Prim::Sub, _) => self.combined(&[(args[0], one.clone()), (last, one.neg())]),
+            (Prim::Mul, Some(factor)) => self.combined(&[(args[0], factor)]),
+            _ => return self.terms.apply(prim, args),
+        };
+        self.written(sum)
+    }
+
+    /// If `term` is a shift to the left: a term of its width that has been shifted, and by how much.
+    fn unshifted(&mut self, term: Term) -> Option<(Term, u32)> {
+        let (Prim::Concat, &[kept, zeros]) = self.terms.as_prim(term)? else { return None };
+        let (amount, width) = (self.terms.as_const(zeros).filter(|it| it.is_zero())?.width(), self.terms.width(term));
+        let whole = match self.terms.as_prim(kept)? {
+            (Prim::Extract { low: 0, .. }, &[whole]) if self.terms.width(whole) >= width => {
+                self.terms.extract(&whole, 0, width)
+            }
+            (Prim::SignExtend { .. }, &[narrow]) => self.terms.apply(Prim::SignExtend { width }, &[narrow]),
+            (Prim::Concat, &[high, narrow]) if self.terms.as_const(high)?.is_zero() => {
+                self.terms.zero_extend(&narrow, width)
+            }
+            _ => return None,
+        };
+        Some((whole, amount)).filter(|_| width <= 128)
+    }
+
+    fn all(&mut self, roots: &[Term]) -> Vec<Term> {
+        let (mut images, mut pending) =
+            (FxHashMap::<Term, Term>::default(), roots.iter().rev().copied().collect::<Vec<_>>());
+        while let Some(&term) = pending.last() {
+            if images.contains_key(&term) {
+                pending.pop();
+                continue;
+            }
+            let (shift, waiting) = (self.unshifted(term), pending.len());
+            let operands = shift.map_or_else(|| self.terms.node(term).operands().to_vec(), |(whole, _)| vec![whole]);
+            pending.extend(operands.iter().filter(|operand| !images.contains_key(operand)));
+            if pending.len() > waiting {
+                continue;
+            }
+            let operands: Vec<Term> = operands.iter().map(|operand| images[operand]).collect();
+            let image = match (shift, self.terms.as_prim(term)) {
+                (Some((_, amount)), _) => {
+                    let factor = self.terms.constant(Bits::new(self.terms.width(term), 1).shl(amount));
+                    self.apply(Prim::Mul, &[operands[0], factor])
+                }
+                (None, Some((prim, _))) => self.apply(prim, &operands),
+                (None, None) => self.terms.with_operands(term, operands.into()),
+            };
+            images.insert(term, image);
+        }
+        roots.iter().map(|root| images[root]).collect()
+    }
+}
+
+pub fn canonical(terms: &mut Terms, roots: &[Term]) -> Vec<Term> {
+    Canon { terms, sums: FxHashMap::default(), truncations: FxHashMap::default() }.all(roots)
+}
+
+pub fn query(terms: &mut Terms, query: &Query) -> Query {
+    let mut hypotheses = canonical(terms, &query.roots());
+    Query { goal: hypotheses.pop().expect("the goal is a root"), hypotheses }
+}

@@ -1,0 +1,66 @@
+//! Makes the source's open choices to suit the code.
+//!
+//! A choice is made once, and a later loop goes through many states. So no choice may depend on a loop that the source
+//! has not entered yet.
+
+use super::events::numbers;
+use super::walk::Walk;
+use crate::pairs::claim::Open;
+use crate::simulation::Simulation;
+use crate::validate::likeness::Guesser;
+use truelow_core::operation::Operation;
+use truelow_core::term::{Domain, Node, Term};
+use truelow_semantics::interpreter::Choice;
+
+impl Walk<'_> {
+    /// What the code shows of its values.
+    fn landmarks(&mut self) -> Vec<Term> {
+        let run = self.run;
+        let passed = run.events.iter().flat_map(|event| &event.offers).flat_map(|offer| &offer.args).map(|it| it.bits);
+        let carried = run.loops.iter().flat_map(|it| &it.carried).flat_map(|it| [it.on_entry, it.next]);
+        let stored = run.touches.iter().filter_map(|touch| touch.stored);
+        let all = carried.chain(stored).chain(passed).chain(run.results.iter().map(|result| result.bits));
+        all.map(|term| self.image(term)).collect()
+    }
+
+    fn foresees_a_loop(&self, guess: Term) -> bool {
+        let mut ahead = self.run.loops.iter().zip(&self.entered).filter(|(_, is_entered)| !**is_entered).peekable();
+        let parts = if ahead.peek().is_some() { self.terms.reachable(&[guess]) } else { Vec::new() };
+        ahead.any(|(later, _)| {
+            parts.iter().any(|part| match self.terms.node(*part) {
+                Node::Var { .. } => later.terms.contains(&part.index()),
+                Node::Call(function, args) if function.bound.is_none() && args.len() == 2 => {
+                    numbers(self.terms, args[0]).iter().any(|event| later.events.contains(event))
+                }
+                _ => false,
+            })
+        })
+    }
+
+    pub(super) fn choose(&mut self, choice: &Choice<'_, Term>, op: &Operation) -> Vec<Term> {
+        if op.choices.is_empty() {
+            return Vec::new();
+        }
+        if self.guesser.is_none() {
+            let landmarks = self.landmarks();
+            self.guesser = Some(Guesser::new(self.function, self.terms, Simulation::dense(), landmarks));
+        }
+        let mut guesses = self.guesser.as_mut().map(|it| it.choices(self.terms, choice)).unwrap_or_default();
+        for guess in &mut guesses {
+            let width = self.terms.width(*guess);
+            if self.foresees_a_loop(*guess) {
+                *guess = self.terms.number(width, 0);
+            }
+            if self.plan.is_exact {
+                let variable = self.terms.fresh(width);
+                self.simulation.copy(self.terms, *guess, variable);
+                self.claim.open.push(Open { variable, node: choice.node, first_guess: *guess });
+                if let Some(guesser) = &mut self.guesser {
+                    guesser.note_choice(self.terms, *guess, variable);
+                }
+                *guess = variable;
+            }
+        }
+        guesses
+    }
+}

@@ -1,0 +1,137 @@
+//! Puts many small demands to the prover at once, under the source's undefined behaviours.
+
+use super::Setting;
+use crate::job;
+use crate::prove::{Method, Model, NoSolver, Outcome, Query, canonical, congruence};
+use crate::simulation::Simulation;
+use crate::solver::SolverError;
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+use truelow_core::term::{Domain, Term, Terms};
+
+/// For a question whose answer only guides the search.
+const QUICK: Duration = Duration::from_secs(2);
+
+fn query(terms: &mut Terms, undefined: &[Term], goal: Term) -> Query {
+    Query { hypotheses: undefined.iter().map(|it| terms.not(it)).collect(), goal }
+}
+
+/// The samples on which the source is defined.
+fn defined_samples(terms: &Terms, simulation: &mut Simulation, undefined: &[Term]) -> Vec<bool> {
+    let mut are_defined = vec![true; crate::simulation::SAMPLES];
+    for term in undefined {
+        are_defined.iter_mut().zip(simulation.run(terms, *term)).for_each(|(is, value)| *is &= value.is_zero());
+    }
+    are_defined
+}
+
+/// The values of truth terms on a model.
+pub fn truths(terms: &Terms, model: &Model, goals: &[Term]) -> Vec<bool> {
+    let values = terms.program(goals).run(&mut model.world.clone(), |_, id, width| model.variable(id, width));
+    values.iter().map(|value| value.is_true()).collect()
+}
+
+impl Setting<'_> {
+    /// One question to a solver, about the claim as a whole.
+    fn ask(&self, terms: &mut Terms, claim: &Query, allowance: Duration) -> Result<Outcome, NoSolver> {
+        let simplified = claim.simplified(terms);
+        let claim = canonical::query(terms, &simplified).simplified(terms);
+        if claim.is_trivial(terms) {
+            return Ok(Outcome::Proven([Method::Normalisation].into()));
+        }
+        match congruence::decide(terms, &claim, &self.prover.solvers, job::deadline(allowance)) {
+            Ok(outcome) => Ok(outcome),
+            Err(SolverError::Failed(reason)) => Ok(Outcome::Unknown(reason)),
+            Err(SolverError::Missing(advice)) => Err(NoSolver(advice)),
+        }
+    }
+
+    pub fn surely(
+        &self,
+        terms: &mut Terms,
+        simulation: &mut Simulation,
+        undefined: &[Term],
+        goal: Term,
+    ) -> Result<bool, NoSolver> {
+        Ok(self.holding(terms, simulation, undefined, &[goal])?[0])
+    }
+
+    /// Which of `goals` are found to hold.
+    pub fn holding(
+        &self,
+        terms: &mut Terms,
+        simulation: &mut Simulation,
+        undefined: &[Term],
+        goals: &[Term],
+    ) -> Result<Vec<bool>, NoSolver> {
+        let are_defined = defined_samples(terms, simulation, undefined);
+        let survives = |goal: &Term| {
+            simulation.run(terms, *goal).iter().zip(&are_defined).all(|(it, counts)| it.is_true() || !counts)
+        };
+        let mut holding: Vec<bool> = goals.iter().map(survives).collect();
+        loop {
+            let left: Vec<Term> =
+                goals.iter().zip(&holding).filter(|(_, holds)| **holds).map(|(goal, _)| *goal).collect();
+            let goal = terms.all(&left);
+            let claim = query(terms, undefined, goal);
+            let before = holding.clone();
+            match self.ask(terms, &claim, QUICK)? {
+                Outcome::Proven(_) => return Ok(holding),
+                Outcome::Refuted(model) => {
+                    holding.iter_mut().zip(truths(terms, &model, goals)).for_each(|(holds, still)| *holds &= still)
+                }
+                Outcome::Unknown(_) => {}
+            }
+            if holding == before {
+                break;
+            }
+        }
+        for (holds, goal) in holding.iter_mut().zip(goals).filter(|(holds, _)| **holds) {
+            let claim = query(terms, undefined, *goal);
+            *holds = goals.len() > 1 && matches!(self.thoroughly(terms, &claim)?, Outcome::Proven(_));
+        }
+        Ok(holding)
+    }
+
+    fn thoroughly(&self, terms: &mut Terms, claim: &Query) -> Result<Outcome, NoSolver> {
+        let claim = canonical::query(terms, claim);
+        job::with_half_the_time(|| self.prover.prove(terms, &claim, &[]))
+    }
+
+    /// Whether each goal holds where none of so many of `undefined` does. If not, gives the position of one that is in doubt.
+    pub fn all_hold(
+        &self,
+        terms: &mut Terms,
+        undefined: &[Term],
+        goals: &[(Term, usize)],
+    ) -> Result<(Outcome, usize), NoSolver> {
+        let (all, start) = (goals.iter().map(|(goal, _)| *goal).collect::<Vec<_>>(), Instant::now());
+        let goal = terms.all(&all);
+        let (whole, left) = (query(terms, undefined, goal), self.prover.deadline().saturating_duration_since(start));
+        match self.ask(terms, &whole, left / 4)? {
+            Outcome::Refuted(model) => {
+                let failing = truths(terms, &model, &all).iter().position(|holds| !holds).unwrap_or(0);
+                return Ok((Outcome::Refuted(model), failing));
+            }
+            Outcome::Proven(methods) => return Ok((Outcome::Proven(methods), 0)),
+            Outcome::Unknown(_) => {}
+        }
+        let (mut methods, mut position) = (BTreeSet::new(), 0);
+        for group in goals.chunk_by(|a, b| a.1 == b.1) {
+            let goal = terms.all(&group.iter().map(|(goal, _)| *goal).collect::<Vec<_>>());
+            let claim = query(terms, &undefined[..group[0].1], goal);
+            let claim = canonical::query(terms, &claim);
+            let mut outcome = self.prover.prove(terms, &claim, &[])?;
+            if matches!(outcome, Outcome::Refuted(_)) && group[0].1 < undefined.len() {
+                let claim = query(terms, undefined, goal);
+                outcome = self.thoroughly(terms, &claim)?;
+            }
+            match outcome {
+                Outcome::Proven(used) => methods.extend(used),
+                other => return Ok((other, position)),
+            }
+            position += group.len();
+        }
+        Ok((Outcome::Proven(methods), 0))
+    }
+}

@@ -1,0 +1,429 @@
+//! Pairs each effect of the source with the code's event that stands for it.
+//!
+//! Both sides know their last event by its number in the code. The source is deterministic, so if the code does next
+//! whatever the source does next, with the same arguments and memory, the two have one trace.
+
+use super::objects::Kind;
+use super::walk::{Halt, Path, SourceAccess, Subject, Walk};
+use crate::refinement::refines;
+use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
+use truelow_core::effect::{Call, Effect, EffectKind, Order, Ordering, Tail};
+use truelow_core::memory::{Access, EPOCH_BITS, offset};
+use truelow_core::operation::{Invocation, Scalar, Value};
+use truelow_core::term::{Domain, Prim, Term, Terms};
+use truelow_core::types::Type;
+use truelow_semantics::exec::symbolic::events::{Cache, Deed, Event, Moment, Offer, Reach};
+use truelow_semantics::interpreter::Choice;
+
+/// An event of the code that may be the source's next.
+#[derive(Clone, Copy)]
+pub struct Candidate<'a> {
+    pub number: usize,
+    pub event: &'a Event,
+    pub offer: &'a Offer,
+    /// Whether the source is at its effect, and the code at this event.
+    pub is_here: Term,
+}
+
+/// The numbers among which `term` chooses.
+pub fn numbers(terms: &Terms, term: Term) -> BTreeSet<usize> {
+    let (mut found, mut seen, mut pending) = (BTreeSet::new(), FxHashSet::default(), vec![term]);
+    while let Some(term) = pending.pop() {
+        match terms.as_prim(term) {
+            Some((Prim::Ite, &[_, a, b])) => pending.extend([a, b].into_iter().filter(|it| seen.insert(*it))),
+            _ => found.extend(terms.as_const(term).map(|number| number.low() as usize)),
+        }
+    }
+    found
+}
+
+/// Whether an event guarantees what an access or a fence needs.
+fn covers(event: &Event, offer: &Offer, wanted: Order) -> bool {
+    let Some(given) = offer.order else { return false };
+    given.ordering.with(wanted.ordering) == given.ordering
+        && (wanted.ordering == Ordering::NotAtomic || given.scope >= wanted.scope)
+        && (given.is_volatile || !wanted.is_volatile)
+        && (event.reach != Reach::Itself || Reach::of(wanted) == Reach::Itself)
+}
+
+impl<'a> Walk<'a> {
+    /// Whether the code is at `moment`, after the same event as the source.
+    pub fn is_at(&mut self, path: &Path, moment: &Moment) -> Term {
+        let [reached, last] = [moment.reached, moment.last].map(|it| self.image(it));
+        let is_in_step = self.terms.equal(&path.moment.last, &last);
+        self.terms.all(&[path.moment.reached, reached, is_in_step])
+    }
+
+    pub fn candidates(&mut self, path: &Path, fits: impl Fn(&Event, &Offer) -> bool) -> Vec<Candidate<'a>> {
+        let (lasts, mut found, mut is_offered) = (numbers(self.terms, path.moment.last), Vec::new(), false);
+        for (number, event) in (1..).zip(&self.run.events) {
+            let Some(offer) = event.offers.iter().find(|offer| fits(event, offer)) else { continue };
+            is_offered = true;
+            if !numbers(self.terms, event.before.last).is_disjoint(&lasts) {
+                found.push(Candidate { number, event, offer, is_here: self.is_at(path, &event.before) });
+            }
+        }
+        if !is_offered {
+            self.caveat("an effect that the code may have in another form");
+        }
+        found.retain(|candidate| !self.is_false(candidate.is_here));
+        found
+    }
+
+    /// Leaves out those that cannot be meant. Fewer make simpler terms.
+    pub fn narrow(&mut self, candidates: &mut Vec<Candidate<'a>>, args: &[Scalar<Term>]) -> Result<(), Halt> {
+        if candidates.len() > 1 && !self.plan.is_exact {
+            let mut alike = candidates.clone();
+            alike.retain(|candidate| {
+                args.iter().zip(&candidate.offer.args).all(|(own, theirs)| {
+                    let theirs = self.image(theirs.bits);
+                    self.terms.width(theirs) > 64 || self.simulation.distance(self.terms, own.bits, theirs) == Some(0)
+                })
+            });
+            if !alike.is_empty() {
+                *candidates = alike;
+            }
+        }
+        let mut position = 0;
+        while candidates.len() > 1 && position < candidates.len() {
+            let is_elsewhere = self.terms.not(&candidates[position].is_here);
+            if self.setting.surely(self.terms, self.simulation, &self.claim.undefined, is_elsewhere)? {
+                candidates.remove(position);
+            } else {
+                position += 1;
+            }
+        }
+        Ok(())
+    }
+
+    /// What `value` gives for the candidate that the code is at.
+    fn chosen(
+        &mut self,
+        candidates: &[Candidate<'_>],
+        value: impl Fn(&mut Terms, &Candidate<'_>) -> Term,
+    ) -> Option<Term> {
+        let (last, others) = candidates.split_last()?;
+        let mut chosen = value(self.terms, last);
+        for candidate in others {
+            let own = value(self.terms, candidate);
+            chosen = self.terms.ite(&candidate.is_here, &own, &chosen);
+        }
+        Some(chosen)
+    }
+
+    fn result(&mut self, candidates: &[Candidate<'_>], position: usize, width: u32) -> Term {
+        let chosen = self.chosen(candidates, |_, candidate| candidate.offer.results[position]);
+        chosen.unwrap_or_else(|| self.terms.fresh(width))
+    }
+
+    pub fn compare(&mut self, when: Term, name: String, ty: Type, allowed: &Scalar<Term>, found: &Scalar<Term>) {
+        let found = Scalar { bits: self.image(found.bits), poison: self.image(found.poison) };
+        self.claim.twins.push((allowed.bits, found.bits));
+        let holds = refines(self.terms, allowed, &found);
+        self.demand(Subject::Value { name, ty, allowed: allowed.clone(), found }, when, holds);
+    }
+
+    /// Demands that the code is at one of the candidates, and takes the source past that event.
+    pub fn pass(&mut self, path: &mut Path, candidates: &[Candidate<'_>], what: &str, line: u32) {
+        self.passed += 1;
+        let convergent = candidates.iter().filter(|candidate| candidate.event.is_convergent);
+        let is_shared = convergent.fold(false, |is, it| !self.claimed.insert(it.number) || is || candidates.len() > 1);
+        if is_shared {
+            self.caveat("which threads meet at a call or a barrier");
+            self.forbid(Subject::Step(format!("{what}, as the only copy of it,"), line), path.moment.reached);
+        }
+        let is_at_any = self.terms.any(&candidates.iter().map(|candidate| candidate.is_here).collect::<Vec<_>>());
+        let mut after: Option<Moment> = None;
+        for candidate in candidates {
+            let Candidate { number, event, offer, is_here } = *candidate;
+            for duty in &offer.duties {
+                let holds = self.image(*duty);
+                self.demand(Subject::Duty(number), is_here, holds);
+            }
+            let last = self.terms.number(EPOCH_BITS, number as u128);
+            let mut own = Moment { last, ..path.moment.clone() };
+            if event.reach != Reach::Itself {
+                let (theirs, when) = (self.image_of(&event.before), format!("at {}", event.what));
+                self.compare_memory(is_here, &path.moment, &theirs, event.reach == Reach::Tail, &when);
+                own.epoch = last;
+                own.memories.clear();
+            }
+            after = Some(after.map_or_else(|| own.clone(), |other| own.merged(self.terms, is_here, &other)));
+        }
+        self.demand(Subject::Step(what.to_string(), line), path.moment.reached, is_at_any);
+        let Some(after) = after else { return };
+        let continues = self.chosen(candidates, |_, candidate| candidate.event.continues).unwrap_or(is_at_any);
+        path.moment = Moment { reached: self.terms.and(&path.moment.reached, &continues), ..after };
+        for candidate in candidates {
+            for promise in &candidate.offer.promises {
+                let (promise, is_past) = (self.image(*promise), self.terms.and(&candidate.is_here, &continues));
+                let is_kept = self.terms.implies(&is_past, &promise);
+                self.assume(is_kept);
+            }
+        }
+    }
+
+    fn give(&mut self, path: &Path, effect: &Effect, position: usize, bits: Term) {
+        let value = Scalar::defined(self.terms, bits);
+        self.define(effect.results[position], path.moment.reached, value);
+    }
+
+    /// A call or an intrinsic.
+    fn exchange(
+        &mut self,
+        path: &mut Path,
+        effect: &Effect,
+        mut candidates: Vec<Candidate<'a>>,
+        what: &str,
+    ) -> Result<(), Halt> {
+        let own: Vec<Scalar<Term>> = effect.args.iter().map(|arg| self.scalar(*arg)).collect();
+        let widths = |terms: &Terms, values: &mut dyn Iterator<Item = Term>| {
+            values.map(|it| terms.width(it)).collect::<Vec<_>>()
+        };
+        let results: Vec<u32> = effect.results.iter().map(|it| self.function.dag[*it].ty.width()).collect();
+        candidates.retain(|Candidate { offer, .. }| {
+            widths(self.terms, &mut offer.args.iter().map(|it| it.bits))
+                == widths(self.terms, &mut own.iter().map(|it| it.bits))
+                && widths(self.terms, &mut offer.results.iter().copied()) == results
+        });
+        self.narrow(&mut candidates, &own)?;
+        for Candidate { offer, is_here, .. } in &candidates {
+            for (position, (arg, found)) in effect.args.iter().zip(&offer.args).enumerate() {
+                let (name, ty) = (format!("operand {position} of {what}"), self.function.dag[*arg].ty);
+                match offer.copies.iter().find(|(copied, _)| *copied == position) {
+                    Some((_, bytes)) => self.compare_copy(path, *is_here, &name, *arg, *bytes),
+                    None if self.function.undefs.contains(arg) => {}
+                    None => self.compare(*is_here, name, ty, &own[position], found),
+                }
+            }
+        }
+        self.pass(path, &candidates, what, effect.origin.line);
+        for (position, width) in results.into_iter().enumerate() {
+            let bits = self.result(&candidates, position, width);
+            self.give(path, effect, position, bits);
+        }
+        Ok(())
+    }
+
+    /// The code must pass the bytes that `pointer` points to.
+    fn compare_copy(&mut self, path: &Path, when: Term, name: &str, pointer: truelow_core::dag::NodeId, found: Term) {
+        let (space, address, bytes) =
+            (truelow_core::types::Space::Flat, self.scalar(pointer).bits, self.terms.width(found) / 8);
+        let (access, base) =
+            (Access { space, writes: false, happens: when, address, bytes }, self.objects.base(pointer));
+        self.claim.accesses.push(SourceAccess {
+            access,
+            epoch: path.moment.epoch,
+            base,
+            stored: None,
+            cache: Cache::Coherent,
+            order: None,
+        });
+        let held = self.bytes_at(path, space, address, bytes);
+        self.compare_bytes(when, name, &held, found);
+    }
+
+    fn call(&mut self, path: &mut Path, site: (usize, usize), effect: &Effect, call: &Call) -> Result<(), Halt> {
+        let number = self.setting.calls.iter().position(|known| *known == site).expect("each call is listed");
+        let has_frame = self.objects.has(Kind::Stack) || self.run.frames.iter().any(|frame| !frame.lent.is_empty());
+        let may_leave = call.site.tail != Tail::Never || !has_frame;
+        let fits = |event: &Event, offer: &Offer| {
+            offer.deed == Deed::Call(number) && (may_leave || event.reach != Reach::Tail)
+        };
+        let (candidates, callee) = (self.candidates(path, fits), &self.plan.hints.calls[number].callee);
+        if call.site.has_promises {
+            // No promise of a callee's excuses a fault that comes before any event.
+            let before = self.run.events.first().map_or(self.run.faults.len(), |event| event.faults);
+            let early = self.run.faults[..before].iter().filter(|fault| fault.is_certain).map(|fault| fault.happens);
+            let has_failed = self.terms.any(&early.collect::<Vec<_>>());
+            let is_sound = self.terms.not(&has_failed);
+            self.claim.doubts.push(self.terms.and(&path.moment.reached, &is_sound));
+        }
+        let what = if callee.is_empty() { "an indirect call".to_string() } else { format!("the call of `{callee}`") };
+        self.exchange(path, effect, candidates, &what)
+    }
+
+    fn fence(&mut self, path: &mut Path, order: Order, line: u32) -> Result<(), Halt> {
+        let mut candidates =
+            self.candidates(path, |event, offer| offer.deed == Deed::Fence && covers(event, offer, order));
+        self.narrow(&mut candidates, &[])?;
+        self.pass(path, &candidates, "a fence", line);
+        Ok(())
+    }
+
+    /// The new value of an update, from the old one.
+    fn updated(&mut self, effect: &Effect, old: Term) -> Result<Scalar<Term>, Halt> {
+        let (old, operand) = (Scalar::defined(self.terms, old), self.scalar(effect.args[1]));
+        let EffectKind::Update(name, _) = effect.kind else {
+            let is_equal = self.terms.equal(&old.bits, &operand.bits);
+            let desired = self.scalar(effect.args[2]);
+            return Ok(Scalar::choose(self.terms, &is_equal, &desired, &old));
+        };
+        let ty = self.function.dag[effect.args[1]].ty;
+        let op = truelow_semantics::definitions().operation(name, &[ty, ty], None);
+        let op = op.ok_or_else(|| Halt::Unsupported(effect.origin.line, format!("the update `{name}`")))?;
+        let (values, yes) = ([Value::Scalar(old), Value::Scalar(operand)], self.terms.truth(true));
+        let operands = [&values[0], &values[1]];
+        let choices = self.choose(&Choice { node: effect.results[0], operands: &operands, index: 0, width: 0 }, &op);
+        let call =
+            Invocation { args: &operands, flags: &[], choices: &choices, mode: self.function.mode, reached: &yes };
+        Ok(op.apply(self.terms, &call).values[0].scalar().clone())
+    }
+
+    /// The candidates for the next piece of an access, and its offset and size. Only a volatile one may be split.
+    fn next_piece(
+        &mut self,
+        path: &Path,
+        deed: &impl Fn(u32) -> Deed,
+        order: Order,
+        address: Term,
+        is_done: &[bool],
+    ) -> Result<Option<(Vec<Candidate<'a>>, u32, u32)>, Halt> {
+        let whole = is_done.len() as u32;
+        let is_sized = |event: &Event, offer: &Offer, bytes| offer.deed == deed(bytes) && covers(event, offer, order);
+        let sizes = (1..=whole).rev().take(if order.ordering == Ordering::NotAtomic { usize::MAX } else { 1 });
+        let offers = || self.run.events.iter().flat_map(|event| event.offers.iter().map(move |offer| (event, offer)));
+        for bytes in
+            sizes.filter(|bytes| offers().any(|(event, offer)| is_sized(event, offer, *bytes))).collect::<Vec<_>>()
+        {
+            let mut candidates = self.candidates(path, |event, offer| is_sized(event, offer, bytes));
+            let mut starts = candidates.iter().filter_map(|candidate| {
+                let theirs = self.image(candidate.offer.args[0].bits);
+                let start = if bytes == whole { 0 } else { self.simulation.distance(self.terms, theirs, address)? };
+                let covered = is_done.get(usize::try_from(start).ok()?..)?.get(..bytes as usize)?;
+                (!covered.contains(&true)).then_some(start as u32)
+            });
+            let Some(start) = starts.next() else { continue };
+            let first = offset(self.terms, &address, start);
+            let first = Scalar::defined(self.terms, first);
+            self.narrow(&mut candidates, &[first])?;
+            return Ok(Some((candidates, start, bytes)));
+        }
+        Ok(None)
+    }
+
+    fn access(&mut self, path: &mut Path, effect: &Effect, mut order: Order) -> Result<(), Halt> {
+        let (pointer, space, line) = (self.scalar(effect.args[0]), order.space, effect.origin.line);
+        let (is_load, is_store) =
+            (matches!(effect.kind, EffectKind::Load(_)), matches!(effect.kind, EffectKind::Store(_)));
+        if self.run.leads_with_fence && order.ordering == Ordering::Sequential {
+            self.fence(path, Order { is_volatile: false, ..order }, line)?;
+            order.ordering = if is_store { Ordering::Relaxed } else { Ordering::Acquire };
+        }
+        let is_undefined = self.terms.and(&path.moment.reached, &pointer.poison);
+        self.undefined(is_undefined);
+        self.keep_in_window(effect.args[0], path.moment.reached, pointer.bits);
+        let scalars = if is_store { &effect.args[1..] } else { &effect.results[..] };
+        let whole = scalars.iter().map(|it| self.function.dag[*it].ty.width() / 8).sum::<u32>();
+        let mut new: Vec<Scalar<Term>> = Vec::new();
+        for value in scalars.iter().filter(|_| is_store) {
+            new.extend(self.bytes_of(&self.scalar(*value)));
+        }
+        let deed = |bytes: u32| match effect.kind {
+            EffectKind::Load(_) => Deed::Load(space, bytes),
+            EffectKind::Store(_) => Deed::Store(space, bytes),
+            _ => Deed::Update(space, bytes),
+        };
+        let (mut is_done, mut old) = (vec![false; whole as usize], self.terms.fresh(8 * whole));
+        while is_done.contains(&false) {
+            let Some((candidates, start, bytes)) = self.next_piece(path, &deed, order, pointer.bits, &is_done)? else {
+                let access = Access {
+                    space,
+                    writes: !is_load,
+                    happens: path.moment.reached,
+                    address: pointer.bits,
+                    bytes: whole,
+                };
+                let (epoch, base) = (path.moment.epoch, self.objects.base(effect.args[0]));
+                self.claim.accesses.push(SourceAccess {
+                    access,
+                    epoch,
+                    base,
+                    stored: None,
+                    cache: Cache::Coherent,
+                    order: Some(order),
+                });
+                self.caveat("the way in which a volatile or atomic access is made");
+                self.pass(path, &[], "a volatile or atomic access", line);
+                break;
+            };
+            let piece = start as usize..(start + bytes) as usize;
+            is_done[piece.clone()].fill(true);
+            if !is_store {
+                let loaded = self.result(&candidates, 0, 8 * bytes);
+                old = truelow_semantics::evaluator::inserted(self.terms, &old, 8 * start, loaded);
+            }
+            if !is_store && !is_load {
+                let updated = self.updated(effect, old)?;
+                new = self.bytes_of(&updated);
+            }
+            let address = offset(self.terms, &pointer.bits, start);
+            self.piece(path, &candidates, order, address, new.get(piece).unwrap_or_default(), line);
+        }
+        let mut low = 0;
+        for (position, result) in effect.results.iter().enumerate() {
+            let width = self.function.dag[*result].ty.width();
+            let bits = self.terms.extract(&old, low, width);
+            self.give(path, effect, position, bits);
+            low += width;
+        }
+        Ok(())
+    }
+
+    /// One event of an access. `new` is empty for a load.
+    fn piece(
+        &mut self,
+        path: &mut Path,
+        candidates: &[Candidate<'_>],
+        order: Order,
+        address: Term,
+        new: &[Scalar<Term>],
+        line: u32,
+    ) {
+        let (what, pointer) = ("a volatile or atomic access", Scalar::defined(self.terms, address));
+        let mut keeps_memory = Vec::new();
+        for Candidate { event, offer, is_here, .. } in candidates {
+            let ty = Type::Int(self.terms.width(address));
+            self.compare(*is_here, format!("the address of {what}"), ty, &pointer, &offer.args[0]);
+            let held = self.bytes_at(path, order.space, address, self.terms.width(offer.args[1].bits) / 8);
+            self.compare_bytes(*is_here, &format!("memory before {what}"), &held, offer.args[1].bits);
+            if !new.is_empty() {
+                self.compare_bytes(*is_here, &format!("the value of {what}"), new, offer.args[2].bits);
+            }
+            keeps_memory.extend((event.reach == Reach::Itself).then_some(*is_here));
+        }
+        self.pass(path, candidates, what, line);
+        let is_sure = keeps_memory.len() == candidates.len();
+        let (happens, mut memory) = (
+            if is_sure { self.terms.truth(true) } else { self.terms.any(&keeps_memory) },
+            path.moment.memory(order.space),
+        );
+        for (index, byte) in (0..).zip(new).filter(|_| !keeps_memory.is_empty()) {
+            let address = offset(self.terms, &address, index);
+            memory.write(self.terms, &happens, &address, byte);
+        }
+        path.moment.set_memory(memory);
+    }
+
+    pub(super) fn effect(&mut self, path: &mut Path, site: (usize, usize), effect: &Effect) -> Result<(), Halt> {
+        let refusal = |construct: String| Err(Halt::Unsupported(effect.origin.line, construct));
+        match &effect.kind {
+            EffectKind::Call(call) => self.call(path, site, effect, call),
+            EffectKind::Fence(order) => self.fence(path, *order, effect.origin.line),
+            EffectKind::Load(order)
+            | EffectKind::Store(order)
+            | EffectKind::Update(_, order)
+            | EffectKind::CompareExchange(order) => self.access(path, effect, *order),
+            EffectKind::Assembly(_) => refusal("inline assembly".to_string()),
+            EffectKind::Intrinsic(name) => {
+                let deed = Deed::Intrinsic(name.clone());
+                if !self.run.events.iter().flat_map(|event| &event.offers).any(|offer| offer.deed == deed) {
+                    return refusal(format!("`llvm.{name}`, for which the code has no event,"));
+                }
+                let candidates = self.candidates(path, |_, offer| offer.deed == deed);
+                self.exchange(path, effect, candidates, &format!("`llvm.{name}`"))
+            }
+        }
+    }
+}

@@ -1,0 +1,462 @@
+//! Relates a loop of the source to one of the code's, by induction over their rounds.
+//!
+//! Both start a round together, in any state that meets the invariants. Those are guessed, and each one is dropped that
+//! does not hold on entry or that a round does not keep. A source's value that is poison there becomes the code's.
+
+use super::objects::constant;
+use super::walk::{Halt, Path, Subject, Walk};
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+use truelow_core::dag::{NodeId, NodeKind};
+use truelow_core::function::Function;
+use truelow_core::loops::Region;
+use truelow_core::operation::Scalar;
+use truelow_core::term::{Domain, Prim, Term, Terms};
+use truelow_semantics::evaluator::{extended, inserted};
+use truelow_semantics::exec::symbolic::events::{Carried, Deed, Loop};
+
+/// The most values that one loop may carry on either side, whose pairs are all tried.
+const MOST_CARRIED: usize = 512;
+
+/// What a step that is no constant may be multiplied by.
+const FACTORS: [i64; 6] = [1, -1, 2, 4, 8, 16];
+
+/// Some bits of what the code's loop carries.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct View {
+    carried: usize,
+    low: u32,
+    width: u32,
+}
+
+/// Phis are numbered within their block.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fact {
+    /// The view holds the phi's bits from `low` on, extended if there are too few.
+    Copy {
+        view: View,
+        phi: usize,
+        low: u32,
+        is_signed: bool,
+    },
+    Kept(View),
+    /// The view has moved by `factor` times as much as the phi, which is extended before or after that is measured.
+    Follows {
+        view: View,
+        phi: usize,
+        factor: i64,
+        is_signed: bool,
+        extends_first: bool,
+    },
+    /// The other way round.
+    Leads {
+        view: View,
+        phi: usize,
+        factor: i64,
+    },
+    /// The phi is below a value from outside the loop, or else its own first value; or above it, or not so.
+    Bounded {
+        phi: usize,
+        bound: Option<NodeId>,
+        prim: Prim,
+        is_below: bool,
+        holds: bool,
+    },
+}
+
+/// What is still believed of each loop of the source, by its header, and the code's loop that it is about.
+pub struct Invariants {
+    loops: FxHashMap<usize, (usize, Vec<Fact>)>,
+    /// A copy of poison counts as right. No proof may rest on that, since two copies could differ.
+    pub is_lenient: bool,
+}
+
+/// That an invariant holds on entry, or after a round.
+pub struct Obligation {
+    header: usize,
+    fact: Fact,
+    pub holds: Term,
+    pub excuses: usize,
+}
+
+/// The values of a loop's phis, and of what the code's carries.
+struct Values {
+    phis: Vec<Scalar<Term>>,
+    carried: Vec<Term>,
+}
+
+impl Invariants {
+    pub fn lenient() -> Self {
+        Self { loops: FxHashMap::default(), is_lenient: true }
+    }
+
+    pub fn drop(&mut self, obligation: &Obligation) {
+        self.loops.entry(obligation.header).and_modify(|(_, facts)| facts.retain(|fact| *fact != obligation.fact));
+    }
+}
+
+impl View {
+    fn of(self, terms: &mut Terms, carried: &[Term]) -> Term {
+        terms.extract(&carried[self.carried], self.low, self.width)
+    }
+
+    fn bits(self) -> Range<u32> {
+        self.low..self.low + self.width
+    }
+}
+
+fn resized(terms: &mut Terms, value: Term, width: u32, is_signed: bool) -> Term {
+    if width <= terms.width(value) { terms.extract(&value, 0, width) } else { extended(terms, value, width, is_signed) }
+}
+
+/// `start + factor * distance`.
+fn moved(terms: &mut Terms, start: Term, factor: i64, distance: Term) -> Term {
+    let size = terms.number(terms.width(start), factor.unsigned_abs().into());
+    let product = terms.binary(Prim::Mul, &distance, &size);
+    terms.binary(if factor < 0 { Prim::Sub } else { Prim::Add }, &start, &product)
+}
+
+/// The views of this width that a value could fill.
+fn views(terms: &Terms, carried: &[Carried], width: u32) -> Vec<View> {
+    let mut views = Vec::new();
+    for (number, Carried { current, position, .. }) in carried.iter().enumerate() {
+        let room = terms.width(*current).checked_sub(width).into_iter().flat_map(|last| (0..=last).step_by(8));
+        let unit = i64::from(width.next_power_of_two().clamp(8, 32));
+        let starts = room.filter(|low| position.map_or(*low == 0, |start| (start + i64::from(*low)) % unit == 0));
+        views.extend(starts.map(|low| View { carried: number, low, width }));
+    }
+    views
+}
+
+/// By how much `value` is more than `phi`.
+fn distance(function: &Function, mut value: NodeId, phi: NodeId) -> Option<i64> {
+    let mut sum = 0i64;
+    while value != phi {
+        let node = &function.dag[value];
+        node.operation().filter(|op| matches!(&op.name[..], "add" | "advance"))?;
+        (sum, value) = (sum.wrapping_add(constant(function, node.args()[1])?), node.args()[0]);
+    }
+    Some(sum)
+}
+
+/// What each round adds to a phi.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Step {
+    Number(i64),
+    /// A value from outside the loop.
+    Value(NodeId),
+}
+
+fn is_inside(function: &Function, node: NodeId, blocks: &[usize]) -> bool {
+    blocks.iter().any(|block| function.nodes_of(*block).contains(&node.index()))
+}
+
+fn step(function: &Function, phi: NodeId, blocks: &[usize]) -> Option<Step> {
+    let NodeKind::Phi(incoming) = &function.dag[phi].kind else { return None };
+    let added =
+        |value: NodeId| match (function.dag[value].operation().map(|op| &op.name[..]), function.dag[value].args()) {
+            _ if let Some(number) = distance(function, value, phi) => (number != 0).then_some(Step::Number(number)),
+            (Some("add"), &[a, b]) if a == phi || b == phi => {
+                Some(if a == phi { b } else { a }).filter(|other| !is_inside(function, *other, blocks)).map(Step::Value)
+            }
+            _ => None,
+        };
+    let mut steps = incoming.iter().filter(|(from, _)| blocks.contains(from)).map(|(_, value)| added(*value));
+    let first = steps.next()??;
+    steps.all(|step| step == Some(first)).then_some(first)
+}
+
+impl Walk<'_> {
+    /// The view that a fact gives a value, with that value.
+    fn definition(&mut self, fact: Fact, first: &Values, phis: &[Term]) -> Option<(View, Term)> {
+        let terms = &mut *self.terms;
+        Some(match fact {
+            Fact::Copy { view, phi, low, is_signed } => {
+                let rest = terms.extract(&phis[phi], low, terms.width(phis[phi]) - low);
+                (view, resized(terms, rest, view.width, is_signed))
+            }
+            Fact::Kept(view) => (view, view.of(terms, &first.carried)),
+            Fact::Follows { view, phi, factor, is_signed, extends_first } => {
+                let width = if extends_first { view.width } else { terms.width(phis[phi]) };
+                let [now, then] = [phis[phi], first.phis[phi].bits].map(|it| resized(terms, it, width, is_signed));
+                let distance = terms.binary(Prim::Sub, &now, &then);
+                let (start, distance) =
+                    (view.of(terms, &first.carried), resized(terms, distance, view.width, is_signed));
+                (view, moved(terms, start, factor, distance))
+            }
+            Fact::Leads { .. } | Fact::Bounded { .. } => return None,
+        })
+    }
+
+    fn statement(&mut self, fact: Fact, first: &Values, phis: &[Term], carried: &[Term]) -> Term {
+        match fact {
+            _ if let Some((view, value)) = self.definition(fact, first, phis) => {
+                let held = view.of(self.terms, carried);
+                self.terms.equal(&held, &value)
+            }
+            Fact::Leads { view, phi, factor } => {
+                let [now, then] = [carried, &first.carried].map(|it| view.of(self.terms, it));
+                let (distance, width) = (self.terms.binary(Prim::Sub, &now, &then), self.terms.width(phis[phi]));
+                let distance = resized(self.terms, distance, width, true);
+                let expected = moved(self.terms, first.phis[phi].bits, factor, distance);
+                self.terms.equal(&phis[phi], &expected)
+            }
+            Fact::Bounded { phi, bound, prim, is_below, holds } => {
+                let bound = match bound.map(|node| (node, self.function.dag[node].as_const())) {
+                    Some((_, Some(bits))) => self.terms.constant(bits.clone()),
+                    Some((node, None)) => self.scalar(node).bits,
+                    None => first.phis[phi].bits,
+                };
+                let [low, high] = if is_below { [phis[phi], bound] } else { [bound, phis[phi]] };
+                let is_less = self.terms.binary(prim, &low, &high);
+                if holds { is_less } else { self.terms.not(&is_less) }
+            }
+            Fact::Copy { .. } | Fact::Kept(_) | Fact::Follows { .. } => unreachable!("these define a view"),
+        }
+    }
+
+    /// Each phi, with the bits of its first copies in the place of poison.
+    fn frozen(&mut self, facts: &[Fact], values: &Values) -> Vec<Term> {
+        let mut frozen = Vec::new();
+        for (number, Scalar { bits, poison }) in values.phis.iter().enumerate() {
+            let mut instead = *bits;
+            for fact in facts.iter().rev() {
+                let Fact::Copy { view, phi, low, .. } = *fact else { continue };
+                if phi == number {
+                    let view = View { width: view.width.min(self.terms.width(*bits) - low), ..view };
+                    let copy = view.of(self.terms, &values.carried);
+                    instead = inserted(self.terms, &instead, low, copy);
+                }
+            }
+            frozen.push(self.terms.ite(poison, &instead, bits));
+        }
+        frozen
+    }
+
+    fn obligations(
+        &mut self,
+        header: usize,
+        facts: &[Fact],
+        when: Term,
+        first: &Values,
+        now: &Values,
+    ) -> Vec<Obligation> {
+        let bits = now.phis.iter().map(|phi| phi.bits).collect();
+        let phis = if self.invariants.is_lenient { bits } else { self.frozen(facts, now) };
+        let obligation = |fact: &Fact| {
+            let mut holds = self.statement(*fact, first, &phis, &now.carried);
+            if let (Fact::Copy { phi, .. }, true) = (fact, self.invariants.is_lenient) {
+                holds = self.terms.or(&now.phis[*phi].poison, &holds);
+            }
+            let (holds, excuses) = (self.terms.implies(&when, &holds), self.claim.undefined.len());
+            Obligation { header, fact: *fact, holds, excuses }
+        };
+        facts.iter().map(obligation).collect()
+    }
+
+    fn copies(&mut self, theirs: &Loop, first: &Values, phi: usize) -> Vec<Fact> {
+        let (width, mut all) = (self.terms.width(first.phis[phi].bits), Vec::new());
+        let wider = [64, 32, 16, 8].into_iter().filter(|it| *it > width).flat_map(|it| [(it, 0, false), (it, 0, true)]);
+        let word = if self.setting.has_narrow_words { 32 } else { 64 };
+        let pieces =
+            (0..width).step_by(word as usize).filter(|_| width > word).map(|low| (word.min(width - low), low, false));
+        for (width, low, is_signed) in wider.chain([(width, 0, false)]).chain(pieces) {
+            all.extend(views(self.terms, &theirs.carried, width).into_iter().map(|view| Fact::Copy {
+                view,
+                phi,
+                low,
+                is_signed,
+            }));
+        }
+        let phis: Vec<Term> = first.phis.iter().map(|it| it.bits).collect();
+        let mut likely = all.clone();
+        likely.retain(|fact| {
+            let holds = self.statement(*fact, first, &phis, &first.carried);
+            let holds = self.terms.or(&holds, &first.phis[phi].poison);
+            4 * self.simulation.count(self.terms, holds) >= crate::simulation::SAMPLES
+        });
+        if likely.is_empty() { all } else { likely }
+    }
+
+    /// The factors by which a view may move as a multiple of `step`, and `step` as a multiple of the view.
+    fn ratios(&mut self, from: Term, to: Term, step: Step) -> [Option<i64>; 2] {
+        let exact = |a: i64, b: i64| (a.checked_rem(b) == Some(0) && a != 0).then(|| a / b);
+        let node = match step {
+            Step::Number(step) => {
+                let own = self.simulation.distance(self.terms, to, from).unwrap_or(0);
+                return [exact(own, step), exact(step, own)];
+            }
+            Step::Value(node) => node,
+        };
+        let step = self.scalar(node).bits;
+        let width = self.terms.width(step).min(self.terms.width(from));
+        let [from, to, step] = [from, to, step].map(|it| self.terms.extract(&it, 0, width));
+        let is_ratio = |factor: &i64| {
+            let expected = moved(self.terms, from, *factor, step);
+            self.simulation.distance(self.terms, to, expected) == Some(0)
+        };
+        [FACTORS.into_iter().find(is_ratio), None]
+    }
+
+    fn counters(&mut self, theirs: &Loop, phi: usize, width: u32, step: Step) -> Vec<Fact> {
+        let now: Vec<Term> = theirs.carried.iter().map(|it| it.current).collect();
+        let (next, mut facts): (Vec<Term>, _) =
+            (theirs.carried.iter().map(|it| self.image(it.next)).collect(), Vec::new());
+        let all: Vec<View> =
+            [64, 32, 16].into_iter().flat_map(|width| views(self.terms, &theirs.carried, width)).collect();
+        for view in all {
+            let [from, to] = [&now, &next].map(|values| view.of(self.terms, values));
+            let [follows, leads] = self.ratios(from, to, step);
+            if let Some(factor) = follows {
+                let ways = [(false, true), (true, true), (false, false)].into_iter().take(if width < view.width {
+                    3
+                } else {
+                    1
+                });
+                facts.extend(ways.map(|(is_signed, extends_first)| Fact::Follows {
+                    view,
+                    phi,
+                    factor,
+                    is_signed,
+                    extends_first,
+                }));
+            }
+            if let Some(factor) = leads.filter(|_| follows.is_none() || width > view.width) {
+                facts.push(Fact::Leads { view, phi, factor });
+            }
+        }
+        facts
+    }
+
+    fn bounds(&self, phi: usize, node: NodeId, blocks: &[usize]) -> Vec<Fact> {
+        let function = self.function;
+        let mut bounds = vec![None];
+        for test in blocks.iter().flat_map(|block| &function.dag.nodes()[function.nodes_of(*block)]) {
+            let (true, &[a, b]) = (test.operation().is_some_and(|op| op.name.starts_with("icmp.")), test.args()) else {
+                continue;
+            };
+            for (own, other) in [(a, b), (b, a)] {
+                let is_fixed = !is_inside(function, other, blocks) || function.dag[other].as_const().is_some();
+                if is_fixed && distance(function, own, node).is_some() && !bounds.contains(&Some(other)) {
+                    bounds.push(Some(other));
+                }
+            }
+        }
+        let ways = [Prim::Ult, Prim::Slt].into_iter().flat_map(|prim| [(prim, true), (prim, false)]);
+        let ways: Vec<_> =
+            ways.flat_map(|(prim, is_below)| [(prim, is_below, true), (prim, is_below, false)]).collect();
+        let facts = |bound| {
+            ways.iter().map(move |&(prim, is_below, holds)| Fact::Bounded { phi, bound, prim, is_below, holds })
+        };
+        bounds.into_iter().flat_map(facts).collect()
+    }
+
+    /// Those that define a view come first, the plainest and widest before the others.
+    fn guesses(&mut self, theirs: &Loop, blocks: &[usize], first: &Values) -> Vec<Fact> {
+        let phis = self.phis(blocks[0]);
+        let mut facts: Vec<Fact> = (0..phis.len()).flat_map(|phi| self.copies(theirs, first, phi)).collect();
+        for (number, carried) in theirs.carried.iter().enumerate() {
+            let whole = self.terms.width(carried.current);
+            let unit = if carried.position.is_some() && whole % 32 == 0 { 32 } else { whole };
+            for view in (0..whole).step_by(unit as usize).map(|low| View { carried: number, low, width: unit }) {
+                let [now, next] = [carried.current, carried.next].map(|it| self.terms.extract(&it, view.low, unit));
+                let stays = self.terms.equal(&now, &next);
+                facts.extend((unit == 1 || self.simulation.count(self.terms, stays) > 0).then_some(Fact::Kept(view)));
+            }
+        }
+        for (phi, node) in phis.iter().enumerate() {
+            let width = self.function.dag[*node].ty.width();
+            let Some(step) = step(self.function, *node, blocks).filter(|_| width <= 64) else { continue };
+            facts.extend(self.counters(theirs, phi, width, step));
+            if self.plan.bounds_counters {
+                facts.extend(self.bounds(phi, *node, blocks));
+            }
+        }
+        facts
+    }
+
+    /// Starts a round in any state that meets `facts`.
+    fn start_round(&mut self, path: &mut Path, theirs: &Loop, facts: &[Fact], first: &Values) {
+        let phis: Vec<Term> = first.phis.iter().map(|phi| self.terms.fresh(self.terms.width(phi.bits))).collect();
+        let mut carried: Vec<Term> = theirs.carried.iter().map(|it| it.current).collect();
+        let mut defined: Vec<View> = Vec::new();
+        for fact in facts {
+            let Some((view, value)) = self.definition(*fact, first, &phis) else { continue };
+            let clashes = |other: &View| {
+                other.carried == view.carried && other.low < view.bits().end && view.low < other.bits().end
+            };
+            if !defined.iter().any(clashes) {
+                carried[view.carried] = inserted(self.terms, &carried[view.carried], view.low, value);
+                defined.push(view);
+            }
+        }
+        self.definitions.extend(theirs.carried.iter().map(|it| it.current).zip(carried.iter().copied()));
+        self.images = self.definitions.clone();
+        self.guesser = None;
+        for fact in facts {
+            let holds = self.statement(*fact, first, &phis, &carried);
+            let is_met = self.terms.implies(&path.moment.reached, &holds);
+            self.assume(is_met);
+        }
+        path.phis = phis.into_iter().map(|bits| Scalar::defined(self.terms, bits)).collect();
+    }
+
+    fn believed(&mut self, blocks: &[usize], number: usize, when: Term, first: &Values) -> Result<Vec<Fact>, Halt> {
+        if let Some((_, facts)) = self.invariants.loops.get(&blocks[0]).filter(|(known, _)| *known == number) {
+            return Ok(facts.clone());
+        }
+        let guesses = self.guesses(&self.run.loops[number], blocks, first);
+        let obligations = self.obligations(blocks[0], &guesses, when, first, first);
+        let goals: Vec<Term> = obligations.iter().map(|it| it.holds).collect();
+        let holding = self.setting.holding(self.terms, self.simulation, &self.claim.undefined, &goals)?;
+        let facts: Vec<Fact> = guesses.into_iter().zip(holding).filter(|(_, holds)| *holds).map(|(it, _)| it).collect();
+        self.invariants.loops.insert(blocks[0], (number, facts.clone()));
+        Ok(facts)
+    }
+
+    pub(super) fn any_round(&mut self, body: &[Region]) -> Result<(), Halt> {
+        let blocks: Vec<usize> = body.iter().flat_map(Region::points).collect();
+        let (header, line) = (blocks[0], self.function.blocks[blocks[0]].origin.line);
+        let Some(mut path) = self.arriving.remove(&header) else { return Ok(()) };
+        let entered = self.entered.clone();
+        let mut candidates = self.candidates(&path, |_, offer| matches!(offer.deed, Deed::Round(it) if !entered[it]));
+        self.narrow(&mut candidates, &[])?;
+        candidates.truncate(1);
+        let Some(&Deed::Round(number)) = candidates.first().map(|candidate| &candidate.offer.deed) else {
+            self.pass(&mut path, &[], "a loop", line);
+            return Ok(());
+        };
+        let (theirs, is_here) = (&self.run.loops[number], candidates[0].is_here);
+        if path.phis.len().max(theirs.carried.len()) > MOST_CARRIED {
+            return Err(Halt::Unsupported(line, format!("a loop that carries over {MOST_CARRIED} values")));
+        }
+        let carried = theirs.carried.iter().map(|it| self.image(it.on_entry)).collect();
+        let first = Values { phis: std::mem::take(&mut path.phis), carried };
+        let facts = self.believed(&blocks, number, is_here, &first)?;
+        let on_entry = self.obligations(header, &facts, is_here, &first, &first);
+        self.claim.obligations.extend(on_entry);
+        self.pass(&mut path, &candidates, "a loop", line);
+        self.entered[number] = true;
+        self.start_round(&mut path, theirs, &facts, &first);
+        let start = path.moment.clone();
+
+        self.arriving.insert(header, path);
+        self.regions(body)?;
+        let Some(end) = self.arriving.remove(&header) else { return Ok(()) };
+        let is_again = self.is_at(&end, &theirs.again);
+        self.demand(Subject::Step("another round of a loop".to_string(), line), end.moment.reached, is_again);
+        let at = "at the end of a round";
+        if candidates[0].event.reach == truelow_semantics::exec::symbolic::events::Reach::Itself {
+            // The code's memory is as it was, and the next round starts from that.
+            let is_unchanged = self.terms.truth(end.moment.has_same_memory(&start));
+            self.demand(Subject::Writes(at.to_string()), is_again, is_unchanged);
+        } else {
+            let again = self.image_of(&theirs.again);
+            self.compare_memory(is_again, &end.moment, &again, false, at);
+        }
+        let next = Values { phis: end.phis, carried: theirs.carried.iter().map(|it| self.image(it.next)).collect() };
+        let kept = self.obligations(header, &facts, is_again, &first, &next);
+        self.claim.obligations.extend(kept);
+        Ok(())
+    }
+}

@@ -1,0 +1,469 @@
+//! Runs a source on terms beside its machine code, which has run already, and collects what must hold of the two.
+//!
+//! Where the source has an effect, it takes the results of the code's event that stands for it. Which one that is, it
+//! chooses as it does its other open values, so a wrong choice only makes a demand fail.
+
+use super::invariants::{Invariants, Obligation};
+use super::objects::{Base, Extent, Kind, Objects};
+use super::{Plan, Setting};
+use crate::pairs::claim::Open;
+use crate::prove::NoSolver;
+use crate::simulation::Simulation;
+use crate::validate::likeness::Guesser;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use truelow_core::dag::{NodeId, NodeKind};
+use truelow_core::effect::Order;
+use truelow_core::function::{Function, Terminator};
+use truelow_core::loops::Region;
+use truelow_core::memory::{Access, Memory};
+use truelow_core::operation::{Flags, Invocation, Operation, Scalar, Value};
+use truelow_core::term::{Domain, Term, Terms};
+use truelow_core::types::{Space, Type};
+use truelow_semantics::exec::symbolic::Run;
+use truelow_semantics::exec::symbolic::events::{Cache, Moment};
+use truelow_semantics::interpreter::Choice;
+
+/// Why there is no verdict.
+pub enum Halt {
+    /// With a line of the source.
+    Unsupported(u32, String),
+    NoSolver(NoSolver),
+}
+
+/// What a demand is about.
+#[derive(Clone)]
+pub enum Subject {
+    /// The code's fault of this number does not happen.
+    Fault(usize),
+    /// The code's loops need no more rounds than are followed, nor the source's.
+    Rounds,
+    /// The code does this next, where the source does it on this line.
+    Step(String, u32),
+    /// Something that a convention asks of the event of this number.
+    Duty(usize),
+    Value {
+        name: String,
+        ty: Type,
+        allowed: Scalar<Term>,
+        found: Scalar<Term>,
+    },
+    Byte {
+        address: Term,
+        allowed: Scalar<Term>,
+        found: Scalar<Term>,
+        when: String,
+    },
+    /// The two have written alike.
+    Writes(String),
+    /// The right to make the code's access of this number.
+    Footprint(usize),
+}
+
+pub struct Demand {
+    pub subject: Subject,
+    pub holds: Term,
+    /// How many of the source's undefined behaviours may excuse it. More would not help.
+    pub excuses: usize,
+}
+
+pub struct SourceAccess {
+    pub access: Access<Term>,
+    pub epoch: Term,
+    pub base: Option<Base>,
+    pub stored: Option<Term>,
+    /// The most that a load of these bytes may count on.
+    pub cache: Cache,
+    /// For one that no event has been found for.
+    pub order: Option<Order>,
+}
+
+/// The state on the way to some block.
+#[derive(Clone)]
+pub struct Path {
+    pub moment: Moment,
+    /// The `alloca`s that need no address.
+    own: Vec<Memory<Term>>,
+    /// The values of that block's phis.
+    pub phis: Vec<Scalar<Term>>,
+}
+
+/// What a walk has found.
+#[derive(Default)]
+pub struct Claim {
+    pub demands: Vec<Demand>,
+    /// The source is undefined where one of these holds, or the run is none that can happen.
+    pub undefined: Vec<Term>,
+    /// Where one of these holds, a difference may rest on something that is not modelled.
+    pub doubts: Vec<Term>,
+    /// What any difference may rest on.
+    pub caveat: Option<String>,
+    pub obligations: Vec<Obligation>,
+    pub open: Vec<Open>,
+    pub values: Vec<Value<Term>>,
+    /// Each value as it is computed, with whether it is.
+    pub trace: Vec<(NodeId, Term, Scalar<Term>)>,
+    pub accesses: Vec<SourceAccess>,
+    /// Values of the source, each with the code's that must equal it.
+    pub twins: Vec<(Term, Term)>,
+    /// The address of each object, as the source's pointer has it, and its bytes.
+    pub addresses: Vec<Term>,
+    pub extents: Vec<Extent>,
+}
+
+pub struct Walk<'a> {
+    pub setting: &'a Setting<'a>,
+    pub function: &'a Function,
+    pub objects: &'a Objects,
+    pub run: &'a Run,
+    pub plan: &'a Plan,
+    pub terms: &'a mut Terms,
+    pub simulation: &'a mut Simulation,
+    pub invariants: &'a mut Invariants,
+    pub claim: Claim,
+    /// What the variables of the code's loops stand for, and the images of other terms under that.
+    pub definitions: FxHashMap<Term, Term>,
+    pub images: FxHashMap<Term, Term>,
+    /// For each of the code's loops, whether one of the source's has been paired with it.
+    pub entered: Vec<bool>,
+    /// The code's convergent events that an effect has been paired with, and how many effects have been paired.
+    pub claimed: FxHashSet<usize>,
+    pub passed: usize,
+    pub guesser: Option<Guesser<'a>>,
+    pub arriving: FxHashMap<usize, Path>,
+    /// For each block, whether it is reached in the current round of the loops around it.
+    reached: Vec<Term>,
+    returning: Option<Path>,
+}
+
+impl From<NoSolver> for Halt {
+    fn from(missing: NoSolver) -> Self {
+        Self::NoSolver(missing)
+    }
+}
+
+impl Path {
+    fn own(&self, space: Space) -> Memory<Term> {
+        let used = self.own.iter().find(|memory| memory.space == space);
+        used.cloned().unwrap_or_else(|| Memory::initial(UNINITIALISED, space).without_poison())
+    }
+}
+
+/// In the name of the function that gives the bytes of an `alloca` before they are stored.
+pub const UNINITIALISED: &str = "an uninitialised `alloca`";
+
+impl<'a> Walk<'a> {
+    pub fn new(
+        setting: &'a Setting<'a>,
+        plan: &'a Plan,
+        run: &'a Run,
+        terms: &'a mut Terms,
+        simulation: &'a mut Simulation,
+        invariants: &'a mut Invariants,
+    ) -> Self {
+        let (function, no) = (setting.function, terms.truth(false));
+        let blank = Value::Scalar(Scalar { bits: no, poison: no });
+        Self {
+            setting,
+            function,
+            objects: &setting.objects,
+            run,
+            plan,
+            terms,
+            simulation,
+            invariants,
+            claim: Claim { values: vec![blank; function.dag.count()], ..Claim::default() },
+            definitions: FxHashMap::default(),
+            images: FxHashMap::default(),
+            entered: vec![false; run.loops.len()],
+            claimed: FxHashSet::default(),
+            passed: 0,
+            guesser: None,
+            arriving: FxHashMap::default(),
+            reached: vec![no; function.blocks.len()],
+            returning: None,
+        }
+    }
+
+    pub fn finish(mut self) -> Result<Claim, Halt> {
+        self.place_objects();
+        self.run.premises.iter().for_each(|premise| self.assume(*premise));
+        let start = Path { moment: Moment::start(self.terms), own: Vec::new(), phis: Vec::new() };
+        self.arriving.insert(0, start);
+        self.regions(&self.setting.regions)?;
+        if let Some(path) = self.returning.take() {
+            self.compare_results(&path);
+        }
+        if self.plan.knows_objects {
+            self.keep_objects_apart();
+        }
+        self.compare_footprints();
+        let has_accesses = self.run.events.iter().any(|event| event.offers.iter().any(|offer| offer.order.is_some()));
+        if has_accesses && self.passed != self.run.events.len() || !self.plan.hints.ordered.is_empty() {
+            self.caveat("the way in which a volatile or atomic access is made");
+        }
+        for (number, fault) in self.run.faults.iter().enumerate() {
+            let happens = self.image(fault.happens);
+            self.forbid(Subject::Fault(number), happens);
+        }
+        self.run.beyond.iter().for_each(|beyond| self.cut_short(*beyond));
+        Ok(self.claim)
+    }
+
+    /// A term of the code's, with what the invariants say of its loops' variables.
+    pub fn image(&mut self, term: Term) -> Term {
+        if self.definitions.is_empty() { term } else { self.terms.image(term, &mut self.images) }
+    }
+
+    pub fn image_of(&mut self, moment: &Moment) -> Moment {
+        let [reached, last, epoch] = [moment.reached, moment.last, moment.epoch].map(|it| self.image(it));
+        let memories = moment.memories.iter().map(|memory| memory.mapped(|it| self.image(*it))).collect();
+        Moment { reached, last, epoch, memories }
+    }
+
+    pub fn is_false(&self, term: Term) -> bool {
+        self.terms.as_const(term).is_some_and(|bits| bits.is_zero())
+    }
+
+    pub fn assume(&mut self, holds: Term) {
+        let fails = self.terms.not(&holds);
+        self.undefined(fails);
+    }
+
+    pub fn undefined(&mut self, when: Term) {
+        if !self.is_false(when) {
+            self.claim.undefined.push(when);
+        }
+    }
+
+    pub fn forbid(&mut self, subject: Subject, when: Term) {
+        if !self.is_false(when) {
+            let (holds, excuses) = (self.terms.not(&when), self.claim.undefined.len());
+            self.claim.demands.push(Demand { subject, holds, excuses });
+        }
+    }
+
+    /// `holds` must hold `when`.
+    pub fn demand(&mut self, subject: Subject, when: Term, holds: Term) {
+        let fails = self.terms.not(&holds);
+        let is_broken = self.terms.and(&when, &fails);
+        self.forbid(subject, is_broken);
+    }
+
+    pub fn caveat(&mut self, what: &str) {
+        self.claim.caveat.get_or_insert_with(|| what.to_string());
+    }
+
+    fn cut_short(&mut self, when: Term) {
+        self.claim.doubts.push(when);
+        self.forbid(Subject::Rounds, when);
+    }
+
+    pub fn scalar(&self, node: NodeId) -> Scalar<Term> {
+        self.claim.values[node.index()].scalar().clone()
+    }
+
+    pub fn define(&mut self, node: NodeId, reached: Term, value: Scalar<Term>) {
+        if self.plan.is_exact {
+            self.claim.trace.push((node, reached, value.clone()));
+        }
+        self.claim.values[node.index()] = Value::Scalar(value);
+    }
+
+    pub fn phis(&self, block: usize) -> Vec<NodeId> {
+        self.setting.phis[block].clone()
+    }
+
+    pub fn regions(&mut self, regions: &[Region]) -> Result<(), Halt> {
+        regions.iter().try_for_each(|region| match (region, self.plan.hints.rounds) {
+            (Region::Point(block), _) => self.block(*block),
+            (Region::Loop(body), None) => self.any_round(body),
+            (Region::Loop(body), Some(rounds)) => self.first_rounds(body, rounds),
+        })
+    }
+
+    /// What follows the loop sees each value as its last round has computed it.
+    fn first_rounds(&mut self, body: &[Region], rounds: u32) -> Result<(), Halt> {
+        let (blocks, no): (Vec<usize>, _) = (body.iter().flat_map(Region::points).collect(), self.terms.truth(false));
+        let (mut left, mut ever) = (FxHashMap::<usize, Scalar<Term>>::default(), vec![no; blocks.len()]);
+        for _ in 0..rounds {
+            blocks.iter().for_each(|block| self.reached[*block] = no);
+            self.regions(body)?;
+            for (block, ever) in blocks.iter().zip(&mut ever) {
+                let reached = self.reached[*block];
+                *ever = self.terms.or(ever, &reached);
+                for index in self.function.nodes_of(*block).filter(|_| reached != no) {
+                    let Some(now) = self.claim.values[index].as_scalar() else { continue };
+                    let last = left.get(&index).map(|before| Scalar::choose(self.terms, &reached, now, before));
+                    left.insert(index, last.unwrap_or_else(|| now.clone()));
+                }
+            }
+        }
+        blocks.iter().zip(ever).for_each(|(block, ever)| self.reached[*block] = ever);
+        left.into_iter().for_each(|(index, value)| self.claim.values[index] = Value::Scalar(value));
+        if let Some(beyond) = self.arriving.remove(&body[0].first()) {
+            self.cut_short(beyond.moment.reached);
+        }
+        Ok(())
+    }
+
+    fn met(&mut self, own: Path, other: Option<Path>) -> Path {
+        let (Some(other), here) = (other, own.moment.reached) else { return own };
+        let mut spaces: Vec<Space> = own.own.iter().chain(&other.own).map(|memory| memory.space).collect();
+        spaces.sort_unstable_by_key(|space| *space as u8);
+        spaces.dedup();
+        let phis = own.phis.iter().zip(&other.phis);
+        Path {
+            phis: phis.map(|(own, other)| Scalar::choose(self.terms, &here, own, other)).collect(),
+            own: spaces.into_iter().map(|it| own.own(it).merged(self.terms, here, &other.own(it))).collect(),
+            moment: own.moment.merged(self.terms, here, &other.moment),
+        }
+    }
+
+    fn go(&mut self, from: usize, to: usize, path: &Path, reached: Term) {
+        if self.is_false(reached) {
+            return;
+        }
+        // A loop's phi is given the code's value in the place of poison, which `undef` allows too.
+        let is_cut = self.plan.hints.rounds.is_none() && self.setting.headers.contains(&to);
+        let setting = self.setting;
+        let incoming = |phi: &NodeId| {
+            let NodeKind::Phi(incoming) = &self.function.dag[*phi].kind else { unreachable!("it is a phi") };
+            let (_, node) = *incoming.iter().find(|(block, _)| *block == from).expect("each edge has a value");
+            let value = self.scalar(node);
+            let is_open = is_cut && self.function.undefs.contains(&node);
+            if is_open { Scalar { poison: self.terms.truth(true), ..value } } else { value }
+        };
+        let phis = setting.phis[to].iter().map(incoming).collect();
+        let path = Path { moment: Moment { reached, ..path.moment.clone() }, own: path.own.clone(), phis };
+        let other = self.arriving.remove(&to);
+        let path = self.met(path, other);
+        self.arriving.insert(to, path);
+    }
+
+    fn block(&mut self, number: usize) -> Result<(), Halt> {
+        let (Some(mut path), function) = (self.arriving.remove(&number), self.function) else { return Ok(()) };
+        self.reached[number] = path.moment.reached;
+        for (phi, value) in self.setting.phis[number].iter().zip(std::mem::take(&mut path.phis)) {
+            self.define(*phi, path.moment.reached, value);
+        }
+        let (block, range) = (&function.blocks[number], function.nodes_of(number));
+        let mut effects = block.effects.iter().enumerate().peekable();
+        for (id, _) in function.dag.iter().skip(range.start).take(range.len()) {
+            while let Some((position, effect)) = effects.next_if(|(_, effect)| effect.end <= id.index()) {
+                self.effect(&mut path, (number, position), effect)?;
+            }
+            self.node(&mut path, id)?;
+        }
+        effects.try_for_each(|(position, effect)| self.effect(&mut path, (number, position), effect))?;
+        self.terminator(number, path);
+        Ok(())
+    }
+
+    fn terminator(&mut self, block: usize, path: Path) {
+        let reached = path.moment.reached;
+        match &self.function.blocks[block].terminator {
+            Terminator::Return(values) => {
+                let path = Path { phis: values.iter().map(|value| self.scalar(*value)).collect(), ..path };
+                let other = self.returning.take();
+                self.returning = Some(self.met(path, other));
+            }
+            Terminator::Jump(next) => self.go(block, *next, &path, reached),
+            Terminator::Switch { value, cases, default } => {
+                let Scalar { bits, poison } = self.scalar(*value);
+                let is_undefined = self.terms.and(&reached, &poison);
+                self.undefined(is_undefined);
+                let mut targets: Vec<(usize, Term)> = Vec::new();
+                for (case, next) in cases {
+                    let case = self.terms.constant(case.clone());
+                    let matches = self.terms.equal(&bits, &case);
+                    match targets.iter_mut().find(|(known, _)| known == next) {
+                        Some((_, any)) => *any = self.terms.or(any, &matches),
+                        None => targets.push((*next, matches)),
+                    }
+                }
+                let is_matched = self.terms.any(&targets.iter().map(|(_, matches)| *matches).collect::<Vec<_>>());
+                targets.push((*default, self.terms.not(&is_matched)));
+                for (next, matches) in targets {
+                    let taken = self.terms.and(&reached, &matches);
+                    self.go(block, next, &path, taken);
+                }
+            }
+            Terminator::Unreachable => self.undefined(reached),
+        }
+    }
+
+    fn node(&mut self, path: &mut Path, id: NodeId) -> Result<(), Halt> {
+        let node = &self.function.dag[id];
+        let bits = match &node.kind {
+            NodeKind::Op { op, flags, args } => return self.operation(path, id, op, *flags, args),
+            NodeKind::Phi(_) | NodeKind::Outcome(_) => return Ok(()),
+            NodeKind::EntryMemory if node.ty.is_memory() => return Ok(()),
+            NodeKind::Poison | NodeKind::EntryMemory => {
+                let poison = Scalar { bits: self.terms.number(node.ty.width(), 0), poison: self.terms.truth(true) };
+                self.define(id, path.moment.reached, poison);
+                return Ok(());
+            }
+            NodeKind::Argument(number) => self.run.arguments[*number],
+            NodeKind::Constant(bits) => self.terms.constant(bits.clone()),
+            NodeKind::Symbol(number) => self.claim.addresses[*number],
+            NodeKind::Reference(number) => self.claim.addresses[self.function.symbols.len() + number],
+            NodeKind::Link(_) => unreachable!("only a backend makes these"),
+        };
+        let value = Scalar::defined(self.terms, bits);
+        self.define(id, path.moment.reached, value);
+        Ok(())
+    }
+
+    fn operation(
+        &mut self,
+        path: &mut Path,
+        id: NodeId,
+        op: &Operation,
+        flags: Flags,
+        args: &[NodeId],
+    ) -> Result<(), Halt> {
+        if op.memory.as_ref().is_some_and(|used| used.bytes == 0) {
+            return Err(Halt::Unsupported(self.function.origins[id.index()].line, "this barrier".to_string()));
+        }
+        let (reached, yes) = (path.moment.reached, self.terms.truth(true));
+        let pointer = args.get(1).copied().filter(|_| op.memory.is_some());
+        let is_own = pointer.is_some_and(|pointer| self.objects.kind(pointer) == Some(Kind::Private));
+        let operand = |arg: &NodeId| match self.function.dag[*arg].ty {
+            Type::Memory(space) => Value::Memory(if is_own { path.own(space) } else { path.moment.memory(space) }),
+            _ => Value::Scalar(self.scalar(*arg)),
+        };
+        let values: SmallVec<[_; 4]> = args.iter().map(operand).collect();
+        let operands: SmallVec<[_; 4]> = values.iter().collect();
+        let choices = self.choose(&Choice { node: id, operands: &operands, index: 0, width: 0 }, op);
+        // The bounds of objects are not those of the definitions.
+        let set: Vec<_> = flags.without(Flags::INBOUNDS).each().map(|(flag, _)| (flag, yes)).collect();
+        let call =
+            Invocation { args: &operands, flags: &set, choices: &choices, mode: self.function.mode, reached: &yes };
+        let mut outcome = op.apply(self.terms, &call);
+        let is_undefined = self.terms.and(&reached, &outcome.undefined);
+        self.undefined(is_undefined);
+        if let Some(access) = outcome.access.filter(|_| !is_own) {
+            let stored = values.get(2).filter(|_| access.writes).map(|value| value.scalar().bits);
+            let (access, base) = (Access { happens: reached, ..access }, pointer.and_then(|it| self.objects.base(it)));
+            let cache = pointer.map_or(Cache::Coherent, |pointer| self.cache(id, pointer));
+            pointer.into_iter().for_each(|pointer| self.keep_in_window(pointer, reached, access.address));
+            let epoch = path.moment.epoch;
+            self.claim.accesses.push(SourceAccess { access, epoch, base, stored, cache, order: None });
+        }
+        match outcome.values.swap_remove(0) {
+            Value::Memory(memory) if is_own => {
+                path.own.retain(|other| other.space != memory.space);
+                path.own.push(memory);
+            }
+            Value::Memory(memory) => path.moment.set_memory(memory),
+            Value::Scalar(value) => {
+                if flags.contains(Flags::INBOUNDS) && self.objects.base(id).is_some_and(|it| it != Base::Argument) {
+                    self.doubt_outside(id, reached, value.bits);
+                }
+                self.define(id, reached, value);
+            }
+        }
+        Ok(())
+    }
+}

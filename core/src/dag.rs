@@ -75,8 +75,23 @@ impl NodeId {
 }
 
 impl Node {
+    #[inline]
     pub fn op(op: &Arc<Operation>, flags: Flags, args: &[NodeId]) -> Self {
-        Self { ty: op.result(), kind: NodeKind::Op { op: op.clone(), flags, args: NodeIds::from_slice(args) } }
+        // A copy of unknown length would be a call.
+        let args = match *args {
+            [a] => NodeIds::from_buf_and_len([a; 3], 1),
+            [a, b] => NodeIds::from_buf_and_len([a, b, b], 2),
+            [a, b, c] => NodeIds::from_buf([a, b, c]),
+            _ => NodeIds::from_slice(args),
+        };
+        Self { ty: op.result(), kind: NodeKind::Op { op: op.clone(), flags, args } }
+    }
+
+    /// This operation on other operands of the same types.
+    #[inline]
+    pub fn with_args(&self, args: NodeIds) -> Self {
+        let NodeKind::Op { op, flags, .. } = &self.kind else { unreachable!("only an operation is repeated") };
+        Self { ty: self.ty, kind: NodeKind::Op { op: op.clone(), flags: *flags, args } }
     }
 
     pub fn constant(ty: Type, bits: Bits) -> Self {

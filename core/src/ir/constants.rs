@@ -38,8 +38,10 @@ impl Cursor<'_> {
     /// LLVM writes every float as a double, which must convert exactly; or as the bits of a half or bfloat.
     pub fn float(&mut self, format: FloatFormat) -> Parsed<Bits> {
         let text = self.peek();
-        let hex =
-            |digits: &str, width| BigInt::parse_bytes(digits.as_bytes(), 16).and_then(|n| Bits::fitting(width, &n));
+        let hex = |digits: &str, width| {
+            let value = u128::from_str_radix(digits, 16).ok()?;
+            (value >> width == 0).then(|| Bits::new(width, value))
+        };
         let bits = match (text.split_at_checked(3), format) {
             _ if self.kind() != Kind::Float => return Err(self.expected("a float, such as `1.0`")),
             (Some(("0xH", digits)), FloatFormat::Half) | (Some(("0xR", digits)), FloatFormat::BFloat) => {
@@ -65,6 +67,15 @@ fn narrow_exactly(double: &Bits, format: FloatFormat) -> Option<Bits> {
         let payload = double.extract(dropped, format.fraction_bits()).zero_extend(format.width());
         let sign = if double.is_negative() { format.sign_bit() } else { Bits::zero(format.width()) };
         return (double.trailing_zeros() >= dropped).then(|| format.infinity().or(&payload).or(&sign));
+    }
+    let value = f64::from_bits(double.low() as u64);
+    match format {
+        FloatFormat::Double => return Some(double.clone()),
+        // The host might flush a denormal.
+        FloatFormat::Single if (value as f32).is_normal() => {
+            return (f64::from(value as f32) == value).then(|| Bits::new(32, (value as f32).to_bits().into()));
+        }
+        _ => {}
     }
     let narrow = float::convert(wide, format, double, Rounding::NearestEven);
     (float::convert(format, wide, &narrow, Rounding::NearestEven) == *double).then_some(narrow)

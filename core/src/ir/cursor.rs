@@ -88,6 +88,7 @@ impl<'a> Cursor<'a> {
         Origin { line: self.token().line, span: self.token().span }
     }
 
+    #[inline]
     pub fn advance(&mut self) -> &'a str {
         let text = self.peek();
         self.position = (self.position + 1).min(self.tokens.len() - 1);
@@ -125,7 +126,12 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn expect(&mut self, text: &str) -> Parsed<()> {
-        if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
+        if self.eat(text) { Ok(()) } else { Err(self.missing(text)) }
+    }
+
+    #[cold]
+    fn missing(&self, text: &str) -> Fault {
+        self.expected(&format!("`{text}`"))
     }
 
     /// The next token, which must be of this kind, unquoted.

@@ -142,9 +142,18 @@ impl<'a> Body<'a> {
                 self.invalid(format!("the operands and result of `{name}` are scalars, or vectors of one length"))
             );
         }
+        let relaxes = modifiers.flags.contains(Flags::NNAN) || modifiers.flags.contains(Flags::NINF);
+        let is_one_node = !relaxes && !modifiers.no_signed_zeros && !modifiers.contracts;
+        let mut first = None;
         let lanes = self.each_lane(lane_count, |body, lane| {
-            let scalars: NodeIds = args.iter().map(|arg| arg.lanes[lane.min(arg.lanes.len() - 1)]).collect();
-            body.flagged(name, modifiers, &scalars, shape.lane_type())
+            let mut scalars = NodeIds::new();
+            for arg in args {
+                scalars.push(arg.lanes[lane.min(arg.lanes.len() - 1)]);
+            }
+            match first {
+                Some(first) if is_one_node => Ok(body.add(body.dag[first].with_args(scalars))),
+                _ => body.flagged(name, modifiers, &scalars, shape.lane_type()).inspect(|node| first = Some(*node)),
+            }
         })?;
         if self.context.platform.arithmetic.paired.iter().any(|ty| shape.lane_type() == Some(*ty)) {
             self.vectors.pairs.extend(lanes.as_chunks().0);
@@ -294,7 +303,7 @@ impl<'a> Body<'a> {
         match opcode {
             "call" => self.call(modifiers),
             "icmp" | "fcmp" => {
-                let name = format!("{opcode}.{}", self.cursor.peek());
+                let name = [opcode, ".", self.cursor.peek()].concat();
                 if self.context.definitions.signature(&name).is_none() {
                     return Err(self.cursor.expected("a predicate, such as `eq` or `olt`"));
                 }
@@ -341,9 +350,13 @@ impl<'a> Body<'a> {
         if condition.shape != Shape::Scalar(Type::I1) && condition.shape != shape.with_lane(Type::I1) {
             return Err(self.invalid(format!("`{}` cannot choose between values of `{shape}`", condition.shape)));
         }
+        let mut first = None;
         let lane = |body: &mut Self, lane: usize| {
-            let args = [condition.lanes[lane % condition.lanes.len()], lanes[lane], otherwise[lane]];
-            let selected = body.op("select", &args)?;
+            let args = [condition.lanes[lane.min(condition.lanes.len() - 1)], lanes[lane], otherwise[lane]];
+            let selected = match (first, &shape) {
+                (Some(first), Shape::Vector(..)) => body.add(body.dag[first].with_args(args.into())),
+                _ => *first.insert(body.op("select", &args)?),
+            };
             if shape.has_pointer() && !body.context.platform.is_linked {
                 body.select_pointer(selected, args)?;
             }

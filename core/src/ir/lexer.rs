@@ -6,6 +6,7 @@
 use super::fault::{Fault, Parsed};
 use crate::source::{MAX_NESTING, Span, line_ends};
 use logos::Logos;
+use smallvec::SmallVec;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n\f\u{feff}]+")]
@@ -124,54 +125,171 @@ fn comment_end(text: &str, at: usize) -> Option<usize> {
     }
 }
 
-fn lex(text: &str, start: usize, mut line: u32, mut folds: bool) -> Parsed<Vec<Token>> {
-    let mut tokens = Vec::with_capacity((text.len() - start) / if folds { 64 } else { 4 });
-    let mut open: Vec<Span> = Vec::new();
-    let (mut lexer, mut is_in_header) = (Kind::lexer(text), false);
-    lexer.bump(start);
-    while let Some(kind) = lexer.next() {
+/// For each byte, which of the following it is.
+const CLASSES: [u8; 256] = {
+    let (mut table, mut byte) = ([0; 256], 0_u8);
+    while byte < 128 {
+        table[byte as usize] = match byte {
+            b'0'..=b'9' => DIGIT | IN_WORD | IN_NAME,
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'.' => IN_WORD | IN_NAME,
+            b'-' | b'$' => IN_NAME,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    table
+};
+const DIGIT: u8 = 1;
+const IN_WORD: u8 = 2;
+const IN_NAME: u8 = 4;
+
+/// The kind and the end of the token that starts at `start`, if it is one of the commonest. This is quicker than
+/// [`Kind`]'s own lexer, and must agree with that.
+#[inline]
+fn common_token(bytes: &[u8], start: usize) -> Option<(Kind, usize)> {
+    let is = |at: usize, class: u8| bytes.get(at).is_some_and(|byte| CLASSES[usize::from(*byte)] & class != 0);
+    let run = |class: u8| {
+        let mut end = start + 1;
+        while is(end, class) {
+            end += 1;
+        }
+        end
+    };
+    // Whatever could be a part of a label is left to the other lexer.
+    let unless_label =
+        |kind: Kind, end: usize| (!is(end, IN_NAME) && bytes.get(end) != Some(&b':')).then_some((kind, end));
+    match bytes[start] {
+        b',' | b'=' => Some((Kind::Symbol, start + 1)),
+        b'(' | b'[' | b'{' | b'<' => Some((Kind::Open, start + 1)),
+        b')' | b']' | b'}' | b'>' => Some((Kind::Close, start + 1)),
+        b'%' if is(start + 1, IN_NAME) => Some((Kind::Local, run(IN_NAME))),
+        b'@' if is(start + 1, IN_NAME) => Some((Kind::Global, run(IN_NAME))),
+        b'!' => Some((Kind::Metadata, run(IN_NAME))).filter(|(_, end)| bytes.get(*end) != Some(&b'\\')),
+        b'0'..=b'9' => unless_label(Kind::Integer, run(DIGIT)),
+        b'u' | b's' if is(start + 1, DIGIT) => None,
+        b'a'..=b'z' | b'A'..=b'Z' | b'_' => unless_label(Kind::Word, run(IN_WORD)),
+        _ => None,
+    }
+}
+
+/// A place in a text, with its line.
+struct Scanner<'a> {
+    text: &'a str,
+    at: usize,
+    line: u32,
+}
+
+impl Scanner<'_> {
+    fn pass_to(&mut self, end: usize) {
+        self.line += line_ends(&self.text[self.at..end]).count() as u32;
+        self.at = end;
+    }
+
+    /// The next token. Where there is none, it has the kind [`Kind::End`].
+    #[inline]
+    fn token(&mut self) -> Parsed<Token> {
+        let bytes = self.text.as_bytes();
+        while let Some(byte) = bytes.get(self.at) {
+            match byte {
+                b' ' => {}
+                b'\n' => self.line += 1,
+                _ => {
+                    let Some((kind, end)) = common_token(bytes, self.at) else { break };
+                    let start = std::mem::replace(&mut self.at, end);
+                    return Ok(Token { kind, span: Span::from(start..end), line: self.line });
+                }
+            }
+            self.at += 1;
+        }
+        self.any_token()
+    }
+
+    #[inline(never)]
+    fn any_token(&mut self) -> Parsed<Token> {
+        let mut lexer = Kind::lexer(self.text);
+        lexer.bump(self.at);
+        let Some(kind) = lexer.next() else {
+            self.pass_to(self.text.len());
+            return Ok(Token { kind: Kind::End, span: Span::default(), line: self.line });
+        };
         let range = lexer.span();
         let span = Span::from(range.clone());
+        let kind = kind.map_err(|()| match self.text.as_bytes()[range.start] {
+            b'"' => Fault::Malformed(span, "this string has no closing quote".to_string()),
+            _ => Fault::Malformed(span, "this character cannot appear here in LLVM IR text".to_string()),
+        })?;
+        if self.at < range.start {
+            self.pass_to(range.start);
+        }
+        let line = self.line;
+        // Only a string can span lines.
+        if lexer.slice().contains('"') {
+            self.pass_to(range.end);
+        }
+        self.at = range.end;
+        Ok(Token { kind, span, line })
+    }
+}
+
+fn lex(text: &str, start: usize, line: u32, mut folds: bool) -> Parsed<Vec<Token>> {
+    let mut tokens = Vec::with_capacity(8 + (text.len() - start) / if folds { 32 } else { 3 });
+    let mut open: SmallVec<[Span; 8]> = SmallVec::new();
+    let (mut scanner, mut is_in_header) = (Scanner { text, at: start, line }, false);
+    loop {
+        let token @ Token { kind, span, .. } = scanner.token()?;
         let fail = |message: String| Err(Fault::Malformed(span, message));
-        let first = text.as_bytes()[range.start];
-        let kind = match kind {
-            Ok(kind) => kind,
-            Err(()) if first == b'"' => return fail("this string has no closing quote".to_string()),
-            Err(()) => return fail("this character cannot appear here in LLVM IR text".to_string()),
-        };
+        let first = |span: Span| text.as_bytes()[span.start as usize];
         match kind {
+            Kind::End => break,
             Kind::Open if open.len() == MAX_NESTING => return fail(format!("nested more than {MAX_NESTING} deep")),
             Kind::Open => open.push(span),
-            Kind::Close => match open.pop().map(|opener| (opener, text.as_bytes()[opener.start as usize])) {
-                Some((_, opener)) if [b"()", b"[]", b"{}", b"<>"].contains(&&[opener, first]) => {}
-                Some((opener, _)) => return Err(Fault::Malformed(opener, "this bracket is never closed".to_string())),
+            Kind::Close => match open.pop() {
+                Some(opener) if [b"()", b"[]", b"{}", b"<>"].contains(&&[first(opener), first(span)]) => {}
+                Some(opener) => return Err(Fault::Malformed(opener, "this bracket is never closed".to_string())),
                 None => return fail("this bracket closes nothing".to_string()),
             },
             _ => {}
         }
-        tokens.push(Token { kind, span, line });
+        tokens.push(token);
         if folds && open.is_empty() {
-            is_in_header |= lexer.slice() == "define";
+            is_in_header |= kind == Kind::Word && &text[span.range()] == "define";
             if kind == Kind::Global && std::mem::take(&mut is_in_header) {
-                let end = definition_end(text, range.end);
+                let end = definition_end(text, span.end as usize);
                 // Another search could cross the same text again.
                 folds = end.is_some();
-                lexer.bump(end.map_or(0, |end| end - range.end));
-                tokens.extend(end.map(|end| Token { kind: Kind::Folded, span: Span::from(end - 1..end), line }));
+                if let Some(end) = end {
+                    scanner.pass_to(end);
+                    tokens.push(Token { kind: Kind::Folded, span: Span::from(end - 1..end), line: scanner.line });
+                }
             }
         }
     }
     if let Some(opener) = open.pop() {
         return Err(Fault::Malformed(opener, "this bracket is never closed; is the file cut short?".to_string()));
     }
-    let mut unplaced = tokens.iter_mut().peekable();
-    for end in line_ends(&text[start..]).chain([text.len()]) {
-        while let Some(token) = unplaced.next_if(|token| token.span.start as usize <= start + end) {
-            token.line = line;
-        }
-        line += 1;
-    }
     let span = tokens.last().map_or(Span::default(), |last: &Token| last.span);
-    tokens.push(Token { kind: Kind::End, span, line });
+    tokens.push(Token { kind: Kind::End, span, line: scanner.line + 1 });
     Ok(tokens)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_commonest_tokens_are_read_as_any_other() {
+        let letters = b"%@!#\"\\:-$._,(>+0x9usaFe\n\r; ";
+        for number in 0..letters.len().pow(4) {
+            let text: String =
+                (0..4).map(|place| char::from(letters[number / letters.len().pow(place) % letters.len()])).collect();
+            let [mut quick, mut slow] = [(); 2].map(|()| Scanner { text: &text, at: 0, line: 1 });
+            loop {
+                let parts = |token: Parsed<Token>| token.ok().map(|it| (it.kind, it.span, it.line));
+                let found = parts(quick.token());
+                assert_eq!(found, parts(slow.any_token()), "{text:?}");
+                let Some((_, span, line)) = found.filter(|(kind, ..)| *kind != Kind::End) else { break };
+                assert_eq!(line as usize, 1 + line_ends(&text[..span.start as usize]).count(), "{text:?}");
+            }
+        }
+    }
 }

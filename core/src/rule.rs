@@ -34,11 +34,16 @@ pub struct Rule {
     pub visible_definitions: usize,
     pub(crate) sketches: Lazy<Vec<Sketch>>,
     pub(crate) body: Lazy<Body>,
-    /// For a built-in rule: how many instances it has, and what reads one of them alone.
-    pub(crate) unread: Option<(usize, Box<InstanceReader>)>,
+    /// A built-in rule has one.
+    pub(crate) unread: Option<Arc<dyn InstanceReader>>,
 }
 
-type InstanceReader = dyn Fn(usize) -> Instance + Send + Sync + UnwindSafe + RefUnwindSafe;
+/// Reads one instance of a rule alone, or only its pattern.
+pub(crate) trait InstanceReader: Send + Sync + UnwindSafe + RefUnwindSafe {
+    fn count(&self) -> usize;
+    fn pattern(&self, position: usize) -> Vec<RuleNodeKind>;
+    fn instance(&self, position: usize) -> Instance;
+}
 
 type Lazy<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
 
@@ -70,15 +75,26 @@ impl Rule {
         &self.body.instances
     }
 
-    /// The instances whose heads are wanted, each with its position. The others need not be read.
-    pub fn instances_where(&self, is_wanted: impl Fn(&Head) -> bool) -> impl Iterator<Item = (usize, Instance)> {
-        let unread = self.unread.as_ref().filter(|_| LazyLock::get(&self.body).is_none());
-        let count = unread.map_or_else(|| self.instances().len(), |(count, _)| *count);
-        let head = |position: usize| &self.sketches()[position.min(self.sketches().len() - 1)].head;
-        (0..count).filter(move |position| is_wanted(head(*position))).map(move |position| match unread {
-            Some((_, read)) => (position, read(position)),
-            None => (position, self.instances()[position].clone()),
-        })
+    fn reader(&self) -> Option<&dyn InstanceReader> {
+        self.unread.as_deref().filter(|_| LazyLock::get(&self.body).is_none())
+    }
+
+    /// The head of each instance. This and the next two read no more of the rule than they must.
+    pub fn instance_heads(&self) -> impl Iterator<Item = &Head> {
+        let count = self.reader().map_or_else(|| self.instances().len(), InstanceReader::count);
+        self.sketches().iter().map(|sketch| &sketch.head).cycle().take(count)
+    }
+
+    /// The nodes of the pattern of the instance at `position`.
+    pub fn pattern(&self, position: usize) -> Vec<RuleNodeKind> {
+        match self.reader() {
+            Some(reader) => reader.pattern(position),
+            None => self.instances()[position].pattern().iter().map(|node| node.kind.clone()).collect(),
+        }
+    }
+
+    pub fn instance(&self, position: usize) -> Instance {
+        self.reader().map_or_else(|| self.instances()[position].clone(), |reader| reader.instance(position))
     }
 
     /// One for each instance, or one for them all.

@@ -67,7 +67,10 @@ pub fn claims_of(rule: &Rule, chip: &Target) -> Vec<(usize, FloatMode)> {
 
 /// Whether `instruction` comes from a user's file, in a book that extends the built-in one.
 pub fn is_users(instruction: &Operation) -> bool {
-    instruction.is_instruction() && instruction.position >= truelow_semantics::definitions().count()
+    // The first test spares a GPU the loading of x86's definitions.
+    instruction.position >= truelow_semantics::gpu_definitions().count()
+        && instruction.is_instruction()
+        && instruction.position >= truelow_semantics::definitions().count()
 }
 
 pub fn is_write_mask(op: &Operation) -> bool {

@@ -41,6 +41,8 @@ mod module;
 #[doc(hidden)]
 mod observer;
 mod passes;
+#[doc(hidden)]
+mod pattern;
 mod pipeline;
 
 #[doc(hidden)]

@@ -245,6 +245,22 @@ mod tests {
     }
 
     #[test]
+    fn a_pattern_that_is_read_alone_is_that_of_its_instance() {
+        let shown = |kind: &RuleNodeKind| match kind {
+            RuleNodeKind::Op { op, flags, args } => format!("{:p} {flags:?} {args:?}", *op),
+            other => format!("{other:?}"),
+        };
+        for rule in &RuleBook::of_folders(definitions(), |_| true).rules {
+            let alone: Vec<_> = (0..rule.instance_heads().count()).map(|position| rule.pattern(position)).collect();
+            assert_eq!(alone.len(), rule.instances().len());
+            for (alone, instance) in alone.iter().zip(rule.instances()) {
+                let whole = instance.pattern().iter().map(|node| shown(&node.kind));
+                assert!(alone.iter().map(shown).eq(whole), "{} {}", rule.name, instance.label);
+            }
+        }
+    }
+
+    #[test]
     fn a_targets_part_of_the_book_has_every_rule_that_applies_there() {
         for target in Target::all().iter().flat_map(Target::variants) {
             let applicable = |book: &'static RuleBook| -> Vec<&str> {

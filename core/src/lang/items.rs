@@ -37,9 +37,10 @@ struct Loop<'a> {
 pub fn split<'t, 'a>(source: &Arc<Source>, tokens: &'t [Token<'a>]) -> Result<Vec<&'t [Token<'a>]>> {
     let starts_item = |index: usize| {
         let named = tokens.get(index + 1).is_none_or(|next| next.kind != Kind::Symbol);
-        tokens[index].starts_line && ITEM_KEYWORDS.contains(&&*tokens[index].text) && named
+        named && ITEM_KEYWORDS.contains(&&*tokens[index].text)
     };
-    let mut starts: Vec<usize> = (0..tokens.len()).filter(|index| starts_item(*index)).collect();
+    let mut starts: Vec<usize> =
+        (0..tokens.len()).filter(|index| tokens[*index].starts_line && starts_item(*index)).collect();
     if let Some(first) = tokens.first().filter(|_| starts.first() != Some(&0)) {
         let expected = "expected `combine`, `expand`, `select`, `inst`, `op`, `opaque`, `fn` or `set`, and a name";
         return Err(source.error(first.span, expected));
@@ -97,9 +98,12 @@ impl<'a> Template<'a> {
         let mut bindings = SmallVec::new();
         for each in self.loops.iter().rev() {
             let row = &each.values[copy % each.rows() * each.variables.len()..];
-            bindings.insert_many(0, each.variables.iter().map(|name| &*name.text).zip(row));
+            for (name, value) in each.variables.iter().zip(row).rev() {
+                bindings.push((&*name.text, value));
+            }
             copy /= each.rows();
         }
+        bindings.reverse();
         bindings
     }
 
@@ -128,7 +132,15 @@ impl Loop<'_> {
     }
 }
 
+#[inline]
 fn substitute<'t>(token: &'t Token<'_>, bindings: &[(&str, &'t Member<'_>)]) -> Token<'t> {
+    if bindings.is_empty() || token.kind == Kind::Symbol {
+        return Token { text: Cow::Borrowed(&token.text), ..*token };
+    }
+    substitute_in_word(token, bindings)
+}
+
+fn substitute_in_word<'t>(token: &'t Token<'_>, bindings: &[(&str, &'t Member<'_>)]) -> Token<'t> {
     if token.text.starts_with(|first: char| first.is_ascii_uppercase())
         && let Some((_, (kind, value))) = bindings.iter().find(|(variable, _)| token.is(variable))
     {

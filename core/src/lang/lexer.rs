@@ -58,7 +58,7 @@ pub fn tokenize<'a>(source: &Arc<Source>, text: &'a str) -> Result<Vec<Token<'a>
             return Err(source.error(span, format!("this token is longer than {MAX_TOKEN_BYTES} bytes")));
         }
         let gap = &text[end..range.start];
-        let starts_line = end == 0 || gap.contains(['\n', '\r']);
+        let starts_line = end == 0 || gap.bytes().any(|byte| matches!(byte, b'\n' | b'\r'));
         end = range.end;
         tokens.push(Token { kind, text: text[range].into(), span, starts_line, attached: gap.is_empty() });
     }

@@ -10,7 +10,7 @@ use super::items::{self, Template};
 use super::lexer::{Kind, Token, tokenize};
 use super::syntax::Parser;
 use super::{Result, Signature, VectorIntrinsic, rules};
-use crate::rule::{Body, Head, Instance, Rule, RuleKind, Sketch};
+use crate::rule::{Body, Head, Instance, InstanceReader, Rule, RuleKind, RuleNodeKind, Sketch};
 use crate::source::{Diagnostic, Source};
 use smallvec::SmallVec;
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -25,6 +25,38 @@ struct Parsed<'d> {
     text: String,
     mentions: Vec<String>,
     depends_on_layout: bool,
+}
+
+/// A built-in rule, and what is needed to read it.
+struct UnreadRule {
+    loaded: Arc<OnceLock<Definitions>>,
+    source: Arc<Source>,
+    template: Template<'static>,
+    visible: usize,
+}
+
+impl UnreadRule {
+    fn sketches(&self) -> Vec<Sketch> {
+        self.loaded.wait().sketches(&self.source, &self.template, self.visible).unwrap_or_else(built_in_fault)
+    }
+
+    fn body(&self) -> Body {
+        self.loaded.wait().body(&self.source, &self.template, self.visible).unwrap_or_else(built_in_fault).1
+    }
+}
+
+impl InstanceReader for UnreadRule {
+    fn count(&self) -> usize {
+        self.template.count
+    }
+
+    fn pattern(&self, copy: usize) -> Vec<RuleNodeKind> {
+        self.loaded.wait().pattern(&self.source, &self.template, copy, self.visible).unwrap_or_else(built_in_fault)
+    }
+
+    fn instance(&self, copy: usize) -> Instance {
+        self.loaded.wait().instance(&self.source, &self.template, copy, self.visible).unwrap_or_else(built_in_fault)
+    }
 }
 
 fn built_in_fault<T>(fault: Diagnostic) -> T {
@@ -83,24 +115,11 @@ impl Definitions {
             let outcome = self.each_item(source, text, |this, template| {
                 let Some(kind) = rule_kind(&template) else { return this.name_copies(source, template.into()) };
                 let ((Name { text: name, span }, heads), visible) = (this.heads(source, &template)?, this.count());
-                let count = template.count;
-                let unread = Arc::new((loaded.clone(), source.clone(), template));
+                let unread = Arc::new(UnreadRule { loaded: loaded.clone(), source: source.clone(), template, visible });
                 let (same, again) = (unread.clone(), unread.clone());
-                let read_one = move |copy: usize| {
-                    let (loaded, source, template) = &*again;
-                    loaded.wait().instance(source, template, copy, visible).unwrap_or_else(built_in_fault)
-                };
-                let sketch = move || {
-                    let (loaded, source, template) = &*same;
-                    loaded.wait().sketches(source, template, visible).unwrap_or_else(built_in_fault)
-                };
-                let read = move || {
-                    let (loaded, source, template) = &*unread;
-                    loaded.wait().body(source, template, visible).unwrap_or_else(built_in_fault).1
-                };
-                let (sketches, body) = (LazyLock::new(Box::new(sketch) as _), LazyLock::new(Box::new(read) as _));
-                let (source, unread) = (source.clone(), Some((count, Box::new(read_one) as _)));
-                let visible_definitions = visible;
+                let sketches = LazyLock::new(Box::new(move || same.sketches()) as _);
+                let body = LazyLock::new(Box::new(move || again.body()) as _);
+                let (source, unread, visible_definitions) = (source.clone(), Some(unread as _), visible);
                 rules.push(Rule { name, kind, source, span, heads, visible_definitions, sketches, body, unread });
                 Ok(())
             });
@@ -204,6 +223,19 @@ impl Definitions {
             self.add(name.trim_matches('"'), intrinsic.as_ref().map(|token| token.text.trim_matches('"')), definition);
         }
         Ok(())
+    }
+
+    fn pattern(
+        &self,
+        source: &Arc<Source>,
+        template: &Template<'_>,
+        copy: usize,
+        visible: usize,
+    ) -> Result<Vec<RuleNodeKind>> {
+        let start = template.body[1..].split(|token| token.is("=>")).next().unwrap_or_default();
+        let tokens: Vec<Token<'_>> = template.written_out(start, copy).collect();
+        let (_, on, pattern) = Parser::new(source, &tokens, self.language.features).rule_start()?;
+        rules::pattern(Evaluator::new(self, source, visible), &on, &pattern)
     }
 
     fn instance(&self, source: &Arc<Source>, template: &Template<'_>, copy: usize, visible: usize) -> Result<Instance> {

@@ -190,8 +190,13 @@ impl Parser<'_, '_> {
         }
     }
 
+    /// A rule's name, its features and its pattern.
+    pub fn rule_start(&mut self) -> Result<(Name, Vec<(Name, bool)>, Expr)> {
+        Ok((self.name()?, self.features()?, self.expression()?))
+    }
+
     fn rule(&mut self, kind: RuleKind) -> Result<RuleItem> {
-        let (name, on, pattern) = (self.name()?, self.features()?, self.expression()?);
+        let (name, on, pattern) = self.rule_start()?;
         let (mut guards, mut preferences, mut hints) = (Vec::new(), Vec::new(), Vec::new());
         while !self.eat("=>") {
             if self.eat("if") {

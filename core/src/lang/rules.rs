@@ -44,27 +44,41 @@ pub(super) struct Builder<'d> {
     split_bits: u32,
 }
 
-pub fn instance(evaluator: Evaluator<'_>, item: &RuleItem, label: String) -> Result<Instance> {
+/// A builder that has the nodes of a pattern, whose root is the last.
+fn with_pattern<'d>(evaluator: Evaluator<'d>, on: &[(Name, bool)], pattern: &Expr) -> Result<Builder<'d>> {
     let lanes = evaluator.definitions.language.lane_feature;
     let mut builder = Builder {
         evaluator,
-        nodes: vec![],
+        nodes: Vec::with_capacity(8),
         names: vec![],
         annotations: vec![],
         side: Side::Pattern,
-        is_for_lanes: item.on.iter().any(|(name, wanted)| name.text == lanes && *wanted),
+        is_for_lanes: on.iter().any(|(name, wanted)| name.text == lanes && *wanted),
         pattern_size: 0,
         split_bits: 0,
     };
-    builder.note_annotations(&item.pattern);
-    let root = builder.node(&item.pattern, None)?;
+    builder.note_annotations(pattern);
+    let root = builder.node(pattern, None)?;
     if builder.nodes[root].operation().is_none() {
-        return Err(builder.error(item.pattern.span, "a pattern starts with an operation, such as `add(x: i32, y)`"));
+        return Err(builder.error(pattern.span, "a pattern starts with an operation, such as `add(x: i32, y)`"));
     }
     if root >= MAX_PATTERN_NODES {
-        return Err(builder.error(item.pattern.span, format!("a pattern has at most {MAX_PATTERN_NODES} nodes")));
+        return Err(builder.error(pattern.span, format!("a pattern has at most {MAX_PATTERN_NODES} nodes")));
     }
     builder.pattern_size = root + 1;
+    Ok(builder)
+}
+
+/// What [`Instance::pattern`] will be.
+pub fn pattern(evaluator: Evaluator<'_>, on: &[(Name, bool)], pattern: &Expr) -> Result<Vec<RuleNodeKind>> {
+    let Builder { nodes, pattern_size, .. } = with_pattern(evaluator, on, pattern)?;
+    Ok(nodes.iter().take(pattern_size).map(|node| node.kind.clone()).collect())
+}
+
+pub fn instance(evaluator: Evaluator<'_>, item: &RuleItem, label: String) -> Result<Instance> {
+    let lanes = evaluator.definitions.language.lane_feature;
+    let mut builder = with_pattern(evaluator, &item.on, &item.pattern)?;
+    let root = builder.pattern_size - 1;
     let (mut guard, mut preferences) = (Vec::new(), Vec::new());
     item.guards.iter().try_for_each(|expr| builder.conditions(expr, false, &mut guard))?;
     item.preferences.iter().try_for_each(|expr| builder.conditions(expr, true, &mut preferences))?;

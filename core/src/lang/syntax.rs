@@ -27,8 +27,10 @@ fn precedence(token: &Token<'_>) -> Option<u8> {
     if token.is("is") {
         return Some(COMPARISON);
     }
-    Some(match token.text.trim_end_matches(['u', 's']) {
-        _ if token.kind != Kind::Symbol => return None,
+    if token.kind != Kind::Symbol {
+        return None;
+    }
+    Some(match token.text.strip_suffix(['u', 's']).unwrap_or(&token.text) {
         "||" => 1,
         "&&" => 2,
         "==" | "!=" | "<" | "<=" | ">" | ">=" => COMPARISON,
@@ -53,6 +55,7 @@ impl<'t, 'a> Parser<'t, 'a> {
         self.tokens.get(self.position)
     }
 
+    #[inline]
     pub fn at(&self, text: &str) -> bool {
         self.peek().is_some_and(|token| token.is(text))
     }
@@ -61,6 +64,7 @@ impl<'t, 'a> Parser<'t, 'a> {
         self.peek().is_some_and(|token| token.is(text) && token.attached)
     }
 
+    #[inline]
     pub fn eat(&mut self, text: &str) -> bool {
         let found = self.at(text);
         self.position += usize::from(found);
@@ -89,7 +93,7 @@ impl<'t, 'a> Parser<'t, 'a> {
 
     pub fn name(&mut self) -> Result<Name> {
         match self.peek() {
-            Some(token) if token.kind == Kind::Name && token.text.contains('{') => {
+            Some(token) if token.kind == Kind::Name && token.text.bytes().any(|byte| byte == b'{') => {
                 Err(self.source.error(token.span, "no `for` clause gives the part of this name in braces"))
             }
             Some(token) if token.kind == Kind::Name && !RESERVED.contains(&&*token.text) => Ok(self.take()),
@@ -117,7 +121,8 @@ impl<'t, 'a> Parser<'t, 'a> {
 
     /// Items separated by commas.
     pub fn separated<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        let mut items = vec![item(self)?];
+        let mut items = Vec::with_capacity(4);
+        items.push(item(self)?);
         while self.eat(",") {
             items.push(item(self)?);
         }

@@ -21,13 +21,18 @@ use truelow_semantics::gcn::{M0, REGISTERS, SCC, V0, VCC, format};
 use truelow_semantics::instruction::{Instruction, spelling};
 use truelow_semantics::target::Target;
 
+/// The definitions of the instructions that trusted tables give.
+const TABLE_FILES: [&str; 3] = ["gcn/atomics", "gcn/lanes", "gcn/matrix"];
+
 pub struct Gcn {
     limits: Limits,
     pub timing: Timing,
     pub reader: Reader,
     moves: Moves,
     branch_test: Arc<Operation>,
-    for_effects: OnceLock<Vec<Arc<Operation>>>,
+    table_moves: [Arc<Operation>; 2],
+    /// The instructions of each of [`TABLE_FILES`], which is read if no earlier one has what is wanted.
+    for_effects: [OnceLock<Vec<Arc<Operation>>>; TABLE_FILES.len()],
 }
 
 impl Gcn {
@@ -38,7 +43,8 @@ impl Gcn {
             reader: Reader::new(definitions, target),
             moves: Moves::new(definitions, target),
             branch_test: built_in(definitions, "s_and_b64"),
-            for_effects: OnceLock::new(),
+            table_moves: ["v_readfirstlane_b32", "v_mov_b32"].map(|name| built_in(definitions, name)),
+            for_effects: Default::default(),
         }
     }
 }
@@ -78,15 +84,12 @@ impl Chip for Gcn {
     }
 
     fn table_instruction(&self, name: &str) -> Option<&Arc<Operation>> {
-        let all = || {
-            let definitions = truelow_semantics::gpu_definitions();
-            let own = ["gcn/atomics", "gcn/lanes", "gcn/matrix"]
-                .into_iter()
-                .flat_map(|file| definitions.instructions_for(file));
-            let moves = ["v_readfirstlane_b32", "v_mov_b32"].map(|name| built_in(definitions, name));
-            own.filter(|op| spelling(op, &self.moves.target).is_some()).chain(moves).collect()
+        let read = |file: &str| {
+            let all = truelow_semantics::gpu_definitions().instructions_for(file);
+            all.filter(|op| spelling(op, &self.moves.target).is_some()).collect()
         };
-        self.for_effects.get_or_init(all).iter().find(|op| op.name == name)
+        let files = TABLE_FILES.iter().zip(&self.for_effects).flat_map(|(file, ops)| ops.get_or_init(|| read(file)));
+        self.table_moves.iter().chain(files).find(|op| op.name == name)
     }
 
     fn may_hold_lanes(&self, function: &Function, has_calls: bool, register: u16) -> bool {

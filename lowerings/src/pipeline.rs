@@ -31,6 +31,9 @@ pub trait Backend<'a> {
     /// The second is tried only if the first spills.
     const STRATEGIES: &'static [Strategy];
 
+    /// Whether [`Self::lower`] looks at which nodes are live. If not, it may be given none.
+    const ASKS_FOR_LIVE_NODES: bool = true;
+
     /// Whether this atomic update must become a loop.
     fn needs_loop(&self, _: &Effect) -> bool {
         false
@@ -129,10 +132,10 @@ pub fn compile<'a, B: Backend<'a>>(
     Ok(output)
 }
 
-fn lower<'a>(
+fn lower<'a, B: Backend<'a>>(
     selector: &'a Selector,
     function: &'a Function,
-    backend: &mut impl Backend<'a>,
+    backend: &mut B,
 ) -> Result<Lowered, CompileError> {
     let mode = selector.mode(function)?;
     loop {
@@ -141,7 +144,8 @@ fn lower<'a>(
         expand_updates(&mut cfg, |effect| backend.needs_loop(effect))?;
         backend.prepare(&mut cfg)?;
         order_blocks(&mut cfg);
-        let is_live = live_nodes(&mut cfg);
+        let has_params = cfg.blocks.iter().any(|block| !block.params.is_empty());
+        let is_live = if B::ASKS_FOR_LIVE_NODES || has_params { live_nodes(&mut cfg) } else { Vec::new() };
         let mut lowered = backend.lower(&cfg, &is_live, mode)?;
         selector.after(Pass::Abi, &|| show_lowered(&lowered));
         selector.rewrite(&mut lowered.graph, &mut lowered.roots)?;

@@ -5,6 +5,7 @@ use crate::error::CompileError;
 use std::fmt::Write;
 use truelow_core::function::{Binding, Function, Linkage, Objects, Placement, Visibility};
 use truelow_core::variable::{StateSpace, Variable};
+use truelow_semantics::x86::code::print_byte;
 
 const TABLE_SUFFIX: &str = ".constants";
 const TEXT: &str = "\t.text\n";
@@ -192,8 +193,11 @@ impl<'a> Symbol<'a> {
 
 pub fn write_bytes(text: &mut String, bytes: &[u8]) {
     for row in bytes.chunks(16) {
-        for (index, byte) in row.iter().enumerate() {
-            text.extend([if index == 0 { "\t.byte " } else { ", " }, itoa::Buffer::new().format(*byte)]);
+        text.push_str("\t.byte ");
+        print_byte(text, row[0]);
+        for byte in &row[1..] {
+            text.push_str(", ");
+            print_byte(text, *byte);
         }
         text.push('\n');
     }

@@ -13,11 +13,10 @@ use crate::error::CompileError;
 use crate::machine::x86::{Action, Base as Start, CallSite, Defined, Place, Placed, Step, Template};
 use crate::machine::{Anchor, Line, Opcode};
 use smallvec::SmallVec;
-use truelow_semantics::x86::assembly::{Field, fields};
 use truelow_semantics::x86::code::{
     Access, Address, Argument, Base, ENTRY, Encodable, FIRST_OPERAND, FREE, File, Prefix, Register, Target,
 };
-use truelow_semantics::x86::form::Slot;
+use truelow_semantics::x86::form::{Field, Slot};
 use truelow_semantics::x86::format::FormatFlag;
 use truelow_semantics::x86::{Class, Masking, RSP};
 
@@ -151,7 +150,7 @@ impl Checker<'_> {
     fn defined(&mut self, Defined { form, results, sources, masking }: &Defined) -> Option<()> {
         let (is_r32, mut arguments, mut bytes) =
             (form.flags.has(FormatFlag::R32), SmallVec::<[Argument; 4]>::new(), None);
-        for field in fields(form).iter().rev() {
+        for field in form.fields.iter().rev() {
             let index = match (*field, form.tied) {
                 (Field::Result, None) => {
                     arguments.push(register(&form.results[0], results[0], is_r32)?);

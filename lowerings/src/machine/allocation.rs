@@ -95,7 +95,9 @@ impl RegClass {
     }
 
     pub fn admits(self, first: u16, count: u16) -> bool {
-        first >= self.first && first + count <= self.end && (first - self.first).is_multiple_of(self.step)
+        first >= self.first
+            && first + count <= self.end
+            && (self.step == 1 || (first - self.first).is_multiple_of(self.step))
     }
 
     pub fn starts(self, count: u16) -> impl Iterator<Item = u16> + Clone {

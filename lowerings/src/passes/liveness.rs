@@ -36,7 +36,9 @@ pub fn live_nodes(cfg: &mut Cfg<'_>) -> Vec<bool> {
             continue;
         }
         is_live[id.index()] = true;
-        pending.extend(cfg.dag[id].args());
+        for arg in cfg.dag[id].args().iter().filter(|arg| !is_live[arg.index()]) {
+            pending.push(*arg);
+        }
         if matches!(cfg.dag[id].kind, NodeKind::Phi(_)) {
             let (block, position) = params[&id];
             let edges = predecessors[block].iter().map(|(from, edge)| &cfg.blocks[*from].exit.edges()[*edge]);
@@ -45,6 +47,9 @@ pub fn live_nodes(cfg: &mut Cfg<'_>) -> Vec<bool> {
     }
 
     for (number, edges) in predecessors.iter().enumerate() {
+        if cfg.blocks[number].params.iter().all(|param| is_live[param.index()]) {
+            continue;
+        }
         let mut params = std::mem::take(&mut cfg.blocks[number].params);
         for (from, edge) in edges {
             let args = &mut cfg.blocks[*from].exit.edges_mut()[*edge].args;

@@ -132,13 +132,17 @@ impl<O, H: Hooks> Walk<'_, O, H> {
         }
         for &id in self.schedule.of(block).iter().rev() {
             position -= 1;
-            for value in function.defs(id).rev() {
-                later_uses.push(std::mem::replace(&mut registers.values[value.index()].next_use, NEVER));
+            for result in function.results(id).iter().rev() {
+                for value in function.registers(result).iter().rev() {
+                    later_uses.push(std::mem::replace(&mut registers.values[value.index()].next_use, NEVER));
+                }
             }
-            later_uses.extend(function.uses(id).rev().map(|value| registers.values[value.index()].next_use));
-            for value in function.uses(id) {
-                registers.values[value.index()].next_use = position;
+            for source in function.sources(id).iter().rev() {
+                for value in function.registers(source).iter().rev() {
+                    later_uses.push(registers.values[value.index()].next_use);
+                }
             }
+            function.uses(id).for_each(|value| registers.values[value.index()].next_use = position);
         }
     }
 

@@ -71,9 +71,7 @@ pub fn survey<O>(
                     _ => {}
                 }
             }
-            for value in function.uses(id) {
-                note_use(registers, value, position);
-            }
+            function.uses(id).for_each(|value| note_use(registers, value, position));
         }
     }
 }

@@ -4,28 +4,37 @@ use super::allocator::Allocator;
 use super::hooks::{Constraint, Constraints, Hooks, ResultConstraint};
 use super::registers::{Hint, NEVER, PINNED, READ, WRITTEN};
 use crate::error::CompileError;
-use crate::machine::{InstId, Line, Location, RegClass, VReg};
+use crate::machine::{InstId, Line, Location, Operand, RegClass, VReg};
 use smallvec::SmallVec;
 
 impl<O, H: Hooks> Allocator<'_, O, H> {
     pub fn instruction(&mut self, id: InstId) -> Result<(), CompileError> {
         let function = self.function;
         self.registers.position += 1;
-        for value in function.uses(id) {
-            let state = &mut self.registers.values[value.index()];
-            state.next_use = self.later_uses.pop().unwrap_or(NEVER);
-            state.last_read = self.registers.position;
-        }
-        let Some(constraints) = self.hooks.constraints(id, &self.registers) else { return Ok(()) };
-        self.clear_fixed(id, &constraints)?;
-        let sources = self.place_sources(id, &constraints)?;
-        for value in function.uses(id) {
-            if self.registers.dies(value) {
-                self.registers.release(value);
+        let operands = function.sources(id);
+        for operand in operands {
+            for value in function.registers(operand) {
+                let state = &mut self.registers.values[value.index()];
+                state.next_use = self.later_uses.pop().unwrap_or(NEVER);
+                state.last_read = self.registers.position;
             }
         }
-        let results = self.place_results(id, &constraints, &sources)?;
-        self.lines.push(Line::Selected(self.hooks.instruction(id, &constraints, &results, &sources), id));
+        let constraints = self.hooks.constraints(id, &self.registers);
+        let Some(constraints) = &constraints else { return Ok(()) };
+        if self.has_fixed(id, constraints) {
+            self.clear_fixed(id, constraints)?;
+        }
+        let (mut sources, mut results) = (SmallVec::new(), SmallVec::new());
+        self.place_sources(id, constraints, &mut sources)?;
+        for operand in operands {
+            for value in function.registers(operand) {
+                if self.registers.dies(*value) {
+                    self.registers.release(*value);
+                }
+            }
+        }
+        self.place_results(id, constraints, &sources, &mut results)?;
+        self.lines.push(Line::Selected(self.hooks.instruction(id, constraints, &results, &sources), id));
         for register in constraints.clobbers {
             self.registers.forget(*register);
         }
@@ -39,11 +48,25 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
     }
 
     /// The registers of `values`, if `class` leaves no choice.
+    #[inline(always)]
     fn fixed(&self, values: &[VReg], class: RegClass) -> Option<u16> {
         (class.end - class.first == self.registers.width_of(values)).then_some(class.first)
     }
 
+    /// Whether the instruction asks for some register in particular.
+    fn has_fixed(&self, id: InstId, constraints: &Constraints) -> bool {
+        let function = self.function;
+        let is_fixed = |operand: &Operand, class: RegClass| self.fixed(function.registers(operand), class).is_some();
+        let mut sources = function.sources(id).iter().zip(&constraints.sources);
+        let mut results = function.results(id).iter().zip(&constraints.results);
+        !constraints.clobbers.is_empty()
+            || sources
+                .any(|(source, constraint)| matches!(constraint, Constraint::In(class) if is_fixed(source, *class)))
+            || results.any(|(result, constraint)| constraint.is_some_and(|it| is_fixed(result, it.class)))
+    }
+
     /// Brings the fixed sources to their registers, and takes what lives on out of those that will be written.
+    #[inline(never)]
     fn clear_fixed(&mut self, id: InstId, constraints: &Constraints) -> Result<(), CompileError> {
         let function = self.function;
         let mut written: SmallVec<[u16; 48]> = SmallVec::from_slice(constraints.clobbers);
@@ -124,16 +147,16 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
     /// Each of `values` with its first register, when they lie side by side from `first` on.
     fn spread<'v>(&self, values: &'v [VReg], first: u16) -> impl Iterator<Item = (u16, VReg)> + use<'v, O, H> {
         let width = self.registers.width_of(&values[..1]);
-        (first..).step_by(width.into()).zip(values.iter().copied())
+        values.iter().enumerate().map(move |(index, value)| (first + index as u16 * width, *value))
     }
 
     fn place_sources(
         &mut self,
         id: InstId,
         constraints: &Constraints,
-    ) -> Result<SmallVec<[Option<Location>; 8]>, CompileError> {
+        places: &mut SmallVec<[Option<Location>; 8]>,
+    ) -> Result<(), CompileError> {
         let function = self.function;
-        let mut places = SmallVec::new();
         for (index, (source, constraint)) in function.sources(id).iter().zip(&constraints.sources).enumerate() {
             let values = function.registers(source);
             places.push(match *constraint {
@@ -149,7 +172,7 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
         {
             places[tied] = Some(Location::Register(self.place_tied(id, tied, class, constraints.is_early_clobber)?));
         }
-        Ok(places)
+        Ok(())
     }
 
     /// Brings `values` into neighbouring registers of `class`, with as few copies as the free registers allow.
@@ -158,6 +181,14 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
             return Ok(first);
         }
         let count = self.registers.width_of(values);
+        if let &[value] = values
+            && let Some(home) = self.registers.values[value.index()].home
+            && class.admits(home, count)
+            && self.registers.has(home, value)
+        {
+            self.registers.pin(home, count, READ);
+            return Ok(home);
+        }
         let first = match self.registers.find(values, class) {
             Some((first, _)) => first,
             None if let Some(register) = self.registers.shelter(values[0], class, count, PINNED) => register,
@@ -220,10 +251,10 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
         id: InstId,
         constraints: &Constraints,
         sources: &[Option<Location>],
-    ) -> Result<SmallVec<[Option<u16>; 2]>, CompileError> {
+        places: &mut SmallVec<[Option<u16>; 2]>,
+    ) -> Result<(), CompileError> {
         let pins = if constraints.is_early_clobber { PINNED } else { WRITTEN };
         let mut tied = constraints.tied.and_then(|index| sources[index]);
-        let mut places = SmallVec::new();
         for (result, constraint) in self.function.results(id).iter().zip(&constraints.results) {
             let Some(constraint) = *constraint else {
                 places.push(None);
@@ -237,13 +268,15 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
             self.registers.pin(first, self.registers.width_of(values), WRITTEN);
             places.push(Some(first));
         }
-        Ok(places)
+        Ok(())
     }
 
     /// Records what the instruction has written.
     fn define(&mut self, id: InstId, places: &[Option<u16>]) {
-        for value in self.function.defs(id) {
-            self.registers.values[value.index()].next_use = self.later_uses.pop().unwrap_or(NEVER);
+        for result in self.function.results(id) {
+            for value in self.function.registers(result) {
+                self.registers.values[value.index()].next_use = self.later_uses.pop().unwrap_or(NEVER);
+            }
         }
         for (result, place) in self.function.results(id).iter().zip(places) {
             let Some(first) = *place else { continue };

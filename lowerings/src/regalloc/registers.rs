@@ -32,6 +32,8 @@ pub enum Hint {
 #[derive(Clone, Copy)]
 pub struct Value {
     pub home: Option<u16>,
+    /// How many registers of its own bank it takes.
+    width: u16,
     /// A value keeps one slot for its whole life, but need not be in it on every path.
     pub slot: Option<i32>,
     pub is_in_slot: bool,
@@ -45,7 +47,7 @@ pub struct Value {
     pub end: u32,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Register {
     holds: Option<VReg>,
     is_home: bool,
@@ -56,6 +58,22 @@ struct Register {
     pins: u8,
     /// The position from which some result would like it, or 0.
     wanted_from: u32,
+}
+
+impl Register {
+    const ABSENT: Self = Self {
+        holds: None,
+        is_home: false,
+        is_allocatable: false,
+        is_kept: false,
+        is_saved: false,
+        pins: 0,
+        wanted_from: 0,
+    };
+
+    fn is_free(&self, pins: u8) -> bool {
+        self.is_allocatable && self.pins & pins == 0 && !self.is_home
+    }
 }
 
 pub struct Registers<'a> {
@@ -71,9 +89,10 @@ pub struct Registers<'a> {
 
 impl<'a> Registers<'a> {
     pub(super) fn new(file: &'a RegisterFile, infos: &'a [VRegInfo]) -> Self {
-        let register = |is_allocatable: &bool| Register { is_allocatable: *is_allocatable, ..Register::default() };
-        let unplaced = Value {
+        let register = |is_allocatable: &bool| Register { is_allocatable: *is_allocatable, ..Register::ABSENT };
+        let unplaced = |info: &VRegInfo| Value {
             home: None,
+            width: file.bank(info.kind).width,
             slot: None,
             is_in_slot: false,
             hint: Hint::None,
@@ -90,15 +109,15 @@ impl<'a> Registers<'a> {
             file,
             infos,
             registers,
-            values: vec![unplaced; infos.len()],
+            values: infos.iter().map(unplaced).collect(),
             position: 0,
             copies: Vec::new(),
             pinned: Vec::with_capacity(64),
         }
     }
 
-    fn at(&self, register: u16) -> Register {
-        self.registers.get(usize::from(register)).copied().unwrap_or_default()
+    fn at(&self, register: u16) -> &Register {
+        self.registers.get(usize::from(register)).unwrap_or(&Register::ABSENT)
     }
 
     /// The live value whose home this is.
@@ -126,14 +145,19 @@ impl<'a> Registers<'a> {
 
     /// How many registers `value` takes from `first` on.
     pub(super) fn width_at(&self, value: VReg, first: u16) -> u16 {
-        self.file.bank_at(self.infos[value.index()].kind, first).width
+        // A value that overflows takes one register.
+        match self.values[value.index()].width {
+            1 => 1,
+            _ => self.file.bank_at(self.infos[value.index()].kind, first).width,
+        }
     }
 
     /// How many registers an operand takes.
     pub fn width_of(&self, values: &[VReg]) -> u16 {
-        values.len() as u16 * self.file.bank(self.infos[values[0].index()].kind).width
+        values.len() as u16 * self.values[values[0].index()].width
     }
 
+    #[inline]
     pub(super) fn has(&self, first: u16, value: VReg) -> bool {
         self.at(first).holds == Some(value) && self.at(first + self.width_at(value, first) - 1).holds == Some(value)
     }
@@ -148,13 +172,14 @@ impl<'a> Registers<'a> {
     }
 
     pub(super) fn are_free(&self, first: u16, count: u16, pins: u8) -> bool {
-        (first..first + count).all(|register| self.is_open(register, pins) && !self.at(register).is_home)
+        (first..first + count).all(|register| self.at(register).is_free(pins))
     }
 
     fn is_of_use(&self, register: u16) -> bool {
         self.at(register).holds.is_some_and(|value| !self.dies(value))
     }
 
+    #[inline]
     fn fill(&mut self, first: u16, value: VReg, is_home: bool) {
         for register in first..first + self.width_at(value, first) {
             let entry = &mut self.registers[usize::from(register)];
@@ -201,6 +226,7 @@ impl<'a> Registers<'a> {
         }
     }
 
+    #[inline]
     pub(super) fn pin(&mut self, first: u16, count: u16, pins: u8) {
         for register in first..first + count {
             self.registers[usize::from(register)].pins |= pins;
@@ -225,7 +251,15 @@ impl<'a> Registers<'a> {
     }
 
     /// The start in `class` at which the fewest of `values` are missing, and how many are, if any are there at all.
+    #[inline]
     pub fn find(&self, values: &[VReg], class: RegClass) -> Option<(u16, usize)> {
+        let &[value] = values else { return self.find_several(values, class) };
+        let Value { home, width, .. } = self.values[value.index()];
+        let copy = || self.copies.iter().copied().find(|copy| self.has(*copy, value) && class.admits(*copy, width));
+        home.filter(|home| class.admits(*home, width)).or_else(copy).map(|first| (first, 0))
+    }
+
+    fn find_several(&self, values: &[VReg], class: RegClass) -> Option<(u16, usize)> {
         let count = self.width_of(values);
         let width = count / values.len() as u16;
         let missing = |first: u16| {
@@ -236,7 +270,7 @@ impl<'a> Registers<'a> {
         let home = |value: &VReg| self.values[value.index()].home;
         if let Some(first) = home(&values[0])
             && class.admits(first, count)
-            && (values.len() == 1 || missing(first) == Some(0))
+            && missing(first) == Some(0)
         {
             return Some((first, 0));
         }
@@ -252,19 +286,28 @@ impl<'a> Registers<'a> {
     /// that no result will miss.
     pub(super) fn free(&self, class: RegClass, count: u16, pins: u8, end: u32) -> Option<u16> {
         let mut best: Option<(u8, u16)> = None;
-        let distance = SPARING_DISTANCE + self.file.kept.len();
-        for first in class.starts(count).filter(|first| self.are_free(*first, count, pins)).take(distance) {
-            let Register { is_kept, is_saved, .. } = self.at(first);
-            let is_missed = |register| (self.position + 1..end).contains(&self.at(register).wanted_from);
-            let cost = 2 * u8::from((first..first + count).any(|register| self.is_of_use(register)))
-                + u8::from((first..first + count).any(is_missed))
-                + 4 * u8::from(is_kept)
-                + 4 * u8::from(is_kept && !is_saved);
-            if cost == 0 {
-                return Some(first);
+        let mut distance = SPARING_DISTANCE + self.file.kept.len();
+        let all = self.registers.get(class.first.into()..self.registers.len().min(class.end.into()))?;
+        for (offset, lowest) in all.iter().enumerate() {
+            if !lowest.is_free(pins) || class.step > 1 && !offset.is_multiple_of(class.step.into()) {
+                continue;
+            }
+            let run = all.get(offset..offset + usize::from(count));
+            let Some(run) = run.filter(|run| run.iter().skip(1).all(|register| register.is_free(pins))) else {
+                continue;
+            };
+            let mut cost = 4 * u8::from(lowest.is_kept) + 4 * u8::from(lowest.is_kept && !lowest.is_saved);
+            for register in run {
+                let is_of_use = register.holds.is_some_and(|value| !self.dies(value));
+                let is_missed = self.position < register.wanted_from && register.wanted_from < end;
+                cost |= u8::from(is_of_use) << 1 | u8::from(is_missed);
             }
             if best.is_none_or(|(least, _)| cost < least) {
-                best = Some((cost, first));
+                best = Some((cost, class.first + offset as u16));
+            }
+            distance -= 1;
+            if cost == 0 || distance == 0 {
+                break;
             }
         }
         best.map(|(_, first)| first)

@@ -1,12 +1,11 @@
 //! Instructions in AT&T's syntax. One list of fields says both how a form is printed and how it is read.
 
-use super::form::{Form, Slot};
+use super::form::{Field, Form, Slot};
 use super::format::FormatFlag;
 use super::{Class, Instruction, Masking, Operand};
 use smallvec::SmallVec;
 use std::fmt::Write;
 use std::sync::Arc;
-use truelow_core::spelling::Bank;
 
 #[rustfmt::skip]
 pub const GENERAL: [[&str; 16]; 4] = [
@@ -18,34 +17,6 @@ pub const GENERAL: [[&str; 16]; 4] = [
 ];
 pub const NUMBERS: [&str; 16] = ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14", "15"];
 pub const ROUNDINGS: [&str; 4] = ["{rn-sae}", "{rd-sae}", "{ru-sae}", "{rz-sae}"];
-
-#[derive(Clone, Copy)]
-pub enum Field {
-    Result,
-    Source(usize),
-    Address,
-}
-
-/// What the text shows, from left to right.
-pub fn fields(form: &Form) -> SmallVec<[Field; 5]> {
-    let is_shown = |slot: &Slot| {
-        slot.fixed.is_none() || slot.bank == Bank::Vector || slot.lane == 8 && slot.class == Class::General
-    };
-    let has_address = form.flags.has(FormatFlag::Address);
-    let (mut fields, hidden) = (SmallVec::new(), [form.tied, form.written_mask()]);
-    for &index in form.order.iter().skip(if has_address { 4 } else { 0 }).rev() {
-        if is_shown(&form.sources[index]) && !hidden.contains(&Some(index)) {
-            fields.push(Field::Source(index));
-        }
-    }
-    if has_address {
-        fields.push(Field::Address);
-    }
-    if form.results.first().is_some_and(is_shown) {
-        fields.push(Field::Result);
-    }
-    fields
-}
 
 /// What stands before the name of each register of a slot, and those names.
 fn register_names(form: &Form, slot: &Slot) -> (&'static str, &'static [&'static str]) {
@@ -79,7 +50,7 @@ impl Instruction {
     pub fn print(&self, text: &mut String, constants: &str) {
         let form = &*self.form;
         text.push_str(&form.mnemonic);
-        for (position, field) in fields(form).into_iter().enumerate() {
+        for (position, field) in form.fields.iter().copied().enumerate() {
             text.push_str(if position == 0 { " " } else { ", " });
             match (field, &self.sources[..]) {
                 (Field::Result, _) => {
@@ -187,7 +158,7 @@ pub fn read_as(form: &Arc<Form>, line: &str) -> Option<Instruction> {
     let mut sources: SmallVec<[Operand; 5]> =
         form.sources.iter().map(|it| Operand::Register(it.fixed.unwrap_or(0))).collect();
     // Only the first field can be a label, which may hold any text.
-    let fields = fields(form);
+    let fields = &form.fields;
     let mut rest = operands;
     for (position, field) in fields.iter().enumerate().rev() {
         let mut text = rest;

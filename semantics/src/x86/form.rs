@@ -21,6 +21,14 @@ pub struct Slot {
     pub fixed: Option<u8>,
 }
 
+/// An operand in the text.
+#[derive(Clone, Copy, Debug)]
+pub enum Field {
+    Result,
+    Source(usize),
+    Address,
+}
+
 #[derive(Debug)]
 pub struct Form {
     pub op: Arc<Operation>,
@@ -42,6 +50,9 @@ pub struct Form {
     pub merged: Option<usize>,
     /// The result's bits for each bit of a mask, if it can be masked.
     pub mask_unit: Option<u32>,
+    /// What the text shows, from left to right.
+    pub fields: SmallVec<[Field; 5]>,
+    widest: usize,
 }
 
 impl Slot {
@@ -143,8 +154,13 @@ impl Form {
             memory: None,
             merged: None,
             mask_unit: None,
+            fields: SmallVec::new(),
+            widest: 0,
         };
         form.place_operands();
+        form.fields = form.shown_fields();
+        let vectors = form.results.iter().chain(&form.sources).filter(|slot| slot.class == Class::Vector);
+        form.widest = vectors.map(Slot::register_bytes).max().unwrap_or(0);
         Some(form)
     }
 
@@ -199,6 +215,26 @@ impl Form {
         self.mask_unit = unit.filter(|unit| *unit <= 64);
     }
 
+    fn shown_fields(&self) -> SmallVec<[Field; 5]> {
+        let is_shown = |slot: &Slot| {
+            slot.fixed.is_none() || slot.bank == Bank::Vector || slot.lane == 8 && slot.class == Class::General
+        };
+        let has_address = self.flags.has(FormatFlag::Address);
+        let (mut fields, hidden) = (SmallVec::new(), [self.tied, self.written_mask()]);
+        for &index in self.order.iter().skip(if has_address { 4 } else { 0 }).rev() {
+            if is_shown(&self.sources[index]) && !hidden.contains(&Some(index)) {
+                fields.push(Field::Source(index));
+            }
+        }
+        if has_address {
+            fields.push(Field::Address);
+        }
+        if self.results.first().is_some_and(is_shown) {
+            fields.push(Field::Result);
+        }
+        fields
+    }
+
     /// The source that is written as the mask.
     pub fn written_mask(&self) -> Option<usize> {
         self.flags.has(FormatFlag::Masked).then(|| self.sources.len() - 1)
@@ -235,7 +271,6 @@ impl Form {
 
     /// The widest vector register that it names, in bytes.
     pub fn widest(&self) -> usize {
-        let vectors = self.results.iter().chain(&self.sources).filter(|slot| slot.class == Class::Vector);
-        vectors.map(Slot::register_bytes).max().unwrap_or(0)
+        self.widest
     }
 }

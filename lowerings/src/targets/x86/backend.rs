@@ -208,6 +208,7 @@ impl<'a> Backend<'a> for X86Backend<'a> {
     type Output = Output;
 
     const STRATEGIES: &'static [Strategy] = &[Strategy::AsWritten, Strategy::DepthFirst];
+    const ASKS_FOR_LIVE_NODES: bool = false;
 
     fn needs_loop(&self, effect: &Effect) -> bool {
         effects::needs_loop(effect, &self.function.dag)

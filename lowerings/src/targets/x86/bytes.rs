@@ -64,6 +64,12 @@ impl ByteSource {
     }
 }
 
+/// This many units, all open.
+pub fn open_units(count: usize) -> Rc<[ByteSource]> {
+    static OPEN: [ByteSource; 256] = [ByteSource::Open; 256];
+    OPEN.get(..count).map_or_else(|| vec![ByteSource::Open; count].into(), Rc::from)
+}
+
 pub fn bits_of(bytes: &[ByteSource]) -> Vec<ByteSource> {
     bytes
         .iter()
@@ -72,13 +78,24 @@ pub fn bits_of(bytes: &[ByteSource]) -> Vec<ByteSource> {
         .into_flattened()
 }
 
+/// Makes `units` those of `register` from its unit `first` on, each of `bits` bits.
+pub fn name_units(units: &mut [ByteSource], register: VReg, first: usize, bits: usize) {
+    let mut low = (first * bits) as u16;
+    for unit in units {
+        *unit = ByteSource::At(register, low);
+        low = low.wrapping_add(bits as u16);
+    }
+}
+
 /// The bits in a unit of a register of this class.
 pub fn unit_bits(class: Class) -> u32 {
     if class == Class::Vector { 8 } else { 1 }
 }
 
 pub fn satisfies(contents: &[ByteSource], demand: &[ByteSource]) -> bool {
-    demand.iter().enumerate().all(|(index, unit)| *unit == ByteSource::Open || contents.get(index) == Some(unit))
+    let (within, beyond) = demand.split_at(demand.len().min(contents.len()));
+    within.iter().zip(contents).all(|(unit, held)| unit == held || *unit == ByteSource::Open)
+        && trimmed(beyond).is_empty()
 }
 
 /// `demand` up to its last unit that matters.
@@ -137,8 +154,8 @@ impl Register {
         for (unit, merged) in units.iter_mut().zip(self.merged.as_deref().unwrap_or_default()) {
             *unit = if shows_merged { *merged } else { ByteSource::Open };
         }
-        let own = units.iter_mut().take(self.own.div_ceil(size) as usize).enumerate();
-        own.for_each(|(index, unit)| *unit = ByteSource::At(name, (index << size.ilog2()) as u16));
+        let own = units.len().min(self.own.div_ceil(size) as usize);
+        name_units(&mut units[..own], name, 0, size as usize);
         contents
     }
 

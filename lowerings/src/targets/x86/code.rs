@@ -27,7 +27,7 @@ pub struct Code<'a> {
     pub masks_no_choice: bool,
     /// The bytes of a mask register.
     mask_bytes: u32,
-    pooled: FxHashMap<(Class, SmallVec<[u8; 16]>), VReg>,
+    pooled: FxHashMap<(Class, SmallVec<[u8; 32]>), VReg>,
     addresses: FxHashMap<(Anchor, i32), VReg>,
 }
 
@@ -85,7 +85,9 @@ impl<'a> Code<'a> {
         let bytes = if class == Class::Mask { self.mask_bytes } else { bytes };
         let register = self.builder.function.add_vreg(VRegInfo::new(kind(class), bytes));
         // The states of memory before it have no bits, and get its entry too.
-        self.registers.resize(register.index() + 1, Register { class, own, settled: own, merged: None });
+        while self.registers.len() <= register.index() {
+            self.registers.push(Register { class, own, settled: own, merged: None });
+        }
         register
     }
 

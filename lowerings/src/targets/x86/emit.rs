@@ -93,7 +93,7 @@ pub fn text(
         ]),
     };
     let mut text = symbol.opening(ALIGNMENT);
-    text.reserve(128 + 28 * listing.items.len());
+    text.reserve(192 + 30 * listing.items.len() + 4 * listing.table.bytes.len());
     text.push_str("\t.cfi_startproc\n");
     if listing.handlers.is_some() {
         // Both are four bytes from where they stand. The first is the address of a word that holds the personality's.
@@ -119,7 +119,9 @@ pub fn text(
                     let reason = format!("`{}` reads as another instruction", &text[start..]);
                     return Err(CompileError::CheckFailed { pass: "assembly", reason });
                 }
-                text.extend(comment.iter().flat_map(|comment| ["\t# ", comment]));
+                if let Some(comment) = comment {
+                    text.extend(["\t# ", comment]);
+                }
                 text.push('\n');
             }
             Item::Label(label) if is_target[*label as usize] => {

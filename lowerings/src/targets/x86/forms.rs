@@ -113,11 +113,15 @@ impl Encoder<'_> {
         registers.find(&[value], registers_of(class)).is_some()
     }
 
+    #[inline]
     fn can_read_memory(&self, form: &Form, position: usize, value: VReg, registers: &Registers<'_>) -> bool {
+        if form.memory != Some(position) {
+            return false;
+        }
         let info = &self.machine[value];
         let is_in_memory = registers.is_in_slot(value) || matches!(info.constant, Some(Constant::Table(_)));
         let kept = if info.kind == Kind::Mask { 2 } else { info.bytes };
-        form.memory == Some(position) && is_in_memory && form.sources[position].bits <= 8 * kept
+        is_in_memory && form.sources[position].bits <= 8 * kept
     }
 
     /// Twice the copies that this form takes, and one more if its result misses its hint. `None` if it will not do.
@@ -222,7 +226,10 @@ impl Hooks for Encoder<'_> {
         };
         let (position, swaps) = self.cheapest(id, opcode, registers);
         let (form, operands, old) = (self.form(&opcode.form, position), self.machine.sources(id), merged_with(opcode));
-        let mut sources: SmallVec<[Constraint; 8]> = smallvec![Constraint::None; operands.len()];
+        let mut sources: SmallVec<[Constraint; 8]> = match operands.len() {
+            count @ ..=8 => SmallVec::from_buf_and_len([Constraint::None; 8], count),
+            count => smallvec![Constraint::None; count],
+        };
         for at in (0..form.sources.len()).filter(|at| old.is_none() || form.tied != Some(*at)) {
             if let Some(value) = operands[swapped(at, swaps)].register() {
                 sources[swapped(at, swaps)] = match self.constraint(form, at, value, registers) {
@@ -231,11 +238,10 @@ impl Hooks for Encoder<'_> {
                 };
             }
         }
-        for part in (form.sources.len()..)
-            .take(2)
-            .filter(|part| opcode.folded.is_some() && operands[*part].register().is_some())
-        {
-            sources[part] = Constraint::In(registers_of(Class::General));
+        if opcode.folded.is_some() {
+            for part in (form.sources.len()..).take(2).filter(|part| operands[*part].register().is_some()) {
+                sources[part] = Constraint::In(registers_of(Class::General));
+            }
         }
         if opcode.mask != WriteMask::None {
             sources[form.sources.len()] = Constraint::In(registers_of(Class::Mask));
@@ -247,7 +253,10 @@ impl Hooks for Encoder<'_> {
         let result = |slot: &Slot| {
             ResultConstraint::within(class_of(slot)).filter(|_| slot.class != Class::Flags && !opcode.updates())
         };
-        let results = form.results.iter().map(result).collect();
+        let mut results = SmallVec::new();
+        for slot in &form.results {
+            results.push(result(slot));
+        }
         Some(Constraints { form: position, swaps, sources, results, tied, ..Constraints::default() })
     }
 

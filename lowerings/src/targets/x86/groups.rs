@@ -66,7 +66,9 @@ impl Grouper<'_> {
         if let Some((old, lane)) = self.groups.homes[scalar].replace((group, lane)) {
             self.groups.members[old][lane] = None;
         }
-        self.groups.members.resize_with(self.groups.members.len().max(group + 1), SmallVec::new);
+        if group == self.groups.members.len() {
+            self.groups.members.push(SmallVec::new());
+        }
         let members = &mut self.groups.members[group];
         if lane >= members.capacity() {
             members.reserve(16);
@@ -84,6 +86,8 @@ impl Grouper<'_> {
         let (mut depths, mut instruction) = (vec![0u32; self.ops.len()], (0, 0));
         let mut shared = None::<&Arc<Operation>>;
         let mut alike: FxHashMap<_, SmallVec<[usize; 2]>> = FxHashMap::default();
+        // The latest key of `alike`, and its first group.
+        let mut latest = None;
         for (id, scalar) in self.ops.iter().enumerate() {
             if self.uses[id] == 0 {
                 continue;
@@ -91,6 +95,7 @@ impl Grouper<'_> {
             if (scalar.block, scalar.instruction) != instruction {
                 instruction = (scalar.block, scalar.instruction);
                 alike.clear();
+                latest = None;
             }
             // The only operation of an instruction has nothing to share a group with.
             let is_apart = |other: &ScalarOp| other.instruction != scalar.instruction;
@@ -101,9 +106,11 @@ impl Grouper<'_> {
                 self.place(id, self.groups.members.len(), 0);
                 continue;
             }
-            let own =
-                scalar.args.iter().flat_map(ops_in).filter(|arg| self.ops[*arg].instruction == scalar.instruction);
-            depths[id] = own.map(|arg| depths[arg] + 1).max().unwrap_or(0);
+            for arg in &scalar.args {
+                for inner in ops_in(arg).filter(|inner| self.ops[*inner].instruction == scalar.instruction) {
+                    depths[id] = depths[id].max(depths[inner] + 1);
+                }
+            }
             let (lane, fresh) = (usize::from(scalar.lane), self.groups.members.len());
             // The lanes of an instruction are mostly alike, but a division's constants may differ.
             let known = shared.filter(|op| *op == &scalar.op && !op.can_be_undefined());
@@ -112,12 +119,18 @@ impl Grouper<'_> {
                 self.place(id, fresh, 0);
                 continue;
             }
-            let groups = alike.entry((&*scalar.op, scalar.flags, depths[id])).or_default();
+            let key = (&*scalar.op, scalar.flags, depths[id]);
             let has_room = |group: &usize| self.groups.members[*group].get(lane).is_none_or(Option::is_none);
+            if let Some((_, group)) = latest.filter(|(known, group)| *known == key && has_room(group)) {
+                self.place(id, group, lane);
+                continue;
+            }
+            let groups = alike.entry(key).or_default();
             let group = groups.iter().copied().find(has_room).unwrap_or(fresh);
             if group == fresh {
                 groups.push(fresh);
             }
+            latest = Some((key, groups[0]));
             self.place(id, group, lane);
         }
     }
@@ -179,6 +192,11 @@ impl Grouper<'_> {
                 Some([piece]) => whole_op(ops, piece).map(Some),
                 Some(_) => None,
             };
+            // Operands that lie side by side already are left there.
+            let home = |lane: usize| self.groups.homes[operand(members.get(lane)?)??];
+            if home(0).is_some_and(|(group, lane)| home(1) == Some((group, lane + 1))) {
+                continue;
+            }
             if is_shared {
                 self.pull(&members.iter().map(operand).collect::<Option<PerLane<_>>>().unwrap_or_default());
             } else if arg.pieces.len() > 1 {

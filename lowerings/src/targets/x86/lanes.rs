@@ -8,8 +8,10 @@ use super::groups::{Groups, Members, PerLane, whole_op};
 use super::pieces::{Given, Piece, ScalarBlock, Scalars, Source, Value};
 use crate::graph::Graph;
 use crate::passes::lowered::{Lowered, LoweredBlock, Roots};
-use rustc_hash::{FxHashMap, FxHashSet};
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::{SmallVec, smallvec};
+use std::hash::BuildHasher;
 use truelow_core::bits::Bits;
 use truelow_core::dag::{Dag, Node, NodeId, NodeIds, NodeKind};
 use truelow_core::facts::{Facts, Known};
@@ -58,8 +60,8 @@ struct Builder<'a> {
     lowered: Lowered,
     gathers: Vec<Gather>,
     nodes: Vec<Option<NodeId>>,
-    /// The argument of the graph for each gather.
-    leaves: FxHashMap<Gather, usize>,
+    /// The position of each gather that may be asked for again, and its hash.
+    leaves: HashTable<(usize, u64)>,
     /// The position among the roots of each group that is one, and the reverse.
     positions: Vec<Option<usize>>,
     rooted: Vec<usize>,
@@ -90,7 +92,7 @@ pub fn build(
         },
         gathers: Vec::with_capacity(arguments),
         nodes: vec![None; groups.members.len()],
-        leaves: FxHashMap::default(),
+        leaves: HashTable::new(),
         positions: vec![None; groups.members.len()],
         rooted: Vec::with_capacity(arguments + 2 * blocks),
     };
@@ -166,21 +168,20 @@ impl Builder<'_> {
         let model = &ops[members[members.len() - 1].unwrap_or_default()];
         // A whole intrinsic must not become poison through a lane that it ignores, and gathers are never poison.
         let may_be_direct = !model.op.name.starts_with("llvm.");
-        let operand = |index: usize| {
-            if members.len() == 1 {
-                return self.operand(&[Some(&model.args[index])], may_be_direct);
+        let (mut args, mut column) = (NodeIds::new(), PerLane::from_elem(None, members.len()));
+        for index in 0..model.args.len() {
+            for (value, member) in column.iter_mut().zip(members) {
+                *value = member.map(|scalar| &ops[scalar].args[index]);
             }
-            let column: PerLane<_> =
-                members.iter().map(|member| member.map(|scalar| &ops[scalar].args[index])).collect();
-            self.operand(&column, may_be_direct)
-        };
-        let args: NodeIds = (0..model.args.len()).map(operand).collect();
+            args.push(self.operand(&column, may_be_direct));
+        }
         let node = self.intern(Node::op(&model.op, model.flags, &args));
         self.note_line(model.line);
         *self.nodes[group].insert(node)
     }
 
     /// The group and lane of the scalar whose result `value` is, but for its type.
+    #[inline]
     fn home(&self, value: &Value) -> Option<(usize, usize)> {
         let [piece] = &value.pieces[..] else { return None };
         self.groups.homes[whole_op(&self.scalars.ops, piece)?]
@@ -216,7 +217,7 @@ impl Builder<'_> {
     }
 
     fn parts(&mut self, value: &Value) -> Parts {
-        let part = |piece: &Piece| match *piece {
+        let mut part = |piece: &Piece| match *piece {
             Piece::Of { source: Source::Given(given), low, width } => {
                 Part::Of { holder: Holder::Given(given), low, width }
             }
@@ -234,7 +235,7 @@ impl Builder<'_> {
             Piece::Constant(ref bits) => Part::Constant(bits.clone()),
             Piece::Poison(width) => Part::Poison(width),
         };
-        value.pieces.iter().map(part).collect()
+        if let [only] = &value.pieces[..] { [part(only)].into() } else { value.pieces.iter().map(part).collect() }
     }
 
     fn has_bits(&self, holder: Holder, low: u32, width: u32) -> bool {
@@ -274,10 +275,13 @@ impl Builder<'_> {
     }
 
     fn leaf(&mut self, gather: Gather) -> NodeId {
-        if let Some(number) = self.leaves.get(&gather) {
+        let hash = FxBuildHasher.hash_one(&gather);
+        if let Some((number, _)) =
+            self.leaves.find(hash, |(number, known)| *known == hash && self.gathers[*number] == gather)
+        {
             return self.intern(Node { kind: NodeKind::Argument(*number), ty: gather.ty });
         }
-        self.leaves.insert(gather.clone(), self.gathers.len());
+        self.leaves.insert_unique(hash, (self.gathers.len(), hash), |(_, hash)| *hash);
         self.add_leaf(gather)
     }
 

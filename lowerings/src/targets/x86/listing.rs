@@ -13,11 +13,10 @@ use crate::observer::Counts;
 use smallvec::SmallVec;
 use std::collections::BTreeSet;
 use truelow_core::function::Function;
-use truelow_semantics::x86::assembly::{Field, fields};
 use truelow_semantics::x86::code::{
     self, Access, Argument, ENTRY, Encodable, FIRST_OPERAND, FREE, File, Prefix, Register, Target,
 };
-use truelow_semantics::x86::form::{Form, Slot};
+use truelow_semantics::x86::form::{Field, Form, Slot};
 use truelow_semantics::x86::format::FormatFlag;
 use truelow_semantics::x86::{Class, RSP};
 
@@ -86,7 +85,7 @@ impl<'a> Lister<'a> {
             Place::Memory(address) => self.address(address),
         };
         let mut arguments = SmallVec::<[Argument; 4]>::new();
-        for field in fields(form).iter().rev() {
+        for field in form.fields.iter().rev() {
             arguments.push(match *field {
                 Field::Result => form.tied.map_or_else(|| register(form, &form.results[0], results[0]), source),
                 Field::Source(index) => source(index),

@@ -4,7 +4,7 @@
 //! is worked out from its definition, and must be what was wanted.
 
 use super::bytes::{ByteSource, Register, bits_of, constant_units, constant_word, satisfies, trimmed, width};
-use super::code::Code;
+use super::code::{Code, Sources};
 use super::search::Shuffles;
 use super::table::Table;
 use super::trace::Traced;
@@ -77,13 +77,33 @@ impl<'a> Mover<'a> {
     pub fn plain_holder(&self, wanted: Class, demand: &[ByteSource]) -> Option<VReg> {
         let register = demand.iter().find_map(|unit| unit.register())?;
         let Register { class, own, settled, merged } = &self.code[register];
-        let is_own = |(low, unit): (u32, &ByteSource)| match *unit {
-            ByteSource::At(it, from) => (it, u32::from(from)) == (register, low) && low + 8 <= *own,
-            ByteSource::Constant(byte) => byte == 0 && low >= *own && low + 8 <= *settled,
-            ByteSource::Open => true,
+        if *class != wanted || !matches!(class, Class::Vector | Class::General) || merged.is_some() {
+            return None;
+        }
+        let (within, above) = demand.split_at(demand.len().min(*own as usize / 8));
+        let is_own = |(byte, unit): (usize, &ByteSource)| match *unit {
+            ByteSource::At(it, low) => it == register && usize::from(low) == byte << 3,
+            other => other == ByteSource::Open,
         };
-        let takes_bytes = *class == wanted && matches!(class, Class::Vector | Class::General);
-        (takes_bytes && merged.is_none() && (0..).step_by(8).zip(demand).all(is_own)).then_some(register)
+        let zeros = own.div_ceil(8) as usize..*settled as usize / 8;
+        let is_zero = |(byte, unit): (usize, &ByteSource)| {
+            *unit == ByteSource::Open || *unit == ByteSource::Constant(0) && zeros.contains(&byte)
+        };
+        (within.iter().enumerate().all(is_own) && (within.len()..).zip(above).all(is_zero)).then_some(register)
+    }
+
+    /// The vector register for bytes that are constants. What is open is zero, unless all is.
+    pub fn vector_constant(&mut self, demand: &[ByteSource]) -> Option<VReg> {
+        let (demand, mut bytes) = (trimmed(demand), [0; 64]);
+        let bytes = bytes.get_mut(..width(demand)).filter(|_| !demand.is_empty())?;
+        for (byte, unit) in bytes.iter_mut().zip(demand) {
+            match *unit {
+                ByteSource::Constant(value) => *byte = value,
+                ByteSource::Open => {}
+                ByteSource::At(..) => return None,
+            }
+        }
+        Some(self.code.constant(Class::Vector, bytes))
     }
 
     /// A register of `class` with these bytes, unless all are open.
@@ -148,16 +168,19 @@ impl<'a> Mover<'a> {
 
     /// A constant with these bytes, as a register of `class`.
     pub fn constant(&mut self, class: Class, bytes: Vec<u8>) -> Held {
-        let units: Vec<ByteSource> = bytes.iter().copied().map(ByteSource::Constant).collect();
-        let contents = if class == Class::Vector { units } else { bits_of(&units) };
-        Held { source: Operand::of(self.code.constant(class, &bytes)), contents: contents.into() }
+        let units: Rc<[ByteSource]> = bytes.iter().copied().map(ByteSource::Constant).collect();
+        let contents = if class == Class::Vector { units } else { bits_of(&units).into() };
+        Held { source: Operand::of(self.code.constant(class, &bytes)), contents }
     }
 
     /// Writes one instruction that only moves bits.
     pub fn apply(&mut self, traced: &Traced, operands: &[&Held]) -> Held {
-        let sources = operands.iter().map(|held| held.source).collect();
+        let (mut sources, mut contents) = (Sources::new(), SmallVec::<[&[ByteSource]; 4]>::new());
+        for held in operands {
+            sources.push(held.source);
+            contents.push(&held.contents);
+        }
         let id = self.code.push(LaneOpcode::plain(&traced.form), sources, Origin::CheckedMove);
-        let contents: SmallVec<[&[ByteSource]; 4]> = operands.iter().map(|held| &held.contents[..]).collect();
         Held { source: Operand::of(self.code.result(id)), contents: traced.contents(&contents) }
     }
 

@@ -100,18 +100,26 @@ impl Piece {
     }
 }
 
+#[inline(never)]
+fn cloned_pieces(pieces: &[Piece]) -> SmallVec<[Piece; 1]> {
+    if let [only] = pieces { [only.clone()].into() } else { pieces.into() }
+}
+
 /// Nearly every value has one piece, for which a `SmallVec`'s own cloning is slow.
 impl Clone for Value {
-    #[inline]
+    #[inline(always)]
     fn clone(&self) -> Self {
-        let pieces = if let [only] = &self.pieces[..] { [only.clone()].into() } else { self.pieces.clone() };
+        let pieces = match self.pieces[..] {
+            [Piece::Of { source, low, width }] => [Piece::Of { source, low, width }].into(),
+            _ => cloned_pieces(&self.pieces),
+        };
         Self { ty: self.ty, pieces }
     }
 }
 
 impl Value {
     pub fn of(source: Source, ty: Type) -> Self {
-        Self { ty, pieces: smallvec![Piece::Of { source, low: 0, width: ty.width() }] }
+        Self { ty, pieces: [Piece::Of { source, low: 0, width: ty.width() }].into() }
     }
 
     pub fn number(ty: Type, value: u128) -> Self {
@@ -136,7 +144,7 @@ impl Value {
     }
 
     pub fn poison(ty: Type) -> Self {
-        Self { ty, pieces: smallvec![Piece::Poison(ty.width())] }
+        Self { ty, pieces: [Piece::Poison(ty.width())].into() }
     }
 
     pub fn as_const(&self) -> Option<&Bits> {
@@ -179,11 +187,14 @@ impl Value {
             end += piece.width();
             let (from, width) =
                 (first.saturating_sub(start), end.min(first + ty.width()).saturating_sub(start.max(first)));
-            pieces.extend((width > 0).then(|| match piece {
+            if width == 0 {
+                continue;
+            }
+            pieces.push(match piece {
                 Piece::Of { source, low, .. } => Piece::Of { source: *source, low: low + from, width },
                 Piece::Constant(bits) => Piece::Constant(bits.extract(from, width)),
                 Piece::Poison(_) => Piece::Poison(width),
-            }));
+            });
         }
         Self { ty, pieces }
     }

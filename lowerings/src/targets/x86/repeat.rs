@@ -4,7 +4,7 @@
 //! Where it can, the instruction that gives that operand is then written again with the mask, which `check/masks.rs`
 //! checks.
 
-use super::bytes::{ByteSource, constant_word};
+use super::bytes::{ByteSource, constant_word, name_units, open_units};
 use super::code::{Sources, own_bits};
 use super::groups::PerLane;
 use super::mover::{Mover, immediate};
@@ -41,7 +41,11 @@ impl<'a, 'r> Lanewise<'a, 'r> {
     pub fn new(op: &'a Arc<Operation>, args: &[&'a Value], rule: &'r Rule) -> Self {
         let factor = op.repeats.as_ref().map_or(1, |lane| op.result().width() / lane.result().width()) as usize;
         let memory = op.parameters.iter().position(|parameter| parameter.ty.is_memory()).map(|index| args[index]);
-        Self { op, args: args.iter().copied().filter(|arg| arg.size > 0).collect(), memory, rule, factor }
+        let mut lanewise = Self { op, args: SmallVec::new(), memory, rule, factor };
+        for arg in args.iter().filter(|arg| arg.size > 0) {
+            lanewise.args.push(arg);
+        }
+        lanewise
     }
 
     fn operand(&self, form: &Form, index: usize, lane: usize) -> &'a [ByteSource] {
@@ -58,16 +62,24 @@ impl<'a, 'r> Lanewise<'a, 'r> {
         self.args.iter().all(|arg| arg.lane(lane).iter().any(|unit| !matches!(unit, ByteSource::Open)))
     }
 
+    /// Whether it is plain that every lane is needed.
+    fn needs_all(&self) -> bool {
+        self.args.iter().all(|arg| arg.units.iter().step_by(arg.size).all(|unit| !matches!(unit, ByteSource::Open)))
+    }
+
     /// What the sources of `form` must hold for it to compute `lanes`, unless two of those disagree on a shared one.
     fn demands(&self, form: &Form, lanes: &[Option<usize>]) -> Option<Demands<'a>> {
-        let mut demands: Demands<'a> = form.sources.iter().map(|_| Cow::Borrowed(&[][..])).collect();
-        let is_run = |first: &usize| lanes.iter().zip(*first..).all(|(lane, next)| *lane == Some(next));
-        let run = lanes[0].filter(|first| !form.flags.has(FormatFlag::Pack) && is_run(first));
+        let mut demands = Demands::new();
+        for _ in &form.sources {
+            demands.push(Cow::Borrowed(&[]));
+        }
+        let run = first_of_run(lanes).filter(|_| !form.flags.has(FormatFlag::Pack));
         for (index, &arg) in self.args.iter().enumerate() {
             if let Some(first) = run.filter(|_| form.sources[index].bank == Bank::Vector) {
                 let (demand, size, run) = (&mut demands[index], arg.size / self.factor, first..first + lanes.len());
                 match arg.units.get(run.start * size..run.end * size) {
                     Some(units) => *demand = Cow::Borrowed(units),
+                    None if arg.units.len() == size => *demand = Cow::Owned(arg.units.repeat(run.len())),
                     None => {
                         let demand = demand.to_mut();
                         demand.reserve(run.len() * size);
@@ -150,12 +162,15 @@ impl<'a, 'r> Lanewise<'a, 'r> {
             return self.write_one_lane(mover, fitting(1));
         }
         let slots = &fitting(1).results;
-        let open =
-            |lane_bits: u32| std::iter::repeat_n(ByteSource::Open, count * lane_bits.div_ceil(8) as usize).collect();
-        let mut results: SmallVec<[Rc<[ByteSource]>; 2]> = slots.iter().map(|slot| open(slot.lane)).collect();
+        let mut results = SmallVec::<[Value; 1]>::new();
+        for (ty, slot) in self.op.results.iter().zip(slots) {
+            results.push(Value::new(*ty, open_units(count * slot.lane.div_ceil(8) as usize)));
+        }
         let mut lanes: PerLane<Option<usize>> = (0..count).map(Some).collect();
-        let by_rule = lanes.chunks_mut(self.factor).enumerate();
-        by_rule.filter(|(lane, _)| !self.is_needed(*lane)).for_each(|(_, parts)| parts.fill(None));
+        if !self.needs_all() {
+            let by_rule = lanes.chunks_mut(self.factor).enumerate();
+            by_rule.filter(|(lane, _)| !self.is_needed(*lane)).for_each(|(_, parts)| parts.fill(None));
+        }
         if fitting(count).flags.has(FormatFlag::Pack) {
             self.packing_order(mover, fitting(count), &mut lanes);
         }
@@ -163,63 +178,67 @@ impl<'a, 'r> Lanewise<'a, 'r> {
         while !rest.is_empty() {
             let whole = fitting(rest.len());
             let most = rest.len().min(whole.lanes as usize);
-            let attempts = [(whole, most), (fitting(1), 1)].into_iter();
-            let (form, chunk, demands) = (attempts
-                .into_iter()
-                .find_map(|(form, size)| Some((form, &rest[..size], self.demands(form, &rest[..size])?))))
-            .expect("one lane cannot disagree with itself");
+            let (form, chunk, demands) = match self.demands(whole, &rest[..most]) {
+                Some(demands) => (whole, &rest[..most], demands),
+                None => {
+                    let demands = self.demands(fitting(1), &rest[..1]).expect("one lane cannot disagree with itself");
+                    (fitting(1), &rest[..1], demands)
+                }
+            };
             rest = &rest[chunk.len()..];
             if chunk.iter().all(Option::is_none) {
                 continue;
             }
-            let id = self.instruction(mover, form, demands.iter().map(|demand| &demand[..]).collect(), chunk.len())?;
-            for (result, ((slot, register), units)) in
-                slots.iter().zip(mover.code.machine().defs(id)).zip(&mut results).enumerate()
-            {
-                let (units, size) = (Rc::make_mut(units), slot.lane.div_ceil(8) as usize);
-                let own = own_bits(form, &form.results[result]);
+            let id = self.instruction(mover, form, |index| &demands[index], chunk.len())?;
+            let made = slots.iter().zip(&form.results).zip(mover.code.machine().results(id));
+            for (((slot, own), register), value) in made.zip(&mut results) {
+                let (units, size) = (Rc::make_mut(&mut value.units), slot.lane.div_ceil(8) as usize);
+                let (register, own) = (register.registers()[0], own_bits(form, own));
+                if let Some(first) = first_of_run(chunk) {
+                    name_result(&mut units[first * size..][..chunk.len() * size], slot, register, own, 0);
+                    continue;
+                }
                 for (place, lane) in chunk.iter().enumerate().filter_map(|(place, lane)| Some((place, (*lane)?))) {
-                    for (unit, made) in units[lane * size..].iter_mut().zip(result_lane(slot, register, own, place)) {
-                        *unit = made;
-                    }
+                    name_result(&mut units[lane * size..][..size], slot, register, own, place * size);
                 }
             }
         }
         if self.op.result().is_memory() {
             return Ok(smallvec![Value { memory: Some(mover.code.memory), ..Value::default() }]);
         }
-        Ok(self.op.results.iter().zip(results).map(|(ty, units)| Value::new(*ty, units)).collect())
+        Ok(results)
     }
 
     /// With one lane, each operand is the demand for its source.
     fn write_one_lane(&self, mover: &mut Mover<'r>, form: &Arc<Form>) -> Result<SmallVec<[Value; 1]>, CompileError> {
         let demand = |index: usize| self.args.get(index).map_or(&[][..], |arg| &arg.units);
-        let id = self.instruction(mover, form, (0..form.sources.len()).map(demand).collect(), 1)?;
+        let id = self.instruction(mover, form, demand, 1)?;
         let mut values = SmallVec::new();
         if self.op.result().is_memory() {
             values.push(Value { memory: Some(mover.code.memory), ..Value::default() });
             return Ok(values);
         }
-        for ((ty, slot), register) in self.op.results.iter().zip(&form.results).zip(mover.code.machine().defs(id)) {
-            values.push(Value::new(*ty, result_lane(slot, register, own_bits(form, slot), 0).collect()));
+        for ((ty, slot), result) in self.op.results.iter().zip(&form.results).zip(mover.code.machine().results(id)) {
+            let mut units = open_units(slot.lane.div_ceil(8) as usize);
+            name_result(Rc::make_mut(&mut units), slot, result.registers()[0], own_bits(form, slot), 0);
+            values.push(Value::new(*ty, units));
         }
         Ok(values)
     }
 
-    /// Writes the instruction, of which `count` lanes matter.
-    fn instruction(
+    /// Writes the instruction, of which `count` lanes matter, given the demand for each source.
+    fn instruction<'d>(
         &self,
         mover: &mut Mover<'r>,
         form: &Arc<Form>,
-        mut demands: SmallVec<[&[ByteSource]; 5]>,
+        demand: impl Fn(usize) -> &'d [ByteSource],
         count: usize,
     ) -> Result<InstId, CompileError> {
         let is_constant = |demand: &[ByteSource]| demand.iter().all(|unit| unit.register().is_none());
-        if form.op.commutes && is_constant(demands[0]) {
-            demands.swap(0, 1);
-        }
+        let swaps = form.op.commutes && is_constant(demand(0));
         let (mut sources, mut upper) = (Sources::new(), None);
-        for (index, (slot, demand)) in form.sources.iter().zip(demands.iter().copied()).enumerate() {
+        for (index, slot) in form.sources.iter().enumerate() {
+            let demand = demand(if swaps && index < 2 { 1 - index } else { index });
             let word = if slot.class == Class::General { constant_word(demand) } else { None };
             let number = word.map(|word| (word as i64) << (64 - slot.bits) >> (64 - slot.bits));
             let is_index = form.flags.has(FormatFlag::Address) && index == 1;
@@ -233,6 +252,12 @@ impl<'a, 'r> Lanewise<'a, 'r> {
                 Some(_) => mover.register(slot.class, demand)?.map_or(Operand::Undefined, Operand::of),
                 // Only merged lanes need to know what else an operand holds.
                 None if let Some(register) = plain() => Operand::of(register),
+                None if slot.class == Class::Vector
+                    && form.merged != Some(index)
+                    && let Some(register) = mover.vector_constant(demand) =>
+                {
+                    Operand::of(register)
+                }
                 None => {
                     let held = mover.operand(slot, demand)?;
                     if form.merged == Some(index) {
@@ -269,13 +294,17 @@ impl<'a, 'r> Lanewise<'a, 'r> {
     }
 }
 
-/// The units of lane `place` of a result, whose register is zero above its `own` bits.
-fn result_lane(slot: &Slot, register: VReg, own: u32, place: usize) -> impl Iterator<Item = ByteSource> {
-    let (size, step) = (slot.lane.div_ceil(8) as usize, slot.lane.min(8) as usize);
-    (0..size).map(move |unit| match (place * size + unit) * step {
-        low if low < own as usize => ByteSource::At(register, low as u16),
-        _ => ByteSource::Constant(0),
-    })
+/// The first of some lanes, if they are all needed and follow each other.
+fn first_of_run(lanes: &[Option<usize>]) -> Option<usize> {
+    lanes[0].filter(|first| lanes.iter().zip(*first..).all(|(lane, next)| *lane == Some(next)))
+}
+
+/// Makes `units` those of a result from its unit `first` on. Its register is zero above its `own` bits.
+fn name_result(units: &mut [ByteSource], slot: &Slot, register: VReg, own: u32, first: usize) {
+    let bits = slot.lane.min(8);
+    let (named, zeros) = units.split_at_mut((own.div_ceil(bits) as usize).saturating_sub(first).min(units.len()));
+    name_units(named, register, first, bits as usize);
+    zeros.fill(ByteSource::Constant(0));
 }
 
 /// A base that is a constant place needs no register, unless it is reached through `%rip` and there is an index.

@@ -6,6 +6,7 @@ use super::abi::Carriers;
 use super::frame::{Needs, Plan};
 use super::groups::whole_op;
 use super::pieces::{Given, Piece, ScalarBlock, ScalarOp, Scalars, Source, Value};
+use super::widths::is_legal;
 use crate::error::CompileError;
 use crate::flow::Exit;
 use crate::machine::Anchor;
@@ -228,6 +229,7 @@ impl<'a> Work<'a> {
                 NodeKind::Op { op, flags, args } if is_in_call && self.given.matcher.knows(op) => {
                     self.strict(op, *flags, self.operands(args))
                 }
+                NodeKind::Op { op, flags, args } if self.is_plain(op, args) => self.copied(op, *flags, args),
                 NodeKind::Op { op, flags, args } => self.operation(op, *flags, self.operands(args)),
                 NodeKind::Symbol(_) | NodeKind::Link(_) => {
                     unreachable!("only other targets and later passes make these")
@@ -312,6 +314,29 @@ impl<'a> Work<'a> {
         self.strict(op, flags, args)
     }
 
+    /// Whether [`Self::operation`] would leave this one as it is.
+    fn is_plain(&self, op: &Operation, args: &[NodeId]) -> bool {
+        let operand = |index: usize| &self.values[args[index].index()];
+        let is_near = |value: &Value| self.block == 0 || self.maker(value).is_none_or(|it| it.block == self.block);
+        let is_ordinary = |value: &Value| is_legal(value.ty) && !matches!(value.pieces[..], [Piece::Poison(_)]);
+        let stays = match &op.name[..] {
+            "add" => operand(0).as_address().is_none(),
+            "select" => is_near(operand(0)),
+            "load" | "load_lanes" | "store" => is_near(operand(1)),
+            _ => true,
+        };
+        stays && is_legal(op.result()) && (0..args.len()).map(operand).all(is_ordinary)
+    }
+
+    /// [`Self::scalar`] on the values of some nodes. They are large, so they are copied straight to their places.
+    fn copied(&mut self, op: &Arc<Operation>, flags: Flags, args: &[NodeId]) -> Value {
+        let (id, value) = (self.ops.len(), self.scalar(op, flags, SmallVec::new()));
+        for arg in args {
+            self.ops[id].args.push(self.values[arg.index()].clone());
+        }
+        value
+    }
+
     /// A place near an anchor is as constant as the anchor. Far from it, a relocation might not reach.
     fn displaced(base: &Value, offset: &Value) -> Option<Value> {
         let (anchor, start) = base.as_address().filter(|(anchor, _)| !matches!(anchor, Anchor::Got(_)))?;
@@ -331,6 +356,7 @@ impl<'a> Work<'a> {
         Value::joined(nodes.iter().map(|node| &self.values[node.index()]))
     }
 
+    #[inline(always)]
     fn scalar(&mut self, op: &Arc<Operation>, flags: Flags, args: SmallVec<[Value; 3]>) -> Value {
         self.ops.push(ScalarOp {
             op: op.clone(),

@@ -63,8 +63,10 @@ impl Shuffler {
             }
         }
         let unit = |place: &u8| demand.get(usize::from(*place)).copied().unwrap_or(ByteSource::Open);
-        let operand = |source: usize| served[source][..lengths[source]].iter().map(unit).collect();
-        let operands = (0..self.traced.form.sources.len().min(3)).map(operand).collect();
+        let mut operands = SmallVec::new();
+        for (served, length) in served.iter().zip(lengths).take(self.traced.form.sources.len()) {
+            operands.push(served[..length].iter().map(unit).collect());
+        }
         Some(Choice { traced: &self.traced, operands })
     }
 
@@ -146,9 +148,13 @@ impl Shuffler {
                     ),
                 );
             }
-            guess => into.extend(
-                guess.immediates(wanted, self.width).into_iter().filter_map(|it| self.with_immediate(demand, it)),
-            ),
+            guess => {
+                for immediate in &guess.immediates(wanted, self.width) {
+                    if let Some(choice) = self.with_immediate(demand, *immediate) {
+                        into.push(choice);
+                    }
+                }
+            }
         }
     }
 }

@@ -22,12 +22,12 @@ pub enum Origin {
 }
 
 /// The units of the sources that are constants: the source, the unit's place there, and its value.
-type Constants = Vec<(u8, u16, u8)>;
+type Constants = [(u8, u16, u8)];
 
 /// A form, with the traces that have been asked of it.
 pub struct Traced {
     pub form: Arc<Form>,
-    known: RwLock<FxHashMap<Constants, Arc<[Origin]>>>,
+    known: RwLock<FxHashMap<Box<Constants>, Arc<[Origin]>>>,
 }
 
 /// An immediate is given as bytes.
@@ -48,7 +48,7 @@ impl Traced {
 
     /// The trace when the sources have the constants that these have.
     pub fn trace(&self, sources: &[&[ByteSource]]) -> Arc<[Origin]> {
-        let mut constants = Constants::with_capacity(32);
+        let mut constants = SmallVec::<[_; 64]>::new();
         for (source, units) in sources.iter().enumerate() {
             for (at, unit) in units.iter().take(self.units(source)).enumerate() {
                 if let ByteSource::Constant(value) = unit {
@@ -56,11 +56,11 @@ impl Traced {
                 }
             }
         }
-        if let Some(trace) = self.known.read().unwrap_or_else(PoisonError::into_inner).get(&constants) {
+        if let Some(trace) = self.known.read().unwrap_or_else(PoisonError::into_inner).get(&constants[..]) {
             return trace.clone();
         }
         let trace = self.run(&constants);
-        self.known.write().unwrap_or_else(PoisonError::into_inner).entry(constants).or_insert(trace).clone()
+        self.known.write().unwrap_or_else(PoisonError::into_inner).entry(constants[..].into()).or_insert(trace).clone()
     }
 
     fn run(&self, constants: &Constants) -> Arc<[Origin]> {
@@ -94,18 +94,21 @@ impl Traced {
 
     /// What the result holds, given what the sources hold.
     pub fn contents(&self, sources: &[&[ByteSource]]) -> Rc<[ByteSource]> {
-        let unit = |source: usize, at: usize| sources[source].get(at).copied().unwrap_or(ByteSource::Open);
-        let wanted = unit_bits(self.form.results[0].class);
+        let wants_bytes = unit_bits(self.form.results[0].class) == 8;
+        let has_bytes: [bool; 5] =
+            std::array::from_fn(|at| self.form.sources.get(at).is_some_and(|it| slot_unit(it) == 8));
         let content = |origin: &Origin| match *origin {
             Origin::Unknown => ByteSource::Open,
             Origin::Constant(value) => ByteSource::Constant(value),
             Origin::From(source, low) => {
-                let (source, low) = (usize::from(source), usize::from(low));
-                match (slot_unit(&self.form.sources[source]), wanted) {
-                    (8, 1) => unit(source, low / 8).bit(low % 8),
-                    (1, 8) => sources[source].get(low..low + 8).and_then(ByteSource::byte).unwrap_or(ByteSource::Open),
-                    (size, _) => unit(source, low / size as usize),
-                }
+                let (units, low) = (sources[usize::from(source)], usize::from(low));
+                let found = match (has_bytes[usize::from(source)], wants_bytes) {
+                    (true, true) => units.get(low / 8).copied(),
+                    (true, false) => units.get(low / 8).map(|byte| byte.bit(low % 8)),
+                    (false, true) => units.get(low..low + 8).and_then(ByteSource::byte),
+                    (false, false) => units.get(low).copied(),
+                };
+                found.unwrap_or(ByteSource::Open)
             }
         };
         self.trace(sources).iter().map(content).collect()

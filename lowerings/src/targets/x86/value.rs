@@ -33,7 +33,7 @@ impl Value {
     }
 
     pub fn count(&self) -> usize {
-        self.units.len().checked_div(self.size).unwrap_or(1)
+        if self.units.len() == self.size { 1 } else { self.units.len().checked_div(self.size).unwrap_or(1) }
     }
 
     pub fn lane(&self, lane: usize) -> &[ByteSource] {

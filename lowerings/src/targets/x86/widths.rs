@@ -9,7 +9,7 @@ use truelow_core::operation::{Flags, Operation};
 use truelow_core::types::{FloatFormat, Type};
 use truelow_semantics::x86::Class;
 
-fn is_legal(ty: Type) -> bool {
+pub fn is_legal(ty: Type) -> bool {
     !matches!(ty, Type::Int(width) if !matches!(width, 1 | 8 | 16 | 32 | 64))
 }
 

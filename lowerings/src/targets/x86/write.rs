@@ -438,13 +438,16 @@ impl<'a, 'l> Writer<'a, 'l> {
                     Value::clone(&found.expect("an output follows its instruction").1)
                 }
                 RuleNodeKind::Op { op, args, .. } => {
-                    let args: SmallVec<[&Value; 5]> = args.iter().map(|arg| &values[place(*arg)]).collect();
-                    let mut results = Lanewise::new(op, &args, &found.firing.rule).write(&mut self.mover)?;
+                    let mut operands = SmallVec::<[&Value; 5]>::new();
+                    for arg in args {
+                        operands.push(&values[place(*arg)]);
+                    }
+                    let mut results = Lanewise::new(op, &operands, &found.firing.rule).write(&mut self.mover)?;
                     while results.len() > 1 {
                         let key = (index, results.len() - 1);
                         outputs.extend(results.pop().map(|value| (key, value)));
                     }
-                    results.swap_remove(0)
+                    results.pop().expect("an instruction has a result")
                 }
                 RuleNodeKind::Leaf | RuleNodeKind::ConstantLeaf => unreachable!("leaves stand only in patterns"),
             };

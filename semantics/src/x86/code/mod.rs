@@ -8,6 +8,7 @@ mod table;
 
 pub use encode::{Field, encode};
 pub use parse::{parse, parse_operands, register_named};
+pub use print::print_byte;
 pub use table::known_mnemonic;
 
 use super::Masking;

@@ -77,8 +77,12 @@ fn address(text: &str) -> Option<Address> {
     Some(Address { base, index: Some((index, shift)), offset })
 }
 
+#[inline]
 fn argument(text: &str) -> Option<Argument> {
     match text.as_bytes() {
+        [b'%', width @ b'x'..=b'z', b'm', b'm', digit @ b'0'..=b'9'] => {
+            Some(Argument::Register(Register { file: File::Vector, number: digit - b'0', bytes: 16 << (width - b'x') }))
+        }
         [b'$', ..] => number(&text[1..]).map(Argument::Immediate),
         [b'{', ..] => ROUNDINGS.iter().position(|known| *known == text).map(|mode| Argument::Rounding(mode as u8)),
         [b'%', ..] if !text.starts_with("%fs:") => register_named(&text[1..]).map(Argument::Register),

@@ -4,17 +4,33 @@ use super::{Address, Argument, Base, Encodable, File, Prefix, Register, Target};
 use crate::x86::assembly::{GENERAL, NUMBERS, ROUNDINGS};
 
 fn print_register(text: &mut String, Register { file, number, bytes }: Register) {
-    let (start, names) = match (file, bytes) {
-        (File::General, _) => ("%", &GENERAL[bytes.ilog2() as usize]),
-        (File::Vector, 16) => ("%xmm", &NUMBERS),
-        (File::Vector, 32) => ("%ymm", &NUMBERS),
-        (File::Vector, _) => ("%zmm", &NUMBERS),
-        (File::Mask, _) => ("%k", &NUMBERS),
-        (File::Mmx, _) => ("%mm", &NUMBERS),
+    // Texts of a known length are copied without a call.
+    match (file, bytes) {
+        (File::General, _) => {
+            text.push('%');
+            return text.push_str(GENERAL[bytes.ilog2() as usize][usize::from(number)]);
+        }
+        (File::Vector, 16) => text.push_str("%xmm"),
+        (File::Vector, 32) => text.push_str("%ymm"),
+        (File::Vector, _) => text.push_str("%zmm"),
+        (File::Mask, _) => text.push_str("%k"),
+        (File::Mmx, _) => text.push_str("%mm"),
         (File::Float, _) => return text.extend(["%st(", NUMBERS[usize::from(number)], ")"]),
-    };
-    text.push_str(start);
-    text.push_str(names[usize::from(number)]);
+    }
+    print_byte(text, number);
+}
+
+/// In decimal.
+#[inline]
+pub fn print_byte(text: &mut String, byte: u8) {
+    let digit = |value: u8| char::from(b'0' | (value % 10));
+    if byte >= 100 {
+        text.push(digit(byte / 100));
+    }
+    if byte >= 10 {
+        text.push(digit(byte / 10));
+    }
+    text.push(digit(byte));
 }
 
 fn print_address(text: &mut String, Address { base, index, offset }: Address, name: &impl Fn(&mut String, Target)) {
@@ -54,7 +70,10 @@ impl Encodable<'_> {
         }
         text.push_str(self.mnemonic);
         for (position, argument) in self.arguments.iter().rev().enumerate() {
-            text.push_str(if position == 0 { " " } else { ", " });
+            if position > 0 {
+                text.push(',');
+            }
+            text.push(' ');
             if matches!(self.mnemonic, "callq" | "jmpq") && !matches!(argument, Argument::Target(_)) {
                 text.push('*');
             }

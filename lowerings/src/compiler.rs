@@ -12,9 +12,10 @@ use crate::select::cover::cover;
 use crate::select::selector::Selector;
 use crate::targets::amdgpu::{AmdgpuBackend, Chip, Emitted};
 use crate::targets::gcn::Gcn;
-use crate::targets::ptx::{File, PtxBackend};
+use crate::targets::ptx::{Definition, File, PtxBackend};
 use crate::targets::r600::R600;
 use crate::targets::x86::{Chips, Shuffles, Wanted, X86Backend};
+use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 use truelow_core::dag::NodeId;
 use truelow_core::facts::Facts;
@@ -27,6 +28,7 @@ use truelow_semantics::x86::convention::own_layout;
 pub struct Compiler {
     pub(crate) selector: Selector,
     tables: Tables,
+    jobs: NonZeroUsize,
 }
 
 /// What a target keeps from one function to the next.
@@ -62,6 +64,13 @@ impl Compiler {
         self
     }
 
+    /// How many of a module's functions to compile at once, each on a thread. The output does not depend on it. By
+    /// default no thread is started.
+    pub fn jobs(mut self, jobs: NonZeroUsize) -> Self {
+        self.jobs = jobs;
+        self
+    }
+
     /// The assembly of one function, in LLVM's syntax and calling convention. For AMDGPU and x86 the texts of several
     /// functions can be joined into one file. PTX is a whole file, with its header.
     pub fn compile(&self, function: &crate::builder::Function) -> Result<String, CompileError> {
@@ -82,10 +91,14 @@ impl Compiler {
         self.target().check_compilable(function).map_err(CompileError::unsupported)
     }
 
-    /// The text of a function in a PTX file, which gets what must be declared before it.
-    pub(crate) fn compile_into(&self, function: &Function, file: &mut File) -> Result<String, CompileError> {
+    pub(crate) fn compile_for_ptx(&self, function: &Function) -> Result<Definition, CompileError> {
         self.check_demands(function)?;
-        compile(&self.selector, function, PtxBackend::new(&self.selector, function, file)?)
+        compile(&self.selector, function, PtxBackend::new(&self.selector, function)?)
+    }
+
+    /// An observer is told of one function after another.
+    pub(crate) fn threads(&self) -> usize {
+        if self.selector.observer.is_some() { 1 } else { self.jobs.get() }
     }
 
     /// It has only the built-in rules, since a user's are known to be proven only for the user's target.
@@ -124,7 +137,7 @@ impl Compiler {
         let layout = own_layout(function, chip.vectors).map_err(CompileError::unsupported)?;
         let other =
             chip.subtarget(self.target(), function, &layout).map(|target| self.for_subtarget(target.clone(), others));
-        let Self { selector, tables: Tables::X86(shuffles, ..) } = other.as_deref().unwrap_or(self) else {
+        let Self { selector, tables: Tables::X86(shuffles, ..), .. } = other.as_deref().unwrap_or(self) else {
             unreachable!("a subtarget is of the same family")
         };
         compile(selector, function, X86Backend::new(selector, shuffles, function, layout, chip.vectors, wanted)?)
@@ -142,7 +155,7 @@ impl Compiler {
             "x86_64" => Tables::X86(Box::new(Shuffles::new(definitions, &target)), Chips::default(), Mutex::default()),
             _ => Tables::Ptx,
         };
-        Self { selector: Selector::new(target, book), tables }
+        Self { selector: Selector::new(target, book), tables, jobs: NonZeroUsize::MIN }
     }
 
     pub fn observed(mut self, observer: impl Fn(&Event<'_>) + Send + Sync + 'static) -> Self {
@@ -163,7 +176,7 @@ impl Compiler {
             },
             Tables::Ptx => {
                 let mut file = File::new(self.target());
-                let text = self.compile_into(function, &mut file)?;
+                let text = file.define(self.compile_for_ptx(function)?)?;
                 Ok(file.preamble() + "\n" + &text)
             }
         }

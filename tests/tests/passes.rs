@@ -89,3 +89,46 @@ fn a_name_like_a_relocation_stays_a_name() {
         objcopy --redefine-sym f@GOTPCREL=f a.o && clang-22 main.c a.o -o main && ./main";
     scratch.shell(script).expect(0, "");
 }
+
+/// Functions that name their source files, which a text numbers in the order of their first use.
+fn with_positions(count: usize) -> String {
+    let function = |number: usize| {
+        let [file, scope, place] = [0, 1, 2].map(|offset| 3 * number + offset);
+        format!(
+            "define i32 @f{number}(i32 %x) !dbg !{scope} {{\n  %y = mul i32 %x, {number}, !dbg !{place}\n  ret i32 %y\n}}
+            !{file} = !DIFile(filename: \"f{}.c\", directory: \"/\")
+            !{scope} = distinct !DISubprogram(name: \"f\", file: !{file}, line: 1)
+            !{place} = !DILocation(line: 2, column: 1, scope: !{scope})\n",
+            number % 7
+        )
+    };
+    (0..count).map(function).collect()
+}
+
+#[test]
+fn the_output_is_the_same_for_any_number_of_jobs() {
+    let kinds = [("x86-64-v3", "asm"), ("x86-64-v3", "obj"), ("gfx942", "asm"), ("gfx942", "obj"), ("sm_90", "asm")];
+    let read = |name: &str| std::fs::read_to_string(common::fixture(name)).unwrap();
+    let loops: String = (0..150).map(|number| counting(&format!("f{number}"), &number.to_string())).collect();
+    for (target, kind) in kinds {
+        let own = match target {
+            "gfx942" => read("kernels/calls.ll"),
+            "sm_90" => read("nvptx/memory.ll"),
+            _ => with_positions(100),
+        };
+        for text in [own, loops.clone() + "define void @refused() gc \"shadow-stack\" {\n ret void\n}\n"] {
+            let scratch = Scratch::new();
+            scratch.write("a.ll", text);
+            let outcome = |jobs: &str| {
+                let flags = ["--target", target, "--emit", kind, "--keep-going", "--jobs", jobs, "-o", jobs];
+                let ran = scratch.truelow(&[&["compile", "a.ll"], &flags[..]].concat());
+                (ran.status, ran.err, std::fs::read(scratch.path(jobs)).unwrap())
+            };
+            let alone = outcome("1");
+            assert!(matches!(alone.0, 0 | 3) && alone.2.len() > 1000, "{target}: {}", alone.1);
+            assert!(alone == outcome("2") && alone == outcome("5"), "{target} {kind}");
+        }
+    }
+    compile(&with_positions(9), "x86-64-v3", &["--jobs", "3"]).expect(0, ".file 7 ");
+    compile(SUM, "gfx900", &["--jobs", "0"]).expect(2, "--jobs");
+}

@@ -1,5 +1,7 @@
-//! Reads and compiles a module's functions one at a time, and says what became of each.
+//! Reads and compiles a module's functions, and says what became of each.
 
+use super::threads::in_order;
+use crate::compiler::Compiler;
 use crate::error::CompileError;
 use crate::symbol::Symbol;
 use rustc_hash::FxHashSet;
@@ -36,21 +38,26 @@ pub fn placed_text(function: &Function, text: String) -> Result<String, CompileE
     Symbol::new(function)?.placed(&text, &placement_of(function))
 }
 
-/// What becomes of each function that a module has code for.
-pub fn each_function(
+/// What becomes of each function that a module has code for. Only `compile` runs on the compiler's threads. Reading and
+/// `place` take the functions in their order, so nothing depends on how many threads there are.
+pub fn each_function<T: Send>(
+    compiler: &Compiler,
     functions: &[Unread<'_>],
-    mut compile: impl FnMut(&Function) -> Result<String, CompileError>,
+    compile: impl Fn(&Function) -> Result<T, CompileError> + Sync,
+    mut place: impl FnMut(&Function, T) -> Result<String, CompileError>,
 ) -> Result<Vec<Compiled>, Diagnostic> {
+    let is_elsewhere = |entry: &Entry| entry.function.as_ref().is_ok_and(|it| it.linkage.binding == Binding::Elsewhere);
+    let entries = functions.iter().map(Unread::read_to_compile).filter(|entry| !entry.as_ref().is_ok_and(is_elsewhere));
     let mut compiled: Vec<Compiled> = Vec::with_capacity(functions.len());
-    for unread in functions {
-        let Entry { name, function, origin } = unread.read_to_compile()?;
-        let assembly = match &function {
-            Err(found) => Err(found.clone().into()),
-            Ok(function) if function.linkage.binding == Binding::Elsewhere => continue,
-            Ok(function) => compile(function),
-        };
-        compiled.push(Compiled { name, line: origin.line, assembly });
-    }
+    in_order(
+        compiler.threads().min(functions.len()),
+        entries,
+        |entry| entry.function.as_ref().map_err(|found| found.clone().into()).and_then(&compile),
+        |Entry { name, function, origin }, made| {
+            let assembly = made.and_then(|made| place(function.as_ref().expect("it has been compiled"), made));
+            compiled.push(Compiled { name: name.clone(), line: origin.line, assembly });
+        },
+    )?;
     drop_failed_twins(&mut compiled);
     Ok(compiled)
 }

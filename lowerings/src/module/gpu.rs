@@ -1,6 +1,6 @@
 //! Compiles a module for a GPU: its variables, its functions and its aliases.
 
-use super::functions::{Compiled, each_function, placed_text};
+use super::functions::{Compiled, each_function};
 use super::kernels;
 use super::output::Parts;
 use crate::compiler::Compiler;
@@ -62,9 +62,10 @@ pub fn compile(
         }
     }
     let (mut functions, kernels) = match &mut file {
-        Some(file) => {
-            (each_function(functions, |function| placed(compiler, function, Some(file)))?, FxHashSet::default())
-        }
+        Some(file) => (
+            each_function(compiler, functions, |function| for_ptx(compiler, function), |_, made| file.define(made))?,
+            FxHashSet::default(),
+        ),
         None => kernels::compile(
             compiler,
             functions,
@@ -123,15 +124,10 @@ fn alias(name: &str, linkage: Linkage, target: &String, defined: &FxHashSet<&Str
     Ok(Symbol::named(name, linkage)?.alias(&Symbol::named(target, linkage)?))
 }
 
-/// The text of `function` where it asks to be: a part of the PTX `file`, or else a text of its own.
-pub fn placed(compiler: &Compiler, function: &Function, file: Option<&mut ptx::File>) -> Result<String, CompileError> {
-    let placement = &function.placement;
-    if let Some(file) = file {
-        if placement.section.is_some() || placement.alignment > PTX_CODE_ALIGNMENT {
-            return Err(CompileError::unsupported("a function's section or alignment in PTX"));
-        }
-        // PTX has no comdats.
-        return compiler.compile_into(function, file);
+/// PTX has no comdats.
+fn for_ptx(compiler: &Compiler, function: &Function) -> Result<ptx::Definition, CompileError> {
+    if function.placement.section.is_some() || function.placement.alignment > PTX_CODE_ALIGNMENT {
+        return Err(CompileError::unsupported("a function's section or alignment in PTX"));
     }
-    placed_text(function, compiler.compile_function(function)?)
+    compiler.compile_for_ptx(function)
 }

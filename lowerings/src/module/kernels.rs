@@ -6,6 +6,7 @@ use crate::emit::amdhsa::{CodeObject, Piece};
 use crate::error::CompileError;
 use crate::targets::amdgpu::{Emitted, Known, Needs};
 use rustc_hash::{FxHashMap, FxHashSet};
+use truelow_core::function::Function;
 use truelow_core::ir::Unread;
 use truelow_core::source::Diagnostic;
 
@@ -30,10 +31,13 @@ pub fn compile(
     loop {
         let (mut known, mut kernels) = (Known::default(), FxHashMap::default());
         let mut pieces = FxHashMap::default();
-        let mut compiled = each_function(functions, |function| {
-            let Emitted { mut text, code, needs, kernel } =
-                compiler.compile_for_amdgpu(function, limits.get(&function.name).copied(), object.is_some())?;
-            if object.is_some() {
+        let wants_code = object.is_some();
+        let compile = |function: &Function| {
+            compiler.compile_for_amdgpu(function, limits.get(&function.name).copied(), wants_code)
+        };
+        let mut compiled = each_function(compiler, functions, compile, |function, emitted| {
+            let Emitted { mut text, code, needs, kernel } = emitted;
+            if wants_code {
                 let (linkage, placement, objects) =
                     (function.linkage, placement_of(function), function.objects.clone());
                 pieces.insert(function.name.clone(), Piece { linkage, placement, objects, code, description: None });

@@ -1,4 +1,4 @@
-//! Compiles a module one function at a time, and joins the texts into a file with its variables and aliases. Each part
+//! Compiles a module's functions, and joins the texts into a file with its variables and aliases. Each part
 //! that cannot be written is named.
 
 mod functions;
@@ -6,6 +6,7 @@ mod gpu;
 mod kernels;
 mod output;
 mod program;
+mod threads;
 
 pub use functions::Compiled;
 pub use output::{Module, Object, Parts};
@@ -14,8 +15,7 @@ use crate::compiler::Compiler;
 use crate::emit::amdhsa::CodeObject;
 use crate::emit::loadable::link;
 use crate::error::InputError;
-use functions::each_function;
-use gpu::placed;
+use functions::{each_function, placed_text};
 use program::Sink;
 use std::sync::Arc;
 use truelow_core::ir::{self, Unit, Unread};
@@ -35,7 +35,12 @@ impl Compiler {
     /// ```
     pub fn compile_ir(&self, file_name: &str, text: &str) -> Result<Vec<Compiled>, InputError> {
         self.read_each(&Source::new(file_name, text), Unit::Function, |_, functions| {
-            each_function(functions, |function| placed(self, function, None))
+            each_function(
+                self,
+                functions,
+                |function| placed_text(function, self.compile_function(function)?),
+                |_, text| Ok(text),
+            )
         })
     }
 

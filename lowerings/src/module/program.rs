@@ -30,13 +30,19 @@ impl Sink {
         Self::Object(Elf::new(protections(flags)).into())
     }
 
-    /// Gives the function's text, which is empty in an object.
-    fn add_function(&mut self, compiler: &Compiler, function: &Function) -> Result<String, CompileError> {
-        let wanted = match self {
-            Self::Text(files, _) => Wanted::Text(Some(files)),
-            Self::Object(_) => Wanted::Object,
+    /// Gives the function's text, which is empty in an object. `output` is what [`compile_apart`] has given.
+    fn add_function(
+        &mut self,
+        compiler: &Compiler,
+        function: &Function,
+        output: Option<Output>,
+    ) -> Result<String, CompileError> {
+        let output = match (output, &mut *self) {
+            (Some(output), _) => output,
+            (None, Self::Text(files, _)) => compiler.compile_for_x86(function, Wanted::Text(Some(files)))?,
+            (None, Self::Object(_)) => unreachable!("only a text numbers its files in order"),
         };
-        match (compiler.compile_for_x86(function, wanted)?, self) {
+        match (output, self) {
             (Output::Text(text), _) => placed_text(function, text),
             (Output::Code(code), Self::Object(elf)) => elf.add_function(function, &code).map(|()| String::new()),
             (Output::Code(_), Self::Text(..)) => unreachable!("text was wanted"),
@@ -78,6 +84,15 @@ pub fn header(compiler: &Compiler, flags: &Attributes) -> String {
     format!("# Compiled by truelow for {}.\n{}", compiler.target(), notes(flags))
 }
 
+/// `None` for a text that names source files, since their numbers depend on the functions before it.
+fn compile_apart(compiler: &Compiler, function: &Function, is_text: bool) -> Result<Option<Output>, CompileError> {
+    if is_text && function.linked.as_ref().is_some_and(|linked| linked.start.is_some() || !linked.positions.is_empty())
+    {
+        return Ok(None);
+    }
+    compiler.compile_for_x86(function, if is_text { Wanted::Text(None) } else { Wanted::Object }).map(Some)
+}
+
 fn unmangled(name: &str) -> &str {
     name.strip_prefix('\u{1}').unwrap_or(name)
 }
@@ -89,7 +104,10 @@ pub fn compile(
     functions: &[Unread<'_>],
     sink: &mut Sink,
 ) -> Result<Vec<Compiled>, Diagnostic> {
-    let compiled = each_function(functions, |function| sink.add_function(compiler, function))?;
+    let is_text = matches!(sink, Sink::Text(..));
+    let apart = |function: &Function| compile_apart(compiler, function, is_text);
+    let compiled =
+        each_function(compiler, functions, apart, |function, output| sink.add_function(compiler, function, output))?;
     let variables =
         parts.iter().filter_map(|part| if let Ok(Content::Data(data)) = &part.content { Some(data) } else { None });
     let written: FxHashSet<&str> =

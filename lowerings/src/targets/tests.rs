@@ -2,7 +2,7 @@
 
 use super::amdgpu::AmdgpuBackend;
 use super::gcn::Gcn;
-use super::ptx::{File, PtxBackend};
+use super::ptx::PtxBackend;
 use super::x86::{Shuffles, Wanted, X86Backend};
 use crate::check::{Claim, Masked, RegisterChecker, check_instructions, check_masks, check_schedule, check_waits};
 use crate::compiler::Compiler;
@@ -242,8 +242,7 @@ fn a_missing_or_short_wait_is_refused() {
 fn ptx_text_that_differs_from_the_selected_code_is_refused() {
     let text = "define i32 @f(i32 %a, i32 %b) {\n %less = sub i32 %a, %b\n %r = xor i32 %less, 9\n ret i32 %r\n}";
     let (compiler, function) = read("sm_70", text);
-    let mut file = File::new(compiler.target());
-    let mut backend = PtxBackend::new(&compiler.selector, &function, &mut file).unwrap();
+    let mut backend = PtxBackend::new(&compiler.selector, &function).unwrap();
     let machine = select(&compiler.selector, &function, &mut backend).unwrap();
     let register = |number| Atom::Register(Register { class: Class::B32, number });
     let outputs = &[(register(4), Class::B32, &machine.blocks[0].exit.returned().unwrap()[..])];

@@ -4,6 +4,8 @@ use super::passes::{self, Watch};
 use super::{Failure, Features, Status, files, locks, tell};
 use crate::dot::Drawing;
 use clap::{Args, ValueEnum};
+use std::mem::ManuallyDrop;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use truelow_lowerings::internal::{Pass, RuleBook};
@@ -30,6 +32,9 @@ pub struct Options {
     keep_going: bool,
     #[command(flatten)]
     rules: ExtraRules,
+    /// Functions to compile at once. The output does not depend on it
+    #[arg(long, short, value_name = "N", default_value = "1")]
+    jobs: NonZeroUsize,
     /// Follow each instruction with the name of the rule that selected it
     #[arg(long)]
     explain: bool,
@@ -105,8 +110,9 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
         return Err(Failure::Other(format!("{misfit}, and not for {target}")));
     }
     let source = files::read(&options.file)?;
-    let mut compiler =
-        Compiler::with_book(target.clone(), &options.rules.book(Some(&target))?).explain(options.explain);
+    let mut compiler = Compiler::with_book(target.clone(), &options.rules.book(Some(&target))?)
+        .explain(options.explain)
+        .jobs(options.jobs);
     let drawing = Arc::new(Mutex::new(Drawing::default()));
     let watch = Arc::new(Mutex::new(Watch::new(options.print_after.clone())));
     if options.dot.is_some() || options.time_passes || options.stats || !options.print_after.is_empty() {
@@ -120,6 +126,8 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
             }
         });
     }
+    // Freeing its rules one by one would only delay the end of the process.
+    let compiler = ManuallyDrop::new(compiler);
     let (parts, object) = match options.emit {
         Emit::Asm => (Some(compiler.compile_source(&source)?), None),
         Emit::Obj => (None, Some(compiler.assemble_source(&source)?)),

@@ -78,7 +78,7 @@ impl Needs {
 }
 
 /// What a kernel's descriptor is made from.
-pub trait Kernel {
+pub trait Kernel: Send {
     /// The most vector registers that it can have.
     fn vector_budget(&self) -> u16;
 

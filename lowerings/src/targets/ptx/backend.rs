@@ -2,7 +2,7 @@
 
 use super::abi;
 use super::emit::{Body, Emitter, Machine};
-use super::file::{File, linked};
+use super::file::{Definition, linked};
 use super::plan::{Place, Plan, atom, is_address, space_for_sums};
 use super::signature::Signature;
 use crate::error::CompileError;
@@ -29,8 +29,6 @@ const WIDE_REGISTERS: u32 = 83;
 pub struct PtxBackend<'a> {
     selector: &'a Selector,
     function: &'a Function,
-    /// It gets what must be declared before the function.
-    file: &'a mut File,
     signature: Signature,
     plan: Plan<'a>,
     /// The results of the atomic sums that are not in the state space where `atom` would do.
@@ -39,7 +37,7 @@ pub struct PtxBackend<'a> {
 }
 
 impl<'a> PtxBackend<'a> {
-    pub fn new(selector: &'a Selector, function: &'a Function, file: &'a mut File) -> Result<Self, CompileError> {
+    pub fn new(selector: &'a Selector, function: &'a Function) -> Result<Self, CompileError> {
         let is_known = |name: &&String| matches!(&name[..], "fastcc" | "coldcc" | "ptx_kernel" | "ptx_device");
         if let Some(convention) = function.convention.keyword.as_ref().filter(|name| !is_known(name)) {
             return Err(CompileError::unsupported(format!("the calling convention `{convention}`")));
@@ -49,7 +47,7 @@ impl<'a> PtxBackend<'a> {
         }
         let signature = Signature::new(&function.parameters, &function.result, function.is_kernel())?;
         let (plan, misplaced_sums) = (Plan::default(), FxHashSet::default());
-        Ok(Self { selector, function, file, signature, plan, misplaced_sums, zero: VReg::default() })
+        Ok(Self { selector, function, signature, plan, misplaced_sums, zero: VReg::default() })
     }
 
     fn write_directives(&self, text: &mut String) {
@@ -66,7 +64,7 @@ impl<'a> Backend<'a> for PtxBackend<'a> {
     type Opcode = WordOpcode<'a>;
     type Allocated = Body;
 
-    type Output = String;
+    type Output = Definition;
 
     const STRATEGIES: &'static [Strategy] = &[Strategy::Source];
 
@@ -142,8 +140,8 @@ impl<'a> Backend<'a> for PtxBackend<'a> {
         Ok(emitter.finish())
     }
 
-    fn show_output(text: &String) -> String {
-        text.clone()
+    fn show_output(definition: &Definition) -> String {
+        definition.text.clone()
     }
 
     fn spilling_length(&self, _: &Body) -> Option<usize> {
@@ -154,7 +152,7 @@ impl<'a> Backend<'a> for PtxBackend<'a> {
         body.text.lines.clone()
     }
 
-    fn emit(&mut self, _: &Machine<'a>, body: Body) -> Result<String, CompileError> {
+    fn emit(&mut self, _: &Machine<'a>, body: Body) -> Result<Definition, CompileError> {
         let Body { text: code, locals, symbols, version, called } = body;
         let (linkage, name) = linked(&self.function.name, self.function.linkage.binding)?;
         let keyword = if self.function.is_kernel() { ".entry" } else { ".func" };
@@ -167,11 +165,7 @@ impl<'a> Backend<'a> for PtxBackend<'a> {
             _ = writeln!(text, "\t.reg .{} {}<{count}>;", class.name(), class.prefix());
         }
         text.extend([&locals[..], &code.lines, "}\n"]);
-        for variable in &symbols {
-            self.file.declare(variable)?;
-        }
-        self.file.need_version(version.max(if code.counts[Class::B128 as usize] > 0 { WIDE_REGISTERS } else { 0 }));
-        self.file.define(&name, header, called);
-        Ok(text)
+        let version = version.max(if code.counts[Class::B128 as usize] > 0 { WIDE_REGISTERS } else { 0 });
+        Ok(Definition { name: name.into_owned(), header, text, symbols, version, called })
     }
 }

@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::sync::Arc;
 use truelow_core::function::Binding;
 use truelow_core::variable::{StoredAddress, Variable};
 use truelow_semantics::ptx::parse::dialect::first_version;
@@ -22,6 +23,17 @@ pub struct File {
     /// The header of each function that is defined, and of each that is called as its caller sees it.
     defined: FxHashMap<String, String>,
     called: BTreeMap<String, String>,
+}
+
+/// A function's text, and what that needs of its file.
+pub struct Definition {
+    pub name: String,
+    pub header: String,
+    pub text: String,
+    pub symbols: Vec<Arc<Variable>>,
+    pub version: u32,
+    /// The functions that it calls, each with its header.
+    pub called: Vec<(String, String)>,
 }
 
 /// A name as PTX can spell it. One that it cannot gets a leading `$`, as truelow's own names have, and escapes.
@@ -79,10 +91,6 @@ impl File {
         }
     }
 
-    pub fn need_version(&mut self, version: u32) {
-        self.version = self.version.max(version);
-    }
-
     /// Declares a variable, after those whose addresses it holds.
     pub fn declare(&mut self, variable: &Variable) -> Result<(), CompileError> {
         let (linkage, name) = linked(&variable.name, variable.binding)?;
@@ -103,9 +111,14 @@ impl File {
         Ok(())
     }
 
-    pub fn define(&mut self, name: &str, header: String, called: Vec<(String, String)>) {
-        self.defined.insert(name.to_string(), header);
+    /// Gives the function's text.
+    pub fn define(&mut self, definition: Definition) -> Result<String, CompileError> {
+        let Definition { name, header, text, symbols, version, called } = definition;
+        symbols.iter().try_for_each(|variable| self.declare(variable))?;
+        self.version = self.version.max(version);
+        self.defined.insert(name, header);
         self.called.extend(called);
+        Ok(text)
     }
 
     pub fn preamble(&self) -> String {

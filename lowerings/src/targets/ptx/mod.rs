@@ -14,4 +14,4 @@ mod registers;
 mod signature;
 
 pub use backend::PtxBackend;
-pub use file::{File, identifier};
+pub use file::{Definition, File, identifier};

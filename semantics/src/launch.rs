@@ -15,7 +15,7 @@ use truelow_core::term::{Call, Concrete, Domain};
 use truelow_core::types::{Space, Type};
 
 /// The call behind an operation without operands.
-fn call_of(name: &str) -> Call {
+pub(crate) fn call_of(name: &str) -> Call {
     let definitions = crate::gpu_definitions();
     let op = definitions.operation(name, &[], None).or_else(|| definitions.operation(name, &[], Some(Type::I64)));
     (

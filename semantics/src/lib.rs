@@ -112,8 +112,9 @@ pub const X86_FILES: &[(&str, &str)] = embed!("definitions":
 /// Those that follow both for running machine code. No rule can use them.
 pub const EXECUTOR_FILES: &[(&str, &str)] = embed!("definitions": "gcn/executor.tl");
 
-/// Those that follow these for emulating another compiler's code.
-pub const FOREIGN_FILES: &[(&str, &str)] = embed!("definitions": "gcn/foreign_memory.tl", "gcn/foreign_arithmetic.tl");
+/// Those that follow these for running another compiler's code.
+pub const FOREIGN_FILES: &[(&str, &str)] =
+    embed!("definitions": "gcn/foreign_memory.tl", "gcn/foreign_arithmetic.tl", "gcn/foreign_intrinsics.tl");
 
 /// A set with no definitions yet.
 pub fn empty_definitions() -> Definitions {

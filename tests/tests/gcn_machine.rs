@@ -195,11 +195,11 @@ fn lanes_that_were_inactive_keep_their_registers_and_store_nothing() {
 #[test]
 fn no_refutation_rests_on_a_guess_about_other_lanes() {
     // No lane can find the comparison true, but the model does not know that of the others.
-    let body = "v_cmp_lt_u32_e64 vcc, v0, 0 | s_cbranch_vccz .L1 | v_mov_b32 v0, 0 | .L1:";
+    let body = "v_cmp_gt_u32_e64 vcc, v0, -1 | s_cbranch_vccz .L1 | v_mov_b32 v0, 0 | .L1:";
     let code = format!("f: | {ENTRY} | {body} | s_setpc_b64 s[30:31]");
     validated("gfx900", IDENTITY, &code).expect(3, "what other lanes compute");
     validated("gfx900", IDENTITY, &code.replace("vccz", "vccnz")).expect(1, "the value differs");
-    let body = "v_and_b32 v1, 0, v0 | v_readfirstlane_b32 s4, v1 | v_or_b32 v0, s4, v0";
+    let body = "v_mul_lo_u32 v1, v0, v0 | v_and_b32 v1, 2, v1 | v_readfirstlane_b32 s4, v1 | v_or_b32 v0, s4, v0";
     validated("gfx900", IDENTITY, &format!("f: | {ENTRY} | {body} | s_setpc_b64 s[30:31]")).expect(3, "other lanes");
 }
 

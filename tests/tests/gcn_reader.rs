@@ -11,7 +11,7 @@ use truelow_core::spelling::{Bank, Spelling};
 use truelow_core::types::Type;
 use truelow_lowerings::Target;
 use truelow_semantics::exec::symbolic::reprinted_gcn;
-use truelow_semantics::executor_definitions;
+use truelow_semantics::foreign_definitions;
 use truelow_semantics::gcn::assembly::{Piece, is_shown, pieces};
 use truelow_semantics::gcn::format;
 use truelow_semantics::gcn::reader::Reader;
@@ -98,7 +98,7 @@ fn shapes_of(op: &Operation, spelling: &Spelling) -> Vec<Shape> {
 /// Those of every generation.
 fn shapes() -> BTreeSet<Shape> {
     let mut shapes: BTreeSet<Shape> = OTHERS.iter().map(|(text, words)| (text.to_string(), words.to_vec())).collect();
-    for op in executor_definitions().instructions_for("gcn").filter(|op| op.role() == Default::default()) {
+    for op in foreign_definitions().instructions_for("gcn").filter(|op| op.role() == Default::default()) {
         shapes.extend(op.spellings.iter().flat_map(|spelling| shapes_of(&op, spelling)));
     }
     shapes
@@ -123,7 +123,9 @@ fn variants((text, operands): &Shape) -> Vec<String> {
 /// The bytes of each line, or the assembler's complaints.
 fn encodings(target: &Target, lines: impl Iterator<Item = impl AsRef<str>>) -> Vec<String> {
     let scratch = Scratch::new();
-    scratch.write("f.s", lines.map(|line| format!("{}\n", line.as_ref())).collect::<String>());
+    // A scalar load without an offset has two encodings.
+    let plain = |line: &str| format!("{}\n", line.strip_suffix(" offset:0").unwrap_or(line));
+    scratch.write("f.s", lines.map(|line| plain(line.as_ref())).collect::<String>());
     let ran = scratch.tool("llvm-mc-22", &["-triple=amdgcn", &format!("-mcpu={target}"), "-show-encoding", "f.s"]);
     let refused: Vec<&str> = ran.err.lines().filter(|line| !line.trim().starts_with('^')).collect();
     assert!(refused.is_empty(), "{target}: {}", refused.join("\n"));
@@ -135,9 +137,8 @@ fn encodings(target: &Target, lines: impl Iterator<Item = impl AsRef<str>>) -> V
 fn what_is_read_is_what_the_assembler_makes() {
     let rounds: usize = std::env::var("TRUELOW_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
     let (shapes, step) = (shapes(), 5usize.div_ceil(rounds));
-    // From GFX11 on, only the emulator reads code, and it takes some halves of registers that the assembler does not.
-    gcn_targets().filter(|it| !it.has("gfx11")).collect::<Vec<_>>().par_iter().for_each(|target| {
-        let reader = Reader::new(executor_definitions(), target);
+    gcn_targets().collect::<Vec<_>>().par_iter().for_each(|target| {
+        let reader = Reader::new(foreign_definitions(), target);
         let read = |line: String| reprinted_gcn(&line, &reader, target).ok().map(|printed| (line, printed));
         let is_known = |(text, _): &&Shape| {
             !reprinted_gcn(text, &reader, target).is_err_and(|why| why.starts_with("the instruction"))

@@ -61,8 +61,8 @@ pub struct Terms {
     widths: Vec<u32>,
     index: FxHashMap<Node, Term>,
     variables: u32,
-    /// Opaque functions, by name, that are taken to be these constants.
-    settled: Vec<(&'static str, Bits)>,
+    /// Opaque functions, by name, that are taken to be these terms.
+    settled: Vec<(String, Term)>,
 }
 
 impl Term {
@@ -161,7 +161,13 @@ impl Terms {
 
     /// Makes each later call of the opaque function `name` give `value`.
     pub fn settle(&mut self, name: &'static str, value: Bits) {
-        self.settled.push((name, value));
+        let value = self.constant(value);
+        self.settle_as(name, value);
+    }
+
+    /// The same for any term.
+    pub fn settle_as(&mut self, name: &str, value: Term) {
+        self.settled.push((name.to_string(), value));
     }
 
     /// Whether some term calls the opaque function `name`.
@@ -268,7 +274,7 @@ impl Domain for Terms {
 
     fn call(&mut self, function: &Arc<Opaque>, args: &[Term]) -> Term {
         if let Some((_, value)) = self.settled.iter().find(|(name, _)| *name == function.name) {
-            return self.constant(value.clone());
+            return *value;
         }
         self.intern(Node::Call(function.clone(), Operands::from_slice(args)), function.width)
     }

@@ -37,3 +37,10 @@ op received_half(a: f16) -> f16 = if is_nan(a) then quieted(a) else a
 
 op passed_half(a: f16) -> f32
     = with_nan(convert(a, f32), copy_sign(resized_nan(a, f32), float(concat(bits(a), (0: i16)), f32)))
+
+/// A `half` on its way into `v_fma_mix`.
+inst mixed_operand(word: f32) -> f32 on gcn as abs = mixed_factor(bits(word), 0)
+
+/// What the whole sequence from `v_div_scale` to `v_div_fixup` gives.
+inst divided_{T}(denominator: T, numerator: T) -> T on gcn as vop3 for T in f32, f64
+    = gcn_result(tiny_quotient(input(numerator), input(denominator)), numerator, denominator, denominator)

@@ -1,4 +1,4 @@
-// The accesses that only another compiler writes, for `run --code`. Sources: AMD's manuals for CDNA 3 and RDNA 4.
+// The accesses that only another compiler writes. Sources: AMD's manuals for CDNA 3 and RDNA 4.
 //
 // The HSA runtime lets an access be misaligned, and other compilers rely on that. These hide the stricter definitions.
 truelow 1
@@ -87,26 +87,51 @@ inst any_local_store_{W}(memory: local, base: b32, value: R, offset: imm) -> loc
                             (b8_d16_hi, 16, 24, b32), (b16_d16_hi, 16, 32, b32)
     = write(memory, base + offset, value[LOW..END])
 
+fn with_half(old, half, is_high) = if is_high then concat(half, old[0..16]) else concat(old[16..32], half)
+
 /// With ECC, as on CDNA, the other half is cleared, so compilers do not use these there.
 inst half_local_load_{W}{HALF}(memory: local, base: b32, offset: imm, old: b32) -> b32 on gfx9, !gfx90a
     as ds("ds_read_{W}_d16{HALF}") on !gfx11 as ds("ds_load_{W}_d16{HALF}") on gfx11
     for (W, T, EXTEND) in (u8, i8, zero_extend), (i8, i8, sign_extend), (u16, i16, zero_extend)
     for (HALF, IS_HIGH) in ("", false), ("_hi", true)
-    let half = EXTEND(read(memory, base + offset, T), i16)
-    = if IS_HIGH then concat(half, old[0..16]) else concat(old[16..32], half)
+    = with_half(old, EXTEND(read(memory, base + offset, T), i16), IS_HIGH)
 
-// Scalar loads ignore the low two bits of an address, unless they are narrower.
+inst half_{M}_load_{NEW}{HALF}(memory: M, base: b64, offset: imm, old: b32) -> b32 on gfx9, !gfx90a
+    as M("{M}_load_{W}_d16{HALF}") on !gfx11 as M("{M}_load_d16{HALF}_{NEW}") on gfx11
+    for M in global, flat for (HALF, IS_HIGH) in ("", false), ("_hi", true)
+    for (W, NEW, T, EXTEND) in (ubyte, u8, i8, zero_extend), (sbyte, i8, i8, sign_extend), (short, b16, i16, zero_extend)
+    = with_half(old, EXTEND(read(memory, displaced(base, offset), T), i16), IS_HIGH)
+
+inst half_indexed_load_{NEW}{HALF}(memory: global, index: b32, base: s64, offset: imm, old: b32) -> b32 on gfx9, !gfx90a
+    as global("global_load_{W}_d16{HALF}") on !gfx11 as global("global_load_d16{HALF}_{NEW}") on gfx11
+    for (HALF, IS_HIGH) in ("", false), ("_hi", true)
+    for (W, NEW, T, EXTEND) in (ubyte, u8, i8, zero_extend), (sbyte, i8, i8, sign_extend), (short, b16, i16, zero_extend)
+    = with_half(old, EXTEND(read(memory, indexed(base, index, offset), T), i16), IS_HIGH)
+
+inst half_scratch_load_{NEW}{HALF}_{A}(memory: private, base: A, offset: imm, old: b32) -> b32 on gfx11
+    as flat_scratch("scratch_load_d16{HALF}_{NEW}") for A in b32, s32 for (HALF, IS_HIGH) in ("", false), ("_hi", true)
+    for (NEW, T, EXTEND) in (u8, i8, zero_extend), (i8, i8, sign_extend), (b16, i16, zero_extend)
+    = with_half(old, EXTEND(read(memory, base + offset, T), i16), IS_HIGH)
+
+inst half_fixed_load_{NEW}{HALF}(memory: private, offset: imm, old: b32) -> b32 on gfx11
+    as flat_scratch("scratch_load_d16{HALF}_{NEW}") for (HALF, IS_HIGH) in ("", false), ("_hi", true)
+    for (NEW, T, EXTEND) in (u8, i8, zero_extend), (i8, i8, sign_extend), (b16, i16, zero_extend)
+    = with_half(old, EXTEND(read(memory, offset, T), i16), IS_HIGH)
+
+// Scalar loads ignore the low two bits of an address, unless they are narrower. No compiler relies on that.
 inst any_scalar_load_{NEW}(memory: constant, base: s64, offset: imm) -> R on F
     as smem("s_load_{W}") on !gfx11 as smem("s_load_{NEW}") on gfx11
     for (W, NEW, T, R, F) in (dword, b32, i32, s32, gfx9), (dwordx2, b64, i64, s64, gfx9), (dwordx3, b96, i96, s96, gfx12),
         (dwordx4, b128, i128, s128, gfx9), (dwordx8, b256, i256, s256, gfx9), (dwordx16, b512, i512, s512, gfx9)
-    = read(memory, displaced(base, offset) & ~3, T)
+    undefined if displaced(base, offset) & 3 != 0
+    = read(memory, displaced(base, offset), T)
 
 inst any_indexed_scalar_load_{NEW}(memory: constant, base: s64, index: s32, offset: imm) -> R on F
     as smem("s_load_{W}") on !gfx11 as smem("s_load_{NEW}") on gfx11
     for (W, NEW, T, R, F) in (dword, b32, i32, s32, gfx9), (dwordx2, b64, i64, s64, gfx9), (dwordx3, b96, i96, s96, gfx12),
         (dwordx4, b128, i128, s128, gfx9), (dwordx8, b256, i256, s256, gfx9), (dwordx16, b512, i512, s512, gfx9)
-    = read(memory, indexed(base, index, offset) & ~3, T)
+    undefined if indexed(base, index, offset) & 3 != 0
+    = read(memory, indexed(base, index, offset), T)
 
 inst s_load_{W}(memory: constant, base: s64, offset: imm) -> s32 on gfx12 as smem
     for (W, T, EXTEND) in (u8, i8, zero_extend), (i8, i8, sign_extend), (u16, i16, zero_extend), (i16, i16, sign_extend)

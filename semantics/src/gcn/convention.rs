@@ -157,9 +157,10 @@ fn pass(passing: &mut Passing, slot: &Parameter, shape: &Shape, packs: bool, nex
 }
 
 /// The scalars of `slots` in `registers` vector registers and then on the stack, and how many bytes are there.
-/// Those that are `inreg` take the scalar registers after the fixed inputs, while they last.
+/// Those that are `inreg` take the scalar registers that the fixed inputs leave, while they last.
 fn locate(slots: &[Parameter], registers: u16, target: &Target) -> (Passing, u32) {
-    let (mut passing, mut words, mut scalars) = (Passing::default(), 0u32, 16..30);
+    let free = if target.has("flat_scratch") { 4 } else { 0 };
+    let (mut passing, mut words, mut scalars) = (Passing::default(), 0u32, (0..free).chain(16..30));
     let mut next = |slot: &Parameter| {
         if let Some(scalar) = slot.passing.as_ref().filter(|it| *it == "inreg").and_then(|_| scalars.next()) {
             return Place::Register(scalar);

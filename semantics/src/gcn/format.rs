@@ -101,6 +101,7 @@ const SOP: Row = Row { unit: Unit::Scalar, forms: &[form(Encoding::Scalar, "")],
 const SOPK: Row = Row { name: "sopk", unit: Unit::Scalar, immediates: &[-0x8000..=0x7fff], ..PLAIN };
 const SMRD: Row = Row { name: "smrd", signatures: &["S=GSI"], unit: Unit::ScalarMemory, ..PLAIN };
 const BUFFER: Row = Row { unit: Unit::VectorMemory, immediates: &[0..=4095], ..PLAIN };
+const HALF_LOAD: Row = Row { tied: Some(2), ..BUFFER };
 const DS: Row = Row { name: "ds", unit: Unit::Local, immediates: &[0..=0xffff], ..PLAIN };
 const VINTRP: Row = Row { name: "vintrp", unit: Unit::Interpolation, immediates: &[0..=32, 0..=3], ..PLAIN };
 
@@ -264,6 +265,19 @@ const ROWS: &[Row] = &[
         name: "matrix", signatures: &["V=VVVIII"], immediates: &[0..=7, 0..=15, 0..=7],
         forms: written!("{0}, {1}, {2}, {3}< cbsz:{4}>< abid:{5}>< blgp:{6}>"), ..MATRIX
     },
+
+    // Only other compilers write these: any mix of widths, and loads into one half of a register.
+    Row { name: "long_choice", signatures: &["V=VVM"], ..VOP3 },
+    Row { name: "mix", signatures: &["V=VVV"], modifiers: &[Role::Negate, Role::Magnitude, Role::Clamp], ..VOP3 },
+    Row { name: "flat", signatures: &["V=GVIV"], unit: Unit::Flat, forms: written!("{0}, {1}< offset:{2}>"), ..HALF_LOAD },
+    Row { name: "global", signatures: &["V=GVIV"], immediates: &[-4096..=4095], forms: written!("{0}, {1}, off< offset:{2}>"), ..HALF_LOAD },
+    Row {
+        name: "global", signatures: &["V=GVSIV"], immediates: &[-4096..=4095], tied: Some(3),
+        forms: written!("{0}, {1}, {2}< offset:{3}>"), ..BUFFER
+    },
+    Row { name: "flat_scratch", signatures: &["V=PVIV"], forms: written!("{0}, {1}, off< offset:{2}>"), ..HALF_LOAD },
+    Row { name: "flat_scratch", signatures: &["V=PSIV"], forms: written!("{0}, off, {1}< offset:{2}>"), ..HALF_LOAD },
+    Row { name: "flat_scratch", signatures: &["V=PIV"], tied: Some(1), forms: written!("{0}, off, off< offset:{1}>"), ..BUFFER },
 ];
 
 pub fn names() -> impl Iterator<Item = &'static str> {

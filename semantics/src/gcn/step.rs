@@ -80,6 +80,7 @@ pub fn source<W: Wave>(
 ) -> Result<Value<W>, String> {
     let mut value = match operand {
         _ if ty == Type::Mask => return Ok(wave.lane_bit(lane, operand)),
+        Operand::Constant(bits) if approach.is_whole => wave.domain().number(32, bits.into()),
         // A small integer fills the register that it stands for, and any other constant only its own bits.
         Operand::Constant(bits) => {
             let number = signed(bits, constant_width(ty).min(64));
@@ -93,6 +94,9 @@ pub fn source<W: Wave>(
         value = extended(wave.domain(), part, 32, approach.is_signed);
     }
     value = wave.domain().extract(&value, 0, ty.width());
+    if approach.is_widened {
+        value = wave.compute("mixed_operand", &[value])?;
+    }
     for (name, is_set) in [("abs", approach.modifiers.magnitude), ("neg", approach.modifiers.negate)] {
         if is_set {
             value = wave.compute(&format!("{name}_f{}", ty.width()), &[value])?;

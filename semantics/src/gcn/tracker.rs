@@ -67,8 +67,13 @@ impl Tracker {
         let is_harmless = |it: &Pending| matches!(it.cause, Cause::Hazard(_) | Cause::WideStore | Cause::AfterExec);
         let left = Self::after_other_code(timing).is_busy;
         self.pending.iter().all(is_harmless)
-            && self.by_scalar_unit | self.by_vector_unit == 0
+            && self.has_settled_scalars()
             && (0..COUNTERS).all(|counter| !self.is_unordered[counter] && self.is_busy[counter] <= left[counter])
+    }
+
+    /// Whether every scalar register can be read at once.
+    pub fn has_settled_scalars(&self) -> bool {
+        self.by_scalar_unit | self.by_vector_unit == 0
     }
 
     /// Adds what holds on another path, and says whether that is news.
@@ -98,6 +103,12 @@ impl Tracker {
             pending.age += cycles;
             pending.age < needed
         });
+    }
+
+    /// For a caller that follows memory operations itself.
+    pub fn forget_accesses(&mut self) {
+        self.pending.retain(|it| !matches!(it.cause, Cause::Counter(_)));
+        (self.is_busy, self.is_unordered) = Default::default();
     }
 
     fn forget_vector_results(&mut self) {

@@ -51,6 +51,8 @@ pub struct Object<'a> {
     pub code_object_version: Option<u8>,
     /// The lines of each kernel's descriptor.
     pub descriptors: FxHashMap<&'a str, Vec<&'a str>>,
+    /// The lines of each `.amdgpu_metadata`.
+    pub metadata: Vec<Vec<&'a str>>,
 }
 
 struct Assembler<'a> {
@@ -314,8 +316,12 @@ impl<'a> Assembler<'a> {
                 Err(format!("the directive `{name}`, as it is written here,"))
             }
             Statement::Block(name, operands, lines) => {
-                if name == ".amdhsa_kernel" {
-                    self.object.descriptors.insert(operands.trim_matches('"'), lines);
+                if name == ".amdgpu_metadata" {
+                    self.object.metadata.push(lines);
+                } else if name == ".amdhsa_kernel"
+                    && self.object.descriptors.insert(operands.trim_matches('"'), lines).is_some()
+                {
+                    return Err(format!("a second descriptor for {operands}"));
                 }
                 // A kernel's descriptor takes room where it stands.
                 if !name.ends_with("metadata") {

@@ -353,8 +353,7 @@ pub fn read<'a>(name: &'a str, text: &'a str, dialect: Dialect) -> Option<Direct
     }
 }
 
-/// Whether a block is one that compilers write. `validate` takes no kernel or shader, so it does not look into the
-/// blocks that describe one.
+/// Whether a block is one that compilers write. What describes a kernel is looked into when that kernel is run.
 pub fn is_known_block(name: &str, operands: &str, lines: &[&str]) -> bool {
     if name == ".amdhsa_kernel" {
         return matches!(tokenize(operands).as_deref(), Some([Name(_) | Quoted(_)]));

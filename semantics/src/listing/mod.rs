@@ -5,11 +5,13 @@
 
 mod assembler;
 mod directives;
+mod metadata;
 mod sections;
 mod statements;
 mod tokens;
 mod values;
 
+pub use metadata::KernelArgument;
 pub use tokens::{leading_symbol, number};
 
 use crate::code::{Flow, Line, Unsupported};
@@ -83,7 +85,8 @@ fn chip_of(target: &str) -> Option<&str> {
         "unknown-amdpal",
         "unknown-unknown",
     ];
-    let chip = [":xnack-", ":xnack+", "+xnack"].iter().find_map(|feature| chip.strip_suffix(feature)).unwrap_or(chip);
+    let without = |chip, features: &[&str]| features.iter().find_map(|it| str::strip_suffix(chip, it)).unwrap_or(chip);
+    let chip = without(without(chip, &[":xnack-", ":xnack+", "+xnack"]), &[":sramecc-", ":sramecc+"]);
     // Code objects of version 2 have this name for gfx900 with XNACK.
     let chip = if chip == "gfx901" { "gfx900" } else { chip };
     Some(chip).filter(|_| systems.contains(&system) && chip.chars().all(|c| c.is_ascii_alphanumeric()))
@@ -131,11 +134,28 @@ impl<'a> Listing<'a> {
         self.object.as_ref().ok()?.code_object_version
     }
 
-    /// The settings in a kernel's descriptor, without `.amdhsa_`. One that is no plain number has no value.
+    /// The settings in a kernel's descriptor, without `.amdhsa_`. One that is set twice, or not to a count, has no value.
     pub fn descriptor(&self, kernel: &str) -> Option<FxHashMap<&'a str, Option<u64>>> {
-        let lines = self.object.as_ref().ok()?.descriptors.get(kernel)?;
-        let settings = lines.iter().filter_map(|line| line.trim().strip_prefix(".amdhsa_")).map(first_word);
-        Some(settings.map(|(name, value)| (name, value.parse().ok())).collect())
+        let object = self.object.as_ref().ok()?;
+        let mut settings = FxHashMap::default();
+        for line in object.descriptors.get(kernel)? {
+            let (name, value) = first_word(line.split(';').next().unwrap_or_default().trim());
+            let value = tokens::tokenize(value).and_then(|tokens| object.values.evaluated(&tokens));
+            if !name.is_empty() {
+                let name = name.strip_prefix(".amdhsa_").unwrap_or(".");
+                settings.entry(name).and_modify(|known| *known = None).or_insert(value.map(u64::from));
+            }
+        }
+        Some(settings)
+    }
+
+    /// What the metadata tells the runtime of a kernel's arguments. `None` if the file has no metadata.
+    pub fn kernel_arguments(&self, kernel: &str) -> Result<Option<Vec<KernelArgument<'a>>>, Unsupported> {
+        match &self.object.as_ref().map_err(Unsupported::clone)?.metadata[..] {
+            [] => Ok(None),
+            [lines] if let Some(arguments) = metadata::arguments(lines, kernel) => Ok(Some(arguments)),
+            _ => Err("such metadata for a kernel".to_string().into()),
+        }
     }
 
     /// Whether the file has a label of this name among its code.

@@ -24,9 +24,17 @@ impl<'a> Values<'a> {
         self.of_symbol(name, &mut { FUEL })
     }
 
+    pub fn evaluated(&self, tokens: &[Token<'_>]) -> Option<u32> {
+        self.of_tokens(tokens, &mut { FUEL })
+    }
+
     fn of_symbol(&self, name: &str, fuel: &mut u32) -> Option<u32> {
         *fuel = fuel.checked_sub(1)?;
-        match self.0.get(name)?.as_deref()? {
+        self.of_tokens(self.0.get(name)?.as_deref()?, fuel)
+    }
+
+    fn of_tokens(&self, tokens: &[Token<'_>], fuel: &mut u32) -> Option<u32> {
+        match tokens {
             [Name("max"), Mark('('), list @ .., Mark(')')] => {
                 let mut operands = list.split(|token| *token == Mark(','));
                 operands.try_fold(0, |most, operand| Some(self.of_operand(operand, fuel)?.max(most)))

@@ -15,7 +15,7 @@ fn as_constant(access: &Access<Term>) -> Access<Term> {
     Access { space: Space::Constant, ..access.clone() }
 }
 
-fn constant_loads(pair: &Pair<'_>) -> Vec<Access<Term>> {
+pub(super) fn constant_loads(pair: &Pair<'_>) -> Vec<Access<Term>> {
     // The interpreter notes one access for each of these nodes, in their order.
     let nodes = pair.function.dag.iter().filter(|(_, node)| node.operation().is_some_and(|op| op.memory.is_some()));
     let loads = nodes.zip(&pair.source.accesses).filter(|((id, _), _)| pair.function.constant_loads.contains(id));

@@ -6,6 +6,7 @@
 mod cache;
 pub(crate) mod counterexample;
 pub(crate) mod likeness;
+mod premises;
 mod stricter;
 pub(crate) mod unsettled;
 mod verdict;
@@ -116,6 +117,7 @@ fn paired<'a>(function: &'a Function, mut terms: Terms, run: &Run, has_half_nans
         run.trace.iter().rev().flat_map(|step| &step.written).map(|(_, ty, it)| (*it, *ty)).collect();
     let first_guesses = likeness::first_guesses(function, &mut terms, &start, &target);
     let mut pair = Pair::new(function, terms, &start, &first_guesses, target, landmarks);
+    premises::leave_out_impossible_runs(&mut pair, run);
     for ((found, allowed), _) in
         pair.target.results.iter_mut().zip(&pair.source.results).zip(&run.results).filter(|(_, it)| it.is_converted)
     {
@@ -126,14 +128,14 @@ fn paired<'a>(function: &'a Function, mut terms: Terms, run: &Run, has_half_nans
 
 /// The function in the float mode that the target gives it, and its symbol; or why the two cannot be compared.
 fn prepared(function: &Function, source: &Side<'_>, listing: &Listing<'_>) -> Result<(Function, String), String> {
-    // Its stack, its hazards and its way of passing `inreg` are not modelled here.
-    if listing.target.has("gfx90a") || listing.target.has("gfx10") {
-        return Err(format!("{}: `validate` does not support {}", listing.name, listing.target));
+    let mut function = Function { mode: listing.target.mode_for(function.mode), ..function.clone() };
+    // GCN's run states the bounds of a work-item's ids.
+    if listing.target.has("gcn") && function.attribute("amdgpu-max-num-workgroups").is_none() {
+        function.launch_bound = None;
     }
-    let function = Function { mode: listing.target.mode_for(function.mode), ..function.clone() };
     // Each of these frees scalar registers, which such arguments then take.
     let lacks_inputs = function.attributes.entries().iter().any(|(name, _)| name.starts_with("amdgpu-no-"));
-    if lacks_inputs && function.parameters.iter().any(|it| it.passing.is_some()) {
+    if lacks_inputs && !function.is_kernel() && function.parameters.iter().any(|it| it.passing.is_some()) {
         return Err(format!("{}: `inreg` beside the attributes `amdgpu-no-*` is not supported", source.text.name));
     }
     match &listing.symbols(source.entry)[..] {

@@ -57,11 +57,23 @@ impl Claim<'_> {
         };
         let report = judge(self.prover, &self.source.entry.name, self.source, pair, &replay, self.start)?;
         let unbounded = self.run.unbounded.clone().filter(|_| report.depends_on_approximation == Some(true));
-        let mut doubt = doubt.take().or(unbounded);
+        let mut doubt = doubt.take().or(unbounded).or_else(|| self.approximate_doubt(&report));
         if self.has_half_nan(&report) {
             doubt = Some(HALF_NANS.to_string().into());
         }
         Ok(Attempt { report, doubt })
+    }
+
+    /// No reference says what LLVM may do with an approximate intrinsic, nor any manual which NaN an approximation gives.
+    fn approximate_doubt(&self, report: &Report) -> Option<Unsupported> {
+        let found = report.counterexample.as_ref().filter(|_| self.listing.target.has("gcn"))?;
+        let mut operations = self.function.dag.nodes().iter().filter_map(|node| node.operation());
+        let has_intrinsic = operations.any(|op| op.opaque_functions().any(|it| it.approximates()));
+        let has_nan =
+            report.depends_on_approximation == Some(true) && found.source.iter().any(|it| it.value.contains("NaN"));
+        let what = if has_intrinsic { "what an approximate intrinsic allows" } else { "the NaN of an approximation" };
+        (found.differs != Difference::Fault && (has_intrinsic || has_nan))
+            .then(|| format!("a difference that may rest on {what}").into())
     }
 
     fn widens_halves(&self) -> bool {

@@ -27,7 +27,7 @@ pub struct Area {
     /// The offsets that may be read, and those that may be written.
     pub extent: Range<i64>,
     pub writable: Range<i64>,
-    /// GCN's stack pointer, which is 64 times the base.
+    /// GCN's stack pointer, where it is the base times the lanes of a wave.
     pub scaled: Option<Term>,
     /// For a frame: the offsets of the source's objects.
     pub shared: Option<Vec<Range<i64>>>,
@@ -102,16 +102,18 @@ impl State<'_> {
         (parts, constant << spare >> spare)
     }
 
-    /// Where `term` is a stack pointer over 64: its area's base, and its distance from that.
+    /// Where `term` is a stack pointer over the lanes of a wave: its area's base, and its distance from that.
     fn unscaled(&mut self, term: Term) -> Option<(Term, i64)> {
-        let (Prim::Extract { low: 6, width: 26 }, &[pointer]) = self.terms.as_prim(term)? else { return None };
+        let (Prim::Extract { low: low @ (5 | 6), width }, &[pointer]) = self.terms.as_prim(term)? else { return None };
         let (base, scaled) = self.areas.iter().find_map(|area| Some((area.base, area.scaled?)))?;
+        let (shift, lanes) = (self.terms.number(32, low.into()), 1 << low);
+        (low + width == 32 && self.terms.binary(Prim::LShr, &scaled, &shift) == base).then_some(())?;
         let is_sum = matches!(self.terms.as_prim(pointer), Some((Prim::Add | Prim::Sub, _)));
         let pointer = self.terms.extract(&pointer, 0, 32);
         let (parts, offset) = is_sum.then(|| self.summands(pointer))?;
-        (parts[..] == [scaled] && offset >= 0 && offset % 64 == 0).then(|| {
+        (parts[..] == [scaled] && offset >= 0 && offset % lanes == 0).then(|| {
             self.assume("the stack does not wrap around");
-            (base, offset / 64)
+            (base, offset / lanes)
         })
     }
 

@@ -11,9 +11,10 @@ mod ptx;
 mod state;
 mod x86;
 
-pub use gcn::reprinted as reprinted_gcn;
+pub use gcn::{overlap, reprinted as reprinted_gcn};
 
 use crate::code::Unsupported;
+use crate::gcn::reader::Reader;
 use crate::listing::Listing;
 use crate::target::Target;
 use crate::x86::statement::Readers;
@@ -96,7 +97,7 @@ pub struct Run {
 }
 
 enum Code<'a> {
-    Gcn(Listing<'a>, crate::gcn::reader::Reader),
+    Gcn(Listing<'a>, Reader),
     Ptx(ptx::File<'a>),
     X86(Listing<'a>, Readers),
 }
@@ -109,9 +110,8 @@ pub struct Assembly<'a> {
 
 impl<'a> Assembly<'a> {
     pub fn read(text: &'a str, target: &'a Target) -> Result<Self, String> {
-        let definitions = crate::executor_definitions();
         let code = match target.architecture() {
-            "amdgcn" => Code::Gcn(Listing::read(text, target), crate::gcn::reader::Reader::new(definitions, target)),
+            "amdgcn" => Code::Gcn(Listing::read(text, target), Reader::new(crate::foreign_definitions(), target)),
             "x86_64" => Code::X86(Listing::read(text, target), Default::default()),
             "r600" => return Err("R600 has no assembler syntax to read".to_string()),
             _ => Code::Ptx(ptx::File::read(text, target)?),
@@ -176,7 +176,7 @@ impl<'a> Assembly<'a> {
         terms: &mut Terms,
         hints: Option<&Hints>,
     ) -> Result<Run, Unsupported> {
-        if function.is_kernel() && hints.is_none() {
+        if function.is_kernel() && hints.is_none() && !self.target.has("gcn") {
             return Err("a kernel".to_string().into());
         }
         if !self.target.modes().contains(&function.mode) {

@@ -2,28 +2,30 @@
 //! add. Every word is understood, or the instruction is refused.
 
 use super::encoding::{Constant, SMALL, read_immediate};
-use crate::gcn::NULL;
 use crate::gcn::assembly::{CHANNELS, Notation, SCALES};
-use crate::gcn::format::{self, Encoding, Row};
-use crate::gcn::operands::Limits;
+use crate::gcn::format::{self, Encoding, Pipe, Row};
+use crate::gcn::operands::{Generation, Limits};
 use crate::gcn::reader::{Reader, match_template, unwritten};
 use crate::gcn::tokens::{integer, named_float, registers};
+use crate::gcn::{NULL, V0};
 use crate::instruction::{Instruction, Operand, SourceModifiers, result_count, slots};
 use crate::target::Target;
 use smallvec::{SmallVec, smallvec};
 use std::sync::Arc;
 use truelow_core::operation::Operation;
 use truelow_core::spelling::{Bank, Role};
-use truelow_core::types::Type;
+use truelow_core::types::{FloatFormat, Type};
+
+const HALF: Type = Type::Float(FloatFormat::Half);
 
 /// An integer instruction with `clamp` is defined under its mnemonic and this.
 pub const SATURATING: &str = "_clamp";
 
 /// The 16-bit instructions that have a packed form, without `v_`.
 #[rustfmt::skip]
-const PACKED: [&str; 18] = [
+const PACKED: [&str; 19] = [
     "mul_lo_u16", "add_i16", "sub_i16", "add_u16", "sub_u16", "lshlrev_b16", "lshrrev_b16", "ashrrev_i16", "max_i16",
-    "min_i16", "max_u16", "min_u16", "mad_u16", "fma_f16", "add_f16", "mul_f16", "min_f16", "max_f16",
+    "min_i16", "max_u16", "min_u16", "mad_u16", "mad_i16", "fma_f16", "add_f16", "mul_f16", "min_f16", "max_f16",
 ];
 
 pub const SELECTIONS: [(&str, Option<Field>); 7] = [
@@ -72,6 +74,10 @@ pub struct Field {
 pub struct Approach {
     pub field: Option<Field>,
     pub is_signed: bool,
+    /// It is a literal with both halves of a packed operand.
+    pub is_whole: bool,
+    /// It is a `half` that is converted to a `float`.
+    pub is_widened: bool,
     pub modifiers: SourceModifiers,
 }
 
@@ -98,6 +104,8 @@ pub struct Computation {
     pub literal: Option<u32>,
     pub passes: SmallVec<[Pass; 2]>,
     pub rest: Rest,
+    /// Its 16-bit operands are written as `v0.l` and `v0.h`.
+    pub names_halves: bool,
 }
 
 /// The options that are still to be read. The assembler takes each once, and only in its place.
@@ -217,15 +225,29 @@ impl Computation {
     pub fn has_op_sel(&self, target: &Target) -> bool {
         let op = &self.instruction.op;
         let is_on_halves = op.parameters.iter().all(|it| it.ty.width() == 16) && !op.name.contains("legacy");
-        self.coding == Coding::Long && target.has("gfx9") && self.row().name() == "vop3" && is_on_halves
+        let is_long = self.coding == Coding::Long && self.row().name() == "vop3";
+        // From GFX11 on, the assembler takes it only where GFX9 has it.
+        let has_lost_it = target.has("gfx11")
+            && op.parameters.len() < 3
+            && !["v_add", "v_sub", "v_pack"].iter().any(|it| op.name.starts_with(it));
+        is_long && target.has("gfx9") && is_on_halves && !self.names_halves && !has_lost_it
     }
 
     /// What a float, or the bits of one, gives in a packed operand, under a modifier or beside 16-bit operands differs
     /// between assemblers and between manuals. So only small integers, and floats of the operand's type, are read there.
     fn is_settled(&self, word: &str, approach: Approach, ty: Type) -> bool {
         let has_halves = self.instruction.op.parameters.iter().any(|it| it.ty.width() == 16);
+        let has_pairs = self.instruction.op.name.starts_with("v_dot2");
         let is_small = integer(word).is_some_and(|value| SMALL.contains(&value));
         let needs_name = self.coding == Coding::Packed || approach.modifiers != SourceModifiers::NONE;
+        // To the assembler these have 16 bits.
+        if self.row().name() == "mix" {
+            return is_small || named_float(word, ty).is_some();
+        }
+        // The chips differ in what a negative or a float constant gives the parts of such a factor.
+        if self.row().pipe == Pipe::Dot {
+            return integer(word).is_some_and(|value| (0..=64).contains(&value) && !(has_pairs && value != 0));
+        }
         if is_small {
             // This exponent is a float to the assembler, which then takes `sext` only around a register.
             return !(approach.is_signed && self.instruction.op.name == "v_ldexp_f16");
@@ -233,6 +255,22 @@ impl Computation {
         // No inline float of any width has such bits.
         let is_modest = integer(word).is_some_and(|value| (0..0x400).contains(&value));
         (!needs_name || named_float(word, ty).is_some()) && (!has_halves || ty.width() == 16 || is_modest)
+    }
+
+    fn packed_literal(&self, word: &str, limits: Limits) -> Option<u32> {
+        let value = u32::try_from(integer(word)?).ok().filter(|it| !SMALL.contains(&(*it as i32).into()))?;
+        // An assembler may write such bits as an inline float, whose other half the manuals do not agree on.
+        let is_inline = limits.is_inline(value.into(), Type::F32)
+            || value >> 16 == value & 0xffff && limits.is_inline((value >> 16).into(), HALF);
+        (self.coding == Coding::Packed && limits.is_rdna() && !is_inline).then_some(value)
+    }
+
+    /// Whether an operand of this type, at this place among the results and sources, is one half of a register.
+    pub fn takes_half(&self, index: usize, ty: Type) -> bool {
+        let name = &self.instruction.op.name[..];
+        let is_short =
+            matches!((name, index), ("v_ldexp_f16" | "v_cmp_class_f16", 2) | ("v_alignbit_b32" | "v_alignbyte_b32", 3));
+        matches!(self.coding, Coding::Short | Coding::Long) && (ty.width() == 16 || is_short)
     }
 
     /// Gives the operand, and notes the literal word that it needs.
@@ -252,8 +290,13 @@ impl Computation {
             return Some(Operand::Registers { first: NULL, count: limits.register_count(ty) });
         } else if let Some(registers) = registers(word) {
             return Some(registers);
+        } else if let Some(bits) = self.packed_literal(word, limits) {
+            Constant { bits: bits.into(), literal: Some(bits) }
         } else {
-            Constant::read(word, ty, limits).filter(|_| self.is_settled(word, approach, ty))?
+            let is_short_amount =
+                limits.has_short_halves() && self.instruction.op.name.starts_with("v_align") && index == 3;
+            let is_plain = !is_short_amount || integer(word).is_some_and(|value| (0..0x400).contains(&value));
+            Constant::read(word, ty, limits).filter(|_| is_plain && self.is_settled(word, approach, ty))?
         };
         if constant.literal.is_some() && self.literal.is_some() && constant.literal != self.literal {
             return None;
@@ -264,7 +307,7 @@ impl Computation {
 
     fn read_operands(&mut self, text: &str, limits: Limits) -> Option<()> {
         let slots: SmallVec<[(Type, Bank); 6]> = slots(&self.instruction.op).collect();
-        let results = self.instruction.results.len();
+        let (results, mut has_whole) = (self.instruction.results.len(), false);
         match_template(self.row().forms[0].template, &slots, text, |index, word, notation| {
             if notation == Notation::Channel {
                 let channel = CHANNELS.iter().position(|name| *name == word)?;
@@ -272,12 +315,29 @@ impl Computation {
                 return Some(());
             }
             let (approach, word) = unwrapped(word);
+            let takes_half = limits.generation == Generation::Gfx11 && self.takes_half(index, slots[index].0);
+            let (word, field) = match word.rsplit_once('.') {
+                Some((register, half @ ("l" | "h"))) if takes_half && register.starts_with('v') => {
+                    (register, Some(Field::half(half == "h")))
+                }
+                _ => (word, None),
+            };
             let operand = self.read_operand((approach, word), index, &slots, limits)?;
+            let is_vector = operand.registers().start >= V0;
+            if field.is_some() && !is_vector {
+                return None;
+            }
+            self.names_halves |= field.is_some();
+            has_whole |= takes_half && is_vector && field.is_none();
             if let Some(source) = index.checked_sub(results) {
+                let is_whole = self.packed_literal(word, limits).is_some();
                 self.instruction.sources[source].0 = operand;
-                self.passes[0].sources[source] = approach;
+                self.passes[0].sources[source] = Approach { field, is_whole, ..approach };
             } else if approach == Approach::default() {
                 self.instruction.results[index] = operand;
+                if field.is_some() {
+                    (self.passes[0].result, self.rest) = (field, Rest::Kept);
+                }
             } else {
                 return None;
             }
@@ -285,13 +345,16 @@ impl Computation {
         })?;
         if let Some(tied) = self.row().tied {
             self.instruction.sources[tied].0 = self.instruction.results[0];
+            self.passes[0].sources[tied].field = self.passes[0].result;
         }
-        Some(())
+        let needs_halves = self.names_halves || self.instruction.op.name == "v_mov_b16";
+        (!(has_whole && needs_halves)).then_some(())
     }
 
     fn read_packing(&mut self, options: &mut Options<'_>) -> Option<()> {
         let count = self.instruction.sources.len();
-        if self.passes[0].sources.iter().any(|source| *source != Approach::default()) {
+        let written = self.passes[0].sources.clone();
+        if written.iter().any(|source| source.is_signed || source.modifiers != SourceModifiers::NONE) {
             return None;
         }
         let halves = [options.bits("op_sel", count, false)?, options.bits("op_sel_hi", count, true)?];
@@ -299,13 +362,33 @@ impl Computation {
         let pass = |half: usize| {
             let source = |index: usize| Approach {
                 field: Some(Field::half(halves[half][index])),
-                is_signed: false,
                 modifiers: SourceModifiers { magnitude: false, negate: signs[half][index] },
+                ..written[index]
             };
             Pass { sources: (0..count).map(source).collect(), result: Some(Field::half(half == 1)) }
         };
         self.passes = [pass(0), pass(1)].into();
         self.rest = Rest::Kept;
+        Some(())
+    }
+
+    /// For each source, `op_sel_hi` says whether it is a `half`, and `op_sel` which.
+    fn read_mixing(&mut self, options: &mut Options<'_>) -> Option<()> {
+        let (halves, are_short) = (options.bits("op_sel", 3, false)?, options.bits("op_sel_hi", 3, false)?);
+        for (index, source) in self.passes[0].sources.iter_mut().enumerate() {
+            let is_register = !self.instruction.sources[index].0.registers().is_empty();
+            match (are_short[index], halves[index]) {
+                (true, is_high) if is_register => {
+                    (source.field, source.is_widened) = (Some(Field::half(is_high)), true)
+                }
+                (false, false) => {}
+                _ => return None,
+            }
+        }
+        if self.instruction.op.result() == HALF {
+            self.passes[0].result = Some(Field::half(self.instruction.op.name.contains("mixhi")));
+            self.rest = Rest::Kept;
+        }
         Some(())
     }
 
@@ -339,6 +422,8 @@ impl Computation {
     fn read_options(&mut self, mut options: Options<'_>, target: &Target) -> Option<()> {
         if self.coding == Coding::Packed {
             self.read_packing(&mut options)?;
+        } else if self.row().name() == "mix" {
+            self.read_mixing(&mut options)?;
         } else if self.has_op_sel(target) {
             self.read_op_sel(&mut options)?;
         }
@@ -369,11 +454,14 @@ impl Computation {
         let operands: SmallVec<[Operand; 6]> = slots(op).map(|slot| unwritten(slot, Limits::of(target))).collect();
         let pass = Pass { sources: smallvec![Approach::default(); operands.len() - result_count(op)], result: None };
         let instruction = Instruction::plain(op, spelling, &operands);
-        let mut reading = Self { instruction, coding, literal: None, passes: smallvec![pass], rest: Rest::Zero };
+        let (passes, rest) = (smallvec![pass], Rest::Zero);
+        let mut reading = Self { instruction, coding, literal: None, passes, rest, names_halves: false };
         let mut text = written.operands.join(", ");
         if coding == Coding::Only || !reading.row().immediates.is_empty() && coding == Coding::Long {
             // The templates have the options of memory instructions, and of those with an immediate.
-            text.extend(written.options.iter().flat_map(|option| [" ", option]));
+            let is_saturating = op.spellings[spelling].mnemonic.ends_with(SATURATING);
+            let options = if is_saturating { written.options.strip_suffix(&["clamp"])? } else { &written.options };
+            text.extend(options.iter().flat_map(|option| [" ", option]));
             reading.read_operands(&text, Limits::of(target))?;
         } else {
             reading.read_operands(&text, Limits::of(target))?;

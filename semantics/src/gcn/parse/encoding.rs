@@ -1,10 +1,10 @@
 //! Which operands and modifiers each of GCN's encodings can hold, and what the assembler makes of a number.
 
 use super::computation::{Coding, Computation};
-use crate::gcn::format::{self, Encoding, Unit};
-use crate::gcn::operands::Limits;
+use crate::gcn::format::{self, Encoding, Pipe, Unit};
+use crate::gcn::operands::{Generation, Limits};
 use crate::gcn::tokens::{integer, named_float};
-use crate::gcn::{EXEC, M0, NULL, SCC, TTMP0, V0, VCC};
+use crate::gcn::{EXEC, FLAT_SCRATCH, M0, NULL, SCC, TTMP0, V0, VCC};
 use crate::instruction::{Operand, ResultModifiers, SourceModifiers, slots};
 use crate::target::Target;
 use smallvec::SmallVec;
@@ -59,7 +59,10 @@ pub fn read_immediate(text: &str, row: &format::Row, index: usize, limits: Limit
 pub fn is_scalar(first: u16, count: u16, limits: Limits) -> bool {
     let is_named =
         matches!(first, VCC | 107 | M0 | EXEC | 127) || limits.is_rdna() && matches!(first, TTMP0..M0 | NULL);
-    is_named || first.is_multiple_of(count.next_power_of_two().min(4)) && first + count <= limits.scalar_registers()
+    let has_flat_pair = (Generation::Ci..=Generation::Gfx9).contains(&limits.generation) && !limits.has_flat_scratch;
+    is_named
+        || has_flat_pair && count == 1 && first & !1 == FLAT_SCRATCH
+        || first.is_multiple_of(count.next_power_of_two().min(4)) && first + count <= limits.scalar_registers()
 }
 
 /// Whether the instruction reaches the stack by a scalar register and an offset alone.
@@ -74,8 +77,13 @@ impl Computation {
             Coding::Short => source == 0,
             Coding::Long | Coding::Packed => true,
             Coding::Sdwa => target.has("gfx9"),
-            Coding::Only => false,
+            Coding::Only => self.row().pipe == Pipe::Dot,
         }
+    }
+
+    /// Whether this source of `s_fmaak` or `s_fmamk` is its literal.
+    fn is_factor_place(&self, source: usize) -> bool {
+        source == if self.instruction.op.name.contains("fmaak") { 2 } else { 1 }
     }
 
     fn takes_registers(
@@ -91,13 +99,14 @@ impl Computation {
         match (slot, source) {
             ((ty, _), _) if count != limits.register_count(ty) => false,
             ((ty, _), _)
-                if ty.width() == 16
+                if self.takes_half(position, ty)
                     && self.coding == Coding::Short
                     && limits.has_short_halves()
                     && first >= V0 + 128 =>
             {
                 false
             }
+            _ if first >= V0 && count > 1 && !first.is_multiple_of(limits.tuple_step) => false,
             ((Type::Scc, _), _) => first == SCC,
             ((Type::Mask, _), _) => match self.coding {
                 Coding::Long => is_scalar && (first == VCC || !row.implies_vcc),
@@ -105,6 +114,13 @@ impl Computation {
                 _ => first == VCC,
             },
             ((_, Bank::M0), _) => first == M0,
+            ((_, Bank::Scalar), _)
+                if first & !1 == EXEC && (row.name() == "global" || row.name() == "flat_scratch") =>
+            {
+                false
+            }
+            ((_, Bank::Scalar), None) if self.instruction.op.name.starts_with("v_s_") => is_scalar && first < M0,
+            ((_, Bank::Scalar), Some(source)) if row.name() == "sop3" && self.is_factor_place(source) => false,
             ((_, Bank::Scalar), None) => is_scalar && (row.unit == Unit::Scalar || first < M0 || first == NULL),
             ((_, Bank::Scalar), Some(_)) => is_scalar,
             ((_, Bank::Vector), None) => first >= V0,
@@ -149,10 +165,11 @@ impl Computation {
         let instruction = &self.instruction;
         let types = || slots(&instruction.op).skip(instruction.results.len()).map(|(ty, _)| ty);
         // It is taken to choose between floats.
-        let is_choice = instruction.op.name == "v_cndmask_b32";
+        let is_choice = instruction.op.name.starts_with("v_cndmask_b");
         self.passes.iter().flat_map(|pass| pass.sources.iter().zip(types())).all(|(source, ty)| {
             let SourceModifiers { magnitude, negate } = source.modifiers;
-            let is_float = matches!(ty, Type::Float(_)) || is_choice && ty == Type::I32 && source.field.is_none();
+            let is_float = matches!(ty, Type::Float(_))
+                || is_choice && ty != Type::Mask && (source.field.is_none() || self.names_halves);
             let takes_sign = self.coding == Coding::Sdwa && matches!(ty, Type::I16 | Type::I32) && !is_choice;
             (!negate || is_float && self.has_room_for(Role::Negate))
                 && (!magnitude || is_float && self.has_room_for(Role::Magnitude))
@@ -177,7 +194,8 @@ impl Computation {
         let limits = Limits::of(target);
         let has_literal_word = self.coding == Coding::Short
             || self.row().unit == Unit::Scalar
-            || limits.is_rdna() && matches!(self.coding, Coding::Long | Coding::Packed);
+            || limits.is_rdna()
+                && (matches!(self.coding, Coding::Long | Coding::Packed) || self.row().pipe == Pipe::Dot);
         takes_operands
             && (self.literal.is_none() || has_literal_word)
             && self.fits_constant_bus(limits)

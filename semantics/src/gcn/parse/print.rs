@@ -7,6 +7,7 @@ use crate::gcn::assembly::{Line, Piece, SCALES, is_shown, pieces};
 use crate::gcn::operands::{Limits, signed};
 use crate::gcn::tokens::{float_name, register_name};
 use crate::gcn::waits::Wait;
+use crate::gcn::{NULL, V0};
 use crate::instruction::{Operand, slots};
 use crate::target::Target;
 use truelow_core::spelling::Bank;
@@ -15,6 +16,7 @@ use truelow_core::types::Type;
 /// An operand that is not a literal.
 fn inline(operand: Operand, ty: Type) -> String {
     match operand {
+        Operand::Registers { first: NULL, .. } => register_name(NULL, 1),
         Operand::Registers { first, count } => register_name(first, count),
         Operand::Constant(bits) => match signed(bits, ty.width()) {
             value if SMALL.contains(&value) => value.to_string(),
@@ -48,14 +50,20 @@ impl Computation {
         let Some(((operand, _), (ty, bank))) = instruction.operands().zip(slots(&instruction.op)).nth(index) else {
             return String::new();
         };
+        let approach = index.checked_sub(instruction.results.len()).map(|source| self.passes[0].sources[source]);
         let text = match (operand, self.literal) {
             (Operand::Constant(bits), _) if bank == Bank::Immediate => signed(bits, 32).to_string(),
+            (Operand::Constant(_), Some(word)) if approach.is_some_and(|it| it.is_whole) => format!("{word:#x}"),
+            (Operand::Registers { first: first @ V0.., .. }, _) if self.names_halves && self.takes_half(index, ty) => {
+                let field = approach.map_or(self.passes[0].result, |it| it.field);
+                format!("{}.{}", register_name(first, 1), if is_high(field) { "h" } else { "l" })
+            }
             (Operand::Constant(_), Some(word)) if ty == Type::I16 => (word as i32).to_string(),
             (Operand::Constant(bits), Some(word)) if !Limits::of(target).is_inline(bits, ty) => format!("{word:#x}"),
             _ => inline(operand, ty),
         };
-        match index.checked_sub(instruction.results.len()) {
-            Some(source) if self.coding != Coding::Packed => modified(text, self.passes[0].sources[source]),
+        match approach {
+            Some(approach) if self.coding != Coding::Packed => modified(text, approach),
             _ => text,
         }
     }
@@ -84,6 +92,9 @@ impl Computation {
             for (key, pass) in ["neg_lo", "neg_hi"].iter().zip(&self.passes) {
                 text += &list(key, pass.sources.iter().map(|it| it.modifiers.negate));
             }
+        } else if self.row().name() == "mix" {
+            text += &list("op_sel", halves(first));
+            text += &list("op_sel_hi", first.sources.iter().map(|it| it.is_widened));
         } else if self.has_op_sel(target) {
             text += &list("op_sel", halves(first).chain([is_high(first.result)]));
         }

@@ -74,7 +74,7 @@ pub fn counter_ends(target: &Target) -> [u8; 3] {
 pub fn flow(text: &str) -> Flow<&str> {
     match first_word(text) {
         ("s_branch", label) => Flow::Jump(label),
-        ("s_setpc_b64", _) => Flow::Return,
+        ("s_setpc_b64" | "s_endpgm", _) => Flow::Return,
         (word, label) if word.starts_with("s_cbranch_") => Flow::Branch(label),
         _ => Flow::Next,
     }

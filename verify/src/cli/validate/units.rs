@@ -10,6 +10,7 @@ use truelow_core::ir::{Module, read_module};
 use truelow_core::source::Source;
 use truelow_lowerings::internal::check_triple;
 use truelow_semantics::target::Target;
+use truelow_semantics::{definitions, foreign_definitions};
 
 pub struct Unit {
     pub source: Arc<Source>,
@@ -68,7 +69,8 @@ impl Choice<'_> {
 
 impl Unit {
     pub fn read(source: Arc<Source>, assembly: Arc<Source>, target: Target) -> Result<Self, Failure> {
-        let module = read_module(&source, truelow_semantics::definitions(), target.triple())?;
+        let definitions = if target.has("gcn") { foreign_definitions() } else { definitions() };
+        let module = read_module(&source, definitions, target.triple())?;
         check_triple(&module, &source, &target)?;
         Ok(Self { source, module, assembly, target })
     }

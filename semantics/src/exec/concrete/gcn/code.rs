@@ -1,21 +1,20 @@
 //! Reads a function or a kernel, and the functions of its file that it names, into lines that a wave can run.
 
-use super::compound;
-use super::descriptor::read_inputs;
 use crate::code::{Flow, Line, Unsupported};
 use crate::gcn::assembly::{BARRIER_WAIT, BLANK, Relocation, SET_SCRATCH, read_aperture};
-use crate::gcn::footprint::Footprint;
 use crate::gcn::format::Unit;
 use crate::gcn::hazards::Timing;
-use crate::gcn::kernel::KernelInputs;
+use crate::gcn::kernel::{KernelInputs, read_inputs};
 use crate::gcn::operands::Limits;
+use crate::gcn::parse::action::{Action, read_transfer};
+use crate::gcn::parse::compound;
 use crate::gcn::parse::computation::Computation;
-use crate::gcn::parse::statement::{Statement, flow, pair};
+use crate::gcn::parse::statement::{Statement, flow};
 use crate::gcn::reader::Reader;
 use crate::gcn::tokens::registers;
 use crate::gcn::waits::Wait;
 use crate::gcn::{V0, convention};
-use crate::instruction::{Instruction, Operand};
+use crate::instruction::Operand;
 use crate::listing::{Listing, first_word, leading_symbol};
 use crate::target::Target;
 use rustc_hash::FxHashMap;
@@ -34,32 +33,6 @@ const WITHOUT_EFFECT: [&str; 17] = [
     "s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)", "buffer_wbinvl1", "buffer_wbl2", "buffer_inv", "buffer_gl0_inv",
     "buffer_gl1_inv", "global_inv", "global_wb", SET_SCRATCH[0], SET_SCRATCH[1],
 ];
-
-pub enum Action {
-    Step(Statement),
-    /// The parts of one vector instruction.
-    Together(Vec<Computation>),
-    /// Reads or writes the lane whose number is in this register.
-    InLane(Statement, u16),
-    Update(Instruction),
-    CrossLane(Instruction),
-    /// With the address of its literal.
-    Relocated(Computation, Relocation, u64),
-    /// Goes to the address in one pair, if any, and leaves that of the next line in another, if any.
-    Transfer {
-        to: Option<Operand>,
-        link: Option<Operand>,
-    },
-    Aperture {
-        to: u16,
-        from: u16,
-    },
-    Wait(Wait),
-    /// The halves of GFX12's barrier.
-    Signal,
-    Await,
-    Trap,
-}
 
 /// What the instructions of a target mean.
 pub struct Language<'a> {
@@ -103,17 +76,6 @@ fn without_cache_hints(mut text: &str) -> &str {
     text
 }
 
-fn read_transfer(mnemonic: &str, operands: &str) -> Option<Action> {
-    let named_pair = |text: &str| registers(text).filter(|it| it.registers().len() == 2 && it.registers().start < V0);
-    let (to, link) = match (mnemonic, operands.split_once(", ")) {
-        ("s_getpc_b64", _) => (None, Some(named_pair(operands)?)),
-        ("s_setpc_b64", _) => (Some(named_pair(operands)?), None),
-        ("s_swappc_b64", Some((link, to))) => (Some(named_pair(to)?), Some(named_pair(link)?)),
-        _ => return None,
-    };
-    Some(Action::Transfer { to, link })
-}
-
 impl Language<'_> {
     fn statement(&self, text: &str) -> Result<Statement, String> {
         let [first, second] = self.readers;
@@ -125,9 +87,7 @@ impl Language<'_> {
     }
 
     fn compound(&self, text: &str, limits: Limits) -> Option<Action> {
-        let comparison = compound::comparison_into_exec(text, limits.mask_words).filter(|_| limits.is_rdna());
-        let parts = comparison.map(|it| vec![it]).or_else(|| compound::parts(text, limits.mask_words))?;
-        parts.iter().map(|part| self.computation(part)).collect::<Option<_>>().map(Action::Together)
+        compound::read(text, limits, |part| self.computation(part)).map(Action::Together)
     }
 
     fn in_chosen_lane(&self, text: &str) -> Option<Action> {
@@ -173,51 +133,6 @@ impl Language<'_> {
                 Ok(other) if other.op.role() == Role::CrossLane => Ok(Action::CrossLane(other)),
                 _ => Err(why),
             }
-        })
-    }
-}
-
-impl Action {
-    /// Its bytes, if it may stand between an `s_getpc_b64` and a relocation.
-    fn bytes(&self) -> Option<u64> {
-        match self {
-            Self::Relocated(..) => Some(8),
-            Self::Wait(_) | Self::Step(Statement::Wait(_)) => Some(4),
-            Self::Step(Statement::Compute(it)) if it.row().unit == Unit::Scalar && it.literal.is_none() => Some(4),
-            _ => None,
-        }
-    }
-
-    /// `None` for one that has no registers.
-    pub fn footprint(&self) -> Option<Footprint<'_>> {
-        let vector = |from: Operand, to: u16| Footprint::moving(Unit::Vector, Some(from), Some(Operand::register(to)));
-        Some(match self {
-            Self::Step(Statement::Compute(it)) | Self::Relocated(it, ..) => Footprint::of(&it.instruction),
-            Self::Update(it) | Self::CrossLane(it) => Footprint::of(it),
-            Self::Together(parts) => {
-                let mut whole = Footprint::of(&parts[0].instruction);
-                whole.reads.extend(parts[1..].iter().flat_map(|part| part.instruction.reads()));
-                whole.writes.extend(parts[1..].iter().flat_map(|part| part.instruction.writes()));
-                whole
-            }
-            Self::Step(Statement::SaveExec { saved, logic }) => {
-                let mut whole = Footprint::of(&logic.instruction);
-                whole.writes.extend(saved.registers());
-                whole
-            }
-            Self::Step(Statement::Swap(both)) => {
-                Footprint { unit: Unit::Vector, reads: both[..].into(), writes: both[..].into(), instruction: None }
-            }
-            Self::Step(Statement::WriteLane { to, from, .. }) => vector(*from, *to),
-            Self::Step(Statement::ReadLane { to, from, .. }) => vector(Operand::register(*from), *to),
-            Self::InLane(Statement::WriteLane { to, from, .. }, lane) => vector(*from, *to).reading(*lane),
-            Self::InLane(Statement::ReadLane { to, from, .. }, lane) => {
-                vector(Operand::register(*from), *to).reading(*lane)
-            }
-            Self::Aperture { to, .. } => Footprint::moving(Unit::Scalar, None, Some(pair(*to))),
-            // A jump's own result has settled when the code there starts.
-            Self::Transfer { to, link } => Footprint::moving(Unit::Scalar, *to, link.filter(|_| to.is_none())),
-            _ => return None,
         })
     }
 }

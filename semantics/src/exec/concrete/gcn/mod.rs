@@ -3,8 +3,6 @@
 
 mod across;
 mod code;
-mod compound;
-mod descriptor;
 mod entry;
 mod lanes;
 mod registers;
@@ -15,6 +13,7 @@ use super::{Constants, Start, line_at, successor};
 use crate::call_layout::{CallLayout, Place};
 use crate::gcn::assembly::Relocation;
 use crate::gcn::convention::APERTURES;
+use crate::gcn::parse::action::Action;
 use crate::gcn::parse::computation::Computation;
 use crate::gcn::parse::statement::{Statement, pair};
 use crate::gcn::step::step;
@@ -23,7 +22,7 @@ use crate::grid::machine::{Machine, defined};
 use crate::grid::{Ending, Halt};
 use crate::instruction::Operand;
 use crate::launch::special;
-use code::{Action, CALLER, address_of, position_at};
+use code::{CALLER, address_of, position_at};
 use lanes::Running;
 use registers::Registers;
 use truelow_core::bits::Bits;
@@ -106,7 +105,7 @@ impl Running<'_, '_> {
                 self.registers.write(0, pair(*to), u128::from(special(self.machine.world, name)) << 32);
             }
             Action::Trap => return Err(Halt::Stopped("it traps".to_string())),
-            Action::Transfer { .. } | Action::Wait(_) => {}
+            Action::Transfer { .. } | Action::Wait(_) | Action::Cache(_) | Action::Clause(_) => {}
         }
         Ok(None)
     }

@@ -1,50 +1,39 @@
 //! Checks on every path that the code waits for memory, and keeps the wait states that the hardware leaves to it.
 //!
-//! What an instruction leaves unfinished travels along the edges of the code, with the condition under which it does.
-//! Sources: sections 4.4, 4.5 and 9.2 of the Vega manual; for what no manual at hand covers, LLVM's AMDGPU backend. A
-//! rule that only LLVM vouches for prevents a proof, but refutes nothing.
+//! What an instruction leaves unfinished travels along the edges of the code. If that shows a breach in code without loops,
+//! it travels again with the condition under which it does. Sources: "Data Dependency Resolution" and the tables of wait
+//! states in AMD's manuals; for what no manual at hand covers, LLVM's AMDGPU backend. A rule that only LLVM vouches for
+//! prevents a proof, but refutes nothing.
 
+use super::breaches::Breach;
+use super::read::Read;
+use super::usage::Usage;
 use crate::code::{Flow, Line};
 use crate::exec::symbolic::state::State;
-use crate::gcn::convention::is_kept;
+use crate::gcn::VCC;
 use crate::gcn::format::Unit;
 use crate::gcn::hazards::Timing;
-use crate::gcn::parse::statement::{RETURN_ADDRESS, Statement, TESTS, counter_ends, pair};
-use crate::gcn::tokens::register_name;
-use crate::gcn::waits::{EXPORT, LOCAL_OR_SCALAR, VECTOR_MEMORY};
-use crate::gcn::{EXEC, M0, V0, VCC};
-use crate::instruction::Operand;
+use crate::gcn::operands::{Generation, Limits};
+use crate::gcn::parse::statement::counter_ends;
+use crate::gcn::waits::{COUNTERS, EXPORT, STORES};
 use crate::target::Target;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::collections::{BTreeMap, BTreeSet};
 use truelow_core::term::{Domain, Term};
 
 /// No hazard needs more wait states, and LLVM looks no further back for a run of memory instructions.
-const LONGEST_HAZARD: u8 = 5;
-
-type Registers = SmallVec<[u16; 8]>;
-
-/// What one line does, as far as timing goes.
-#[derive(Default)]
-struct Usage {
-    /// Of an instruction that computes or moves something.
-    unit: Option<Unit>,
-    reads: Registers,
-    writes: Registers,
-    /// What a store writes to memory.
-    data: Registers,
-    wait_states: u8,
-}
+pub const LONGEST_HAZARD: u8 = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
+pub enum Kind {
     /// Whatever the caller has left on this counter.
     Inherited(usize),
     /// An access that is on this counter.
     InFlight(usize),
     /// A store of SI's that has not read its data.
     DataUnread,
-    /// A write of a register that some hazard is about.
+    /// A write of a register, or a read by a wide store, that some hazard is about.
     Written,
     /// A member of the current run of memory instructions.
     InClause,
@@ -52,96 +41,108 @@ enum Kind {
     StaleVccz,
 }
 
-#[derive(Clone, Copy)]
-struct Pending {
-    kind: Kind,
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Pending {
+    pub kind: Kind,
     /// The position of the line that began it.
-    origin: usize,
+    pub origin: usize,
     /// For an access, the later ones that cannot overtake it. Otherwise the wait states since.
-    count: u8,
-    when: Term,
+    pub count: u8,
 }
-
-/// What is wrong, and whether the code is surely at fault.
-type Breach = (String, bool);
 
 pub struct Timeline<'a> {
-    lines: &'a [Line<Statement>],
+    pub lines: &'a [Line<Read<'a>>],
     /// The positions of the lines that stand for any number of no-ops.
-    paddings: Vec<usize>,
-    usages: Vec<Usage>,
-    rules: Timing,
-    target: &'a Target,
-    /// The source has generic pointers. Otherwise a FLAT access is proven to be to global memory.
-    has_flat: bool,
-    arriving: FxHashMap<usize, Vec<Pending>>,
+    pub paddings: Vec<usize>,
+    pub usages: Vec<Usage<'a>>,
+    pub rules: Timing,
+    pub target: &'a Target,
+    pub is_kernel: bool,
+    /// What may be unfinished when each line starts, on any path, with the least count that it may have.
+    possible: Vec<Option<Vec<Pending>>>,
+    /// The same with its conditions, if those are followed.
+    arriving: Option<FxHashMap<usize, Vec<(Pending, Term)>>>,
 }
 
-fn shared(a: &[u16], b: &[u16]) -> Option<u16> {
-    a.iter().copied().find(|register| b.contains(register))
+pub fn successors<S>(lines: &[Line<S>], at: usize) -> impl Iterator<Item = usize> {
+    let all = match lines[at].flow {
+        Flow::Next => [Some(at + 1), None],
+        Flow::Jump(to) => [Some(to), None],
+        Flow::Branch(to) => [Some(to), Some(at + 1)],
+        Flow::Return => [None; 2],
+    };
+    all.into_iter().flatten().filter(|next| *next < lines.len())
 }
 
-fn name(register: u16) -> String {
-    register_name(register, 1)
-}
-
-impl Usage {
-    fn of(statement: &Statement) -> Self {
-        let mut usage = Self { wait_states: 1, ..Self::default() };
-        match statement {
-            Statement::Compute(computation) | Statement::SaveExec { logic: computation, .. } => {
-                let (instruction, row) = (&computation.instruction, computation.row());
-                usage.unit = Some(row.unit);
-                usage.reads.extend(instruction.reads());
-                usage.writes.extend(instruction.writes());
-                if !matches!(row.unit, Unit::Scalar | Unit::ScalarMemory) {
-                    usage.reads.extend(pair(EXEC).registers());
-                }
-                if row.name() == "scratch" {
-                    usage.reads.extend(0..4);
-                }
-                if row.unit == Unit::VectorMemory && instruction.results.is_empty() {
-                    usage.data.extend(instruction.sources[0].0.registers());
-                }
-                if let Statement::SaveExec { saved, .. } = statement {
-                    usage.writes.extend(saved.registers());
-                }
-            }
-            Statement::Swap([a, b]) => usage.move_between(Operand::register(*a), [*a, *b]),
-            Statement::WriteLane { to, from, .. } => usage.move_between(*from, [*to]),
-            Statement::ReadLane { to, from, .. } => usage.move_between(Operand::register(*from), [*to]),
-            Statement::Idle(states) => usage.wait_states = *states,
-            Statement::Branch(test) => usage.reads.extend(TESTS[*test].1.registers()),
-            Statement::Return => usage.reads.extend(RETURN_ADDRESS.registers()),
-            Statement::Wait(_) | Statement::Jump | Statement::Barrier | Statement::End => {}
+fn has_loop<S>(lines: &[Line<S>]) -> bool {
+    let mut entries = vec![0; lines.len()];
+    (0..lines.len()).flat_map(|at| successors(lines, at)).for_each(|next| entries[next] += 1);
+    let mut free: Vec<usize> = (0..lines.len()).filter(|at| entries[*at] == 0).collect();
+    while let Some(at) = free.pop() {
+        for next in successors(lines, at) {
+            entries[next] -= 1;
+            free.extend((entries[next] == 0).then_some(next));
         }
-        usage
     }
-
-    fn move_between(&mut self, from: Operand, to: impl IntoIterator<Item = u16>) {
-        self.unit = Some(Unit::Vector);
-        self.reads.extend(from.registers());
-        self.writes.extend(to);
-    }
-
-    fn touched(&self) -> impl Iterator<Item = u16> {
-        self.reads.iter().chain(&self.writes).copied()
-    }
+    entries.iter().any(|left| *left > 0)
 }
 
 impl<'a> Timeline<'a> {
     pub fn new(
         state: &State<'_>,
-        lines: &'a [Line<Statement>],
-        paddings: Vec<usize>,
+        (lines, paddings): (&'a [Line<Read<'a>>], Vec<usize>),
         target: &'a Target,
         rules: Timing,
+        is_kernel: bool,
         has_flat: bool,
     ) -> Self {
-        let usages = lines.iter().map(|line| line.statement.as_ref().map(Usage::of).unwrap_or_default()).collect();
-        let inherited = |counter| Pending { kind: Kind::Inherited(counter), origin: 0, count: 0, when: state.reached };
-        let arriving = FxHashMap::from_iter([(0, [VECTOR_MEMORY, LOCAL_OR_SCALAR, EXPORT].map(inherited).to_vec())]);
-        Self { lines, paddings, usages, rules, target, has_flat, arriving }
+        let usage = |read| Usage::of(read, &rules, Limits::of(target), has_flat);
+        let usages = lines.iter().map(|line| line.statement.as_ref().map(usage).unwrap_or_default()).collect();
+        let counters = match rules.generation {
+            _ if is_kernel => 0,
+            Generation::Gfx12 => COUNTERS,
+            Generation::Gfx10 | Generation::Gfx11 => STORES + 1,
+            _ => STORES,
+        };
+        let first: Vec<_> =
+            (0..counters).map(|it| Pending { kind: Kind::Inherited(it), origin: 0, count: 0 }).collect();
+        let possible = vec![None; lines.len()];
+        let mut timeline = Self { lines, paddings, usages, rules, target, is_kernel, possible, arriving: None };
+        timeline.spread(first.clone());
+        if (0..lines.len()).any(|at| timeline.possible_breaches(at).next().is_some()) && !has_loop(lines) {
+            let first = first.into_iter().map(|it| (it, state.reached)).collect();
+            timeline.arriving = Some(FxHashMap::from_iter([(0, first)]));
+        }
+        timeline
+    }
+
+    fn spread(&mut self, first: Vec<Pending>) {
+        let Some(start) = self.possible.first_mut() else { return };
+        *start = Some(first);
+        let mut waiting = BTreeSet::from([0]);
+        while let Some(at) = waiting.pop_first() {
+            let before = self.possible(at).iter().map(|it| (*it, ())).collect();
+            let after = self.after(at, before, ());
+            for next in successors(self.lines, at) {
+                let mut least = BTreeMap::new();
+                for Pending { kind, origin, count } in after.iter().map(|(it, ())| it).chain(self.possible(next)) {
+                    least.entry((*kind, *origin)).and_modify(|known| *known = *count.min(known)).or_insert(*count);
+                }
+                let joined = least.into_iter().map(|((kind, origin), count)| Pending { kind, origin, count }).collect();
+                if self.possible[next].as_ref() != Some(&joined) {
+                    self.possible[next] = Some(joined);
+                    waiting.insert(next);
+                }
+            }
+        }
+    }
+
+    pub fn possible(&self, at: usize) -> &[Pending] {
+        self.possible[at].as_deref().unwrap_or_default()
+    }
+
+    fn possible_breaches(&self, at: usize) -> impl Iterator<Item = Breach> {
+        self.possible(at).iter().filter_map(move |pending| self.breach(*pending, at))
     }
 
     /// Each register that the code reads or writes, with its line.
@@ -149,120 +150,38 @@ impl<'a> Timeline<'a> {
         self.lines.iter().zip(&self.usages).flat_map(|(line, usage)| usage.touched().map(|it| (line.number, it)))
     }
 
-    /// The counters of the access at `position`, and whether it ends in order with those of its sort there.
-    fn counters(&self, position: usize) -> (&'static [usize], bool) {
-        match self.usages[position].unit {
-            Some(Unit::Flat) if !self.has_flat => Unit::VectorMemory.counters(),
-            Some(unit) => unit.counters(),
-            None => (&[], true),
-        }
-    }
-
-    fn inherited_breach(&self, counter: usize, at: usize) -> Option<Breach> {
-        let usage = &self.usages[at];
-        // No load goes to the registers that hold the scratch descriptor, the return address and the stack's pointers.
-        let may_be_loaded = |register: &u16| *register >= V0 || matches!(*register, 4..30 | 34..M0);
-        if matches!(self.lines[at].flow, Flow::Return) {
-            let what = "a return before the caller's memory operations are waited for";
-            return Some((what.to_string(), counter != EXPORT));
-        }
-        if counter == EXPORT {
-            let register = usage.writes.iter().find(|register| **register >= V0)?;
-            return Some((
-                format!("a change of {} before the caller's exports are waited for", name(*register)),
-                false,
-            ));
-        }
-        let register = usage.touched().filter(may_be_loaded).find(|it| counter == LOCAL_OR_SCALAR || *it >= V0)?;
-        Some((format!("{} is used before the caller's loads are waited for", name(register)), true))
-    }
-
-    fn flight_breach(&self, origin: usize, at: usize) -> Option<Breach> {
-        let (earlier, usage) = (&self.usages[origin], &self.usages[at]);
-        if matches!(self.lines[at].flow, Flow::Return) {
-            return Some((format!("the access of line {} is not waited for", self.lines[origin].number), true));
-        }
-        // Of two loads that end in order, the later has the last word.
-        let is_queued = earlier.unit == usage.unit && matches!(usage.unit, Some(Unit::VectorMemory | Unit::Local));
-        let overwritten = shared(&usage.writes, &earlier.writes).filter(|_| !is_queued);
-        let register = shared(&usage.reads, &earlier.writes).or(overwritten)?;
-        Some((format!("{} is used before its load is waited for", name(register)), true))
-    }
-
-    fn hazard_breach(&self, Pending { origin, count, .. }: Pending, at: usize) -> Option<Breach> {
-        let (writer, usage) = (&self.usages[origin], &self.usages[at]);
-        let instruction = match &self.lines[at].statement {
-            Some(Statement::Compute(computation)) => &computation.instruction,
-            // The caller may use any register that it keeps in its very next instruction.
-            Some(Statement::Return) if writer.unit == Some(Unit::Vector) && count + 1 < LONGEST_HAZARD => {
-                let register = writer.writes.iter().find(|register| **register < V0 && is_kept(**register))?;
-                return Some((format!("a return so soon after a vector instruction sets {}", name(*register)), false));
-            }
-            _ => return None,
-        };
-        self.rules.hazards.iter().find_map(|hazard| {
-            if Some(hazard.writer) != writer.unit || count >= hazard.cycles || !(hazard.is_reader)(instruction) {
-                return None;
-            }
-            let is_watched = |it: &u16| hazard.registers.contains(it) && writer.writes.contains(it);
-            let register = usage.reads.iter().copied().find(is_watched)?;
-            // The manual does not name EXEC, and LLVM holds that chips before VI lack the hazard of vector memory.
-            let is_settled = register < EXEC && (self.target.has("vi") || usage.unit == Some(Unit::ScalarMemory));
-            let is_certain = is_settled && !self.paddings.iter().any(|padding| (origin..at).contains(padding));
-            let (register, cycles) = (name(register), hazard.cycles);
-            Some((format!("a read of {register} after {count} of the {cycles} wait states that it needs"), is_certain))
-        })
-    }
-
-    fn continues_clause(&self, origin: usize, at: usize) -> bool {
-        let kind = |position: usize| self.usages[position].unit.and_then(Unit::replay_kind);
-        kind(origin) == kind(at) || self.lines[at].statement.is_none()
-    }
-
-    fn replay_breach(&self, origin: usize, at: usize) -> Option<Breach> {
-        let (earlier, usage) = (&self.usages[origin], &self.usages[at]);
-        if earlier.writes.is_empty() || usage.unit.is_none() || !self.continues_clause(origin, at) {
-            return None;
-        }
-        let is_read = |register: &u16| earlier.reads.contains(register) || usage.reads.contains(register);
-        let is_spoiled = usage.writes.is_empty() || earlier.writes.iter().chain(&usage.writes).any(is_read);
-        is_spoiled
-            .then(|| ("a run of memory instructions that cannot be replayed after a page fault".to_string(), false))
-    }
-
-    fn breach(&self, pending: Pending, at: usize) -> Option<Breach> {
-        let usage = &self.usages[at];
-        match pending.kind {
-            Kind::Inherited(counter) => self.inherited_breach(counter, at),
-            Kind::InFlight(_) => self.flight_breach(pending.origin, at),
-            Kind::DataUnread => {
-                let register = shared(&usage.writes, &self.usages[pending.origin].data)?;
-                Some((format!("{} is changed before a store has read it", name(register)), true))
-            }
-            Kind::Written => self.hazard_breach(pending, at),
-            Kind::InClause => self.replay_breach(pending.origin, at),
-            Kind::StaleVccz => {
-                let tests_vcc = matches!(self.lines[at].flow, Flow::Branch(_)) && usage.reads.contains(&VCC);
-                tests_vcc.then(|| ("a branch on VCCZ where it may be out of date".to_string(), false))
-            }
-        }
+    /// The lines of the scalar loads that may not have ended when this line starts.
+    pub fn scalar_loads(&self, at: usize) -> Vec<u32> {
+        let in_flight = self.possible(at).iter().filter(|it| matches!(it.kind, Kind::InFlight(_))).map(|it| it.origin);
+        in_flight
+            .filter(|it| self.usages[*it].unit == Some(Unit::ScalarMemory))
+            .map(|it| self.lines[it].number)
+            .collect()
     }
 
     /// Notes the faults of the line at this position.
     pub fn check(&self, state: &mut State<'_>, at: usize) {
-        for pending in self.arriving.get(&at).into_iter().flatten() {
+        let Some(arriving) = &self.arriving else {
+            let yes = state.terms.truth(true);
+            return self.possible_breaches(at).for_each(|(what, _)| state.doubt(&what, yes));
+        };
+        for (pending, when) in arriving.get(&at).into_iter().flatten() {
             match self.breach(*pending, at) {
-                Some((what, true)) => state.fault(&what, pending.when),
-                Some((what, false)) => state.doubt(&what, pending.when),
+                Some((what, true)) => state.fault(&what, *when),
+                Some((what, false)) => state.doubt(&what, *when),
                 None => {}
             }
         }
     }
 
+    /// The greatest limit that a wait can hold. It waits for nothing.
+    fn counter_end(&self, counter: usize) -> u8 {
+        counter_ends(self.target).get(counter).copied().unwrap_or(63)
+    }
+
     /// Whatever else is on the counter, it cannot fall to the number of accesses that must end after this one.
     fn is_awaited(&self, counter: usize, followers: u8, at: usize) -> bool {
-        let Some(Statement::Wait(limits)) = &self.lines[at].statement else { return false };
-        limits[counter].is_some_and(|limit| limit <= followers && limit < counter_ends(self.target)[counter])
+        self.usages[at].waits[counter].is_some_and(|limit| limit <= followers && limit < self.counter_end(counter))
     }
 
     /// `pending` after the line at `at`, unless that ends it.
@@ -271,16 +190,15 @@ impl<'a> Timeline<'a> {
         let has_ended = match pending.kind {
             Kind::Inherited(counter) => self.is_awaited(counter, 0, at),
             Kind::InFlight(counter) => {
-                let order = self.counters(pending.origin);
-                if order.1 && self.counters(at) == order {
-                    pending.count = counter_ends(self.target)[counter].min(pending.count + 1);
+                if self.usages[pending.origin].counters.1 && usage.counters.1 && usage.counters.0.contains(&counter) {
+                    pending.count = self.counter_end(counter).min(pending.count + 1);
                 }
                 self.is_awaited(counter, pending.count, at)
             }
             Kind::DataUnread => {
                 pending.count += u8::from(!usage.data.is_empty());
                 // A store waits for room on the counter.
-                pending.count >= counter_ends(self.target)[EXPORT] || self.is_awaited(EXPORT, pending.count, at)
+                pending.count >= self.counter_end(EXPORT) || self.is_awaited(EXPORT, pending.count, at)
             }
             Kind::Written | Kind::InClause => {
                 pending.count += usage.wait_states;
@@ -292,76 +210,73 @@ impl<'a> Timeline<'a> {
         (!has_ended).then_some(pending)
     }
 
+    fn vcc_words(&self, at: usize) -> (usize, bool) {
+        let mask = Limits::of(self.target).mask(VCC).registers();
+        let written = mask.clone().filter(|word| self.usages[at].writes.contains(word)).count();
+        (written, written == mask.len())
+    }
+
     /// What the line at `at` leaves unfinished.
     fn begun(&self, at: usize) -> SmallVec<[Kind; 4]> {
         let usage = &self.usages[at];
-        let mut kinds: SmallVec<[Kind; 4]> = self.counters(at).0.iter().copied().map(Kind::InFlight).collect();
+        let mut kinds: SmallVec<[Kind; 4]> = usage.counters.0.iter().copied().map(Kind::InFlight).collect();
         if self.rules.stores_read_late && !usage.data.is_empty() {
             kinds.push(Kind::DataUnread);
         }
         let mut hazards = self.rules.hazards.iter().filter(|hazard| Some(hazard.writer) == usage.unit);
-        if hazards.any(|hazard| usage.writes.iter().any(|register| hazard.registers.contains(register))) {
+        if hazards.any(|hazard| usage.writes.iter().any(|register| hazard.registers.contains(register)))
+            || usage.data.len() > 2 && self.rules.wide_store_cycles > 0
+        {
             kinds.push(Kind::Written);
         }
         if self.rules.replays && usage.unit.and_then(Unit::replay_kind).is_some() {
             kinds.push(Kind::InClause);
         }
-        // Only a write of all of VCC updates VCCZ, and before VI any scalar load may spoil it.
-        let halves = pair(VCC).registers().filter(|half| usage.writes.contains(half)).count();
-        if halves == 1 || usage.unit == Some(Unit::ScalarMemory) && (halves == 2 || !self.target.has("vi")) {
+        // Before GFX10 only a write of all of VCC updates VCCZ, and before VI any scalar load may spoil it.
+        let (words, is_whole) = self.vcc_words(at);
+        let is_partial = words > 0 && !is_whole && !self.target.has("gfx10");
+        if is_partial || usage.unit == Some(Unit::ScalarMemory) && (words > 0 || !self.target.has("vi")) {
             kinds.push(Kind::StaleVccz);
         }
         kinds
     }
 
-    fn after(&mut self, at: usize, reached: Term) -> Vec<Pending> {
-        let before = self.arriving.remove(&at).unwrap_or_default();
-        let mut after: Vec<Pending> = before.into_iter().filter_map(|pending| self.aged(pending, at)).collect();
-        let in_flight = || after.iter().filter(|it| matches!(it.kind, Kind::InFlight(_))).map(|it| it.origin);
-        if matches!(self.lines[at].statement, Some(Statement::Wait(_))) {
+    /// Each has its condition, which is `reached` for what the line begins.
+    fn after<C: Copy>(&self, at: usize, before: Vec<(Pending, C)>, reached: C) -> Vec<(Pending, C)> {
+        let mut after: Vec<_> = before.into_iter().filter_map(|(it, when)| Some((self.aged(it, at)?, when))).collect();
+        let in_flight = || after.iter().filter(|(it, _)| matches!(it.kind, Kind::InFlight(_))).map(|(it, _)| it.origin);
+        if self.rules.stores_read_late && self.usages[at].waits.iter().any(Option::is_some) {
             // A store that has ended has read its data.
             let origins: Vec<usize> = in_flight().collect();
-            after.retain(|it| it.kind != Kind::DataUnread || origins.contains(&it.origin));
-        } else if pair(VCC).registers().all(|half| self.usages[at].writes.contains(&half)) {
+            after.retain(|(it, _)| it.kind != Kind::DataUnread || origins.contains(&it.origin));
+        } else if self.vcc_words(at).1 {
             let is_loading = in_flight().any(|origin| self.usages[origin].unit == Some(Unit::ScalarMemory));
             if self.target.has("vi") || !is_loading {
-                after.retain(|it| it.kind != Kind::StaleVccz);
+                after.retain(|(it, _)| it.kind != Kind::StaleVccz);
             }
         }
-        after.extend(self.begun(at).into_iter().map(|kind| Pending { kind, origin: at, count: 0, when: reached }));
+        after.extend(self.begun(at).into_iter().map(|kind| (Pending { kind, origin: at, count: 0 }, reached)));
         after
-    }
-
-    fn send(&mut self, state: &mut State<'_>, to: usize, mut pending: Vec<Pending>) {
-        if let Some(others) = self.arriving.remove(&to) {
-            let key = |it: &Pending| (it.kind, it.origin, it.count);
-            pending.extend(others);
-            pending.sort_by_key(key);
-            pending.dedup_by(|later, kept| {
-                let is_same = key(later) == key(kept);
-                if is_same {
-                    kept.when = state.terms.or(&kept.when, &later.when);
-                }
-                is_same
-            });
-        }
-        self.arriving.insert(to, pending);
     }
 
     /// Passes on to the successors of the line at this position. `taken` is the condition of a branch.
     pub fn advance(&mut self, state: &mut State<'_>, at: usize, taken: Option<Term>) {
-        let after = self.after(at, state.reached);
-        match (self.lines[at].flow, taken) {
-            (Flow::Return, _) => {}
-            (Flow::Jump(to), _) => self.send(state, to, after),
-            (Flow::Branch(to), Some(taken)) => {
-                for (next, condition) in [(to, taken), (at + 1, state.terms.not(&taken))] {
-                    let on_edge = |it: &Pending| Pending { when: state.terms.and(&it.when, &condition), ..*it };
-                    let pending = after.iter().map(on_edge).collect();
-                    self.send(state, next, pending);
+        let Some(mut arriving) = self.arriving.take() else { return };
+        let after = self.after(at, arriving.remove(&at).unwrap_or_default(), state.reached);
+        let yes = state.terms.truth(true);
+        let conditions = taken.map_or([yes; 2], |taken| [taken, state.terms.not(&taken)]);
+        for (next, condition) in successors(self.lines, at).zip(conditions) {
+            let all = arriving.entry(next).or_default();
+            all.extend(after.iter().map(|(it, when)| (*it, state.terms.and(when, &condition))));
+            all.sort_by_key(|(it, _)| *it);
+            all.dedup_by(|later, kept| {
+                let is_same = later.0 == kept.0;
+                if is_same {
+                    kept.1 = state.terms.or(&kept.1, &later.1);
                 }
-            }
-            (Flow::Next | Flow::Branch(_), _) => self.send(state, at + 1, after),
+                is_same
+            });
         }
+        self.arriving = Some(arriving);
     }
 }

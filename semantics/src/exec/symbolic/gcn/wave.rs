@@ -1,16 +1,18 @@
 //! The registers of a wave, as two of its lanes see them: any that is active on entry, and any that is not.
 //!
-//! A scalar register has its whole word, and beside it the bit that each of the two has there if it is half of a mask.
+//! A scalar register has its whole word, and beside it the bit that each of the two has there if it is a part of a mask.
 //! What the other lanes put into a mask is guessed, unless they all compute the same.
 
+use super::logic::Logic;
+use super::sums::Sums;
+use super::uniform::Uniformity;
 use crate::exec::symbolic::state::{Cell, State};
-use crate::gcn::parse::statement::pair;
-use crate::gcn::{EXEC, SCC, V0};
+use crate::gcn::operands::Limits;
+use crate::gcn::{EXEC, NULL, SCC, V0};
 use crate::instruction::Operand;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use truelow_core::term::{Domain, Prim, Term};
-use truelow_core::types::Type;
 
 // The kinds of cell.
 const WORD: u32 = 0;
@@ -19,8 +21,6 @@ const IDLE_WORD: u32 = 2;
 const IDLE_BIT: u32 = 3;
 /// A dword of the idle lane's stack, by its offset.
 pub const IDLE_STACK: u32 = 4;
-/// Of a vector register, or of a mask: all the lanes that were active on entry have the same there.
-const IS_UNIFORM: u32 = 5;
 /// From here on, what `v_writelane` has put into each lane of a vector register.
 const LANES: u32 = 6;
 
@@ -31,21 +31,21 @@ pub struct Lane {
     /// The kinds of cell for its vector registers, and for its bits of masks.
     word: u32,
     bit: u32,
-    /// Its place in its half of a mask, and whether that is the upper half.
+    /// Its place in its word of a mask, and whether that is the upper word.
     place: Term,
     is_upper: Term,
 }
 
-/// What is known of a mask beside its words.
+/// The two lanes' bits of a mask.
 #[derive(Clone, Copy)]
 pub struct MaskBits {
     pub own: Term,
     pub idle: Term,
-    pub is_uniform: bool,
 }
 
 pub struct Wave<'t> {
     pub state: State<'t>,
+    pub limits: Limits,
     pub own: Lane,
     pub idle: Lane,
     /// Whether the idle lane is in fact inactive on entry. Its cells mean nothing otherwise.
@@ -53,6 +53,9 @@ pub struct Wave<'t> {
     pub exec_on_entry: Term,
     /// The vector registers of the idle lane that may have been written.
     pub idle_changes: Vec<u16>,
+    pub sums: Sums,
+    pub uniformity: Uniformity,
+    logic: Logic,
     lanes_written: FxHashMap<u16, Vec<u8>>,
 }
 
@@ -60,40 +63,72 @@ fn cell(kind: u32, register: u16) -> Cell {
     Cell::Register(kind, register.into())
 }
 
+fn is_null(register: u16) -> bool {
+    register & !1 == NULL
+}
+
 impl Lane {
-    fn any(state: &mut State<'_>, word: u32, bit: u32) -> Self {
+    fn any(state: &mut State<'_>, word: u32, bit: u32, limits: Limits) -> Self {
         let within = state.terms.fresh(5);
-        Self { word, bit, is_upper: state.terms.fresh(1), place: state.terms.zero_extend(&within, 32) }
+        let is_upper = if limits.mask_words == 2 { state.terms.fresh(1) } else { state.terms.truth(false) };
+        Self { word, bit, is_upper, place: state.terms.zero_extend(&within, 32) }
     }
 
     pub fn cell(self, register: u16) -> Cell {
         cell(if register >= V0 { self.word } else { WORD }, register)
     }
+
+    pub fn is_own(self) -> bool {
+        self.word == WORD
+    }
 }
 
 impl<'t> Wave<'t> {
-    pub fn new(mut state: State<'t>) -> Self {
-        let (own, idle) = (Lane::any(&mut state, WORD, BIT), Lane::any(&mut state, IDLE_WORD, IDLE_BIT));
-        let (yes, no, others) = (state.terms.truth(true), state.terms.truth(false), state.terms.fresh(64));
-        let (idle_changes, lanes_written) = (Vec::new(), FxHashMap::default());
-        let mut wave = Self { state, own, idle, has_idle: no, exec_on_entry: others, idle_changes, lanes_written };
+    pub fn new(mut state: State<'t>, limits: Limits) -> Self {
+        let own = Lane::any(&mut state, WORD, BIT, limits);
+        let idle = Lane::any(&mut state, IDLE_WORD, IDLE_BIT, limits);
+        let (yes, no, others) = (state.terms.truth(true), state.terms.truth(false), state.terms.fresh(limits.lanes()));
+        let mut wave = Self {
+            state,
+            limits,
+            own,
+            idle,
+            has_idle: no,
+            exec_on_entry: others,
+            idle_changes: Vec::new(),
+            sums: Sums::default(),
+            uniformity: Uniformity::default(),
+            logic: Logic::default(),
+            lanes_written: FxHashMap::default(),
+        };
         wave.exec_on_entry = wave.mask_with(yes, others);
-        let words = [0, 32].map(|low| wave.state.terms.extract(&wave.exec_on_entry, low, 32));
-        for (register, word) in pair(EXEC).registers().zip(words) {
-            for (kind, value) in [(WORD, word), (BIT, yes), (IDLE_BIT, no), (IS_UNIFORM, yes)] {
+        let mut are_active = [no; 2];
+        for (index, register) in (0..).zip(wave.exec().registers()) {
+            let word = wave.state.terms.extract(&wave.exec_on_entry, 32 * index, 32);
+            for (kind, value) in [(WORD, word), (BIT, yes), (IDLE_BIT, no)] {
                 wave.state.start(cell(kind, register), value);
             }
+            are_active[index as usize] = wave.bit_in(idle, word);
         }
-        let [low, high] = words.map(|word| wave.bit_in(idle, word));
-        let is_active = wave.state.terms.ite(&idle.is_upper, &high, &low);
+        let is_active = wave.state.terms.ite(&idle.is_upper, &are_active[1], &are_active[0]);
         wave.has_idle = wave.state.terms.not(&is_active);
+        let zero = wave.state.terms.number(32, 0);
+        wave.start(NULL, zero);
+        wave.start(NULL + 1, zero);
         wave
+    }
+
+    pub fn exec(&self) -> Operand {
+        self.limits.mask(EXEC)
     }
 
     /// Sets a register on entry.
     pub fn start(&mut self, register: u16, word: Term) {
         self.state.start(cell(WORD, register), word);
         if register < V0 {
+            for part in self.state.terms.reachable(&[word]) {
+                self.uniformity.share(self.state.terms, part);
+            }
             for lane in [self.own, self.idle] {
                 let bit = self.bit_in(lane, word);
                 self.state.start(cell(lane.bit, register), bit);
@@ -101,11 +136,49 @@ impl<'t> Wave<'t> {
         }
     }
 
+    /// The same for as many registers as `value` fills.
+    pub fn start_words(&mut self, first: u16, value: Term) {
+        self.sums.split(self.state.terms, value);
+        for (register, low) in (first..).zip((0..self.state.terms.width(value)).step_by(32)) {
+            let word = self.state.terms.extract(&value, low, 32);
+            self.start(register, word);
+        }
+    }
+
+    /// `value` as simply as it can be said where the current instruction has an effect in this lane.
+    fn plainly(&mut self, lane: Lane, value: Term) -> Term {
+        let State { terms, reached, active, .. } = &mut self.state;
+        let given = if lane.is_own() { terms.and(reached, active) } else { *reached };
+        self.logic.under(terms, given, value)
+    }
+
+    /// Comes before each instruction. Where paths have met, it finds out whether the wave and its lanes are all back.
+    pub fn settle(&mut self) {
+        self.state.reached = self.logic.plainest(self.state.terms, self.state.reached);
+        if self.has_first_lanes() {
+            for (register, kind) in self.exec().registers().flat_map(|it| [WORD, BIT, IDLE_BIT].map(|kind| (it, kind)))
+            {
+                if self.state.written(cell(kind, register)).is_some() {
+                    let first = self.state.initial(cell(kind, register), if kind == WORD { 32 } else { 1 });
+                    self.state.set(cell(kind, register), first);
+                }
+            }
+        }
+    }
+
     pub fn words(&mut self, lane: Lane, operand: Operand) -> Term {
-        let width = |register| if register == SCC { 1 } else { 32 };
-        let words: SmallVec<[Term; 4]> =
-            operand.registers().map(|it| self.state.get(lane.cell(it), width(it))).collect();
-        self.state.joined(&words)
+        let mut words = SmallVec::<[Term; 4]>::new();
+        for register in operand.registers() {
+            let word = self.state.get(lane.cell(register), if register == SCC { 1 } else { 32 });
+            if register < V0 {
+                self.uniformity.share(self.state.terms, word);
+            }
+            words.push(self.plainly(lane, word));
+        }
+        match words[..] {
+            [low, high] => self.sums.joined(self.state.terms, [low, high]),
+            _ => self.state.joined(&words),
+        }
     }
 
     fn bit_in(&mut self, lane: Lane, word: Term) -> Term {
@@ -117,34 +190,35 @@ impl<'t> Wave<'t> {
 
     pub fn lane_bit(&mut self, lane: Lane, mask: Operand) -> Term {
         let [low, high] = match mask {
-            Operand::Registers { first, .. } => [first, first + 1].map(|it| self.state.get(cell(lane.bit, it), 1)),
+            Operand::Registers { first, count } => {
+                [first, first + count - 1].map(|it| self.state.get(cell(lane.bit, it), 1))
+            }
             Operand::Constant(value) => [value as u32, (value >> 32) as u32].map(|word| {
                 let word = self.state.terms.number(32, word.into());
                 self.bit_in(lane, word)
             }),
         };
-        self.state.terms.ite(&lane.is_upper, &high, &low)
+        let bit = self.state.terms.ite(&lane.is_upper, &high, &low);
+        self.plainly(lane, bit)
     }
 
     pub fn mask_bits(&mut self, mask: Operand) -> MaskBits {
-        let (own, idle) = (self.lane_bit(self.own, mask), self.lane_bit(self.idle, mask));
-        MaskBits { own, idle, is_uniform: self.is_uniform(mask, Type::Mask) }
+        MaskBits { own: self.lane_bit(self.own, mask), idle: self.lane_bit(self.idle, mask) }
     }
 
-    pub fn is_uniform(&mut self, operand: Operand, ty: Type) -> bool {
-        match operand {
-            Operand::Constant(value) => ty != Type::Mask || value == 0 || value == u64::MAX,
-            Operand::Registers { first, .. } if first < V0 && ty != Type::Mask => true,
-            Operand::Registers { .. } => operand.registers().all(|it| {
-                let flag = self.state.get(cell(IS_UNIFORM, it), 1);
-                self.state.is_true(flag)
-            }),
-        }
+    pub fn is_uniform(&mut self, value: Term) -> bool {
+        self.uniformity.holds(self.state.terms, value)
     }
 
-    /// Whether EXEC is plainly what it was on entry.
+    /// Whether EXEC is plainly what it was on entry. Each lane is like one of the two.
     pub fn has_first_lanes(&mut self) -> bool {
-        pair(EXEC).registers().all(|it| self.state.get(cell(WORD, it), 32) == self.state.initial(cell(WORD, it), 32))
+        let MaskBits { own, idle } = self.mask_bits(self.exec());
+        self.state.is_true(own) && self.state.is_false(idle)
+    }
+
+    /// Whether any bit of a mask is set, if its bits in the two lanes tell.
+    pub fn is_any_set(&mut self, bits: MaskBits) -> Option<Term> {
+        (self.state.is_false(bits.idle) && self.is_uniform(bits.own)).then_some(bits.own)
     }
 
     /// `bits` are those of a mask, where they are known more simply than from its words.
@@ -152,14 +226,14 @@ impl<'t> Wave<'t> {
         if operand == Operand::register(SCC) {
             return self.state.set(cell(WORD, SCC), value);
         }
-        let is_uniform = self.state.terms.truth(bits.is_some_and(|bits| bits.is_uniform));
-        for (low, register) in (0..).step_by(32).zip(operand.registers()) {
+        self.sums.split(self.state.terms, value);
+        for (low, register) in (0..).step_by(32).zip(operand.registers().filter(|it| !is_null(*it))) {
             let word = self.state.terms.extract(&value, low, 32);
-            let (own, idle) = match bits {
-                Some(bits) => (bits.own, bits.idle),
-                None => (self.bit_in(self.own, word), self.bit_in(self.idle, word)),
+            let [own, idle] = match bits {
+                Some(bits) => [bits.own, bits.idle].map(|it| self.logic.plainest(self.state.terms, it)),
+                None => [self.own, self.idle].map(|lane| self.bit_in(lane, word)),
             };
-            for (kind, value) in [(WORD, word), (BIT, own), (IDLE_BIT, idle), (IS_UNIFORM, is_uniform)] {
+            for (kind, value) in [(WORD, word), (BIT, own), (IDLE_BIT, idle)] {
                 self.state.set(cell(kind, register), value);
             }
         }
@@ -170,8 +244,14 @@ impl<'t> Wave<'t> {
         if self.state.is_false(happens) {
             return;
         }
+        self.sums.split(self.state.terms, value);
         for (low, register) in (0..).step_by(32).zip(operand.registers()) {
-            let (new, old) = (self.state.terms.extract(&value, low, 32), self.state.get(lane.cell(register), 32));
+            let (new, mut old) = (self.state.terms.extract(&value, low, 32), self.state.get(lane.cell(register), 32));
+            while let Some((Prim::Ite, &[earlier, _, older])) = self.state.terms.as_prim(old)
+                && self.logic.agree(self.state.terms, self.state.reached, [earlier, happens])
+            {
+                old = older;
+            }
             let word = self.state.terms.ite(&happens, &new, &old);
             self.state.set(lane.cell(register), word);
             if lane.word == IDLE_WORD && !self.idle_changes.contains(&register) {
@@ -181,10 +261,8 @@ impl<'t> Wave<'t> {
     }
 
     /// Notes that any active lane may have changed these vector registers.
-    pub fn overwrite(&mut self, operand: Operand, is_uniform: bool) {
-        let is_uniform = self.state.terms.truth(is_uniform);
+    pub fn overwrite(&mut self, operand: Operand) {
         for register in operand.registers() {
-            self.state.set(cell(IS_UNIFORM, register), is_uniform);
             for lane in self.lanes_written.get(&register).into_iter().flatten() {
                 let any = self.state.guess(OTHER_LANES, 32);
                 self.state.set(cell(LANES + u32::from(*lane), register), any);
@@ -192,26 +270,33 @@ impl<'t> Wave<'t> {
         }
     }
 
-    /// A mask in which the own lane has `bit`, and the other lanes what they have in `others`.
-    fn mask_with(&mut self, bit: Term, others: Term) -> Term {
+    /// The own lane's number, in as many bits as a mask has.
+    pub fn lane_number(&mut self) -> Term {
         let terms = &mut *self.state.terms;
         let within = terms.extract(&self.own.place, 0, 5);
-        let (lane, one) = (terms.concat(&self.own.is_upper, &within), terms.number(64, 1));
-        let lane = terms.zero_extend(&lane, 64);
+        let lane = terms.concat(&self.own.is_upper, &within);
+        terms.zero_extend(&lane, self.limits.lanes())
+    }
+
+    /// A mask in which the own lane has `bit`, and the other lanes what they have in `others`.
+    fn mask_with(&mut self, bit: Term, others: Term) -> Term {
+        let lane = self.lane_number();
+        let terms = &mut *self.state.terms;
+        let one = terms.number(self.limits.lanes(), 1);
         let own = terms.binary(Prim::Shl, &one, &lane);
         let (with, rest) = (terms.or(&others, &own), terms.not(&own));
         let without = terms.and(&others, &rest);
         terms.ite(&bit, &with, &without)
     }
 
-    /// Writes what a vector instruction finds in each active lane.
-    pub fn write_mask(&mut self, operand: Operand, holds: MaskBits) {
-        let (exec, active) = (self.words(self.own, pair(EXEC)), self.mask_bits(pair(EXEC)));
-        let alike = self.state.extended(holds.own, 64, true);
+    /// Writes what a vector instruction finds in each active lane. `active` are the bits of EXEC, which is `exec`.
+    pub fn write_mask(&mut self, operand: Operand, holds: MaskBits, exec: Term, active: MaskBits) {
+        let lanes = self.limits.lanes();
+        let alike = self.state.extended(holds.own, lanes, true);
         let mut mask = self.state.terms.and(&alike, &exec);
-        if !holds.is_uniform {
+        if !(self.state.is_false(active.idle) && self.is_uniform(holds.own)) {
             // The other lanes can surely be given the same inputs as this one.
-            let (others, if_alike) = (self.state.terms.fresh(64), mask);
+            let (others, if_alike) = (self.state.terms.fresh(lanes), mask);
             let all = self.mask_with(holds.own, others);
             mask = self.state.terms.and(&all, &exec);
             let is_possible = self.state.terms.equal(&mask, &if_alike);
@@ -219,7 +304,7 @@ impl<'t> Wave<'t> {
         }
         let (own, idle) =
             (self.state.terms.and(&holds.own, &active.own), self.state.terms.and(&holds.idle, &active.idle));
-        self.write_scalar(operand, mask, Some(MaskBits { own, idle, ..holds }));
+        self.write_scalar(operand, mask, Some(MaskBits { own, idle }));
     }
 
     /// `v_writelane`, which ignores EXEC.
@@ -228,7 +313,7 @@ impl<'t> Wave<'t> {
             let is_chosen = self.lane_bit(lane, Operand::Constant(1 << index));
             self.write_in_lane(lane, Operand::register(register), value, is_chosen);
         }
-        let (place, no) = (cell(LANES + u32::from(index), register), self.state.terms.truth(false));
+        let place = cell(LANES + u32::from(index), register);
         let written = self.lanes_written.entry(register).or_default();
         if !written.contains(&index) {
             written.push(index);
@@ -237,7 +322,6 @@ impl<'t> Wave<'t> {
             self.state.start(place, any);
         }
         self.state.set(place, value);
-        self.state.set(cell(IS_UNIFORM, register), no);
     }
 
     pub fn read_lane(&self, register: u16, index: u8) -> Option<Term> {

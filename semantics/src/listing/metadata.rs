@@ -1,0 +1,52 @@
+//! The arguments of a kernel in `.amdgpu_metadata`, from which the runtime learns where to put each.
+//!
+//! Only YAML in the layout that LLVM prints is read.
+
+pub struct KernelArgument<'a> {
+    /// Such as `by_value` or `hidden_group_size_x`.
+    pub kind: &'a str,
+    pub offset: u64,
+    pub size: u64,
+}
+
+/// The entries of a list whose dashes have this indentation, each as its keys and values.
+fn entries<'a>(lines: &[&'a str], indentation: usize) -> Vec<Vec<&'a str>> {
+    let mut entries: Vec<Vec<&str>> = Vec::new();
+    for line in lines {
+        match line.split_at_checked(indentation + 2).map(|(start, rest)| (start.trim_start_matches(' '), rest)) {
+            Some(("- ", rest)) => entries.push(vec![rest]),
+            Some(("", rest)) if let Some(entry) = entries.last_mut() => entry.push(rest),
+            _ => break,
+        }
+    }
+    entries
+}
+
+/// The value of a key that stands once among `lines`, and the lines after it.
+fn field<'a, 'l>(lines: &'l [&'a str], key: &str) -> Option<(&'a str, &'l [&'a str])> {
+    let mut found =
+        lines.iter().enumerate().filter_map(|(at, line)| Some((at, line.strip_prefix(key)?.strip_prefix(':')?)));
+    let (at, value) = found.next()?;
+    found.next().is_none().then(|| (value.trim(), &lines[at + 1..]))
+}
+
+fn argument<'a>(lines: &[&'a str]) -> Option<KernelArgument<'a>> {
+    let number =
+        |key: &str| field(lines, key).map(|(it, _)| it).filter(|it| *it == "0" || !it.starts_with('0'))?.parse().ok();
+    Some(KernelArgument { kind: field(lines, ".value_kind")?.0, offset: number(".offset")?, size: number(".size")? })
+}
+
+pub fn arguments<'a>(lines: &[&'a str], kernel: &str) -> Option<Vec<KernelArgument<'a>>> {
+    let is_named = |entry: &Vec<&str>| {
+        field(entry, ".symbol")
+            .is_some_and(|(name, _)| name.trim_matches(['\'', '"']).strip_suffix(".kd") == Some(kernel))
+    };
+    let mut kernels = entries(field(lines, "amdhsa.kernels")?.1, 2);
+    kernels.retain(is_named);
+    let [entry] = &kernels[..] else { return None };
+    match field(entry, ".args") {
+        Some(("", rest)) => entries(rest, 2).iter().map(|lines| argument(lines)).collect(),
+        Some(("[]", _)) | None => Some(Vec::new()),
+        Some(_) => None,
+    }
+}

@@ -68,6 +68,11 @@ impl Hash for Node {
     }
 }
 
+/// A table looks at both ends of a hash.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
 impl NodeId {
     pub fn index(self) -> usize {
         self.0 as usize
@@ -123,6 +128,14 @@ impl Dag {
         Self { nodes: Vec::with_capacity(nodes), index: HashTable::with_capacity(nodes.min(USUAL_BLOCK)) }
     }
 
+    /// The same if it is known how many blocks will share the nodes.
+    pub fn with_room(nodes: usize, blocks: usize) -> Self {
+        if blocks > 1 {
+            return Self::with_capacity(nodes);
+        }
+        Self { nodes: Vec::with_capacity(nodes), index: HashTable::with_capacity(nodes) }
+    }
+
     pub fn count(&self) -> usize {
         self.nodes.len()
     }
@@ -145,7 +158,7 @@ impl Dag {
 
     /// The one node equal to `node`.
     pub fn intern(&mut self, node: Node) -> NodeId {
-        let (hash, spread) = (FxBuildHasher.hash_one(&node) as u32, |hash| u64::from(hash) * 0x1_0000_0001);
+        let hash = FxBuildHasher.hash_one(&node) as u32;
         let is_it = |(id, known): &(NodeId, u32)| *known == hash && self.nodes[id.index()] == node;
         let entry = self.index.entry(spread(hash), is_it, |(_, hash)| spread(*hash));
         let add = || {

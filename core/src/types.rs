@@ -89,12 +89,10 @@ impl Type {
 
     /// The number of bits in a value; 0 for memory.
     pub fn width(self) -> u32 {
-        match self {
-            Self::Int(width) => width,
-            Self::Float(format) => format.width(),
-            Self::Memory(_) => 0,
-            Self::Mask | Self::Scc => 1,
-        }
+        // A `match` becomes a jump that is hard to predict.
+        let int = if let Self::Int(width) = self { width } else { 0 };
+        let float = if let Self::Float(format) = self { format.width() } else { 0 };
+        int | float | u32::from(matches!(self, Self::Mask | Self::Scc))
     }
 
     /// The type that the rule language spells so. `b32` is `i32`.
@@ -177,7 +175,11 @@ impl FloatFormat {
     }
 
     pub fn width(self) -> u32 {
-        1 + self.exponent_bits() + self.fraction_bits()
+        match self {
+            Self::Half | Self::BFloat => 16,
+            Self::Single => 32,
+            Self::Double => 64,
+        }
     }
 
     /// The exponent of the largest finite numbers, which is also the bias.

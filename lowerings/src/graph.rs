@@ -88,9 +88,12 @@ impl Graph {
 
     /// An empty graph with the same arguments, which this one loses.
     pub fn successor(&mut self) -> Self {
+        // Rules add nodes.
+        let count = 8 + self.dag.count() * 3 / 2;
         Self {
-            dag: Dag::with_capacity(self.dag.count()),
-            uses: Vec::with_capacity(self.dag.count()),
+            dag: Dag::with_room(count, self.block_ends.len()),
+            uses: Vec::with_capacity(count),
+            packed: Vec::with_capacity(if self.argument_lanes.is_empty() { 0 } else { count }),
             uniform_arguments: std::mem::take(&mut self.uniform_arguments),
             argument_lanes: std::mem::take(&mut self.argument_lanes),
             ..Self::new(self.mode, std::mem::take(&mut self.arguments))
@@ -107,11 +110,15 @@ impl Graph {
     }
 
     /// Whether the node has several lanes, which it takes from its operands.
+    #[inline]
     pub fn is_packed(&mut self, wanted: NodeId) -> bool {
-        if self.argument_lanes.is_empty() {
-            return false;
+        match self.packed.get(wanted.index()) {
+            Some(known) => *known,
+            None => !self.argument_lanes.is_empty() && self.find_packed(wanted),
         }
-        self.packed.reserve(self.dag.count().saturating_sub(self.packed.len()));
+    }
+
+    fn find_packed(&mut self, wanted: NodeId) -> bool {
         for node in self.dag.nodes().get(self.packed.len()..=wanted.index()).unwrap_or_default() {
             self.packed.push(match node.kind {
                 NodeKind::Argument(index) => self.argument_lanes[index] > 1,

@@ -44,7 +44,13 @@ struct Entries {
 /// The instances of one rule that start from one definition.
 struct Entry {
     rule: Arc<Rule>,
-    candidates: OnceLock<Vec<Candidate>>,
+    candidates: OnceLock<Candidates>,
+}
+
+/// Most are for other types than a node has, which shows in the first list alone.
+struct Candidates {
+    roots: Box<[Top]>,
+    all: Box<[Candidate]>,
 }
 
 /// Whether a node has one lane or several, and a Bloom filter of its operands.
@@ -140,10 +146,12 @@ impl Matcher {
                 let fits = self.sides.each_ref().map(fits);
                 fits.contains(&true).then(|| Candidate::new(&entry.rule, position, fits))
             };
-            entry.rule.instance_heads().enumerate().filter_map(candidate).collect()
+            let all: Box<[Candidate]> = entry.rule.instance_heads().enumerate().filter_map(candidate).collect();
+            Candidates { roots: all.iter().map(|candidate| candidate.root).collect(), all }
         };
         let root = Top::operation(op);
-        entry.candidates.get_or_init(read).iter().filter(move |candidate| candidate.root == root)
+        let Candidates { roots, all } = entry.candidates.get_or_init(read);
+        roots.iter().zip(all).filter(move |(own, _)| **own == root).map(|(_, candidate)| candidate)
     }
 
     /// Whether any rule starts from this operation.

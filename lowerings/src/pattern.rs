@@ -74,13 +74,14 @@ struct Rest {
 
 /// Operand `operand` of the pattern's node `parent` must match its node `child`.
 struct Test {
-    parent: usize,
-    operand: usize,
-    child: usize,
+    parent: u8,
+    operand: u8,
+    child: u8,
     /// The bit of an order that swaps this operand with its twin, or 0.
     swap: u32,
     /// The child is bound by an earlier test, so the operand must be that same node.
     is_repeat: bool,
+    is_leaf: bool,
 }
 
 /// The address of a node's operation, or a stand-in. Comparing these rules out most candidates.
@@ -153,12 +154,26 @@ impl Candidate {
             let swap = if op.commutes && swaps < MAX_SWAPS { 1 << swaps } else { 0 };
             swaps += u32::from(swap != 0);
             for (operand, child) in args.iter().copied().enumerate() {
+                let is_leaf = matches!(nodes[child], RuleNodeKind::Leaf);
                 let is_repeat = std::mem::replace(&mut is_bound[child], true);
-                tests.push(Test { parent, operand, child, swap: if operand < 2 { swap } else { 0 }, is_repeat });
+                let [parent, operand, child] =
+                    [parent, operand, child].map(|it| u8::try_from(it).expect("patterns are small"));
+                tests.push(Test {
+                    parent,
+                    operand,
+                    child,
+                    swap: if operand < 2 { swap } else { 0 },
+                    is_repeat,
+                    is_leaf,
+                });
             }
         }
-        let top = |index| tests.iter().find(|test| (test.parent + 1, test.operand) == (nodes.len(), index));
-        let tops = std::array::from_fn(|index| top(index).map_or(Top::ANY, |it| Top::wanted_by(&nodes[it.child])));
+        let top = |index| {
+            tests.iter().find(|test| (usize::from(test.parent) + 1, usize::from(test.operand)) == (nodes.len(), index))
+        };
+        let tops = std::array::from_fn(|index| {
+            top(index).map_or(Top::ANY, |it| Top::wanted_by(&nodes[usize::from(it.child)]))
+        });
         let Some(RuleNodeKind::Op { op, .. }) = nodes.last() else { unreachable!("a pattern's root is an operation") };
         let (root, commutes) = (Top::operation(op), op.commutes);
         let usages = AtomicU8::new(Usage::all(false, fits) | Usage::all(true, fits));
@@ -189,9 +204,8 @@ impl Candidate {
 
     /// Whether it takes a value of one lane whatever its operands are.
     pub fn is_total(&self, target: &Target, sides: &[Target; 2]) -> bool {
-        let Pattern { nodes, tests, .. } = &*self.pattern;
         let is_plain = |rest: &Rest| !rest.has_conditions && rest.usages & Usage::of(false, 0).0 != 0;
-        tests.iter().all(|test| !test.is_repeat && matches!(nodes[test.child], RuleNodeKind::Leaf))
+        self.pattern.tests.iter().all(|test| !test.is_repeat && test.is_leaf)
             && self.rest(target, sides).is_some_and(is_plain)
     }
 
@@ -215,7 +229,11 @@ impl Candidate {
     ) -> Option<Match<'_>> {
         let pattern = &*self.pattern;
         let has_uniforms = !graph.uniform_arguments.is_empty() || !graph.argument_lanes.is_empty();
-        let (mut seen, mut bound): (_, SmallVec<[NodeId; 8]>) = (0, SmallVec::from_elem(root, pattern.nodes.len()));
+        let mut seen = 0;
+        let mut bound = match pattern.nodes.len() {
+            count @ ..=8 => SmallVec::from_buf_and_len([root; 8], count),
+            count => smallvec![root; count],
+        };
         for order in 0..1 << pattern.swaps {
             // The later orders differ only in operands that no attempt has reached.
             if order > seen {
@@ -240,27 +258,26 @@ impl Pattern {
     /// Whether the node that is last in `bound` matches; then `bound` has the others too. Adds to `seen` the bits of
     /// `order` on which the outcome depends.
     fn bind(&self, dag: &Dag, bound: &mut [NodeId], order: u32, seen: &mut u32) -> bool {
-        let fits = |index: usize, node: NodeId| match &self.nodes[index] {
-            RuleNodeKind::Leaf => true,
-            wanted => match (wanted, &dag[node].kind) {
-                (RuleNodeKind::ConstantLeaf, NodeKind::Constant(_)) => true,
-                (RuleNodeKind::Literal(wanted), NodeKind::Constant(found)) => wanted == found,
-                (RuleNodeKind::Op { op: wanted, flags: needed, .. }, NodeKind::Op { op, flags, .. }) => {
-                    op == wanted && flags.contains(*needed)
-                }
-                _ => false,
-            },
+        let fits = |index: usize, node: NodeId| match (&self.nodes[index], &dag[node].kind) {
+            (RuleNodeKind::ConstantLeaf, NodeKind::Constant(_)) => true,
+            (RuleNodeKind::Literal(wanted), NodeKind::Constant(found)) => wanted == found,
+            (RuleNodeKind::Op { op: wanted, flags: needed, .. }, NodeKind::Op { op, flags, .. }) => {
+                op == wanted && flags.contains(*needed)
+            }
+            _ => false,
         };
         if !fits(bound.len() - 1, bound[bound.len() - 1]) {
             return false;
         }
         for test in &self.tests {
             *seen |= test.swap;
-            let node = dag[bound[test.parent]].args()[test.operand ^ usize::from(order & test.swap != 0)];
-            if !if test.is_repeat { bound[test.child] == node } else { fits(test.child, node) } {
+            let (operand, child) = (test.operand ^ u8::from(order & test.swap != 0), usize::from(test.child));
+            let node = dag[bound[usize::from(test.parent)]].args()[usize::from(operand)];
+            let passes = if test.is_repeat { bound[child] == node } else { test.is_leaf || fits(child, node) };
+            if !passes {
                 return false;
             }
-            bound[test.child] = node;
+            bound[child] = node;
         }
         true
     }

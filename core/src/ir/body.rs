@@ -30,6 +30,9 @@ const MAX_NODES: usize = 1 << 22;
 /// A function seldom has fewer tokens than this for each node.
 const TOKENS_PER_NODE: usize = 5;
 
+/// Few short functions have more nodes than this.
+const AMPLE_NODES: usize = 160;
+
 /// The state in which a linked function is read.
 #[derive(Default)]
 pub struct Linker {
@@ -113,13 +116,15 @@ pub fn shown(name: &str) -> String {
 impl<'a> Body<'a> {
     pub fn new(cursor: Cursor<'a>, context: &'a Context<'a>, result: Shape, attributes: ValueAttributes) -> Self {
         let nodes = 16 + cursor.remaining() / TOKENS_PER_NODE;
+        // Vectors have a node for each lane, and growing a short list again and again takes longer than it saves.
+        let room = nodes.max((8 * nodes).min(AMPLE_NODES));
         Self {
             origin: cursor.origin(),
             cursor,
             context,
-            dag: Dag::with_capacity(nodes),
+            dag: Dag::with_capacity(room),
             blocks: Vec::new(),
-            origins: Vec::with_capacity(nodes),
+            origins: Vec::with_capacity(room),
             names: Vec::new(),
             unmodelled: None,
             loose: None,
@@ -139,7 +144,7 @@ impl<'a> Body<'a> {
             cfg: Cfg::default(),
             open_phis: Vec::new(),
             symbols: Vec::new(),
-            vectors: Vectors::default(),
+            vectors: Vectors { lanes: Vec::with_capacity(room), ..Vectors::default() },
             linker: Linker::default(),
             lane: 0,
             symbol_numbers: FxHashMap::default(),

@@ -65,6 +65,12 @@ impl<'a> Cfg<'a> {
                 return Err(body.moved_to(block.start - 1).malformed("two blocks have this label"));
             }
         }
+        if let [only] = written
+            && only.targets.is_empty()
+        {
+            let (predecessors, starts) = (vec![Vec::new()], vec![only.start]);
+            return Ok((Self { labels, predecessors, starts, ..Self::default() }, vec![0]));
+        }
         let resolve = |target: &Cursor<'a>| {
             let found = labels.get(&unquote(target.peek())).copied().flatten();
             found.ok_or_else(|| target.malformed(format!("no block is labelled `{}`", target.peek())))

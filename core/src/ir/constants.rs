@@ -108,6 +108,10 @@ impl Body<'_> {
             || word == "null" && matches!(shape, Shape::Pointer { .. })
         {
             self.cursor.advance();
+            if let Some(ty) = shape.lane_type().filter(|_| word != "undef") {
+                let lane = if word == "poison" { self.poison(ty) } else { self.number(ty, 0) };
+                return Ok(smallvec![lane; shape.count() as usize]);
+            }
             let lane = |ty| match word {
                 "poison" => Ok(self.poison(ty)),
                 // Each use of `undef` is a frozen poison of its own.

@@ -18,11 +18,15 @@ use crate::types::Type;
 
 /// The name without the last of its suffixes that spell types, such as `.v4f32`.
 fn without_type_suffix(name: &str) -> Option<&str> {
-    let (stem, suffix) = name.rsplit_once('.')?;
+    let dot = name.bytes().rposition(|byte| byte == b'.')?;
+    let (stem, suffix) = (&name[..dot], &name[dot + 1..]);
+    if !suffix.ends_with(|c: char| c.is_ascii_digit()) && !suffix.starts_with(['p', 'v']) {
+        return None;
+    }
     let lane = suffix.strip_prefix('v').map_or(suffix, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
     let is_pointer = lane.strip_prefix('p').is_some_and(|space| space.starts_with(|c: char| c.is_ascii_digit()));
     let is_number =
-        matches!(Type::named(lane), Some(Type::Float(_))) || lane.starts_with('i') && Type::named(lane).is_some();
+        matches!(lane, "f16" | "bf16" | "f32" | "f64") || lane.starts_with('i') && Type::named(lane).is_some();
     (is_pointer || is_number || matches!(lane, "f80" | "f128")).then_some(stem)
 }
 

@@ -57,8 +57,9 @@ pub fn tokenize<'a>(source: &Arc<Source>, text: &'a str) -> Result<Vec<Token<'a>
         if range.len() > MAX_TOKEN_BYTES {
             return Err(source.error(span, format!("this token is longer than {MAX_TOKEN_BYTES} bytes")));
         }
-        let gap = &text[end..range.start];
-        let starts_line = end == 0 || gap.bytes().any(|byte| matches!(byte, b'\n' | b'\r'));
+        let gap = &text.as_bytes()[end..range.start];
+        // From the end, since a comment may come first.
+        let starts_line = end == 0 || gap.iter().rev().any(|byte| matches!(byte, b'\n' | b'\r'));
         end = range.end;
         tokens.push(Token { kind, text: text[range].into(), span, starts_line, attached: gap.is_empty() });
     }

@@ -212,7 +212,7 @@ impl Definitions {
 
     fn name_copies(&mut self, source: &Arc<Source>, template: Arc<Template<'static>>) -> Result<()> {
         let clause = template.body.windows(2).find(|pair| pair[0].is("intrinsic") && pair[1].kind != Kind::Symbol);
-        let (named, mut name) = (header(&template), String::new());
+        let (named, mut name) = (header(&template), String::with_capacity(64));
         for copy in 0..template.count {
             name.clear();
             name.extend(template.written_out(named, copy).map(|token| token.text));

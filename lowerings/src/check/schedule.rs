@@ -65,12 +65,14 @@ impl<O: Opcode> Checker<'_, O> {
             require(block.insts.contains(&id.0), PASS, complain("has left its block"))?;
             require(!owes_barrier || opcode.role() != Role::Plain, PASS, complain("is inside a barrier"))?;
             owes_barrier = opcode.role() == Role::Ordering;
-            for register in function.uses(id) {
-                if let Kind::Memory(space) = function[register].kind {
-                    let is_current = memories[space as usize] == register;
-                    require(is_current, PASS, complain("needs memory that has been overwritten"))?;
-                } else {
-                    require(self.has_value(register, number), PASS, complain("comes before an operand of its"))?;
+            for source in function.sources(id) {
+                for &register in function.registers(source) {
+                    if let Kind::Memory(space) = function[register].kind {
+                        let is_current = memories[space as usize] == register;
+                        require(is_current, PASS, complain("needs memory that has been overwritten"))?;
+                    } else {
+                        require(self.has_value(register, number), PASS, complain("comes before an operand of its"))?;
+                    }
                 }
             }
             for register in function.defs(id) {

@@ -30,7 +30,11 @@ pub fn find_live<O>(function: &MachineFunction<'_, O>) -> Liveness {
         live.vregs[register.index()] = true;
         if let Some(maker) = function[register].maker {
             live.insts[maker.index()] = true;
-            pending.extend(function.uses(maker));
+            for source in function.sources(maker) {
+                for used in function.registers(source).iter().filter(|used| !live.vregs[used.index()]) {
+                    pending.push(*used);
+                }
+            }
         } else if let Some(&(block, position)) = params.get(&register) {
             let edges = predecessors[block].iter().map(|(from, edge)| &function.blocks[*from].exit.edges()[*edge]);
             pending.extend(edges.map(|edge| edge.args[position]));

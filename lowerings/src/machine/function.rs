@@ -266,7 +266,7 @@ impl Operand {
 
     /// The first of its registers.
     pub fn register(&self) -> Option<VReg> {
-        self.registers().first().copied()
+        if let Self::Registers(Tuple { registers: [first, ..], length: 1.. }, _) = self { Some(*first) } else { None }
     }
 
     pub fn modifiers(&self) -> SourceModifiers {
@@ -351,8 +351,10 @@ impl<'a, O> MachineFunction<'a, O> {
         group: u32,
     ) -> InstId {
         let id = InstId(self.insts.len() as u32);
-        for register in results.iter().flat_map(|result| result.registers_in(&self.lists)) {
-            self.vregs[register.index()].maker = Some(id);
+        for result in results {
+            for register in result.registers_in(&self.lists) {
+                self.vregs[register.index()].maker = Some(id);
+            }
         }
         let start = self.operands.len();
         self.operands.extend_from_slice(results);

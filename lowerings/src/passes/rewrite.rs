@@ -54,7 +54,7 @@ pub fn rewrite(
                 break;
             }
         }
-        let settled = Vec::with_capacity(graph.dag.count());
+        let settled = Vec::with_capacity(8 + graph.dag.count() * 3 / 2);
         let mut rewriter = Rewriter { matcher, graph: graph.successor(), expands, fuel: 0, depth: 0, settled, on_fire };
         let images = rewriter.copy(std::mem::take(&mut graph.dag), graph, &uses, &is_open)?;
         for root in &mut *roots {
@@ -76,15 +76,17 @@ impl Rewriter<'_> {
     ) -> Result<Vec<NodeId>, CompileError> {
         let mut images: Vec<NodeId> = old.ids().collect();
         let mut ends = block_ends.iter().peekable();
-        let mut open = (0..is_open.len()).filter(|index| is_open[*index]).peekable();
+        // The nodes before this one are in the blocks that have been entered.
+        let mut entered = 0;
         let mut has_changes = false;
         for (id, mut node) in old.into_nodes().filter(|(id, _)| uses[id.index()] > 0) {
             while ends.next_if(|end| **end <= id.index()).is_some() {
                 self.graph.end_block();
-                has_changes = false;
             }
-            while open.next_if(|index| ends.peek().is_none_or(|end| index < end)).is_some() {
-                has_changes = true;
+            if id.index() >= entered {
+                let end = ends.peek().map_or(is_open.len(), |end| **end);
+                has_changes = is_open[entered..end].contains(&true);
+                entered = end;
             }
             self.fuel = FUEL;
             match &mut node.kind {
@@ -191,13 +193,17 @@ impl Rewriter<'_> {
             )));
         }
         let instance = found.firing.instance();
-        let mut nodes = found.bound.clone();
+        let mut nodes = SmallVec::<[NodeId; 24]>::from_slice(&found.bound);
         for (_, step) in instance.replacement() {
             let node = match &step.kind {
                 RuleNodeKind::Literal(bits) => Node::constant(step.ty, bits.clone()),
                 RuleNodeKind::Computed(formula) => Node::constant(step.ty, found.compute(formula, &self.graph)),
                 RuleNodeKind::Op { op, flags, args } => {
-                    Node::op(op, *flags, &args.iter().map(|arg| nodes[*arg]).collect::<NodeIds>())
+                    let mut operands = NodeIds::new();
+                    for arg in args {
+                        operands.push(nodes[*arg]);
+                    }
+                    Node::op(op, *flags, &operands)
                 }
                 _ => unreachable!("a rewrite's replacement is operations and constants"),
             };

@@ -71,11 +71,17 @@ pub fn open_units(count: usize) -> Rc<[ByteSource]> {
 }
 
 pub fn bits_of(bytes: &[ByteSource]) -> Vec<ByteSource> {
-    bytes
-        .iter()
-        .map(|byte| std::array::from_fn::<_, 8, _>(|index| byte.bit(index)))
-        .collect::<Vec<_>>()
-        .into_flattened()
+    let mut bits = vec![ByteSource::Open; 8 * bytes.len()];
+    for (byte, bits) in bytes.iter().zip(bits.as_chunks_mut::<8>().0) {
+        match *byte {
+            ByteSource::Open => {}
+            ByteSource::Constant(value) => {
+                *bits = std::array::from_fn(|index| ByteSource::Constant(value >> index & 1))
+            }
+            ByteSource::At(register, low) => name_units(bits, register, low.into(), 1),
+        }
+    }
+    bits
 }
 
 /// Makes `units` those of `register` from its unit `first` on, each of `bits` bits.
@@ -159,6 +165,7 @@ impl Register {
         contents
     }
 
+    #[inline]
     pub fn content(&self, register: VReg, index: usize) -> (ByteSource, bool) {
         let low = index as u32 * unit_bits(self.class);
         match self.merged.as_ref().and_then(|merged| merged.get(index)) {

@@ -214,7 +214,9 @@ pub fn group(scalars: &Scalars, returns_vector: bool) -> Groups {
     }
     for (id, scalar) in ops.iter().enumerate().rev() {
         if uses[id] > 0 {
-            scalar.args.iter().flat_map(ops_in).for_each(|arg| uses[arg] += 1);
+            for arg in &scalar.args {
+                ops_in(arg).for_each(|inner| uses[inner] += 1);
+            }
         }
     }
     let mut grouper =
@@ -230,7 +232,9 @@ pub fn group(scalars: &Scalars, returns_vector: bool) -> Groups {
     }
     let mut is_done = Vec::new();
     for scalar in (0..ops.len()).rev() {
-        is_done.resize(grouper.groups.members.len(), false);
+        if is_done.len() < grouper.groups.members.len() {
+            is_done.resize(grouper.groups.members.len(), false);
+        }
         if let Some((group, _)) = grouper.groups.homes[scalar]
             && !std::mem::replace(&mut is_done[group], true)
         {

@@ -94,9 +94,6 @@ impl Guess {
     }
 
     pub fn immediates(self, wanted: &Wanted<'_>, width: usize) -> SmallVec<[u8; 4]> {
-        if self == Self::Fixed {
-            return smallvec![0];
-        }
         let (demand, is_second, bytes) = (wanted.demand, &wanted.is_second, wanted.located.iter().copied());
         let packed = |field: &dyn Fn(usize, usize) -> usize| {
             bytes.clone().fold(0, |all, (to, _, from)| all | field(to, from)) as u8
@@ -109,9 +106,10 @@ impl Guess {
         };
         match self {
             Self::Quad(size, start) => {
+                let shift = size.ilog2();
                 let is_shuffled = |to: usize| size != 2 || to / 2 % 8 / 4 == start / 4;
                 smallvec![packed(&|to, from| if is_shuffled(to) {
-                    (from / size % 4) << (2 * (to / size % 4))
+                    ((from >> shift) % 4) << (2 * ((to >> shift) % 4))
                 } else {
                     0
                 })]
@@ -189,9 +187,13 @@ fn second_set(demand: &[ByteSource], crosses: bool) -> Vec<bool> {
             None
         }
     };
-    let mut sources: Vec<(u16, VReg)> = demand.iter().filter_map(source).collect();
+    let mut sources = SmallVec::<[(u16, VReg); 8]>::new();
+    for found in demand.iter().filter_map(source) {
+        if !sources.contains(&found) {
+            sources.push(found);
+        }
+    }
     sources.sort_unstable();
-    sources.dedup();
     if demand.iter().any(|unit| matches!(unit, ByteSource::Constant(1..))) {
         return demand.iter().map(|unit| unit.register().is_none()).collect();
     }

@@ -76,7 +76,7 @@ pub fn build(
 ) -> (Lowered, Vec<Gather>) {
     let mut graph = Graph::new(FloatMode::IEEE, Vec::new());
     let (blocks, arguments) = (scalars.blocks.len(), 4 + groups.members.len() + carriers.len());
-    graph.dag = Dag::with_capacity(arguments + 2 * groups.members.len() + 2 * blocks);
+    graph.dag = Dag::with_room(arguments + 2 * groups.members.len() + 2 * blocks, blocks);
     graph.arguments.reserve(arguments);
     graph.argument_lanes.reserve(arguments);
     graph.block_ends.reserve(blocks);
@@ -208,8 +208,10 @@ impl Builder<'_> {
             _ => {
                 // A lane that nothing needs repeats a constant, so that the facts hold in every lane.
                 let filler = Some(value).filter(|_| column.iter().flatten().all(|it| it.as_const().is_some()));
-                let lanes =
-                    column.iter().map(|it| it.or(filler).map(|it| self.parts(it)).unwrap_or_default()).collect();
+                let mut lanes = SmallVec::with_capacity(column.len());
+                for lane in column {
+                    lanes.push(lane.or(filler).map(|it| self.parts(it)).unwrap_or_default());
+                }
                 let gather = Gather { ty: value.ty, lanes, is_carrier: false };
                 [8, 2].into_iter().find_map(|stride| self.field(&gather, stride)).unwrap_or_else(|| self.leaf(gather))
             }

@@ -6,7 +6,7 @@
 
 use super::bytes::{ByteSource, Register, located, trimmed, width};
 use super::guesses::Wanted;
-use super::shuffles::{Choice, Shuffler};
+use super::shuffles::{Choice, Choices, Shuffler};
 use super::table::Table;
 use super::trace::Traced;
 use crate::machine::VReg;
@@ -48,7 +48,7 @@ struct Problem<'a> {
     demand: Vec<ByteSource>,
     /// What each was called, and what it holds.
     names: SmallVec<[VReg; 8]>,
-    registers: Vec<Register>,
+    registers: SmallVec<[Register; 2]>,
 }
 
 /// How hard a demand is. The search only moves to smaller ones, and one of them can always be reached.
@@ -78,15 +78,20 @@ fn runs(demand: &[ByteSource]) -> usize {
 impl<'a> Problem<'a> {
     fn new<'r>(shuffles: &'a Shuffles, demand: &[ByteSource], register: impl Fn(VReg) -> &'r Register) -> Self {
         let mut names = SmallVec::<[VReg; 8]>::new();
+        let mut latest = None;
         for (_, name, _) in located(demand) {
-            if let Err(place) = names.binary_search(&name) {
+            if latest.replace(name) != Some(name)
+                && let Err(place) = names.binary_search(&name)
+            {
                 names.insert(place, name);
             }
         }
+        let known = &names[..];
         let renamed = |unit: &ByteSource| match *unit {
-            ByteSource::At(name, low) => {
-                names.binary_search(&name).map_or(ByteSource::Open, |it| ByteSource::At(VReg(it as u32), low))
-            }
+            ByteSource::At(name, low) => known
+                .iter()
+                .position(|it| *it == name)
+                .map_or(ByteSource::Open, |it| ByteSource::At(VReg(it as u32), low)),
             other => other,
         };
         let described = |name: &VReg| {
@@ -109,7 +114,8 @@ impl<'a> Problem<'a> {
             ByteSource::At(register, low) => (register.0 as u16) << 9 | low,
         };
         let mut key = Vec::with_capacity(1 + self.demand.len() + 4 * self.registers.len());
-        key.extend([self.demand.len() as u16].into_iter().chain(self.demand.iter().map(number)));
+        key.push(self.demand.len() as u16);
+        key.extend(self.demand.iter().map(number));
         for Register { class, own, settled, merged, .. } in &self.registers {
             key.extend([*class as u16, *own as u16, *settled as u16, merged.is_some().into()]);
             merged.iter().for_each(|units| key.extend(units.iter().map(number)));
@@ -148,7 +154,7 @@ impl<'a> Problem<'a> {
         let (crosses, mut sources) = (self.crosses(demand), SmallVec::<[(VReg, usize); 16]>::new());
         for (_, register, from) in located(demand) {
             let source = (register, if crosses { from / 16 } else { 0 });
-            if !sources.contains(&source) {
+            if sources.last() != Some(&source) && !sources.contains(&source) {
                 sources.push(source);
             }
         }
@@ -170,16 +176,17 @@ impl<'a> Problem<'a> {
     }
 
     /// The list ends at the first that needs nothing else, as no later one can be cheaper.
-    fn choices(&self, demand: &[ByteSource]) -> Vec<Choice<'a>> {
-        let (own, mut choices) = (width(demand), Vec::with_capacity(32));
+    fn choices(&self, demand: &[ByteSource]) -> Choices<'a> {
+        let own = width(demand);
+        let mut choices = Choices::new(own);
         let reach = located(demand).map(|(_, _, from)| (from + 1).next_power_of_two()).fold(own, usize::max);
         let wanted = Wanted::new(demand, self.crosses(demand));
         for shuffler in self.shuffles.shufflers.get_or_init(|| Shuffler::all(&self.shuffles.table)) {
             // Without AVX-512 VL some come only in 512 bits.
             if shuffler.width == if shuffler.guess.crosses() { reach } else { own } {
-                let earlier = choices.len();
+                let earlier = choices.all.len();
                 shuffler.choices(&wanted, &mut choices);
-                if choices[earlier..].iter().any(|choice| self.single_cost(choice) == Some(INSTRUCTION)) {
+                if choices.all[earlier..].iter().any(|choice| self.single_cost(&choices, choice) == Some(INSTRUCTION)) {
                     break;
                 }
             }
@@ -188,13 +195,13 @@ impl<'a> Problem<'a> {
     }
 
     /// What it costs to have operand `index`, if that takes no search.
-    fn plain_cost(&self, choice: &Choice<'_>, index: usize) -> Option<usize> {
-        let (form, demand) = (&choice.traced.form, &choice.operands[index]);
-        let is_constant = demand.iter().all(|unit| unit.register().is_none());
+    fn plain_cost(&self, choice: &Choice<'_>, index: usize, demand: &[ByteSource]) -> Option<usize> {
+        let form = &choice.traced.form;
+        let is_constant = || demand.iter().all(|unit| unit.register().is_none());
         match form.sources[index].class {
             Class::Immediate => Some(0),
             _ if demand.is_empty() => Some(0),
-            Class::Vector if is_constant => Some(if form.memory == Some(index) { 1 } else { INSTRUCTION }),
+            Class::Vector if is_constant() => Some(if form.memory == Some(index) { 1 } else { INSTRUCTION }),
             Class::Vector => self.is_held(demand).then_some(0),
             _ if located(demand).any(|(_, register, _)| self.is_vector(register)) => None,
             _ => {
@@ -210,8 +217,9 @@ impl<'a> Problem<'a> {
         }
     }
 
-    fn single_cost(&self, choice: &Choice<'_>) -> Option<usize> {
-        (0..choice.operands.len()).try_fold(INSTRUCTION, |cost, index| Some(cost + self.plain_cost(choice, index)?))
+    fn single_cost(&self, choices: &Choices<'_>, choice: &Choice<'_>) -> Option<usize> {
+        let add = |cost: usize, (index, demand)| Some(cost + self.plain_cost(choice, index, demand)?);
+        choices.operands(choice).enumerate().try_fold(INSTRUCTION, add)
     }
 
     /// No one shuffle meets such a demand, unless a register holds merged lanes of another.
@@ -228,10 +236,13 @@ impl<'a> Problem<'a> {
     fn estimate(&self, demand: &[ByteSource], difficulty: Difficulty) -> usize {
         let Difficulty { crossing, outside, sources, .. } = difficulty;
         let single = (sources <= 4 && !self.needs_three_vectors(demand)).then(|| {
-            Problem::new(self.shuffles, demand, |register| &self.registers[register.0 as usize])
-                .remembered(&self.shuffles.singles, |it| {
-                    it.choices(&it.demand).iter().filter_map(|choice| it.single_cost(choice)).min()
-                })
+            Problem::new(self.shuffles, demand, |register| &self.registers[register.0 as usize]).remembered(
+                &self.shuffles.singles,
+                |it| {
+                    let choices = it.choices(&it.demand);
+                    choices.all.iter().filter_map(|choice| it.single_cost(&choices, choice)).min()
+                },
+            )
         });
         let each = match (crossing, outside) {
             (0, _) => 6,
@@ -246,10 +257,16 @@ impl<'a> Problem<'a> {
     }
 
     /// The estimated cost of a choice whose operands are simpler than `difficulty`, if it is less than `bound`.
-    fn cost_below(&self, choice: &Choice<'_>, difficulty: Difficulty, bound: usize) -> Option<usize> {
+    fn cost_below(
+        &self,
+        choices: &Choices<'_>,
+        choice: &Choice<'_>,
+        difficulty: Difficulty,
+        bound: usize,
+    ) -> Option<usize> {
         let (mut cost, mut searched) = (INSTRUCTION, SmallVec::<[_; 3]>::new());
-        for (index, demand) in choice.operands.iter().enumerate() {
-            if let Some(plain) = self.plain_cost(choice, index) {
+        for (index, demand) in choices.operands(choice).enumerate() {
+            if let Some(plain) = self.plain_cost(choice, index, demand) {
                 cost += plain;
                 continue;
             }
@@ -273,20 +290,20 @@ impl<'a> Problem<'a> {
     fn best(&self) -> Option<Arc<Last>> {
         let demand = &self.demand;
         let (choices, difficulty) = (self.choices(demand), self.difficulty(demand));
-        let singles = choices.iter().filter_map(|choice| Some((self.single_cost(choice)?, choice)));
+        let singles = choices.all.iter().filter_map(|choice| Some((self.single_cost(&choices, choice)?, choice)));
         let single = singles.min_by_key(|(cost, _)| *cost).filter(|(cost, _)| *cost <= 2 * INSTRUCTION);
         let best = single.or_else(|| {
             let mut best = None;
-            for choice in &choices {
+            for choice in &choices.all {
                 let bound = best.map_or(usize::MAX, |(cost, _)| cost);
-                if let Some(cost) = self.cost_below(choice, difficulty, bound) {
+                if let Some(cost) = self.cost_below(&choices, choice, difficulty, bound) {
                     best = Some((cost, choice));
                 }
             }
             best
         });
-        best.map(|(_, Choice { traced, operands })| {
-            Last { traced: Arc::clone(traced), operands: operands.clone() }.into()
+        best.map(|(_, choice)| {
+            Last { traced: choice.traced.clone(), operands: choices.operands(choice).map(Vec::from).collect() }.into()
         })
     }
 }
@@ -308,8 +325,9 @@ impl Shuffles {
     pub fn last<'r>(&self, demand: &[ByteSource], register: impl Fn(VReg) -> &'r Register) -> Option<Last> {
         let problem = Problem::new(self, demand, register);
         let last = problem.remembered(&self.best, Problem::best)?;
+        let names = &problem.names[..];
         let named = |unit: &ByteSource| match *unit {
-            ByteSource::At(it, low) => ByteSource::At(problem.names[it.index()], low),
+            ByteSource::At(it, low) => ByteSource::At(names[it.index()], low),
             other => other,
         };
         let operands = last.operands.iter().map(|demand| demand.iter().map(named).collect()).collect();

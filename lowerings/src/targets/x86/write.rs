@@ -305,7 +305,9 @@ impl<'a, 'l> Writer<'a, 'l> {
                         return None;
                     }
                     let register = self.register(*given);
-                    into.extend((*low..low + width).step_by(8).map(|low| ByteSource::At(register, low as u16)));
+                    into.extend(
+                        (low / 8..(low + width).div_ceil(8)).map(|byte| ByteSource::At(register, (byte << 3) as u16)),
+                    );
                     *width
                 }
                 Part::Constant(bits) => {

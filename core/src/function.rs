@@ -10,6 +10,7 @@ use crate::ir::Shape;
 use crate::linked::Linked;
 use crate::mode::FloatMode;
 use crate::source::Span;
+use crate::step::Steps;
 use crate::types::{Space, Type};
 use crate::variable::Variable;
 use std::sync::Arc;
@@ -66,6 +67,8 @@ pub struct Function {
     pub vectors: Vectors,
     /// Only a function that has this may call a library.
     pub linked: Option<Box<Linked>>,
+    /// What it does beside its graph, if it was read with that.
+    pub steps: Option<Box<Steps>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -330,6 +333,7 @@ impl Function {
             symbols: Vec::new(),
             vectors: Vectors::default(),
             linked: None,
+            steps: None,
         }
     }
 
@@ -352,7 +356,10 @@ impl Function {
         let is_plain = |(number, block): (usize, &Block)| {
             block.effects.is_empty() && block.terminator.successors().all(|next| next > number)
         };
-        self.symbols.is_empty() && self.linked.is_none() && self.blocks.iter().enumerate().all(is_plain)
+        self.symbols.is_empty()
+            && self.linked.is_none()
+            && self.steps.is_none()
+            && self.blocks.iter().enumerate().all(is_plain)
     }
 
     /// The type of each scalar argument.

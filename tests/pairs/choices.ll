@@ -1,4 +1,4 @@
-; Each name ends in its verdict: `proven`, `unsupported`, or what a counterexample must show to differ.
+; Each name ends in its verdict: `proven`, `unknown`, `unsupported`, or what a counterexample must show to differ.
 ; The source's choices may be made to suit; the target's may not.
 
 define i32 @src_freeze_added_proven(i32 %x) {
@@ -96,29 +96,29 @@ define i32 @tgt_undef_chosen_proven(i32 %x, i32 noundef %y) {
 }
 
 ; A frozen poison would make this target 0.
-define i8 @src_undef_used_twice_unsupported() {
+define i8 @src_undef_used_twice_value() {
   ret i8 0
 }
-define i8 @tgt_undef_used_twice_unsupported() {
+define i8 @tgt_undef_used_twice_value() {
   %u = add i8 undef, 1
   %r = sub i8 %u, %u
   ret i8 %r
 }
 
-define void @src_branch_on_undef_unsupported() {
+define void @src_branch_on_undef_undefined_behaviour() {
   ret void
 }
-define void @tgt_branch_on_undef_unsupported() {
+define void @tgt_branch_on_undef_undefined_behaviour() {
   br i1 undef, label %a, label %a
 a:
   ret void
 }
 
-define i8 @src_undef_for_freeze_unsupported() {
+define i8 @src_undef_for_freeze_value() {
   %r = freeze i8 poison
   ret i8 %r
 }
-define i8 @tgt_undef_for_freeze_unsupported() {
+define i8 @tgt_undef_for_freeze_value() {
   ret i8 undef
 }
 

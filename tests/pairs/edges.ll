@@ -49,11 +49,11 @@ define i8 @tgt_quoted_number_is_a_name_proven(i8 %x) {
   ret i8 %x
 }
 
-define i8 @src_noundef_only_on_loads_unsupported(i8 %x) {
+define i8 @src_noundef_only_on_loads_unknown(i8 %x) {
   %r = add i8 %x, 0, !noundef !{}
   ret i8 %r
 }
-define noundef i8 @tgt_noundef_only_on_loads_unsupported(i8 %x) {
+define noundef i8 @tgt_noundef_only_on_loads_unknown(i8 %x) {
   ret i8 %x
 }
 
@@ -68,10 +68,10 @@ define i8 @tgt_range_written_out_proven(ptr %p) {
   ret i8 %r
 }
 
-define i8 @src_group_with_leading_zero_unsupported(i8 %x) {
+define i8 @src_group_with_leading_zero_undefined_behaviour(i8 %x) {
   ret i8 %x
 }
-define i8 @tgt_group_with_leading_zero_unsupported(i8 %x) #01 {
+define i8 @tgt_group_with_leading_zero_undefined_behaviour(i8 %x) #01 {
   ret i8 %x
 }
 
@@ -84,11 +84,11 @@ define i1 @tgt_group_overrides_proven(float %x) {
   ret i1 %r
 }
 
-define i8 @src_spaced_memory_unsupported(ptr %p) {
+define i8 @src_spaced_memory_undefined_behaviour(ptr %p) {
   %r = load i8, ptr %p
   ret i8 %r
 }
-define i8 @tgt_spaced_memory_unsupported(ptr %p) memory(argmem : none, inaccessiblemem : readwrite) {
+define i8 @tgt_spaced_memory_undefined_behaviour(ptr %p) memory(argmem : none, inaccessiblemem : readwrite) {
   %r = load i8, ptr %p
   ret i8 %r
 }
@@ -176,11 +176,11 @@ define i64 @tgt_lane_of_bits_unsupported(ptr %p) {
 }
 
 ; An index that is not zero needs a base in bounds, even if it moves nothing.
-define i64 @src_empty_step_unsupported(ptr %p) {
+define i64 @src_empty_step_poison(ptr %p) {
   %r = ptrtoint ptr %p to i64
   ret i64 %r
 }
-define i64 @tgt_empty_step_unsupported(ptr %p) {
+define i64 @tgt_empty_step_poison(ptr %p) {
   %q = getelementptr inbounds {}, ptr %p, i64 1
   %r = ptrtoint ptr %q to i64
   ret i64 %r
@@ -232,12 +232,12 @@ define i32 @tgt_id_denied_unsupported() "amdgpu-no-workitem-id-y" {
   ret i32 %r
 }
 
-define i32 @src_id_bounded_unsupported() "amdgpu-flat-work-group-size"="1,256" {
+define i32 @src_id_bounded_unknown() "amdgpu-flat-work-group-size"="1,256" {
   %i = call i32 @llvm.amdgcn.workitem.id.x()
   %r = and i32 %i, 255
   ret i32 %r
 }
-define i32 @tgt_id_bounded_unsupported() "amdgpu-flat-work-group-size"="1,256" {
+define i32 @tgt_id_bounded_unknown() "amdgpu-flat-work-group-size"="1,256" {
   %r = call i32 @llvm.amdgcn.workitem.id.x()
   ret i32 %r
 }

@@ -1,4 +1,4 @@
-; Each name ends in its verdict: `proven`, `unsupported`, or what a counterexample must show to differ.
+; Each name ends in its verdict: `proven`, `unknown`, `unsupported`, or what a counterexample must show to differ.
 
 define i32 @src_forwarded_proven(ptr %p, i32 %v) {
   store i32 %v, ptr %p
@@ -118,20 +118,20 @@ define i8 @tgt_pointer_selected_proven(ptr %p, ptr %q, i1 noundef %c) {
   ret i8 %r
 }
 
-define void @src_readonly_broken_unsupported(ptr %p) {
+define void @src_readonly_broken_undefined_behaviour(ptr %p) {
   store i8 1, ptr %p
   ret void
 }
-define void @tgt_readonly_broken_unsupported(ptr readonly %p) {
+define void @tgt_readonly_broken_undefined_behaviour(ptr readonly %p) {
   store i8 1, ptr %p
   ret void
 }
 
-define i8 @src_volatile_unsupported(ptr %p) {
+define i8 @src_volatile_event(ptr %p) {
   %r = load volatile i8, ptr %p
   ret i8 %r
 }
-define i8 @tgt_volatile_unsupported(ptr %p) {
+define i8 @tgt_volatile_event(ptr %p) {
   ret i8 0
 }
 

@@ -1,4 +1,4 @@
-; Each name ends in its verdict: `proven`, `unsupported`, or what a counterexample must show to differ.
+; Each name ends in its verdict: `proven`, `unknown`, `unsupported`, or what a counterexample must show to differ.
 
 define i33 @src_flag_dropped_proven(i33 %x) {
   %r = add nsw i33 %x, 1
@@ -160,19 +160,19 @@ define float @tgt_rounding_mode_value(i32 %x) {
   ret float %r
 }
 
-define void @src_loop_unsupported() {
+define void @src_loop_unknown() {
   br label %l
 l:
   br label %l
 }
-define void @tgt_loop_unsupported() {
+define void @tgt_loop_unknown() {
   ret void
 }
 
-define i8 @src_call_unsupported(i8 %x) {
+define i8 @src_call_event(i8 %x) {
   ret i8 %x
 }
-define i8 @tgt_call_unsupported(i8 %x) {
+define i8 @tgt_call_event(i8 %x) {
   %r = call i8 @elsewhere(i8 %x)
   ret i8 %r
 }
@@ -185,11 +185,11 @@ define float @tgt_intrinsic_unsupported(float %x) {
   ret float %x
 }
 
-define float @src_reassoc_unsupported(float %x) {
+define float @src_reassoc_proven(float %x) {
   %r = fadd reassoc float %x, %x
   ret float %r
 }
-define float @tgt_reassoc_unsupported(float %x) {
+define float @tgt_reassoc_proven(float %x) {
   %r = fadd float %x, %x
   ret float %r
 }

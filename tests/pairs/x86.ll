@@ -120,7 +120,7 @@ define <4 x float> @src_flag_on_a_masked_form_unsupported(<4 x float> %a) {
   ret <4 x float> %r
 }
 define <4 x float> @tgt_flag_on_a_masked_form_unsupported(<4 x float> %a) {
-  %r = freeze <4 x float> %a
+  %r = call nnan <4 x float> @llvm.x86.avx512.mask.getexp.ps.128(<4 x float> %a, <4 x float> %a, i8 0)
   ret <4 x float> %r
 }
 

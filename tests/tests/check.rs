@@ -33,13 +33,28 @@ fn the_example_is_refuted_as_llvm_wrote_it_and_proven_as_repaired() {
 
 #[test]
 fn what_is_unsupported_is_named_with_its_line() {
-    let ran = Scratch::new().truelow(&["check", &fixture("pairs/values.ll"), "--func", "src_reassoc_unsupported"]);
+    let ran = Scratch::new().truelow(&["check", &fixture("pairs/values.ll"), "--func", "src_intrinsic_unsupported"]);
     let line = 1 + std::fs::read_to_string(fixture("pairs/values.ll"))
         .unwrap()
         .lines()
-        .position(|line| line.contains("fadd reassoc"))
+        .position(|line| line.contains("call float @llvm.sin"))
         .unwrap();
-    ran.expect(3, &format!("values.ll:{line}: the flag `reassoc` is not supported"));
+    ran.expect(3, &format!("values.ll:{line}: the intrinsic `llvm.sin.f32` is not supported"));
+}
+
+#[test]
+fn unrolling_proves_only_a_loop_that_cannot_pass_the_bound() {
+    let names = "src_short_loop_proven,src_fault_past_the_bound_unknown";
+    let ran = Scratch::new().truelow(&["check", &fixture("pairs/events.ll"), "--func", names, "--json"]);
+    let reports = ran.expect(3, "").reports();
+    assert!(reports[0]["method"].as_str().unwrap().contains("full unrolling") && reports[0]["bound"].is_null());
+    assert!((2..1000).contains(&reports[1]["bound"].as_u64().unwrap()));
+}
+
+#[test]
+fn a_counterexample_shows_the_events_that_differ() {
+    let ran = Scratch::new().truelow(&["check", &fixture("pairs/events.ll"), "--func", "src_calls_swapped_event"]);
+    ran.expect(1, "event 1: expected @first(), found @second()");
 }
 
 #[test]

@@ -17,4 +17,5 @@ pub mod rules;
 mod simulation;
 pub mod smt;
 pub mod solver;
+pub mod traces;
 pub mod validate;

@@ -13,7 +13,7 @@ use smallvec::smallvec;
 
 /// Each kind of `atomicrmw`, with the operation that makes the new value from the old one and the operand.
 #[rustfmt::skip]
-const UPDATES: [(&str, &str); 21] = [
+pub const UPDATES: [(&str, &str); 21] = [
     ("xchg", "replace"), ("add", "add"), ("sub", "sub"), ("and", "and"), ("nand", "nand"), ("or", "or"), ("xor", "xor"),
     ("max", "smax"), ("min", "smin"), ("umax", "umax"), ("umin", "umin"), ("fadd", "fadd"), ("fsub", "fsub"),
     ("fmax", "fmaxnum"), ("fmin", "fminnum"), ("fmaximum", "fmaximum"), ("fminimum", "fminimum"),

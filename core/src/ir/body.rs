@@ -16,6 +16,7 @@ use crate::dag::{Dag, Node, NodeId};
 use crate::effect::Effect;
 use crate::function::{Block, Objects, Origin, Vectors};
 use crate::linked::{Linked, Reference};
+use crate::step::Steps;
 use crate::types::Space;
 use crate::variable::Variable;
 use rustc_hash::FxHashMap;
@@ -83,6 +84,8 @@ pub struct Body<'a> {
     pub symbols: Vec<Arc<Variable>>,
     pub vectors: Vectors,
     pub linker: Linker,
+    /// Present where pointers are read with their provenance.
+    pub steps: Option<Box<Steps>>,
     /// The lane for which nodes are being made.
     pub lane: usize,
     pub symbol_numbers: FxHashMap<*const Variable, usize>,
@@ -146,6 +149,7 @@ impl<'a> Body<'a> {
             symbols: Vec::new(),
             vectors: Vectors { lanes: Vec::with_capacity(room), ..Vectors::default() },
             linker: Linker::default(),
+            steps: (context.layout.tag_bits > 0).then(Box::default),
             lane: 0,
             symbol_numbers: FxHashMap::default(),
             products: FxHashMap::default(),
@@ -233,6 +237,9 @@ impl<'a> Body<'a> {
             return Err(self.cursor.malformed(format!("`{text}` has type `{}`, not `{shape}`", value.shape)));
         }
         self.cursor.advance();
+        if self.steps.is_some() {
+            return self.used(shape, &Lanes::from_slice(&value.lanes));
+        }
         if matches!(shape, Shape::Pointer { .. }) {
             self.allocas.mention(value.lanes[0]);
         }

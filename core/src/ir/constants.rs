@@ -121,10 +121,19 @@ impl Body<'_> {
                 }
                 _ => Ok(self.number(ty, 0)),
             };
-            return shape.elements().into_iter().map(lane).collect();
+            let lanes: Lanes = shape.elements().into_iter().map(lane).collect::<Parsed<_>>()?;
+            if word == "undef" && self.steps.is_some() {
+                self.note_pointers(shape, &lanes);
+            }
+            return Ok(lanes);
         }
         if self.context.platform.is_linked
             && let Some(lanes) = self.linked_constant(shape)?
+        {
+            return Ok(lanes);
+        }
+        if self.steps.is_some()
+            && let Some(lanes) = self.step_constant(shape)?
         {
             return Ok(lanes);
         }

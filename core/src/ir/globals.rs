@@ -16,6 +16,8 @@ pub struct Global<'a> {
     pub visibility: Visibility,
     pub is_dso_local: bool,
     pub has_unnamed_address: bool,
+    /// Its address means nothing, at least in this module.
+    pub may_merge: bool,
     pub is_externally_initialized: bool,
     /// The model of a thread-local variable, which is empty for the most general.
     pub thread_model: Option<&'a str>,
@@ -88,6 +90,7 @@ impl<'a> Cursor<'a> {
             visibility: Visibility::Default,
             is_dso_local: false,
             has_unnamed_address: false,
+            may_merge: false,
             is_externally_initialized: false,
             thread_model: None,
             section: None,
@@ -135,9 +138,10 @@ impl<'a> Cursor<'a> {
             "hidden" => global.visibility = Visibility::Hidden,
             "protected" => global.visibility = Visibility::Protected,
             "dso_local" => global.is_dso_local = true,
-            "unnamed_addr" => global.has_unnamed_address = true,
+            "unnamed_addr" => (global.has_unnamed_address, global.may_merge) = (true, true),
+            "local_unnamed_addr" => global.may_merge = true,
             "externally_initialized" => global.is_externally_initialized = true,
-            "default" | "dso_preemptable" | "local_unnamed_addr" | "dllimport" | "dllexport" => {}
+            "default" | "dso_preemptable" | "dllimport" | "dllexport" => {}
             "thread_local" => {
                 global.thread_model = Some("");
                 if self.at("(") {

@@ -170,6 +170,7 @@ impl<'a> Body<'a> {
 /// Reads the definition whose first token after `define` is at `cursor`.
 pub fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>, is_for_proof: bool) -> Parsed<Function> {
     let (header, body_start) = (cursor.origin(), body_start(&cursor.moved_to(cursor.position - 1))?);
+    let start = cursor.clone();
     let Prefix { linkage, mut convention, is_shader, result: result_attributes } = prefix(&mut cursor)?;
     let mut result = result_attributes.parameter(cursor.value_shape(context)?);
     let name = cursor.name(Kind::Global, "the function's name")?.into_owned();
@@ -194,7 +195,12 @@ pub fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>, is_for_pro
         body.check_layout(&result.shape)?;
         result.in_memory = context.layout.in_memory(&result.shape);
     }
-    let parameters = body.parameters(&mut cursor)?;
+    let (parameters, denormals) = if body.steps.is_some() {
+        cursor.skip();
+        body.step_parameters(&start)?
+    } else {
+        (body.parameters(&mut cursor)?, None)
+    };
     body.origin = header;
     let Suffix { attributes, placement, required_group, descriptions } = body.suffix(&mut cursor, &name, linkage)?;
     body.objections(&attributes, annotations)?;
@@ -218,6 +224,9 @@ pub fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>, is_for_pro
     }
     let mut mode = attributes.mode(is_shader);
     mode.any_nan_payload = platform.extra_nans == ExtraNans::AnyQuiet;
+    if body.steps.is_some() {
+        body.finish_steps(&mut mode, denormals)?;
+    }
     Ok(Function {
         has_apertures: body.has_apertures(),
         descriptions,
@@ -249,5 +258,6 @@ pub fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>, is_for_pro
         symbols: body.symbols,
         vectors: body.vectors,
         linked: platform.is_linked.then(|| body.linker.linked.into()),
+        steps: body.steps,
     })
 }

@@ -32,6 +32,9 @@ const UNSUPPORTED: [&str; 15] = [
 /// The operations on `float` that have a form with an error of this many ulps.
 const LOOSE: [(&str, &str, f64); 2] = [("fdiv", "fdiv_within", 2.5), ("fsqrt", "fsqrt_within", 2.0)];
 
+/// The flags that allow rewriting.
+const REWRITING: [&str; 4] = ["arcp", "contract", "afn", "reassoc"];
+
 /// The flags written on an instruction.
 #[derive(Clone, Copy, Default)]
 pub struct Modifiers {
@@ -43,6 +46,8 @@ pub struct Modifiers {
     pub reassociates: bool,
     /// The flag `contract`, where the target makes use of it.
     pub contracts: bool,
+    /// A bit for each of [`REWRITING`] that is written.
+    pub rewrites: u8,
 }
 
 impl<'a> Body<'a> {
@@ -56,6 +61,7 @@ impl<'a> Body<'a> {
                     if word == "fast" {
                         (modifiers.flags, modifiers.no_signed_zeros) = (Flags::NNAN.with(Flags::NINF), true);
                     }
+                    modifiers.rewrites |= REWRITING.iter().position(|flag| *flag == word).map_or(0xf, |bit| 1 << bit);
                     modifiers.reassociates |= matches!(word, "reassoc" | "fast");
                     modifiers.approximates |= matches!(word, "afn" | "fast");
                     modifiers.contracts |=
@@ -91,10 +97,15 @@ impl<'a> Body<'a> {
     pub fn flagged(
         &mut self,
         name: &str,
-        modifiers: Modifiers,
+        mut modifiers: Modifiers,
         args: &[NodeId],
         result: Option<Type>,
     ) -> Parsed<NodeId> {
+        if modifiers.rewrites != 0 && self.steps.is_some() {
+            self.note_rewritable(name, modifiers.rewrites, args);
+            // `fmuladd` would lose what the other flags add.
+            modifiers.contracts &= modifiers.flags == Flags::NONE && !modifiers.no_signed_zeros;
+        }
         if modifiers.flags == Flags::NONE && !modifiers.no_signed_zeros && !modifiers.contracts {
             return self.op_with(name, Flags::NONE, args, result);
         }
@@ -143,7 +154,8 @@ impl<'a> Body<'a> {
             );
         }
         let relaxes = modifiers.flags.contains(Flags::NNAN) || modifiers.flags.contains(Flags::NINF);
-        let is_one_node = !relaxes && !modifiers.no_signed_zeros && !modifiers.contracts;
+        let is_noted = modifiers.rewrites != 0 && self.steps.is_some();
+        let is_one_node = !relaxes && !modifiers.no_signed_zeros && !modifiers.contracts && !is_noted;
         let mut first = None;
         let lanes = self.each_lane(lane_count, |body, lane| {
             let mut scalars = NodeIds::new();
@@ -187,6 +199,9 @@ impl<'a> Body<'a> {
     }
 
     pub fn attached_metadata(&mut self, opcode: &str, mut value: Operand) -> Parsed<Operand> {
+        if self.steps.is_some() {
+            return self.step_metadata(opcode, value);
+        }
         let mut attributes = ValueAttributes::default();
         while self.cursor.eat(",") {
             let name = self.cursor.name(Kind::Metadata, "metadata, such as `!dbg`")?;
@@ -276,6 +291,11 @@ impl<'a> Body<'a> {
         {
             return Ok(value);
         }
+        if self.steps.is_some()
+            && let Some(value) = self.step_instruction(opcode, tail != Tail::Never)?
+        {
+            return Ok(value);
+        }
         if tail == Tail::Required {
             self.note_uncompilable("`musttail`".to_string());
         }
@@ -308,7 +328,11 @@ impl<'a> Body<'a> {
                     return Err(self.cursor.expected("a predicate, such as `eq` or `olt`"));
                 }
                 self.cursor.advance();
-                let args = self.two_operands()?;
+                let mut args = self.two_operands()?;
+                if self.steps.is_some() {
+                    let [left, right] = args;
+                    args = [self.addresses(left, false)?, self.addresses(right, false)?];
+                }
                 args.iter().for_each(|arg| self.observe(arg));
                 self.lanewise(&name, modifiers, &args, args[0].shape.with_lane(Type::I1))
             }

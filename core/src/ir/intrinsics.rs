@@ -103,6 +103,11 @@ impl Body<'_> {
             self.call_attributes(false)?;
             return Ok(Operand::void());
         }
+        if let Some(kind) = name.strip_prefix("llvm.experimental.vector.reduce.").filter(|kind| !kind.starts_with('f'))
+        {
+            // The name that the reductions of integers had before LLVM 12.
+            return self.intrinsic(&format!("llvm.vector.reduce.{kind}"), modifiers, shape, result_attributes);
+        }
         let (definitions, added) = (self.context.definitions, &self.context.vocabulary.intrinsics);
         let stem = stems(name).last().unwrap_or(name);
         let of_target = (self.context.platform.calls.intrinsic)(stem);

@@ -34,7 +34,7 @@ impl Body<'_> {
         self.op(name, &[value, amount])
     }
 
-    /// Lane 0 is the lowest. A lane of the result is poison if any lane that it overlaps is.
+    /// Lane 0 is the lowest, or if big-endian the highest. A lane of the result is poison if any lane that it overlaps is.
     pub fn bitcast(&mut self, value: &Operand, to: &Shape) -> Parsed<Lanes> {
         let types = value.shape.lane_type().zip(to.lane_type());
         let same_size = |(from, into): &(Type, Type)| {
@@ -46,16 +46,19 @@ impl Body<'_> {
         if from.width() == into.width() {
             return self.each_lane(value.lanes.len(), |body, lane| body.reinterpret(value.lanes[lane], into));
         }
-        if self.context.layout.big_endian {
+        let is_reversed = self.context.layout.big_endian;
+        if is_reversed && self.steps.is_none() {
             return Err(self.unsupported("a big-endian bitcast between lane sizes"));
         }
+        let last = value.lanes.len() as u32 - 1;
         if matches!(self.context.target_layout, TargetLayout::Unknown) {
             return Err(self.unsupported("a bitcast between lane sizes, under this triple without a data layout,"));
         }
-        let lanes = self.each_lane(to.count() as usize, |body, lane| {
+        let mut lanes = self.each_lane(to.count() as usize, |body, lane| {
             let (start, mut joined) = (lane as u32 * into.width(), None);
             for source in start / from.width()..(start + into.width()).div_ceil(from.width()) {
-                let bits = body.reinterpret(value.lanes[source as usize], Type::Int(from.width()))?;
+                let position = if is_reversed { last - source } else { source };
+                let bits = body.reinterpret(value.lanes[position as usize], Type::Int(from.width()))?;
                 let lowered = body.shifted("lshr", bits, start.saturating_sub(source * from.width()))?;
                 let resized = body.resize(lowered, into.width(), "zext")?;
                 let piece = body.shifted("shl", resized, (source * from.width()).saturating_sub(start))?;
@@ -63,6 +66,9 @@ impl Body<'_> {
             }
             body.reinterpret(joined.expect("a lane overlaps at least one other"), into)
         })?;
+        if is_reversed {
+            lanes.reverse();
+        }
         if self.context.platform.arithmetic.keeps_vectors {
             self.vectors.casts.push([value.lanes.to_vec(), lanes.to_vec()]);
         }

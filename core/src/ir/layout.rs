@@ -10,6 +10,8 @@ type Spec = (char, u32, u32, u32);
 #[derive(Default)]
 pub struct Layout {
     pub big_endian: bool,
+    /// The bits that a pointer has beside those in memory, where its provenance is kept.
+    pub(super) tag_bits: u32,
     specs: Vec<Spec>,
     /// The least alignment of a struct that is not packed, in bytes.
     aggregate: u64,
@@ -111,7 +113,15 @@ impl Layout {
     }
 
     pub fn pointer_width(&self, space: u32) -> u32 {
-        self.pointer(space).2
+        self.pointer(space).2 + self.tag_bits
+    }
+
+    /// The bits in memory of a scalar, or of a vector's lane.
+    fn lane_bits(&self, shape: &Shape) -> u32 {
+        match shape.lane() {
+            Shape::Pointer { width, .. } => width - self.tag_bits,
+            lane => lane.lane_type().map_or(0, Type::width),
+        }
     }
 
     pub fn indexes_whole_pointer(&self, space: u32) -> bool {
@@ -127,7 +137,7 @@ impl Layout {
                 self.offset(shape, fields.len() as u64),
                 if *packed { 1 } else { self.greatest_alignment(fields) },
             ),
-            _ => shape.count().wrapping_mul(shape.lane_type().map_or(0, Type::width).into()).div_ceil(8),
+            _ => shape.count().wrapping_mul(self.lane_bits(shape).into()).div_ceil(8),
         }
     }
 
@@ -138,7 +148,7 @@ impl Layout {
 
     pub fn alignment(&self, shape: &Shape) -> u64 {
         let natural = |letter| {
-            let bits = shape.count().wrapping_mul(shape.lane_type().map_or(0, Type::width).into());
+            let bits = shape.count().wrapping_mul(self.lane_bits(shape).into());
             let (bytes, listed) = (bits.div_ceil(8), self.specs(letter).find(|spec| u64::from(spec.1) == bits));
             listed.map_or(bytes.checked_next_power_of_two().unwrap_or(1), |spec| u64::from(spec.2 / 8))
         };
@@ -173,7 +183,7 @@ impl Layout {
             _ if shape.count() == 0 => Vec::new(),
             Shape::Wide(_) => vec![0, 8],
             Shape::Vector(length, lane) => {
-                let width = lane.lane_type().map(Type::width).filter(|width| width % 8 == 0)?;
+                let width = Some(self.lane_bits(lane)).filter(|width| width % 8 == 0)?;
                 repeated(*length, u64::from(width / 8), vec![0])
             }
             Shape::Array(length, element) => repeated(*length, self.stride(element), self.offsets(element)?),

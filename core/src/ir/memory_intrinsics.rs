@@ -12,6 +12,9 @@ const MAX_BYTES: u64 = 4096;
 impl Body<'_> {
     pub fn memory_intrinsic(&mut self, name: &str, args: &[Operand], alignments: &[u64]) -> Parsed<()> {
         let number = |arg: &Operand| Some(self.dag[*arg.lanes.first()?].as_const()?.low());
+        if args.len() == 5 {
+            return Err(self.unsupported(format!("`{name}` with its alignment as an operand")));
+        }
         let [to, from, length, is_volatile] = args else {
             return Err(self.invalid(format!("`{name}` has 4 operands")));
         };

@@ -51,6 +51,7 @@ mod recipes;
 mod reductions;
 mod shape;
 mod statements;
+mod steps;
 mod target_intrinsics;
 mod threads;
 pub mod treatment;
@@ -62,6 +63,8 @@ pub mod vocabulary;
 pub use dominators::Dominators;
 pub use fault::Unsupported;
 pub use layout::Layout;
-pub use module::{Entry, Module, Unit, Unread, read_each, read_module, read_pairs, read_program, read_related};
+pub use module::{
+    Entry, Module, Unit, Unread, read_each, read_module, read_pairs, read_program, read_related, read_steps,
+};
 pub use parts::{Content, Part};
 pub use shape::{Shape, WideFloat};

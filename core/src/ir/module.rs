@@ -52,6 +52,7 @@ struct Request<'a> {
     purpose: Purpose,
     reading: Reading,
     copies_constants: bool,
+    has_steps: bool,
 }
 
 /// Reads every function that `source` defines, as one graph of values, for the target whose triple is
@@ -67,6 +68,7 @@ pub fn read_module(
         purpose: Purpose::Machine,
         reading: Reading::Graph,
         copies_constants: true,
+        has_steps: false,
     };
     read_as(source, request, Module::with_functions)
 }
@@ -79,6 +81,20 @@ pub fn read_pairs(source: &Arc<Source>, definitions: &Definitions, default_tripl
         purpose: Purpose::Meaning,
         reading: Reading::Graph,
         copies_constants: true,
+        has_steps: false,
+    };
+    read_as(source, request, Module::with_functions)
+}
+
+/// The same with loops, and with [steps](crate::step) for all that is done with objects, pointers and other functions.
+pub fn read_steps(source: &Arc<Source>, definitions: &Definitions, default_triple: &str) -> Result<Module, Diagnostic> {
+    let request = Request {
+        definitions,
+        default_triple,
+        purpose: Purpose::Meaning,
+        reading: Reading::Graph,
+        copies_constants: false,
+        has_steps: true,
     };
     read_as(source, request, Module::with_functions)
 }
@@ -96,6 +112,7 @@ pub fn read_program(
         purpose: Purpose::Meaning,
         reading: Reading::Program,
         copies_constants: true,
+        has_steps: false,
     };
     read_as(source, request, Module::with_functions)
 }
@@ -109,7 +126,11 @@ pub fn read_related<T>(
     consume: impl FnOnce(Module, &[Unread<'_>]) -> Result<T, Diagnostic>,
 ) -> Result<T, Diagnostic> {
     let (purpose, reading) = (Purpose::Relation, Reading::Linked);
-    read_as(source, Request { definitions, default_triple, purpose, reading, copies_constants: true }, consume)
+    read_as(
+        source,
+        Request { definitions, default_triple, purpose, reading, copies_constants: true, has_steps: false },
+        consume,
+    )
 }
 
 /// Gives `consume` a module that is to be compiled without its functions, and those to read as it needs them.
@@ -124,7 +145,7 @@ pub fn read_each<T>(
     let copies_constants = unit != Unit::File;
     read_as(
         source,
-        Request { definitions, default_triple, purpose: Purpose::Compile, reading, copies_constants },
+        Request { definitions, default_triple, purpose: Purpose::Compile, reading, copies_constants, has_steps: false },
         consume,
     )
 }
@@ -243,7 +264,10 @@ fn read<T>(source: &Arc<Source>, request: Request<'_>, consume: impl FnOnce(Modu
         // A module with no triple is for the target's own system.
         platform.system.foreign_kernel = None;
     }
-    let (layout, target_layout) = layouts(stated(items.layout), triple, &platform, request)?;
+    let (mut layout, target_layout) = layouts(stated(items.layout), triple, &platform, request)?;
+    if request.has_steps {
+        (layout.tag_bits, platform.arithmetic.contracts) = (crate::step::TAG_BITS, true);
+    }
     let mut context = Context {
         outline: cursor.clone(),
         items,
@@ -253,7 +277,7 @@ fn read<T>(source: &Arc<Source>, request: Request<'_>, consume: impl FnOnce(Modu
         target_layout,
         platform,
         vocabulary,
-        allows_loops: request.reading != Reading::Graph,
+        allows_loops: request.reading != Reading::Graph || request.has_steps,
         copies_constants: request.copies_constants,
         named_shapes: RefCell::default(),
         common_scalars: COMMON_SCALARS.map(|ty| Shape::Scalar(ty).into()),

@@ -47,8 +47,10 @@ impl Body<'_> {
         self.uncompilable.get_or_insert((construct, self.origin));
     }
 
-    pub(super) fn raise(&mut self, Objection { treatment, construct }: &Objection) -> Parsed<()> {
+    pub(super) fn raise(&mut self, objection: &Objection) -> Parsed<()> {
+        let Objection { treatment, construct } = objection;
         match treatment {
+            _ if self.is_understood(objection) => {}
             Treatment::Modelled | Treatment::Harmless | Treatment::Honoured => {}
             Treatment::Promise if self.unmodelled.is_some() => {}
             Treatment::Promise => self.note_unmodelled(construct.clone()),

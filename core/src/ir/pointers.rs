@@ -177,8 +177,8 @@ impl Body<'_> {
         self.op("dereference", &[address, bytes, object, padding, first]).map(drop)
     }
 
-    /// `getelementptr`. As a constant it has its operands in brackets.
-    pub fn element_address(&mut self, is_constant: bool) -> Parsed<Operand> {
+    /// The flags of a `getelementptr`.
+    pub fn address_flags(&mut self) -> Parsed<Flags> {
         let mut flags = Flags::NONE;
         loop {
             flags = flags.with(match self.cursor.peek() {
@@ -186,10 +186,15 @@ impl Body<'_> {
                 "nusw" => Flags::NSW,
                 "nuw" => Flags::NUW,
                 "inrange" => return Err(self.unsupported("`inrange`")),
-                _ => break,
+                _ => return Ok(flags),
             });
             self.cursor.advance();
         }
+    }
+
+    /// `getelementptr`. As a constant it has its operands in brackets.
+    pub fn element_address(&mut self, is_constant: bool) -> Parsed<Operand> {
+        let flags = self.address_flags()?;
         if is_constant {
             self.cursor.expect("(")?;
         }

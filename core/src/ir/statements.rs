@@ -120,6 +120,9 @@ impl Body<'_> {
                 if value.shape != shape {
                     return Err(self.invalid(format!("the function returns `{shape}`, not `{}`", value.shape)));
                 }
+                if self.steps.is_some() {
+                    return Ok(Terminator::Return(value.lanes.to_vec()));
+                }
                 if self.returned.as_ref().is_some_and(|lanes| *lanes != value.lanes) {
                     self.note_unmodelled("the attribute `returned` on another value than is returned".to_string());
                 }

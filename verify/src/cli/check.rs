@@ -4,12 +4,14 @@ use super::output::status;
 use super::proving::ProofOptions;
 use super::{Failure, Status, files};
 use crate::pairs::{self, Side};
-use crate::report::{Finding, Report};
+use crate::report::{Finding, Report, Verdict};
+use crate::traces;
 use clap::Args;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 use std::time::Duration;
-use truelow_core::ir::{Entry, read_pairs};
+use truelow_core::ir::{Entry, read_pairs, read_steps};
 use truelow_semantics::target::Target;
 
 const ALIVE2_OPTIONS: [&str; 7] =
@@ -84,10 +86,9 @@ impl Options {
 }
 
 pub fn main(options: &Options) -> Result<Status, Failure> {
-    let mut modules = Vec::new();
+    let (mut modules, triple) = (Vec::new(), options.target.as_ref().map_or("", Target::triple));
     for path in std::iter::once(&options.file).chain(&options.second_file) {
         let source = files::read(path)?;
-        let triple = options.target.as_ref().map_or("", Target::triple);
         modules.push((read_pairs(&source, truelow_semantics::definitions(), triple)?.functions, source));
     }
     let ((sources, source_text), (targets, target_text)) = (&modules[0], &modules[modules.len() - 1]);
@@ -122,6 +123,19 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
             .map_err(|error| Failure::Other(format!("cannot create {}: {error}", folder.display())))?;
     }
 
+    // Only a pair that is no two graphs needs the second reading. That may find faults past where the first has stopped.
+    let with_steps = LazyLock::new(|| {
+        let read = |(_, text): &(_, _)| read_steps(text, truelow_semantics::definitions(), triple);
+        modules.iter().map(read).collect::<Vec<_>>()
+    });
+    let again = |side: &Side<'_>| {
+        let file = usize::from(!std::ptr::eq(&**source_text, side.text));
+        let module = with_steps[file]
+            .as_ref()
+            .map_err(|fault| format!("{}:{}: {}", side.text.name, side.text.line(fault.span), fault.message))?;
+        let entry = module.functions.iter().find(|entry| entry.name == side.entry.name);
+        Ok::<_, String>(Side { entry: entry.expect("both readings find the same functions"), text: &modules[file].1 })
+    };
     let prover = options.proof.prover(options.smt_to.map(Duration::from_millis), options.dump_smt.clone());
     let reports = options.proof.run(&pairs, |(source, target)| {
         let target = match target {
@@ -140,7 +154,18 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
             (format!("{} (reversed)", source.entry.name), [&target, &source]),
         ];
         let wanted = directions.iter().take(1 + usize::from(options.bidirectional));
-        let check = |name: &str, sides| pairs::check(&prover, name, sides, !options.disable_poison_input);
+        let check = |name: &str, sides: [&Side<'_>; 2]| {
+            let report = pairs::check(&prover, name, sides, !options.disable_poison_input)?;
+            if report.verdict != Verdict::Unsupported {
+                return Ok(report);
+            }
+            match sides.map(again) {
+                [Ok(source), Ok(target)] => {
+                    traces::check(&prover, name, [&source, &target], !options.disable_poison_input)
+                }
+                [Err(reason), _] | [_, Err(reason)] => Ok(Report::new(name, Finding::Unsupported(reason), 0.0)),
+            }
+        };
         wanted.map(|(name, sides)| prover.job(name, None, || check(name, *sides))).collect()
     })?;
     Ok(status(&reports))

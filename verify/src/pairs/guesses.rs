@@ -24,7 +24,7 @@ fn resized_nan(terms: &mut Terms, nan: Term, from: FloatFormat, to: FloatFormat)
 
 /// For each choice that `goal` depends on, values that might make the terms above it equal to what they are
 /// compared with. The walk undoes each operation where it can, and otherwise passes the wanted value down.
-fn inverses(terms: &mut Terms, goal: Term, open: &FxHashSet<Term>) -> FxHashMap<Term, Vec<Term>> {
+pub fn inverses(terms: &mut Terms, goal: Term, open: &FxHashSet<Term>) -> FxHashMap<Term, Vec<Term>> {
     let reachable = terms.reachable(&[goal]);
     let mut depends = open.clone();
     let mut wanted: FxHashMap<Term, Vec<Term>> = FxHashMap::default();

@@ -6,7 +6,7 @@
 
 pub(crate) mod claim;
 pub(crate) mod counterexample;
-mod guesses;
+pub(crate) mod guesses;
 mod objects;
 pub(crate) mod search;
 mod undef;
@@ -51,8 +51,8 @@ impl Side<'_> {
     }
 }
 
-fn comparable<'a>([source, target]: [&'a Side<'a>; 2]) -> Result<[&'a Function; 2], String> {
-    let [from, to] = [source.function()?, target.function()?];
+/// Refuses a target that is called, or launched, in another way than its source.
+pub(crate) fn check_interface<'a>([from, to]: [&'a Function; 2], target: &Side<'_>) -> Result<(), String> {
     let slots = |function: &'a Function| function.parameters.iter().chain([&function.result]);
     let interface = |slot: &'a Parameter| (&slot.shape, slot.extension, &slot.passing);
     if from.convention != to.convention || !slots(from).map(interface).eq(slots(to).map(interface)) {
@@ -63,6 +63,12 @@ fn comparable<'a>([source, target]: [&'a Side<'a>; 2]) -> Result<[&'a Function; 
     if to.launch_bound.is_some() && to.launch_bound != from.launch_bound {
         return Err(target.complaint(target.entry.origin.line, "a bound on the launch other than the source's"));
     }
+    Ok(())
+}
+
+fn comparable<'a>([source, target]: [&'a Side<'a>; 2]) -> Result<[&'a Function; 2], String> {
+    let [from, to] = [source.function()?, target.function()?];
+    check_interface([from, to], target)?;
     let is_flat = |function: &'a Function| {
         function.blocks.iter().flat_map(|block| &block.memories).map(|(space, _)| *space == Space::Flat)
     };

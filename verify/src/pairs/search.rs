@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 use std::time::Instant;
 use truelow_core::bits::Bits;
-use truelow_core::term::{Domain, Node, Term};
+use truelow_core::term::{Domain, Node, Term, Terms};
 
 const MAX_ROUNDS: usize = 48;
 const RANDOM_STRATEGIES: usize = 2000;
@@ -32,34 +32,96 @@ type Strategy = Vec<Term>;
 /// Writes down the run on a model where the source is defined and a demand in the given goal fails, if it is one.
 pub type Replay<'a> = &'a dyn Fn(&mut Pair<'_>, Term, &mut Model) -> Option<Counterexample>;
 
-struct Search<'a, 'p> {
-    prover: &'a Prover,
-    replay: Replay<'a>,
+/// What must hold for all inputs, under some choices of the source.
+pub struct Game {
+    /// The variable of each choice, and the first term to try for it.
+    pub choices: Vec<(Term, Term)>,
+    /// What is true of the world, whatever the choices are.
+    pub premises: Vec<Term>,
+    /// Where this holds, nothing is demanded.
+    pub undefined: Term,
+    pub demands: Vec<Term>,
+    /// Variables of the demands that are picked after the choices are made, such as any one address.
+    pub probes: Vec<Term>,
+}
+
+/// What the search needs of the two sides of a game.
+pub trait Sides {
+    fn terms(&self) -> &Terms;
+
+    fn terms_mut(&mut self) -> &mut Terms;
+
+    /// For each of the choices `among`, terms that might make `goal` true. They hold no choice and no probe.
+    fn guesses(&mut self, among: &[usize], goal: Term) -> Vec<Vec<Term>>;
+
+    /// As a [`Replay`].
+    fn replay(&mut self, goal: Term, model: &mut Model) -> Option<Counterexample>;
+}
+
+struct Graphs<'a, 'p> {
     pair: &'a mut Pair<'p>,
-    undefined: Term,
+    replay: Replay<'a>,
+}
+
+impl Sides for Graphs<'_, '_> {
+    fn terms(&self) -> &Terms {
+        &self.pair.terms
+    }
+
+    fn terms_mut(&mut self) -> &mut Terms {
+        &mut self.pair.terms
+    }
+
+    fn guesses(&mut self, among: &[usize], goal: Term) -> Vec<Vec<Term>> {
+        guesses(self.pair, among, goal)
+    }
+
+    fn replay(&mut self, goal: Term, model: &mut Model) -> Option<Counterexample> {
+        (self.replay)(self.pair, goal, model)
+    }
+}
+
+struct Search<'a> {
+    prover: &'a Prover,
+    sides: &'a mut dyn Sides,
+    game: &'a Game,
+    /// The probes of each strategy. Sharing them would let a strategy be picked to suit a probe.
+    probes: Vec<Vec<Term>>,
     /// Each claim as it was last put to the prover.
     claims: Vec<Query>,
 }
 
 pub fn decide(prover: &Prover, pair: &mut Pair<'_>, name: &str, replay: Replay<'_>) -> Result<Finding, NoSolver> {
-    search_until(Finding::is_refuted, prover, pair, name, replay)
+    play(Finding::is_refuted, prover, &game_of(pair), &mut Graphs { pair, replay }, name)
 }
 
 /// The methods of a proof, for a pair whose refutation would mean nothing.
 pub fn proof(prover: &Prover, pair: &mut Pair<'_>, name: &str) -> Result<Option<BTreeSet<Method>>, NoSolver> {
-    let finding = search_until(|it| !matches!(it, Finding::Proven(_)), prover, pair, name, &|_, _, _| None)?;
+    let finding = play(is_no_proof, prover, &game_of(pair), &mut Graphs { pair, replay: &|_, _, _| None }, name)?;
     Ok(if let Finding::Proven(methods) = finding { Some(methods) } else { None })
 }
 
-fn search_until(
+pub fn is_no_proof(finding: &Finding) -> bool {
+    !matches!(finding, Finding::Proven(_))
+}
+
+fn game_of(pair: &mut Pair<'_>) -> Game {
+    let undefined = pair.source.is_undefined(&mut pair.terms);
+    let demanded = demands(&mut pair.terms, &pair.source, &pair.target);
+    let demands = demanded.into_iter().map(|(_, demand)| demand).chain(pair.further.clone()).collect();
+    let choices = pair.open.iter().map(|open| (open.variable, open.first_guess)).collect();
+    Game { choices, premises: Vec::new(), undefined, demands, probes: Vec::new() }
+}
+
+/// Decides one part after another, until the finding so far is final.
+pub fn play(
     is_final: fn(&Finding) -> bool,
     prover: &Prover,
-    pair: &mut Pair<'_>,
+    game: &Game,
+    sides: &mut dyn Sides,
     name: &str,
-    replay: Replay<'_>,
 ) -> Result<Finding, NoSolver> {
-    let undefined = pair.source.is_undefined(&mut pair.terms);
-    let mut search = Search { prover, replay, pair, undefined, claims: Vec::new() };
+    let mut search = Search { prover, sides, game, probes: vec![game.probes.clone()], claims: Vec::new() };
     let mut finding = Finding::Proven(BTreeSet::new());
     for part in search.parts() {
         if !is_final(&finding) {
@@ -71,20 +133,19 @@ fn search_until(
         .map_or_else(|error| Finding::Unknown(format!("cannot dump the claims: {error}")), |()| finding))
 }
 
-impl Search<'_, '_> {
+impl Search<'_> {
     fn choices_in(&self, term: Term) -> BTreeSet<usize> {
-        let reachable: FxHashSet<Term> = self.pair.terms.reachable(&[term]).into_iter().collect();
-        (0..self.pair.open.len()).filter(|index| reachable.contains(&self.pair.open[*index].variable)).collect()
+        let reachable: FxHashSet<Term> = self.sides.terms().reachable(&[term]).into_iter().collect();
+        (0..self.game.choices.len()).filter(|index| reachable.contains(&self.game.choices[*index].0)).collect()
     }
 
     /// Parts have no choice in common but those of the undefined behaviour. Sharing these is safe: if any strategy
     /// makes the source undefined, the whole claim holds.
     fn parts(&mut self) -> Vec<Part> {
         let mut groups: Vec<(Vec<Term>, BTreeSet<usize>)> = Vec::new();
-        let demanded = demands(&mut self.pair.terms, &self.pair.source, &self.pair.target);
-        for demand in demanded.into_iter().map(|(_, demand)| demand).chain(self.pair.further.clone()) {
+        for demand in self.game.demands.iter().copied() {
             let (mut goals, mut choices) =
-                (vec![demand], if self.pair.open.is_empty() { BTreeSet::new() } else { self.choices_in(demand) });
+                (vec![demand], if self.game.choices.is_empty() { BTreeSet::new() } else { self.choices_in(demand) });
             let own = choices.clone();
             for (more, others) in groups.extract_if(.., |(_, others)| !others.is_disjoint(&own) || *others == own) {
                 goals.splice(0..0, more);
@@ -92,12 +153,13 @@ impl Search<'_, '_> {
             }
             groups.push((goals, choices));
         }
-        let shared = self.choices_in(self.undefined);
+        let common = self.game.premises.iter().chain([&self.game.undefined]);
+        let shared: BTreeSet<usize> = common.flat_map(|term| self.choices_in(*term)).collect();
         groups.sort_by_key(|(_, choices)| choices.len());
         groups
             .into_iter()
             .map(|(goals, choices)| Part {
-                goal: self.pair.terms.all(&goals),
+                goal: self.sides.terms_mut().all(&goals),
                 choices: (&choices | &shared).into_iter().collect(),
             })
             .collect()
@@ -105,33 +167,52 @@ impl Search<'_, '_> {
 
     /// The claim that one of `strategies` makes the source undefined or meets the part's demands.
     fn claim(&mut self, part: &Part, strategies: &[Strategy]) -> Query {
-        let Pair { terms, open, .. } = &mut *self.pair;
+        let (terms, game) = (self.sides.terms_mut(), self.game);
+        while self.probes.len() < strategies.len() {
+            self.probes.push(game.probes.iter().map(|probe| terms.fresh(terms.width(*probe))).collect());
+        }
         let (mut hypotheses, mut goals) = (Vec::new(), Vec::new());
-        for strategy in strategies {
-            let images = part.choices.iter().map(|index| open[*index].variable).zip(strategy.iter().copied()).collect();
-            let instantiated = terms.substitute(&[self.undefined, part.goal], &images);
+        for (strategy, probes) in strategies.iter().zip(&self.probes) {
+            let variables = part.choices.iter().map(|index| game.choices[*index].0).chain(game.probes.iter().copied());
+            let images = variables.zip(strategy.iter().chain(probes).copied()).collect();
+            let instantiated = terms.substitute(&[&[game.undefined, part.goal], &game.premises[..]].concat(), &images);
             hypotheses.push(terms.not(&instantiated[0]));
+            hypotheses.extend(&instantiated[2..]);
             goals.push(instantiated[1]);
         }
         Query { hypotheses, goal: terms.any(&goals) }
     }
 
+    /// Whether choices make the source undefined, or meet the part's demands at each probe that `model` has for the
+    /// first `count` strategies.
+    fn works(&mut self, part: &Part, count: usize, model: &Model) -> Term {
+        let mut goals = Vec::new();
+        for probes in self.probes[..if self.game.probes.is_empty() { 1 } else { count }].iter() {
+            let (values, terms) = (self.values(probes, model), self.sides.terms_mut());
+            let images =
+                self.game.probes.iter().copied().zip(values.into_iter().map(|bits| terms.constant(bits))).collect();
+            goals.extend(terms.substitute(&[part.goal], &images));
+        }
+        let goal = self.sides.terms_mut().all(&goals);
+        self.sides.terms_mut().or(&self.game.undefined, &goal)
+    }
+
     fn decide(&mut self, part: &Part) -> Result<Finding, NoSolver> {
         let deadline = self.prover.deadline();
-        let mut strategies = vec![part.choices.iter().map(|index| self.pair.open[*index].first_guess).collect()];
+        let mut strategies = vec![part.choices.iter().map(|index| self.game.choices[*index].1).collect()];
         let mut options = None;
         let earlier_parts = self.claims.len();
         for round in (0..MAX_ROUNDS).take_while(|round| *round == 0 || Instant::now() < deadline) {
             let claim = self.claim(part, &strategies);
             self.claims.truncate(earlier_parts);
             self.claims.push(claim.clone());
-            let model = match self.prover.prove(&mut self.pair.terms, &claim, &[])? {
+            let model = match self.prover.prove(self.sides.terms_mut(), &claim, &[])? {
                 Outcome::Proven(methods) => return Ok(Finding::Proven(methods)),
                 Outcome::Unknown(reason) => return Ok(Finding::Unknown(reason)),
                 Outcome::Refuted(model) => model,
             };
-            let works = self.pair.terms.or(&self.undefined, &part.goal);
-            let options = options.get_or_insert_with(|| guesses(self.pair, &part.choices, works));
+            let works = self.works(part, strategies.len(), &model);
+            let options = options.get_or_insert_with(|| self.sides.guesses(&part.choices, works));
             if let Some(strategy) = self.guess(part, works, options, &model, round) {
                 strategies.push(strategy);
                 continue;
@@ -158,7 +239,7 @@ impl Search<'_, '_> {
             || matches!(self.solve(part, works, options, &self.completed(works, &ideal))?, Err(None));
         let mut is_first = true;
         let found = replayed(model, |candidate| {
-            (!std::mem::take(&mut is_first) || is_certain).then(|| (self.replay)(self.pair, part.goal, candidate))?
+            (!std::mem::take(&mut is_first) || is_certain).then(|| self.sides.replay(part.goal, candidate))?
         });
         Ok(found.map_or_else(
             || Finding::Unknown(unconfirmed(model)),
@@ -169,20 +250,20 @@ impl Search<'_, '_> {
     /// `model` with a result listed for each opaque call under `root`.
     fn completed(&self, root: Term, model: &Model) -> Model {
         let mut world = model.world.clone();
-        self.pair.terms.program(&[root]).run(&mut world, |_, id, width| model.variable(id, width));
+        self.sides.terms().program(&[root]).run(&mut world, |_, id, width| model.variable(id, width));
         Model { world, variables: model.variables.clone() }
     }
 
     fn values(&self, terms: &[Term], model: &Model) -> Vec<Bits> {
-        self.pair
-            .terms
+        self.sides
+            .terms()
             .program(terms)
             .run(&mut model.world.clone(), |_, id, width| model.variable(id, width))
             .into_vec()
     }
 
     fn variable_number(&self, choice: usize) -> u32 {
-        let Node::Var { id, .. } = self.pair.terms.node(self.pair.open[choice].variable) else {
+        let Node::Var { id, .. } = self.sides.terms().node(self.game.choices[choice].0) else {
             unreachable!("a choice is a variable")
         };
         *id
@@ -195,7 +276,7 @@ impl Search<'_, '_> {
         }
         let values: Vec<Vec<Bits>> = options.iter().map(|guesses| self.values(guesses, model)).collect();
         let (program, mut random, mut trial) =
-            (self.pair.terms.program(&[works]), fastrand::Rng::with_seed(round as u64), model.clone());
+            (self.sides.terms().program(&[works]), fastrand::Rng::with_seed(round as u64), model.clone());
         (0..RANDOM_STRATEGIES).find_map(|attempt| {
             let reach = 1 + attempt / 8;
             let picks: Vec<usize> = values.iter().map(|values| random.usize(..values.len().min(reach))).collect();
@@ -218,8 +299,8 @@ impl Search<'_, '_> {
         if part.choices.is_empty() {
             return Ok(if self.values(&[works], model)[0].is_true() { Ok(Vec::new()) } else { Err(None) });
         }
-        let free: FxHashSet<Term> = part.choices.iter().map(|index| self.pair.open[*index].variable).collect();
-        let terms = &mut self.pair.terms;
+        let free: FxHashSet<Term> = part.choices.iter().map(|index| self.game.choices[*index].0).collect();
+        let terms = self.sides.terms_mut();
         // A call that the model does not list stays open, so a proof here holds whatever it gives.
         let works = terms.rebuild(&[works], |terms, old, rebuilt| match terms.node(rebuilt).clone() {
             Node::Var { id, width } if !free.contains(&old) => terms.constant(model.variable(id, width)),
@@ -239,9 +320,9 @@ impl Search<'_, '_> {
         let mut strategy = Vec::new();
         for (choice, guesses) in part.choices.iter().zip(options) {
             let value =
-                found.variable(self.variable_number(*choice), self.pair.terms.width(self.pair.open[*choice].variable));
+                found.variable(self.variable_number(*choice), self.sides.terms().width(self.game.choices[*choice].0));
             let same = self.values(guesses, model).iter().position(|guess| *guess == value);
-            strategy.push(same.map_or_else(|| self.pair.terms.constant(value), |position| guesses[position]));
+            strategy.push(same.map_or_else(|| self.sides.terms_mut().constant(value), |position| guesses[position]));
         }
         Ok(Ok(strategy))
     }
@@ -252,11 +333,11 @@ impl Search<'_, '_> {
         let plain: String = name.chars().take(100).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
         let stem = if plain == name { plain } else { format!("{plain}-{:.8}", blake3::hash(name.as_bytes()).to_hex()) };
         for (number, claim) in (1..).zip(&self.claims) {
-            let negation = claim.negation(&mut self.pair.terms);
-            let assertions = axioms::axiomatise(&mut self.pair.terms, &negation);
+            let negation = claim.negation(self.sides.terms_mut());
+            let assertions = axioms::axiomatise(self.sides.terms_mut(), &negation);
             std::fs::write(
                 folder.join(format!("claim-{stem}-{number}.smt2")),
-                encode(&self.pair.terms, &assertions).script.to_string(),
+                encode(self.sides.terms(), &assertions).script.to_string(),
             )?;
         }
         Ok(())

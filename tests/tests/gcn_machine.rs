@@ -1,4 +1,4 @@
-//! `validate` on GCN's waits, wait states, lanes and kinds of memory, and on the names of functions.
+//! `validate` on GCN's waits, wait states, lanes, kinds of memory, kernels, orderings, loops and calls, and on the names of functions.
 
 mod common;
 use common::{Ran, Scratch};
@@ -23,8 +23,12 @@ fn validated(target: &str, ir: &str, assembly: &str) -> Ran {
 /// `body` has its lines apart by `|`. It is proven between the usual first and last lines.
 #[track_caller]
 fn check(target: &str, ir: &str, body: &str, changes: &[Change<'_>]) {
-    let code = format!("f: | {ENTRY} | {body} | s_setpc_b64 s[30:31]");
-    validated(target, ir, &code).expect(0, "1 proven");
+    check_whole(target, ir, &format!("f: | {ENTRY} | {body} | s_setpc_b64 s[30:31]"), changes);
+}
+
+#[track_caller]
+fn check_whole(target: &str, ir: &str, code: &str, changes: &[Change<'_>]) {
+    validated(target, ir, code).expect(0, "1 proven");
     for (old, new, status, text) in changes {
         assert!(code.contains(old), "{old}");
         validated(target, ir, &code.replacen(old, new, 1)).expect(*status, text);
@@ -245,4 +249,120 @@ fn a_division_is_not_refuted_by_an_error_that_no_manual_permits() {
     scratch.write("f.ll", "define i32 @f(i32 %a, i32 %b) {\n%r = urem i32 %a, %b\nret i32 %r\n}");
     scratch.tool("llc-22", &["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900", "f.ll", "-o", "f.s"]).expect(0, "");
     scratch.truelow(&["validate", "f.ll", "f.s", "--target", "gfx900", "--timeout", "3"]).expect(3, "0 refuted");
+}
+
+const SETTINGS: &str = ".amdhsa_user_sgpr_kernarg_segment_ptr 1 | .amdhsa_next_free_vgpr 8 | .amdhsa_next_free_sgpr 16 | \
+                        .amdhsa_group_segment_fixed_size 256 | .amdhsa_float_denorm_mode_32 3";
+const FIRST: &str = "s_load_b128 s[4:7], s[0:1], 0x0 | v_and_b32 v0, 0x3ff, v0 | v_lshlrev_b32 v1, 2, v0 | \
+                     v_mov_b32 v2, 0 | s_waitcnt lgkmcnt(0)";
+
+/// A kernel for gfx1100 of the pointers `%p` and `%q`. `%own` is the work-item's word of `%p`, at `v1, s[4:5]`.
+#[track_caller]
+fn check_kernel(ir: &str, body: &str, changes: &[Change<'_>]) {
+    let ir = format!(
+        "target triple = \"amdgcn-amd-amdhsa\"\n@shared = internal addrspace(3) global [64 x i32] poison
+        define amdgpu_kernel void @f(ptr addrspace(1) %p, ptr addrspace(1) %q) {{\nentry:
+        %id = call i32 @llvm.amdgcn.workitem.id.x()\n%own = getelementptr i32, ptr addrspace(1) %p, i32 %id
+        {}\nret void\n}}",
+        ir.replace(" | ", "\n")
+    );
+    let code = format!(
+        ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1100\" | f: | {FIRST} | {body} | s_endpgm | .section .rodata,\"a\" | \
+         .amdhsa_kernel f | {SETTINGS} | .amdhsa_wavefront_size32 1 | .end_amdhsa_kernel"
+    );
+    check_whole("gfx1100", &ir, &code, changes);
+}
+
+#[test]
+fn a_kernel_starts_as_its_descriptor_says() {
+    let ir = "%x = load float, ptr addrspace(1) %q | %y = fadd float %x, %x | store float %y, ptr addrspace(1) %own";
+    let body =
+        "s_load_b32 s8, s[6:7], 0x0 | s_waitcnt lgkmcnt(0) | v_add_f32 v3, s8, s8 | global_store_b32 v1, v3, s[4:5]";
+    let changes = [
+        ("v1, v3, s[4:5]", "v1, v3, s[6:7]", 1, "1 refuted"),
+        ("v1, 2, v0", "v1, 1, v0", 1, "1 refuted"),
+        ("0x3ff", "0xff", 1, "1 refuted"),
+        ("mode_32 3", "mode_32 0", 1, "1 refuted"),
+        ("0x0 | s_waitcnt lgkmcnt(0)", "0x0", 1, "s8 is used before"),
+        ("vgpr 8", "vgpr 3", 3, "`next_free_vgpr` does not count"),
+        ("segment_ptr 1", "segment_ptr 1 | .amdhsa_user_sgpr_dispatch_ptr 1", 1, "1 refuted"),
+    ];
+    check_kernel(ir, body, &changes);
+}
+
+#[test]
+fn a_scalar_load_does_not_see_the_kernels_stores() {
+    let ir =
+        "store i32 0, ptr addrspace(1) %own | %x = load i32, ptr addrspace(1) %q | store i32 %x, ptr addrspace(1) %p";
+    let load = "global_load_b32 v3, v2, s[6:7] | s_waitcnt vmcnt(0)";
+    let body = format!("global_store_b32 v1, v2, s[4:5] | {load} | global_store_b32 v2, v3, s[4:5]");
+    let scalar = "s_waitcnt_vscnt null, 0x0 | s_load_b32 s8, s[6:7], 0x0 | s_waitcnt lgkmcnt(0) | v_mov_b32 v3, s8";
+    check_kernel(ir, &body, &[(load, scalar, 3, "0 proven")]);
+}
+
+#[test]
+fn an_ordered_access_has_its_waits_and_cache_operations() {
+    let ir = "%flag = load atomic i32, ptr addrspace(1) %q acquire, align 4 | store i32 %flag, ptr addrspace(1) %own | \
+              %old = atomicrmw add ptr addrspace(1) %q, i32 %id release | %x = load volatile i32, ptr addrspace(1) %p";
+    let body = "global_load_b32 v3, v2, s[6:7] glc | s_waitcnt vmcnt(0) | buffer_gl1_inv | buffer_gl0_inv | \
+                global_store_b32 v1, v3, s[4:5] | s_waitcnt_vscnt null, 0x0 | global_atomic_add_u32 v2, v0, s[6:7] | \
+                global_load_b32 v4, v2, s[4:5] glc dlc";
+    let wrongs = [
+        ("s[6:7] glc", "s[6:7]"),
+        (" | buffer_gl1_inv", ""),
+        ("s_waitcnt vmcnt(0) | buffer_gl1_inv", "buffer_gl1_inv | s_waitcnt vmcnt(0)"),
+        (" | s_waitcnt_vscnt null, 0x0", ""),
+        ("atomic_add", "atomic_sub"),
+        (" glc dlc", ""),
+    ];
+    check_kernel(ir, body, &wrongs.map(|(old, new)| (old, new, 3, "0 proven")));
+}
+
+#[test]
+fn a_barrier_has_the_fences_beside_it() {
+    let ir = "%slot = getelementptr i32, ptr addrspace(3) @shared, i32 %id | store i32 %id, ptr addrspace(3) %slot | \
+              fence syncscope(\"workgroup\") release | call void @llvm.amdgcn.s.barrier() | \
+              fence syncscope(\"workgroup\") acquire | %x = load i32, ptr addrspace(3) @shared | \
+              store i32 %x, ptr addrspace(1) %own";
+    let body = "ds_store_b32 v1, v0 | s_waitcnt lgkmcnt(0) | s_barrier | buffer_gl0_inv | ds_load_b32 v3, v2 | \
+                s_waitcnt lgkmcnt(0) | global_store_b32 v1, v3, s[4:5]";
+    let wrongs = [
+        ("s_waitcnt lgkmcnt(0) | s_barrier", "s_barrier"),
+        (" | s_barrier", ""),
+        (" | buffer_gl0_inv", ""),
+        ("ds_store_b32 v1, v0", "ds_store_b32 v1, v0 offset:4"),
+        ("size 256", "size 128"),
+    ];
+    check_kernel(ir, body, &wrongs.map(|(old, new)| (old, new, 3, "0 proven")));
+}
+
+#[test]
+fn lanes_leave_a_loop_in_different_rounds() {
+    let ir = "define i32 @f(i32 %n) {\nentry:\nbr label %loop\nloop:\n%i = phi i32 [0, %entry], [%next, %loop]
+        %next = add i32 %i, 1\n%stop = icmp ugt i32 %next, %n\nbr i1 %stop, label %done, label %loop\ndone:\nret i32 %next\n}";
+    let body = "s_mov_b32 s5, 0 | s_mov_b32 s4, 0 | .L1: | s_add_i32 s5, s5, 1 | v_cmp_gt_u32_e32 vcc_lo, s5, v0 | \
+                v_mov_b32 v2, s5 | s_or_b32 s4, vcc_lo, s4 | s_andn2_b32 exec_lo, exec_lo, s4 | s_cbranch_execnz .L1 | \
+                s_or_b32 exec_lo, exec_lo, s4 | v_mov_b32 v0, v2";
+    let wrongs = [
+        ("v0, v2", "v0, s5"),
+        ("v_mov_b32 v0, v2", "v_readfirstlane_b32 s6, v2 | s_nop 4 | v_mov_b32 v0, s6"),
+        ("s_or_b32 s4, vcc_lo, s4", "s_mov_b32 s4, vcc_lo"),
+    ];
+    check("gfx1030", ir, body, &wrongs.map(|(old, new)| (old, new, 3, "0 proven")));
+}
+
+#[test]
+fn a_callee_gets_its_arguments_and_the_launch_values() {
+    let ir = "declare i32 @g(i32)\ndefine i32 @f(i32 %x) {\n%y = add i32 %x, 1\n%r = tail call i32 @g(i32 %y)\nret i32 %r\n}";
+    let code = format!(
+        "f: | {ENTRY} | v_add_u32 v0, 1, v0 | s_getpc_b64 s[0:1] | s_add_u32 s0, s0, g@rel32@lo+4 | \
+         s_addc_u32 s1, s1, g@rel32@hi+12 | s_setpc_b64 s[0:1]"
+    );
+    let changes = [
+        ("v0, 1, v0", "v0, 2, v0", 1, "1 refuted"),
+        ("lo+4", "lo+8", 3, "such a use of a symbol"),
+        (" | s_getpc", " | v_mov_b32 v31, 0 | s_getpc", 3, "launch values"),
+        (" | s_getpc", " | v_mov_b32 v40, 0 | s_getpc", 1, "1 refuted"),
+    ];
+    check_whole("gfx942", ir, &code, &changes);
 }

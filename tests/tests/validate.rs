@@ -188,7 +188,7 @@ fn each_listed_fault_of_llvm_is_found() {
 #[test]
 fn no_mutant_that_the_emulator_tells_apart_is_proven() {
     let read = |name| std::fs::read_to_string(fixture(&format!("programs/{name}.ll"))).unwrap();
-    ["gfx600", "gfx900", "sm_90", "x86-64-v3"].into_par_iter().for_each(|target| {
+    ["gfx600", "gfx900", "gfx1100", "sm_90", "x86-64-v3"].into_par_iter().for_each(|target| {
         let (compiler, prover) = (&Compiler::new(target.parse().unwrap()), prover(1));
         let texts = ["scalars", "vectors", "aggregates"].map(read);
         let functions: Vec<_> = texts.iter().flat_map(|text| functions_for(text, compiler.target())).collect();

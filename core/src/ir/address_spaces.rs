@@ -100,7 +100,8 @@ impl Body<'_> {
             symbols.push(variable.clone());
             symbols.len() - 1
         });
-        let mut address = self.add(Node { kind: NodeKind::Symbol(index), ty: Type::I64 });
+        let width = if self.is_related_unplaced() { self.context.layout.pointer_width(number) } else { 64 };
+        let mut address = self.add(Node { kind: NodeKind::Symbol(index), ty: Type::Int(width) });
         address = match number {
             0 => self.op((self.generic_space()?.window)(variable.space).to_generic, &[address])?,
             _ => self.resize(address, self.context.layout.pointer_width(number), "zext")?,

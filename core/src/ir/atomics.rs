@@ -52,6 +52,10 @@ impl Body<'_> {
         self.cursor.expect("(")?;
         let name = self.cursor.name(Kind::Text, "the name of a scope")?;
         self.cursor.expect(")")?;
+        // A wave's lanes run together, so its code keeps their order as it does a thread's.
+        if self.is_related_unplaced() && matches!(&name[..], "wavefront" | "wavefront-one-as") {
+            return Ok(Scope::Thread);
+        }
         self.context.platform.threads.scope(&name).ok_or_else(|| self.unsupported(format!("the scope `{name}`")))
     }
 

@@ -138,7 +138,7 @@ impl Body<'_> {
             None if is_effect => {
                 self.note_unmodelled(format!("the intrinsic `{name}`"));
                 match stem {
-                    _ if is_barrier => self.barrier()?,
+                    _ if is_barrier => self.barrier(&stem["llvm.".len()..])?,
                     _ if stem.starts_with("llvm.mem") => self.memory_intrinsic(stem, &args, &alignments)?,
                     // A lifetime only adds undefined behaviour.
                     _ => args.iter().flat_map(|arg| arg.lanes.first()).for_each(|it| self.allocas.confine(*it, 0)),

@@ -20,6 +20,11 @@ impl Body<'_> {
         self.context.purpose == Purpose::Relation
     }
 
+    /// The same, for a target whose own code has a place for each variable and leaves out fences that it does not need.
+    pub fn is_related_unplaced(&self) -> bool {
+        self.is_related() && self.context.platform.memory.has_loader
+    }
+
     /// Its promises are forgotten as they are read, without a note.
     pub fn forgets_promises(&self) -> bool {
         self.context.platform.is_linked && !self.is_related()

@@ -84,6 +84,14 @@ impl<'a> Body<'a> {
     pub fn global_address(&mut self, space: u32, width: u32) -> Parsed<NodeId> {
         let written = self.cursor.advance();
         let (name, construct) = (unquote(written), format!("the address of `{written}`"));
+        if self.is_related_unplaced() {
+            let (variable, own) = self.cursor.named_variable(self.context, &name, 0)?;
+            return if own == space && space != 0 {
+                self.symbol(&variable, space)
+            } else {
+                Err(self.unsupported(construct))
+            };
+        }
         self.note_unmodelled(construct.clone());
         let global = self.context.items.globals.get(&name).ok_or_else(|| self.unsupported(&construct))?;
         if global.is_variable() && global.space != space {

@@ -54,7 +54,11 @@ impl Body<'_> {
                 smallvec![self.op(operation, &[])?]
             }
             (Intrinsic::Separator, _) if shape == Shape::Void => {
-                self.separator();
+                if self.is_related() {
+                    self.note_unmodelled(format!("the intrinsic `llvm.{name}`"));
+                } else {
+                    self.separator();
+                }
                 Lanes::new()
             }
             (Intrinsic::VectorEffect, _) => {

@@ -26,7 +26,11 @@ impl Body<'_> {
     }
 
     /// One `barrier` on each address space that threads share, side by side and local memory last.
-    pub fn barrier(&mut self) -> Parsed<()> {
+    pub fn barrier(&mut self, name: &str) -> Parsed<()> {
+        if self.is_related_unplaced() {
+            self.effect(EffectKind::Intrinsic(name.to_string()), &[], &[]);
+            return Ok(());
+        }
         for space in [Space::Flat, Space::Global, Space::Local] {
             let memory = *self.memory(space);
             *self.memory(space) = self.op("barrier", &[memory])?;
@@ -38,7 +42,7 @@ impl Body<'_> {
     pub fn fence(&mut self) -> Parsed<Operand> {
         let start = self.cursor.position;
         let is_near = self.scope()? <= Scope::Block;
-        if !is_near && self.context.platform.threads.has_ordered_effects {
+        if !is_near && self.context.platform.threads.has_ordered_effects || self.is_related_unplaced() {
             self.cursor.position = start;
             self.fences.barrier();
             return self.ordering_fence();

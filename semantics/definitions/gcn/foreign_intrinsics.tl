@@ -30,3 +30,14 @@ vector "llvm.amdgcn.cvt.pkrtz"(low: f32, high: f32) -> f16[2]
 
 vector "llvm.amdgcn.cvt.pk.{S}16"(low: i32, high: i32) -> i16[2] for S in u, i
     = if lane == 0 then amdgcn.clamped_{S}16(low) else amdgcn.clamped_{S}16(high)
+
+/// The number of a work-item's lane in its wave.
+opaque launch_work_item_lane() -> lane: i32
+    witness first = 0
+    ensures lane <u 64
+
+fn lanes_below() = ((1: i64) << zero_extend(launch_work_item_lane(), i64)) - 1
+
+op amdgcn.mbcnt_{HALF}(lanes: i32, addend: i32) -> i32 intrinsic "llvm.amdgcn.mbcnt.{HALF}"
+    for (HALF, LOW, END) in (lo, 0, 32), (hi, 32, 64)
+    = v_bcnt_u32_b32(lanes & lanes_below()[LOW..END], addend)

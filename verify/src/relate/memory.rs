@@ -18,13 +18,26 @@ impl Walk<'_> {
     /// Where a pointer into a state space leads in memory.
     fn in_memory(&mut self, pointer: Term, space: StateSpace) -> (Space, Term) {
         if self.terms.width(pointer) == 32 {
-            return (Space::Private, pointer);
+            return (if space == StateSpace::Shared { Space::Local } else { Space::Private }, pointer);
+        }
+        if self.setting.has_narrow_words {
+            return (Space::Global, pointer);
         }
         let name = format!("nvptx.from_{}", space.name());
         let window =
             self.setting.has_windows.then(|| truelow_semantics::definitions().operation(&name, &[Type::I64], None));
         let Some(window) = window.flatten() else { return (Space::Flat, pointer) };
         (Space::Flat, self.unary(&window, pointer))
+    }
+
+    /// GCN's constant memory has at any moment what it had at the start.
+    pub(super) fn keep_constant(&mut self, access: &Access<Term>, moments: [&Moment; 2]) {
+        let [first, now] =
+            moments.map(|it| it.memory(access.space).read(self.terms, &access.address, access.bytes).bits);
+        let is_same = self.terms.equal(&first, &now);
+        let holds = self.terms.implies(&access.happens, &is_same);
+        self.assume(holds);
+        self.caveat("whether constant memory can change");
     }
 
     /// What a load may count on.

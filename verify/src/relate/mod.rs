@@ -261,7 +261,7 @@ impl Setting<'_> {
             (replay::reads_uninitialised(&attempt.terms, &attempt.claim), walk::UNINITIALISED),
         ];
         let other = others.into_iter().find(|(applies, _)| *applies).map(|(_, what)| what.to_string());
-        noted.or(attempt.claim.caveat.clone()).or(other)
+        noted.or(attempt.claim.caveat.clone()).or(run.caveat.map(str::to_string)).or(other)
     }
 
     /// The finding on the exact claim. With `doubts`, the runs where one of them holds are left out.

@@ -25,7 +25,9 @@ const FRAME_REACH: u64 = 1 << 21;
 pub fn doubts(terms: &mut Terms, objects: &Objects, run: &Run, claim: &Claim) -> Vec<Term> {
     let mut doubts = claim.doubts.clone();
     doubts.extend(run.faults.iter().filter(|fault| !fault.is_certain).map(|fault| fault.happens));
-    doubts.extend(run.guesses.iter().map(|guess| terms.not(&guess.is_possible)));
+    let roots = claim.demands.iter().map(|it| it.holds).chain(claim.undefined.iter().copied()).collect::<Vec<_>>();
+    let telling: rustc_hash::FxHashSet<Term> = terms.reachable(&roots).into_iter().collect();
+    doubts.extend(run.guesses.iter().filter(|it| telling.contains(&it.variable)).map(|it| terms.not(&it.is_possible)));
     let is_unusual = |terms: &mut Terms, address: Term| {
         let first = terms.number(terms.width(address), FIRST_ADDRESS.into());
         terms.binary(Prim::Slt, &address, &first)

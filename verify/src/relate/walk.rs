@@ -429,7 +429,11 @@ impl<'a> Walk<'a> {
         let (reached, yes) = (path.moment.reached, self.terms.truth(true));
         let pointer = args.get(1).copied().filter(|_| op.memory.is_some());
         let is_own = pointer.is_some_and(|pointer| self.objects.kind(pointer) == Some(Kind::Private));
+        let is_constant =
+            pointer.is_some() && self.setting.has_narrow_words && self.function.constant_loads.contains(&id);
+        let start = Moment::start(self.terms);
         let operand = |arg: &NodeId| match self.function.dag[*arg].ty {
+            Type::Memory(space) if is_constant => Value::Memory(start.memory(space)),
             Type::Memory(space) => Value::Memory(if is_own { path.own(space) } else { path.moment.memory(space) }),
             _ => Value::Scalar(self.scalar(*arg)),
         };
@@ -448,6 +452,9 @@ impl<'a> Walk<'a> {
             let (access, base) = (Access { happens: reached, ..access }, pointer.and_then(|it| self.objects.base(it)));
             let cache = pointer.map_or(Cache::Coherent, |pointer| self.cache(id, pointer));
             pointer.into_iter().for_each(|pointer| self.keep_in_window(pointer, reached, access.address));
+            if is_constant {
+                self.keep_constant(&access, [&start, &path.moment]);
+            }
             let epoch = path.moment.epoch;
             self.claim.accesses.push(SourceAccess { access, epoch, base, stored, cache, order: None });
         }

@@ -11,16 +11,18 @@ mod stricter;
 pub(crate) mod unsettled;
 mod verdict;
 
+use crate::job;
 use crate::pairs::Side;
 use crate::pairs::claim::Pair;
 use crate::prove::{NoSolver, Prover};
 use crate::relate;
-use crate::report::{Finding, Report};
+use crate::report::{Finding, Report, Verdict};
 use std::sync::OnceLock;
 use std::time::Instant;
 use truelow_core::float::FloatOp;
 use truelow_core::function::{Binding, Function};
 use truelow_core::ir::{Entry, Unread, read_related};
+use truelow_core::lang::Definitions;
 use truelow_core::operation::Scalar;
 use truelow_core::source::Source;
 use truelow_core::term::{Domain, Prim, Term, Terms};
@@ -55,6 +57,11 @@ pub struct Listing<'a> {
     related: OnceLock<Vec<Entry>>,
 }
 
+/// Those with which the IR is read. Some of GCN's intrinsics have a meaning only here.
+pub fn definitions_for(target: &Target) -> &'static Definitions {
+    if target.has("gcn") { truelow_semantics::foreign_definitions() } else { truelow_semantics::definitions() }
+}
+
 impl<'a> Listing<'a> {
     pub fn read(name: &'a str, text: &'a str, target: &'a Target) -> Result<Self, String> {
         let assembly = Assembly::read(text, target).map_err(|why| format!("{name}: {why}"))?;
@@ -84,7 +91,7 @@ impl<'a> Listing<'a> {
         let entries = self.related.get_or_init(|| {
             let text = Source::new(source.text.name.clone(), source.text.text.clone());
             let each = |_, functions: &[Unread<'_>]| Ok(functions.iter().filter_map(|it| it.read().ok()).collect());
-            read_related(&text, truelow_semantics::definitions(), self.target.triple(), each).unwrap_or_default()
+            read_related(&text, definitions_for(self.target), self.target.triple(), each).unwrap_or_default()
         });
         entries.iter().find(|entry| entry.name == source.entry.name)
     }
@@ -178,6 +185,13 @@ pub fn validate(prover: &Prover, source: &Side<'_>, listing: &Listing<'_>) -> Re
         let known = terms.clone();
         match run_assembly(source, listing, terms) {
             Ok((function, run)) => {
+                // Pairing a kernel's writes one by one is often quicker, but refutes less.
+                if function.is_kernel() {
+                    let report = job::with_half_the_time(|| related(prover, source, listing, &known, String::new()))?;
+                    if report.verdict == Verdict::Proven {
+                        return Ok(report);
+                    }
+                }
                 Claim { prover, source, listing, function: &function, terms, run: &run, start }.verdict()
             }
             Err(reason) => related(prover, source, listing, &known, reason),

@@ -93,6 +93,8 @@ pub struct Run {
     pub beyond: Vec<Term>,
     /// A sequentially consistent access is such a fence, and then an access that acquires or releases.
     pub leads_with_fence: bool,
+    /// What any difference may rest on.
+    pub caveat: Option<&'static str>,
     changes: BTreeMap<usize, Changes>,
 }
 
@@ -183,9 +185,6 @@ impl<'a> Assembly<'a> {
             return Err(format!("the float mode ({})", function.mode).into());
         }
         self.target.check_validatable(function)?;
-        if hints.is_some() && matches!(self.code, Code::Gcn(..)) {
-            return Err("a function with calls, ordered accesses, symbols or loops".to_string().into());
-        }
         let state = state::State::new(terms, function.mode, hints);
         match &self.code {
             Code::Gcn(listing, reader) => gcn::run(state, listing, reader, self.target, symbol, function),

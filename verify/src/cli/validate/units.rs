@@ -4,13 +4,13 @@ use super::lit::{Run, runs};
 use crate::cli::external::External;
 use crate::cli::{Failure, Features, files};
 use crate::report::{Finding, Report};
+use crate::validate::definitions_for;
 use std::path::Path;
 use std::sync::Arc;
 use truelow_core::ir::{Module, read_module};
 use truelow_core::source::Source;
 use truelow_lowerings::internal::check_triple;
 use truelow_semantics::target::Target;
-use truelow_semantics::{definitions, foreign_definitions};
 
 pub struct Unit {
     pub source: Arc<Source>,
@@ -69,8 +69,7 @@ impl Choice<'_> {
 
 impl Unit {
     pub fn read(source: Arc<Source>, assembly: Arc<Source>, target: Target) -> Result<Self, Failure> {
-        let definitions = if target.has("gcn") { foreign_definitions() } else { definitions() };
-        let module = read_module(&source, definitions, target.triple())?;
+        let module = read_module(&source, definitions_for(&target), target.triple())?;
         check_triple(&module, &source, &target)?;
         Ok(Self { source, module, assembly, target })
     }

@@ -3,6 +3,7 @@
 use super::execute::{Executor, Results};
 use super::kernel::Kernel;
 use super::wave::IDLE_STACK;
+use crate::exec::symbolic::events::{Cache, Moment, Realm};
 use crate::exec::symbolic::state::Cell;
 use crate::gcn::convention::APERTURES;
 use crate::gcn::format::{Row, Unit, row};
@@ -36,6 +37,10 @@ pub struct Memories {
     /// The lines of the scalar loads that may be in flight, and what each line has loaded from memory that can change.
     pub in_flight: Vec<u32>,
     pub scalar_loads: FxHashMap<u32, Access<Term>>,
+    /// With hints: global memory is still as the kernel has found it.
+    pub is_unclobbered: bool,
+    /// The addresses of the entries in the global offset table, with what they hold.
+    pub entries: FxHashMap<Term, Term>,
 }
 
 /// An instruction's access, before memory has answered.
@@ -64,12 +69,12 @@ pub fn overlap(terms: &mut Terms, a: &Access<Term>, b: &Access<Term>) -> Term {
     terms.all(&[a.happens, b.happens, shares])
 }
 
-fn named(op: &Operation, args: &[Term], name: &str) -> Option<Term> {
+pub fn named(op: &Operation, args: &[Term], name: &str) -> Option<Term> {
     op.parameters[1..].iter().position(|it| it.name == name).map(|index| args[index])
 }
 
 impl Executor<'_> {
-    fn request(&mut self, op: &Operation, args: &[Term]) -> Result<Request, String> {
+    pub fn request(&mut self, op: &Operation, args: &[Term]) -> Result<Request, String> {
         let state = &mut self.wave.state;
         let Some(Type::Memory(space)) = op.parameters.first().map(|it| it.ty) else {
             return Err("such an access".into());
@@ -92,7 +97,7 @@ impl Executor<'_> {
     }
 
     /// The results, where memory has `loaded`.
-    fn answer(&mut self, request: &Request, loaded: Term) -> Results {
+    pub fn answer(&mut self, request: &Request, loaded: Term) -> Results {
         let (terms, blank) = (&mut *self.wave.state.terms, blank());
         let image = |byte: u32| {
             let address = offset(terms, &request.address, byte);
@@ -170,10 +175,12 @@ impl Executor<'_> {
     fn check_generic(&mut self, address: Term) {
         let state = &mut self.wave.state;
         let yes = state.terms.truth(true);
-        if self.memories.kernel.is_none() {
+        let is_kernel = self.memories.kernel.is_some();
+        // With hints the pointer may have been cast from a global one.
+        if !is_kernel && state.hints.is_none() {
             return state.fault(NOT_FLAT, yes);
         }
-        match state.summands(address).0.iter().any(|part| state.run.arguments.contains(part)) {
+        match is_kernel && state.summands(address).0.iter().any(|part| state.run.arguments.contains(part)) {
             true => state.assume(GLOBAL_ARGUMENTS),
             false => state.doubt("a generic pointer that is taken to point into global memory", yes),
         }
@@ -196,6 +203,23 @@ impl Executor<'_> {
         }
     }
 
+    /// An update stands only for one of the IR's, which is aligned.
+    pub fn check_update(&mut self, request: &Request, unit: Unit, base: Term) {
+        let is_torn = self.has_bits(request.address, 0, request.bytes.ilog2());
+        let is_undefined = self.wave.state.terms.implies(&request.is_undefined, &is_torn);
+        let is_undefined = self.wave.state.terms.not(&is_undefined);
+        self.wave.state.doubt(UNDEFINED, is_undefined);
+        match request.space {
+            _ if unit == Unit::Flat => self.check_aperture(base, request.address),
+            Space::Flat => self.check_generic(request.address),
+            _ => {}
+        }
+        // The chip drops a wide update of private memory.
+        if request.space == Space::Flat && request.bytes > 4 && unit == Unit::Flat {
+            self.check_generic(request.address);
+        }
+    }
+
     /// Each lane that was active on entry answers for a scalar load where that lane is active, so one must be.
     fn answer_for_scalar_load(&mut self) {
         let (exec, active) =
@@ -211,6 +235,21 @@ impl Executor<'_> {
     /// It goes through a cache that stores do not update, and which is empty when a kernel starts.
     fn scalar_load(&mut self, &Request { space, address, bytes, .. }: &Request) -> Result<Term, String> {
         let state = &mut self.wave.state;
+        if state.hints.is_some() && !self.memories.is_unclobbered {
+            let own = Access { space, writes: false, happens: state.reached, address, bytes };
+            let is_first = self.memories.kernel.is_some() && state.is_false(state.seen.epoch);
+            let stores = state.seen.memory(space).written().map(|(happens, at)| (*happens, *at)).collect::<Vec<_>>();
+            let mut misses = |(happens, address): (Term, Term)| {
+                let hits = overlap(state.terms, &own, &Access { happens, address, bytes: 1, ..own.clone() });
+                state.is_false(hits)
+            };
+            if !is_first || !stores.into_iter().all(&mut misses) {
+                // Only a load of the source's from constant memory permits this.
+                state.cache = Cache::ReadOnly;
+                state.touch(Some(space), address, bytes, None, Realm::Anywhere);
+                return Ok(Moment::start(state.terms).memory(space).read(state.terms, &address, bytes).bits);
+            }
+        }
         let (start, loaded) = (state.run.accesses.len(), state.load(Some(space), address, bytes)?);
         let Some(access) = state.run.accesses.get(start).cloned() else { return Ok(loaded) };
         if self.memories.kernel.is_none() {
@@ -220,7 +259,7 @@ impl Executor<'_> {
         let access = Access { happens: state.reached, ..access };
         self.memories.scalar_loads.insert(state.line, access.clone());
         let stores: Vec<_> = state.run.accesses.iter().filter(|it| it.writes && it.space == space).cloned().collect();
-        if stores.is_empty() {
+        if stores.is_empty() || state.hints.is_some() {
             return Ok(loaded);
         }
         let byte = |index: u32| {
@@ -251,6 +290,10 @@ impl Executor<'_> {
     fn load_argument(&mut self, request: &Request) -> Result<Option<Term>, String> {
         let state = &mut self.wave.state;
         let is_global_load = request.stored.is_none() && matches!(request.space, Space::Global | Space::Flat);
+        if let Some(symbol) = self.memories.entries.get(&request.address) {
+            let is_whole = is_global_load && request.bytes == 8;
+            return is_whole.then_some(Some(*symbol)).ok_or("such an access to the global offset table".to_string());
+        }
         let Some(Kernel { segment, .. }) = self.memories.kernel.as_ref().filter(|_| is_global_load) else {
             return Ok(None);
         };
@@ -265,8 +308,10 @@ impl Executor<'_> {
     pub fn access(&mut self, op: &Operation, args: &[Term]) -> Result<Results, String> {
         let (row, request) = (row(&op.spellings[0]), self.request(op, args)?);
         if let Some(loaded) = self.load_argument(&request)? {
-            self.wave.state.doubt(UNDEFINED, request.is_undefined);
-            self.check_alignment(op, args, row.unit, &request);
+            if !self.memories.entries.contains_key(&request.address) {
+                self.wave.state.doubt(UNDEFINED, request.is_undefined);
+                self.check_alignment(op, args, row.unit, &request);
+            }
             return Ok(self.answer(&request, loaded));
         }
         if row.unit == Unit::ScalarMemory {
@@ -291,6 +336,10 @@ impl Executor<'_> {
             None if row.unit == Unit::ScalarMemory => self.scalar_load(&request)?,
             None => self.wave.state.load(Some(request.space), request.address, request.bytes)?,
         };
+        // One instruction gives all its lanes the same, even where others may change it.
+        if matches!(request.space, Space::Global | Space::Local) && self.wave.is_uniform(request.address) {
+            self.wave.uniformity.share(self.wave.state.terms, loaded);
+        }
         // A scalar load has its results whichever lanes are active.
         if row.unit == Unit::ScalarMemory {
             self.wave.state.active = self.wave.state.terms.truth(true);

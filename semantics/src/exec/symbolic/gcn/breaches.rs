@@ -22,7 +22,7 @@ fn name(register: u16) -> String {
 
 impl Timeline<'_> {
     fn returns(&self, at: usize) -> bool {
-        matches!(self.lines[at].flow, Flow::Return) && !self.is_kernel
+        matches!(self.lines[at].flow, Flow::Return) && !self.is_kernel && !self.is_call(at)
     }
 
     fn inherited_breach(&self, counter: usize, at: usize) -> Option<Breach> {

@@ -2,10 +2,11 @@
 
 use super::launch::Launch;
 use super::wave::Wave;
-use crate::call_layout::{CallLayout, Packing, Place, call_layout_with_inreg};
+use crate::call_layout::{CallLayout, Location, Packing, Place, call_layout_with_inreg};
 use crate::code::Unsupported;
 use crate::exec::symbolic::Returned;
 use crate::exec::symbolic::areas::Area;
+use crate::exec::symbolic::state::State;
 use crate::gcn::convention::{
     FUNCTION_INPUTS, GROUP_IDS, LANE_BITS, PACKED_IDS, STACK_ALIGNMENT, STACK_POINTER, is_kept,
 };
@@ -20,6 +21,8 @@ use truelow_core::function::{Extension, Function};
 use truelow_core::term::{Domain, Prim, Term, Terms};
 use truelow_core::types::{FloatFormat, Space};
 
+/// The area of the stack.
+pub const STACK: usize = 0;
 /// No lane can have more private memory.
 pub const LARGEST_STACK: u32 = 1 << 17;
 
@@ -91,25 +94,29 @@ fn pass_arguments(wave: &mut Wave<'_>, layout: &CallLayout, stack: usize) -> Res
     Ok(())
 }
 
+/// The scalar that `carrier` holds.
+pub fn received(state: &mut State<'_>, location: &Location, carrier: Term) -> Result<Returned, String> {
+    let bits = match location.packing {
+        Packing::Widened => state.compute("v_cvt_f16_f32", &[carrier])?,
+        Packing::Field { low, width } => state.terms.extract(&carrier, low, width),
+        _ => state.terms.extract(&carrier, 0, location.ty.width()),
+    };
+    let promised = match location.packing {
+        Packing::Whole(Extension::None) | Packing::Field { .. } => carrier,
+        Packing::Widened => rounded_to_half(state.terms, carrier),
+        packing => state.extended(bits, state.terms.width(carrier), packing == Packing::Whole(Extension::Sign)),
+    };
+    let (is_extended, is_converted) = (state.terms.equal(&carrier, &promised), location.packing == Packing::Widened);
+    Ok(Returned { bits, is_extended, is_converted })
+}
+
 fn take_results(wave: &mut Wave<'_>, layout: &CallLayout) -> Result<(), String> {
     for location in &layout.results.scalars {
         let places = &layout.results.carriers[location.carrier].places;
         let Place::Register(first) = places[0] else { unreachable!("results are in registers") };
         let carrier = wave.words(wave.own, Operand::Registers { first, count: places.len() as u16 });
-        let state = &mut wave.state;
-        let bits = match location.packing {
-            Packing::Widened => state.compute("v_cvt_f16_f32", &[carrier])?,
-            Packing::Field { low, width } => state.terms.extract(&carrier, low, width),
-            _ => state.terms.extract(&carrier, 0, location.ty.width()),
-        };
-        let promised = match location.packing {
-            Packing::Whole(Extension::None) | Packing::Field { .. } => carrier,
-            Packing::Widened => rounded_to_half(state.terms, carrier),
-            packing => state.extended(bits, 32 * places.len() as u32, packing == Packing::Whole(Extension::Sign)),
-        };
-        let (is_extended, is_converted) =
-            (state.terms.equal(&carrier, &promised), location.packing == Packing::Widened);
-        state.run.results.push(Returned { bits, is_extended, is_converted });
+        let result = received(&mut wave.state, location, carrier)?;
+        wave.state.run.results.push(result);
     }
     Ok(())
 }

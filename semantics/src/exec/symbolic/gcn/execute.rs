@@ -31,10 +31,12 @@ pub struct Executor<'t> {
     pub wave: Wave<'t>,
     pub memories: Memories,
     pub quotients: Quotients,
+    /// The source asks for the first lane's value of something.
+    pub reads_first_lane: bool,
 }
 
 impl Executor<'_> {
-    fn show(&mut self, operand: Operand, ty: Type, value: Term) {
+    pub fn show(&mut self, operand: Operand, ty: Type, value: Term) {
         let (registers, state) = (operand.registers(), &mut self.wave.state);
         let ty = if state.terms.width(value) == ty.width() { ty } else { Type::Int(state.terms.width(value)) };
         state.show(register_name(registers.start, registers.len() as u16), ty, value);
@@ -89,7 +91,7 @@ impl Executor<'_> {
     }
 
     /// Whether the mask that starts in this register has a bit set.
-    fn is_any_set(&mut self, first: u16) -> Term {
+    pub fn is_any_set(&mut self, first: u16) -> Term {
         let mask = self.wave.limits.mask(first);
         let bits = self.wave.mask_bits(mask);
         self.wave.is_any_set(bits).unwrap_or_else(|| {
@@ -150,7 +152,6 @@ impl Executor<'_> {
             }
             Action::Step(Statement::End) if self.memories.kernel.is_none() => return Err(unknown()),
             Action::Step(Statement::Return) if self.memories.kernel.is_some() => return Err("a call".to_string()),
-            Action::Step(Statement::Barrier) => return Err(unknown()),
             Action::Step(statement) => return step(self, statement),
             Action::Together(parts) => self.together(parts)?,
             Action::Aperture { to, from } => {
@@ -158,6 +159,11 @@ impl Executor<'_> {
                 let (upper, zero) = (self.aperture(name), self.wave.state.terms.number(32, 0));
                 let address = self.wave.state.terms.concat(&upper, &zero);
                 self.wave.write_scalar(pair(*to), address, None);
+            }
+            Action::CrossLane(instruction) => self.cross_lanes(instruction, read.policy.first().copied())?,
+            Action::Transfer { to: None, link: Some(link) } => self.write_code_address(*link),
+            Action::Relocated(computation, relocation, distance) => {
+                self.relocate(computation.instruction.results[0], relocation, *distance)?
             }
             Action::Wait(_) | Action::Clause(_) | Action::Cache(_) => {}
             _ => return Err(unknown()),
@@ -273,7 +279,11 @@ impl<'t> step::Wave for Executor<'t> {
         let mut value = wave.words(wave.own, from);
         wave.state.active = all;
         let is_uniform = wave.state.is_false(active.idle) && wave.is_uniform(value);
-        if !(is_uniform && wave.state.is_true(active.own)) {
+        if self.reads_first_lane && !is_uniform && wave.state.is_false(active.idle) {
+            wave.state.active = active.own;
+            let first = self.across_lanes(&instruction.op.name, &[("readfirstlane", &[value])]);
+            value = first.unwrap_or_else(|_| self.wave.state.guess(OTHER_LANES, 32));
+        } else if !(is_uniform && wave.state.is_true(active.own)) {
             let first = wave.state.terms.fresh(32);
             let is_own = wave.state.terms.equal(&first, &value);
             let is_possible = wave.state.terms.and(&is_own, &active.own);
@@ -281,7 +291,7 @@ impl<'t> step::Wave for Executor<'t> {
             // Without any active lane it reads one that is not.
             value = if is_uniform { wave.state.terms.ite(&active.own, &value, &first) } else { first };
         }
-        wave.write_scalar(instruction.results[0], value, None);
+        self.wave.write_scalar(instruction.results[0], value, None);
         self.show(instruction.results[0], Type::I32, value);
     }
 

@@ -31,8 +31,13 @@ pub fn faults(lines: &[Line<Read<'_>>], target: &Target, is_kernel: bool) -> Vec
             None => {}
         }
         tracker.forget_accesses();
-        if matches!(lines[at].flow, Flow::Return) && !is_kernel && !tracker.has_settled_scalars() {
-            faults[at] = Some("leaves a scalar register for its caller to wait for");
+        let action = lines[at].statement.as_ref().map(|it| &it.action);
+        let is_call = matches!(action, Some(Action::Transfer { to: Some(_), .. }));
+        if (is_call || matches!(lines[at].flow, Flow::Return) && !is_kernel) && !tracker.has_settled_scalars() {
+            faults[at] = Some("leaves a scalar register for another function to wait for");
+        }
+        if is_call {
+            tracker = Tracker::after_other_code(&timing);
         }
         for next in successors(lines, at) {
             let is_news = match &mut trackers[next] {

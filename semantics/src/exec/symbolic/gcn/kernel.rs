@@ -1,12 +1,13 @@
 //! A kernel as the hardware starts it by its descriptor, with its arguments where the runtime puts them. Source: "Kernel
 //! Descriptor" and "Initial Kernel Execution State" in LLVM's AMDGPU user guide.
 
+use super::callable::LARGEST_STACK;
 use super::launch::Launch;
 use super::segment::Segment;
 use super::wave::Wave;
 use crate::code::Unsupported;
 use crate::exec::symbolic::areas::Area;
-use crate::gcn::convention::{GROUP_IDS, has_packed_ids};
+use crate::gcn::convention::{GROUP_IDS, has_calls, has_packed_ids};
 use crate::gcn::kernel::{KernelInputs, read_inputs};
 use crate::gcn::operands::{Generation, Limits};
 use crate::gcn::{V0, VCC};
@@ -18,10 +19,9 @@ use truelow_core::mode::{Denormals, FloatMode};
 use truelow_core::term::{Domain, Prim, Term};
 use truelow_core::types::Space;
 
-const ASSUMPTIONS: [&str; 2] = [
-    "the kernel has no data races",
-    "the kernel is launched as its descriptor and metadata ask, and nothing writes to its arguments",
-];
+pub const NO_RACES: &str = "the kernel has no data races";
+const ASSUMPTIONS: [&str; 2] =
+    [NO_RACES, "the kernel is launched as its descriptor and metadata ask, and nothing writes to its arguments"];
 
 /// The settings that are read here or by [`read_inputs`], and those that only decide where and how fast waves run.
 #[rustfmt::skip]
@@ -164,7 +164,9 @@ pub fn enter(
 
     let switch =
         if limits.has_flat_scratch { "enable_private_segment" } else { "system_sgpr_private_segment_wavefront_offset" };
-    let bytes = if descriptor.get(switch, 0)? == 1 { descriptor.get("private_segment_fixed_size", 0)? } else { 0 };
+    let bytes =
+        if has_calls(function) { LARGEST_STACK.into() } else { descriptor.get("private_segment_fixed_size", 0)? };
+    let bytes = if descriptor.get(switch, 0)? == 1 { bytes } else { 0 };
     let base = wave.state.terms.number(32, 0);
     wave.state.reserve(Area::new(Some(Space::Private), base, 1 << 12, 0..bytes as i64));
     Ok(Kernel { segment, scratch: scratch_descriptor(wave, &inputs) })

@@ -17,14 +17,24 @@ impl Launch<'_, '_> {
     /// The value of the IR's operation `name`. If the IR does not read it, a variable serves.
     pub fn value(&mut self, name: &str) -> Term {
         let (function, terms) = (call_of(name).0, &mut *self.wave.state.terms);
-        if uses(self.function, name) {
-            return terms.call(&function, &[]);
-        }
-        let variable = terms.fresh(function.width);
+        let value = if uses(self.function, name) { terms.call(&function, &[]) } else { terms.fresh(function.width) };
         if !WORK_ITEM_IDS.contains(&name) {
-            self.wave.uniformity.share(terms, variable);
+            self.wave.uniformity.share(terms, value);
         }
-        variable
+        self.wave.launched.insert(name.to_string(), value);
+        value
+    }
+
+    /// Gives the IR's operations that count lanes the number of the own one.
+    pub fn number_lanes(&mut self) {
+        let mut operations = self.function.dag.nodes().iter().filter_map(|node| node.operation());
+        let counting = operations.find(|op| op.name.starts_with("amdgcn.mbcnt"));
+        let Some(function) = counting.and_then(|op| op.opaque_functions().next()) else { return };
+        let (lane, state) = (self.wave.lane_number(), &mut self.wave.state);
+        let (lane, given) = (state.terms.extract(&lane, 0, function.width), state.terms.call(function, &[]));
+        let is_equal = state.terms.equal(&given, &lane);
+        state.run.premises.push(is_equal);
+        state.terms.settle_as(&function.name, lane);
     }
 
     /// States that the IR's operation `name` gives `value`.
@@ -36,6 +46,7 @@ impl Launch<'_, '_> {
             state.run.premises.push(is_equal);
             state.terms.settle_as(&function.name, value);
         }
+        self.wave.launched.insert(name.to_string(), value);
         value
     }
 

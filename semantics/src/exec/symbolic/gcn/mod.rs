@@ -6,15 +6,21 @@
 mod access;
 mod breaches;
 mod callable;
+mod calls;
+mod dormancy;
+mod events;
 mod execute;
 mod forwarding;
 mod kernel;
 mod launch;
 mod logic;
+mod ordering;
 mod quotients;
 mod read;
+mod route;
 mod segment;
 mod sums;
+mod symbols;
 mod timing;
 mod uniform;
 mod usage;
@@ -26,9 +32,11 @@ pub use read::{printed, reprinted};
 use super::Run;
 use super::state::{Machine, State, follow};
 use crate::call_layout::uses;
-use crate::code::{Line, Unsupported};
+use crate::code::Unsupported;
+use crate::gcn::convention::has_calls;
 use crate::gcn::hazards::{Timing, register_beyond};
 use crate::gcn::operands::Limits;
+use crate::gcn::parse::action::Action;
 use crate::gcn::parse::statement::flow;
 use crate::gcn::reader::Reader;
 use crate::gcn::tokens::register_name;
@@ -36,14 +44,16 @@ use crate::gcn::{REGISTERS, V0, VCC};
 use crate::listing::Listing;
 use crate::target::Target;
 use access::Memories;
-use callable::LARGEST_STACK;
+use callable::{LARGEST_STACK, STACK};
+use events::Wanted;
 use execute::Executor;
 use kernel::Descriptor;
 use launch::Launch;
+use route::{Point, Round};
 use timing::Timeline;
 use truelow_core::function::Function;
 use truelow_core::ir::Shape;
-use truelow_core::term::{Domain, Term};
+use truelow_core::term::Term;
 use truelow_core::types::{Space, Type};
 use wave::Wave;
 
@@ -51,31 +61,46 @@ use wave::Wave;
 const BLOCK_BITS: u32 = 6;
 
 struct Runner<'t, 'a> {
+    function: &'a Function,
     executor: Executor<'t>,
     timeline: Timeline<'a>,
     forwarding: Vec<Option<&'static str>>,
+    wanted: Wanted,
+    rounds: Vec<Round>,
+    /// The bytes of its own arguments on the stack.
+    incoming: i64,
 }
 
-/// Its statements are positions in the timeline's lines.
-impl<'t> Machine<'t, usize> for Runner<'t, '_> {
+impl<'t> Machine<'t, Point> for Runner<'t, '_> {
     fn state(&mut self) -> &mut State<'t> {
         &mut self.executor.wave.state
     }
 
-    fn step(&mut self, &position: &usize) -> Result<Option<Term>, String> {
-        self.executor.wave.settle();
+    fn step(&mut self, point: &Point) -> Result<Option<Term>, String> {
+        self.pass(*point)
+    }
+}
+
+impl Runner<'_, '_> {
+    /// Gives the condition of a branch.
+    fn line(&mut self, at: usize) -> Result<Option<Term>, String> {
+        self.settle(at, None);
         let state = &mut self.executor.wave.state;
-        self.timeline.check(state, position);
-        if let Some(fault) = self.forwarding[position] {
-            let yes = state.terms.truth(true);
-            state.doubt(&format!("an instruction that {fault}"), yes);
+        self.timeline.check(state, at);
+        if let Some(fault) = self.forwarding[at] {
+            state.doubt(&format!("an instruction that {fault}"), state.reached);
         }
-        self.executor.memories.in_flight = self.timeline.scalar_loads(position);
-        let taken = match &self.timeline.lines[position].statement {
-            Some(read) => self.executor.execute(read)?,
-            None => None,
+        self.executor.memories.in_flight = self.timeline.scalar_loads(at);
+        self.prepare_access(at);
+        let taken = match &self.timeline.lines[at].statement {
+            Some(read) if let Action::Transfer { to: Some(to), link } = read.action => {
+                self.meet(at, &read.action)?;
+                self.call(to, link).map(|()| None)?
+            }
+            Some(read) if !self.meet(at, &read.action)? => self.executor.execute(read)?,
+            _ => None,
         };
-        self.timeline.advance(&mut self.executor.wave.state, position, taken);
+        self.timeline.advance(&mut self.executor.wave.state, at, taken);
         Ok(taken)
     }
 }
@@ -155,35 +180,43 @@ pub fn run(
     }
     let (limits, has_flat, is_kernel) = (Limits::of(target), has_flat(function)?, function.is_kernel());
     let lines = read::read(listing, reader, target, symbol)?;
-    state.run.page_bits = BLOCK_BITS;
+    (state.run.page_bits, state.has_lanes, state.pairs_registers) = (BLOCK_BITS, true, true);
     let (paddings, rules) = (listing.paddings(symbol, flow)?, timing_for(listing, target, function));
     let timeline = Timeline::new(&state, (&lines, paddings), target, rules, is_kernel, has_flat);
 
     let mut wave = Wave::new(state, limits);
     Launch { wave: &mut wave, function }.fix("amdgcn.wavefrontsize", limits.lanes().into());
-    let (mut kernel, mut layout) = (None, None);
+    Launch { wave: &mut wave, function }.number_lanes();
+    let (mut kernel, mut layout, mut local_bytes) = (None, None, None);
     if is_kernel {
         let descriptor = Descriptor::read(listing, symbol)?;
         check_registers(&timeline, |register| Ok(descriptor.lacking(register, limits)?))?;
+        local_bytes = Some(descriptor.get("group_segment_fixed_size", 0)?);
         kernel = Some(kernel::enter(&mut wave, function, (listing, symbol), &descriptor, target)?);
     } else {
         check_registers(&timeline, |register| undeclared(listing, symbol, register))?;
-        let own_bytes = declared(listing, symbol, "private_seg_size")?.unwrap_or(LARGEST_STACK).min(LARGEST_STACK);
+        // Each callee counts the arguments that it gets on the stack.
+        let own_bytes = declared(listing, symbol, "private_seg_size")?.filter(|_| !has_calls(function));
+        let own_bytes = own_bytes.unwrap_or(LARGEST_STACK).min(LARGEST_STACK);
         layout = Some(callable::enter(&mut wave, function, listing, target, own_bytes)?);
     }
+    symbols::place_locals(&mut wave.state, function, local_bytes)?;
+    let (incoming, origin) = (layout.as_ref().map_or(0, |it| it.stack_bytes.into()), wave.state.areas[STACK].base);
+    wave.state.add_frame(STACK, origin, 0..incoming, Vec::new());
     let allows_misalignment = target.has("gfx9") && listing.named_target().is_some_and(|it| it.contains("amdhsa"));
     let has_private = function.dag.nodes().iter().any(|node| node.ty == Type::Memory(Space::Private))
+        || wave.state.hints.is_some()
         || function.parameters.iter().any(|it| matches!(it.shape.lane(), Shape::Pointer { space: 5, .. }));
     let memories = Memories { has_flat, has_private, allows_misalignment, kernel, ..Memories::default() };
     let forwarding = forwarding::faults(&lines, target, is_kernel);
-    let mut runner =
-        Runner { executor: Executor { wave, memories, quotients: Default::default() }, timeline, forwarding };
-    let numbered =
-        |(position, line): (usize, &Line<_>)| Line { number: line.number, flow: line.flow, statement: Some(position) };
-    follow(&mut runner, &lines.iter().enumerate().map(numbered).collect::<Vec<_>>())?;
+    let reads_first_lane = events::has_intrinsic(function, "amdgcn.readfirstlane");
+    let executor = Executor { wave, memories, quotients: Default::default(), reads_first_lane };
+    let ((route, rounds), wanted) = (route::plan(&lines, limits), Wanted::of(function));
+    let mut runner = Runner { function, executor, timeline, forwarding, wanted, rounds, incoming };
+    follow(&mut runner, &route)?;
     let mut wave = runner.executor.wave;
     if let Some(layout) = layout {
         callable::leave(&mut wave, &layout)?;
     }
-    Ok(wave.state.run)
+    Ok(wave.state.finish())
 }

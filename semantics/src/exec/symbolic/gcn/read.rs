@@ -1,18 +1,22 @@
 //! Reads a function's lines for a proof. Unlike the emulator, it passes over no word that it has not understood.
 
+use super::symbols::distance;
 use crate::code::{Flow, Line, Unsupported};
-use crate::gcn::assembly::{BARRIER_WAIT, read_aperture};
+use crate::gcn::assembly::{BARRIER_WAIT, BLANK, Relocation, read_aperture};
 use crate::gcn::caches::OPERATIONS;
 use crate::gcn::format::{self, Unit};
 use crate::gcn::operands::{Generation, Limits};
-use crate::gcn::parse::action::Action;
+use crate::gcn::parse::action::{Action, read_transfer};
 use crate::gcn::parse::compound;
-use crate::gcn::parse::statement::{Statement, flow};
+use crate::gcn::parse::encoding::is_scalar;
+use crate::gcn::parse::statement::{RETURN_ADDRESS, Statement, flow};
 use crate::gcn::reader::Reader;
-use crate::gcn::tokens::integer;
+use crate::gcn::tokens::{integer, registers};
 use crate::gcn::waits::Wait;
-use crate::listing::{Listing, first_word};
+use crate::instruction::Instruction;
+use crate::listing::{Listing, first_word, is_gcn_register};
 use crate::target::Target;
+use truelow_core::spelling::Role;
 
 /// A branch reaches 2^15 dwords, and an instruction has at most three.
 const LONGEST_BRANCH: usize = (1 << 15) / 3;
@@ -95,7 +99,7 @@ fn has_cache_operation(text: &str, target: &Target) -> bool {
 }
 
 fn special(text: &str, target: &Target) -> Option<Action> {
-    let ((mnemonic, rest), Limits { generation, .. }) = (first_word(text), Limits::of(target));
+    let ((mnemonic, rest), limits @ Limits { generation, .. }) = (first_word(text), Limits::of(target));
     match mnemonic {
         _ if is_hint(mnemonic, rest, generation) => Some(Action::Step(Statement::Idle(1))),
         _ if text == FREE_REGISTERS && generation >= Generation::Gfx11 => Some(Action::Step(Statement::Idle(1))),
@@ -106,6 +110,12 @@ fn special(text: &str, target: &Target) -> Option<Action> {
         }
         "s_mov_b64" if generation >= Generation::Gfx9 => {
             read_aperture(rest).map(|(to, from)| Action::Aperture { to, from })
+        }
+        "buffer_wbinvl1_vol" if target.has("vi") && rest.is_empty() => special("buffer_wbinvl1", target),
+        "s_setpc_b64" if registers(rest) == Some(RETURN_ADDRESS) => None,
+        "s_getpc_b64" | "s_setpc_b64" | "s_swappc_b64" => {
+            let is_pair = |text: &str| registers(text).is_some_and(|it| is_scalar(it.registers().start, 2, limits));
+            read_transfer(mnemonic, rest).filter(|_| rest.split(", ").all(is_pair))
         }
         _ if mnemonic.starts_with("s_wait") => Wait::read(mnemonic, rest, generation).map(Action::Wait),
         _ => OPERATIONS.into_iter().find(|it| *it == text && has_cache_operation(it, target)).map(Action::Cache),
@@ -132,6 +142,30 @@ fn is_modelled(action: &Action, policy: &[&str], limits: Limits) -> bool {
         && (policy.is_empty() || is_vector_access && policy.iter().all(is_fitting))
 }
 
+/// An update's policy is left without the word that asks for the old value.
+fn read_update<'a>(plain: &str, mut policy: Vec<&'a str>, reader: &Reader) -> Option<(Action, Vec<&'a str>)> {
+    let returns =
+        policy.iter().position(|it| matches!(*it, "glc" | "sc0" | "th:TH_ATOMIC_RETURN")).map(|it| policy.remove(it));
+    let is_fitting = |update: &Instruction| match format::row(update.spelled()) {
+        row if row.unit == Unit::Local => returns.is_none() && policy.is_empty(),
+        row => row.name().starts_with(if returns.is_some() { "atomic_any" } else { "atomic_silent" }),
+    };
+    let spelled = || reader.instruction(&format!("{plain} {}", returns?)).ok();
+    let update = reader.instruction(plain).ok().filter(is_fitting).or_else(spelled)?;
+    let is_scope = |word: &&str| *word == "sc1" || word.starts_with("scope:");
+    (update.op.role() == Role::Atomic && policy.iter().all(is_scope)).then_some((Action::Update(update), policy))
+}
+
+/// The offset of a permutation is kept as its policy.
+fn read_cross_lane<'a>(text: &'a str, reader: &Reader) -> Option<(Action, Vec<&'a str>)> {
+    let is_offset =
+        |word: &str| word.strip_prefix("offset:").and_then(integer).is_some_and(|it| (0..1 << 16).contains(&it));
+    let split = text.rsplit_once(' ').filter(|(_, word)| text.starts_with("ds_bpermute") && is_offset(word));
+    let (plain, policy) = split.map_or((text, Vec::new()), |(plain, offset)| (plain, vec![offset]));
+    let instruction = reader.instruction(plain).ok().filter(|it| it.op.role() == Role::CrossLane)?;
+    Some((Action::CrossLane(instruction), policy))
+}
+
 fn read_line<'a>(text: &'a str, reader: &Reader, target: &Target) -> Result<Read<'a>, String> {
     let limits = Limits::of(target);
     if let Some(action) = special(text, target) {
@@ -147,10 +181,20 @@ fn read_line<'a>(text: &'a str, reader: &Reader, target: &Target) -> Result<Read
     if is_scalar_float && target.name() == "gfx1100" || mnemonic.starts_with("divided_") {
         return Err(format!("the instruction `{mnemonic}`"));
     }
-    let action = match compound::read(plain, limits, part) {
-        Some(parts) => Action::Together(parts),
-        None => Action::Step(Statement::read(plain, reader, target)?),
-    };
+    if let Some((start, relocation)) = Relocation::split(text) {
+        let computation = part(&format!("{start}, {BLANK:#x}")).ok_or_else(|| format!("`{mnemonic}` with a symbol"))?;
+        return Ok(Read { action: Action::Relocated(computation, relocation, 0), policy, text });
+    }
+    let action =
+        match compound::read(plain, limits, part).ok_or(()).map_err(|()| Statement::read(plain, reader, target)) {
+            Ok(parts) => Action::Together(parts),
+            Err(Ok(statement)) => Action::Step(statement),
+            Err(Err(why)) => {
+                let (action, policy) =
+                    read_update(plain, policy, reader).or_else(|| read_cross_lane(text, reader)).ok_or(why)?;
+                return Ok(Read { action, policy, text });
+            }
+        };
     if !is_modelled(&action, &policy, limits) {
         return Err(format!("`{mnemonic}` with these operands"));
     }
@@ -176,14 +220,30 @@ pub fn read<'a>(
     symbol: &str,
 ) -> Result<Vec<Line<Read<'a>>>, Unsupported> {
     let mut lines = Vec::new();
-    for Line { number, flow, statement } in listing.body(symbol, flow)? {
+    for Line { number, flow, statement } in listing.body_with_exits(symbol, flow)? {
         let refusal = |construct: String| Unsupported { line: Some(number), construct };
         if matches!(flow, Flow::Jump(to) | Flow::Branch(to) if to.abs_diff(lines.len()) >= LONGEST_BRANCH) {
             return Err(refusal("so long a branch".to_string()));
         }
+        if matches!(flow, Flow::Return) && statement.is_some_and(|text| text.starts_with("s_branch")) {
+            return Err(refusal("leaving the function without a return".to_string()));
+        }
         let statement = statement.map(|text| read_line(text, reader, target)).transpose().map_err(refusal)?;
         lines.push(Line { number, flow, statement });
+        if let Some(Read { action: Action::Relocated(_, relocation, _), .. }) = &lines[lines.len() - 1].statement {
+            let is_plain = listing.is_plain_symbol(&relocation.symbol) && !is_gcn_register(&relocation.symbol);
+            let found = if relocation.is_high { distance(&lines, target.has("gfx12")) } else { Some(0) };
+            let found = found.filter(|_| is_plain).ok_or_else(|| refusal("such a use of a symbol".to_string()))?;
+            if let Some(Line { statement: Some(Read { action: Action::Relocated(.., distance), .. }), .. }) =
+                lines.last_mut()
+            {
+                *distance = found as u64;
+            }
+        }
     }
+    let is_at = |at: usize, start: &str| {
+        lines.get(at).and_then(|line| line.statement.as_ref()).is_some_and(|it| it.text.starts_with(start))
+    };
     for (position, line) in lines.iter().enumerate() {
         let (rest, refusal) =
             (&lines[position + 1..], |what: &str| Unsupported { line: Some(line.number), construct: what.into() });
@@ -191,6 +251,12 @@ pub fn read<'a>(
         match &line.statement {
             Some(Read { action: Action::Clause(length), .. }) if !is_clause(rest, *length) => {
                 return Err(refusal("a clause of such instructions"));
+            }
+            Some(Read { action: Action::Signal, .. }) if !is_at(position + 1, BARRIER_WAIT) => {
+                return Err(refusal("the halves of a barrier apart"));
+            }
+            Some(Read { action: Action::Await, .. }) if !is_at(position.wrapping_sub(1), "s_barrier_signal") => {
+                return Err(refusal("the halves of a barrier apart"));
             }
             Some(Read { text: FREE_REGISTERS, .. }) if !is_last() => {
                 return Err(refusal("freeing the registers before the end"));

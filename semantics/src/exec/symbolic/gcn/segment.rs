@@ -4,6 +4,7 @@
 
 use super::launch::Launch;
 use crate::call_layout::{is_reference, uses};
+use crate::exec::symbolic::events::Moment;
 use crate::exec::symbolic::state::State;
 use crate::gcn::convention::{IMPLICIT_ARGUMENTS, IMPLICIT_BYTES};
 use crate::interpreter::initial_memory;
@@ -146,7 +147,10 @@ impl Segment {
     }
 
     fn bytes(&self, state: &mut State<'_>, start: u64, count: u32) -> Term {
-        let memory = initial_memory(Space::Global).without_poison();
+        let memory = match state.hints {
+            Some(_) => Moment::start(state.terms).memory(Space::Global),
+            None => initial_memory(Space::Global).without_poison(),
+        };
         let byte = |at: u64| match self.variables.get(&at) {
             Some(byte) => *byte,
             None => {

@@ -58,6 +58,7 @@ pub struct Timeline<'a> {
     pub rules: Timing,
     pub target: &'a Target,
     pub is_kernel: bool,
+    pub predecessors: Vec<Vec<usize>>,
     /// What may be unfinished when each line starts, on any path, with the least count that it may have.
     possible: Vec<Option<Vec<Pending>>>,
     /// The same with its conditions, if those are followed.
@@ -107,7 +108,10 @@ impl<'a> Timeline<'a> {
         let first: Vec<_> =
             (0..counters).map(|it| Pending { kind: Kind::Inherited(it), origin: 0, count: 0 }).collect();
         let possible = vec![None; lines.len()];
-        let mut timeline = Self { lines, paddings, usages, rules, target, is_kernel, possible, arriving: None };
+        let mut predecessors = vec![Vec::new(); lines.len()];
+        (0..lines.len()).for_each(|at| successors(lines, at).for_each(|next| predecessors[next].push(at)));
+        let mut timeline =
+            Self { lines, paddings, usages, rules, target, is_kernel, predecessors, possible, arriving: None };
         timeline.spread(first.clone());
         if (0..lines.len()).any(|at| timeline.possible_breaches(at).next().is_some()) && !has_loop(lines) {
             let first = first.into_iter().map(|it| (it, state.reached)).collect();
@@ -220,6 +224,9 @@ impl<'a> Timeline<'a> {
     fn begun(&self, at: usize) -> SmallVec<[Kind; 4]> {
         let usage = &self.usages[at];
         let mut kinds: SmallVec<[Kind; 4]> = usage.counters.0.iter().copied().map(Kind::InFlight).collect();
+        if self.is_call(at) && self.rules.store_counter() == STORES {
+            kinds.push(Kind::Inherited(STORES));
+        }
         if self.rules.stores_read_late && !usage.data.is_empty() {
             kinds.push(Kind::DataUnread);
         }

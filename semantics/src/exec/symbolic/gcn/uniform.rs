@@ -5,15 +5,24 @@
 
 use crate::interpreter::initial_memory;
 use rustc_hash::FxHashMap;
-use truelow_core::term::{Node, Opaque, Term, Terms};
+use std::ops::Range;
+use truelow_core::memory::Memory;
+use truelow_core::term::{Node, Opaque, Prim, Term, Terms};
 use truelow_core::types::Space;
 
 #[derive(Default)]
-pub struct Uniformity(FxHashMap<Term, bool>);
+pub struct Uniformity {
+    known: FxHashMap<Term, bool>,
+    /// The indices of the terms that stand for another value in each lane, whatever they are made of.
+    forgotten: Vec<Range<usize>>,
+}
 
 /// Whether each lane finds the same function there. Without a data race that holds of memory that they share.
 fn is_shared(function: &Opaque) -> bool {
-    let is_of = |space: &Space| **initial_memory::<Term>(*space).initial_bytes() == *function;
+    let is_of = |space: &Space| {
+        **initial_memory::<Term>(*space).initial_bytes() == *function
+            || **Memory::of_epoch(*space, ()).initial_bytes() == *function
+    };
     let is_of_chip = function.bound.is_some() && !function.parameter_widths.is_empty() && function.approximates();
     let is_of_launch =
         function.parameter_widths.is_empty() && function.bound.is_some() && !function.name.contains("work_item");
@@ -21,11 +30,23 @@ fn is_shared(function: &Opaque) -> bool {
 }
 
 impl Uniformity {
-    /// Notes that a variable is the wave's. Any other term is left as it is.
+    /// Notes that a variable, or a part of one, is the wave's. Any other term is left as it is.
     pub fn share(&mut self, terms: &Terms, term: Term) {
-        if matches!(terms.node(term), Node::Var { .. }) {
-            self.0.insert(term, true);
+        let whole = if let Some((Prim::Extract { .. }, &[whole])) = terms.as_prim(term) { whole } else { term };
+        if matches!(terms.node(whole), Node::Var { .. }) && !self.is_forgotten(terms, whole) {
+            self.known.insert(term, true);
         }
+    }
+
+    /// Lanes have left a loop in different rounds, so each has its own values for the terms from this index on.
+    pub fn forget(&mut self, terms: &Terms, first: usize) {
+        self.known.retain(|term, _| term.index() < first);
+        self.forgotten.push(first..terms.count());
+    }
+
+    fn is_forgotten(&self, terms: &Terms, term: Term) -> bool {
+        matches!(terms.node(term), Node::Var { .. } | Node::Call(..))
+            && self.forgotten.iter().any(|range| range.contains(&term.index()))
     }
 
     pub fn holds(&mut self, terms: &Terms, root: Term) -> bool {
@@ -34,18 +55,20 @@ impl Uniformity {
             let node = terms.node(term);
             let is_lanes_own = match node {
                 Node::Var { .. } => true,
-                Node::Call(function, _) => !self.0.contains_key(&term) && !is_shared(function),
+                Node::Call(function, _) => {
+                    !self.known.contains_key(&term) && (self.is_forgotten(terms, term) || !is_shared(function))
+                }
                 Node::Const(_) | Node::Prim(..) => false,
             };
-            let varies = is_lanes_own || node.operands().iter().any(|it| self.0.get(it) == Some(&false));
-            match node.operands().iter().find(|it| !self.0.contains_key(it)) {
+            let varies = is_lanes_own || node.operands().iter().any(|it| self.known.get(it) == Some(&false));
+            match node.operands().iter().find(|it| !self.known.contains_key(it)) {
                 Some(next) if !varies => pending.push(*next),
                 _ => {
-                    self.0.entry(term).or_insert(!varies);
+                    self.known.entry(term).or_insert(!varies);
                     pending.pop();
                 }
             }
         }
-        self.0[&root]
+        self.known[&root]
     }
 }

@@ -2,6 +2,7 @@
 
 use super::read::Read;
 use crate::gcn::caches::writes_back;
+use crate::gcn::convention::STACK_POINTER;
 use crate::gcn::footprint::RegisterList;
 use crate::gcn::format::{self, Unit};
 use crate::gcn::hazards::Timing;
@@ -53,6 +54,11 @@ impl<'a> Usage<'a> {
             }
             Action::Step(Statement::Return) => usage.reads.extend(RETURN_ADDRESS.registers()),
             Action::Step(Statement::Wait(limits)) => usage.waits = Wait::Joint(*limits).counts(),
+            // A callee starts by waiting for all but stores, and counts on no load going to the stack's registers.
+            Action::Transfer { to: Some(_), .. } => {
+                usage.waits = std::array::from_fn(|counter| (counter != STORES).then_some(0));
+                usage.reads.extend(RETURN_ADDRESS.registers().chain([STACK_POINTER]));
+            }
             Action::Wait(wait) => usage.waits = wait.counts(),
             Action::Cache(text) if writes_back(text) && rules.store_counter() == STORES => {
                 usage.counters = (&[STORES], false)

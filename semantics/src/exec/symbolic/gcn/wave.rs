@@ -53,6 +53,10 @@ pub struct Wave<'t> {
     pub exec_on_entry: Term,
     /// The vector registers of the idle lane that may have been written.
     pub idle_changes: Vec<u16>,
+    /// Some lanes that were active on entry are taken to have left the loop that the wave is in.
+    pub has_dormant: bool,
+    /// The launch values, by the names of their operations.
+    pub launched: FxHashMap<String, Term>,
     pub sums: Sums,
     pub uniformity: Uniformity,
     logic: Logic,
@@ -96,6 +100,8 @@ impl<'t> Wave<'t> {
             has_idle: no,
             exec_on_entry: others,
             idle_changes: Vec::new(),
+            has_dormant: false,
+            launched: FxHashMap::default(),
             sums: Sums::default(),
             uniformity: Uniformity::default(),
             logic: Logic::default(),
@@ -166,6 +172,21 @@ impl<'t> Wave<'t> {
         }
     }
 
+    /// The own lane goes round a loop that writes these registers. What is said plainly of them needs no invariant.
+    pub fn resume(&mut self, registers: impl Iterator<Item = u16>) {
+        for register in registers.filter(|it| *it != SCC) {
+            let cell = cell(if register < V0 { BIT } else { WORD }, register);
+            if let Some(value) = self.state.written(cell) {
+                let value = self.plainly(self.own, value);
+                self.state.set(cell, value);
+            }
+        }
+        for cell in self.exec().registers().map(|it| cell(BIT, it)) {
+            let yes = self.state.terms.truth(true);
+            self.state.written(cell).into_iter().for_each(|_| self.state.set(cell, yes));
+        }
+    }
+
     pub fn words(&mut self, lane: Lane, operand: Operand) -> Term {
         let mut words = SmallVec::<[Term; 4]>::new();
         for register in operand.registers() {
@@ -213,12 +234,13 @@ impl<'t> Wave<'t> {
     /// Whether EXEC is plainly what it was on entry. Each lane is like one of the two.
     pub fn has_first_lanes(&mut self) -> bool {
         let MaskBits { own, idle } = self.mask_bits(self.exec());
-        self.state.is_true(own) && self.state.is_false(idle)
+        self.state.is_true(own) && self.state.is_false(idle) && !self.has_dormant
     }
 
     /// Whether any bit of a mask is set, if its bits in the two lanes tell.
     pub fn is_any_set(&mut self, bits: MaskBits) -> Option<Term> {
-        (self.state.is_false(bits.idle) && self.is_uniform(bits.own)).then_some(bits.own)
+        let is_telling = self.state.is_false(bits.idle) && !self.has_dormant && self.is_uniform(bits.own);
+        (is_telling || self.state.is_true(bits.own)).then_some(bits.own)
     }
 
     /// `bits` are those of a mask, where they are known more simply than from its words.

@@ -209,16 +209,16 @@ impl Memory<Term> {
         (self.epoch == other.epoch).then(|| shared.count())
     }
 
-    /// This memory where `is_own`, and `other` elsewhere. The two have one origin, and no exchanges.
-    pub fn merged(&self, terms: &mut Terms, is_own: Term, other: &Self) -> Self {
-        let shared = self.shared_writes(other).unwrap_or(0);
-        let mut merged = self.with_writes(self.writes[..shared].to_vec());
-        for (memory, is_taken) in [(self, is_own), (other, terms.not(&is_own))] {
+    /// The first memory where the first condition holds, and the second where the second does, in `epoch`. The two have
+    /// one origin, and no exchanges.
+    pub fn merged(terms: &mut Terms, conditions: [Term; 2], [own, other]: [&Self; 2], epoch: Option<Term>) -> Self {
+        let shared = own.shared_writes(other).unwrap_or(0);
+        let mut merged = Self { epoch, ..own.with_writes(own.writes[..shared].to_vec()) };
+        for (memory, is_taken) in [own, other].into_iter().zip(conditions) {
             let guarded =
                 |write: &ByteWrite<Term>| ByteWrite { happens: terms.and(&write.happens, &is_taken), ..write.clone() };
             merged.writes.extend(memory.writes[shared..].iter().map(guarded));
         }
-        merged.epoch = self.epoch.zip(other.epoch).map(|(own, theirs)| terms.ite(&is_own, &own, &theirs));
         merged
     }
 }

@@ -37,6 +37,35 @@ fn kind(word: &str) -> &str {
     word.split(|c: char| c.is_ascii_digit() || c == '-').next().filter(|stem| stem.len() < word.len()).unwrap_or("%")
 }
 
+/// Changes an opcode, a register or an immediate, or drops an instruction. `donors` has more opcodes.
+pub fn mutant(assembly: &str, donors: &str, choices: &mut Choices<'_>) -> String {
+    let mut lines: Vec<&str> = assembly.lines().collect();
+    let places: Vec<usize> = (0..lines.len()).filter(|at| is_instruction(lines[*at])).collect();
+    let at = choices.pick(&places);
+    let words = |line| -> Vec<&str> {
+        str::split(line, |c: char| c.is_whitespace() || ",;(){}".contains(c)).filter(|it| !it.is_empty()).collect()
+    };
+    let own = words(lines[at]);
+    let old = if choices.below(3) == 0 { own[0] } else { choices.pick(&own) };
+    let mut options: Vec<String> = if old == own[0] {
+        let alike = donors.lines().filter(|line| is_instruction(line)).map(words).filter(|it| it.len() == own.len());
+        let alike = alike.filter(|other| other.iter().zip(&own).skip(1).all(|(a, b)| kind(a) == kind(b)));
+        alike.map(|other| other[0].to_string()).collect()
+    } else if matches!(kind(old), "" | "$") {
+        let (stem, last) = old.split_at(old.len() - 1);
+        ["0", "1", "4", "7"].into_iter().filter(|it| *it != last).map(|digit| format!("{stem}{digit}")).collect()
+    } else {
+        let operands = places.iter().flat_map(|at| words(lines[*at]).into_iter().skip(1));
+        operands.filter(|word| kind(word) == kind(old)).map(str::to_string).collect()
+    };
+    options.retain(|new| new != old);
+    let start = old.as_ptr().addr() - lines[at].as_ptr().addr();
+    let changed = (!options.is_empty() && choices.below(5) > 0)
+        .then(|| [&lines[at][..start], &choices.pick(&options), &lines[at][start + old.len()..]].concat());
+    lines[at] = changed.as_deref().unwrap_or("");
+    lines.join("\n")
+}
+
 impl Compiled<'_> {
     pub fn validated(&self, prover: &Prover, assembly: &str) -> Option<Report> {
         let (target, function) = (self.compiler.target(), self.function.clone());
@@ -46,34 +75,8 @@ impl Compiled<'_> {
         Some(validate(prover, &side, &listing).unwrap_or_else(|error| panic!("{error}")))
     }
 
-    /// Changes an opcode, a register or an immediate, or drops an instruction. `donors` has more opcodes.
     pub fn mutant(&self, donors: &str, choices: &mut Choices<'_>) -> String {
-        let mut lines: Vec<&str> = self.assembly.lines().collect();
-        let places: Vec<usize> = (0..lines.len()).filter(|at| is_instruction(lines[*at])).collect();
-        let at = choices.pick(&places);
-        let words = |line| -> Vec<&str> {
-            str::split(line, |c: char| c.is_whitespace() || ",;(){}".contains(c)).filter(|it| !it.is_empty()).collect()
-        };
-        let own = words(lines[at]);
-        let old = if choices.below(3) == 0 { own[0] } else { choices.pick(&own) };
-        let mut options: Vec<String> = if old == own[0] {
-            let alike =
-                donors.lines().filter(|line| is_instruction(line)).map(words).filter(|it| it.len() == own.len());
-            let alike = alike.filter(|other| other.iter().zip(&own).skip(1).all(|(a, b)| kind(a) == kind(b)));
-            alike.map(|other| other[0].to_string()).collect()
-        } else if matches!(kind(old), "" | "$") {
-            let (stem, last) = old.split_at(old.len() - 1);
-            ["0", "1", "4", "7"].into_iter().filter(|it| *it != last).map(|digit| format!("{stem}{digit}")).collect()
-        } else {
-            let operands = places.iter().flat_map(|at| words(lines[*at]).into_iter().skip(1));
-            operands.filter(|word| kind(word) == kind(old)).map(str::to_string).collect()
-        };
-        options.retain(|new| new != old);
-        let start = old.as_ptr().addr() - lines[at].as_ptr().addr();
-        let changed = (!options.is_empty() && choices.below(5) > 0)
-            .then(|| [&lines[at][..start], &choices.pick(&options), &lines[at][start + old.len()..]].concat());
-        lines[at] = changed.as_deref().unwrap_or("");
-        lines.join("\n")
+        mutant(&self.assembly, donors, choices)
     }
 
     pub fn fate(&self, prover: &Prover, mutant: &str) -> Fate {

@@ -5,6 +5,7 @@
 pub mod agreement;
 mod allocator;
 pub mod assembly;
+pub mod canonical;
 mod compile;
 pub mod control;
 pub mod coverage;

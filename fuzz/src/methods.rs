@@ -1,4 +1,5 @@
-//! Polynomial form, linear arithmetic, real relaxation, SAT sweeping and slicing never prove what enumeration refutes.
+//! Polynomial form, linear arithmetic, real relaxation, SAT sweeping, congruence and slicing never prove what
+//! enumeration refutes.
 //!
 //! Claims are small and nearly true: right identities and division sequences, in half precision, with some random
 //! damage.
@@ -6,7 +7,7 @@
 use crate::{Choices, SOLVERS, after};
 use std::sync::{Arc, LazyLock};
 use truelow::prove::enumerate::enumerate;
-use truelow::prove::{Outcome, Query, limbs, linear, relax, sweep};
+use truelow::prove::{Outcome, Query, congruence, limbs, linear, relax, sweep};
 use truelow_core::lang::Definitions;
 use truelow_core::operation::Input;
 use truelow_core::source::Source;
@@ -65,8 +66,8 @@ static DEFINITIONS: LazyLock<Definitions> = LazyLock::new(|| {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
     pub is_false: bool,
-    /// Whether polynomial form, linear arithmetic, real relaxation and SAT sweeping each proved a slice of it.
-    pub proved: [bool; 4],
+    /// Whether polynomial form, linear arithmetic, real relaxation, SAT sweeping and congruence each proved a slice of it.
+    pub proved: [bool; 5],
 }
 
 pub fn methods_prove_nothing_false(data: &[u8]) -> Tally {
@@ -105,12 +106,13 @@ pub fn methods_prove_nothing_false(data: &[u8]) -> Tally {
             linear::prove(&terms, slice, &SOLVERS, after(1)),
             relax::prove(&mut terms, slice, &SOLVERS, after(3)),
             sweep::prove(&mut terms, slice, &SOLVERS, after(1)),
+            congruence::decide(&mut terms, slice, &SOLVERS, after(1)).map(|it| matches!(it, Outcome::Proven(_))),
         ];
         let proved = proved.map(|answer| answer.unwrap_or_else(|error| panic!("{error}")));
         let is_slice_true = is_true(&terms, slice);
-        assert!(is_slice_true || proved == [false; 4], "{proved:?} of the false claim {text} at {width} bits");
+        assert!(is_slice_true || proved == [false; 5], "{proved:?} of the false claim {text} at {width} bits");
         are_slices_true &= is_slice_true;
-        tally.proved = [0, 1, 2, 3].map(|method| tally.proved[method] || proved[method]);
+        tally.proved = [0, 1, 2, 3, 4].map(|method| tally.proved[method] || proved[method]);
     }
     assert_eq!(are_slices_true, !tally.is_false, "slicing changed {text} at {width} bits");
     tally

@@ -58,6 +58,7 @@ fn the_allocator_satisfies_its_checker() {
 #[test]
 fn normalising_keeps_the_value() {
     holds(5000, normalising_keeps_values);
+    holds(3000, truelow_fuzz::canonical::canonical_forms_keep_values);
 }
 
 #[test]
@@ -74,7 +75,7 @@ fn damaged_files_are_refused_without_a_panic() {
 fn no_method_proves_a_false_claim() {
     let tallies = outcomes(200, methods_prove_nothing_false);
     assert!(tallies.iter().filter(|tally| tally.is_false).count() >= 20);
-    for method in 0..4 {
+    for method in 0..5 {
         assert!(tallies.iter().any(|tally| tally.proved[method]), "method {method} proved nothing");
     }
 }

@@ -38,8 +38,16 @@ pub fn deadline(allowance: Duration) -> Instant {
 
 /// Runs `work` with half of the job's remaining time, to leave the rest to another attempt.
 pub fn with_half_the_time<T>(work: impl FnOnce() -> T) -> T {
+    with_share(0.5, work)
+}
+
+pub fn with_most_of_the_time<T>(work: impl FnOnce() -> T) -> T {
+    with_share(0.8, work)
+}
+
+fn with_share<T>(share: f64, work: impl FnOnce() -> T) -> T {
     let (now, whole) = (Instant::now(), DEADLINE.get());
-    DEADLINE.set(whole.map(|end| now + end.saturating_duration_since(now) / 2));
+    DEADLINE.set(whole.map(|end| now + end.saturating_duration_since(now).mul_f64(share)));
     let result = work();
     DEADLINE.set(whole);
     result

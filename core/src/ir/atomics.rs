@@ -92,8 +92,12 @@ impl Body<'_> {
                 && (offsets.len() == 1 || order.ordering == Ordering::NotAtomic)
         });
         let refusal = || self.unsupported(format!("a volatile or atomic `{shape}` with an alignment of {alignment}"));
-        let (offsets, place) = (offsets.ok_or_else(refusal)?, self.destination(pointer, size, alignment, effects)?);
+        let (offsets, mut place) = (offsets.ok_or_else(refusal)?, self.destination(pointer, size, alignment, effects)?);
         order.space = place.space;
+        if self.is_related() && alignment > 1 {
+            let alignment = self.number(self.dag[place.address].ty, alignment.into());
+            place.address = self.op("aligned", &[place.address, alignment])?;
+        }
         offsets.into_iter().map(|offset| self.displaced(place.address, offset)).collect()
     }
 

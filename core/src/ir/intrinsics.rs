@@ -14,7 +14,7 @@ use super::treatment::{BUNDLES, OF_FUNCTIONS, listed};
 use super::vocabulary::Intrinsics;
 use crate::dag::Node;
 use crate::lang::Signature;
-use crate::types::Type;
+use crate::types::{FloatFormat, Type};
 
 /// The name without the last of its suffixes that spell types, such as `.v4f32`.
 fn without_type_suffix(name: &str) -> Option<&str> {
@@ -108,6 +108,9 @@ impl Body<'_> {
             // The name that the reductions of integers had before LLVM 12.
             return self.intrinsic(&format!("llvm.vector.reduce.{kind}"), modifiers, shape, result_attributes);
         }
+        if let Some(stem @ ("llvm.convert.from.fp16" | "llvm.convert.to.fp16")) = stems(name).last() {
+            return self.half_conversion(stem.contains(".to."), shape);
+        }
         let (definitions, added) = (self.context.definitions, &self.context.vocabulary.intrinsics);
         let stem = stems(name).last().unwrap_or(name);
         let of_target = (self.context.platform.calls.intrinsic)(stem);
@@ -166,6 +169,23 @@ impl Body<'_> {
                 .for_each(|(masked, address)| self.derive_pointer(*masked, *address));
         }
         self.constrain(result, result_attributes)
+    }
+
+    /// A conversion to or from the bits of a `half`.
+    fn half_conversion(&mut self, is_to_half: bool, shape: Shape) -> Parsed<Operand> {
+        let (half, bits) = (Shape::Scalar(Type::Float(FloatFormat::Half)), Shape::Scalar(Type::I16));
+        let args: Vec<Operand> = self.arguments(false)?.into_iter().map(|(arg, _)| arg).collect();
+        match &args[..] {
+            [_] if is_to_half && shape == bits => {
+                let narrow = self.lanewise("fptrunc", Modifiers::default(), &args, half)?;
+                Ok(Operand { lanes: self.bitcast(&narrow, &bits)?, shape })
+            }
+            [arg] if !is_to_half && arg.shape == bits => {
+                let narrow = Operand { lanes: self.bitcast(arg, &half)?, shape: half };
+                self.lanewise("fpext", Modifiers::default(), &[narrow], shape)
+            }
+            _ => Err(self.unsupported("such a conversion of a `half`")),
+        }
     }
 
     /// Reads a call's arguments, and the attributes after them. Only an assumption may have operand bundles.

@@ -128,7 +128,7 @@ pub fn read_related<T>(
     let (purpose, reading) = (Purpose::Relation, Reading::Linked);
     read_as(
         source,
-        Request { definitions, default_triple, purpose, reading, copies_constants: true, has_steps: false },
+        Request { definitions, default_triple, purpose, reading, copies_constants: false, has_steps: false },
         consume,
     )
 }

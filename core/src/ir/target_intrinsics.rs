@@ -111,7 +111,11 @@ impl Body<'_> {
             return Err(self.invalid("the operands of this atomic intrinsic do not fit its result"));
         };
         let bytes = ty.width().div_ceil(8).into();
-        let address = self.destination(pointer, bytes, bytes, Effects::WRITE)?.address;
+        let mut address = self.destination(pointer, bytes, bytes, Effects::WRITE)?.address;
+        if self.is_related() {
+            let alignment = self.number(self.dag[address].ty, bytes.into());
+            address = self.op("aligned", &[address, alignment])?;
+        }
         Ok(std::array::from_fn(|index| if index == 0 { address } else { values[index - 1].lanes[0] }))
     }
 }

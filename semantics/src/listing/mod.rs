@@ -308,9 +308,9 @@ impl<'a> Listing<'a> {
                     let (end, is_temporary) = (extent.contents.len(), is_temporary(first_word(text).1));
                     let flow = match flow {
                         Flow::Jump(to) if has_exits && !is_temporary && (to >= end || to == 0) => Flow::Return,
-                        // llc branches to the end of a function where the IR is `unreachable`.
+                        // llc branches to the end of a function where the IR is `unreachable`, and to other functions.
                         Flow::Jump(end_or_past) | Flow::Branch(end_or_past) if end_or_past >= end => {
-                            if !has_exits || !is_temporary {
+                            if !has_exits {
                                 return refusal("leaving the function without a return");
                             }
                             flow.resolved(|_| None)

@@ -11,6 +11,9 @@ use std::collections::BTreeSet;
 /// The most entries of a table of jumps.
 const LARGEST_TABLE: usize = 4096;
 
+/// What a function calls when it finds its stack overwritten.
+const PROTECTOR: &str = "__stack_chk_fail";
+
 /// A value of 64 bits.
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
@@ -52,6 +55,8 @@ pub enum Linked<'a> {
         bits: u32,
         address: Address<'a>,
     },
+    /// Stores the second byte of a register.
+    StoreHigh(u8, Address<'a>),
     Fence,
     /// A jump through a table is a branch for each target, on whether the index is one of these.
     Case {
@@ -80,6 +85,15 @@ fn callee(text: &str) -> Option<Source<'_>> {
     rest.is_empty().then_some(Source::Symbol(name, 0))
 }
 
+/// No encoding has such a byte beside one of the upper eight registers.
+fn high_store(text: &str) -> Option<Linked<'_>> {
+    let operands = Operands::read(text).filter(|it| it.masking.is_none())?;
+    let [Written::Word(word), Written::Memory(address)] = operands.list[..] else { return None };
+    let register = ["%ah", "%ch", "%dh", "%bh"].iter().position(|name| *name == word)?;
+    let mut named = address.base.into_iter().chain(address.index.map(|(index, _)| index));
+    named.all(|number| number < 8).then_some(Linked::StoreHigh(register as u8, address))
+}
+
 /// A jump to an address that is computed leaves the function, unless it turns out to go through a table.
 fn linked_flow(text: &str) -> Flow<&str> {
     match first_word(text) {
@@ -98,6 +112,7 @@ impl<'a> Linked<'a> {
             Self::Plain(Statement::StorePart { address, .. })
             | Self::Call(Source::Memory(address), _)
             | Self::Push(Source::Memory(address))
+            | Self::StoreHigh(_, address)
             | Self::Exchange { address, .. } => (Some(*address), None),
             Self::Push(Source::Symbol(name, offset)) => (None, Some((*name, *offset))),
             _ => (None, None),
@@ -142,11 +157,14 @@ impl Reader {
         let (mnemonic, rest) = first_word(text);
         let found = match mnemonic {
             "call" | "callq" => callee(rest).map(|callee| match callee {
-                Source::Symbol(name, _) if finals.contains(name) => Linked::Call(callee, Return::Never),
+                Source::Symbol(name, _) if finals.contains(name) || name == PROTECTOR => {
+                    Linked::Call(callee, Return::Never)
+                }
                 _ => Linked::Call(callee, Return::Here),
             }),
             "jmp" | "jmpq" if leaves => callee(rest).map(|callee| Linked::Call(callee, Return::ToCaller)),
             "pushq" => source(rest).map(Linked::Push),
+            "movb" if let Some(store) = high_store(rest) => Some(store),
             "lock" => self.locked(rest),
             "mfence" if rest.is_empty() => Some(Linked::Fence),
             "xchgb" | "xchgw" | "xchgl" | "xchgq" => self.exchange(mnemonic, rest),
@@ -167,6 +185,16 @@ impl Reader {
         // What falls off the end must not run into the cases.
         let end = body.len() + 1;
         for Line { number, mut flow, statement } in body {
+            if let (Flow::Branch(usize::MAX), Some(target)) = (flow, statement.and_then(|it| callee(first_word(it).1)))
+                && !matches!(target, Source::Symbol(name, _) if name.starts_with(".L"))
+            {
+                flow = Flow::Branch(end + cases.len());
+                cases.push(Line {
+                    number,
+                    flow: Flow::Return,
+                    statement: Some(Linked::Call(target, Return::ToCaller)),
+                });
+            }
             let read = statement.map(|text| self.linked(text, matches!(flow, Flow::Return), finals));
             let mut statement = read.transpose().map_err(|construct| Unsupported { line: Some(number), construct })?;
             match statement {
@@ -195,7 +223,14 @@ fn table_branches<'a>(
     address: Address<'a>,
     number: u32,
 ) -> Option<Vec<Line<Linked<'a>>>> {
-    let Address { label: Some(table), is_absolute: true, offset: 0, base: None, index: Some((index, 3)) } = address
+    let Address {
+        label: Some(table),
+        is_absolute: true,
+        is_in_thread: false,
+        offset: 0,
+        base: None,
+        index: Some((index, 3)),
+    } = address
     else {
         return None;
     };

@@ -1,4 +1,4 @@
-//! The operands of an instruction in AT&T's syntax. Expressions, segments and broadcasts are not read.
+//! The operands of an instruction in AT&T's syntax. Expressions, broadcasts and segments but `%fs` are not read.
 
 use super::assembly::GENERAL;
 use super::{Masking, RSP};
@@ -7,6 +7,12 @@ use std::fmt;
 
 /// After a symbol: the place that holds its address.
 pub const GOT: &str = "@GOTPCREL";
+/// After a thread-local symbol: its distance from the thread's own address, and the place that holds that.
+pub const THREAD_OFFSET: &str = "@TPOFF";
+pub const THREAD_GOT: &str = "@GOTTPOFF";
+/// The places that hold the value that a stack protector uses, and the thread's own address. They count as labels.
+pub const GUARD: &str = "%fs:40";
+pub const THREAD: &str = "%fs:0";
 /// What stands for a symbol among the immediates. Only an encoding with 32 bits for it holds this.
 const RELOCATED: i128 = i32::MAX as i128;
 
@@ -15,6 +21,8 @@ pub struct Address<'a> {
     /// A label comes with `%rip`, unless the address is absolute. It keeps its [`GOT`].
     pub label: Option<&'a str>,
     pub is_absolute: bool,
+    /// It is counted from the thread's own address.
+    pub is_in_thread: bool,
     pub offset: i32,
     pub base: Option<u8>,
     /// With its shift.
@@ -57,18 +65,27 @@ fn symbolic(text: &str) -> Option<(&str, i32)> {
     Some((label, offset))
 }
 
+const NOWHERE: Address<'_> =
+    Address { label: None, is_absolute: false, is_in_thread: false, offset: 0, base: None, index: None };
+
+/// Whether `text` is a symbol with this after it.
+fn is_relocated(text: &str, suffix: &str) -> bool {
+    text.strip_suffix(suffix).is_some_and(|name| symbolic(name) == Some((name, 0)))
+}
+
 fn relative_address(text: &str) -> Option<Address<'_>> {
-    let is_in_table = text.strip_suffix(GOT).is_some_and(|name| symbolic(name) == Some((name, 0)));
+    let is_in_table = is_relocated(text, GOT) || is_relocated(text, THREAD_GOT);
     let (label, offset) = if is_in_table { (text, 0) } else { symbolic(text)? };
-    Some(Address { label: Some(label), is_absolute: false, offset, base: None, index: None })
+    Some(Address { label: Some(label), offset, ..NOWHERE })
 }
 
 fn absolute_address(text: &str) -> Option<Address<'_>> {
     let (label, offset) = match displacement(text) {
         Some(offset) => (None, offset),
+        None if is_relocated(text, THREAD_OFFSET) => (Some(text), 0),
         None => symbolic(text).map(|(label, offset)| (Some(label), offset))?,
     };
-    Some(Address { label, is_absolute: true, offset, base: None, index: None })
+    Some(Address { label, is_absolute: true, offset, ..NOWHERE })
 }
 
 pub fn address(text: &str) -> Option<Address<'_>> {
@@ -86,6 +103,7 @@ pub fn address(text: &str) -> Option<Address<'_>> {
     Some(Address {
         label,
         is_absolute: label.is_some(),
+        is_in_thread: false,
         offset,
         base: if base.is_empty() { None } else { Some(general_register(base)?) },
         // No encoding has the stack pointer as an index.
@@ -101,6 +119,10 @@ fn operand(text: &str) -> Option<Written<'_>> {
     let is_word = |inner: &str| inner.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
     match text.chars().next()? {
         '$' => number(&text[1..]).or(symbolic(&text[1..]).map(|_| RELOCATED)).map(Written::Immediate),
+        '%' if text == GUARD || text == THREAD => Some(Written::Memory(Address { label: Some(text), ..NOWHERE })),
+        '%' if let Some(rest) = text.strip_prefix("%fs:") => address(rest)
+            .filter(|_| !rest.contains("%rip"))
+            .map(|it| Written::Memory(Address { is_in_thread: true, ..it })),
         '%' => is_word(&text[1..]).then_some(Written::Word(text)),
         '{' => is_word(text[1..].strip_suffix('}')?).then_some(Written::Word(text)),
         _ => address(text).map(Written::Memory),
@@ -142,7 +164,8 @@ impl<'a> Operands<'a> {
 
     /// Whether they name what only a linker can place.
     pub fn needs_linker(&self) -> bool {
-        let is_far = |it: Address<'_>| it.is_absolute || it.label.is_some_and(|label| label.ends_with(GOT));
+        let is_special = |label: &str| [GOT, THREAD_GOT, GUARD, THREAD].iter().any(|end| label.ends_with(end));
+        let is_far = |it: Address<'_>| it.is_absolute || it.is_in_thread || it.label.is_some_and(is_special);
         self.symbol.is_some() || self.address().is_some_and(|(_, address)| is_far(address))
     }
 

@@ -420,9 +420,10 @@ impl Reader {
 impl From<Instruction> for Statement<'_> {
     fn from(instruction: Instruction) -> Self {
         let on_stack = |source: &Operand| match *source {
-            Operand::Stack(offset) => {
-                Some((0, Address { label: None, is_absolute: false, offset, base: Some(RSP), index: None }))
-            }
+            Operand::Stack(offset) => Some((
+                0,
+                Address { label: None, is_absolute: false, is_in_thread: false, offset, base: Some(RSP), index: None },
+            )),
             _ => None,
         };
         let address = instruction.sources.iter().find_map(on_stack);
@@ -431,6 +432,12 @@ impl From<Instruction> for Statement<'_> {
 }
 
 impl Computation<'_> {
+    /// Whether it is a `lea` with a segment, which the processor leaves out.
+    pub fn drops_its_segment(&self) -> bool {
+        let has_segment = |it: Address<'_>| it.is_in_thread || it.label.is_some_and(|label| label.starts_with('%'));
+        self.instruction.form.flags.has(FormatFlag::Address) && self.address.is_some_and(|(_, it)| has_segment(it))
+    }
+
     pub fn is_written_as(&self, synonym: &str) -> bool {
         self.synonym == Some(synonym)
     }

@@ -3,7 +3,7 @@
 use super::form::{Form, Slot};
 use super::format::FormatFlag;
 use super::machine::{Applied, overlaid};
-use super::operands::Address;
+use super::operands::{Address, THREAD_OFFSET};
 use super::statement::{Computation, Statement};
 use super::{Class, Operand, RSP};
 use crate::evaluator::{Evaluator, Value, joined};
@@ -36,7 +36,7 @@ pub trait Cpu: Evaluator {
     fn is_marked(&mut self, mark: Mark) -> bool;
     fn mark(&mut self, mark: Mark, holds: bool);
 
-    /// The address of the constants at a label.
+    /// The address of the constants at a label. [`THREAD_OFFSET`] alone is the thread's own.
     fn label(&mut self, name: &str) -> Result<Value<Self>, String>;
 
     /// Without `when` it always happens. Where it does not, its value is of no account.
@@ -119,7 +119,7 @@ pub fn plus<D: Domain>(domain: &mut D, address: &D::Value, offset: i64) -> D::Va
 
 pub fn address<C: Cpu>(
     cpu: &mut C,
-    Address { label, offset, base, index, .. }: Address<'_>,
+    Address { label, offset, base, index, is_in_thread, .. }: Address<'_>,
 ) -> Result<Value<C>, String> {
     let mut sum = match (label, base) {
         (Some(label), Some(base)) => {
@@ -130,6 +130,10 @@ pub fn address<C: Cpu>(
         (_, Some(base)) => cpu.register(Class::General, base),
         _ => cpu.domain().number(64, 0),
     };
+    if is_in_thread {
+        let thread = cpu.label(THREAD_OFFSET)?;
+        sum = cpu.domain().binary(Prim::Add, &sum, &thread);
+    }
     if let Some((index, shift)) = index {
         let index = cpu.register(Class::General, index);
         let domain = cpu.domain();

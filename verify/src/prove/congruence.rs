@@ -102,10 +102,10 @@ fn agreement(terms: &mut Terms, a: &Unknown, b: &Unknown) -> Term {
     terms.implies(&has_same_operands, &has_same_value)
 }
 
-fn first_agreements(terms: &mut Terms, unknowns: &[Unknown]) -> Vec<Term> {
+fn first_agreements(terms: &mut Terms, unknowns: &[&Unknown]) -> Vec<Term> {
     let (mut simulation, mut classes) = (Simulation::dense(), FxHashMap::<_, Vec<&Unknown>>::default());
     let mut agreements = Vec::new();
-    for unknown in unknowns {
+    for &unknown in unknowns {
         let look = simulation.run(terms, unknown.term).to_vec();
         let class = classes.entry((&unknown.function, look)).or_default();
         agreements.extend(class.iter().rev().take(MOST_TWINS).map(|twin| agreement(terms, twin, unknown)));
@@ -140,7 +140,14 @@ fn broken_agreements(terms: &mut Terms, unknowns: &[Unknown], model: &mut Model)
 pub fn decide(terms: &mut Terms, query: &Query, solvers: &Solvers, deadline: Instant) -> Result<Outcome, SolverError> {
     let (wide, mut unknowns) = (with_wide_divisions(terms, query), Vec::new());
     let mut claim = abstracted(terms, &wide, &mut unknowns);
-    claim.hypotheses.extend(first_agreements(terms, &unknowns));
+    // Most hypotheses only say that some address is aligned, or that some sum does not wrap.
+    let mut unused = std::mem::take(&mut claim.hypotheses);
+    let needed: FxHashSet<Term> = terms.reachable(&[claim.goal]).into_iter().collect();
+    let (first, later): (Vec<_>, Vec<_>) = unknowns.iter().partition(|unknown| needed.contains(&unknown.value));
+    claim.hypotheses = first_agreements(terms, &first);
+    if !later.is_empty() {
+        unused.extend(first_agreements(terms, &unknowns.iter().collect::<Vec<_>>()));
+    }
     for _ in 0..MOST_ROUNDS {
         let mut model = match blast(terms, &claim, solvers, deadline)? {
             Outcome::Refuted(model) => model,
@@ -150,6 +157,10 @@ pub fn decide(terms: &mut Terms, query: &Query, solvers: &Solvers, deadline: Ins
         let broken = broken_agreements(terms, &unknowns, &mut model);
         if query.is_refuted_by(terms, &mut model) {
             return Ok(Outcome::Refuted(model));
+        }
+        if !unused.is_empty() {
+            claim.hypotheses.append(&mut unused);
+            continue;
         }
         if broken.is_empty() {
             break;

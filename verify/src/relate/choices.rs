@@ -8,9 +8,9 @@ use super::walk::Walk;
 use crate::pairs::claim::Open;
 use crate::simulation::Simulation;
 use crate::validate::likeness::Guesser;
-use truelow_core::operation::Operation;
+use truelow_core::dag::NodeId;
+use truelow_core::operation::{Operation, Value};
 use truelow_core::term::{Domain, Node, Term};
-use truelow_semantics::interpreter::Choice;
 
 impl Walk<'_> {
     /// What the code shows of its values.
@@ -37,7 +37,7 @@ impl Walk<'_> {
         })
     }
 
-    pub(super) fn choose(&mut self, choice: &Choice<'_, Term>, op: &Operation) -> Vec<Term> {
+    pub(super) fn choose(&mut self, node: NodeId, op: &Operation, operands: &[&Value<Term>]) -> Vec<Term> {
         if op.choices.is_empty() {
             return Vec::new();
         }
@@ -45,7 +45,7 @@ impl Walk<'_> {
             let landmarks = self.landmarks();
             self.guesser = Some(Guesser::new(self.function, self.terms, Simulation::dense(), landmarks));
         }
-        let mut guesses = self.guesser.as_mut().map(|it| it.choices(self.terms, choice)).unwrap_or_default();
+        let mut guesses = self.guesser.as_mut().map(|it| it.choices(self.terms, op, operands)).unwrap_or_default();
         for guess in &mut guesses {
             let width = self.terms.width(*guess);
             if self.foresees_a_loop(*guess) {
@@ -54,7 +54,7 @@ impl Walk<'_> {
             if self.plan.is_exact {
                 let variable = self.terms.fresh(width);
                 self.simulation.copy(self.terms, *guess, variable);
-                self.claim.open.push(Open { variable, node: choice.node, first_guess: *guess });
+                self.claim.open.push(Open { variable, node, first_guess: *guess });
                 if let Some(guesser) = &mut self.guesser {
                     guesser.note_choice(self.terms, *guess, variable);
                 }

@@ -32,18 +32,26 @@ pub fn truths(terms: &Terms, model: &Model, goals: &[Term]) -> Vec<bool> {
 }
 
 impl Setting<'_> {
-    /// One question to a solver, about the claim as a whole.
+    /// Puts the claim to a solver as a whole.
     fn ask(&self, terms: &mut Terms, claim: &Query, allowance: Duration) -> Result<Outcome, NoSolver> {
         let simplified = claim.simplified(terms);
-        let claim = canonical::query(terms, &simplified).simplified(terms);
+        let claim = canonical::query(terms, &simplified);
         if claim.is_trivial(terms) {
             return Ok(Outcome::Proven([Method::Normalisation].into()));
         }
-        match congruence::decide(terms, &claim, &self.prover.solvers, job::deadline(allowance)) {
-            Ok(outcome) => Ok(outcome),
-            Err(SolverError::Failed(reason)) => Ok(Outcome::Unknown(reason)),
-            Err(SolverError::Missing(advice)) => Err(NoSolver(advice)),
+        let digest = claim.program(terms).digest();
+        if let Some(known) = self.answers.borrow().get(&digest) {
+            return Ok(known.clone());
         }
+        let outcome = match congruence::decide(terms, &claim, &self.prover.solvers, job::deadline(allowance)) {
+            Ok(outcome) => outcome,
+            Err(SolverError::Failed(reason)) => Outcome::Unknown(reason),
+            Err(SolverError::Missing(advice)) => return Err(NoSolver(advice)),
+        };
+        if let Outcome::Proven(_) = outcome {
+            self.answers.borrow_mut().insert(digest, outcome.clone());
+        }
+        Ok(outcome)
     }
 
     pub fn surely(
@@ -94,8 +102,7 @@ impl Setting<'_> {
     }
 
     fn thoroughly(&self, terms: &mut Terms, claim: &Query) -> Result<Outcome, NoSolver> {
-        let claim = canonical::query(terms, claim);
-        job::with_half_the_time(|| self.prover.prove(terms, &claim, &[]))
+        job::with_half_the_time(|| self.prover.prove(terms, claim, &[]))
     }
 
     /// Whether each goal holds where none of so many of `undefined` does. If not, gives the position of one that is in doubt.
@@ -108,7 +115,7 @@ impl Setting<'_> {
         let (all, start) = (goals.iter().map(|(goal, _)| *goal).collect::<Vec<_>>(), Instant::now());
         let goal = terms.all(&all);
         let (whole, left) = (query(terms, undefined, goal), self.prover.deadline().saturating_duration_since(start));
-        match self.ask(terms, &whole, left / 4)? {
+        match self.ask(terms, &whole, left / 2)? {
             Outcome::Refuted(model) => {
                 let failing = truths(terms, &model, &all).iter().position(|holds| !holds).unwrap_or(0);
                 return Ok((Outcome::Refuted(model), failing));
@@ -116,21 +123,21 @@ impl Setting<'_> {
             Outcome::Proven(methods) => return Ok((Outcome::Proven(methods), 0)),
             Outcome::Unknown(_) => {}
         }
-        let (mut methods, mut position) = (BTreeSet::new(), 0);
-        for group in goals.chunk_by(|a, b| a.1 == b.1) {
-            let goal = terms.all(&group.iter().map(|(goal, _)| *goal).collect::<Vec<_>>());
-            let claim = query(terms, &undefined[..group[0].1], goal);
-            let claim = canonical::query(terms, &claim);
-            let mut outcome = self.prover.prove(terms, &claim, &[])?;
-            if matches!(outcome, Outcome::Refuted(_)) && group[0].1 < undefined.len() {
-                let claim = query(terms, undefined, goal);
-                outcome = self.thoroughly(terms, &claim)?;
+        let (mut methods, forms) = (BTreeSet::new(), canonical::canonical(terms, &all));
+        let is_open = |position: &usize| terms.as_const(forms[*position]).is_none_or(|it| it.is_zero());
+        let open: Vec<usize> = (0..goals.len()).filter(is_open).collect();
+        for group in open.chunk_by(|a, b| goals[*a].1 == goals[*b].1) {
+            let goal = terms.all(&group.iter().map(|position| all[*position]).collect::<Vec<_>>());
+            let (claim, left) =
+                (query(terms, undefined, goal), self.prover.deadline().saturating_duration_since(Instant::now()));
+            let mut outcome = self.ask(terms, &claim, left / 8)?;
+            if let Outcome::Unknown(_) = outcome {
+                outcome = self.prover.prove(terms, &claim, &[])?;
             }
             match outcome {
                 Outcome::Proven(used) => methods.extend(used),
-                other => return Ok((other, position)),
+                other => return Ok((other, group[0])),
             }
-            position += group.len();
         }
         Ok((Outcome::Proven(methods), 0))
     }

@@ -5,16 +5,18 @@
 
 use super::objects::Kind;
 use super::walk::{Halt, Path, SourceAccess, Subject, Walk};
+use crate::prove::canonical::canonical;
 use crate::refinement::refines;
 use rustc_hash::FxHashSet;
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use truelow_core::bits::Bits;
 use truelow_core::effect::{Call, Effect, EffectKind, Order, Ordering, Tail};
 use truelow_core::memory::{Access, EPOCH_BITS, offset};
 use truelow_core::operation::{Invocation, Scalar, Value};
 use truelow_core::term::{Domain, Prim, Term, Terms};
 use truelow_core::types::Type;
-use truelow_semantics::exec::symbolic::events::{Cache, Deed, Event, Moment, Offer, Reach};
-use truelow_semantics::interpreter::Choice;
+use truelow_semantics::exec::symbolic::events::{Cache, Deed, Event, Moment, NO_EVENT, Offer, Reach};
 
 /// An event of the code that may be the source's next.
 #[derive(Clone, Copy)]
@@ -35,6 +37,7 @@ pub fn numbers(terms: &Terms, term: Term) -> BTreeSet<usize> {
             _ => found.extend(terms.as_const(term).map(|number| number.low() as usize)),
         }
     }
+    found.remove(&(NO_EVENT as usize));
     found
 }
 
@@ -71,29 +74,30 @@ impl<'a> Walk<'a> {
         found
     }
 
-    /// Leaves out those that cannot be meant. Fewer make simpler terms.
-    pub fn narrow(&mut self, candidates: &mut Vec<Candidate<'a>>, args: &[Scalar<Term>]) -> Result<(), Halt> {
-        if candidates.len() > 1 && !self.plan.is_exact {
-            let mut alike = candidates.clone();
-            alike.retain(|candidate| {
-                args.iter().zip(&candidate.offer.args).all(|(own, theirs)| {
-                    let theirs = self.image(theirs.bits);
-                    self.terms.width(theirs) > 64 || self.simulation.distance(self.terms, own.bits, theirs) == Some(0)
-                })
-            });
-            if !alike.is_empty() {
-                *candidates = alike;
+    /// Leaves out those that cannot be meant. Fewer make simpler terms, and a loop or a barrier needs just one.
+    pub fn narrow(&mut self, path: &Path, candidates: &mut Vec<Candidate<'a>>) -> Result<(), Halt> {
+        if candidates.len() < 2 {
+            return Ok(());
+        }
+        let mut questions: Vec<Term> = candidates.iter().map(|it| it.is_here).collect();
+        questions.extend(candidates.iter().map(|it| self.terms.implies(&path.moment.reached, &it.is_here)));
+        let forms = canonical(self.terms, &questions);
+        let (are_here, suffice) = forms.split_at(candidates.len());
+        let mut left: Vec<usize> = (0..candidates.len()).filter(|it| !self.is_false(are_here[*it])).collect();
+        let needs_one = candidates.iter().any(|it| it.event.is_convergent || matches!(it.offer.deed, Deed::Round(_)));
+        let mut only = left.iter().copied().find(|it| self.terms.as_const(suffice[*it]).is_some_and(Bits::is_true));
+        if needs_one && left.len() > 1 {
+            // The likeliest first: the one that the simulation finds wrong least often.
+            left.sort_by_cached_key(|it| Reverse(self.simulation.count(self.terms, suffice[*it])));
+            for position in &left {
+                if only.is_none()
+                    && self.setting.surely(self.terms, self.simulation, &self.claim.undefined, suffice[*position])?
+                {
+                    only = Some(*position);
+                }
             }
         }
-        let mut position = 0;
-        while candidates.len() > 1 && position < candidates.len() {
-            let is_elsewhere = self.terms.not(&candidates[position].is_here);
-            if self.setting.surely(self.terms, self.simulation, &self.claim.undefined, is_elsewhere)? {
-                candidates.remove(position);
-            } else {
-                position += 1;
-            }
-        }
+        *candidates = only.map_or(left, |only| vec![only]).into_iter().map(|it| candidates[it]).collect();
         Ok(())
     }
 
@@ -149,7 +153,8 @@ impl<'a> Walk<'a> {
                 own.epoch = last;
                 own.memories.clear();
             }
-            after = Some(after.map_or_else(|| own.clone(), |other| own.merged(self.terms, is_here, &other)));
+            let cases = [is_here, self.terms.not(&is_here)];
+            after = Some(after.map_or_else(|| own.clone(), |other| own.merged(self.terms, cases, &other)));
         }
         self.demand(Subject::Step(what.to_string(), line), path.moment.reached, is_at_any);
         let Some(after) = after else { return };
@@ -187,7 +192,7 @@ impl<'a> Walk<'a> {
                 == widths(self.terms, &mut own.iter().map(|it| it.bits))
                 && widths(self.terms, &mut offer.results.iter().copied()) == results
         });
-        self.narrow(&mut candidates, &own)?;
+        self.narrow(path, &mut candidates)?;
         for Candidate { offer, is_here, .. } in &candidates {
             for (position, (arg, found)) in effect.args.iter().zip(&offer.args).enumerate() {
                 let (name, ty) = (format!("operand {position} of {what}"), self.function.dag[*arg].ty);
@@ -247,7 +252,7 @@ impl<'a> Walk<'a> {
     fn fence(&mut self, path: &mut Path, order: Order, line: u32) -> Result<(), Halt> {
         let mut candidates =
             self.candidates(path, |event, offer| offer.deed == Deed::Fence && covers(event, offer, order));
-        self.narrow(&mut candidates, &[])?;
+        self.narrow(path, &mut candidates)?;
         self.pass(path, &candidates, "a fence", line);
         Ok(())
     }
@@ -265,7 +270,7 @@ impl<'a> Walk<'a> {
         let op = op.ok_or_else(|| Halt::Unsupported(effect.origin.line, format!("the update `{name}`")))?;
         let (values, yes) = ([Value::Scalar(old), Value::Scalar(operand)], self.terms.truth(true));
         let operands = [&values[0], &values[1]];
-        let choices = self.choose(&Choice { node: effect.results[0], operands: &operands, index: 0, width: 0 }, &op);
+        let choices = self.choose(effect.results[0], &op, &operands);
         let call =
             Invocation { args: &operands, flags: &[], choices: &choices, mode: self.function.mode, reached: &yes };
         Ok(op.apply(self.terms, &call).values[0].scalar().clone())
@@ -295,9 +300,7 @@ impl<'a> Walk<'a> {
                 (!covered.contains(&true)).then_some(start as u32)
             });
             let Some(start) = starts.next() else { continue };
-            let first = offset(self.terms, &address, start);
-            let first = Scalar::defined(self.terms, first);
-            self.narrow(&mut candidates, &[first])?;
+            self.narrow(path, &mut candidates)?;
             return Ok(Some((candidates, start, bytes)));
         }
         Ok(None)
@@ -416,6 +419,11 @@ impl<'a> Walk<'a> {
             | EffectKind::Update(_, order)
             | EffectKind::CompareExchange(order) => self.access(path, effect, *order),
             EffectKind::Assembly(_) => refusal("inline assembly".to_string()),
+            // Such a variable's symbol stands for the running thread's copy.
+            EffectKind::Intrinsic(name) if name == "threadlocal.address" => {
+                self.define(effect.results[0], path.moment.reached, self.scalar(effect.args[0]));
+                Ok(())
+            }
             EffectKind::Intrinsic(name) => {
                 let deed = Deed::Intrinsic(name.clone());
                 if !self.run.events.iter().flat_map(|event| &event.offers).any(|offer| offer.deed == deed) {

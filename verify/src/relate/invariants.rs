@@ -67,6 +67,8 @@ enum Fact {
 /// What is still believed of each loop of the source, by its header, and the code's loop that it is about.
 pub struct Invariants {
     loops: FxHashMap<usize, (usize, Vec<Fact>)>,
+    /// The variables for each loop's phis. Another walk then makes the same terms where nothing has changed.
+    phis: FxHashMap<usize, Vec<Term>>,
     /// A copy of poison counts as right. No proof may rest on that, since two copies could differ.
     pub is_lenient: bool,
 }
@@ -87,7 +89,7 @@ struct Values {
 
 impl Invariants {
     pub fn lenient() -> Self {
-        Self { loops: FxHashMap::default(), is_lenient: true }
+        Self { loops: FxHashMap::default(), phis: FxHashMap::default(), is_lenient: true }
     }
 
     pub fn drop(&mut self, obligation: &Obligation) {
@@ -376,8 +378,9 @@ impl Walk<'_> {
     }
 
     /// Starts a round in any state that meets `facts`.
-    fn start_round(&mut self, path: &mut Path, theirs: &Loop, facts: &[Fact], first: &Values) {
-        let phis: Vec<Term> = first.phis.iter().map(|phi| self.terms.fresh(self.terms.width(phi.bits))).collect();
+    fn start_round(&mut self, path: &mut Path, header: usize, theirs: &Loop, facts: &[Fact], first: &Values) {
+        let any = || first.phis.iter().map(|phi| self.terms.fresh(self.terms.width(phi.bits))).collect();
+        let phis = self.invariants.phis.entry(header).or_insert_with(any).clone();
         let mut carried: Vec<Term> = theirs.carried.iter().map(|it| it.current).collect();
         let mut defined: Vec<View> = Vec::new();
         for fact in facts {
@@ -420,7 +423,7 @@ impl Walk<'_> {
         let Some(mut path) = self.arriving.remove(&header) else { return Ok(()) };
         let entered = self.entered.clone();
         let mut candidates = self.candidates(&path, |_, offer| matches!(offer.deed, Deed::Round(it) if !entered[it]));
-        self.narrow(&mut candidates, &[])?;
+        self.narrow(&path, &mut candidates)?;
         candidates.truncate(1);
         let Some(&Deed::Round(number)) = candidates.first().map(|candidate| &candidate.offer.deed) else {
             self.pass(&mut path, &[], "a loop", line);
@@ -437,7 +440,7 @@ impl Walk<'_> {
         self.claim.obligations.extend(on_entry);
         self.pass(&mut path, &candidates, "a loop", line);
         self.entered[number] = true;
-        self.start_round(&mut path, theirs, &facts, &first);
+        self.start_round(&mut path, header, theirs, &facts, &first);
         let start = path.moment.clone();
 
         self.arriving.insert(header, path);

@@ -26,8 +26,8 @@ use hints::Evidence;
 use invariants::Invariants;
 use objects::{Kind, Objects};
 use replay::Replay;
-use rustc_hash::FxHashSet;
-use std::cell::Cell;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 use truelow_core::dag::{NodeId, NodeKind};
@@ -39,7 +39,7 @@ use truelow_core::types::{Space, Type};
 use truelow_core::variable::StateSpace;
 use truelow_semantics::code::Unsupported;
 use truelow_semantics::exec::symbolic::Run;
-use truelow_semantics::exec::symbolic::events::Hints;
+use truelow_semantics::exec::symbolic::events::{Event, Hints};
 use truelow_semantics::interpreter::Execution;
 use walk::{Claim, Halt, Subject, Walk};
 
@@ -66,6 +66,8 @@ pub struct Setting<'a> {
     windows: Vec<Option<StateSpace>>,
     /// A register has 32 bits.
     has_narrow_words: bool,
+    /// The claims that have been proven, by their digests.
+    answers: RefCell<FxHashMap<blake3::Hash, Outcome>>,
 }
 
 /// How one attempt relates the two.
@@ -115,6 +117,11 @@ fn find_loops(regions: &[Region], headers: &mut FxHashSet<usize>, looping: &mut 
             find_loops(body, headers, looping);
         }
     }
+}
+
+/// Whether it is a call that the source does not make, other than a stack protector's.
+fn is_unmatched(event: &Event) -> bool {
+    event.offers.is_empty() && !event.what.contains("__stack_chk_fail")
 }
 
 /// What keeps any such function from a verdict.
@@ -203,7 +210,7 @@ impl Setting<'_> {
 
     fn gap(&self, attempt: &Attempt, subject: Option<&Subject>) -> Gap {
         let (run, name) = (&attempt.run, self.listing.name);
-        if let Some(event) = run.events.iter().find(|event| event.offers.is_empty()) {
+        if let Some(event) = run.events.iter().find(|event| is_unmatched(event)) {
             return Gap::Unmodelled(self.in_code(event.line, &format!("{}, which the IR does not make,", event.what)));
         }
         Gap::Open(match subject {
@@ -250,7 +257,6 @@ impl Setting<'_> {
     fn caveat(&self, attempt: &Attempt) -> Option<String> {
         let (function, run) = (self.function, &attempt.run);
         let noted = function.unmodelled.as_ref().or(function.loose.as_ref()).map(|(construct, _)| construct.clone());
-        let is_unmatched = |event: &truelow_semantics::exec::symbolic::events::Event| event.offers.is_empty();
         let others = [
             (self.objects.has(Kind::Stack), "where an `alloca` lies"),
             (crate::validate::unsettled::is_consulted(&attempt.terms), "a fact about the chip that no manual gives"),
@@ -276,7 +282,7 @@ impl Setting<'_> {
         let written = attempt.run.trace.iter().rev().flat_map(|step| &step.written);
         let mut open = claim.open.clone();
         // A first guess is made of the code's terms, and of the source's earlier guesses.
-        let mut guesses = rustc_hash::FxHashMap::default();
+        let mut guesses = FxHashMap::default();
         for choice in &mut open {
             choice.first_guess = terms.substitute(&[choice.first_guess], &guesses)[0];
             guesses.insert(choice.variable, choice.first_guess);
@@ -325,7 +331,7 @@ impl Setting<'_> {
             }
             let mut attempt = self.attempt(&mut plan)?;
             has_loops |= !attempt.run.loops.is_empty();
-            match job::with_half_the_time(|| self.proof(&mut attempt))? {
+            match job::with_most_of_the_time(|| self.proof(&mut attempt))? {
                 Ok(methods) => return Ok((Finding::Proven(methods), None, attempt.run.assumptions)),
                 Err(found) => _ = gap.get_or_insert(found),
             }
@@ -395,6 +401,7 @@ pub fn verdict(
         has_windows,
         windows: if has_windows { windows::of(function) } else { Vec::new() },
         has_narrow_words,
+        answers: RefCell::default(),
     };
     match setting.finding(hints) {
         Ok((finding, bound, mut rested_on)) => {

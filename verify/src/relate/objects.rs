@@ -1,12 +1,14 @@
 //! The objects that a source names: which pointers surely point into each, and where each is.
 
 use rustc_hash::FxHashSet;
+use truelow_core::bits::Bits;
 use truelow_core::dag::{NodeId, NodeKind};
-use truelow_core::function::{Area, Function, Terminator};
+use truelow_core::function::{Area, Binding, Function, Terminator};
 use truelow_core::ir::Shape;
 use truelow_core::term::{Domain, Prim, Term, Terms};
 use truelow_core::types::Space;
 use truelow_core::variable::StateSpace;
+use truelow_semantics::exec::symbolic::events::IN_THREAD;
 
 /// What a pointer is derived from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,6 +34,8 @@ pub struct Object {
     /// Its least size.
     pub area: Area,
     pub space: StateSpace,
+    /// What a constant surely holds, up to its last byte that is not zero.
+    pub bytes: Option<Vec<u8>>,
 }
 
 /// The function's symbols, and then its references.
@@ -92,13 +96,19 @@ fn named_objects(function: &Function) -> Vec<Object> {
             _ if variable.is_constant || variable.area.size == 0 => Kind::Other,
             _ => Kind::Variable,
         };
-        Object { name: variable.name.clone(), kind, area: variable.area, space: variable.space }
+        let is_final = matches!(variable.binding, Binding::Local | Binding::Global) && variable.addresses.is_empty();
+        let bytes = (variable.is_constant && is_final).then(|| variable.bytes.clone());
+        Object { name: variable.name.clone(), kind, area: variable.area, space: variable.space, bytes }
     });
     let references = function.linked.iter().flat_map(|linked| &linked.references).map(|reference| {
         let area = reference.area.unwrap_or(Area { size: 0, alignment: 1 });
         let kind = if reference.has_promises || area.size == 0 { Kind::Other } else { Kind::Variable };
         let area = if reference.is_optional { Area { size: 0, ..area } } else { area };
-        Object { name: reference.name.clone(), kind, area, space: StateSpace::Global }
+        let (name, kind) = match reference.thread_model {
+            Some(_) => ([&reference.name, IN_THREAD].concat(), Kind::Other),
+            None => (reference.name.clone(), kind),
+        };
+        Object { name, kind, area, space: StateSpace::Global, bytes: None }
     });
     symbols.chain(references).collect()
 }
@@ -181,6 +191,15 @@ impl Objects {
 
     pub fn base(&self, node: NodeId) -> Option<Base> {
         self.bases[node.index()].map(|(base, _)| base)
+    }
+
+    /// What a load of so many bytes gives, if it reads a constant at a fixed place.
+    pub fn contents(&self, pointer: NodeId, bytes: u32) -> Option<Bits> {
+        let (Base::Object(number), Some(start @ 0..)) = self.bases[pointer.index()]? else { return None };
+        let (held, start) = (self.all[number].bytes.as_ref()?, start as usize);
+        let byte = |index: usize| Bits::new(8, held.get(start + index).copied().unwrap_or(0).into());
+        let is_inside = start as u64 + u64::from(bytes) <= self.all[number].area.size;
+        (0..bytes as usize).map(byte).reduce(|lower, higher| higher.concat(&lower)).filter(|_| is_inside)
     }
 
     pub fn kind(&self, node: NodeId) -> Option<Kind> {

@@ -21,8 +21,7 @@ use truelow_core::operation::{Flags, Invocation, Operation, Scalar, Value};
 use truelow_core::term::{Domain, Term, Terms};
 use truelow_core::types::{Space, Type};
 use truelow_semantics::exec::symbolic::Run;
-use truelow_semantics::exec::symbolic::events::{Cache, Moment};
-use truelow_semantics::interpreter::Choice;
+use truelow_semantics::exec::symbolic::events::{Cache, Moment, either};
 
 /// Why there is no verdict.
 pub enum Halt {
@@ -312,11 +311,18 @@ impl<'a> Walk<'a> {
         let mut spaces: Vec<Space> = own.own.iter().chain(&other.own).map(|memory| memory.space).collect();
         spaces.sort_unstable_by_key(|space| *space as u8);
         spaces.dedup();
-        let phis = own.phis.iter().zip(&other.phis);
+        let (cases, terms) = ([here, other.moment.reached], &mut *self.terms);
+        let phi = |(own, other): (&Scalar<Term>, &Scalar<Term>)| Scalar {
+            bits: either(terms, cases, [own.bits, other.bits], 0),
+            poison: either(terms, cases, [own.poison, other.poison], 0),
+        };
         Path {
-            phis: phis.map(|(own, other)| Scalar::choose(self.terms, &here, own, other)).collect(),
-            own: spaces.into_iter().map(|it| own.own(it).merged(self.terms, here, &other.own(it))).collect(),
-            moment: own.moment.merged(self.terms, here, &other.moment),
+            phis: own.phis.iter().zip(&other.phis).map(phi).collect(),
+            own: spaces
+                .into_iter()
+                .map(|it| Memory::merged(terms, cases, [&own.own(it), &other.own(it)], None))
+                .collect(),
+            moment: own.moment.merged(terms, cases, &other.moment),
         }
     }
 
@@ -439,7 +445,7 @@ impl<'a> Walk<'a> {
         };
         let values: SmallVec<[_; 4]> = args.iter().map(operand).collect();
         let operands: SmallVec<[_; 4]> = values.iter().collect();
-        let choices = self.choose(&Choice { node: id, operands: &operands, index: 0, width: 0 }, op);
+        let choices = self.choose(id, op, &operands);
         // The bounds of objects are not those of the definitions.
         let set: Vec<_> = flags.without(Flags::INBOUNDS).each().map(|(flag, _)| (flag, yes)).collect();
         let call =
@@ -467,6 +473,13 @@ impl<'a> Walk<'a> {
             Value::Scalar(value) => {
                 if flags.contains(Flags::INBOUNDS) && self.objects.base(id).is_some_and(|it| it != Base::Argument) {
                     self.doubt_outside(id, reached, value.bits);
+                }
+                let bytes = self.terms.width(value.bits) / 8;
+                if let Some(contents) = pointer.and_then(|pointer| self.objects.contents(pointer, bytes)) {
+                    let contents = self.terms.constant(contents);
+                    let is_held = self.terms.equal(&value.bits, &contents);
+                    let holds = self.terms.implies(&reached, &is_held);
+                    self.assume(holds);
                 }
                 self.define(id, reached, value);
             }

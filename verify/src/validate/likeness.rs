@@ -6,13 +6,12 @@
 use crate::simulation::{SAMPLES, Simulation};
 use rustc_hash::FxHashMap;
 use truelow_core::bits::Bits;
-use truelow_core::dag::NodeKind;
 use truelow_core::float::FloatOp;
 use truelow_core::function::Function;
-use truelow_core::operation::Invocation;
+use truelow_core::operation::{Invocation, Operation, Value};
 use truelow_core::term::{Domain, Node, Prim, Term, Terms};
 use truelow_core::types::{FloatFormat, Type};
-use truelow_semantics::interpreter::{Choice, Execution, Start, execute};
+use truelow_semantics::interpreter::{Execution, Start, execute};
 
 /// The most one-bit choices of an operation that are tried in every combination.
 const MOST_BITS: usize = 5;
@@ -111,10 +110,7 @@ impl<'a> Guesser<'a> {
     }
 
     /// A term for each choice of the operation.
-    pub fn choices(&mut self, terms: &mut Terms, choice: &Choice<'_, Term>) -> Vec<Term> {
-        let NodeKind::Op { op, .. } = &self.function.dag[choice.node].kind else {
-            unreachable!("only operations choose")
-        };
+    pub fn choices(&mut self, terms: &mut Terms, op: &Operation, operands: &[&Value<Term>]) -> Vec<Term> {
         let with = |terms: &mut Terms, bits: u32, wide: Option<Term>| -> Vec<Term> {
             let mut places = 0..MOST_BITS;
             let each = |width: &u32| match wide {
@@ -127,7 +123,7 @@ impl<'a> Guesser<'a> {
         let (narrow, yes) = (op.choices.iter().filter(|width| **width == 1).count().min(MOST_BITS), terms.truth(true));
         let mode = self.function.mode;
         let value = |terms: &mut Terms, choices: &[Term]| {
-            let call = Invocation { args: choice.operands, flags: &[], choices, mode, reached: &yes };
+            let call = Invocation { args: operands, flags: &[], choices, mode, reached: &yes };
             op.apply(terms, &call).values[0].scalar().bits
         };
         let result = |terms: &mut Terms, bits: u32, wide: Option<Term>| {
@@ -172,11 +168,11 @@ pub fn first_guesses(
     let mut guesser = Guesser::new(function, terms, simulation, results);
     let mut guesses = Vec::new();
     execute(function, terms, start, |terms, choice| {
+        let op = function.dag[choice.node].operation().expect("only operations choose");
         if choice.index == 0 {
-            guesses.extend(guesser.choices(terms, choice));
+            guesses.extend(guesser.choices(terms, op, choice.operands));
         }
-        let count = function.dag[choice.node].operation().map_or(0, |op| op.choices.len());
-        guesses[guesses.len() - count + choice.index]
+        guesses[guesses.len() - op.choices.len() + choice.index]
     });
     guesses
 }

@@ -13,6 +13,12 @@ use truelow_core::operation::Scalar;
 use truelow_core::term::{Domain, Term, Terms};
 use truelow_core::types::Space;
 
+/// What follows the name of a thread-local variable, among symbols.
+pub const IN_THREAD: &str = " of this thread";
+
+/// The number that no event has.
+pub const NO_EVENT: u128 = (1 << EPOCH_BITS) - 1;
+
 /// What the source tells of the code.
 #[derive(Clone, Default)]
 pub struct Hints {
@@ -202,16 +208,25 @@ impl Moment {
         self.epoch == other.epoch && self.spaces_with(other).iter().all(is_same)
     }
 
-    /// This one where `is_own`, and `other` elsewhere.
-    pub fn merged(&self, terms: &mut Terms, is_own: Term, other: &Self) -> Self {
-        let spaces = self.spaces_with(other).into_iter();
-        Self {
-            memories: spaces.map(|space| self.memory(space).merged(terms, is_own, &other.memory(space))).collect(),
-            last: terms.ite(&is_own, &self.last, &other.last),
-            epoch: terms.ite(&is_own, &self.epoch, &other.epoch),
-            reached: terms.or(&self.reached, &other.reached),
-        }
+    /// This one where the first condition holds, and `other` where the second does.
+    pub fn merged(&self, terms: &mut Terms, conditions: [Term; 2], other: &Self) -> Self {
+        let [last, epoch] = [[self.last, other.last], [self.epoch, other.epoch]]
+            .map(|values| either(terms, conditions, values, NO_EVENT));
+        let memory =
+            |space| Memory::merged(terms, conditions, [&self.memory(space), &other.memory(space)], Some(epoch));
+        let memories = self.spaces_with(other).into_iter().map(memory).collect();
+        Self { memories, last, epoch, reached: terms.or(&self.reached, &other.reached) }
     }
+}
+
+/// The value where two paths meet. It is `neither` off both, so that it does not depend on which is named first.
+pub fn either(terms: &mut Terms, [first, second]: [Term; 2], [a, b]: [Term; 2], neither: u128) -> Term {
+    if a == b || terms.not(&first) == second {
+        return terms.ite(&first, &a, &b);
+    }
+    let neither = terms.number(terms.width(a), neither);
+    let other = terms.ite(&second, &b, &neither);
+    terms.ite(&first, &a, &other)
 }
 
 impl Offer {
@@ -243,7 +258,7 @@ impl State<'_> {
         if self.hints.is_none() {
             return Err(what);
         }
-        if self.run.events.len() + 1 >= 1 << EPOCH_BITS {
+        if self.run.events.len() as u128 + 1 >= NO_EVENT {
             return Err("a function with so many calls and ordered accesses".to_string());
         }
         if reach != Reach::Tail {
@@ -263,7 +278,8 @@ impl State<'_> {
             after.epoch = last;
             after.memories.clear();
         }
-        self.seen = if self.is_true(self.active) { after } else { after.merged(self.terms, self.active, &self.seen) };
+        let cases = [self.active, self.terms.not(&self.active)];
+        self.seen = if self.is_true(self.active) { after } else { after.merged(self.terms, cases, &self.seen) };
         let goes_on = self.terms.implies(&self.active, &continues);
         self.reached = self.terms.and(&self.reached, &goes_on);
         Ok(())

@@ -12,6 +12,7 @@ mod state;
 mod x86;
 
 pub use gcn::{overlap, reprinted as reprinted_gcn};
+pub use x86::flags_of_comparison;
 
 use crate::code::Unsupported;
 use crate::gcn::reader::Reader;

@@ -2,7 +2,7 @@
 //!
 //! A loop is followed for one round from a state in which all that it changes is arbitrary, or for its first few rounds.
 
-use super::events::{Cache, Carried, Changes, Deed, Loop, Moment, Offer, Reach};
+use super::events::{Cache, Carried, Changes, Deed, Loop, Moment, Offer, Reach, either};
 use super::state::{Cell, Cells, Machine, State};
 use crate::code::{Flow, Line, Unsupported};
 use rustc_hash::FxHashMap;
@@ -193,24 +193,31 @@ impl State<'_> {
         self.cells = path.cells;
     }
 
+    /// A stack pointer that has moved and come back is another term than it was.
+    fn is_same_sum(&mut self, a: Term, b: Term) -> bool {
+        a == b || matches!(self.terms.width(a), 32 | 64) && self.summands(a) == self.summands(b)
+    }
+
     fn met(&mut self, own: Path, other: Path) -> Path {
         let (here, both) = (own.moment.reached, own.cells.iter().chain(&other.cells));
         let mut all: Vec<(Cell, u32)> = both.map(|(cell, it)| (*cell, self.terms.width(*it))).collect();
         all.sort_unstable();
         all.dedup();
-        let mut cells = Cells::default();
+        let there = if self.hints.is_some() { other.moment.reached } else { self.terms.not(&here) };
+        let (cases, mut cells) = ([here, there], Cells::default());
         for (cell, width) in all {
             let [a, b] =
                 [&own, &other].map(|it| it.cells.get(&cell).copied().unwrap_or_else(|| self.initial(cell, width)));
+            let is_same = self.is_same_sum(a, b);
             // A choice for each word keeps the lanes of a vector apart.
             let word = |low: u32| {
                 let [a, b] = [a, b].map(|whole| self.terms.extract(&whole, low, (width - low).min(64)));
-                self.terms.ite(&here, &a, &b)
+                either(self.terms, cases, [a, b], 0)
             };
-            let words: Vec<Term> = if a == b { vec![a] } else { (0..width).step_by(64).map(word).collect() };
+            let words: Vec<Term> = if is_same { vec![a] } else { (0..width).step_by(64).map(word).collect() };
             cells.insert(cell, self.joined(&words));
         }
-        Path { moment: own.moment.merged(self.terms, here, &other.moment), cells }
+        Path { moment: own.moment.merged(self.terms, cases, &other.moment), cells }
     }
 
     /// The changed cells, with those together that one value may span.
@@ -262,7 +269,7 @@ impl State<'_> {
         for (cell, now) in cells {
             let width = self.terms.width(now);
             let before = start.cells.get(&cell).copied().unwrap_or_else(|| self.initial(cell, width));
-            if before != now && self.summands(before) != self.summands(now) {
+            if !self.is_same_sum(before, now) {
                 known.cells.insert((cell, width));
             }
         }

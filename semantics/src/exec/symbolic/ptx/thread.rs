@@ -11,7 +11,7 @@ use crate::exec::symbolic::{Returned, Run};
 use crate::ptx::parse::body::Body;
 use crate::ptx::parse::declaration::{Scalar, Variable};
 use crate::ptx::parse::effect::Effect;
-use crate::ptx::parse::instruction::{Action, Instruction, Transfer};
+use crate::ptx::parse::instruction::{Action, Instruction, Region, Transfer};
 use crate::ptx::parse::module::{Header, Module};
 use crate::ptx::parse::scopes::Symbol;
 use crate::ptx::step;
@@ -21,6 +21,7 @@ use truelow_core::function::Function;
 use truelow_core::operation::Operation;
 use truelow_core::term::{Domain, Term, Terms};
 use truelow_core::types::{Space, Type};
+use truelow_core::variable::StateSpace;
 
 /// The kinds of cell: a register's bits, and whether it has been written.
 const BITS: u32 = 0;
@@ -142,6 +143,8 @@ impl Thread<'_, '_> {
     pub fn aligned_destination(&mut self, transfer: &Transfer) -> Result<(Option<Space>, Term), String> {
         let (space, address) = self.destination(transfer, transfer.bytes())?;
         self.state.must_align(space, address, transfer.bytes())?;
+        // No other thread can see these, and PTX has no volatile access of them.
+        self.state.plain_is_volatile = matches!(transfer.region, Region::Space(StateSpace::Local | StateSpace::Const));
         Ok((space, address))
     }
 }

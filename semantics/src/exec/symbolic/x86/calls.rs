@@ -1,9 +1,9 @@
 //! A call, as each of the source's calls that it could be, and what it leaves of the registers and the stack.
 
-use super::{Processor, cell, check_registers, copied_arguments, marker, passed, stack_arguments};
+use super::{Processor, cell, check_registers, copied_arguments, layout_of, marker, passed, stack_arguments};
 use crate::exec::symbolic::events::{Deed, Offer, Reach};
 use crate::x86::assembly::GENERAL;
-use crate::x86::convention::{CallLayout, Place, signature_layout};
+use crate::x86::convention::{CallLayout, Place};
 use crate::x86::linked::{Return, Source};
 use crate::x86::machine::FILES;
 use crate::x86::step::{Cpu, Mark, plus};
@@ -95,7 +95,7 @@ impl Processor<'_, '_> {
             if name.is_some_and(|name| call.callee != name) {
                 continue;
             }
-            let layout = signature_layout(&call.parameters, &call.result, self.vectors)?;
+            let layout = layout_of(&call.parameters, &call.result, self.vectors)?;
             check_registers(&layout)?;
             if layout.result_offsets.is_some() {
                 return Err("a call whose result is too large for registers".to_string());

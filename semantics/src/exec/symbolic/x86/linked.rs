@@ -4,16 +4,16 @@ use super::Processor;
 use super::stack::FLAT;
 use crate::code::{Line, Unsupported};
 use crate::exec::symbolic::areas::Area;
-use crate::exec::symbolic::events::{Deed, Offer, Reach};
+use crate::exec::symbolic::events::{Deed, IN_THREAD, Offer, Reach};
 use crate::exec::symbolic::state::{Cell, Machine, State};
 use crate::listing::Listing;
 use crate::x86::linked::{Exchange, Linked, Source};
-use crate::x86::operands::{Address, GOT};
+use crate::x86::operands::{Address, GOT, GUARD, THREAD, THREAD_GOT, THREAD_OFFSET};
 use crate::x86::statement::{Reader, Statement};
 use crate::x86::step::{Cpu, address, move_stack_pointer, plus, step};
 use crate::x86::{Class, RAX};
 use truelow_core::effect::{Order, Ordering, Scope};
-use truelow_core::term::{Domain, Term};
+use truelow_core::term::{Domain, Prim, Term};
 use truelow_core::types::Space;
 
 /// Whether the stack pointer has been raised past one of the source's objects.
@@ -67,13 +67,28 @@ impl Processor<'_, '_> {
         Ok(self.state.symbol(name, bits))
     }
 
+    fn thread_offset(&mut self, name: &str) -> Result<Term, String> {
+        if !self.listing.is_plain_symbol(name) {
+            return Err(format!("the symbol `{name}`"));
+        }
+        self.state.assume(SYMBOLS);
+        let (copy, thread) = (self.state.symbol(&[name, IN_THREAD].concat(), 64), self.label(THREAD_OFFSET)?);
+        Ok(self.state.terms.binary(Prim::Sub, &copy, &thread))
+    }
+
     /// The address of one of the source's symbols, or of the place that holds it.
     pub(super) fn linked_label(&mut self, name: &str) -> Result<Option<Term>, String> {
         let Some(hints) = self.state.hints else { return Ok(None) };
-        let Some(held) = name.strip_suffix(GOT) else {
-            return hints.symbols.contains_key(name).then(|| self.symbol(name)).transpose();
+        let held = match name {
+            THREAD_OFFSET => return Ok(Some(self.state.terms.fresh(64))),
+            THREAD => self.label(THREAD_OFFSET)?,
+            GUARD => self.state.terms.fresh(64),
+            _ if let Some(held) = name.strip_suffix(GOT) => self.symbol(held)?,
+            _ if let Some(held) = name.strip_suffix(THREAD_GOT) => self.thread_offset(held)?,
+            _ if let Some(own) = name.strip_suffix(THREAD_OFFSET) => return self.thread_offset(own).map(Some),
+            _ => return hints.symbols.contains_key(name).then(|| self.symbol(name)).transpose(),
         };
-        let (held, entry) = (self.symbol(held)?, self.state.some_address(64, 8));
+        let entry = self.state.some_address(64, 8);
         let area = self.state.reserve(Area { writable: 0..0, ..Area::new(FLAT, entry, 8, 0..8) });
         self.state.start_bytes(area, 0, held);
         Ok(Some(entry))
@@ -171,6 +186,9 @@ impl Processor<'_, '_> {
             Linked::Plain(Statement::Compute(it)) if it.address.is_some() && it.instruction.masking.is_some() => {
                 return Err("a masked access to memory".to_string());
             }
+            Linked::Plain(Statement::Compute(it)) if it.drops_its_segment() => {
+                return Err("`lea` with a segment".to_string());
+            }
             Linked::Plain(Statement::Trap) => {
                 let offer = Offer::new(Deed::Intrinsic("trap".to_string()));
                 self.state.event("the instruction `ud2`".to_string(), vec![offer], Reach::Control)?;
@@ -188,6 +206,11 @@ impl Processor<'_, '_> {
                 self.finish_update(update)?;
             }
             Linked::Exchange { kind, register, bits, address } => self.exchange(kind, *register, *bits, *address)?,
+            Linked::StoreHigh(register, written) => {
+                let (place, whole) = (address(self, *written)?, self.register(Class::General, *register));
+                let byte = self.state.terms.extract(&whole, 8, 8);
+                self.store(&place, byte)?;
+            }
             Linked::Fence => self.state.fence(LOCKED)?,
             Linked::Case { index, values } => {
                 let (index, terms) = (self.register(Class::General, *index), &mut *self.state.terms);

@@ -8,11 +8,11 @@ use super::areas::Area;
 use super::state::{Cell, State, follow};
 use super::{Returned, Run};
 use crate::code::Unsupported;
-use crate::evaluator::{Evaluator, Results};
+use crate::evaluator::{Evaluator, Results, inserted};
 use crate::listing::Listing;
 use crate::target::Target;
 use crate::x86::assembly::GENERAL;
-use crate::x86::convention::{CallLayout, Carrier, Location, Passing, Place, Vectors, own_layout};
+use crate::x86::convention::{CallLayout, Carrier, Location, Passing, Place, Vectors, own_layout, signature_layout};
 use crate::x86::form::Form;
 use crate::x86::format::FormatFlag;
 use crate::x86::linked::Linked;
@@ -27,13 +27,15 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 use truelow_core::bits::Bits;
 use truelow_core::effect::Ordering;
-use truelow_core::function::{Extension, Function};
+use truelow_core::function::{Extension, Function, Parameter};
 use truelow_core::memory::Memory;
 use truelow_core::operation::Operation;
-use truelow_core::term::{Domain, Term, Terms};
+use truelow_core::term::{Domain, Prim, Term, Terms};
 use truelow_core::types::Type;
 
+const SIGN_FLAG: u32 = 3;
 const PAGE_BITS: u32 = 12;
+const FAST: &str = "`fastcc` is the C convention, as it is without llc's `-tailcallopt`";
 const PAGES: &str = "a byte can be read, with no effect, if the source accesses one in the same page";
 
 struct Processor<'t, 'a> {
@@ -55,6 +57,14 @@ fn cell(class: Class, number: u8) -> Cell {
 
 fn marker(mark: Mark) -> Cell {
     Cell::Register(u32::MAX, mark as u32)
+}
+
+/// The same flags of `a - b`, with the overflow written as the sign differing from `a < b`. A test of the two then is
+/// that comparison.
+pub fn flags_of_comparison<D: Domain>(domain: &mut D, flags: D::Value, a: D::Value, b: D::Value) -> D::Value {
+    let (sign, is_less) = (domain.extract(&flags, SIGN_FLAG, 1), domain.binary(Prim::Slt, &a, &b));
+    let overflow = domain.binary(Prim::Xor, &sign, &is_less);
+    inserted(domain, &flags, SIGN_FLAG + 1, overflow)
 }
 
 impl Evaluator for Processor<'_, '_> {
@@ -142,13 +152,20 @@ impl Cpu for Processor<'_, '_> {
         sources: &[Term],
         memory: Option<&Memory<Term>>,
     ) -> Result<Applied<Term>, String> {
-        let applied = form.apply(self.state.terms, sources, memory, &mut |terms, _, width| terms.fresh(width));
+        let mut applied = form.apply(self.state.terms, sources, memory, &mut |terms, _, width| terms.fresh(width));
         form.op.assumptions.iter().for_each(|assumption| self.state.assume(assumption));
         // Only a division traps. The others are undefined for an immediate that their definition does not cover.
         if !form.flags.has(FormatFlag::Gpr) && self.state.is_true(applied.undefined) {
             return Err(format!("`{}` with these operands", form.mnemonic));
         }
         self.state.fault(&format!("`{}` traps", form.mnemonic), applied.undefined);
+        if let (Some("cmp" | "sub"), &[a, b]) = (form.mnemonic.strip_suffix(['b', 'w', 'l', 'q']), sources)
+            && let Some(flags) =
+                applied.results.last_mut().filter(|_| form.results.last().is_some_and(|it| it.class == Class::Flags))
+        {
+            let [a, b] = [a, b].map(|source| self.state.terms.extract(&source, 0, form.sources[0].bits));
+            *flags = flags_of_comparison(self.state.terms, *flags, a, b);
+        }
         Ok(applied)
     }
 
@@ -259,6 +276,15 @@ fn copied_arguments(passing: &Passing) -> impl Iterator<Item = (usize, i64, i64)
     })
 }
 
+/// `inreg` changes nothing in this convention.
+fn layout_of(parameters: &[Parameter], result: &Parameter, vectors: Vectors) -> Result<CallLayout, String> {
+    let plain = |slot: &Parameter| {
+        let words = slot.passing.iter().flat_map(|words| words.split(' ')).filter(|word| *word != "inreg");
+        Parameter { passing: words.map(String::from).reduce(|all, word| all + " " + &word), ..slot.clone() }
+    };
+    signature_layout(&parameters.iter().map(plain).collect::<Vec<_>>(), &plain(result), vectors)
+}
+
 fn check_registers(layout: &CallLayout) -> Result<(), String> {
     if layout.results.extended.is_empty() { Ok(()) } else { Err("a result in x87's registers".to_string()) }
 }
@@ -291,7 +317,13 @@ pub fn run(
     function: &Function,
 ) -> Result<Run, Unsupported> {
     let vectors = Vectors::of(function, &target.for_function(function)?)?;
-    let layout = own_layout(function, vectors)?;
+    let keyword = function.convention.keyword.as_deref();
+    let layout = if state.hints.is_some() && matches!(keyword, None | Some("fastcc")) {
+        keyword.into_iter().for_each(|_| state.assume(FAST));
+        layout_of(&function.parameters, &function.result, vectors)?
+    } else {
+        own_layout(function, vectors)?
+    };
     check_registers(&layout)?;
     let lines = linked::lines(&state, &readers.of(&target.usable_by(function)?), listing, symbol)?;
     let absolute = lines.iter().flat_map(|line| &line.statement).flat_map(Linked::absolute_symbols).collect();

@@ -1,9 +1,15 @@
-//! Brings sums and equations into one form, so that a source's and its machine code's are more often one term.
+//! Brings sums, equations, conditions and choices into one form, so that a source's and its machine code's are more often one term.
 //!
 //! Each term keeps its value. A sum becomes its distinct parts in order, each times a constant, and the low bits of an
 //! operation become that operation on low bits.
 
+mod diagram;
+mod logic;
+
 use super::Query;
+use super::query::conjuncts;
+use diagram::Diagrams;
+use logic::Outcomes;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use truelow_core::bits::Bits;
@@ -24,6 +30,9 @@ struct Canon<'a> {
     /// Of the terms in canonical form that are sums.
     sums: FxHashMap<Term, Sum>,
     truncations: FxHashMap<(Term, u32), Term>,
+    /// Of those that are choices.
+    choices: FxHashMap<Term, Outcomes>,
+    diagrams: Diagrams,
 }
 
 impl Sum {
@@ -111,8 +120,11 @@ impl Canon<'_> {
                 self.apply(prim, &args)
             }
             (_, Some((Prim::Ite, args))) => {
-                let [then, otherwise] = [args[1], args[2]].map(|arm| self.low(arm, width, depth - 1));
-                self.terms.ite(&args[0], &then, &otherwise)
+                let each = self.each_outcome(term, |canon, outcome| canon.low(outcome, width, depth - 1));
+                each.unwrap_or_else(|| {
+                    let [then, otherwise] = [args[1], args[2]].map(|arm| self.low(arm, width, depth - 1));
+                    self.apply(Prim::Ite, &[args[0], then, otherwise])
+                })
             }
             (_, Some((Prim::Concat | Prim::SignExtend { .. }, args)))
                 if self.terms.width(args[args.len() - 1]) >= width =>
@@ -127,7 +139,7 @@ impl Canon<'_> {
     fn equation(&mut self, a: Term, b: Term) -> Term {
         if let Some((high, low)) = self.halves(a, b).or_else(|| self.halves(b, a)) {
             let each = [high, low].map(|[a, b]| self.apply(Prim::Eq, &[a, b]));
-            return self.terms.all(&each);
+            return self.apply(Prim::And, &each);
         }
         let one = Bits::new(self.terms.width(a), 1);
         let mut sum = self.combined(&[(a, one.clone()), (b, one.neg())]);
@@ -154,10 +166,21 @@ impl Canon<'_> {
     fn apply(&mut self, prim: Prim, args: &[Term]) -> Term {
         let (width, last) = (self.terms.width(args[0]), args[args.len() - 1]);
         let (one, constant) = (Bits::new(width, 1), self.terms.as_const(last).cloned());
+        let is_extension = matches!(prim, Prim::Extract { .. } | Prim::SignExtend { .. })
+            || prim == Prim::Concat && self.terms.as_const(args[0]).is_some_and(Bits::is_zero);
+        let of_outcome = |canon: &mut Self, outcome| canon.apply(prim, &[&args[..args.len() - 1], &[outcome]].concat());
         let sum = match (prim, constant) {
             (Prim::Extract { low: 0, width }, _) => return self.low(last, width, DEPTH),
+            _ if is_extension && let Some(each) = self.each_outcome(last, of_outcome) => return each,
+            _ if self.terms.width(last) == 1 => {
+                return self.logic(prim, args).unwrap_or_else(|| self.terms.apply(prim, args));
+            }
+            (Prim::Ite, _) => {
+                return self.choice([args[0], args[1], last]).unwrap_or_else(|| self.terms.apply(prim, args));
+            }
             _ if width == 1 || width > 128 => return self.terms.apply(prim, args),
-            (Prim::Eq, _) => return self.equation(args[0], last),
+            (Prim::Ult | Prim::Slt, _) => return self.less(prim, args[0], last),
+            (Prim::Eq, _) => return self.equal_outcomes(args[0], last).unwrap_or_else(|| self.equation(args[0], last)),
             (Prim::Add, _) => self.combined(&[(args[0], one.clone()), (last, one)]),
             (Prim::Sub, _) => self.combined(&[(args[0], one.clone()), (last, one.neg())]),
             (Prim::Mul, Some(factor)) => self.combined(&[(args[0], factor)]),
@@ -213,10 +236,14 @@ impl Canon<'_> {
 }
 
 pub fn canonical(terms: &mut Terms, roots: &[Term]) -> Vec<Term> {
-    Canon { terms, sums: FxHashMap::default(), truncations: FxHashMap::default() }.all(roots)
+    let (diagrams, (sums, truncations, choices)) = (Diagrams::new(terms), Default::default());
+    Canon { terms, sums, truncations, choices, diagrams }.all(roots)
 }
 
+/// An equivalent claim. The conjuncts of its goal stay apart, since one diagram of them all would be large.
 pub fn query(terms: &mut Terms, query: &Query) -> Query {
-    let mut hypotheses = canonical(terms, &query.roots());
-    Query { goal: hypotheses.pop().expect("the goal is a root"), hypotheses }
+    let goals = conjuncts(terms, query.goal);
+    let mut all = canonical(terms, &[&goals[..], &query.hypotheses].concat());
+    let hypotheses = all.split_off(goals.len());
+    Query { goal: terms.all(&all), hypotheses }
 }

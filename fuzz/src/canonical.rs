@@ -1,0 +1,71 @@
+//! The canonical form of sums, conditions and choices keeps every value.
+
+use crate::Choices;
+use truelow::prove::canonical::canonical;
+use truelow::prove::sample::Values;
+use truelow_core::bits::Bits;
+use truelow_core::term::{Concrete, Domain, Prim, Term, Terms};
+
+const WIDTHS: [u32; 4] = [1, 3, 6, 12];
+const STEPS: usize = 60;
+const INPUTS: usize = 24;
+
+/// Terms over few variables, so that their parts meet again.
+struct Pool<'a> {
+    terms: Terms,
+    all: Vec<Term>,
+    choices: Choices<'a>,
+    values: Values,
+}
+
+impl Pool<'_> {
+    fn operand(&mut self, width: u32) -> Term {
+        let fitting: Vec<Term> = self.all.iter().copied().filter(|it| self.terms.width(*it) == width).collect();
+        match self.choices.below(5) {
+            0 => self.terms.constant(self.values.integer(width, &[])),
+            1 | 2 => self.choices.pick(&fitting),
+            _ => self.choices.pick(&fitting[fitting.len().saturating_sub(3)..]),
+        }
+    }
+
+    fn term(&mut self) -> Term {
+        use Prim::*;
+        let (width, other) = (self.choices.pick(&WIDTHS), self.choices.pick(&WIDTHS));
+        let [a, b, condition] = [width, width, 1].map(|width| self.operand(width));
+        let (terms, choices) = (&mut self.terms, &mut self.choices);
+        match choices.below(8) {
+            0 | 1 => terms.binary(choices.pick(&[Add, Add, Sub, Sub, Mul, And, Or, Xor, Shl]), &a, &b),
+            2 => terms.binary(choices.pick(&[Eq, Ult, Slt]), &a, &b),
+            3 | 4 => terms.ite(&condition, &a, &b),
+            5 => {
+                let (is_less, is_equal) = (terms.binary(choices.pick(&[Ult, Slt]), &a, &b), terms.equal(&a, &b));
+                let is_at_most = terms.or(&is_less, &is_equal);
+                terms.ite(&condition, &is_at_most, &is_less)
+            }
+            _ if other < width => terms.extract(&a, choices.pick(&[0, 0, width - other]), other),
+            6 => terms.zero_extend(&a, other),
+            _ if other == width => terms.not(&a),
+            _ => terms.apply(SignExtend { width: other }, &[a]),
+        }
+    }
+}
+
+pub fn canonical_forms_keep_values(data: &[u8]) -> bool {
+    let (mut choices, mut terms) = (Choices::new(data), Terms::default());
+    let values = Values::new(choices.seed(), Vec::new());
+    let all = [WIDTHS, WIDTHS].concat().into_iter().map(|width| terms.fresh(width)).collect::<Vec<_>>();
+    let mut pool = Pool { terms, all: all.clone(), choices, values };
+    for _ in 0..STEPS {
+        let term = pool.term();
+        pool.all.push(term);
+    }
+    let forms = canonical(&mut pool.terms, &pool.all);
+    let [before, after] = [&pool.all, &forms].map(|roots| pool.terms.program(roots));
+    for _ in 0..INPUTS {
+        let inputs: Vec<Bits> = all.iter().map(|it| pool.values.integer(pool.terms.width(*it), &[])).collect();
+        let [wanted, found] =
+            [&before, &after].map(|it| it.run(&mut Concrete::default(), |_, id, _| inputs[id as usize].clone()));
+        assert_eq!(wanted, found, "{before:#?}");
+    }
+    forms != pool.all
+}

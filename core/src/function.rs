@@ -44,6 +44,8 @@ pub struct Function {
     /// The bounds that it states on the launch values that it reads, where the graph allows more values. The text is
     /// only for comparison.
     pub launch_bound: Option<String>,
+    /// In a function that is related to its machine code, these promises are not `unmodelled`.
+    pub aliasing: Aliasing,
     /// The nodes that stand for `undef`.
     pub undefs: Vec<NodeId>,
     pub objects: Objects,
@@ -69,6 +71,15 @@ pub struct Function {
     pub linked: Option<Box<Linked>>,
     /// What it does beside its graph, if it was read with that.
     pub steps: Option<Box<Steps>>,
+}
+
+/// The kinds of promise that a function makes about which of its accesses overlap.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Aliasing {
+    /// `!tbaa`.
+    pub has_types: bool,
+    /// `noalias`, which binds its callees too.
+    pub has_own_objects: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -321,6 +332,7 @@ impl Function {
             loose: None,
             uncompilable: None,
             launch_bound: None,
+            aliasing: Aliasing::default(),
             undefs: Vec::new(),
             objects: Objects::default(),
             constant_loads: Vec::new(),

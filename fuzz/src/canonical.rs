@@ -1,7 +1,8 @@
 //! The canonical form of sums, conditions and choices keeps every value.
 
 use crate::Choices;
-use truelow::prove::canonical::canonical;
+use truelow::prove::Query;
+use truelow::prove::canonical::{self, canonical};
 use truelow::prove::sample::Values;
 use truelow_core::bits::Bits;
 use truelow_core::term::{Concrete, Domain, Prim, Term, Terms};
@@ -60,7 +61,15 @@ pub fn canonical_forms_keep_values(data: &[u8]) -> bool {
         pool.all.push(term);
     }
     let forms = canonical(&mut pool.terms, &pool.all);
-    let [before, after] = [&pool.all, &forms].map(|roots| pool.terms.program(roots));
+    // A claim may lose the goals that its hypotheses settle.
+    let [goal, first, second] = [1; 3].map(|width| pool.operand(width));
+    let claim = Query { hypotheses: vec![first, second], goal };
+    let [wanted, found] = [canonical::query(&mut pool.terms, &claim), claim].map(|it| {
+        let assumed = pool.terms.all(&it.hypotheses);
+        pool.terms.implies(&assumed, &it.goal)
+    });
+    let [before, after] =
+        [[&pool.all[..], &[wanted]].concat(), [&forms[..], &[found]].concat()].map(|roots| pool.terms.program(&roots));
     for _ in 0..INPUTS {
         let inputs: Vec<Bits> = all.iter().map(|it| pool.values.integer(pool.terms.width(*it), &[])).collect();
         let [wanted, found] =

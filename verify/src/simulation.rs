@@ -80,6 +80,11 @@ impl Simulation {
         self.values.insert(term, values);
     }
 
+    /// Takes a truth value to hold, in all that is run afterwards.
+    pub fn suppose(&mut self, truth: Term) {
+        self.values.insert(truth, vec![Bits::from_bool(true); SAMPLES]);
+    }
+
     /// Gives a new variable the values of `term`.
     pub fn copy(&mut self, terms: &Terms, term: Term, variable: Term) {
         let values = self.run(terms, term).to_vec();

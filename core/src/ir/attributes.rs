@@ -66,6 +66,8 @@ pub struct ValueAttributes {
     /// Where the type of `byref` or `byval` is written.
     pub referent: Option<usize>,
     pub unmodelled: Option<(String, Origin)>,
+    /// Something but `noalias` and `byval` is.
+    pub has_other_promise: bool,
 }
 
 impl ValueAttributes {
@@ -151,6 +153,7 @@ impl Cursor<'_> {
                     return Err(next.unsupported(construct));
                 }
                 into.unmodelled.get_or_insert((construct, origin));
+                into.has_other_promise = true;
                 if next.eat("=") {
                     next.name(Kind::Text, "the attribute's value")?;
                 }
@@ -164,6 +167,7 @@ impl Cursor<'_> {
                 into.noalias |= word == "noalias";
                 if treatment == Treatment::Promise {
                     into.unmodelled.get_or_insert_with(|| ("the attribute `".to_string() + word + "`", origin));
+                    into.has_other_promise |= !matches!(word, "noalias" | "byval");
                 }
                 if next.peek() == "(" {
                     if matches!(word, "byref" | "byval") {

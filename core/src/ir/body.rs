@@ -14,7 +14,7 @@ use super::shape::Shape;
 use super::values::Values;
 use crate::dag::{Dag, Node, NodeId};
 use crate::effect::Effect;
-use crate::function::{Block, Objects, Origin, Vectors};
+use crate::function::{Aliasing, Block, Objects, Origin, Vectors};
 use crate::linked::{Linked, Reference};
 use crate::step::Steps;
 use crate::types::Space;
@@ -61,6 +61,7 @@ pub struct Body<'a> {
     pub unmodelled: Option<(String, Origin)>,
     pub loose: Option<(String, Origin)>,
     pub uncompilable: Option<(String, Origin)>,
+    pub aliasing: Aliasing,
     pub undefs: Vec<NodeId>,
     pub allocas: Allocas,
     pub fences: Fences,
@@ -132,6 +133,7 @@ impl<'a> Body<'a> {
             unmodelled: None,
             loose: None,
             uncompilable: None,
+            aliasing: Aliasing::default(),
             undefs: Vec::new(),
             allocas: Allocas::default(),
             fences: Fences::default(),

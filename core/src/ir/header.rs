@@ -248,6 +248,7 @@ pub fn function<'a>(mut cursor: Cursor<'a>, context: &'a Context<'a>, is_for_pro
         loose: body.loose,
         uncompilable: body.uncompilable,
         launch_bound,
+        aliasing: body.aliasing,
         undefs: body.undefs,
         objects: body.objects,
         constant_loads: body.constant_loads,

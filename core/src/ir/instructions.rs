@@ -178,7 +178,8 @@ impl<'a> Body<'a> {
         if self.forgets_promises() {
             return Ok(value);
         }
-        if self.unmodelled.is_none() {
+        self.aliasing.has_own_objects |= attributes.noalias;
+        if self.unmodelled.is_none() && (attributes.has_other_promise || !self.is_related()) {
             self.unmodelled.clone_from(&attributes.unmodelled);
         }
         value.lanes = self.each_lane(value.lanes.len(), |body, lane| {
@@ -218,6 +219,9 @@ impl<'a> Body<'a> {
                 {
                     attributes.range = Some(range);
                 }
+                "!tbaa" | "!tbaa.struct" if self.is_related() => self.aliasing.has_types = true,
+                // A loop may promise to end, and a counterexample is a run that does.
+                "!llvm.loop" if self.is_related() => {}
                 "!fpmath" => self.note_loose("the metadata `!fpmath`".to_string()),
                 name => {
                     let treatment = match self.context.vocabulary.attachment(&name[1..]) {

@@ -11,6 +11,7 @@ use super::operand::Operand;
 use super::provenance::Pointers;
 use super::shape::Shape;
 use crate::dag::{Node, NodeId, NodeKind};
+use crate::effect::EffectKind;
 use crate::operation::Flags;
 use crate::types::Type;
 
@@ -139,9 +140,11 @@ impl Body<'_> {
     /// Attributes that the function keeps to on every path change nothing. Others could make it undefined.
     pub fn check_pointer_uses(&mut self, function_allows: Effects) {
         let breaks = |(allowed, done): &(Effects, Effects)| !allowed.covers(*done) || !function_allows.covers(*done);
-        // What a callee does is not followed, nor what is done through a variable or a stored pointer.
+        // What a callee does is not followed.
         let mut limits = self.pointers.uses.values().map(|(allowed, _)| *allowed).chain([function_allows]);
-        let is_unchecked = self.is_related() && limits.any(|allowed| allowed != Effects::default());
+        let is_unchecked = self.is_related()
+            && self.blocks.iter().flat_map(|block| &block.effects).any(|it| matches!(it.kind, EffectKind::Call(_)))
+            && limits.any(|allowed| !allowed.covers(Effects::READ.with(Effects::WRITE)));
         if is_unchecked || self.pointers.uses.values().any(breaks) {
             self.note_unmodelled("a use of a pointer that an attribute may forbid".to_string());
         }

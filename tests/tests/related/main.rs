@@ -7,7 +7,6 @@ mod ptx;
 mod x86;
 
 use common::Scratch;
-use rayon::prelude::*;
 
 /// What a change of right code must come to.
 #[derive(Clone, Copy)]
@@ -21,7 +20,7 @@ enum Outcome {
 
 /// `code` has its lines apart by `|`. It is proven, and each change has its outcome.
 fn check(target: &str, ir: &str, code: &str, changes: &[(&str, &str, Outcome)]) {
-    [("", "", Outcome::Proven)].par_iter().chain(changes).for_each(|(old, new, outcome)| {
+    [("", "", Outcome::Proven)].iter().chain(changes).for_each(|(old, new, outcome)| {
         assert!(code.contains(old), "{old}");
         let scratch = Scratch::new();
         scratch.write("f.ll", ir.replace(" | ", "\n"));

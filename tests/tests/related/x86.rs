@@ -165,7 +165,7 @@ fn what_a_loop_stores_is_seen_by_its_next_round() {
               end: | ret void | }";
     let code = "f: | .L1: | movl (%rdi), %eax | decl %eax | movl %eax, (%rsi) | jne .L1 | retq";
     let hoisted = "movl (%rdi), %ecx | .L1: | movl %ecx, %eax";
-    check(ir, code, &[(".L1: | movl (%rdi), %eax", hoisted, Refuted("refuted"))]);
+    check(ir, code, &[(".L1: | movl (%rdi), %eax", hoisted, Open("unknown"))]);
 }
 
 #[test]

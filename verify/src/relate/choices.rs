@@ -19,7 +19,7 @@ impl Walk<'_> {
         let passed = run.events.iter().flat_map(|event| &event.offers).flat_map(|offer| &offer.args).map(|it| it.bits);
         let carried = run.loops.iter().flat_map(|it| &it.carried).flat_map(|it| [it.on_entry, it.next]);
         let stored = run.touches.iter().filter_map(|touch| touch.stored);
-        let all = carried.chain(stored).chain(passed).chain(run.results.iter().map(|result| result.bits));
+        let all = carried.chain(run.results.iter().map(|result| result.bits)).chain(stored).chain(passed);
         all.map(|term| self.image(term)).collect()
     }
 

@@ -3,7 +3,6 @@
 use super::Setting;
 use crate::job;
 use crate::prove::{Method, Model, NoSolver, Outcome, Query, canonical, congruence};
-use crate::simulation::Simulation;
 use crate::solver::SolverError;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -14,15 +13,6 @@ const QUICK: Duration = Duration::from_secs(2);
 
 fn query(terms: &mut Terms, undefined: &[Term], goal: Term) -> Query {
     Query { hypotheses: undefined.iter().map(|it| terms.not(it)).collect(), goal }
-}
-
-/// The samples on which the source is defined.
-fn defined_samples(terms: &Terms, simulation: &mut Simulation, undefined: &[Term]) -> Vec<bool> {
-    let mut are_defined = vec![true; crate::simulation::SAMPLES];
-    for term in undefined {
-        are_defined.iter_mut().zip(simulation.run(terms, *term)).for_each(|(is, value)| *is &= value.is_zero());
-    }
-    are_defined
 }
 
 /// The values of truth terms on a model.
@@ -54,29 +44,14 @@ impl Setting<'_> {
         Ok(outcome)
     }
 
-    pub fn surely(
-        &self,
-        terms: &mut Terms,
-        simulation: &mut Simulation,
-        undefined: &[Term],
-        goal: Term,
-    ) -> Result<bool, NoSolver> {
-        Ok(self.holding(terms, simulation, undefined, &[goal])?[0])
+    pub fn surely(&self, terms: &mut Terms, undefined: &[Term], goal: Term) -> Result<bool, NoSolver> {
+        Ok(self.holding(terms, undefined, &[goal])?[0])
     }
 
     /// Which of `goals` are found to hold.
-    pub fn holding(
-        &self,
-        terms: &mut Terms,
-        simulation: &mut Simulation,
-        undefined: &[Term],
-        goals: &[Term],
-    ) -> Result<Vec<bool>, NoSolver> {
-        let are_defined = defined_samples(terms, simulation, undefined);
-        let survives = |goal: &Term| {
-            simulation.run(terms, *goal).iter().zip(&are_defined).all(|(it, counts)| it.is_true() || !counts)
-        };
-        let mut holding: Vec<bool> = goals.iter().map(survives).collect();
+    pub fn holding(&self, terms: &mut Terms, undefined: &[Term], goals: &[Term]) -> Result<Vec<bool>, NoSolver> {
+        let mut holding: Vec<bool> =
+            goals.iter().map(|goal| terms.as_const(*goal).is_none_or(|it| it.is_true())).collect();
         loop {
             let left: Vec<Term> =
                 goals.iter().zip(&holding).filter(|(_, holds)| **holds).map(|(goal, _)| *goal).collect();

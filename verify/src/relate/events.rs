@@ -90,9 +90,7 @@ impl<'a> Walk<'a> {
             // The likeliest first: the one that the simulation finds wrong least often.
             left.sort_by_cached_key(|it| Reverse(self.simulation.count(self.terms, suffice[*it])));
             for position in &left {
-                if only.is_none()
-                    && self.setting.surely(self.terms, self.simulation, &self.claim.undefined, suffice[*position])?
-                {
+                if only.is_none() && self.setting.surely(self.terms, &self.claim.undefined, suffice[*position])? {
                     only = Some(*position);
                 }
             }

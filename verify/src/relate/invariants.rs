@@ -6,7 +6,6 @@
 use super::objects::constant;
 use super::walk::{Halt, Path, Subject, Walk};
 use rustc_hash::FxHashMap;
-use std::ops::Range;
 use truelow_core::dag::{NodeId, NodeKind};
 use truelow_core::function::Function;
 use truelow_core::loops::Region;
@@ -79,6 +78,8 @@ pub struct Obligation {
     fact: Fact,
     pub holds: Term,
     pub excuses: usize,
+    /// It fails on nearly every sample, and no other guess is to blame.
+    pub is_hopeless: bool,
 }
 
 /// The values of a loop's phis, and of what the code's carries.
@@ -102,8 +103,18 @@ impl View {
         terms.extract(&carried[self.carried], self.low, self.width)
     }
 
-    fn bits(self) -> Range<u32> {
-        self.low..self.low + self.width
+    fn overlaps(self, other: Self) -> bool {
+        self.carried == other.carried && self.low < other.low + other.width && other.low < self.low + self.width
+    }
+}
+
+impl Fact {
+    /// The one that it gives a value.
+    fn view(self) -> Option<View> {
+        match self {
+            Self::Copy { view, .. } | Self::Kept(view) | Self::Follows { view, .. } => Some(view),
+            Self::Leads { .. } | Self::Bounded { .. } => None,
+        }
     }
 }
 
@@ -251,7 +262,7 @@ impl Walk<'_> {
                 holds = self.terms.or(&now.phis[*phi].poison, &holds);
             }
             let (holds, excuses) = (self.terms.implies(&when, &holds), self.claim.undefined.len());
-            Obligation { header, fact: *fact, holds, excuses }
+            Obligation { header, fact: *fact, holds, excuses, is_hopeless: false }
         };
         facts.iter().map(obligation).collect()
     }
@@ -359,7 +370,7 @@ impl Walk<'_> {
         let mut facts: Vec<Fact> = (0..phis.len()).flat_map(|phi| self.copies(theirs, first, phi)).collect();
         for (number, carried) in theirs.carried.iter().enumerate() {
             let whole = self.terms.width(carried.current);
-            let unit = if carried.position.is_some() && whole % 32 == 0 { 32 } else { whole };
+            let unit = if whole % 32 == 0 { 32 } else { whole };
             for view in (0..whole).step_by(unit as usize).map(|low| View { carried: number, low, width: unit }) {
                 let [now, next] = [carried.current, carried.next].map(|it| self.terms.extract(&it, view.low, unit));
                 let stays = self.terms.equal(&now, &next);
@@ -377,18 +388,22 @@ impl Walk<'_> {
         facts
     }
 
-    /// Starts a round in any state that meets `facts`.
-    fn start_round(&mut self, path: &mut Path, header: usize, theirs: &Loop, facts: &[Fact], first: &Values) {
+    /// Starts a round in any state that meets `facts`. Gives those that contradict an earlier one on the samples.
+    fn start_round(
+        &mut self,
+        path: &mut Path,
+        header: usize,
+        theirs: &Loop,
+        facts: &[Fact],
+        first: &Values,
+    ) -> Vec<Fact> {
         let any = || first.phis.iter().map(|phi| self.terms.fresh(self.terms.width(phi.bits))).collect();
         let phis = self.invariants.phis.entry(header).or_insert_with(any).clone();
         let mut carried: Vec<Term> = theirs.carried.iter().map(|it| it.current).collect();
         let mut defined: Vec<View> = Vec::new();
         for fact in facts {
             let Some((view, value)) = self.definition(*fact, first, &phis) else { continue };
-            let clashes = |other: &View| {
-                other.carried == view.carried && other.low < view.bits().end && view.low < other.bits().end
-            };
-            if !defined.iter().any(clashes) {
+            if !defined.iter().any(|other| view.overlaps(*other)) {
                 carried[view.carried] = inserted(self.terms, &carried[view.carried], view.low, value);
                 defined.push(view);
             }
@@ -396,22 +411,38 @@ impl Walk<'_> {
         self.definitions.extend(theirs.carried.iter().map(|it| it.current).zip(carried.iter().copied()));
         self.images = self.definitions.clone();
         self.guesser = None;
+        // Few inputs reach a loop that is deep in a function.
+        let starts = self.image(theirs.reached);
+        self.simulation.suppose(starts);
+        self.simulation.suppose(path.moment.reached);
+        let mut rivals = Vec::new();
         for fact in facts {
             let holds = self.statement(*fact, first, &phis, &carried);
+            rivals.extend((fact.view().is_some() && self.is_hopeless(path.moment.reached, holds)).then_some(*fact));
             let is_met = self.terms.implies(&path.moment.reached, &holds);
             self.assume(is_met);
         }
         path.phis = phis.into_iter().map(|bits| Scalar::defined(self.terms, bits)).collect();
+        rivals
+    }
+
+    /// A sample may break what the way to the loop ensures, so a few failures show nothing.
+    fn is_hopeless(&mut self, when: Term, holds: Term) -> bool {
+        let is_met = self.terms.and(&when, &holds);
+        let [tried, met] = [when, is_met].map(|it| self.simulation.count(self.terms, it));
+        tried >= 4 && 8 * met < tried
     }
 
     fn believed(&mut self, blocks: &[usize], number: usize, when: Term, first: &Values) -> Result<Vec<Fact>, Halt> {
         if let Some((_, facts)) = self.invariants.loops.get(&blocks[0]).filter(|(known, _)| *known == number) {
             return Ok(facts.clone());
         }
+        let starts = self.image(self.run.loops[number].reached);
+        self.simulation.suppose(starts);
         let guesses = self.guesses(&self.run.loops[number], blocks, first);
         let obligations = self.obligations(blocks[0], &guesses, when, first, first);
         let goals: Vec<Term> = obligations.iter().map(|it| it.holds).collect();
-        let holding = self.setting.holding(self.terms, self.simulation, &self.claim.undefined, &goals)?;
+        let holding = self.setting.holding(self.terms, &self.claim.undefined, &goals)?;
         let facts: Vec<Fact> = guesses.into_iter().zip(holding).filter(|(_, holds)| *holds).map(|(it, _)| it).collect();
         self.invariants.loops.insert(blocks[0], (number, facts.clone()));
         Ok(facts)
@@ -440,7 +471,9 @@ impl Walk<'_> {
         self.claim.obligations.extend(on_entry);
         self.pass(&mut path, &candidates, "a loop", line);
         self.entered[number] = true;
-        self.start_round(&mut path, header, theirs, &facts, &first);
+        let was_torn = self.is_torn;
+        let rivals = self.start_round(&mut path, header, theirs, &facts, &first);
+        self.is_torn |= !rivals.is_empty();
         let start = path.moment.clone();
 
         self.arriving.insert(header, path);
@@ -458,7 +491,16 @@ impl Walk<'_> {
             self.compare_memory(is_again, &end.moment, &again, false, at);
         }
         let next = Values { phis: end.phis, carried: theirs.carried.iter().map(|it| self.image(it.next)).collect() };
-        let kept = self.obligations(header, &facts, is_again, &first, &next);
+        let mut kept = self.obligations(header, &facts, is_again, &first, &next);
+        // While two guesses give a view different values, the samples follow the first, and judge that alone.
+        let is_judged = |fact: Fact, is_torn: bool| {
+            let has_rival = |view: View| rivals.iter().filter_map(|it| it.view()).any(|other| view.overlaps(other));
+            !was_torn && !rivals.contains(&fact) && fact.view().is_some_and(|view| !is_torn || has_rival(view))
+        };
+        for obligation in kept.iter_mut() {
+            obligation.is_hopeless =
+                is_judged(obligation.fact, self.is_torn) && self.is_hopeless(is_again, obligation.holds);
+        }
         self.claim.obligations.extend(kept);
         Ok(())
     }

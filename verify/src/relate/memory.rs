@@ -9,6 +9,7 @@ use truelow_core::operation::{Invocation, Operation, Scalar, Value};
 use truelow_core::term::{Domain, Prim, Term};
 use truelow_core::types::{Space, Type};
 use truelow_core::variable::StateSpace;
+use truelow_semantics::evaluator::joined;
 use truelow_semantics::exec::symbolic::events::{Cache, Moment, Realm, Touch};
 
 /// How far apart the `alloca`s that need no address are taken to be, as a power of two. The first is not at null.
@@ -165,6 +166,11 @@ impl Walk<'_> {
     }
 
     pub(super) fn compare_bytes(&mut self, when: Term, name: &str, allowed: &[Scalar<Term>], found: Term) {
+        if allowed.iter().all(|byte| byte.poison == allowed[0].poison) {
+            let bits = joined(self.terms, &allowed.iter().map(|byte| byte.bits).collect::<Vec<_>>());
+            let (whole, found) = (Scalar { bits, poison: allowed[0].poison }, Scalar::defined(self.terms, found));
+            return self.compare(when, name.to_string(), Type::Int(8 * allowed.len() as u32), &whole, &found);
+        }
         for (index, allowed) in (0..).zip(allowed) {
             let byte = self.terms.extract(&found, 8 * index, 8);
             let byte = Scalar::defined(self.terms, byte);

@@ -41,7 +41,7 @@ use truelow_semantics::code::Unsupported;
 use truelow_semantics::exec::symbolic::Run;
 use truelow_semantics::exec::symbolic::events::{Event, Hints};
 use truelow_semantics::interpreter::Execution;
-use walk::{Claim, Halt, Subject, Walk};
+use walk::{Claim, Demand, Halt, Subject, Walk};
 
 /// How many rounds of each loop the searches for a counterexample follow.
 const BOUNDS: [u32; 3] = [1, 2, 4];
@@ -190,11 +190,14 @@ impl Setting<'_> {
     /// Drops invariants until the rest seem to hold. The proof checks them again.
     fn settle_invariants(&self, plan: &Plan, attempt: &mut Attempt) -> Result<(), Stop> {
         while !attempt.claim.obligations.is_empty() {
-            let Attempt { terms, claim, simulation, invariants, .. } = attempt;
-            let mut is_settled = true;
-            for group in claim.obligations.chunk_by(|a, b| a.excuses == b.excuses) {
+            let Attempt { terms, claim, invariants, .. } = attempt;
+            let hopeless: Vec<_> = claim.obligations.iter().filter(|obligation| obligation.is_hopeless).collect();
+            hopeless.iter().for_each(|obligation| invariants.drop(obligation));
+            let mut is_settled = hopeless.is_empty();
+            // The solver is asked only once the samples have nothing more to say.
+            for group in claim.obligations.chunk_by(|a, b| a.excuses == b.excuses).filter(|_| hopeless.is_empty()) {
                 let goals: Vec<Term> = group.iter().map(|it| it.holds).collect();
-                let holding = self.holding(terms, simulation, &claim.undefined[..group[0].excuses], &goals)?;
+                let holding = self.holding(terms, &claim.undefined[..group[0].excuses], &goals)?;
                 for (obligation, _) in group.iter().zip(holding).filter(|(_, holds)| !holds) {
                     invariants.drop(obligation);
                     is_settled = false;
@@ -280,6 +283,9 @@ impl Setting<'_> {
         let target = Execution::of_machine(Vec::new(), terms.truth(false), Vec::new(), Vec::new());
         let arguments = attempt.run.arguments.iter().map(|bits| Scalar::defined(&mut terms, *bits)).collect();
         let written = attempt.run.trace.iter().rev().flat_map(|step| &step.written);
+        // A compiler may read any variable, so no fault rests on a read there.
+        let has_objects = self.objects.all.iter().any(|object| object.area.size > 0);
+        let counts = |demand: &&Demand| !(leaves_out && has_objects && matches!(demand.subject, Subject::Footprint(_)));
         let mut open = claim.open.clone();
         // A first guess is made of the code's terms, and of the source's earlier guesses.
         let mut guesses = FxHashMap::default();
@@ -287,8 +293,10 @@ impl Setting<'_> {
             choice.first_guess = terms.substitute(&[choice.first_guess], &guesses)[0];
             guesses.insert(choice.variable, choice.first_guess);
         }
-        let (landmarks, further) =
-            (written.map(|(_, ty, it)| (*it, *ty)).collect(), claim.demands.iter().map(|it| it.holds).collect());
+        let (landmarks, further) = (
+            written.map(|(_, ty, it)| (*it, *ty)).collect(),
+            claim.demands.iter().filter(counts).map(|it| it.holds).collect(),
+        );
         let mut pair = Pair { function: self.function, terms, arguments, landmarks, open, source, target, further };
         let (replay, is_doubtful) =
             (Replay { function: self.function, listing: self.listing, run: &attempt.run, claim }, Cell::new(false));
@@ -297,12 +305,15 @@ impl Setting<'_> {
             replay.counterexample(pair, goal, model)
         };
         let finding = search::decide(self.prover, &mut pair, &self.function.name, &watched)?;
-        Ok((finding, is_doubtful.get()))
+        let is_read =
+            matches!(&finding, Finding::Refuted(found, _) if found.differs == Difference::Footprint && has_objects);
+        Ok((finding, is_doubtful.get() || is_read))
     }
 
     /// A proof or a refutation within the plan's rounds. Otherwise, whether no run within them is a counterexample.
     fn exactly(&self, attempt: &mut Attempt) -> Result<Result<Finding, bool>, NoSolver> {
-        let doubts = replay::doubts(&mut attempt.terms, &self.objects, &attempt.run, &attempt.claim);
+        let mut doubts = replay::doubts(&mut attempt.terms, &self.objects, &attempt.run, &attempt.claim);
+        doubts.extend(replay::overlaps(&mut attempt.terms, self.function.aliasing, &attempt.run, &attempt.claim));
         let (mut finding, mut is_doubtful) = self.search(attempt, &doubts, false)?;
         if let Finding::Proven(methods) = &mut finding {
             methods.extend((!self.headers.is_empty()).then_some(Method::FullUnrolling));
@@ -311,10 +322,7 @@ impl Setting<'_> {
         if is_doubtful {
             (finding, is_doubtful) = self.search(attempt, &doubts, true)?;
         }
-        let has_objects = self.objects.all.iter().any(|object| object.area.size > 0);
         Ok(match finding {
-            // A compiler may read any variable.
-            Finding::Refuted(found, _) if found.differs == Difference::Footprint && has_objects => Err(false),
             Finding::Refuted(_, Some(true)) if attempt.run.unbounded.is_some() => Err(false),
             Finding::Refuted(..) if !is_doubtful && self.caveat(attempt).is_none() => Ok(finding),
             _ => Err(matches!(finding, Finding::Proven(_))),

@@ -1,7 +1,7 @@
 //! Writes down a run on which a demand fails.
 
 use super::objects::{Base, Extent, Kind, Objects};
-use super::walk::{Claim, Demand, Subject, UNINITIALISED};
+use super::walk::{Claim, Demand, SourceAccess, Subject, UNINITIALISED};
 use crate::pairs::claim::Pair;
 use crate::pairs::counterexample::evaluated;
 use crate::prove::Model;
@@ -11,15 +11,34 @@ use crate::validate::Listing;
 use crate::validate::counterexample::machine_trace;
 use rustc_hash::{FxHashMap, FxHashSet};
 use truelow_core::bits::Bits;
-use truelow_core::function::Function;
+use truelow_core::function::{Aliasing, Function};
 use truelow_core::operation::Scalar;
 use truelow_core::term::{Domain, Node, Prim, Term, Terms};
 use truelow_core::types::Type;
 use truelow_semantics::exec::symbolic::Run;
+use truelow_semantics::exec::symbolic::events::Reach;
 
 /// No object of a real run starts below this address, and no frame reaches further than this from its origin.
 const FIRST_ADDRESS: u64 = 4096;
 const FRAME_REACH: u64 = 1 << 21;
+
+/// No promise about overlaps is broken where a byte that is written is reached through one pointer alone, and no other
+/// code runs that `noalias` binds.
+pub fn overlaps(terms: &mut Terms, aliasing: Aliasing, run: &Run, claim: &Claim) -> Vec<Term> {
+    let seen = run.events.iter().filter(|event| aliasing.has_own_objects && event.reach != Reach::Itself);
+    let mut doubts: Vec<Term> = seen.map(|event| event.before.reached).collect();
+    let all = if aliasing.has_types || aliasing.has_own_objects { &claim.accesses[..] } else { &[] };
+    for (position, SourceAccess { access, .. }) in all.iter().enumerate() {
+        let extent = Extent { space: access.space, start: access.address, size: access.bytes.into() };
+        for SourceAccess { access: other, .. } in &all[..position] {
+            if (access.writes || other.writes) && access.space == other.space && access.address != other.address {
+                let overlaps = extent.overlaps(terms, other.address, other.bytes.into());
+                doubts.push(terms.all(&[access.happens, other.happens, overlaps]));
+            }
+        }
+    }
+    doubts
+}
 
 /// Each thing that makes a run one that may not be real, or one in which the source may be undefined.
 pub fn doubts(terms: &mut Terms, objects: &Objects, run: &Run, claim: &Claim) -> Vec<Term> {

@@ -120,7 +120,7 @@ pub struct Walk<'a> {
     pub simulation: &'a mut Simulation,
     pub invariants: &'a mut Invariants,
     pub claim: Claim,
-    /// What the variables of the code's loops stand for, and the images of other terms under that.
+    /// What the code's premises and the variables of its loops stand for, and the images of other terms under that.
     pub definitions: FxHashMap<Term, Term>,
     pub images: FxHashMap<Term, Term>,
     /// For each of the code's loops, whether one of the source's has been paired with it.
@@ -128,6 +128,8 @@ pub struct Walk<'a> {
     /// The code's convergent events that an effect has been paired with, and how many effects have been paired.
     pub claimed: FxHashSet<usize>,
     pub passed: usize,
+    /// The invariants of some loop so far contradict each other on the samples.
+    pub is_torn: bool,
     pub guesser: Option<Guesser<'a>>,
     pub arriving: FxHashMap<usize, Path>,
     /// For each block, whether it is reached in the current round of the loops around it.
@@ -177,6 +179,7 @@ impl<'a> Walk<'a> {
             entered: vec![false; run.loops.len()],
             claimed: FxHashSet::default(),
             passed: 0,
+            is_torn: false,
             guesser: None,
             arriving: FxHashMap::default(),
             reached: vec![no; function.blocks.len()],
@@ -186,7 +189,12 @@ impl<'a> Walk<'a> {
 
     pub fn finish(mut self) -> Result<Claim, Halt> {
         self.place_objects();
-        self.run.premises.iter().for_each(|premise| self.assume(*premise));
+        for premise in &self.run.premises {
+            self.assume(*premise);
+            let yes = self.terms.truth(true);
+            self.definitions.insert(*premise, yes);
+        }
+        self.images = self.definitions.clone();
         let start = Path { moment: Moment::start(self.terms), own: Vec::new(), phis: Vec::new() };
         self.arriving.insert(0, start);
         self.regions(&self.setting.regions)?;
@@ -201,15 +209,18 @@ impl<'a> Walk<'a> {
         if has_accesses && self.passed != self.run.events.len() || !self.plan.hints.ordered.is_empty() {
             self.caveat("the way in which a volatile or atomic access is made");
         }
+        let others = self.claim.demands.len();
         for (number, fault) in self.run.faults.iter().enumerate() {
             let happens = self.image(fault.happens);
             self.forbid(Subject::Fault(number), happens);
         }
+        // A fault says most about why a proof fails, so those come first.
+        self.claim.demands.rotate_left(others);
         self.run.beyond.iter().for_each(|beyond| self.cut_short(*beyond));
         Ok(self.claim)
     }
 
-    /// A term of the code's, with what the invariants say of its loops' variables.
+    /// A term of the code's, under the definitions.
     pub fn image(&mut self, term: Term) -> Term {
         if self.definitions.is_empty() { term } else { self.terms.image(term, &mut self.images) }
     }

@@ -170,6 +170,8 @@ pub struct Carried {
 pub struct Loop {
     pub line: u32,
     pub carried: Vec<Carried>,
+    /// Whether a round starts.
+    pub reached: Term,
     /// Where a round leads to another.
     pub again: Moment,
     /// The indices of the terms that the round has made.

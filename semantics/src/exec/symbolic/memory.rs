@@ -92,6 +92,15 @@ impl State<'_> {
         })
     }
 
+    /// Whether anything may have read or written an object in a frame yet, or been told of one.
+    pub fn has_used_frame(&mut self) -> bool {
+        let shared = self.run.touches.iter().filter(|touch| touch.realm != Realm::Private);
+        let seen: Vec<Term> = shared.flat_map(|touch| [Some(touch.access.address), touch.stored]).flatten().collect();
+        self.terms.as_const(self.seen.last).is_none_or(|last| !last.is_zero())
+            || self.run.frames.iter().any(|frame| !frame.lent.is_empty())
+            || seen.into_iter().any(|term| self.taint(term) & IN_FRAME != 0)
+    }
+
     pub(super) fn is_unprotected(&mut self) -> Term {
         self.get(Cell::IsUnprotected, 1)
     }
@@ -163,6 +172,9 @@ impl State<'_> {
         value: Term,
         realm: Realm,
     ) -> Result<(), String> {
+        if self.only_makes_room && realm == Realm::Frame {
+            return Ok(());
+        }
         if let Some(order) = self.hinted_order(true) {
             return self.ordered_store(space, address, value, order);
         }

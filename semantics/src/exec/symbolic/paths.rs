@@ -159,6 +159,7 @@ impl<'t, S, M: Machine<'t, S>> Walk<'_, M, S> {
         state.run.loops.push(Loop {
             line,
             carried,
+            reached: start.moment.reached,
             again: never,
             terms: first_term..first_term,
             events: first_event..0,

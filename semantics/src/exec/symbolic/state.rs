@@ -49,6 +49,8 @@ pub struct State<'t> {
     pub plain_orderings: [Ordering; 2],
     /// Whether they may stand for volatile ones.
     pub plain_is_volatile: bool,
+    /// The current store leaves the bytes of the source's objects arbitrary, which they still are.
+    pub only_makes_room: bool,
     /// Threads run side by side, and may wait for each other.
     pub has_lanes: bool,
     /// That of the loads of the current instruction.
@@ -84,6 +86,7 @@ impl<'t> State<'t> {
             seen,
             plain_orderings: [Ordering::NotAtomic; 2],
             plain_is_volatile: false,
+            only_makes_room: false,
             has_lanes: false,
             cache: Cache::Coherent,
             pairs_registers: false,

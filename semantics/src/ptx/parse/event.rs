@@ -5,7 +5,8 @@ use super::body::Machine;
 use super::declaration::{Class, Scalar};
 use super::instruction::{Action, Decoder, Operand, Region, Transfer, Value};
 use crate::exec::symbolic::events::Cache;
-use crate::ptx::intrinsics;
+use crate::ptx::intrinsics::{self, Template};
+use std::sync::LazyLock;
 use truelow_core::effect::{Order, Ordering, Scope};
 use truelow_core::types::Space;
 use truelow_core::variable::StateSpace;
@@ -21,6 +22,10 @@ const UPDATES: [(&str, &[&str]); 10] = [
 /// The first version of PTX, in tenths, and the first target that have orderings and scopes; and the cluster's scope.
 const ORDERINGS: (u32, u32) = (60, 70);
 const CLUSTERS: (u32, u32) = (78, 90);
+
+/// The intrinsics that every target has.
+static TEMPLATES: LazyLock<Vec<(String, &str, Template)>> =
+    LazyLock::new(|| intrinsics::entries().filter(|(.., it)| it.needs.0 == "nvptx").collect());
 
 #[derive(Clone)]
 pub enum Event<'a> {
@@ -95,7 +100,7 @@ impl Machine {
 impl Decoder<'_> {
     pub fn check_related(machine: &Machine, mnemonic: &str) -> Result<(), String> {
         let first = mnemonic.split('.').next().unwrap_or_default();
-        let is_listed = || intrinsics::entries().any(|(_, _, template)| pattern(&template.text).0 == mnemonic);
+        let is_listed = || TEMPLATES.iter().any(|(_, _, template)| pattern(&template.text).0 == mnemonic);
         if matches!(first, "ld" | "ldu" | "st" | "atom") || is_listed() {
             Ok(())
         } else {
@@ -189,7 +194,7 @@ impl Decoder<'_> {
 
     fn intrinsic<'a>(&self, mnemonic: &'a str, operands: &[Operand], special: Option<&str>) -> Option<Event<'a>> {
         let (mut names, mut meaning) = (Vec::new(), None);
-        for (name, signature, template) in intrinsics::entries().filter(|(.., it)| it.needs.0 == "nvptx") {
+        for (name, signature, template) in TEMPLATES.iter() {
             let (own, mut written) = pattern(&template.text);
             if own != mnemonic || special.is_some() && written.pop() != special {
                 continue;
@@ -200,7 +205,7 @@ impl Decoder<'_> {
                 names.clear();
                 meaning = Some((all.clone(), signature.find('=')?));
             }
-            names.extend(meaning.as_ref().filter(|(known, _)| *known == all).map(|_| name));
+            names.extend(meaning.as_ref().filter(|(known, _)| *known == all).map(|_| name.clone()));
         }
         let (mut results, count) = meaning.filter(|_| self.machine.is_from(ORDERINGS))?;
         Some(Event::Intrinsic { mnemonic, names, args: results.split_off(count), results })

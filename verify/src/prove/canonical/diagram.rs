@@ -1,6 +1,6 @@
 //! Binary decision diagrams over truth terms, so that one condition is one term however it is written.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use truelow_core::term::{Domain, Term, Terms};
 
 /// The most steps of one operation, and the most nodes in all. Past them the operation is left as it is written.
@@ -93,6 +93,20 @@ impl Diagrams {
 
     pub fn choice(&mut self, condition: Diagram, then: Diagram, otherwise: Diagram) -> Option<Diagram> {
         self.within([condition, then, otherwise], &mut { FUEL })
+    }
+
+    /// The atoms that it tests.
+    pub fn support(&self, diagram: Diagram) -> FxHashSet<usize> {
+        let (mut seen, mut pending) = (FxHashSet::from_iter([NEVER, ALWAYS]), vec![diagram]);
+        let mut atoms = FxHashSet::default();
+        while let Some(next) = pending.pop() {
+            if seen.insert(next) {
+                let (atom, then, otherwise) = self.tests[next.0];
+                atoms.insert(atom);
+                pending.extend([then, otherwise]);
+            }
+        }
+        atoms
     }
 
     pub fn not(&mut self, a: Diagram) -> Option<Diagram> {

@@ -119,6 +119,25 @@ impl Canon<'_> {
         }
     }
 
+    /// Those of `goals` that do not follow by logic alone from the hypotheses that are only about their own atoms.
+    pub(super) fn unsettled(&mut self, goals: &[Term], hypotheses: &[Term]) -> Vec<Term> {
+        let known: Vec<Diagram> = hypotheses.iter().map(|hypothesis| self.diagrams.of(*hypothesis)).collect();
+        let supports: Vec<_> = known.iter().map(|it| self.diagrams.support(*it)).collect();
+        let is_open = |goal: &Term| {
+            let holds = self.diagrams.of(*goal);
+            let (atoms, Some(mut fails)) = (self.diagrams.support(holds), self.diagrams.not(holds)) else {
+                return true;
+            };
+            for (hypothesis, support) in known.iter().zip(&supports) {
+                if fails != NEVER && support.is_subset(&atoms) {
+                    fails = self.diagrams.and(fails, *hypothesis).unwrap_or(fails);
+                }
+            }
+            fails != NEVER
+        };
+        goals.iter().copied().filter(is_open).collect()
+    }
+
     /// `None` for an operation that is not on truth values alone, or whose diagram is too large.
     pub(super) fn logic(&mut self, prim: Prim, args: &[Term]) -> Option<Term> {
         if let (Prim::Or, &[a, b]) = (prim, args)

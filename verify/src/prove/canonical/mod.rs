@@ -55,7 +55,12 @@ fn is_negative(bits: &Bits) -> bool {
     bits.leading_zeros() == 0 && bits.count_ones() > 1
 }
 
-impl Canon<'_> {
+impl<'a> Canon<'a> {
+    fn new(terms: &'a mut Terms) -> Self {
+        let (diagrams, sums, truncations) = (Diagrams::new(terms), FxHashMap::default(), FxHashMap::default());
+        Self { terms, sums, truncations, choices: FxHashMap::default(), diagrams }
+    }
+
     fn sum(&self, term: Term) -> Sum {
         let width = self.terms.width(term);
         match (self.sums.get(&term), self.terms.as_const(term)) {
@@ -236,14 +241,15 @@ impl Canon<'_> {
 }
 
 pub fn canonical(terms: &mut Terms, roots: &[Term]) -> Vec<Term> {
-    let (diagrams, (sums, truncations, choices)) = (Diagrams::new(terms), Default::default());
-    Canon { terms, sums, truncations, choices, diagrams }.all(roots)
+    Canon::new(terms).all(roots)
 }
 
 /// An equivalent claim. The conjuncts of its goal stay apart, since one diagram of them all would be large.
 pub fn query(terms: &mut Terms, query: &Query) -> Query {
     let goals = conjuncts(terms, query.goal);
-    let mut all = canonical(terms, &[&goals[..], &query.hypotheses].concat());
-    let hypotheses = all.split_off(goals.len());
-    Query { goal: terms.all(&all), hypotheses }
+    let mut canon = Canon::new(terms);
+    let mut goals = canon.all(&[&goals[..], &query.hypotheses].concat());
+    let hypotheses = goals.split_off(goals.len() - query.hypotheses.len());
+    let open = canon.unsettled(&goals, &hypotheses);
+    Query { goal: terms.all(&open), hypotheses }
 }

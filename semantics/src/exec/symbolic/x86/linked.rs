@@ -199,7 +199,9 @@ impl Processor<'_, '_> {
             Linked::Push(source) => {
                 let value = self.value(*source)?;
                 let top = move_stack_pointer(self, -8);
+                self.state.only_makes_room = !self.state.has_used_frame();
                 self.store(&top, value)?;
+                self.state.only_makes_room = false;
             }
             Linked::Locked(statement) => {
                 let update = self.atomically(statement)?;

@@ -12,6 +12,9 @@ use crate::types::Type;
 const MAX_PARAMETERS: usize = 16;
 const MAX_LANES: u32 = 256;
 
+/// Each with whether it is wanted.
+type Features = Vec<(Name, bool)>;
+
 impl Parser<'_, '_> {
     pub fn item(&mut self, evaluator: &mut Evaluator<'_>) -> Result<Item> {
         let item = match &self.name()?.text[..] {
@@ -92,7 +95,7 @@ impl Parser<'_, '_> {
     }
 
     /// An optional `on a, !b`.
-    fn features(&mut self) -> Result<Vec<(Name, bool)>> {
+    fn features(&mut self) -> Result<Features> {
         if !self.eat("on") {
             return Ok(Vec::new());
         }
@@ -191,7 +194,7 @@ impl Parser<'_, '_> {
     }
 
     /// A rule's name, its features and its pattern.
-    pub fn rule_start(&mut self) -> Result<(Name, Vec<(Name, bool)>, Expr)> {
+    pub fn rule_start(&mut self) -> Result<(Name, Features, Expr)> {
         Ok((self.name()?, self.features()?, self.expression()?))
     }
 

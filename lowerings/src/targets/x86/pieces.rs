@@ -83,6 +83,11 @@ pub struct ScalarEffect {
     pub outcomes: Range<usize>,
 }
 
+/// Whether rules serve every operation on this type.
+pub fn is_legal(ty: Type) -> bool {
+    !matches!(ty, Type::Int(width) if !matches!(width, 1 | 8 | 16 | 32 | 64))
+}
+
 impl ScalarBlock {
     /// What is needed when it ends.
     pub fn roots(&self) -> impl Iterator<Item = &Value> {

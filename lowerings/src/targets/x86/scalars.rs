@@ -5,8 +5,7 @@ use super::abi::Carriers;
 
 use super::frame::{Needs, Plan};
 use super::groups::whole_op;
-use super::pieces::{Given, Piece, ScalarBlock, ScalarOp, Scalars, Source, Value};
-use super::widths::is_legal;
+use super::pieces::{Given, Piece, ScalarBlock, ScalarOp, Scalars, Source, Value, is_legal};
 use crate::error::CompileError;
 use crate::flow::Exit;
 use crate::machine::Anchor;

@@ -1,17 +1,13 @@
 //! Integers that fill no register exactly. One is extended to the next width that does, or to whole limbs of 64 bits, and
 //! the operations that are not basic are written in those that are. Each result refines the operation that it stands for.
 
-use super::pieces::{Given, Piece, Source, Value};
+use super::pieces::{Given, Piece, Source, Value, is_legal};
 use super::scalars::Work;
 use std::sync::Arc;
 use truelow_core::bits::Bits;
 use truelow_core::operation::{Flags, Operation};
 use truelow_core::types::{FloatFormat, Type};
 use truelow_semantics::x86::Class;
-
-pub fn is_legal(ty: Type) -> bool {
-    !matches!(ty, Type::Int(width) if !matches!(width, 1 | 8 | 16 | 32 | 64))
-}
 
 /// The width at which one of `width` bits is computed.
 fn promoted(width: u32) -> u32 {

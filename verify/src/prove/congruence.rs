@@ -14,7 +14,9 @@ use std::time::Instant;
 use truelow_core::bits::Bits;
 use truelow_core::term::{Domain, Node, Opaque, Prim, Term, Terms};
 
-const MOST_ROUNDS: usize = 12;
+const MOST_ROUNDS: usize = 16;
+/// After so many, all hypotheses are told.
+const LAZY_ROUNDS: usize = 6;
 /// Each unknown is related to at most so many earlier ones that look like it.
 const MOST_TWINS: usize = 4;
 
@@ -102,25 +104,32 @@ fn agreement(terms: &mut Terms, a: &Unknown, b: &Unknown) -> Term {
     terms.implies(&has_same_operands, &has_same_value)
 }
 
-fn first_agreements(terms: &mut Terms, unknowns: &[&Unknown]) -> Vec<Term> {
+/// Each with the two unknowns that it is about.
+fn first_agreements(terms: &mut Terms, unknowns: &[Unknown]) -> Vec<([Term; 2], Term)> {
     let (mut simulation, mut classes) = (Simulation::dense(), FxHashMap::<_, Vec<&Unknown>>::default());
     let mut agreements = Vec::new();
-    for &unknown in unknowns {
+    for unknown in unknowns {
         let look = simulation.run(terms, unknown.term).to_vec();
         let class = classes.entry((&unknown.function, look)).or_default();
-        agreements.extend(class.iter().rev().take(MOST_TWINS).map(|twin| agreement(terms, twin, unknown)));
+        agreements.extend(
+            class
+                .iter()
+                .rev()
+                .take(MOST_TWINS)
+                .map(|twin| ([twin.value, unknown.value], agreement(terms, twin, unknown))),
+        );
         class.push(unknown);
     }
     agreements
 }
 
 /// The agreements that `model` breaks. It gains what it says of each opaque function.
-fn broken_agreements(terms: &mut Terms, unknowns: &[Unknown], model: &mut Model) -> Vec<Term> {
+fn broken_agreements(terms: &mut Terms, unknowns: &[&Unknown], model: &mut Model) -> Vec<Term> {
     let asked: Vec<Term> = unknowns.iter().flat_map(|it| it.operands.iter().chain([&it.value])).copied().collect();
     let values = terms.program(&asked).run(&mut model.world.clone(), |_, id, width| model.variable(id, width));
     let (mut values, mut broken) = (values.into_iter(), Vec::new());
     let mut classes = FxHashMap::<_, Vec<(&Unknown, Bits)>>::default();
-    for unknown in unknowns {
+    for &unknown in unknowns {
         let mut operands: Vec<Bits> = values.by_ref().take(unknown.operands.len()).collect();
         let value = values.next().expect("each has a value");
         if let Function::Opaque(function) = &unknown.function {
@@ -140,28 +149,28 @@ fn broken_agreements(terms: &mut Terms, unknowns: &[Unknown], model: &mut Model)
 pub fn decide(terms: &mut Terms, query: &Query, solvers: &Solvers, deadline: Instant) -> Result<Outcome, SolverError> {
     let (wide, mut unknowns) = (with_wide_divisions(terms, query), Vec::new());
     let mut claim = abstracted(terms, &wide, &mut unknowns);
-    // Most hypotheses only say that some address is aligned, or that some sum does not wrap.
-    let mut unused = std::mem::take(&mut claim.hypotheses);
-    let needed: FxHashSet<Term> = terms.reachable(&[claim.goal]).into_iter().collect();
-    let (first, later): (Vec<_>, Vec<_>) = unknowns.iter().partition(|unknown| needed.contains(&unknown.value));
-    claim.hypotheses = first_agreements(terms, &first);
-    if !later.is_empty() {
-        unused.extend(first_agreements(terms, &unknowns.iter().collect::<Vec<_>>()));
-    }
-    for _ in 0..MOST_ROUNDS {
+    // Most hypotheses only say that some address is aligned, or that some sum does not wrap. Each is told once a model
+    // breaks it, and so is each agreement that the goal does not name.
+    let mut untold = std::mem::take(&mut claim.hypotheses);
+    let mut agreements = first_agreements(terms, &unknowns);
+    for round in 0..MOST_ROUNDS {
+        let named: FxHashSet<Term> = terms.reachable(&claim.roots()).into_iter().collect();
+        let due = agreements.extract_if(.., |(values, _)| values.iter().all(|value| named.contains(value)));
+        claim.hypotheses.extend(due.map(|(_, agreement)| agreement));
         let mut model = match blast(terms, &claim, solvers, deadline)? {
             Outcome::Refuted(model) => model,
             Outcome::Proven(_) if !unknowns.is_empty() => return Ok(Outcome::proven(Method::Congruence)),
             settled => return Ok(settled),
         };
-        let broken = broken_agreements(terms, &unknowns, &mut model);
+        let mut are_met = model.truths(terms, &untold).into_iter();
+        let mut broken: Vec<Term> =
+            untold.extract_if(.., |_| are_met.next() == Some(false) || round >= LAZY_ROUNDS).collect();
+        let known = unknowns.iter().filter(|unknown| named.contains(&unknown.value) || broken.is_empty());
+        let disagreements = broken_agreements(terms, &known.collect::<Vec<_>>(), &mut model);
         if query.is_refuted_by(terms, &mut model) {
             return Ok(Outcome::Refuted(model));
         }
-        if !unused.is_empty() {
-            claim.hypotheses.append(&mut unused);
-            continue;
-        }
+        broken.extend(disagreements);
         if broken.is_empty() {
             break;
         }

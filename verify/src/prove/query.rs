@@ -23,6 +23,12 @@ impl Model {
         self.variables.get(&id).cloned().unwrap_or_else(|| Bits::zero(width))
     }
 
+    /// The values of truth terms.
+    pub fn truths(&self, terms: &Terms, roots: &[Term]) -> Vec<bool> {
+        let values = terms.program(roots).run(&mut self.world.clone(), |_, id, width| self.variable(id, width));
+        values.iter().map(Bits::is_true).collect()
+    }
+
     /// Whether each listed result of an opaque function is within its bound.
     pub fn respects_bounds(&self) -> bool {
         self.world.calls.iter().all(|((function, args), result)| {

@@ -2,7 +2,7 @@
 
 use super::Setting;
 use crate::job;
-use crate::prove::{Method, Model, NoSolver, Outcome, Query, canonical, congruence};
+use crate::prove::{Method, NoSolver, Outcome, Query, canonical, congruence};
 use crate::solver::SolverError;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -13,12 +13,6 @@ const QUICK: Duration = Duration::from_secs(2);
 
 fn query(terms: &mut Terms, undefined: &[Term], goal: Term) -> Query {
     Query { hypotheses: undefined.iter().map(|it| terms.not(it)).collect(), goal }
-}
-
-/// The values of truth terms on a model.
-pub fn truths(terms: &Terms, model: &Model, goals: &[Term]) -> Vec<bool> {
-    let values = terms.program(goals).run(&mut model.world.clone(), |_, id, width| model.variable(id, width));
-    values.iter().map(|value| value.is_true()).collect()
 }
 
 impl Setting<'_> {
@@ -61,7 +55,7 @@ impl Setting<'_> {
             match self.ask(terms, &claim, QUICK)? {
                 Outcome::Proven(_) => return Ok(holding),
                 Outcome::Refuted(model) => {
-                    holding.iter_mut().zip(truths(terms, &model, goals)).for_each(|(holds, still)| *holds &= still)
+                    holding.iter_mut().zip(model.truths(terms, goals)).for_each(|(holds, still)| *holds &= still)
                 }
                 Outcome::Unknown(_) => {}
             }
@@ -92,7 +86,7 @@ impl Setting<'_> {
         let (whole, left) = (query(terms, undefined, goal), self.prover.deadline().saturating_duration_since(start));
         match self.ask(terms, &whole, left / 2)? {
             Outcome::Refuted(model) => {
-                let failing = truths(terms, &model, &all).iter().position(|holds| !holds).unwrap_or(0);
+                let failing = model.truths(terms, &all).iter().position(|holds| !holds).unwrap_or(0);
                 return Ok((Outcome::Refuted(model), failing));
             }
             Outcome::Proven(methods) => return Ok((Outcome::Proven(methods), 0)),

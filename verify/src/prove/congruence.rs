@@ -14,6 +14,9 @@ use std::time::Instant;
 use truelow_core::bits::Bits;
 use truelow_core::term::{Domain, Node, Opaque, Prim, Term, Terms};
 
+/// Why there is no answer, where more time would give none either.
+pub const UNRELATED: &str = "the two sides are not shown to compute alike";
+
 const MOST_ROUNDS: usize = 16;
 /// After so many, all hypotheses are told.
 const LAZY_ROUNDS: usize = 6;
@@ -176,5 +179,5 @@ pub fn decide(terms: &mut Terms, query: &Query, solvers: &Solvers, deadline: Ins
         }
         claim.hypotheses.extend(broken);
     }
-    Ok(Outcome::Unknown("the two sides are not shown to compute alike".to_string()))
+    Ok(Outcome::Unknown(UNRELATED.to_string()))
 }

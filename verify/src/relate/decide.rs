@@ -32,7 +32,9 @@ impl Setting<'_> {
             Err(SolverError::Failed(reason)) => Outcome::Unknown(reason),
             Err(SolverError::Missing(advice)) => return Err(NoSolver(advice)),
         };
-        if let Outcome::Proven(_) = outcome {
+        if matches!(&outcome, Outcome::Proven(_))
+            || matches!(&outcome, Outcome::Unknown(why) if why == congruence::UNRELATED)
+        {
             self.answers.borrow_mut().insert(digest, outcome.clone());
         }
         Ok(outcome)

@@ -381,7 +381,7 @@ impl Walk<'_> {
             let width = self.function.dag[*node].ty.width();
             let Some(step) = step(self.function, *node, blocks).filter(|_| width <= 64) else { continue };
             facts.extend(self.counters(theirs, phi, width, step));
-            if self.plan.bounds_counters {
+            if self.plan.is_thorough {
                 facts.extend(self.bounds(phi, *node, blocks));
             }
         }
@@ -426,11 +426,11 @@ impl Walk<'_> {
         rivals
     }
 
-    /// A sample may break what the way to the loop ensures, so a few failures show nothing.
+    /// A sample may break what the way to the loop ensures. A thorough search allows for that.
     fn is_hopeless(&mut self, when: Term, holds: Term) -> bool {
         let is_met = self.terms.and(&when, &holds);
         let [tried, met] = [when, is_met].map(|it| self.simulation.count(self.terms, it));
-        tried >= 4 && 8 * met < tried
+        tried >= 4 && if self.plan.is_thorough { 8 * met < tried } else { 8 * met < 7 * tried }
     }
 
     fn believed(&mut self, blocks: &[usize], number: usize, when: Term, first: &Values) -> Result<Vec<Fact>, Halt> {
@@ -441,7 +441,15 @@ impl Walk<'_> {
         self.simulation.suppose(starts);
         let guesses = self.guesses(&self.run.loops[number], blocks, first);
         let obligations = self.obligations(blocks[0], &guesses, when, first, first);
-        let goals: Vec<Term> = obligations.iter().map(|it| it.holds).collect();
+        let (phis, yes): (Vec<Term>, _) = (first.phis.iter().map(|it| it.bits).collect(), self.terms.truth(true));
+        let goal = |obligation: &Obligation| {
+            let Fact::Copy { phi, .. } = obligation.fact else { return obligation.holds };
+            let holds = self.statement(obligation.fact, first, &phis, &first.carried);
+            let holds = self.terms.or(&holds, &first.phis[phi].poison);
+            let is_hopeless = !self.plan.is_thorough && !self.is_torn && self.is_hopeless(yes, holds);
+            if is_hopeless { self.terms.truth(false) } else { obligation.holds }
+        };
+        let goals: Vec<Term> = obligations.iter().map(goal).collect();
         let holding = self.setting.holding(self.terms, &self.claim.undefined, &goals)?;
         let facts: Vec<Fact> = guesses.into_iter().zip(holding).filter(|(_, holds)| *holds).map(|(it, _)| it).collect();
         self.invariants.loops.insert(blocks[0], (number, facts.clone()));

@@ -239,7 +239,7 @@ impl Walk<'_> {
                 addresses.sort_unstable();
                 addresses.dedup();
                 addresses.into_iter().for_each(|address| self.compare_at(when, sides, address, &dead, at));
-            } else if self.plan.pairs_writes && self.look_alike(&allowed, &found) {
+            } else if !self.plan.is_thorough && self.look_alike(&allowed, &found) {
                 allowed.iter().zip(&found).for_each(|(allowed, found)| self.compare_writes(when, allowed, found, at));
             } else {
                 // No choice of the source's can depend on this address, so it may stand for all.

@@ -66,7 +66,7 @@ pub struct Setting<'a> {
     windows: Vec<Option<StateSpace>>,
     /// A register has 32 bits.
     has_narrow_words: bool,
-    /// The claims that have been proven, by their digests.
+    /// The claims that have no counterexample, by their digests.
     answers: RefCell<FxHashMap<blake3::Hash, Outcome>>,
 }
 
@@ -78,9 +78,8 @@ pub struct Plan {
     places: BTreeMap<usize, (usize, i64)>,
     /// Nothing is guessed to correspond, and the source's choices stay open.
     is_exact: bool,
-    pairs_writes: bool,
-    knows_objects: bool,
-    bounds_counters: bool,
+    /// Fewer guesses are dropped, counters get bounds, and objects are kept apart.
+    is_thorough: bool,
 }
 
 /// Both sides, once they have run.
@@ -331,12 +330,10 @@ impl Setting<'_> {
 
     /// Also gives the bound of an `unknown`, and the run's assumptions.
     fn finding(&self, hints: Hints) -> Result<(Finding, Option<u32>, BTreeSet<String>), Stop> {
-        let mut plan = Plan { hints, pairs_writes: true, ..Plan::default() };
+        let mut plan = Plan { hints, ..Plan::default() };
         let (mut gap, mut has_loops) = (None, !self.headers.is_empty());
         for is_thorough in [false, true] {
-            if is_thorough {
-                (plan.pairs_writes, plan.knows_objects, plan.bounds_counters) = (false, true, true);
-            }
+            plan.is_thorough = is_thorough;
             let mut attempt = self.attempt(&mut plan)?;
             has_loops |= !attempt.run.loops.is_empty();
             match job::with_most_of_the_time(|| self.proof(&mut attempt))? {

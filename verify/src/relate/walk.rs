@@ -201,7 +201,7 @@ impl<'a> Walk<'a> {
         if let Some(path) = self.returning.take() {
             self.compare_results(&path);
         }
-        if self.plan.knows_objects {
+        if self.plan.is_thorough {
             self.keep_objects_apart();
         }
         self.compare_footprints();

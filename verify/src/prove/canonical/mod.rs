@@ -17,6 +17,7 @@ use truelow_core::term::{Domain, Prim, Term, Terms};
 
 /// A longer sum is left as it is written, and a truncation is taken no deeper.
 const MOST_PARTS: usize = 12;
+const MOST_PRODUCTS: usize = 3;
 const DEPTH: u32 = 24;
 
 #[derive(Clone)]
@@ -101,6 +102,20 @@ impl<'a> Canon<'a> {
         let mut sum = Sum::zero(parts[0].1.width());
         parts.iter().for_each(|(term, factor)| sum.add(&self.sum(*term), factor));
         sum
+    }
+
+    /// The product of two short sums, as a sum of products.
+    fn distributed(&mut self, a: Term, b: Term) -> Option<Sum> {
+        let (a, b) = (self.sum(a), self.sum(b));
+        (a.factors.len() * b.factors.len() <= MOST_PRODUCTS).then_some(())?;
+        let mut parts = vec![(self.terms.constant(a.constant.clone()), b.constant.clone())];
+        for (own, other) in [(&a, &b), (&b, &a)] {
+            parts.extend(own.factors.iter().map(|(part, factor)| (*part, factor.mul(&other.constant))));
+        }
+        for ((first, times), (second, by)) in a.factors.iter().flat_map(|a| b.factors.iter().map(move |b| (a, b))) {
+            parts.push((self.terms.binary(Prim::Mul, first, second), times.mul(by)));
+        }
+        Some(self.combined(&parts))
     }
 
     fn low(&mut self, term: Term, width: u32, depth: u32) -> Term {
@@ -189,6 +204,7 @@ impl<'a> Canon<'a> {
             (Prim::Add, _) => self.combined(&[(args[0], one.clone()), (last, one)]),
             (Prim::Sub, _) => self.combined(&[(args[0], one.clone()), (last, one.neg())]),
             (Prim::Mul, Some(factor)) => self.combined(&[(args[0], factor)]),
+            (Prim::Mul, None) if let Some(sum) = self.distributed(args[0], last) => sum,
             _ => return self.terms.apply(prim, args),
         };
         self.written(sum)

@@ -41,11 +41,8 @@ pub fn with_half_the_time<T>(work: impl FnOnce() -> T) -> T {
     with_share(0.5, work)
 }
 
-pub fn with_most_of_the_time<T>(work: impl FnOnce() -> T) -> T {
-    with_share(0.8, work)
-}
-
-fn with_share<T>(share: f64, work: impl FnOnce() -> T) -> T {
+/// The same with any share of it.
+pub fn with_share<T>(share: f64, work: impl FnOnce() -> T) -> T {
     let (now, whole) = (Instant::now(), DEADLINE.get());
     DEADLINE.set(whole.map(|end| now + end.saturating_duration_since(now).mul_f64(share)));
     let result = work();

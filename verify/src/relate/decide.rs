@@ -73,7 +73,7 @@ impl Setting<'_> {
     }
 
     fn thoroughly(&self, terms: &mut Terms, claim: &Query) -> Result<Outcome, NoSolver> {
-        job::with_half_the_time(|| self.prover.prove(terms, claim, &[]))
+        job::with_share(0.1, || self.prover.prove(terms, claim, &[]))
     }
 
     /// Whether each goal holds where none of so many of `undefined` does. If not, gives the position of one that is in doubt.

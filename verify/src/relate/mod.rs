@@ -336,7 +336,7 @@ impl Setting<'_> {
             plan.is_thorough = is_thorough;
             let mut attempt = self.attempt(&mut plan)?;
             has_loops |= !attempt.run.loops.is_empty();
-            match job::with_most_of_the_time(|| self.proof(&mut attempt))? {
+            match job::with_share(0.8, || self.proof(&mut attempt))? {
                 Ok(methods) => return Ok((Finding::Proven(methods), None, attempt.run.assumptions)),
                 Err(found) => _ = gap.get_or_insert(found),
             }

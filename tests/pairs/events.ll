@@ -4,6 +4,7 @@
 @slot = global ptr null
 
 declare ptr @malloc(i64)
+declare void @free(ptr)
 declare i8 @ask() nounwind willreturn memory(inaccessiblemem: read)
 declare void @first()
 declare void @second()
@@ -158,6 +159,27 @@ define void @src_store_before_a_writer_memory(ptr %p) {
 }
 define void @tgt_store_before_a_writer_memory(ptr %p) {
   call void @fill(ptr %p)
+  ret void
+}
+
+define void @src_freed_before_a_writer_memory(ptr %p) {
+  call void @fill(ptr %p) nofree
+  call void @free(ptr %p)
+  ret void
+}
+define void @tgt_freed_before_a_writer_memory(ptr %p) {
+  call void @free(ptr %p)
+  call void @fill(ptr %p) nofree
+  ret void
+}
+
+define void @src_volatile_in_another_space_unknown(ptr %p) {
+  %v = load volatile i8, ptr %p
+  ret void
+}
+define void @tgt_volatile_in_another_space_unknown(ptr %p) {
+  %q = inttoptr i64 8 to ptr addrspace(1)
+  %v = load volatile i8, ptr addrspace(1) %q
   ret void
 }
 

@@ -396,6 +396,15 @@ define void @tgt_capture_denied_unknown(ptr captures(none) %p) {
   ret void
 }
 
+; The argument may point to a constant.
+define i8 @src_read_without_memory_unknown(ptr %p) memory(none) {
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+define i8 @tgt_read_without_memory_unknown(ptr %p) memory(none) {
+  unreachable
+}
+
 define void @src_copy_is_private_proven(ptr byval(i32) align 4 %p) {
   store i32 1, ptr %p
   ret void

@@ -86,7 +86,7 @@ fn each_treatment_decides_for_each_command() {
     let flag = |name: &str| format!("!llvm.module.flags = !{{!0}}\n!0 = !{{i32 1, !\"{name}\", i32 8}}\n");
     for (suffix, rest, statuses) in [
         ("nounwind \"no-builtin-f\" \"use-soft-float\"=\"false\"", String::new(), [0, 0, 0]),
-        ("speculatable", String::new(), [0, 3, 0]),
+        ("speculatable", String::new(), [0, 0, 0]),
         ("safestack", String::new(), [0, 0, 3]),
         ("!kcfi_type !{i32 1}", String::new(), [0, 0, 3]),
         ("\"no_caller_saved_registers\"", String::new(), [0, 3, 3]),

@@ -89,7 +89,12 @@ impl<'p> Machine<'p> {
     fn ordered(&mut self, what: &str, access: &Access, pointer: &Value<'p>, operands: &[Value<'p>]) -> Expr<'p> {
         let shapes: Vec<String> = access.cells.iter().map(|(offset, shape)| format!("{shape} at {offset}")).collect();
         let volatile = if access.is_volatile { "volatile " } else { "" };
-        let name = format!("{volatile}{what} {} {}", shapes.join(", "), access.ordering.as_deref().unwrap_or_default());
+        let name = format!(
+            "{volatile}{what} {} in space {} {}",
+            shapes.join(", "),
+            access.space,
+            access.ordering.as_deref().unwrap_or_default()
+        );
         let start = self.world.pointer(pointer.bits, access.space);
         let mut arguments =
             vec![self.sample(pointer, &Shape::Pointer { space: access.space, width: pointer.bits.width() })];
@@ -127,6 +132,7 @@ impl<'p> Machine<'p> {
             bytes: Vec::new(),
             memory: self.state.memory,
             reads: reads.clone(),
+            writes: reads.clone(),
             kind: if access.is_volatile { EventKind::Fixed } else { EventKind::Atomic },
             may_not_return: access.is_volatile,
             origin: self.origin,

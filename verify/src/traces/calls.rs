@@ -95,6 +95,7 @@ impl<'p> Machine<'p> {
                 bytes,
                 memory,
                 reads,
+                writes: writes.clone(),
                 kind,
                 may_not_return,
                 origin,

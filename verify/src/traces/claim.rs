@@ -144,6 +144,7 @@ impl<'r, 'p> Claim<'r, 'p> {
                 };
                 let (mut arguments, mut memory) =
                     (self.arguments([from, to], is_same & to.happens), self.sides.memories(versions, &visible, false));
+                memory = memory & self.sides.lifetimes(versions, &to.writes);
                 is_in_step |=
                     if from.kind == EventKind::Restricted && are_several { is_same & arguments.maybe } else { is_same };
                 if from.kind == EventKind::Atomic {

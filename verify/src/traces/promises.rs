@@ -121,7 +121,9 @@ impl<'p> Machine<'p> {
         let allowed = self.steps.promises.memory;
         let (memory, object) = (&self.run.memory, pointer.object);
         let (is_stack, is_heap) = (memory.is_in(object, Storage::Stack), memory.is_in(object, Storage::Heap));
-        let counts = happens & !is_stack & !self.world.is_constant(object);
+        // Any function may read a constant, also one that the module does not name.
+        let is_constant = memory.is_read_only(object);
+        let counts = happens & !is_stack & !is_constant;
         let is_copy = memory.is_in(object, Storage::Argument);
         let (is_unknown, is_other) =
             (pointer.origin.is(pointer.origin.like(ANY_ORIGIN)), pointer.origin.is(pointer.origin.like(0)));
@@ -130,6 +132,10 @@ impl<'p> Machine<'p> {
             // The copy of `byval` is the caller's, but the caller cannot see it.
             self.demand_permission(allowed.arguments, writes, counts & is_based & !is_copy.only_if(!writes));
         }
+        let is_denied =
+            is_other.choose(self.pool.truth(!allowed.other.reads), self.pool.truth(!allowed.arguments.reads));
+        let is_unnamed = is_constant & !self.world.is_constant(object);
+        self.doubt_if(happens & is_unnamed & is_denied, "whether what is read under `memory` is a constant");
         let is_bound = self.world.origins.contains(&true) || allowed != Locations::default();
         self.breach_if(counts & is_unknown.only_if(is_bound), "an access that may be based on any parameter", false);
         // An allocator may hand out memory that was inaccessible.

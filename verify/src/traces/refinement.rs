@@ -165,6 +165,13 @@ impl<'p> Comparison<'_, 'p> {
         })
     }
 
+    /// The probed object is alive if the source's is, where a callee writes it.
+    pub fn lifetimes(&self, [from, to]: [Version; 2], written: &Reach<'p>) -> Allowed<'p> {
+        let is_alive = self.source.memory.is_alive(from, self.object);
+        Allowed::exactly(is_alive.implies_any([self.target.memory.is_alive(to, self.object)]))
+            .when(written.covers(self.object))
+    }
+
     /// The probed byte, if it is in one of the objects `visible`, and whether that object is alive.
     pub fn memories(&self, versions: [Version; 2], visible: &Reach<'p>, is_return: bool) -> Allowed<'p> {
         let is_visible = visible.covers(self.object);

@@ -53,6 +53,7 @@ pub struct Event<'p> {
     pub bytes: Vec<Byte<'p>>,
     pub memory: Version,
     pub reads: Reach<'p>,
+    pub writes: Reach<'p>,
     pub kind: EventKind,
     pub may_not_return: bool,
     pub origin: Origin,

@@ -183,8 +183,9 @@ inst atomic_{OP}_{T}_{KIND}_local(memory: local, address: b32, data: b{N}, offse
     undefined if is_torn(address + offset, T)
     = read(memory, address + offset, T)
 
-inst atomic_exchange_{T}_{G}(memory: local, address: b32, FIRST: R, SECOND: R, offset: imm) -> R on THESE, !OTHERS
-    as atomic_any_ds("ds_{NAME}_rtn_{R}") for (T, R) in (i32, b32), (i64, b64)
+inst atomic_exchange_{T}_{KIND}_{G}(memory: local, address: b32, FIRST: R, SECOND: R, offset: imm) -> R on THESE, !OTHERS
+    as atomic_{KIND}_ds("ds_{NAME}{RETURNS}_{R}") for (T, R) in (i32, b32), (i64, b64)
+    for (KIND, RETURNS) in (any, "_rtn"), (silent, "")
     for (G, THESE, OTHERS, NAME, FIRST, SECOND) in (old, gfx9, gfx11, cmpst, expected, new), (late, gfx11, si, cmpstore, new, expected)
     undefined if is_torn(address + offset, T)
     = read(memory, address + offset, T)

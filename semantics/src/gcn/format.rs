@@ -237,6 +237,7 @@ const ROWS: &[Row] = &[
     Row { name: "atomic_silent_flat", signatures: &["V=GVVI"], unit: Unit::Flat, forms: written!("{1}, {2}< offset:{3}>"), ..ANY_ATOMIC },
     Row { name: "atomic_any_ds", signatures: &["V=LVVI"], forms: written!("{0}, {1}, {2}< offset:{3}>"), ..ANY_DS_ATOMIC },
     Row { name: "atomic_any_ds", signatures: &["V=LVVVI"], forms: written!("{0}, {1}, {2}, {3}< offset:{4}>"), ..ANY_DS_ATOMIC },
+    Row { name: "atomic_silent_ds", signatures: &["V=LVVVI"], forms: written!("{1}, {2}, {3}< offset:{4}>"), ..ANY_DS_ATOMIC },
     Row { name: "atomic_silent_ds", signatures: &["V=LVVI"], forms: written!("{1}, {2}< offset:{3}>"), ..ANY_DS_ATOMIC },
     Row { name: "fence", signatures: &["C="], unit: Unit::Scalar, forms: written!("vmcnt(0) expcnt(0) lgkmcnt(0)"), ..ATOMIC },
     Row { name: "atomic_ds", signatures: &["V=LVV", "V=LVVZ", "V=LVVV", "V=LVVVZ"], unit: Unit::Local, ..ATOMIC },

@@ -331,13 +331,16 @@ impl Executor<'_> {
             Space::Flat => self.check_generic(request.address),
             _ => {}
         }
+        let events = self.wave.state.run.events.len();
         let loaded = match request.stored {
             Some(value) => return self.store(&request, value).map(|()| Results::new()),
             None if row.unit == Unit::ScalarMemory => self.scalar_load(&request)?,
             None => self.wave.state.load(Some(request.space), request.address, request.bytes)?,
         };
         // One instruction gives all its lanes the same, even where others may change it.
-        if matches!(request.space, Space::Global | Space::Local) && self.wave.is_uniform(request.address) {
+        let is_ordered = self.wave.state.run.events.len() > events;
+        if is_ordered && matches!(request.space, Space::Global | Space::Local) && self.wave.is_uniform(request.address)
+        {
             self.wave.uniformity.share(self.wave.state.terms, loaded);
         }
         // A scalar load has its results whichever lanes are active.

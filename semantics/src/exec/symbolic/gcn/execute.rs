@@ -2,7 +2,7 @@
 
 use super::access::Memories;
 use super::quotients::Quotients;
-use super::read::Read;
+use super::read::{Read, spoils_source};
 use super::wave::{Lane, MaskBits, OTHER_LANES, Wave};
 use crate::code::Unsupported;
 use crate::evaluator::Evaluator;
@@ -23,6 +23,7 @@ use truelow_core::types::Type;
 
 const UPPER_HALF: &str = "a 16-bit result clears the upper half of its register, but GFX9's VOP3 instructions keep it";
 const DIVISION: &str = "the sequence from `v_div_scale` to `v_div_fixup` divides with correct rounding";
+const SPOILED: &str = "the upper half of a product that overwrites its own operand";
 const UNBOUNDED: &str = "a difference that rests on an instruction whose results no manual bounds";
 
 pub type Results = SmallVec<[Term; 2]>;
@@ -119,7 +120,15 @@ impl Executor<'_> {
                 Some(results(self, idle, part)?)
             };
             self.wave.state.active = active.own;
-            found.push((results(self, own, part)?, idle_values));
+            let mut values = results(self, own, part)?;
+            if spoils_source(&part.instruction, self.wave.limits) {
+                if idle_values.is_some() {
+                    return Err(format!("`{}` with these operands", part.instruction.op.name));
+                }
+                let upper = self.wave.state.guess(SPOILED, 32);
+                values[0] = self.wave.state.inserted(values[0], 32, upper);
+            }
+            found.push((values, idle_values));
         }
         for (Computation { instruction, .. }, (values, idle_values)) in parts.iter().zip(found) {
             for (index, (operand, ty)) in instruction.results.iter().zip(&instruction.op.results).enumerate() {

@@ -2,6 +2,7 @@
 
 use super::symbols::distance;
 use crate::code::{Flow, Line, Unsupported};
+use crate::gcn::NULL;
 use crate::gcn::assembly::{BARRIER_WAIT, BLANK, Relocation, read_aperture};
 use crate::gcn::caches::OPERATIONS;
 use crate::gcn::format::{self, Unit};
@@ -122,6 +123,14 @@ fn special(text: &str, target: &Target) -> Option<Action> {
     }
 }
 
+/// GFX11 forwards a wide product's lower half to its own second pass, which gives the upper half.
+pub fn spoils_source(instruction: &Instruction, limits: Limits) -> bool {
+    limits.generation == Generation::Gfx11
+        && instruction.op.name.starts_with("v_mad_")
+        && instruction.op.result().width() == 64
+        && instruction.reads().any(|read| instruction.results[0].registers().contains(&read))
+}
+
 /// Refuses what has a definition, but more to it than the proof follows.
 fn is_modelled(action: &Action, policy: &[&str], limits: Limits) -> bool {
     let Some(instruction) = action.footprint().and_then(|it| it.instruction) else { return policy.is_empty() };
@@ -132,13 +141,9 @@ fn is_modelled(action: &Action, policy: &[&str], limits: Limits) -> bool {
         other => other != "th:TH_ATOMIC_RETURN",
     };
     let is_vector_access = matches!(row.unit, Unit::VectorMemory | Unit::Flat);
-    let is_wide_product = instruction.op.name.starts_with("v_mad_") && instruction.op.result().width() == 64;
-    // GFX11 forwards such a product's lower half to its own second pass.
-    let spoils_source = limits.generation == Generation::Gfx11
-        && is_wide_product
-        && instruction.reads().any(|read| instruction.results[0].registers().contains(&read));
+    let has_carry = || instruction.results[1..].iter().any(|it| it.registers().start & !1 != NULL);
     row.unit != Unit::Interpolation
-        && !spoils_source
+        && !(spoils_source(instruction, limits) && has_carry())
         && (policy.is_empty() || is_vector_access && policy.iter().all(is_fitting))
 }
 

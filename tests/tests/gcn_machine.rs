@@ -144,7 +144,7 @@ fn a_function_keeps_to_the_resources_that_it_declares() {
         ("sgpr, 33", "sgpr, 32", 3, "s32, which `numbered_sgpr` does not count"),
         ("size, 8", "size, 4", 3, "an access outside"),
         ("vgpr, 5", "vgpr, 4 | .set f.num_vgpr, 5", 3, "such a value for `f.num_vgpr`"),
-        ("vgpr, 5", "vgpr, 2 + 2", 3, "such a value for `f.num_vgpr`"),
+        ("vgpr, 5", "vgpr, 2 << 1", 3, "such a value for `f.num_vgpr`"),
         ("vgpr, 5", "vgpr, a | .set a, max(b, 1) | .set b, a", 3, "such a value for `f.num_vgpr`"),
         ("vgpr, 5", "vgpr, 5 | .set a, 0 - b", 3, "the directive `.set`"),
         ("vgpr, 5", "vgpr, 5 | .set a, 1f", 3, "the directive `.set`"),

@@ -162,7 +162,7 @@ fn a_source_with_freedom_that_is_not_modelled_is_proven_but_never_refuted() {
         check("x86-64-v3", &ir(&format!("%r = {division}")), code, &[("vdivss", "vmulss", 3, cause)]);
     }
     let hidden = ir("%s = alloca float\n%r = fdiv arcp float %a, %b");
-    validated("x86-64-v3", &hidden, &code.replace('|', "\n")).expect(3, "`alloca`");
+    validated("x86-64-v3", &hidden, &code.replace('|', "\n")).expect(0, "1 proven");
 
     let ir = ir("%r = fdiv float %a, %b, !fpmath !0");
     let compiled = Compiler::new("gfx900".parse().unwrap()).compile_module("f.ll", &ir).unwrap().assembly;

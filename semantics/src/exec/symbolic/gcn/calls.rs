@@ -79,7 +79,7 @@ impl Runner<'_, '_> {
         }
         let descriptor = 0..if wave.limits.has_flat_scratch { 0 } else { 4 };
         for register in descriptor.chain([FLAT_SCRATCH, FLAT_SCRATCH + 1, TTMP0 + 7, TTMP0 + 9]) {
-            if register < 4 || register >= TTMP0 || !wave.limits.is_rdna() {
+            if register & !1 != FLAT_SCRATCH || !wave.limits.is_rdna() {
                 wrongs.push(wave.state.is_changed(wave.own.cell(register)));
             }
         }

@@ -6,6 +6,7 @@ use common::{Ran, Scratch};
 
 const PROVEN: i32 = 0;
 const REFUTED: i32 = 1;
+const UNKNOWN: i32 = 2;
 const REFUSED: i32 = 3;
 
 const TRIPLE: &str = "target triple = \"nvptx64-nvidia-cuda\"\n";
@@ -39,7 +40,7 @@ fn check(ir: &str, bits: u32, cases: &[(&str, i32, &str)]) {
     let ran = scratch.truelow(&["validate", "f.ll", "f.ptx", "--target", "sm_80", "--json", "--jobs", "1"]);
     assert_eq!(ran.reports().len(), cases.len(), "{}", ran.err);
     for (report, (code, status, text)) in ran.reports().iter().zip(cases) {
-        let verdict = ["proven", "refuted", "", "unsupported"][*status as usize];
+        let verdict = ["proven", "refuted", "unknown", "unsupported"][*status as usize];
         assert!(report["verdict"] == verdict && report.to_string().contains(text), "{code}: {report}");
     }
 }
@@ -138,7 +139,7 @@ fn the_module_and_the_header() {
         (".visible", "#define ret exit\n.visible", REFUSED, "f.ptx:4: a line for the preprocessor"),
         (".visible", "// \0\n.visible", REFUSED, "zero byte"),
         (".visible", ".extern", REFUSED, ".extern"),
-        (".func (.param .b32 r)", ".entry", REFUSED, "kernel"),
+        (".func (.param .b32 r)", ".entry", REFUSED, "`r`, which the function does not declare"),
         (".version 8.0", "", REFUSED, ".version"),
         ("8.0", "\n8.0", REFUSED, "line break"),
         ("8.0", "/**/8.0", REFUSED, "comment"),
@@ -176,8 +177,8 @@ fn each_state_space_is_a_memory_of_its_own() {
             _ => REFUTED,
         };
         let mut cases: Vec<_> = spaces.iter().zip(&loads).map(|((it, _), code)| (&code[..], status(*it), "")).collect();
-        cases.push(("ld.global.nc.b32 %r2, [%rd1];", REFUSED, "coherent"));
-        cases.push(("ldu.global.b32 %r2, [%rd1];", REFUSED, "coherent"));
+        cases.push(("ld.global.nc.b32 %r2, [%rd1];", UNKNOWN, "through a cache"));
+        cases.push(("ldu.global.b32 %r2, [%rd1];", UNKNOWN, "through a cache"));
         cases.push(("ld.global.lu.b32 %r2, [%rd1];", REFUSED, "ld.global.lu"));
         check(&load_from(number), 64, &cases);
     }

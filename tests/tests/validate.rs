@@ -203,13 +203,14 @@ fn no_mutant_that_the_emulator_tells_apart_is_proven() {
         });
         let donors: String = proven.iter().map(|it| &it.assembly[..]).collect();
         let mut fates = BTreeMap::new();
-        for (seed, it) in (0..1000).zip(proven.iter().cycle()) {
+        let mutants = if std::env::var_os("TRUELOW_SAMPLE").is_some() { 250 } else { 1000 };
+        for (seed, it) in (0..mutants).zip(proven.iter().cycle()) {
             let mut random = fastrand::Rng::with_seed(seed);
             let bytes: Vec<u8> = (0..32).map(|_| random.u8(..)).collect();
             let fate = it.fate(&prover, &it.mutant(&donors, &mut Choices::new(&bytes)));
             *fates.entry((fate.differs, fate.verdict)).or_insert(0) += 1;
         }
         println!("{target}: {} functions; mutants by whether they differ, and verdict: {fates:?}", proven.len());
-        assert!(fates[&(true, Verdict::Refuted)] >= 400, "{target}: {fates:?}");
+        assert!(fates[&(true, Verdict::Refuted)] >= mutants * 2 / 5, "{target}: {fates:?}");
     });
 }

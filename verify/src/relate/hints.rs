@@ -164,7 +164,7 @@ impl Evidence<'_> {
             let rank = rivals.iter().position(|it| *it == position).unwrap_or(0);
             let are_all_ordered = rivals.iter().all(|it| accesses[*it].order.is_some());
             // Plain accesses of the same place may have been dropped, and the earlier ones are likelier to be.
-            let own_rank = (rank + theirs.len()).checked_sub(rivals.len()).unwrap_or(0);
+            let own_rank = (rank + theirs.len()).saturating_sub(rivals.len());
             for (_, touch) in theirs.iter().enumerate().filter(|(it, _)| *it == own_rank || are_all_ordered) {
                 let entry = found.entry((touch.line, wanted.writes)).or_insert(order);
                 if theirs.len() == rivals.len() && theirs[own_rank].line == touch.line {

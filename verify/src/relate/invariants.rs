@@ -370,7 +370,7 @@ impl Walk<'_> {
         let mut facts: Vec<Fact> = (0..phis.len()).flat_map(|phi| self.copies(theirs, first, phi)).collect();
         for (number, carried) in theirs.carried.iter().enumerate() {
             let whole = self.terms.width(carried.current);
-            let unit = if whole % 32 == 0 { 32 } else { whole };
+            let unit = if whole.is_multiple_of(32) { 32 } else { whole };
             for view in (0..whole).step_by(unit as usize).map(|low| View { carried: number, low, width: unit }) {
                 let [now, next] = [carried.current, carried.next].map(|it| self.terms.extract(&it, view.low, unit));
                 let stays = self.terms.equal(&now, &next);

@@ -134,6 +134,8 @@ pub struct Symbol {
     pub alignment: u64,
     /// Another symbol may have its address.
     pub may_merge: bool,
+    /// It is a variable that may change, and that no other module can name.
+    pub is_internal: bool,
     pub kind: SymbolKind,
 }
 

@@ -173,7 +173,7 @@ fn each_state_space_is_a_memory_of_its_own() {
     for (number, _) in spaces {
         let status = |other| match other {
             _ if other == number => PROVEN,
-            0 => REFUSED,
+            0 if number == 1 => UNKNOWN,
             _ => REFUTED,
         };
         let mut cases: Vec<_> = spaces.iter().zip(&loads).map(|((it, _), code)| (&code[..], status(*it), "")).collect();

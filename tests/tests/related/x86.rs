@@ -34,6 +34,37 @@ fn a_call_has_its_arguments_and_leaves_only_the_kept_registers() {
 }
 
 #[test]
+fn undefined_behaviour_after_an_event_does_not_excuse_dropping_it() {
+    let ir = "declare void @g() | define i32 @f(i32 %x) { | %c = icmp eq i32 %x, 0 | br i1 %c, label %no, label %ok | \
+              no: | call void @g() | unreachable | ok: | ret i32 %x | }";
+    let code = "f: | movl %edi, %eax | testl %edi, %edi | je .L1 | retq | .L1: | pushq %rax | callq g";
+    let changes = [("je .L1 | retq | .L1: | pushq %rax | callq g", "retq", Open("the call of `g` is not found"))];
+    check(ir, code, &changes);
+
+    let twice = ir.replace("call void @g()", "call void @g() | call void @g()");
+    check(
+        &twice,
+        &format!("{code} | callq g"),
+        &[("callq g | callq g", "callq g | popq %rax | retq", Open("is not found"))],
+    );
+
+    let ir = "define void @f(ptr %p) { | store volatile i32 1, ptr %p | unreachable | }";
+    check(
+        ir,
+        "f: | movl $1, (%rdi) | retq",
+        &[("movl $1, (%rdi) |", "", Open("unknown")), ("$1", "$2", Open("unknown"))],
+    );
+}
+
+#[test]
+fn variable_arguments_that_are_passed_on_are_refused() {
+    let scratch = super::Scratch::new();
+    scratch.write("f.ll", "declare void @g(...)\ndefine void @f(...) {\nmusttail call void (...) @g(...)\nret void\n}");
+    scratch.write("f.s", "f:\nxorl %eax, %eax\njmp g\n");
+    scratch.truelow(&["validate", "f.ll", "f.s", "--target", "x86-64-v3"]).expect(3, "`musttail`");
+}
+
+#[test]
 fn no_access_moves_across_a_call() {
     let ir = "declare void @g() | define i32 @f(ptr %p, ptr %q) { | store i32 1, ptr %p | call void @g() | \
               %r = load i32, ptr %q | ret i32 %r | }";

@@ -76,7 +76,8 @@ impl Setting<'_> {
         job::with_share(0.1, || self.prover.prove(terms, claim, &[]))
     }
 
-    /// Whether each goal holds where none of so many of `undefined` does. If not, gives the position of one that is in doubt.
+    /// Whether each goal holds where none of `undefined` does. If not, gives the position of one that is in doubt.
+    /// Neighbours with one number are asked together.
     pub fn all_hold(
         &self,
         terms: &mut Terms,
@@ -94,13 +95,24 @@ impl Setting<'_> {
             Outcome::Proven(methods) => return Ok((Outcome::Proven(methods), 0)),
             Outcome::Unknown(_) => {}
         }
+        self.each_holds(terms, goals, |_| undefined)
+    }
+
+    /// The same, group by group, and each under the undefined behaviours that `excusing` gives for its number.
+    pub fn each_holds<'u>(
+        &self,
+        terms: &mut Terms,
+        goals: &[(Term, usize)],
+        excusing: impl Fn(usize) -> &'u [Term],
+    ) -> Result<(Outcome, usize), NoSolver> {
+        let all: Vec<Term> = goals.iter().map(|(goal, _)| *goal).collect();
         let (mut methods, forms) = (BTreeSet::new(), canonical::canonical(terms, &all));
         let is_open = |position: &usize| terms.as_const(forms[*position]).is_none_or(|it| it.is_zero());
         let open: Vec<usize> = (0..goals.len()).filter(is_open).collect();
         for group in open.chunk_by(|a, b| goals[*a].1 == goals[*b].1) {
             let goal = terms.all(&group.iter().map(|position| all[*position]).collect::<Vec<_>>());
-            let (claim, left) =
-                (query(terms, undefined, goal), self.prover.deadline().saturating_duration_since(Instant::now()));
+            let claim = query(terms, excusing(goals[group[0]].1), goal);
+            let left = self.prover.deadline().saturating_duration_since(Instant::now());
             let mut outcome = self.ask(terms, &claim, left / 8)?;
             if let Outcome::Unknown(_) = outcome {
                 outcome = self.prover.prove(terms, &claim, &[])?;

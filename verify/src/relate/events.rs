@@ -4,7 +4,7 @@
 //! whatever the source does next, with the same arguments and memory, the two have one trace.
 
 use super::objects::Kind;
-use super::walk::{Halt, Path, SourceAccess, Subject, Walk};
+use super::walk::{Halt, Later, Path, SourceAccess, Subject, Walk};
 use crate::prove::canonical::canonical;
 use crate::refinement::refines;
 use rustc_hash::FxHashSet;
@@ -154,7 +154,9 @@ impl<'a> Walk<'a> {
             let cases = [is_here, self.terms.not(&is_here)];
             after = Some(after.map_or_else(|| own.clone(), |other| own.merged(self.terms, cases, &other)));
         }
+        let first = self.claim.demands.len();
         self.demand(Subject::Step(what.to_string(), line), path.moment.reached, is_at_any);
+        self.claim.demands[first..].iter_mut().for_each(|it| it.later = Later::May);
         let Some(after) = after else { return };
         let continues = self.chosen(candidates, |_, candidate| candidate.event.continues).unwrap_or(is_at_any);
         path.moment = Moment { reached: self.terms.and(&path.moment.reached, &continues), ..after };
@@ -244,7 +246,13 @@ impl<'a> Walk<'a> {
             self.claim.doubts.push(self.terms.and(&path.moment.reached, &is_sound));
         }
         let what = if callee.is_empty() { "an indirect call".to_string() } else { format!("the call of `{callee}`") };
-        self.exchange(path, effect, candidates, &what)
+        let first = self.claim.demands.len();
+        self.exchange(path, effect, candidates, &what)?;
+        self.claim.demands[first..]
+            .iter_mut()
+            .filter(|it| it.later == Later::May)
+            .for_each(|it| it.later = Later::DoesNot);
+        Ok(())
     }
 
     fn fence(&mut self, path: &mut Path, order: Order, line: u32) -> Result<(), Halt> {
@@ -383,7 +391,7 @@ impl<'a> Walk<'a> {
         line: u32,
     ) {
         let (what, pointer) = ("a volatile or atomic access", Scalar::defined(self.terms, address));
-        let mut keeps_memory = Vec::new();
+        let (mut keeps_memory, first) = (Vec::new(), self.claim.demands.len());
         for Candidate { event, offer, is_here, .. } in candidates {
             let ty = Type::Int(self.terms.width(address));
             self.compare(*is_here, format!("the address of {what}"), ty, &pointer, &offer.args[0]);
@@ -395,6 +403,10 @@ impl<'a> Walk<'a> {
             keeps_memory.extend((event.reach == Reach::Itself).then_some(*is_here));
         }
         self.pass(path, candidates, what, line);
+        if order.is_volatile && !new.is_empty() {
+            // A volatile store may be the end of the run.
+            self.claim.demands[first..].iter_mut().for_each(|it| it.later = Later::May);
+        }
         let is_sure = keeps_memory.len() == candidates.len();
         let (happens, mut memory) = (
             if is_sure { self.terms.truth(true) } else { self.terms.any(&keeps_memory) },

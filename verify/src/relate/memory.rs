@@ -67,6 +67,19 @@ impl Walk<'_> {
         self.assume(holds);
     }
 
+    /// On a chip a global address is also the generic one, and every window is aligned. No fault rests on other windows.
+    pub(super) fn doubt_windows(&mut self) {
+        let zero = self.terms.number(64, 0);
+        for (space, bits) in
+            [(StateSpace::Global, 64), (StateSpace::Shared, 16), (StateSpace::Local, 16), (StateSpace::Const, 16)]
+        {
+            let (_, start) = self.in_memory(zero, space);
+            let [low, none] = [start, zero].map(|it| self.terms.extract(&it, 0, bits));
+            let is_usual = self.terms.equal(&low, &none);
+            self.claim.doubts.push(self.terms.not(&is_usual));
+        }
+    }
+
     fn unary(&mut self, op: &Operation, operand: Term) -> Term {
         let (operand, yes) = (Value::Scalar(Scalar::defined(self.terms, operand)), self.terms.truth(true));
         let call = Invocation { args: &[&operand], flags: &[], choices: &[], mode: self.function.mode, reached: &yes };
@@ -134,6 +147,8 @@ impl Walk<'_> {
                     let overlaps = extent.overlaps(self.terms, access.address, access.bytes.into());
                     let strays = self.terms.and(&access.happens, &overlaps);
                     self.undefined(strays);
+                    // That need not excuse an event before it, but no counterexample has it.
+                    self.claim.doubts.push(strays);
                 }
             }
         }

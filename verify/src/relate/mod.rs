@@ -31,6 +31,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 use truelow_core::dag::{NodeId, NodeKind};
+use truelow_core::effect::{Effect, EffectKind, Tail};
 use truelow_core::function::Function;
 use truelow_core::loops::{Region, regions};
 use truelow_core::operation::Scalar;
@@ -41,7 +42,7 @@ use truelow_semantics::code::Unsupported;
 use truelow_semantics::exec::symbolic::Run;
 use truelow_semantics::exec::symbolic::events::{Event, Hints};
 use truelow_semantics::interpreter::Execution;
-use walk::{Claim, Demand, Halt, Subject, Walk};
+use walk::{Claim, Demand, Halt, Later, Subject, Walk};
 
 /// How many rounds of each loop the searches for a counterexample follow.
 const BOUNDS: [u32; 3] = [1, 2, 4];
@@ -131,7 +132,9 @@ fn refusal(function: &Function) -> Option<&'static str> {
     let ordered =
         effects().filter(|effect| !effect.args.is_empty()).filter_map(|effect| Some(effect.kind.order()?.space));
     let are_flat: BTreeSet<bool> = accessed.chain(ordered).map(|space| space == Space::Flat).collect();
+    let forwards = |effect: &Effect| matches!(&effect.kind, EffectKind::Call(call) if call.site.tail == Tail::Required && call.site.is_variadic);
     match &function.linked {
+        _ if effects().any(forwards) => Some("a `musttail` call that passes on variable arguments"),
         Some(linked) if linked.is_returned_to => Some("a call that may return twice"),
         _ if are_flat.len() > 1 => Some("address space 0 together with one that it may overlap"),
         _ => None,
@@ -245,7 +248,20 @@ impl Setting<'_> {
         assert!(obligations.is_empty() || !attempt.invariants.is_lenient, "no proof rests on a copy of poison");
         let goals =
             demands.iter().map(|it| (it.holds, it.excuses)).chain(obligations.iter().map(|it| (it.holds, it.excuses)));
-        Ok(match self.all_hold(&mut attempt.terms, undefined, &goals.collect::<Vec<_>>())? {
+        let mut answer = self.all_hold(&mut attempt.terms, undefined, &goals.collect::<Vec<_>>())?;
+        if let (Outcome::Proven(methods), _) = &mut answer {
+            // That has let all undefined behaviour excuse everything, which holds only if no event is missing.
+            let is_firm = |position: &usize| {
+                demands[*position].later != Later::Excuses && demands[*position].excuses < undefined.len()
+            };
+            let firm: Vec<usize> = (0..demands.len()).filter(is_firm).collect();
+            let goals: Vec<_> = firm.iter().map(|it| (demands[*it].holds, demands[*it].excuses)).collect();
+            match self.each_holds(&mut attempt.terms, &goals, |excuses| &undefined[..excuses])? {
+                (Outcome::Proven(used), _) => methods.extend(used),
+                (other, position) => answer = (other, firm[position]),
+            }
+        }
+        Ok(match answer {
             (Outcome::Proven(mut methods), _) => {
                 methods.extend((!attempt.run.loops.is_empty()).then_some(Method::Induction));
                 Ok(methods)
@@ -275,7 +291,7 @@ impl Setting<'_> {
     /// The finding on the exact claim. With `doubts`, the runs where one of them holds are left out.
     fn search(&self, attempt: &Attempt, doubts: &[Term], leaves_out: bool) -> Result<(Finding, bool), NoSolver> {
         let (claim, mut terms) = (&attempt.claim, attempt.terms.clone());
-        let mut undefined = claim.undefined.clone();
+        let mut undefined = claim.undefined_in_step(&mut terms);
         undefined.extend(doubts.iter().filter(|_| leaves_out));
         let mut source = Execution::of_machine(Vec::new(), terms.any(&undefined), Vec::new(), Vec::new());
         source.values = claim.values.clone();
@@ -313,6 +329,7 @@ impl Setting<'_> {
     fn exactly(&self, attempt: &mut Attempt) -> Result<Result<Finding, bool>, NoSolver> {
         let mut doubts = replay::doubts(&mut attempt.terms, &self.objects, &attempt.run, &attempt.claim);
         doubts.extend(replay::overlaps(&mut attempt.terms, self.function.aliasing, &attempt.run, &attempt.claim));
+        doubts.push(attempt.claim.may_be_excused(&mut attempt.terms));
         let (mut finding, mut is_doubtful) = self.search(attempt, &doubts, false)?;
         if let Finding::Proven(methods) = &mut finding {
             methods.extend((!self.headers.is_empty()).then_some(Method::FullUnrolling));

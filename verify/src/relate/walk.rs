@@ -62,8 +62,20 @@ pub enum Subject {
 pub struct Demand {
     pub subject: Subject,
     pub holds: Term,
-    /// How many of the source's undefined behaviours may excuse it. More would not help.
+    /// How many of the source's undefined behaviours come before it.
     pub excuses: usize,
+    pub later: Later,
+}
+
+/// Whether undefined behaviour that comes after a demand excuses it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Later {
+    /// As far as it follows: each call that the code makes may be the end of the run.
+    Excuses,
+    /// The source may stop at this event, which the code need not have.
+    DoesNot,
+    /// Neither a proof nor a counterexample rests on it.
+    May,
 }
 
 pub struct SourceAccess {
@@ -108,6 +120,29 @@ pub struct Claim {
     /// The address of each object, as the source's pointer has it, and its bytes.
     pub addresses: Vec<Term>,
     pub extents: Vec<Extent>,
+}
+
+impl Claim {
+    /// Each undefined behaviour, where the code has had all the events that come before it.
+    pub fn undefined_in_step(&self, terms: &mut Terms) -> Vec<Term> {
+        let mut firm = self.demands.iter().filter(|it| it.later != Later::Excuses).peekable();
+        let (mut is_in_step, mut found) = (terms.truth(true), Vec::new());
+        for (position, when) in self.undefined.iter().enumerate() {
+            while let Some(demand) = firm.next_if(|it| it.excuses <= position) {
+                is_in_step = terms.and(&is_in_step, &demand.holds);
+            }
+            found.push(terms.and(when, &is_in_step));
+        }
+        found
+    }
+
+    /// Whether the code lacks an event that a compiler may have dropped for what follows it.
+    pub fn may_be_excused(&self, terms: &mut Terms) -> Term {
+        let holding: Vec<Term> = self.demands.iter().filter(|it| it.later == Later::May).map(|it| it.holds).collect();
+        let (all_hold, is_undefined) = (terms.all(&holding), terms.any(&self.undefined));
+        let fails = terms.not(&all_hold);
+        terms.and(&fails, &is_undefined)
+    }
 }
 
 pub struct Walk<'a> {
@@ -204,6 +239,9 @@ impl<'a> Walk<'a> {
         if self.plan.is_thorough {
             self.keep_objects_apart();
         }
+        if self.setting.has_windows {
+            self.doubt_windows();
+        }
         self.compare_footprints();
         let has_accesses = self.run.events.iter().any(|event| event.offers.iter().any(|offer| offer.order.is_some()));
         if has_accesses && self.passed != self.run.events.len() || !self.plan.hints.ordered.is_empty() {
@@ -249,7 +287,7 @@ impl<'a> Walk<'a> {
     pub fn forbid(&mut self, subject: Subject, when: Term) {
         if !self.is_false(when) {
             let (holds, excuses) = (self.terms.not(&when), self.claim.undefined.len());
-            self.claim.demands.push(Demand { subject, holds, excuses });
+            self.claim.demands.push(Demand { subject, holds, excuses, later: Later::Excuses });
         }
     }
 

@@ -50,7 +50,7 @@ impl<'p> Machine<'p> {
         let is_unread = |kind: &SymbolKind| matches!(kind, SymbolKind::Variable { contents: Contents::Unread, .. });
         self.doubt_if(self.world.is_symbol(start.object, |it| is_unread(&it.kind)), "the value of a large constant");
         let (happens, epoch, origin) = (self.state.reached, self.state.epoch, self.origin);
-        let touch = Touch { happens, start, length, writes, epoch, type_path, origin };
+        let touch = Touch { happens, start, length, writes, is_atomic: false, epoch, type_path, origin };
         self.check_initialised(&touch);
         self.run.touches.push(touch);
         self.state.reached = outer;
@@ -154,6 +154,12 @@ impl<'p> Machine<'p> {
         self.state.epoch = self.state.epoch + self.state.epoch.like(1);
     }
 
+    fn touch_for(&mut self, access: &'p Access, pointer: Pointer<'p>, writes: bool) -> Pointer<'p> {
+        let start = self.touch(pointer, self.world.offset(access.size), writes, &access.type_path);
+        self.run.touches.last_mut().expect("one has just been made").is_atomic = access.ordering.is_some();
+        start
+    }
+
     /// The bytes that a device gives or leaves at a volatile access.
     fn device_bytes(&self, what: &str, key: Expr<'p>, size: u64) -> Vec<Byte<'p>> {
         let byte = |index| {
@@ -176,7 +182,8 @@ impl<'p> Machine<'p> {
         self.doubt_if((!is_plain).only_if(stored.is_some()), "a volatile store outside any object");
         let (happens, epoch, origin) = (self.state.reached, self.state.epoch, self.origin);
         let type_path = &access.type_path[..];
-        self.run.touches.push(Touch { happens, start, length, writes: stored.is_some(), epoch, type_path, origin });
+        let (writes, is_atomic) = (stored.is_some(), access.ordering.is_some());
+        self.run.touches.push(Touch { happens, start, length, writes, is_atomic, epoch, type_path, origin });
         self.permit(start, stored.is_some(), self.pool.truth(true));
         if let Some(values) = stored {
             self.write(start, access, values);
@@ -217,10 +224,9 @@ impl<'p> Machine<'p> {
                 self.device_bytes("that a device gives at", key, access.size),
             );
         }
-        let length = self.world.offset(access.size);
-        let start = self.touch(pointer, length, false, &access.type_path);
+        let start = self.touch_for(access, pointer, false);
         if writes {
-            self.touch(pointer, length, true, &access.type_path);
+            self.touch_for(access, pointer, true);
         }
         (start, self.read(start, access.size))
     }
@@ -238,7 +244,7 @@ impl<'p> Machine<'p> {
             self.volatile(key, access, pointer, Some(values));
             return;
         }
-        let start = self.touch(pointer, self.world.offset(access.size), true, &access.type_path);
+        let start = self.touch_for(access, pointer, true);
         self.write(start, access, values);
     }
 

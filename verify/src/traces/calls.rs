@@ -74,6 +74,7 @@ impl<'p> Machine<'p> {
                 happens,
                 action,
                 key: site.key,
+                passing: site.passing(),
                 digest,
                 reads,
                 has_vague_pointer,
@@ -140,7 +141,8 @@ impl<'p> Machine<'p> {
             inputs.extend([poison, poison.choose(bits.like(0), bits)]);
         }
         inputs.push(digest);
-        let hash = self.pool.unknown(&format!("the call of {} with", site.action.name), KEY_BITS - 1, &inputs);
+        let name = format!("the call of {}, passing {}, with", site.action.name, site.passing());
+        let hash = self.pool.unknown(&name, KEY_BITS - 1, &inputs);
         site.key = self.pool.truth(true).above(hash);
         digest
     }

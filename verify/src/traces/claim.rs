@@ -66,6 +66,7 @@ impl<'r, 'p> Claim<'r, 'p> {
         claim.queries();
         claim.exits();
         claim.footprint();
+        claim.races();
         claim.twins();
         claim.promises();
         claim.accesses();
@@ -216,7 +217,10 @@ impl<'r, 'p> Claim<'r, 'p> {
         for (position, (a, of_a)) in all.iter().enumerate() {
             for (b, of_b) in &all[..position] {
                 let are_other = a.happens & b.happens & !a.key.equals(b.key);
-                let is_vague = !a.digest.equals(b.digest) | a.has_vague_pointer | b.has_vague_pointer;
+                let is_vague = !a.digest.equals(b.digest)
+                    | a.has_vague_pointer
+                    | b.has_vague_pointer
+                    | pool.truth(a.passing != b.passing);
                 let may_agree = self.is_same([(&a.action, of_a), (&b.action, of_b)]) & is_vague;
                 self.sides.doubt_if(are_other & may_agree, "whether two calls find the same in memory");
                 self.sides.doubt_if(are_other & stops(a) & stops(b), "in which of two calls a run stops");
@@ -260,6 +264,22 @@ impl<'r, 'p> Claim<'r, 'p> {
             let surely = is_in_time | is_writable & touch.epoch.is_zero();
             let maybe = self.is_covered(touch, |it| world.pool.truth(it.writes)) | is_unseen;
             self.demand(Subject::Footprint, Allowed { surely, maybe }.when(!is_local(object)));
+        }
+    }
+
+    /// Another thread may be at a byte that the source accesses atomically, unless the source also has a plain access of it.
+    fn races(&mut self) {
+        let Comparison { source, target, world, object, offset, .. } = self.sides;
+        let is_contended =
+            world.pool.any(source.touches.iter().filter(|it| it.is_atomic).map(|it| it.covers(object, offset)));
+        for touch in target.touches.iter().filter(|touch| !touch.is_atomic && !is_contended.is_never()) {
+            let is_like = |own: &Touch<'p>| {
+                own.epoch.equals(touch.epoch).only_if(!own.is_atomic && (own.writes || !touch.writes))
+            };
+            self.for_proof(
+                "a plain access beside an atomic one",
+                is_contended.implies(self.is_covered(touch, is_like)),
+            );
         }
     }
 
@@ -338,8 +358,7 @@ impl<'r, 'p> Claim<'r, 'p> {
         let pool = &world.pool;
         let is_shared =
             !is_local(object) | pool.any(target.shown.iter().map(|it| object.is(target.memory.locals[*it].object)));
-        // A type just below the root is that of `char`, which may alias all.
-        for touch in target.touches.iter().filter(|touch| touch.type_path.len() > 2) {
+        for touch in target.touches.iter().filter(|touch| !touch.type_path.is_empty()) {
             let implies = |own: &Touch<'p>| {
                 pool.truth((own.writes || !touch.writes) && own.type_path.contains(&touch.type_path[0]))
             };

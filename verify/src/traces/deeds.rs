@@ -86,11 +86,19 @@ impl<'p> Machine<'p> {
         self.undefined_if(hangs.only_if(own.has("willreturn")) | unwinds.only_if(own.has("nounwind")));
         self.undefined_if(!hangs & !unwinds & site.promises(|it| it.has("noreturn")));
         let must_progress = site.promises(|it| it.has("mustprogress")) | self.pool.truth(own.has("mustprogress"));
-        self.doubt_if(hangs & must_progress.only_if(site.is_query()), "a call that never ends, under `mustprogress`");
+        let (is_stuck, what) =
+            (hangs & must_progress.only_if(site.is_query()), "a call that never ends, under `mustprogress`");
+        self.doubt_if(is_stuck, what);
+        self.breach_if(is_stuck, what, true);
         let is_dead = |it: &ValuePromises| it.dead_on_return.is_some() || it.others.contains("dead_on_unwind");
         self.doubt_if(unwinds.only_if(own.parameters.iter().any(is_dead)), "memory that is dead when a callee unwinds");
 
         let calls_back = self.deed(site, "calls back", site.promises(|it| it.has("nocallback")));
+        let has_own_variables = self.world.numbered_symbols().any(|(_, it)| it.is_internal);
+        self.doubt_if(
+            site.promises(|it| it.has("nocallback")).only_if(has_own_variables),
+            "whether a callee under `nocallback` can reach an internal variable",
+        );
         let recurses = self.deed(site, "recurses", site.promises(|it| it.has("norecurse")));
         self.breach_if((calls_back & recurses).only_if(own.has("norecurse")), "recursion under `norecurse`", true);
         self.breach_if(self.pool.truth(own.has("nocallback")), "a call under `nocallback`", true);

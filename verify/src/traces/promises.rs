@@ -262,10 +262,15 @@ impl<'p> Machine<'p> {
         for (position, pointer) in self.run.pointers.clone() {
             let promises = &self.steps.promises.parameters[position];
             let bytes = promises.dereferenceable.max(promises.dereferenceable_or_null);
-            if bytes > 0 || promises.others.contains("nofree") {
+            let kinds = [(bytes > 0, "dereferenceable"), (promises.others.contains("nofree"), "nofree")];
+            for (_, kind) in kinds.into_iter().filter(|(is_made, _)| *is_made) {
                 let is_freed = !self.run.memory.is_alive(self.state.memory, pointer.object)
                     & !self.world.is_dead_on_entry(pointer.object);
-                self.breach_if(is_freed, &format!("freeing the object of parameter {}", position + 1), true);
+                self.breach_if(
+                    is_freed,
+                    &format!("freeing the object of parameter {}, which is `{kind}`", position + 1),
+                    true,
+                );
             }
         }
     }

@@ -74,6 +74,7 @@ pub struct Query<'p> {
     pub happens: Expr<'p>,
     pub action: Action<'p>,
     pub key: Expr<'p>,
+    pub passing: String,
     /// The digest of what it may read.
     pub digest: Expr<'p>,
     pub reads: Expr<'p>,
@@ -92,6 +93,7 @@ pub struct Touch<'p> {
     pub start: Pointer<'p>,
     pub length: Expr<'p>,
     pub writes: bool,
+    pub is_atomic: bool,
     /// How many events that may synchronise came before it.
     pub epoch: Expr<'p>,
     pub type_path: &'p [(String, u64)],

@@ -107,7 +107,11 @@ impl<'p> Site<'p> {
         };
         let arguments: Vec<_> =
             (0..self.arguments.len()).map(|position| of(&|it| it.parameters.get(position))).collect();
-        format!("{:?} {arguments:?}", of(&|it| Some(&it.result)))
+        let copied = (0..self.arguments.len()).filter(|position| self.by_value(*position).is_some());
+        let alignments: Vec<_> = copied
+            .map(|position| self.certain().filter_map(|it| Some(it.parameters.get(position)?.alignment)).max())
+            .collect();
+        format!("{:?} {arguments:?} {alignments:?}", of(&|it| Some(&it.result)))
     }
 }
 

@@ -28,7 +28,7 @@ fn function_symbol<'a>(name: &str, start: &Cursor<'a>, context: &Context<'a>) ->
     let may_merge = start.text_until(end.position).contains(" unnamed_addr");
     let text = format!("{} {:?}", header.signature, header.promises);
     let kind = SymbolKind::Function { signature: header.signature, promises: header.promises.into(), is_defined };
-    Ok(Symbol { name: name.to_string(), text, alignment: 1, may_merge, kind })
+    Ok(Symbol { name: name.to_string(), text, alignment: 1, may_merge, is_internal: false, kind })
 }
 
 impl<'a> Body<'a> {
@@ -91,7 +91,15 @@ impl<'a> Body<'a> {
         }
         let may_be_larger = global.value.is_none() || matches!(global.linkage, "weak" | "linkonce" | "common");
         let kind = SymbolKind::Variable { size, may_be_larger, is_constant, contents };
-        Ok(Symbol { name: name.to_string(), text, alignment, may_merge: is_constant && global.may_merge, kind })
+        let is_internal = !is_constant && matches!(global.linkage, "internal" | "private");
+        Ok(Symbol {
+            name: name.to_string(),
+            text,
+            alignment,
+            may_merge: is_constant && global.may_merge,
+            is_internal,
+            kind,
+        })
     }
 
     fn contents(&mut self, start: Cursor<'a>, shape: Shape) -> Parsed<Contents> {

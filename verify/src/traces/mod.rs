@@ -1,6 +1,6 @@
 //! Decides whether one function refines another, where they have objects, calls or loops.
 //!
-//! Both are run on terms, in one [`world`]. What each does is a trace of events, a result and a final memory, and
+//! Both are run on terms, in one `world`. What each does is a trace of events, a result and a final memory, and
 //! `claim` compares those. The model is not exact, so the claim has two forms: a strict one to prove, and a lenient one
 //! to refute. A pair that falls between them is `unknown`, with what it rests on.
 

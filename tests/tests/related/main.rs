@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod gcn;
 mod mutants;
 mod ptx;
 mod x86;

@@ -81,7 +81,7 @@ fn only_what_cannot_change_is_read_through_the_cache() {
 }
 
 #[test]
-fn a_float_update_of_global_memory_flushes() {
+fn a_float_update_that_flushes_is_not_proven() {
     let ir = |space: u32| {
         format!(
             "define float @f(ptr addrspace({space}) %p) {{ | \
@@ -94,7 +94,7 @@ fn a_float_update_of_global_memory_flushes() {
     scratch.write("f.ll", ir(1).replace(" | ", "\n"));
     let code = format!("{HEAD} | {ON_POINTER} {{ {REGISTERS} {} ret; }}", body.replace("shared", "global"));
     scratch.write("f.s", code.replace('|', "\n"));
-    scratch.truelow(&["validate", "f.ll", "f.s", "--target", "sm_90"]).expect(1, "the value of a volatile or atomic");
+    scratch.truelow(&["validate", "f.ll", "f.s", "--target", "sm_90"]).expect(3, "flushes denormals");
 }
 
 #[test]
@@ -116,4 +116,22 @@ fn a_barrier_is_not_copied_under_divergence_and_no_store_passes_it() {
         (".b32 s;", ".b16 s;", Open("declared otherwise")),
     ];
     check(ir, header, body, &changes);
+}
+
+/// `@f` takes one pointer, which `body` has in `%rd1`.
+fn validated(ir: &str, body: &str) -> super::common::Ran {
+    let scratch = super::Scratch::new();
+    scratch.write("f.ll", format!("target triple = \"nvptx64-nvidia-cuda\"\n{}", ir.replace(" | ", "\n")));
+    let head = ".version 8.0\n.target sm_90\n.address_size 64\n.visible .func f(.param .b64 p)\n{\n.reg .b32 %r<2>;";
+    scratch.write("f.ptx", format!("{head}\n.reg .b64 %rd<2>;\nld.param.b64 %rd1, [p];\n{body}\nret;\n}}\n"));
+    scratch.truelow(&["validate", "f.ll", "f.ptx", "--target", "sm_90"])
+}
+
+#[test]
+fn no_fault_rests_on_an_access_that_leaves_its_window() {
+    let ir = "define void @f(ptr %p) { | %g = addrspacecast ptr %p to ptr addrspace(1) | \
+              store i64 0, ptr addrspace(1) %g, align 4 | store atomic i32 1, ptr %p monotonic, align 4 | ret void | }";
+    let body = "cvta.to.global.u64 %rd0, %rd1; st.global.b32 [%rd0], 0; st.global.b32 [%rd0+4], 0;
+                st.relaxed.sys.b32 [%rd1], 1;";
+    validated(ir, body).expect(3, "it is not ruled out that an address is not in global memory");
 }

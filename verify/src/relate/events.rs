@@ -272,6 +272,9 @@ impl<'a> Walk<'a> {
             return Ok(Scalar::choose(self.terms, &is_equal, &desired, &old));
         };
         let ty = self.function.dag[effect.args[1]].ty;
+        if self.setting.has_windows && matches!(ty, Type::Float(_)) {
+            self.caveat("whether an atomic update flushes denormals");
+        }
         let op = truelow_semantics::definitions().operation(name, &[ty, ty], None);
         let op = op.ok_or_else(|| Halt::Unsupported(effect.origin.line, format!("the update `{name}`")))?;
         let (values, yes) = ([Value::Scalar(old), Value::Scalar(operand)], self.terms.truth(true));
@@ -322,9 +325,9 @@ impl<'a> Walk<'a> {
         }
         let is_undefined = self.terms.and(&path.moment.reached, &pointer.poison);
         self.undefined(is_undefined);
-        self.keep_in_window(effect.args[0], path.moment.reached, pointer.bits);
         let scalars = if is_store { &effect.args[1..] } else { &effect.results[..] };
         let whole = scalars.iter().map(|it| self.function.dag[*it].ty.width() / 8).sum::<u32>();
+        self.keep_in_window(effect.args[0], path.moment.reached, pointer.bits, whole);
         let mut new: Vec<Scalar<Term>> = Vec::new();
         for value in scalars.iter().filter(|_| is_store) {
             new.extend(self.bytes_of(&self.scalar(*value)));

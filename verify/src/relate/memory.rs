@@ -15,6 +15,9 @@ use truelow_semantics::exec::symbolic::events::{Cache, Moment, Realm, Touch};
 /// How far apart the `alloca`s that need no address are taken to be, as a power of two. The first is not at null.
 const PRIVATE_SPACING: u32 = 22;
 
+/// The low bits that are zero where a window starts, in a counterexample.
+const WINDOW_ALIGNMENT: u32 = 16;
+
 impl Walk<'_> {
     /// Where a pointer into a state space leads in memory.
     fn in_memory(&mut self, pointer: Term, space: StateSpace) -> (Space, Term) {
@@ -58,21 +61,28 @@ impl Walk<'_> {
     }
 
     /// An access through a pointer into a state space is undefined outside that space.
-    pub(super) fn keep_in_window(&mut self, pointer: NodeId, reached: Term, address: Term) {
+    pub(super) fn keep_in_window(&mut self, pointer: NodeId, reached: Term, address: Term, bytes: u32) {
         let Some(space) = self.setting.windows.get(pointer.index()).copied().flatten() else { return };
         let name = format!("ptx.isspacep_{}", space.name());
         let test = truelow_semantics::definitions().instruction(&name).expect("each state space has a test");
-        let is_inside = self.unary(&test, address);
-        let holds = self.terms.implies(&reached, &is_inside);
-        self.assume(holds);
+        let ends = [address, truelow_core::memory::offset(self.terms, &address, bytes.saturating_sub(1))];
+        for end in ends {
+            let is_inside = self.unary(&test, end);
+            let holds = self.terms.implies(&reached, &is_inside);
+            self.assume(holds);
+        }
+        // A window of a few bytes might lie between the two.
+        let [first, last] = ends.map(|it| self.terms.extract(&it, WINDOW_ALIGNMENT, 64 - WINDOW_ALIGNMENT));
+        let is_within = self.terms.equal(&first, &last);
+        let crosses = self.terms.not(&is_within);
+        self.claim.doubts.push(self.terms.and(&reached, &crosses));
     }
 
     /// On a chip a global address is also the generic one, and every window is aligned. No fault rests on other windows.
     pub(super) fn doubt_windows(&mut self) {
         let zero = self.terms.number(64, 0);
-        for (space, bits) in
-            [(StateSpace::Global, 64), (StateSpace::Shared, 16), (StateSpace::Local, 16), (StateSpace::Const, 16)]
-        {
+        for space in [StateSpace::Global, StateSpace::Shared, StateSpace::Local, StateSpace::Const] {
+            let bits = if space == StateSpace::Global { 64 } else { WINDOW_ALIGNMENT };
             let (_, start) = self.in_memory(zero, space);
             let [low, none] = [start, zero].map(|it| self.terms.extract(&it, 0, bits));
             let is_usual = self.terms.equal(&low, &none);

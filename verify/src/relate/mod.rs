@@ -275,8 +275,10 @@ impl Setting<'_> {
     fn caveat(&self, attempt: &Attempt) -> Option<String> {
         let (function, run) = (self.function, &attempt.run);
         let noted = function.unmodelled.as_ref().or(function.loose.as_ref()).map(|(construct, _)| construct.clone());
+        let has_local_access = run.touches.iter().any(|touch| touch.access.space == Space::Local);
         let others = [
             (self.objects.has(Kind::Stack), "where an `alloca` lies"),
+            (self.objects.has(Kind::Private) && has_local_access, "whether an `alloca` has been moved to local memory"),
             (crate::validate::unsettled::is_consulted(&attempt.terms), "a fact about the chip that no manual gives"),
             (!function.undefs.is_empty(), "`undef`"),
             (function.launch_bound.is_some(), "a bound on the launch"),

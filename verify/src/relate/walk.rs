@@ -506,7 +506,7 @@ impl<'a> Walk<'a> {
             let stored = values.get(2).filter(|_| access.writes).map(|value| value.scalar().bits);
             let (access, base) = (Access { happens: reached, ..access }, pointer.and_then(|it| self.objects.base(it)));
             let cache = pointer.map_or(Cache::Coherent, |pointer| self.cache(id, pointer));
-            pointer.into_iter().for_each(|pointer| self.keep_in_window(pointer, reached, access.address));
+            pointer.into_iter().for_each(|pointer| self.keep_in_window(pointer, reached, access.address, access.bytes));
             if is_constant {
                 self.keep_constant(&access, [&start, &path.moment]);
             }

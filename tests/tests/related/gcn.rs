@@ -1,4 +1,4 @@
-//! Objects on GCN.
+//! What llc may do to a kernel on GCN without a fault.
 
 #[test]
 #[cfg_attr(not(feature = "tools"), ignore = "needs llc-22")]
@@ -10,4 +10,15 @@ fn an_object_that_llc_moves_to_local_memory_is_no_fault() {
     scratch.write("f.ll", ir.replace(" | ", "\n"));
     scratch.tool("llc-22", &["-O2", "-mcpu=gfx942", "f.ll", "-o", "f.s"]).expect(0, "");
     scratch.truelow(&["validate", "f.ll", "f.s", "--target", "gfx942"]).expect(3, "moved to local memory");
+}
+
+#[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs llc-22")]
+fn no_fault_rests_on_how_a_power_is_approximated() {
+    let scratch = super::Scratch::new();
+    let ir = "target triple = \"amdgcn-amd-amdhsa\" | define amdgpu_kernel void @f(ptr addrspace(1) %p, float %x) { | \
+              %y = call float @llvm.exp2.f32(float %x) | store float %y, ptr addrspace(1) %p | ret void | }";
+    scratch.write("f.ll", ir.replace(" | ", "\n") + "\ndeclare float @llvm.exp2.f32(float)");
+    scratch.tool("llc-22", &["-O2", "-mcpu=gfx942", "f.ll", "-o", "f.s"]).expect(0, "");
+    scratch.truelow(&["validate", "f.ll", "f.s", "--target", "gfx942"]).expect(3, "0 refuted");
 }

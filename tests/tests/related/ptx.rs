@@ -81,7 +81,7 @@ fn only_what_cannot_change_is_read_through_the_cache() {
 }
 
 #[test]
-fn a_float_update_that_flushes_is_not_proven() {
+fn a_float_update_of_global_memory_flushes() {
     let ir = |space: u32| {
         format!(
             "define float @f(ptr addrspace({space}) %p) {{ | \
@@ -94,7 +94,11 @@ fn a_float_update_that_flushes_is_not_proven() {
     scratch.write("f.ll", ir(1).replace(" | ", "\n"));
     let code = format!("{HEAD} | {ON_POINTER} {{ {REGISTERS} {} ret; }}", body.replace("shared", "global"));
     scratch.write("f.s", code.replace('|', "\n"));
-    scratch.truelow(&["validate", "f.ll", "f.s", "--target", "sm_90"]).expect(3, "flushes denormals");
+    scratch.truelow(&["validate", "f.ll", "f.s", "--target", "sm_90"]).expect(1, "the value of a volatile or atomic");
+
+    let call = "call float @llvm.nvvm.atomic.add.gen.f.sys.f32.p0(ptr %p, float 0.0)";
+    let ir = format!("define void @f(ptr %p) {{ | %r = {call} | ret void | }}");
+    validated(&ir, "atom.sys.add.f32 %r1, [%rd1], 0f00000000;").expect(3, "flushes denormals");
 }
 
 #[test]

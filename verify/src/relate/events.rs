@@ -272,7 +272,9 @@ impl<'a> Walk<'a> {
             return Ok(Scalar::choose(self.terms, &is_equal, &desired, &old));
         };
         let ty = self.function.dag[effect.args[1]].ty;
-        if self.setting.has_windows && matches!(ty, Type::Float(_)) {
+        // NVVM's intrinsics name the instruction, which flushes where `atomicrmw` does not.
+        let mut rest = self.setting.source.text.text.lines().skip((effect.origin.line as usize).saturating_sub(1));
+        if matches!(ty, Type::Float(_)) && rest.next().is_some_and(|line| line.contains("llvm.nvvm.")) {
             self.caveat("whether an atomic update flushes denormals");
         }
         let op = truelow_semantics::definitions().operation(name, &[ty, ty], None);

@@ -276,9 +276,7 @@ impl Setting<'_> {
         let (function, run) = (self.function, &attempt.run);
         let noted = function.unmodelled.as_ref().or(function.loose.as_ref()).map(|(construct, _)| construct.clone());
         let has_local_access = run.touches.iter().any(|touch| touch.access.space == Space::Local);
-        let mut operations = function.dag.nodes().iter().filter_map(|node| node.operation());
-        let is_approximate =
-            self.has_narrow_words && operations.any(|op| op.opaque_functions().any(|it| it.approximates()));
+        let is_approximate = self.has_narrow_words && crate::validate::has_approximation(function);
         let others = [
             (is_approximate, "what an approximate intrinsic allows"),
             (self.objects.has(Kind::Stack), "where an `alloca` lies"),

@@ -199,3 +199,9 @@ pub fn validate(prover: &Prover, source: &Side<'_>, listing: &Listing<'_>) -> Re
     })?;
     Ok(Report { target: Some(listing.target.to_string()), ..report })
 }
+
+/// Whether the IR has an approximate intrinsic, of which no reference says what a compiler may make.
+pub(crate) fn has_approximation(function: &Function) -> bool {
+    let mut operations = function.dag.nodes().iter().filter_map(|node| node.operation());
+    operations.any(|op| op.opaque_functions().any(|it| it.approximates()))
+}

@@ -67,8 +67,7 @@ impl Claim<'_> {
     /// No reference says what LLVM may do with an approximate intrinsic, nor any manual which NaN an approximation gives.
     fn approximate_doubt(&self, report: &Report) -> Option<Unsupported> {
         let found = report.counterexample.as_ref().filter(|_| self.listing.target.has("gcn"))?;
-        let mut operations = self.function.dag.nodes().iter().filter_map(|node| node.operation());
-        let has_intrinsic = operations.any(|op| op.opaque_functions().any(|it| it.approximates()));
+        let has_intrinsic = super::has_approximation(self.function);
         let has_nan =
             report.depends_on_approximation == Some(true) && found.source.iter().any(|it| it.value.contains("NaN"));
         let what = if has_intrinsic { "what an approximate intrinsic allows" } else { "the NaN of an approximation" };

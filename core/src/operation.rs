@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 /// A set of LLVM's poison-generating flags. A flag can only make a result poison.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Flags(u16);
+pub struct Flags(pub(crate) u16);
 
 const FLAG_NAMES: [&str; 9] = ["nsw", "nuw", "exact", "disjoint", "nneg", "samesign", "nnan", "ninf", "inbounds"];
 
@@ -178,6 +178,8 @@ pub struct Operation {
     pub name: String,
     /// How many definitions came before its own.
     pub position: usize,
+    /// A hash of its position and its types, which is the same in every process. See [`Self::key_of`].
+    pub key: u32,
     pub parameters: Vec<Parameter>,
     /// One type for a generic operation; one or more for an instruction.
     pub results: Vec<Type>,
@@ -219,6 +221,20 @@ pub struct Outcome<V> {
 }
 
 impl Operation {
+    /// Its top bit is set, which leaves the small numbers for other uses.
+    pub(crate) fn key_of(position: usize, parameters: &[Parameter], results: &[Type]) -> u32 {
+        let number = |ty: Type| match ty {
+            Type::Int(width) => width << 2,
+            Type::Float(format) => (format as u32) << 2 | 1,
+            Type::Memory(space) => (space as u32) << 2 | 2,
+            Type::Mask | Type::Scc => 3,
+        };
+        let mix = |hash: u32, word: u32| (hash ^ word).wrapping_mul(0x9e37_79b1).rotate_left(15);
+        let types = parameters.iter().map(|parameter| parameter.ty).chain(results.iter().copied());
+        types.map(number).fold(mix(0, position as u32), mix) | 1 << 31
+    }
+
+    #[inline]
     pub fn result(&self) -> Type {
         self.results[0]
     }

@@ -6,11 +6,12 @@ use crate::mode::FloatMode;
 use crate::operation::{Flags, Formula, Input, Operation};
 use crate::source::{Source, Span};
 use crate::spelling::{Bank, FeatureTest};
-use crate::term::Domain;
+use crate::term::{Domain, Node};
 use crate::types::Type;
+use smallvec::SmallVec;
 use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, OnceLock};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RuleKind {
@@ -28,88 +29,106 @@ pub struct Rule {
     pub source: Arc<Source>,
     /// Where the name stands.
     pub span: Span,
-    /// Between them, these cover every instance.
-    pub heads: Vec<Head>,
+    /// The [`Operation::position`] of each root of its instances.
+    pub roots: SmallVec<[usize; 2]>,
     /// How many definitions came before it.
     pub visible_definitions: usize,
-    pub(crate) sketches: Lazy<Vec<Sketch>>,
-    pub(crate) body: Lazy<Body>,
-    /// A built-in rule has one.
-    pub(crate) unread: Option<Arc<dyn InstanceReader>>,
+    pub(crate) instances: OnceLock<Vec<Instance>>,
+    pub(crate) tokens: OnceLock<Tokens>,
+    /// A built-in rule has one, and then the two above are empty until they are needed.
+    pub(crate) stored: Option<Box<dyn InstanceReader>>,
 }
 
-/// Reads one instance of a rule alone, or only its pattern.
+/// Reads the parts of a built-in rule.
 pub(crate) trait InstanceReader: Send + Sync + UnwindSafe + RefUnwindSafe {
     fn count(&self) -> usize;
+    fn each_head(&self, root: &Operation, take: &mut dyn FnMut(Head<'_>));
     fn pattern(&self, position: usize) -> Vec<RuleNodeKind>;
     fn instance(&self, position: usize) -> Instance;
+    fn tokens(&self, rule: &Rule) -> Tokens;
 }
 
-type Lazy<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
-
-/// Where an instance may fire, which is known without reading the rest of its rule.
-pub struct Head {
-    /// The [`Operation::position`] of its root.
-    pub root: usize,
-    pub on: FeatureTest,
+/// Where an instance may fire, which is known without reading it.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Head<'a> {
+    /// Among the instances of its rule.
+    pub position: usize,
+    /// What the first operands of its root must be: an [`Operation::key`], [`Self::ANY`] or [`Self::CONSTANT`].
+    pub operands: [u32; 3],
+    pub on: &'a FeatureTest,
+    pub is_modifier: bool,
 }
 
-/// A head, and some of what its root's operands must be, which is known without checking any type.
-pub struct Sketch {
-    pub head: Head,
-    /// The [`Operation::position`]s of operands.
-    pub operands: Vec<usize>,
-    pub needs_constant: bool,
+impl<'a> Head<'a> {
+    pub const ANY: u32 = 0;
+    pub const CONSTANT: u32 = 2;
+
+    pub fn of(instance: &'a Instance, position: usize) -> Self {
+        let RuleNodeKind::Op { args, .. } = &instance.nodes[instance.root].kind else {
+            unreachable!("a pattern's root is an operation")
+        };
+        let operands = std::array::from_fn(|index| match args.get(index).map(|arg| &instance.nodes[*arg].kind) {
+            Some(RuleNodeKind::Op { op, .. }) => op.key,
+            Some(RuleNodeKind::ConstantLeaf | RuleNodeKind::Literal(_)) => Self::CONSTANT,
+            _ => Self::ANY,
+        });
+        Self { position, operands, on: &instance.on, is_modifier: instance.is_modifier() }
+    }
 }
 
 #[derive(Default)]
-pub(crate) struct Body {
-    pub instances: Vec<Instance>,
+pub(crate) struct Tokens {
     pub text: String,
     pub mentions: Vec<String>,
     pub depends_on_layout: bool,
 }
 
 impl Rule {
+    fn reader(&self) -> &dyn InstanceReader {
+        self.stored.as_deref().expect("a rule that is not stored has been read")
+    }
+
     pub fn instances(&self) -> &[Instance] {
-        &self.body.instances
+        self.instances.get_or_init(|| (0..self.reader().count()).map(|it| self.reader().instance(it)).collect())
     }
 
-    fn reader(&self) -> Option<&dyn InstanceReader> {
-        self.unread.as_deref().filter(|_| LazyLock::get(&self.body).is_none())
-    }
-
-    /// The head of each instance. This and the next two read no more of the rule than they must.
-    pub fn instance_heads(&self) -> impl Iterator<Item = &Head> {
-        let count = self.reader().map_or_else(|| self.instances().len(), InstanceReader::count);
-        self.sketches().iter().map(|sketch| &sketch.head).cycle().take(count)
+    /// Gives `take` the head of each instance whose root has the key of `root`. This and the next two read no more of
+    /// the rule than they must.
+    pub fn each_head(&self, root: &Operation, take: &mut dyn FnMut(Head<'_>)) {
+        if let Some(stored) = &self.stored {
+            return stored.each_head(root, take);
+        }
+        for (position, instance) in self.instances().iter().enumerate() {
+            if instance.root_operation().key == root.key {
+                take(Head::of(instance, position));
+            }
+        }
     }
 
     /// The nodes of the pattern of the instance at `position`.
     pub fn pattern(&self, position: usize) -> Vec<RuleNodeKind> {
-        match self.reader() {
-            Some(reader) => reader.pattern(position),
+        match &self.stored {
+            Some(stored) => stored.pattern(position),
             None => self.instances()[position].pattern().iter().map(|node| node.kind.clone()).collect(),
         }
     }
 
     pub fn instance(&self, position: usize) -> Instance {
-        self.reader().map_or_else(|| self.instances()[position].clone(), |reader| reader.instance(position))
+        self.stored.as_ref().map_or_else(|| self.instances()[position].clone(), |stored| stored.instance(position))
     }
 
-    /// One for each instance, or one for them all.
-    pub fn sketches(&self) -> &[Sketch] {
-        &self.sketches
+    pub(crate) fn tokens(&self) -> &Tokens {
+        self.tokens.get_or_init(|| self.reader().tokens(self))
     }
 
     /// Its tokens, without layout or comments.
     pub fn text(&self) -> &str {
-        &self.body.text
+        &self.tokens().text
     }
 
     /// Every name that it mentions.
     pub fn mentions(&self) -> &[String] {
-        &self.body.mentions
+        &self.tokens().mentions
     }
 }
 
@@ -335,6 +354,31 @@ pub fn evaluate<D: Domain>(
         _ => unreachable!("a rule's formulas read only nodes and the mode"),
     });
     outputs[0].clone()
+}
+
+/// The same on constants, which the selector does at many nodes. `None` if a node that it reads is not one.
+pub fn compute<'a>(formula: &Formula, mode: FloatMode, constant: impl Fn(usize) -> Option<&'a Bits>) -> Option<Bits> {
+    let mut values = SmallVec::<[Bits; 16]>::new();
+    for node in formula.program.nodes() {
+        let value = match node {
+            Node::Const(bits) => bits.clone(),
+            Node::Var { id, .. } => match formula.inputs[*id as usize] {
+                Input::Bits(node) => constant(node)?.clone(),
+                Input::Mode(bit) => Bits::from_bool(mode.bit(bit)),
+                _ => unreachable!("a rule's formulas read only nodes and the mode"),
+            },
+            Node::Prim(prim, args) => match (&args[..], &values[..]) {
+                ([a], values) => prim.evaluate(&[&values[a.index()]]),
+                ([a, b], values) => prim.evaluate(&[&values[a.index()], &values[b.index()]]),
+                (args, values) => {
+                    prim.evaluate(&args.iter().map(|arg| &values[arg.index()]).collect::<SmallVec<[_; 3]>>())
+                }
+            },
+            Node::Call(..) => unreachable!("a rule's formulas have no opaque function"),
+        };
+        values.push(value);
+    }
+    formula.program.outputs(&values).next().cloned()
 }
 
 impl Condition {

@@ -1,6 +1,7 @@
 //! Input text, and errors that point into it.
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,7 +15,7 @@ pub const MAX_NESTING: usize = 128;
 /// A named text.
 pub struct Source {
     pub name: String,
-    pub text: String,
+    pub text: Cow<'static, str>,
 }
 
 /// A range of bytes in a [`Source`].
@@ -40,7 +41,12 @@ pub fn line_ends(text: &str) -> impl Iterator<Item = usize> {
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), text: text.into() })
+        Arc::new(Self { name: name.into(), text: Cow::Owned(text.into()) })
+    }
+
+    /// An embedded file, which is not copied.
+    pub fn built_in(name: &str, text: &'static str) -> Arc<Self> {
+        Arc::new(Self { name: name.to_string(), text: Cow::Borrowed(text) })
     }
 
     pub fn error(self: &Arc<Self>, span: Span, message: impl Into<String>) -> Diagnostic {
@@ -96,7 +102,7 @@ impl From<Range<usize>> for Span {
 /// The message and the place, laid out as rustc does.
 impl fmt::Display for Diagnostic {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let text = &self.source.text;
+        let text = &*self.source.text;
         let range = text.floor_char_boundary(self.span.start as usize)..text.ceil_char_boundary(self.span.end as usize);
         let snippet = Snippet::source(text).path(&self.source.name).annotation(AnnotationKind::Primary.span(range));
         out.write_str(&Renderer::plain().render(&[Level::ERROR.primary_title(&self.message).element(snippet)]))

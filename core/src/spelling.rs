@@ -58,7 +58,7 @@ pub enum Role {
 }
 
 /// Features that a target must have, or lack.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct FeatureTest(pub Vec<(String, bool)>);
 
 /// How an instruction is written on the targets that pass `on`.

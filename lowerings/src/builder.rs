@@ -137,7 +137,8 @@ impl Builder {
 
     fn operation(&mut self, name: &str, args: &[NodeId], result: Option<Type>) -> Result<Value, BuildError> {
         let types: Vec<Type> = args.iter().map(|arg| self.dag[*arg].ty).collect();
-        match truelow_semantics::definitions().operation(name, &types, result).filter(|op| !op.is_instruction()) {
+        match crate::rulebook::built_in_definitions().operation(name, &types, result).filter(|op| !op.is_instruction())
+        {
             Some(op) => Ok(self.add(Node::op(&op, Flags::NONE, args))),
             None => {
                 let types: Vec<String> = types.iter().map(Type::to_string).collect();

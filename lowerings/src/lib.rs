@@ -47,6 +47,7 @@ mod pipeline;
 
 #[doc(hidden)]
 mod regalloc;
+mod rule_files;
 #[doc(hidden)]
 mod rulebook;
 mod schedule;
@@ -72,7 +73,8 @@ pub mod internal {
     pub use crate::matcher::{Firing, Match, Matcher};
     pub use crate::module::check_triple;
     pub use crate::observer::{Counts, Event, Pass};
-    pub use crate::rulebook::{BUILT_IN_LOCK, RULE_FILES, RuleBook};
+    pub use crate::rule_files::RULE_FILES;
+    pub use crate::rulebook::{BUILT_IN_LOCK, RuleBook, built_in_definitions};
     pub use crate::targets::ptx::identifier;
 
     /// The allocator and its checker, for fuzzing them on a made-up machine.

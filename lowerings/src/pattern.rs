@@ -11,13 +11,12 @@
 use crate::graph::Graph;
 use smallvec::{SmallVec, smallvec};
 use std::cell::RefCell;
-use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Arc, OnceLock};
 use truelow_core::bits::Bits;
 use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
-use truelow_core::operation::{Formula, Operation};
-use truelow_core::rule::{self, Condition, Instance, Rule, RuleNodeKind};
-use truelow_core::term::Concrete;
+use truelow_core::operation::{Formula, Input, Operation};
+use truelow_core::rule::{self, Condition, Head, Instance, Rule, RuleNodeKind};
+use truelow_core::spelling::FeatureTest;
 use truelow_semantics::target::Target;
 
 /// The most operations of one pattern whose operands are tried in both orders.
@@ -37,24 +36,23 @@ pub struct Match<'m> {
     pub bound: SmallVec<[NodeId; 8]>,
 }
 
-/// What a rule is wanted for, as one bit: a modifier or not, on a value of one lane or of several.
-#[derive(Clone, Copy)]
-pub struct Usage(u8);
+/// A target, and how rules see it for a value of one lane and for one of several.
+pub struct Chip {
+    pub target: Target,
+    sides: [Target; 2],
+}
 
-/// What rules out most nodes for an instance. It is small, since many are scanned.
+/// An instance, with what rules out most nodes for it.
 pub struct Candidate {
-    pub root: Top,
     /// What the root's first operands must be, and whether the first two may change places.
-    tops: [Top; 3],
+    tops: [u32; 3],
     commutes: bool,
-    /// The usages that it may have, which are more than it has until it is read.
-    usages: AtomicU8,
-    pattern: Box<Pattern>,
+    rule: Arc<Rule>,
+    instance: usize,
+    pattern: OnceLock<Box<Pattern>>,
 }
 
 struct Pattern {
-    rule: Arc<Rule>,
-    instance: usize,
     nodes: Vec<RuleNodeKind>,
     tests: Vec<Test>,
     swaps: u32,
@@ -65,9 +63,11 @@ struct Pattern {
 /// What is known once the whole instance has been read.
 struct Rest {
     firing: Firing,
-    usages: u8,
+    /// Whether it applies to a value of one lane, and to one of several.
+    sides: [bool; 2],
     needs_uniforms: bool,
-    has_conditions: bool,
+    /// Its guard and then its preferences, by position, with those last that need facts.
+    conditions: SmallVec<[u32; 4]>,
     /// The inner stores of a pattern for a store, each with how many nodes of the pattern use it.
     inner_stores: Vec<(usize, u32)>,
 }
@@ -84,43 +84,27 @@ struct Test {
     is_leaf: bool,
 }
 
-/// The address of a node's operation, or a stand-in. Comparing these rules out most candidates.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Top(usize);
-
-impl Top {
-    pub const ANY: Self = Self(0);
-    const CONSTANT: Self = Self(1);
-
-    pub fn operation(op: &Arc<Operation>) -> Self {
-        Self(Arc::as_ptr(op).addr())
-    }
-
-    pub fn of(node: &Node) -> Self {
-        match &node.kind {
-            NodeKind::Op { op, .. } => Self::operation(op),
-            NodeKind::Constant(_) => Self::CONSTANT,
-            _ => Self::ANY,
-        }
-    }
-
-    fn wanted_by(kind: &RuleNodeKind) -> Self {
-        match kind {
-            RuleNodeKind::Op { op, .. } => Self::operation(op),
-            RuleNodeKind::ConstantLeaf | RuleNodeKind::Literal(_) => Self::CONSTANT,
-            _ => Self::ANY,
-        }
+/// What a [`Head`] calls this node.
+#[inline]
+pub fn top_of(node: &Node) -> u32 {
+    match &node.kind {
+        NodeKind::Op { op, .. } => op.key,
+        NodeKind::Constant(_) => Head::CONSTANT,
+        _ => Head::ANY,
     }
 }
 
-impl Usage {
-    pub fn of(is_modifier: bool, side: usize) -> Self {
-        Self(1 << (2 * usize::from(is_modifier) + side))
+impl Chip {
+    pub fn new(target: &Target) -> Self {
+        Self { target: target.clone(), sides: target.sides() }
     }
 
-    /// Those of the sides that fit.
-    fn all(is_modifier: bool, fits: [bool; 2]) -> u8 {
-        (0..2).filter(|side| fits[*side]).map(|side| Self::of(is_modifier, side).0).sum()
+    pub fn sides_passing(&self, on: &FeatureTest) -> [bool; 2] {
+        let passes = |side: &Target| on.passes(|feature| side.has(feature));
+        if self.sides[0].features().len() == self.sides[1].features().len() {
+            return [passes(&self.target); 2];
+        }
+        self.sides.each_ref().map(passes)
     }
 }
 
@@ -133,20 +117,16 @@ impl Firing {
 impl Match<'_> {
     /// The value of a computed constant of the replacement.
     pub fn compute(&self, formula: &Formula, graph: &Graph) -> Bits {
-        rule::evaluate(formula, &mut Concrete::default(), graph.mode, |index| {
-            let constant = match &self.firing.instance().nodes[index].kind {
-                RuleNodeKind::Literal(bits) => Some(bits),
-                _ => graph.dag[self.bound[index]].as_const(),
-            };
-            constant.expect("a computed constant reads only constants").clone()
-        })
+        let constant = |index: usize| match &self.firing.instance().nodes[index].kind {
+            RuleNodeKind::Literal(bits) => Some(bits),
+            _ => graph.dag[self.bound[index]].as_const(),
+        };
+        rule::compute(formula, graph.mode, constant).expect("a computed constant reads only constants")
     }
 }
 
-impl Candidate {
-    /// `fits` says whether the instance's head allows a value of one lane, and one of several.
-    pub fn new(rule: &Arc<Rule>, instance: usize, fits: [bool; 2]) -> Self {
-        let nodes = rule.pattern(instance);
+impl Pattern {
+    fn new(nodes: Vec<RuleNodeKind>) -> Self {
         let (mut tests, mut swaps) = (Vec::with_capacity(nodes.len()), 0);
         let mut is_bound: SmallVec<[bool; 64]> = smallvec![false; nodes.len()];
         for (parent, node) in nodes.iter().enumerate().rev() {
@@ -168,93 +148,9 @@ impl Candidate {
                 });
             }
         }
-        let top = |index| {
-            tests.iter().find(|test| (usize::from(test.parent) + 1, usize::from(test.operand)) == (nodes.len(), index))
-        };
-        let tops = std::array::from_fn(|index| {
-            top(index).map_or(Top::ANY, |it| Top::wanted_by(&nodes[usize::from(it.child)]))
-        });
-        let Some(RuleNodeKind::Op { op, .. }) = nodes.last() else { unreachable!("a pattern's root is an operation") };
-        let (root, commutes) = (Top::operation(op), op.commutes);
-        let usages = AtomicU8::new(Usage::all(false, fits) | Usage::all(true, fits));
-        let pattern = Box::new(Pattern { rule: rule.clone(), instance, nodes, tests, swaps, rest: OnceLock::new() });
-        Self { root, tops, commutes, usages, pattern }
+        Self { nodes, tests, swaps, rest: OnceLock::new() }
     }
 
-    fn rest(&self, target: &Target, sides: &[Target; 2]) -> Option<&Rest> {
-        let Pattern { rule, instance, rest, .. } = &*self.pattern;
-        let read = || {
-            let read = Some(rule.instance(*instance)).filter(|read| target.admits(read));
-            let rest = read.map(|read| Rest {
-                usages: Usage::all(read.is_modifier(), sides.each_ref().map(|side| read.applies(|it| side.has(it)))),
-                needs_uniforms: matches!(read.guard.first(), Some(Condition::Uniform(_))),
-                has_conditions: !read.guard.is_empty() || !read.preferences.is_empty(),
-                inner_stores: read.inner_stores(),
-                firing: Firing { rule: rule.clone(), instance: *instance, read: read.into() },
-            });
-            self.usages.store(rest.as_ref().map_or(0, |rest| rest.usages), Ordering::Relaxed);
-            rest
-        };
-        rest.get_or_init(read).as_ref()
-    }
-
-    pub fn is_admitted(&self, target: &Target, sides: &[Target; 2]) -> bool {
-        self.rest(target, sides).is_some()
-    }
-
-    /// Whether it takes a value of one lane whatever its operands are.
-    pub fn is_total(&self, target: &Target, sides: &[Target; 2]) -> bool {
-        let is_plain = |rest: &Rest| !rest.has_conditions && rest.usages & Usage::of(false, 0).0 != 0;
-        self.pattern.tests.iter().all(|test| !test.is_repeat && test.is_leaf)
-            && self.rest(target, sides).is_some_and(is_plain)
-    }
-
-    #[inline]
-    pub fn may_match(&self, usage: Usage, [a, b, c]: [Top; 3]) -> bool {
-        let fits = |index: usize, found: Top| self.tops[index] == Top::ANY || self.tops[index] == found;
-        self.usages.load(Ordering::Relaxed) & usage.0 != 0
-            && (fits(0, a) && fits(1, b) || self.commutes && fits(0, b) && fits(1, a))
-            && fits(2, c)
-    }
-
-    /// The match in the first order of operands that meets the conditions.
-    #[inline(never)]
-    pub fn attempt(
-        &self,
-        graph: &mut Graph,
-        root: NodeId,
-        usage: Usage,
-        target: &Target,
-        sides: &[Target; 2],
-    ) -> Option<Match<'_>> {
-        let pattern = &*self.pattern;
-        let has_uniforms = !graph.uniform_arguments.is_empty() || !graph.argument_lanes.is_empty();
-        let mut seen = 0;
-        let mut bound = match pattern.nodes.len() {
-            count @ ..=8 => SmallVec::from_buf_and_len([root; 8], count),
-            count => smallvec![root; count],
-        };
-        for order in 0..1 << pattern.swaps {
-            // The later orders differ only in operands that no attempt has reached.
-            if order > seen {
-                break;
-            }
-            if !pattern.bind(&graph.dag, &mut bound, order, &mut seen) {
-                continue;
-            }
-            let rest = self.rest(target, sides)?;
-            if rest.usages & usage.0 == 0 || rest.needs_uniforms && !has_uniforms {
-                return None;
-            }
-            if rest.allows(graph, &bound) {
-                return Some(Match { firing: &rest.firing, bound });
-            }
-        }
-        None
-    }
-}
-
-impl Pattern {
     /// Whether the node that is last in `bound` matches; then `bound` has the others too. Adds to `seen` the bits of
     /// `order` on which the outcome depends.
     fn bind(&self, dag: &Dag, bound: &mut [NodeId], order: u32, seen: &mut u32) -> bool {
@@ -283,18 +179,114 @@ impl Pattern {
     }
 }
 
+impl Candidate {
+    pub fn new(rule: &Arc<Rule>, head: &Head<'_>, commutes: bool) -> Self {
+        Self { tops: head.operands, commutes, rule: rule.clone(), instance: head.position, pattern: OnceLock::new() }
+    }
+
+    #[inline]
+    fn pattern(&self) -> &Pattern {
+        self.pattern.get_or_init(|| Pattern::new(self.rule.pattern(self.instance)).into())
+    }
+
+    #[inline]
+    fn rest(&self, chip: &Chip) -> Option<&Rest> {
+        self.pattern().rest.get_or_init(|| Rest::new(&self.rule, self.instance, chip)).as_ref()
+    }
+
+    /// Whether the chip admits it, and its root is `op` and not another with the same key.
+    pub fn starts_from(&self, op: &Arc<Operation>, chip: &Chip) -> bool {
+        self.rest(chip).is_some_and(|rest| rest.firing.instance().root_operation() == op)
+    }
+
+    /// Whether it takes a value of one lane whatever its operands are.
+    pub fn is_total(&self, chip: &Chip) -> bool {
+        let is_plain = |rest: &Rest| rest.conditions.is_empty() && rest.sides[0] && !rest.firing.read.is_modifier();
+        self.tops == [Head::ANY; 3]
+            && self.pattern().tests.iter().all(|test| !test.is_repeat && test.is_leaf)
+            && self.rest(chip).is_some_and(is_plain)
+    }
+
+    #[inline]
+    pub fn may_match(&self, [a, b, c]: [u32; 3]) -> bool {
+        let fits = |index: usize, found: u32| self.tops[index] == Head::ANY || self.tops[index] == found;
+        (fits(0, a) && fits(1, b) || self.commutes && fits(0, b) && fits(1, a)) && fits(2, c)
+    }
+
+    /// The match in the first order of operands that meets the conditions.
+    #[inline(never)]
+    pub fn attempt(&self, graph: &mut Graph, root: NodeId, side: usize, chip: &Chip) -> Option<Match<'_>> {
+        let pattern = self.pattern();
+        let has_uniforms = !graph.uniform_arguments.is_empty() || !graph.argument_lanes.is_empty();
+        let is_ruled_out = |rest: &Rest| !rest.sides[side] || rest.needs_uniforms && !has_uniforms;
+        if pattern.rest.get().is_some_and(|rest| rest.as_ref().is_none_or(is_ruled_out)) {
+            return None;
+        }
+        let mut seen = 0;
+        let mut bound = match pattern.nodes.len() {
+            count @ ..=8 => SmallVec::from_buf_and_len([root; 8], count),
+            count => smallvec![root; count],
+        };
+        for order in 0..1 << pattern.swaps {
+            // The later orders differ only in operands that no attempt has reached.
+            if order > seen {
+                break;
+            }
+            if !pattern.bind(&graph.dag, &mut bound, order, &mut seen) {
+                continue;
+            }
+            let rest = self.rest(chip).filter(|rest| !is_ruled_out(rest))?;
+            if rest.allows(graph, &bound) {
+                return Some(Match { firing: &rest.firing, bound });
+            }
+        }
+        None
+    }
+}
+
+fn condition_at(instance: &Instance, position: u32) -> &Condition {
+    let position = position as usize;
+    instance.guard.get(position).unwrap_or_else(|| &instance.preferences[position - instance.guard.len()])
+}
+
 impl Rest {
+    #[cold]
+    fn new(rule: &Arc<Rule>, instance: usize, chip: &Chip) -> Option<Self> {
+        let read = Some(rule.instance(instance)).filter(|read| chip.target.admits(read))?;
+        let is_variable =
+            |input| matches!(input, Input::Bits(node) if !matches!(read.nodes[node].kind, RuleNodeKind::ConstantLeaf));
+        let mut conditions: SmallVec<[u32; 4]> =
+            (0..).zip(read.guard.iter().chain(&read.preferences)).map(|it| it.0).collect();
+        conditions.sort_by_key(|position| match condition_at(&read, *position) {
+            Condition::OneUse(_) | Condition::Uniform(_) => 0,
+            Condition::Holds(formula) if !formula.used_inputs().any(is_variable) => 1,
+            Condition::Holds(_) | Condition::NotPoison(_) => 2,
+        });
+        Some(Self {
+            sides: chip.sides.each_ref().map(|side| read.applies(|it| side.has(it))),
+            needs_uniforms: matches!(read.guard.first(), Some(Condition::Uniform(_))),
+            conditions,
+            inner_stores: read.inner_stores(),
+            firing: Firing { rule: rule.clone(), instance, read: read.into() },
+        })
+    }
+
     /// Whether the nodes that the pattern has bound meet the conditions.
     fn allows(&self, graph: &mut Graph, bound: &[NodeId]) -> bool {
         if self.inner_stores.iter().any(|(store, uses)| graph.standing(bound[*store]).uses > *uses) {
             return false;
         }
-        if !self.has_conditions {
-            return true;
-        }
-        let (instance, mode, graph) = (self.firing.instance(), graph.mode, RefCell::new(graph));
-        let facts = |index: usize| graph.borrow_mut().facts(bound[index]);
-        let standing = |index: usize| graph.borrow_mut().standing(bound[index]);
-        instance.guard.iter().chain(&instance.preferences).all(|it| it.is_met(mode, facts, standing))
+        self.conditions.iter().all(|position| is_met(condition_at(&self.firing.read, *position), graph, bound))
     }
+}
+
+fn is_met(condition: &Condition, graph: &mut Graph, bound: &[NodeId]) -> bool {
+    if let Condition::Holds(formula) = condition
+        && let Some(value) = rule::compute(formula, graph.mode, |index| graph.dag[bound[index]].as_const())
+    {
+        return value.is_true();
+    }
+    let (mode, graph) = (graph.mode, RefCell::new(graph));
+    let facts = |index: usize| graph.borrow_mut().facts(bound[index]);
+    condition.is_met(mode, facts, |index| graph.borrow_mut().standing(bound[index]))
 }

@@ -3,84 +3,32 @@
 //! A book's rule names are unique and its `expand` rules form no cycle.
 
 use crate::claim::Gap;
+use crate::rule_files::{RULE_FILES, STAGES};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::{Arc, LazyLock};
-use truelow_core::lang::Definitions;
+use truelow_core::lang::{Definitions, Prepared};
 use truelow_core::operation::Operation;
 use truelow_core::rule::{Instance, Rule, RuleKind};
 use truelow_core::source::{Diagnostic, Source};
 use truelow_semantics::target::Target;
-use truelow_semantics::{definitions, gpu_definitions};
 
-/// The built-in rule files, in order.
-pub const RULE_FILES: &[(&str, &str)] = truelow_semantics::embed!("rules":
-    "ptx/windows.tl",
-    "generic/simplify.tl",
-    "x86/idioms.tl",
-    "x86/truth.tl",
-    "x86/masks.tl",
-    "x86/integer.tl",
-    "x86/funnels.tl",
-    "x86/shifts.tl",
-    "x86/bits.tl",
-    "x86/float.tl",
-    "x86/conversion.tl",
-    "x86/half.tl",
-    "x86/shuffles.tl",
-    "x86/wholes.tl",
-    "x86/addresses.tl",
-    "x86/shortcuts.tl",
-    "x86/division.tl",
-    "x86/baseline.tl",
-    "x86/scalar.tl",
-    "x86/memory.tl",
-    "generic/integer.tl",
-    "generic/rounding.tl",
-    "generic/conversion.tl",
-    "generic/half.tl",
-    "generic/memory.tl",
-    "generic/small.tl",
-    "generic/updates.tl",
-    "ptx/memory.tl",
-    "ptx/bitfield.tl",
-    "ptx/conversion.tl",
-    "ptx/integer.tl",
-    "ptx/wide.tl",
-    "ptx/packed.tl",
-    "ptx/float.tl",
-    "ptx/half.tl",
-    "ptx/intrinsics.tl",
-    "generic/words.tl",
-    "amdgpu/bitfield.tl",
-    "amdgpu/division.tl",
-    "generic/remainder.tl",
-    "amdgpu/float_division.tl",
-    "gcn/exact.tl",
-    "amdgpu/nodes.tl",
-    "amdgpu/words.tl",
-    "gcn/scalar.tl",
-    "gcn/private.tl",
-    "gcn/triples.tl",
-    "gcn/indexed.tl",
-    "gcn/wide.tl",
-    "gcn/packed.tl",
-    "gcn/dot.tl",
-    "gcn/global.tl",
-    "gcn/local.tl",
-    "gcn/bitfield.tl",
-    "gcn/multiply.tl",
-    "gcn/fused.tl",
-    "gcn/integer.tl",
-    "gcn/modifiers.tl",
-    "gcn/float.tl",
-    "gcn/half.tl",
-    "gcn/nodes.tl",
-    "r600/integer.tl",
-    "r600/wide.tl",
-    "r600/float.tl",
-    "r600/half.tl",
-    "r600/memory.tl",
-);
+static PREPARED: LazyLock<Prepared> =
+    LazyLock::new(|| Prepared::new(include_bytes!(concat!(env!("OUT_DIR"), "/prepared.bin")), &STAGES));
+
+/// The built-in definitions, with those of the rule files. Calling this before anything else needs a definition spares
+/// the process from reading their text.
+pub fn built_in_definitions() -> &'static Definitions {
+    static ALL: LazyLock<Definitions> = LazyLock::new(|| {
+        let is_prepared = truelow_semantics::use_prepared(&PREPARED);
+        let mut definitions = truelow_semantics::definitions().clone();
+        if is_prepared {
+            return definitions.prepared(&PREPARED, STAGES.len() - 1);
+        }
+        definitions.load_built_in(RULE_FILES.iter().copied());
+        definitions
+    });
+    &ALL
+}
 
 pub const BUILT_IN_LOCK: &str = include_str!("../proofs.lock");
 
@@ -99,18 +47,15 @@ pub struct RuleBook {
 
 impl RuleBook {
     pub fn built_in() -> &'static Self {
-        static ALL: LazyLock<RuleBook> = LazyLock::new(|| RuleBook::of_folders(definitions(), |_| true));
+        static ALL: LazyLock<RuleBook> = LazyLock::new(|| RuleBook::of_folders(|_| true));
         &ALL
     }
 
     /// The part of the built-in book that `target` needs, which loads sooner.
     pub fn built_in_for(target: &Target) -> &'static Self {
-        static AMDGPU: LazyLock<RuleBook> =
-            LazyLock::new(|| RuleBook::of_folders(gpu_definitions(), |it| !matches!(it, "ptx" | "x86")));
-        static PTX: LazyLock<RuleBook> =
-            LazyLock::new(|| RuleBook::of_folders(gpu_definitions(), |it| matches!(it, "generic" | "ptx")));
-        static X86: LazyLock<RuleBook> =
-            LazyLock::new(|| RuleBook::of_folders(definitions(), |it| matches!(it, "generic" | "x86")));
+        static AMDGPU: LazyLock<RuleBook> = LazyLock::new(|| RuleBook::of_folders(|it| !matches!(it, "ptx" | "x86")));
+        static PTX: LazyLock<RuleBook> = LazyLock::new(|| RuleBook::of_folders(|it| matches!(it, "generic" | "ptx")));
+        static X86: LazyLock<RuleBook> = LazyLock::new(|| RuleBook::of_folders(|it| matches!(it, "generic" | "x86")));
         match target.architecture() {
             "x86_64" => &X86,
             "amdgcn" | "r600" => &AMDGPU,
@@ -118,11 +63,10 @@ impl RuleBook {
         }
     }
 
-    fn of_folders(definitions: &Definitions, is_wanted: fn(&str) -> bool) -> Self {
-        let files = RULE_FILES.iter().filter(|(name, _)| name.split('/').nth(1).is_some_and(is_wanted));
-        let mut definitions = definitions.clone();
-        let rules = definitions.load_built_in(files.copied()).into_iter().map(Arc::new).collect();
-        Self { definitions, rules, added: 0, unproven: Vec::new() }
+    fn of_folders(is_wanted: fn(&str) -> bool) -> Self {
+        let definitions = built_in_definitions();
+        let rules = PREPARED.rules(definitions, |name| name.split('/').nth(1).is_some_and(is_wanted));
+        Self { definitions: definitions.clone(), rules, added: 0, unproven: Vec::new() }
     }
 
     /// A book of exactly these files, not yet validated.
@@ -221,44 +165,6 @@ fn expansion_depth<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use truelow_core::rule::{RuleNodeKind, Sketch};
-
-    #[test]
-    fn some_sketch_covers_each_instance() {
-        for rule in &RuleBook::built_in().rules {
-            for instance in rule.instances() {
-                let RuleNodeKind::Op { op, args, .. } = &instance.nodes[instance.root].kind else { unreachable!() };
-                let operands = || args.iter().map(|arg| &instance.nodes[*arg]);
-                let has =
-                    |position: &usize| operands().filter_map(|it| it.operation()).any(|it| it.position == *position);
-                let has_constant =
-                    operands().any(|it| matches!(it.kind, RuleNodeKind::Literal(_) | RuleNodeKind::ConstantLeaf));
-                let covers = |sketch: &Sketch| {
-                    sketch.head.root == op.position
-                        && instance.on.0.starts_with(&sketch.head.on.0)
-                        && sketch.operands.iter().all(has)
-                        && (has_constant || !sketch.needs_constant)
-                };
-                assert!(rule.sketches().iter().any(covers), "{} {}", rule.name, instance.label);
-            }
-        }
-    }
-
-    #[test]
-    fn a_pattern_that_is_read_alone_is_that_of_its_instance() {
-        let shown = |kind: &RuleNodeKind| match kind {
-            RuleNodeKind::Op { op, flags, args } => format!("{:p} {flags:?} {args:?}", *op),
-            other => format!("{other:?}"),
-        };
-        for rule in &RuleBook::of_folders(definitions(), |_| true).rules {
-            let alone: Vec<_> = (0..rule.instance_heads().count()).map(|position| rule.pattern(position)).collect();
-            assert_eq!(alone.len(), rule.instances().len());
-            for (alone, instance) in alone.iter().zip(rule.instances()) {
-                let whole = instance.pattern().iter().map(|node| shown(&node.kind));
-                assert!(alone.iter().map(shown).eq(whole), "{} {}", rule.name, instance.label);
-            }
-        }
-    }
 
     #[test]
     fn a_targets_part_of_the_book_has_every_rule_that_applies_there() {

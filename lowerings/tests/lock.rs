@@ -1,7 +1,9 @@
 //! Only proven rules run: `proofs.lock` must vouch for every built-in rule. These tests need no solver.
 
+use std::collections::HashSet;
 use std::sync::{Arc, LazyLock};
-use truelow_core::rule::{Head, Rule};
+use truelow_core::operation::Operation;
+use truelow_core::rule::{Head, Instance, Rule, RuleNodeKind};
 use truelow_core::source::Source;
 use truelow_lowerings::Target;
 use truelow_lowerings::internal::{BUILT_IN_LOCK, Lock, Namer, RULE_FILES, Released, RuleBook, claims_of};
@@ -62,21 +64,47 @@ fn the_built_in_book_is_valid() {
     }
 }
 
-/// Built-in files are read on demand, so nothing else would find a fault in an item that no function needs.
+/// All of an instance or an operation, since a derived `Debug` leaves out no field.
+fn shown(it: &impl std::fmt::Debug) -> String {
+    format!("{it:?}")
+}
+
+/// An instance in full, but for the operations that have been `seen`.
+fn outline(instance: &Instance, seen: &mut HashSet<Arc<Operation>>) -> String {
+    let mut text = shown(&Instance { nodes: Vec::new(), ..instance.clone() });
+    for node in &instance.nodes {
+        text += &match &node.kind {
+            RuleNodeKind::Op { op, flags, args } if !seen.insert(op.clone()) => {
+                shown(&(op.to_string(), flags, args, node.ty, &node.name, node.span))
+            }
+            _ => shown(node),
+        };
+    }
+    text
+}
+
 #[test]
-fn reading_on_demand_gives_what_reading_at_once_does() {
+fn what_the_build_has_prepared_is_what_the_text_gives() {
     let (lazy, mut eager) = (RuleBook::built_in(), edited("\n", "\n"));
     assert_eq!((lazy.definitions.count(), lazy.rules.len()), (eager.definitions.count(), eager.rules.len()));
     assert_eq!(lazy.definitions.vector_intrinsics(), eager.definitions.vector_intrinsics());
     assert_eq!(lazy.definitions.intrinsics(), eager.definitions.intrinsics());
-    for signature in eager.definitions.signatures() {
+    for (own, signature) in lazy.definitions.signatures().into_iter().zip(eager.definitions.signatures()) {
         assert_eq!(lazy.definitions.signature(signature.name()).map(|it| it.name()), Some(signature.name()));
+        assert_eq!(
+            shown(&(own.evidence(), own.instruction())),
+            shown(&(signature.evidence(), signature.instruction()))
+        );
     }
+    let (mut seen, mut seen_in_text) = Default::default();
     for (lazy, eager) in lazy.rules.iter().zip(&eager.rules) {
         assert_eq!((&lazy.name, lazy.kind, lazy.text()), (&eager.name, eager.kind, eager.text()));
-        for own in &eager.heads {
-            let covers = |head: &Head| head.root == own.root && own.on.0.starts_with(&head.on.0);
-            assert!(lazy.heads.iter().any(covers), "{}", lazy.name);
+        assert_eq!((&lazy.roots, lazy.instances().len()), (&eager.roots, eager.instances().len()));
+        for (position, (own, instance)) in lazy.instances().iter().zip(eager.instances()).enumerate() {
+            assert!(outline(own, &mut seen) == outline(instance, &mut seen_in_text), "{} {}", lazy.name, own.label);
+            let mut is_listed = false;
+            lazy.each_head(own.root_operation(), &mut |head| is_listed |= head == Head::of(instance, position));
+            assert!(is_listed && lazy.pattern(position).len() == own.pattern().len(), "{} {}", lazy.name, own.label);
         }
     }
     for (name, text) in truelow_semantics::EXECUTOR_FILES {

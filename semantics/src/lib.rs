@@ -26,8 +26,8 @@ mod subtarget;
 pub mod target;
 pub mod x86;
 
-use std::sync::{Arc, LazyLock};
-use truelow_core::lang::Definitions;
+use std::sync::{Arc, LazyLock, OnceLock};
+use truelow_core::lang::{Definitions, Prepared};
 use truelow_core::operation::Operation;
 
 /// Embeds files of a crate's folder as `(name, text)` pairs.
@@ -126,15 +126,30 @@ fn extended(mut definitions: Definitions, files: &[(&'static str, &'static str)]
     definitions
 }
 
+/// Settled when the built-in definitions are first needed, since there is one of each operation in a process.
+static PREPARED: OnceLock<Option<&'static Prepared>> = OnceLock::new();
+
+/// Has the built-in definitions come from `prepared`, whose first stages are [`FILES`] and [`X86_FILES`]. False if they
+/// have been read from their text already, which gives the same more slowly.
+pub fn use_prepared(prepared: &'static Prepared) -> bool {
+    PREPARED.get_or_init(|| Some(prepared)).is_some()
+}
+
+fn prepared(stage: usize) -> Option<Definitions> {
+    PREPARED.get_or_init(|| None).map(|prepared| empty_definitions().prepared(prepared, stage))
+}
+
 /// The built-in definitions, without x86's.
 pub fn gpu_definitions() -> &'static Definitions {
-    static GPU: LazyLock<Definitions> = LazyLock::new(|| extended(empty_definitions(), FILES));
+    static GPU: LazyLock<Definitions> =
+        LazyLock::new(|| prepared(0).unwrap_or_else(|| extended(empty_definitions(), FILES)));
     &GPU
 }
 
 /// The built-in definitions.
 pub fn definitions() -> &'static Definitions {
-    static ALL: LazyLock<Definitions> = LazyLock::new(|| extended(gpu_definitions().clone(), X86_FILES));
+    static ALL: LazyLock<Definitions> =
+        LazyLock::new(|| prepared(1).unwrap_or_else(|| extended(gpu_definitions().clone(), X86_FILES)));
     &ALL
 }
 

@@ -48,7 +48,7 @@ const GFX11: &[&str] =
 const GFX12: &[&str] =
     &["gcn", "vi", "gfx9", "gfx906", "gfx10", "gfx11", "gfx12", "flat_scratch", "mul24", "f64_rounding", "wave32", "amdgpu"];
 
-const GENERATIONS: [Generation; 33] = [
+static GENERATIONS: [Generation; 33] = [
     Generation { name: "gfx600", aliases: &["tahiti"], features: &["gcn", "si", "mul24", "amdgpu"] },
     Generation { name: "gfx700", aliases: &["kaveri"], features: &["gcn", "ci", "mul24", "f64_rounding", "amdgpu"] },
     Generation {
@@ -125,22 +125,23 @@ pub enum TargetError {
 }
 
 fn known_names() -> String {
-    let named = |generation: Generation| match generation.aliases {
+    let named = |generation: &Generation| match generation.aliases {
         [] => generation.name.to_string(),
         aliases => format!("{} ({})", generation.name, aliases.join(", ")),
     };
-    GENERATIONS.map(named).join(", ")
+    GENERATIONS.each_ref().map(named).join(", ")
 }
 
 impl Target {
     /// Every target, with its default features.
     pub fn all() -> Vec<Self> {
-        let target = |(generation, data): (usize, &Generation)| {
-            let target = Self { generation, features: data.features.to_vec() };
-            let extensions = extensions_of(data.name).into_iter().flatten();
-            extensions.fold(target, |target, feature| target.switched(feature, true))
-        };
-        GENERATIONS.iter().enumerate().map(target).collect()
+        (0..GENERATIONS.len()).map(Self::of_generation).collect()
+    }
+
+    fn of_generation(generation: usize) -> Self {
+        let Generation { name, features, .. } = GENERATIONS[generation];
+        let target = Self { generation, features: features.to_vec() };
+        extensions_of(name).into_iter().flatten().fold(target, |target, feature| target.switched(feature, true))
     }
 
     /// LLVM's name for it, such as `gfx600` or `cypress`.
@@ -215,6 +216,7 @@ impl Target {
         &self.features
     }
 
+    #[inline]
     pub fn has(&self, feature: &str) -> bool {
         self.features.contains(&feature)
     }
@@ -321,7 +323,9 @@ impl FromStr for Target {
     fn from_str(name: &str) -> Result<Self, TargetError> {
         let found = match name {
             "native" => detected().and_then(|extensions| Self::nearest(&extensions)),
-            _ => Self::all().into_iter().find(|target| target.name() == name || target.aliases().contains(&name)),
+            _ => {
+                GENERATIONS.iter().position(|it| it.name == name || it.aliases.contains(&name)).map(Self::of_generation)
+            }
         };
         found.ok_or_else(|| TargetError::UnknownTarget(name.to_string()))
     }

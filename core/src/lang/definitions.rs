@@ -8,6 +8,7 @@
 
 use super::ast::FunctionItem;
 use super::items::{Sets, Template};
+use super::prepared::{Prepared, Reader};
 use super::{Result, Signature, VectorIntrinsic};
 use crate::ir::vocabulary::Vocabulary;
 use crate::operation::Operation;
@@ -23,6 +24,11 @@ use std::sync::{Arc, OnceLock};
 
 #[derive(Clone)]
 pub struct Definitions {
+    /// Has the first definitions, if any are prepared.
+    prepared: Option<&'static Prepared>,
+    prepared_count: usize,
+    /// The stage of `prepared` whose sets are still to be read.
+    unread_sets: Option<usize>,
     /// This and the next are shared between clones until one of them loads a file.
     pub(super) names: Arc<Names>,
     pub(super) sets: Arc<Sets<'static>>,
@@ -43,8 +49,14 @@ pub(super) struct Definition {
     /// How many definitions came before it.
     pub position: usize,
     pub meaning: OnceLock<Box<Meaning>>,
-    /// For a built-in one, which is read when it is first needed: its item, and which copy of that it is.
-    pub unread: Option<(Arc<Template<'static>>, usize)>,
+    pub origin: Origin,
+}
+
+/// A built-in definition is one copy of an item, which is read when it is first needed.
+pub(super) enum Origin {
+    User,
+    Text(Arc<Template<'static>>, usize),
+    Prepared { template: Reader<'static>, copy: usize, signature: Option<Arc<Signature>> },
 }
 
 pub(super) struct Meaning {
@@ -57,13 +69,49 @@ pub(super) struct Meaning {
 pub(super) enum DefinitionKind {
     Function(FunctionItem),
     Opaque { function: Arc<Opaque>, parameters: Vec<Type>, result: Type },
-    Operation(Box<Signature>),
+    Operation(Arc<Signature>),
     Vector(Box<VectorIntrinsic>),
 }
 
 impl Definitions {
     pub fn new(language: &'static Language, vocabulary: &'static Vocabulary) -> Self {
-        Self { names: Arc::default(), sets: Arc::default(), language, vocabulary, notes_layout: false }
+        let (names, sets) = Default::default();
+        Self {
+            prepared: None,
+            prepared_count: 0,
+            unread_sets: None,
+            names,
+            sets,
+            language,
+            vocabulary,
+            notes_layout: false,
+        }
+    }
+
+    /// The same as loading the files of `prepared` up to and with this stage into a new set.
+    pub fn prepared(&self, prepared: &'static Prepared, stage: usize) -> Self {
+        let empty = Self::new(self.language, self.vocabulary);
+        Self { prepared: Some(prepared), prepared_count: prepared.count(stage), unread_sets: Some(stage), ..empty }
+    }
+
+    pub(super) fn take_prepared_sets(&mut self) {
+        if let Some((prepared, stage)) = self.prepared.zip(self.unread_sets.take()) {
+            self.sets = prepared.sets(stage).into();
+        }
+    }
+
+    pub(super) fn at(&self, position: usize) -> &Definition {
+        match self.prepared.filter(|_| position < self.prepared_count) {
+            Some(prepared) => prepared.definition(position),
+            None => &self.names.all[position - self.prepared_count],
+        }
+    }
+
+    /// The name of each definition, with its position.
+    pub(super) fn names(&self) -> Vec<(&str, usize)> {
+        let prepared = self.prepared.into_iter().flat_map(Prepared::names).filter(|(_, it)| *it < self.prepared_count);
+        let own = self.names.positions.iter().flat_map(|(name, all)| all.iter().map(|position| (&**name, *position)));
+        prepared.chain(own).collect()
     }
 
     /// What the targets of these definitions add to LLVM IR.
@@ -72,30 +120,34 @@ impl Definitions {
     }
 
     pub(super) fn add(&mut self, name: &str, intrinsic: Option<&str>, definition: Definition) {
+        let intrinsic = intrinsic.filter(|name| self.of_intrinsic(name).is_none());
         let names = Arc::make_mut(&mut self.names);
         names.positions.entry(name.into()).or_default().push(definition.position);
         if let Some(intrinsic) = intrinsic {
-            names.by_intrinsic.entry(intrinsic.into()).or_insert(definition.position);
+            names.by_intrinsic.insert(intrinsic.into(), definition.position);
         }
         names.all.push(definition.into());
     }
 
     /// Each definition of `name`, the first one first.
-    pub(super) fn versions(&self, name: &str) -> impl DoubleEndedIterator<Item = &Definition> + use<'_> {
-        self.names.positions.get(name).into_iter().flatten().map(|position| &*self.names.all[*position])
+    pub(super) fn versions<'d, 'n>(&'d self, name: &'n str) -> impl Iterator<Item = &'d Definition> + use<'d, 'n> {
+        let prepared = self.prepared.into_iter().flat_map(|prepared| prepared.positions(name));
+        let own = self.names.positions.get(name).into_iter().flatten().copied();
+        prepared.filter(|position| *position < self.prepared_count).chain(own).map(|position| self.at(position))
     }
 
     /// What `name` means to an item that can see the first `visible` definitions.
     pub(super) fn visible(&self, name: &str, visible: usize) -> Option<&Definition> {
-        self.versions(name).rfind(|definition| definition.position < visible)
+        self.versions(name).take_while(|definition| definition.position < visible).last()
     }
 
     pub(super) fn of_intrinsic(&self, name: &str) -> Option<&Definition> {
-        Some(&self.names.all[*self.names.by_intrinsic.get(name)?])
+        let prepared = self.prepared.and_then(|it| it.of_intrinsic(name)).filter(|it| *it < self.prepared_count);
+        prepared.or_else(|| self.names.by_intrinsic.get(name).copied()).map(|position| self.at(position))
     }
 
     pub fn count(&self) -> usize {
-        self.names.all.len()
+        self.prepared_count + self.names.all.len()
     }
 
     /// The first operation of this name, which is the one that LLVM IR means.
@@ -116,17 +168,19 @@ impl Definitions {
         stems: impl Iterator<Item = &'n str>,
         reader_knows_it: bool,
     ) -> (Option<&Signature>, Option<&VectorIntrinsic>) {
-        let operation = stems.filter_map(|stem| self.of_intrinsic(stem)).min_by_key(|it| it.unread.is_none());
+        let operation = stems.filter_map(|stem| self.of_intrinsic(stem)).min_by_key(|it| !it.is_built_in());
         let vector = self.versions(name).next();
-        let has_built_in = reader_knows_it || operation.iter().chain(&vector).any(|it| it.unread.is_some());
-        let counts = |definition: &&Definition| definition.unread.is_some() || !has_built_in;
+        let has_built_in = reader_knows_it || operation.iter().chain(&vector).any(|it| it.is_built_in());
+        let counts = |definition: &&Definition| definition.is_built_in() || !has_built_in;
         let signature = operation.filter(counts).and_then(|it| it.signature(self));
         (signature, vector.filter(counts).and_then(|_| self.vector_intrinsic(name)))
     }
 
     /// The names that [`Self::intrinsic`] knows, each with the position of its definition.
     pub fn intrinsics(&self) -> BTreeSet<(&str, usize)> {
-        self.names.by_intrinsic.iter().map(|(name, position)| (&**name, *position)).collect()
+        let prepared = self.prepared.into_iter().flat_map(Prepared::intrinsics);
+        let own = self.names.by_intrinsic.iter().map(|(name, position)| (&**name, *position));
+        prepared.filter(|(_, position)| *position < self.prepared_count).chain(own).collect()
     }
 
     /// The first instruction of this name.
@@ -141,14 +195,10 @@ impl Definitions {
 
     /// The names of the vector intrinsics, sorted.
     pub fn vector_intrinsics(&self) -> Vec<&str> {
-        let mut names: Vec<&str> = self
-            .names
-            .positions
-            .keys()
-            .map(|name| &**name)
-            .filter(|name| self.vector_intrinsic(name).is_some())
-            .collect();
+        let names = self.names().into_iter().map(|(name, _)| name);
+        let mut names: Vec<&str> = names.filter(|name| self.vector_intrinsic(name).is_some()).collect();
         names.sort_unstable();
+        names.dedup();
         names
     }
 
@@ -159,13 +209,18 @@ impl Definitions {
 
     /// Every operation and instruction, in file order.
     pub fn signatures(&self) -> Vec<&Signature> {
-        self.names.all.iter().filter_map(|definition| definition.signature(self)).collect()
+        (0..self.count()).filter_map(|position| self.at(position).signature(self)).collect()
     }
 
     /// The instructions of users' files, and of the built-in ones for `family`, in file order.
     pub fn instructions_for(&self, family: &str) -> impl Iterator<Item = Arc<Operation>> {
-        let wanted = self.names.all.iter().filter(move |it| it.unread.is_none() || it.source.name.contains(family));
-        wanted.filter_map(|definition| definition.signature(self)?.instruction())
+        let files = self.prepared.into_iter().flat_map(Prepared::files).filter(move |(name, _)| name.contains(family));
+        let prepared = files.flat_map(|(_, positions)| positions).filter(|position| *position < self.prepared_count);
+        let own = self.names.all.iter().filter(move |it| !it.is_built_in() || it.source.name.contains(family));
+        prepared
+            .map(|position| self.at(position))
+            .chain(own.map(|it| &**it))
+            .filter_map(|definition| definition.signature(self)?.instruction())
     }
 
     /// Checks each operation of `source` at a few types. Operations are otherwise checked where they are used.
@@ -176,12 +231,19 @@ impl Definitions {
 }
 
 impl Definition {
+    pub fn is_built_in(&self) -> bool {
+        !matches!(self.origin, Origin::User)
+    }
+
     /// `definitions` are any that have this one.
     pub fn meaning(&self, definitions: &Definitions) -> &Meaning {
         self.meaning.get_or_init(|| definitions.read_built_in(self).into())
     }
 
     pub fn signature(&self, definitions: &Definitions) -> Option<&Signature> {
+        if let Origin::Prepared { signature, .. } = &self.origin {
+            return signature.as_deref();
+        }
         match &self.meaning(definitions).kind {
             DefinitionKind::Operation(signature) => Some(signature),
             _ => None,

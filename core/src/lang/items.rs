@@ -23,14 +23,14 @@ type Member<'a> = (Kind, Cow<'a, str>);
 /// An item without its `for` clauses, which give it `count` copies.
 pub struct Template<'a> {
     pub body: Vec<Token<'a>>,
-    loops: Vec<Loop<'a>>,
+    pub loops: Vec<Loop<'a>>,
     pub count: usize,
 }
 
-struct Loop<'a> {
-    variables: Vec<Token<'a>>,
+pub struct Loop<'a> {
+    pub variables: Vec<Token<'a>>,
     /// Row after row.
-    values: Vec<Member<'a>>,
+    pub values: Vec<Member<'a>>,
 }
 
 /// An item starts with its keyword, first on a line. `select(` is the operation, not the keyword.
@@ -123,12 +123,6 @@ impl<'a> Template<'a> {
     pub fn written_out<'t>(&'t self, tokens: &'t [Token<'a>], copy: usize) -> impl Iterator<Item = Token<'t>> {
         let bindings = self.bindings(copy);
         tokens.iter().map(move |token| substitute(token, &bindings))
-    }
-
-    /// Whether these tokens of the body differ between copies.
-    pub fn varies(&self, tokens: &[Token<'_>]) -> bool {
-        let mut variables = self.loops.iter().flat_map(|each| &each.variables);
-        variables.any(|variable| tokens.iter().any(|token| token.text.contains(&*variable.text)))
     }
 }
 

@@ -89,6 +89,7 @@ impl Evaluator<'_> {
         Some(Operation {
             name: lane.name.clone(),
             position: lane.position,
+            key: Operation::key_of(lane.position, &parameters, &[ty]),
             parameters,
             results: vec![ty],
             result_banks: vec![Bank::Vector],

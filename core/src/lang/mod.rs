@@ -3,8 +3,8 @@
 //! Text becomes tokens (`lexer`), tokens become items with their `for` clauses written out (`items`), and items
 //! become syntax trees (`parser`). Expressions are then evaluated to terms (`expression`, `builtins`), definitions
 //! to [`Operation`](crate::operation::Operation)s (`signature`, `operations`) and rules to
-//! [`Rule`](crate::rule::Rule)s (`rules`, `banks`). `load` drives it all, and `definitions` keeps the result. `tokens`
-//! serves locks of version 1, and `outline` the tools that edit rules.
+//! [`Rule`](crate::rule::Rule)s (`rules`, `banks`). `load` drives it all, and `definitions` keeps the result. `prepared`
+//! stores that for the built-in files, `tokens` serves locks of version 1, and `outline` the tools that edit rules.
 
 mod ast;
 mod banks;
@@ -19,6 +19,7 @@ mod operations;
 mod operators;
 mod outline;
 mod parser;
+mod prepared;
 mod rules;
 mod signature;
 mod syntax;
@@ -30,6 +31,7 @@ mod wholes;
 pub use banks::is_scalar;
 pub use definitions::{Definitions, Recent};
 pub use outline::{RuleOutline, rule_outlines};
+pub use prepared::{Files, Prepared, prepare};
 pub use signature::Signature;
 pub use vectors::{Recipe, VectorIntrinsic};
 

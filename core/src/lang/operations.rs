@@ -111,6 +111,7 @@ impl Evaluator<'_> {
         let mut op = Operation {
             name: item.name.text.clone(),
             position: self.visible,
+            key: Operation::key_of(self.visible, &parameters, &results),
             parameters,
             results,
             result_banks: banks,

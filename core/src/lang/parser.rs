@@ -3,10 +3,8 @@
 use super::Result;
 use super::ast::*;
 use super::expression::Evaluator;
-use super::lexer::Kind;
 use super::syntax::Parser;
 use crate::rule::RuleKind;
-use crate::spelling::FeatureTest;
 use crate::types::Type;
 
 const MAX_PARAMETERS: usize = 16;
@@ -176,30 +174,8 @@ impl Parser<'_, '_> {
         })
     }
 
-    /// The start of a rule: its name, its features, and the name of its root's operation.
-    pub fn head(&mut self) -> Result<(Name, FeatureTest, Name)> {
-        Ok((self.name()?, feature_test(&self.features()?), self.callee()?))
-    }
-
-    /// The operation that a pattern starts with.
-    pub fn callee(&mut self) -> Result<Name> {
-        loop {
-            let is_quoted = self.peek().is_some_and(|token| token.kind == Kind::Text);
-            let root =
-                if is_quoted { Name { text: self.text()?, span: self.last_span() } } else { self.dotted_name()? };
-            if !self.eat("@") {
-                return Ok(root);
-            }
-        }
-    }
-
-    /// A rule's name, its features and its pattern.
-    pub fn rule_start(&mut self) -> Result<(Name, Features, Expr)> {
-        Ok((self.name()?, self.features()?, self.expression()?))
-    }
-
     fn rule(&mut self, kind: RuleKind) -> Result<RuleItem> {
-        let (name, on, pattern) = self.rule_start()?;
+        let (name, on, pattern) = (self.name()?, self.features()?, self.expression()?);
         let (mut guards, mut preferences, mut hints) = (Vec::new(), Vec::new(), Vec::new());
         while !self.eat("=>") {
             if self.eat("if") {

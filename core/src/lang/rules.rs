@@ -69,12 +69,6 @@ fn with_pattern<'d>(evaluator: Evaluator<'d>, on: &[(Name, bool)], pattern: &Exp
     Ok(builder)
 }
 
-/// What [`Instance::pattern`] will be.
-pub fn pattern(evaluator: Evaluator<'_>, on: &[(Name, bool)], pattern: &Expr) -> Result<Vec<RuleNodeKind>> {
-    let Builder { nodes, pattern_size, .. } = with_pattern(evaluator, on, pattern)?;
-    Ok(nodes.iter().take(pattern_size).map(|node| node.kind.clone()).collect())
-}
-
 pub fn instance(evaluator: Evaluator<'_>, item: &RuleItem, label: String) -> Result<Instance> {
     let lanes = evaluator.definitions.language.lane_feature;
     let mut builder = with_pattern(evaluator, &item.on, &item.pattern)?;

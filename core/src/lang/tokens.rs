@@ -30,8 +30,9 @@ pub struct Used<'a> {
 
 impl Definitions {
     /// From now on, each item of a user's file is tried in other layouts too.
-    pub fn noting_layout(self) -> Self {
-        Self { notes_layout: true, ..self }
+    pub fn noting_layout(mut self) -> Self {
+        self.notes_layout = true;
+        self
     }
 
     /// Every definition that `rule` leads to, the last one first.
@@ -47,7 +48,7 @@ impl Definitions {
                     name,
                     text: &meaning.text,
                     mentions: &meaning.mentions,
-                    is_built_in: definition.unread.is_some(),
+                    is_built_in: definition.is_built_in(),
                     definition,
                     paths: 0,
                 });
@@ -66,7 +67,7 @@ impl Definitions {
 
     /// What the meaning of `rule` depends on beyond its tokens and those of the definitions that it leads to.
     pub fn beyond_tokens(&self, rule: &Rule) -> Option<String> {
-        if rule.body.depends_on_layout {
+        if rule.tokens().depends_on_layout {
             return Some("where a `let` of the rule ends".to_string());
         }
         let all = self.used_by(rule);
@@ -89,7 +90,7 @@ impl Definitions {
     }
 
     fn is_users_operation(&self, name: &str) -> bool {
-        self.versions(name).next().is_some_and(|first| first.unread.is_none() && first.signature(self).is_some())
+        self.versions(name).next().is_some_and(|first| !first.is_built_in() && first.signature(self).is_some())
     }
 
     /// Whether some use of the name of `own`, a user's definition, could mean another with the same set of tokens.

@@ -27,12 +27,12 @@ fn whole_type(written: &VectorType) -> Type {
 }
 
 impl VectorIntrinsic {
-    /// The operation, if a rule or an instruction that has been read names it.
+    /// The operation, once [`Self::whole`] has made it.
     pub fn named_whole(&self) -> Option<&Arc<Operation>> {
         self.whole.get()
     }
 
-    pub(super) fn whole(&self, definitions: &Definitions) -> Result<Arc<Operation>> {
+    pub fn whole(&self, definitions: &Definitions) -> Result<Arc<Operation>> {
         if let Some(op) = self.whole.get() {
             return Ok(op.clone());
         }
@@ -72,6 +72,7 @@ impl Whole<'_, '_> {
         Ok(Operation {
             name: item.name.text.clone(),
             position: self.intrinsic.position,
+            key: Operation::key_of(self.intrinsic.position, &parameters, &[whole_type(&item.result)]),
             parameters,
             results: vec![whole_type(&item.result)],
             result_banks: vec![Bank::Vector],

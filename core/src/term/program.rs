@@ -7,8 +7,8 @@ use std::fmt::Write;
 
 #[derive(Clone, Debug)]
 pub struct Program {
-    nodes: Vec<Node>,
-    outputs: Vec<Term>,
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) outputs: Vec<Term>,
 }
 
 impl Terms {

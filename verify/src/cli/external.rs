@@ -103,7 +103,7 @@ impl External {
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
         command.args(flags).stdout(Stdio::null()).stderr(File::create(&errors).map_err(cannot_run)?);
         let status = self.wait_for(&mut command).map_err(cannot_run)?;
-        let errors = files::read(&errors).map(|it| it.text.clone()).unwrap_or_default();
+        let errors = files::read(&errors).map(|it| it.text.to_string()).unwrap_or_default();
         let reason = match status {
             None => format!("the compiler ran for over {} s", self.limit.as_secs_f64()),
             Some(status) if !status.success() => {

@@ -121,6 +121,8 @@ fn completions(shell: clap_complete::Shell) -> Result<Status, Failure> {
 }
 
 pub fn main() -> ExitCode {
+    // Before anything can read them from their text.
+    truelow_lowerings::internal::built_in_definitions();
     let outcome = match Cli::parse_from(std::env::args_os().map(run::shield_negative_value).map(check::accept_one_dash))
         .command
     {

@@ -101,7 +101,7 @@ impl Hunt<'_> {
         let cause = Cause::new(case, wanted.to_string(), &compiled.assembly);
         let setting = (&self.version.get_or_init(|| self.bench.compiler.version())[..], self.features);
         let markdown = report::markdown(&self.bench, setting, &compiled, &cause, &verdict);
-        Ok(markdown.map(|markdown| (cause, [compiled.source.text.clone(), compiled.assembly, markdown])))
+        Ok(markdown.map(|markdown| (cause, [compiled.source.text.to_string(), compiled.assembly, markdown])))
     }
 
     /// Reduces the case, unless a known finding comes to explain it, and files it.

@@ -26,6 +26,7 @@ enum Digits {
 struct Packed(u128);
 
 /// The lowest `count` bits set.
+#[inline]
 pub fn low_mask(count: u32) -> u128 {
     if count >= 128 { u128::MAX } else { (1 << count) - 1 }
 }
@@ -36,13 +37,17 @@ fn power_of_two(exponent: u32) -> BigUint {
 
 impl Bits {
     /// The low `width` bits of `value`.
+    #[inline]
     pub fn new(width: u32, value: u128) -> Self {
-        let digits = if width <= 128 {
-            Digits::Small(Packed(value & low_mask(width)))
-        } else {
-            Digits::Large(Box::new(value.into()))
-        };
-        Self { width, digits }
+        if width > 128 {
+            return Self::large(width, value);
+        }
+        Self { width, digits: Digits::Small(Packed(value & low_mask(width))) }
+    }
+
+    #[cold]
+    fn large(width: u32, value: u128) -> Self {
+        Self { width, digits: Digits::Large(Box::new(value.into())) }
     }
 
     pub fn from_unsigned(width: u32, value: BigUint) -> Self {
@@ -86,10 +91,12 @@ impl Bits {
         bytes
     }
 
+    #[inline]
     pub fn from_bool(value: bool) -> Self {
         Self::new(1, value.into())
     }
 
+    #[inline]
     pub fn zero(width: u32) -> Self {
         Self::new(width, 0)
     }
@@ -98,15 +105,19 @@ impl Bits {
         Self::zero(width).not()
     }
 
+    #[inline]
     pub fn width(&self) -> u32 {
         self.width
     }
 
     /// The low 128 bits.
+    #[inline]
     pub fn low(&self) -> u128 {
         match &self.digits {
             &Digits::Small(Packed(value)) => value,
-            Digits::Large(_) => self.extract(0, 128).low(),
+            Digits::Large(value) => {
+                value.iter_u64_digits().take(2).rfold(0, |low, digit| low << 64 | u128::from(digit))
+            }
         }
     }
 
@@ -122,6 +133,7 @@ impl Bits {
         if self.is_negative() { value - BigInt::from(power_of_two(self.width)) } else { value }
     }
 
+    #[inline]
     pub fn is_zero(&self) -> bool {
         match &self.digits {
             &Digits::Small(Packed(value)) => value == 0,
@@ -129,6 +141,7 @@ impl Bits {
         }
     }
 
+    #[inline]
     pub fn is_true(&self) -> bool {
         !self.is_zero()
     }
@@ -137,10 +150,15 @@ impl Bits {
         self.count_ones() == self.width
     }
 
+    #[inline]
     pub fn is_negative(&self) -> bool {
-        self.extract(self.width - 1, 1).is_true()
+        match &self.digits {
+            &Digits::Small(Packed(value)) => value >> (self.width - 1) != 0,
+            Digits::Large(value) => value.bit(u64::from(self.width - 1)),
+        }
     }
 
+    #[inline]
     fn combine(&self, other: &Self, small: fn(u128, u128) -> u128, large: fn(BigUint, BigUint) -> BigUint) -> Self {
         debug_assert_eq!(self.width, other.width);
         match (&self.digits, &other.digits) {
@@ -177,7 +195,10 @@ impl Bits {
     }
 
     pub fn sub(&self, other: &Self) -> Self {
-        self.add(&other.neg())
+        match (&self.digits, &other.digits) {
+            (&Digits::Small(Packed(a)), &Digits::Small(Packed(b))) => Self::new(self.width, a.wrapping_sub(b)),
+            _ => self.add(&other.neg()),
+        }
     }
 
     pub fn mul(&self, other: &Self) -> Self {
@@ -243,6 +264,10 @@ impl Bits {
     }
 
     pub fn sign_extend(&self, width: u32) -> Self {
+        if let (&Digits::Small(Packed(value)), ..=128) = (&self.digits, width) {
+            let spare = 128 - self.width;
+            return Self::new(width, ((value << spare) as i128 >> spare) as u128);
+        }
         if self.is_negative() { self.not().zero_extend(width).not() } else { self.zero_extend(width) }
     }
 

@@ -5,7 +5,6 @@
 
 use crate::bits::{Bits, low_mask};
 use crate::term::{Domain, Opaque, Prim};
-use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// A set of values of one width.
@@ -26,12 +25,14 @@ pub struct Facts {
 }
 
 impl Facts {
+    #[inline]
     pub fn unknown(width: u32) -> Self {
         Self { known: Known::anything(width), never_poison: false }
     }
 }
 
 impl Known {
+    #[inline]
     pub fn anything(width: u32) -> Self {
         Self { width, zeros: 0, ones: 0, sign_bits: 1 }
     }
@@ -65,9 +66,12 @@ impl Known {
         Self::new(1, certainly_not.into(), certainly.into(), 1)
     }
 
+    fn is_const(&self) -> bool {
+        (1..=128).contains(&self.width) && self.zeros | self.ones == low_mask(self.width)
+    }
+
     pub fn as_const(&self) -> Option<Bits> {
-        ((1..=128).contains(&self.width) && self.zeros | self.ones == low_mask(self.width))
-            .then(|| Bits::new(self.width, self.ones))
+        self.is_const().then(|| Bits::new(self.width, self.ones))
     }
 
     pub fn is_true(&self) -> bool {
@@ -144,8 +148,13 @@ impl Known {
         if width > 128 || args.iter().any(|arg| arg.width > 128) {
             return Self::anything(width);
         }
-        if let Some(constants) = args.iter().map(Self::as_const).collect::<Option<SmallVec<[Bits; 3]>>>() {
-            return Self::exactly(&prim.evaluate(&constants.iter().collect::<SmallVec<[&Bits; 3]>>()));
+        if prim != Prim::Ite && args.iter().all(Self::is_const) {
+            let bits = |arg: &Self| Bits::new(arg.width, arg.ones);
+            return Self::exactly(&match args {
+                [a] => prim.evaluate(&[&bits(a)]),
+                [a, b] => prim.evaluate(&[&bits(a), &bits(b)]),
+                _ => prim.evaluate(&args.iter().map(bits).collect::<Vec<_>>().iter().collect::<Vec<_>>()),
+            });
         }
         let (a, b) = (&args[0], args.get(1).unwrap_or(&args[0]));
         let sign_bits = a.sign_bits.min(b.sign_bits);

@@ -30,9 +30,14 @@ impl Flags {
     pub const INBOUNDS: Self = Self(1 << 8);
 
     pub fn named(name: &str) -> Option<Self> {
+        // Mostly it is the type that follows the flags.
+        if name.len() < 3 || name.ends_with(|last: char| last.is_ascii_digit()) {
+            return None;
+        }
         FLAG_NAMES.iter().position(|known| *known == name).map(|bit| Self(1 << bit))
     }
 
+    #[inline]
     pub fn contains(self, other: Self) -> bool {
         self.0 & other.0 == other.0
     }
@@ -173,13 +178,20 @@ pub struct MemoryUse {
     pub frozen_to: Option<usize>,
 }
 
+/// What every pass reads of it comes first, so that it shares a line of the cache with the count of its `Arc`.
 #[derive(Debug)]
+#[repr(C)]
 pub struct Operation {
-    pub name: String,
+    /// A hash of its position and its types, which is the same in every process.
+    pub key: u32,
+    /// The first of `results`.
+    pub(crate) result: Type,
+    pub flags: Flags,
+    /// Declared, and proven with each rule that relies on it: the first two operands can change places.
+    pub commutes: bool,
     /// How many definitions came before its own.
     pub position: usize,
-    /// A hash of its position and its types, which is the same in every process. See [`Self::key_of`].
-    pub key: u32,
+    pub name: String,
     pub parameters: Vec<Parameter>,
     /// One type for a generic operation; one or more for an instruction.
     pub results: Vec<Type>,
@@ -191,9 +203,6 @@ pub struct Operation {
     pub memory: Option<MemoryUse>,
     /// The width of each value that the definition leaves open.
     pub choices: Vec<u32>,
-    pub flags: Flags,
-    /// Declared, and proven with each rule that relies on it: the first two operands can change places.
-    pub commutes: bool,
     /// Empty for a generic operation.
     pub spellings: Vec<Spelling>,
     /// What the definition takes on trust.
@@ -223,23 +232,18 @@ pub struct Outcome<V> {
 impl Operation {
     /// Its top bit is set, which leaves the small numbers for other uses.
     pub(crate) fn key_of(position: usize, parameters: &[Parameter], results: &[Type]) -> u32 {
-        let number = |ty: Type| match ty {
-            Type::Int(width) => width << 2,
-            Type::Float(format) => (format as u32) << 2 | 1,
-            Type::Memory(space) => (space as u32) << 2 | 2,
-            Type::Mask | Type::Scc => 3,
-        };
         let mix = |hash: u32, word: u32| (hash ^ word).wrapping_mul(0x9e37_79b1).rotate_left(15);
         let types = parameters.iter().map(|parameter| parameter.ty).chain(results.iter().copied());
-        types.map(number).fold(mix(0, position as u32), mix) | 1 << 31
+        types.map(Type::number).fold(mix(0, position as u32), mix) | 1 << 31
     }
 
     #[inline]
     pub fn result(&self) -> Type {
-        self.results[0]
+        self.result
     }
 
     /// Where an instruction's results are, other than masks, SCC and flags.
+    #[inline]
     pub fn result_bank(&self) -> Bank {
         self.result_banks[0]
     }
@@ -254,10 +258,12 @@ impl Operation {
         !matches!(self.formula.program.outputs(nodes).last(), Some(Node::Const(bits)) if bits.is_zero())
     }
 
+    #[inline]
     pub fn is_instruction(&self) -> bool {
         !self.spellings.is_empty()
     }
 
+    #[inline]
     pub fn role(&self) -> Role {
         self.spellings.first().map_or(Role::Plain, |spelling| spelling.format.role)
     }

@@ -1,7 +1,7 @@
 //! Rules after type checking: the one form that both the prover and the selector read.
 
 use crate::bits::Bits;
-use crate::facts::{Abstract, Facts};
+use crate::facts::{Abstract, Facts, Known};
 use crate::mode::FloatMode;
 use crate::operation::{Flags, Formula, Input, Operation};
 use crate::source::{Source, Span};
@@ -57,6 +57,8 @@ pub struct Head<'a> {
     pub operands: [u32; 3],
     pub on: &'a FeatureTest,
     pub is_modifier: bool,
+    /// How many of those operands its conditions want uniform.
+    pub uniform_operands: u32,
 }
 
 impl<'a> Head<'a> {
@@ -72,7 +74,10 @@ impl<'a> Head<'a> {
             Some(RuleNodeKind::ConstantLeaf | RuleNodeKind::Literal(_)) => Self::CONSTANT,
             _ => Self::ANY,
         });
-        Self { position, operands, on: &instance.on, is_modifier: instance.is_modifier() }
+        let conditions = || instance.guard.iter().chain(&instance.preferences);
+        let is_uniform = |arg: &&usize| conditions().any(|it| matches!(it, Condition::Uniform(node) if node == *arg));
+        let uniform_operands = args.iter().take(3).filter(is_uniform).count() as u32;
+        Self { position, operands, on: &instance.on, is_modifier: instance.is_modifier(), uniform_operands }
     }
 }
 
@@ -381,6 +386,29 @@ pub fn compute<'a>(formula: &Formula, mode: FloatMode, constant: impl Fn(usize) 
     formula.program.outputs(&values).next().cloned()
 }
 
+/// [`evaluate`] on [`Abstract`], without its copies of each value.
+fn is_known(formula: &Formula, mode: FloatMode, mut known: impl FnMut(usize) -> Known) -> bool {
+    let mut values = SmallVec::<[Known; 24]>::new();
+    for node in formula.program.nodes() {
+        let value = match node {
+            Node::Const(bits) => Known::exactly(bits),
+            Node::Var { id, .. } => match formula.inputs[*id as usize] {
+                Input::Bits(node) => known(node),
+                Input::Mode(bit) => Abstract.truth(mode.bit(bit)),
+                _ => unreachable!("a rule's formulas read only nodes and the mode"),
+            },
+            Node::Prim(prim, args) => match args[..] {
+                [a] => Known::transfer(*prim, &values[a.index()..=a.index()]),
+                [a, b] => Known::transfer(*prim, &[values[a.index()], values[b.index()]]),
+                _ => Known::transfer(*prim, &args.iter().map(|arg| values[arg.index()]).collect::<SmallVec<[_; 3]>>()),
+            },
+            Node::Call(..) => unreachable!("a rule's formulas have no opaque function"),
+        };
+        values.push(value);
+    }
+    formula.program.outputs(&values).next().is_some_and(Known::is_true)
+}
+
 impl Condition {
     /// Whether the selector can see that this is met, from each pattern node's facts and standing.
     pub fn is_met(
@@ -390,7 +418,7 @@ impl Condition {
         standing: impl Fn(usize) -> Standing,
     ) -> bool {
         match self {
-            Self::Holds(formula) => evaluate(formula, &mut Abstract, mode, |node| facts(node).known).is_true(),
+            Self::Holds(formula) => is_known(formula, mode, |node| facts(node).known),
             Self::NotPoison(node) => facts(*node).never_poison,
             Self::OneUse(node) => standing(*node).uses <= 1,
             Self::Uniform(node) => standing(*node).is_uniform,

@@ -84,16 +84,19 @@ impl fmt::Debug for Source {
 }
 
 impl Span {
+    #[inline]
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
 
+    #[inline]
     pub fn to(self, last: Self) -> Self {
         Self { start: self.start.min(last.start), end: self.end.max(last.end) }
     }
 }
 
 impl From<Range<usize>> for Span {
+    #[inline]
     fn from(range: Range<usize>) -> Self {
         Self { start: range.start as u32, end: range.end as u32 }
     }

@@ -88,11 +88,24 @@ impl Type {
     pub const F64: Self = Self::Float(FloatFormat::Double);
 
     /// The number of bits in a value; 0 for memory.
+    #[inline]
     pub fn width(self) -> u32 {
         // A `match` becomes a jump that is hard to predict.
         let int = if let Self::Int(width) = self { width } else { 0 };
         let float = if let Self::Float(format) = self { format.width() } else { 0 };
         int | float | u32::from(matches!(self, Self::Mask | Self::Scc))
+    }
+
+    /// Each type has its own, which is not 0.
+    #[inline]
+    pub(crate) fn number(self) -> u32 {
+        match self {
+            Self::Int(width) => width << 3 | 4,
+            Self::Float(format) => (format as u32) << 3 | 1,
+            Self::Memory(space) => (space as u32) << 3 | 2,
+            Self::Mask => 3,
+            Self::Scc => 5,
+        }
     }
 
     /// The type that the rule language spells so. `b32` is `i32`.
@@ -106,6 +119,7 @@ impl Type {
     }
 
     #[doc(hidden)]
+    #[inline]
     pub fn is_memory(self) -> bool {
         matches!(self, Self::Memory(_))
     }
@@ -174,6 +188,7 @@ impl FloatFormat {
         }
     }
 
+    #[inline]
     pub fn width(self) -> u32 {
         match self {
             Self::Half | Self::BFloat => 16,

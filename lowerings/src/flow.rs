@@ -20,6 +20,7 @@ pub enum Exit<V> {
 }
 
 impl<V> Exit<V> {
+    #[inline]
     pub fn edges(&self) -> &[Edge<V>] {
         match self {
             Self::Jump(edge) => std::slice::from_ref(edge),
@@ -112,6 +113,7 @@ impl Predecessors {
 impl std::ops::Index<usize> for Predecessors {
     type Output = [(usize, usize)];
 
+    #[inline]
     fn index(&self, block: usize) -> &Self::Output {
         &self.edges[block.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[block]]
     }

@@ -35,6 +35,8 @@ pub struct Graph {
     places: Vec<Option<u32>>,
     /// Whether the first nodes have several lanes.
     packed: Vec<bool>,
+    /// How many of the first arguments are known to have one lane.
+    single_arguments: usize,
 }
 
 /// How many results of [`Operation::facts`] a thread keeps. The lanes of a vector nearly always share theirs.
@@ -83,6 +85,7 @@ impl Graph {
             facts: Vec::new(),
             places: Vec::new(),
             packed: Vec::new(),
+            single_arguments: 0,
         }
     }
 
@@ -93,13 +96,15 @@ impl Graph {
         Self {
             dag: Dag::with_room(count, self.block_ends.len()),
             uses: Vec::with_capacity(count),
-            packed: Vec::with_capacity(if self.argument_lanes.is_empty() { 0 } else { count }),
+            packed: Vec::with_capacity(if self.has_vectors() { count } else { 0 }),
+            single_arguments: self.single_arguments,
             uniform_arguments: std::mem::take(&mut self.uniform_arguments),
             argument_lanes: std::mem::take(&mut self.argument_lanes),
             ..Self::new(self.mode, std::mem::take(&mut self.arguments))
         }
     }
 
+    #[inline]
     pub fn end_block(&mut self) {
         self.block_ends.push(self.dag.count());
         self.dag.seal();
@@ -114,8 +119,17 @@ impl Graph {
     pub fn is_packed(&mut self, wanted: NodeId) -> bool {
         match self.packed.get(wanted.index()) {
             Some(known) => *known,
-            None => !self.argument_lanes.is_empty() && self.find_packed(wanted),
+            None => self.has_vectors() && self.find_packed(wanted),
         }
+    }
+
+    /// Whether some argument has several lanes.
+    #[inline]
+    fn has_vectors(&mut self) -> bool {
+        while self.argument_lanes.get(self.single_arguments) == Some(&1) {
+            self.single_arguments += 1;
+        }
+        self.single_arguments < self.argument_lanes.len()
     }
 
     fn find_packed(&mut self, wanted: NodeId) -> bool {
@@ -128,6 +142,7 @@ impl Graph {
         self.packed[wanted.index()]
     }
 
+    #[inline]
     pub fn standing(&mut self, node: NodeId) -> Standing {
         let is_packed = self.is_packed(node);
         let is_uniform = match &self.dag[node].kind {
@@ -143,7 +158,10 @@ impl Graph {
         if let Some(bits) = self.dag[wanted].as_const() {
             return Facts { known: Known::exactly(bits), never_poison: true };
         }
-        self.places.resize(self.dag.count(), None);
+        if self.places.len() <= wanted.index() {
+            self.places.resize(2 * self.dag.count(), None);
+            self.facts.reserve(32);
+        }
         if let Some(place) = self.places[wanted.index()] {
             return self.facts[place as usize];
         }

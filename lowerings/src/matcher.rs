@@ -41,12 +41,19 @@ struct List {
     /// A node that matches a candidate has all of its marks: see [`marks`].
     needs: Vec<u64>,
     candidates: Vec<Candidate>,
+    asks_for_uniforms: bool,
 }
 
 /// A Bloom filter of operands. Its lowest two bits are left for whether a node has one lane or several.
 #[inline]
 fn marks(tops: [u32; 3]) -> u64 {
     (1 << (tops[0] % 64) | 1 << (tops[1] % 64) | 1 << (tops[2] % 64)) & !0b11
+}
+
+/// The marks for at least this many uniform operands.
+#[inline]
+fn uniform_marks(count: u32) -> u64 {
+    !(u64::MAX >> count)
 }
 
 impl Matcher {
@@ -78,7 +85,8 @@ impl Matcher {
                     [_, is_packed] => 1 << u32::from(is_packed),
                 };
                 let list = &mut lists[if head.is_modifier { MODIFIERS } else { rule.kind as usize }];
-                list.needs.push(marks(head.operands) | side);
+                list.needs.push(marks(head.operands) | side | uniform_marks(head.uniform_operands));
+                list.asks_for_uniforms |= head.uniform_operands > 0;
                 list.candidates.push(Candidate::new(rule, &head, op.commutes));
             });
         }
@@ -148,7 +156,11 @@ impl Matcher {
         for (top, arg) in tops.iter_mut().zip(graph.dag[root].args()) {
             *top = top_of(&graph.dag[*arg]);
         }
-        let missing = !(marks(tops) | 1 << side);
+        let mut uniforms = 0;
+        for position in 0..if list.asks_for_uniforms { graph.dag[root].args().len().min(3) } else { 0 } {
+            uniforms += u32::from(graph.standing(graph.dag[root].args()[position]).is_uniform);
+        }
+        let missing = !(marks(tops) | 1 << side | uniform_marks(uniforms));
         for (needs, candidate) in list.needs.iter().zip(&list.candidates) {
             if needs & missing == 0
                 && candidate.may_match(tops)

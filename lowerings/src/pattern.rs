@@ -14,8 +14,9 @@ use std::cell::RefCell;
 use std::sync::{Arc, OnceLock};
 use truelow_core::bits::Bits;
 use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
+use truelow_core::lang::is_scalar;
 use truelow_core::operation::{Formula, Input, Operation};
-use truelow_core::rule::{self, Condition, Head, Instance, Rule, RuleNodeKind};
+use truelow_core::rule::{self, Condition, Head, Instance, Rule, RuleKind, RuleNode, RuleNodeKind};
 use truelow_core::spelling::FeatureTest;
 use truelow_semantics::target::Target;
 
@@ -28,6 +29,11 @@ pub struct Firing {
     pub rule: Arc<Rule>,
     pub instance: usize,
     read: Arc<Instance>,
+    /// The nodes of the pattern that the replacement reads from registers.
+    pub(crate) registers: SmallVec<[usize; 4]>,
+    /// If the result can be in scalar registers: the nodes of the pattern that must be uniform for that.
+    pub(crate) scalar_if: Option<Vec<usize>>,
+    pub(crate) is_modifier: bool,
 }
 
 pub struct Match<'m> {
@@ -109,6 +115,7 @@ impl Chip {
 }
 
 impl Firing {
+    #[inline]
     pub fn instance(&self) -> &Instance {
         &self.read
     }
@@ -154,14 +161,7 @@ impl Pattern {
     /// Whether the node that is last in `bound` matches; then `bound` has the others too. Adds to `seen` the bits of
     /// `order` on which the outcome depends.
     fn bind(&self, dag: &Dag, bound: &mut [NodeId], order: u32, seen: &mut u32) -> bool {
-        let fits = |index: usize, node: NodeId| match (&self.nodes[index], &dag[node].kind) {
-            (RuleNodeKind::ConstantLeaf, NodeKind::Constant(_)) => true,
-            (RuleNodeKind::Literal(wanted), NodeKind::Constant(found)) => wanted == found,
-            (RuleNodeKind::Op { op: wanted, flags: needed, .. }, NodeKind::Op { op, flags, .. }) => {
-                op == wanted && flags.contains(*needed)
-            }
-            _ => false,
-        };
+        let fits = |index: usize, node: NodeId| fits(&self.nodes[index], &dag[node]);
         if !fits(bound.len() - 1, bound[bound.len() - 1]) {
             return false;
         }
@@ -201,7 +201,7 @@ impl Candidate {
 
     /// Whether it takes a value of one lane whatever its operands are.
     pub fn is_total(&self, chip: &Chip) -> bool {
-        let is_plain = |rest: &Rest| rest.conditions.is_empty() && rest.sides[0] && !rest.firing.read.is_modifier();
+        let is_plain = |rest: &Rest| rest.conditions.is_empty() && rest.sides[0] && !rest.firing.is_modifier;
         self.tops == [Head::ANY; 3]
             && self.pattern().tests.iter().all(|test| !test.is_repeat && test.is_leaf)
             && self.rest(chip).is_some_and(is_plain)
@@ -244,6 +244,18 @@ impl Candidate {
     }
 }
 
+#[inline(always)]
+fn fits(wanted: &RuleNodeKind, node: &Node) -> bool {
+    match (wanted, &node.kind) {
+        (RuleNodeKind::Op { op: wanted, flags: needed, .. }, NodeKind::Op { op, flags, .. }) => {
+            Arc::ptr_eq(op, wanted) && flags.contains(*needed)
+        }
+        (RuleNodeKind::ConstantLeaf, NodeKind::Constant(_)) => true,
+        (RuleNodeKind::Literal(wanted), NodeKind::Constant(found)) => wanted == found,
+        _ => false,
+    }
+}
+
 fn condition_at(instance: &Instance, position: u32) -> &Condition {
     let position = position as usize;
     instance.guard.get(position).unwrap_or_else(|| &instance.preferences[position - instance.guard.len()])
@@ -262,12 +274,17 @@ impl Rest {
             Condition::Holds(formula) if !formula.used_inputs().any(is_variable) => 1,
             Condition::Holds(_) | Condition::NotPoison(_) => 2,
         });
+        let register =
+            |(_, node): (_, &RuleNode)| if let RuleNodeKind::Register(it) = node.kind { Some(it) } else { None };
+        let (registers, mut needed) = (read.replacement().filter_map(register).collect(), Vec::new());
+        let can_be_scalar = rule.kind == RuleKind::Select && is_scalar(&read.nodes, read.result, &mut needed);
+        let (scalar_if, is_modifier) = (can_be_scalar.then_some(needed), read.is_modifier());
         Some(Self {
             sides: chip.sides.each_ref().map(|side| read.applies(|it| side.has(it))),
             needs_uniforms: matches!(read.guard.first(), Some(Condition::Uniform(_))),
             conditions,
             inner_stores: read.inner_stores(),
-            firing: Firing { rule: rule.clone(), instance, read: read.into() },
+            firing: Firing { rule: rule.clone(), instance, read: read.into(), registers, scalar_if, is_modifier },
         })
     }
 
@@ -281,6 +298,9 @@ impl Rest {
 }
 
 fn is_met(condition: &Condition, graph: &mut Graph, bound: &[NodeId]) -> bool {
+    if let Condition::Uniform(node) = condition {
+        return graph.standing(bound[*node]).is_uniform;
+    }
     if let Condition::Holds(formula) = condition
         && let Some(value) = rule::compute(formula, graph.mode, |index| graph.dag[bound[index]].as_const())
     {

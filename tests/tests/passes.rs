@@ -132,3 +132,26 @@ fn the_output_is_the_same_for_any_number_of_jobs() {
     compile(&with_positions(9), "x86-64-v3", &["--jobs", "3"]).expect(0, ".file 7 ");
     compile(SUM, "gfx900", &["--jobs", "0"]).expect(2, "--jobs");
 }
+
+/// The backend guesses from the IR that lanes will part, before any rule has run.
+#[test]
+fn a_branch_that_only_seems_to_diverge_stays_uniform() {
+    let kernel = |value: &str| {
+        format!(
+            "define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %n) {{
+              %id = call i32 @llvm.amdgcn.workitem.id.x()
+              %same = select i1 false, i32 {value}, i32 %n
+              %sum = add i32 %n, %same
+              %c = icmp eq i32 %sum, 7
+              br i1 %c, label %then, label %end
+            then:
+              store i32 %id, ptr addrspace(1) %p
+              ret void
+            end:
+              ret void
+            }}"
+        )
+    };
+    let [seeming, plain] = ["%id", "%n"].map(|value| compile(&kernel(value), "gfx900", &[]));
+    assert_eq!(seeming.expect(0, "s_cbranch_scc").out, plain.out);
+}

@@ -1,7 +1,7 @@
 //! Finds a body's blocks in its text, and the numbers that LLVM gives to the blocks and values that have no name.
 
 use super::cursor::{Cursor, unquote};
-use super::lexer::Kind;
+use super::lexer::{Kind, Token};
 use smallvec::SmallVec;
 use std::borrow::Cow;
 
@@ -11,7 +11,8 @@ pub struct Written<'a> {
     pub start: usize,
     /// The number of its first value that has no name.
     pub first_number: u64,
-    pub targets: SmallVec<[Cursor<'a>; 2]>,
+    /// Where the labels of its successors stand.
+    pub targets: SmallVec<[usize; 2]>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,34 +26,39 @@ pub enum Opcode {
 }
 
 pub fn opcode(word: &str) -> Option<Opcode> {
+    opcode_of(word.as_bytes())
+}
+
+#[inline]
+fn opcode_of(word: &[u8]) -> Option<Opcode> {
     Some(match word {
-        "add" | "sub" | "mul" | "udiv" | "sdiv" | "urem" | "srem" | "shl" | "lshr" | "ashr" | "and" | "or" | "xor"
-        | "fadd" | "fsub" | "fmul" | "fdiv" | "frem" | "fneg" | "icmp" | "fcmp" | "select" | "phi" | "freeze"
-        | "trunc" | "zext" | "sext" | "fptrunc" | "fpext" | "fptoui" | "fptosi" | "uitofp" | "sitofp" | "bitcast"
-        | "ptrtoint" | "ptrtoaddr" | "inttoptr" | "addrspacecast" | "extractelement" | "insertelement"
-        | "shufflevector" | "extractvalue" | "insertvalue" | "alloca" | "load" | "getelementptr" | "cmpxchg"
-        | "atomicrmw" | "va_arg" | "landingpad" | "catchpad" | "cleanuppad" => Opcode::Value,
-        "call" | "tail" | "musttail" | "notail" => Opcode::Call,
-        "store" | "fence" => Opcode::Void,
-        "ret" | "br" | "switch" | "unreachable" | "indirectbr" | "invoke" | "callbr" | "resume" | "catchswitch"
-        | "catchret" | "cleanupret" => Opcode::Terminator,
+        b"add" | b"sub" | b"mul" | b"udiv" | b"sdiv" | b"urem" | b"srem" | b"shl" | b"lshr" | b"ashr" | b"and"
+        | b"or" | b"xor" | b"fadd" | b"fsub" | b"fmul" | b"fdiv" | b"frem" | b"fneg" | b"icmp" | b"fcmp"
+        | b"select" | b"phi" | b"freeze" | b"trunc" | b"zext" | b"sext" | b"fptrunc" | b"fpext" | b"fptoui"
+        | b"fptosi" | b"uitofp" | b"sitofp" | b"bitcast" | b"ptrtoint" | b"ptrtoaddr" | b"inttoptr"
+        | b"addrspacecast" | b"extractelement" | b"insertelement" | b"shufflevector" | b"extractvalue"
+        | b"insertvalue" | b"alloca" | b"load" | b"getelementptr" | b"cmpxchg" | b"atomicrmw" | b"va_arg"
+        | b"landingpad" | b"catchpad" | b"cleanuppad" => Opcode::Value,
+        b"call" | b"tail" | b"musttail" | b"notail" => Opcode::Call,
+        b"store" | b"fence" => Opcode::Void,
+        b"ret" | b"br" | b"switch" | b"unreachable" | b"indirectbr" | b"invoke" | b"callbr" | b"resume"
+        | b"catchswitch" | b"catchret" | b"cleanupret" => Opcode::Terminator,
         _ => return None,
     })
 }
 
 /// After the first word of an instruction: passes the other keywords before its first type, and says whether it has a
 /// result. `None` if it is a constant expression, which has a bracket there.
-fn pass_keywords(cursor: &mut Cursor<'_>, word: &str, opcode: Opcode) -> Option<bool> {
-    let is_call = opcode == Opcode::Call || matches!(word, "invoke" | "callbr");
+fn pass_keywords(cursor: &mut Cursor<'_>, word: &[u8], opcode: Opcode) -> Option<bool> {
+    let is_call = opcode == Opcode::Call || matches!(word, b"invoke" | b"callbr");
     if is_call {
         while !cursor.at_type() && !matches!(cursor.kind(), Kind::Close | Kind::End) {
             cursor.skip();
         }
-        let is_pointer = cursor.clone().typed_pointer().is_ok_and(|space| space.is_some());
-        return Some(!cursor.at("void") || is_pointer);
+        return Some(!cursor.at("void") || cursor.clone().typed_pointer().is_ok_and(|space| space.is_some()));
     }
     if opcode != Opcode::Value {
-        return Some(word == "catchswitch");
+        return Some(word == b"catchswitch");
     }
     while cursor.kind() == Kind::Word && !cursor.at_type() {
         cursor.advance();
@@ -91,38 +97,53 @@ impl<'a> Finder<'a> {
 /// The blocks of the body whose brace is at `body`, of which there is at least one. The parameters have the numbers
 /// before `first_number`.
 pub fn find_blocks<'a>(body: &Cursor<'a>, first_number: u64) -> Vec<Written<'a>> {
-    let mut finder = Finder { blocks: Vec::new(), next_number: first_number, is_open: false };
+    let mut finder =
+        Finder { blocks: Vec::with_capacity(1 + body.remaining() / 64), next_number: first_number, is_open: false };
     let (mut cursor, mut depth, mut is_named) = (body.ahead(1), 0, false);
     if cursor.kind() != Kind::Label {
         finder.open(None, cursor.position);
     }
-    while depth > 0 || cursor.kind() != Kind::Close {
-        let token = cursor.clone();
-        cursor.position += 1;
-        match token.kind() {
+    loop {
+        // Most tokens are operands, which are read with their instruction.
+        let rest = cursor.rest();
+        let matters = |pair: &[Token]| match pair[0].kind {
+            Kind::Word => pair[0].span.end - pair[0].span.start > 1,
+            Kind::Local => pair[1].kind == Kind::Symbol,
+            kind => matches!(kind, Kind::Open | Kind::Close | Kind::Label | Kind::Hash),
+        };
+        let Some(distance) = rest.windows(2).position(matters) else { break };
+        let token = cursor.moved_to(cursor.position + distance);
+        cursor.position = token.position + 1;
+        match rest[distance].kind {
             Kind::Open => depth += 1,
+            Kind::Close if depth == 0 => break,
             Kind::Close => depth -= 1,
-            Kind::Word if cursor.kind() == Kind::Local && token.at("label") => {
-                if let Some(block) = finder.blocks.last_mut() {
-                    block.targets.push(cursor.clone());
+            Kind::Word => match token.bytes() {
+                [b'i', b'0'..=b'9', ..] | b"ptr" | b"align" => {}
+                b"label" if cursor.kind() == Kind::Local => {
+                    if let Some(block) = finder.blocks.last_mut() {
+                        block.targets.push(cursor.position);
+                    }
                 }
-            }
+                word if depth == 0
+                    && let Some(opcode) = opcode_of(word)
+                    && let Some(has_result) = pass_keywords(&mut cursor, word, opcode) =>
+                {
+                    finder.statement(token.position);
+                    finder.next_number += u64::from(has_result && !is_named);
+                    finder.is_open = opcode != Opcode::Terminator;
+                    is_named = false;
+                }
+                _ => {}
+            },
             _ if depth > 0 => {}
             Kind::Label => finder.open(Some(unquote(token.peek())), cursor.position),
-            Kind::Hash if token.peek().starts_with("#dbg_") => finder.statement(token.position),
+            Kind::Hash if token.bytes().starts_with(b"#dbg_") => finder.statement(token.position),
             Kind::Local if cursor.at("=") => {
                 finder.statement(token.position);
                 finder.count(&token.peek()[1..]);
                 is_named = true;
             }
-            Kind::Word if let Some(opcode) = opcode(token.peek()) => {
-                let Some(has_result) = pass_keywords(&mut cursor, token.peek(), opcode) else { continue };
-                finder.statement(token.position);
-                finder.next_number += u64::from(has_result && !is_named);
-                finder.is_open = opcode != Opcode::Terminator;
-                is_named = false;
-            }
-            // An operand, which is read with its instruction.
             _ => {}
         }
     }

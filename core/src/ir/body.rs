@@ -7,11 +7,11 @@ use super::cursor::{Cursor, unquote};
 use super::fault::{Fault, Parsed, Unsupported};
 use super::fences::Fences;
 use super::function_attributes::FunctionAttributes;
-use super::operand::{Lanes, OpenPhi, Operand};
+use super::operand::{Lanes, OpenPhi, Operand, one_lane};
 use super::protector::Allocas;
 use super::provenance::Pointers;
 use super::shape::Shape;
-use super::values::Values;
+use super::values::Names;
 use crate::dag::{Dag, Node, NodeId};
 use crate::effect::Effect;
 use crate::function::{Aliasing, Block, Objects, Origin, Vectors};
@@ -105,7 +105,7 @@ pub struct Body<'a> {
     pub first_space: Option<Space>,
     pub result: (Shape, ValueAttributes),
     /// Each value with the block that defines it.
-    values: Values<'a>,
+    values: Names<'a, (Operand, usize)>,
     pub arguments: usize,
     pub next_number: u64,
     /// The block from whose end an operand is seen: the current one, or for a phi a predecessor.
@@ -161,7 +161,7 @@ impl<'a> Body<'a> {
             memories: Vec::new(),
             first_space: None,
             result: (result, attributes),
-            values: Values::with_capacity(nodes / 2),
+            values: Names::with_capacity(nodes / 2, 64 + 2 * nodes),
             arguments: 0,
             next_number: 0,
             viewpoint: 0,
@@ -194,10 +194,13 @@ impl<'a> Body<'a> {
         count: usize,
         mut make: impl FnMut(&mut Self, usize) -> Parsed<NodeId>,
     ) -> Parsed<Lanes> {
+        if count == 1 {
+            return make(self, 0).map(one_lane);
+        }
         let outer = self.lane;
         let mut lanes = Lanes::with_capacity(count);
         let outcome = (0..count).try_for_each(|lane| {
-            self.lane = if count > 1 { lane } else { outer };
+            self.lane = lane;
             make(self, lane).map(|node| lanes.push(node))
         });
         self.lane = outer;
@@ -211,7 +214,7 @@ impl<'a> Body<'a> {
         if self.is_for_proof {
             self.names.push((shown(&name), value.lanes.to_vec()));
         }
-        if !self.values.insert(name.clone(), value, self.blocks.len()) {
+        if !self.values.insert(name.clone(), (value, self.blocks.len())) {
             return Err(Fault::Malformed(self.origin.span, format!("`%{name}` is defined twice")));
         }
         if self.dag.count() > MAX_NODES {
@@ -235,7 +238,7 @@ impl<'a> Body<'a> {
         if !self.cfg.dominators.dominates(*home, self.viewpoint) {
             return Err(self.cursor.malformed(format!("`{text}` is not defined on every path to this use")));
         }
-        if value.shape != *shape {
+        if !value.shape.is(shape) {
             return Err(self.cursor.malformed(format!("`{text}` has type `{}`, not `{shape}`", value.shape)));
         }
         self.cursor.advance();
@@ -245,6 +248,6 @@ impl<'a> Body<'a> {
         if matches!(shape, Shape::Pointer { .. }) {
             self.allocas.mention(value.lanes[0]);
         }
-        Ok(Lanes::from_slice(&value.lanes))
+        Ok(if let [only] = value.lanes[..] { one_lane(only) } else { Lanes::from_slice(&value.lanes) })
     }
 }

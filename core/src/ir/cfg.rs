@@ -5,15 +5,17 @@ use super::blocks::Written;
 use super::cursor::{Cursor, unquote};
 use super::dominators::Dominators;
 use super::fault::Parsed;
-use rustc_hash::FxHashMap;
-use std::borrow::Cow;
+use super::values::Names;
+use smallvec::SmallVec;
+
+type Blocks = SmallVec<[usize; 2]>;
 
 #[derive(Default)]
 pub struct Cfg<'a> {
     /// The number of each block, or `None` where nothing reaches it.
-    pub labels: FxHashMap<Cow<'a, str>, Option<usize>>,
+    pub labels: Names<'a, Option<usize>>,
     /// For each block, those that branch to it, in order and each once.
-    pub predecessors: Vec<Vec<usize>>,
+    pub predecessors: Vec<Blocks>,
     /// Where the text of each starts.
     pub starts: Vec<usize>,
     pub dominators: Dominators,
@@ -28,9 +30,14 @@ struct Search {
     has_loops: bool,
 }
 
-fn search(written: &[Written<'_>], successors: &[Vec<usize>], allows_loops: bool) -> Parsed<Search> {
+fn search(body: &Cursor<'_>, written: &[Written<'_>], successors: &[Blocks], allows_loops: bool) -> Parsed<Search> {
     let (mut entered, mut finished) = (vec![false; written.len()], vec![false; written.len()]);
-    let mut search = Search { preorder: vec![(0, 0)], postorder: Vec::new(), has_loops: false };
+    let mut search = Search {
+        preorder: Vec::with_capacity(written.len()),
+        postorder: Vec::with_capacity(written.len()),
+        has_loops: false,
+    };
+    search.preorder.push((0, 0));
     let mut stack = vec![(0, successors[0].len())];
     entered[0] = true;
     while let Some((block, remaining)) = stack.pop() {
@@ -46,9 +53,9 @@ fn search(written: &[Written<'_>], successors: &[Vec<usize>], allows_loops: bool
             search.preorder.push((next, block));
             stack.push((next, successors[next].len()));
         } else if !finished[next] && !allows_loops {
-            return Err(written[block].targets[edge].unsupported("a loop"));
+            return Err(body.moved_to(written[block].targets[edge]).unsupported("a loop"));
         } else if next == 0 {
-            return Err(written[block].targets[edge].malformed("nothing may branch to the first block"));
+            return Err(body.moved_to(written[block].targets[edge]).malformed("nothing may branch to the first block"));
         } else {
             search.has_loops |= !finished[next];
         }
@@ -59,25 +66,27 @@ fn search(written: &[Written<'_>], successors: &[Vec<usize>], allows_loops: bool
 impl<'a> Cfg<'a> {
     /// The graph, and the position in `written` of each block that it numbers.
     pub fn new(body: &Cursor<'a>, written: &[Written<'a>], allows_loops: bool) -> Parsed<(Self, Vec<usize>)> {
-        let mut labels = FxHashMap::default();
+        let mut labels = Names::with_capacity(written.len(), 64 + body.remaining() / 2);
         for (position, block) in written.iter().enumerate() {
-            if labels.insert(block.label.clone(), Some(position)).is_some() {
+            if !labels.insert(block.label.clone(), Some(position)) {
                 return Err(body.moved_to(block.start - 1).malformed("two blocks have this label"));
             }
         }
         if let [only] = written
             && only.targets.is_empty()
         {
-            let (predecessors, starts) = (vec![Vec::new()], vec![only.start]);
+            let (predecessors, starts) = (vec![Blocks::new()], vec![only.start]);
             return Ok((Self { labels, predecessors, starts, ..Self::default() }, vec![0]));
         }
-        let resolve = |target: &Cursor<'a>| {
-            let found = labels.get(&unquote(target.peek())).copied().flatten();
-            found.ok_or_else(|| target.malformed(format!("no block is labelled `{}`", target.peek())))
-        };
-        let successors: Vec<Vec<usize>> =
-            written.iter().map(|block| block.targets.iter().map(resolve).collect()).collect::<Parsed<_>>()?;
-        let Search { mut preorder, postorder: mut order, has_loops } = search(written, &successors, allows_loops)?;
+        let mut successors = Vec::from_iter(written.iter().map(|_| Blocks::new()));
+        for (block, own) in written.iter().zip(&mut successors) {
+            for target in block.targets.iter().map(|position| body.moved_to(*position)) {
+                let found = labels.get(&unquote(target.peek())).copied().flatten();
+                own.push(found.ok_or_else(|| target.malformed(format!("no block is labelled `{}`", target.peek())))?);
+            }
+        }
+        let Search { mut preorder, postorder: mut order, has_loops } =
+            search(body, written, &successors, allows_loops)?;
         order.reverse();
 
         let mut numbers = vec![None; written.len()];
@@ -88,7 +97,7 @@ impl<'a> Cfg<'a> {
             *block = block.and_then(|position| numbers[position]);
         }
         let number_of = |position: usize| numbers[position].expect("the search has reached it");
-        let mut predecessors = vec![Vec::new(); order.len()];
+        let mut predecessors = Vec::from_iter(order.iter().map(|_| Blocks::new()));
         for (number, block) in order.iter().enumerate() {
             for next in &successors[*block] {
                 let known = &mut predecessors[number_of(*next)];

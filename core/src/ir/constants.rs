@@ -4,7 +4,7 @@ use super::body::Body;
 use super::cursor::{Cursor, unescape};
 use super::fault::Parsed;
 use super::lexer::Kind;
-use super::operand::{Lanes, Operand};
+use super::operand::{Lanes, Operand, one_lane};
 use super::shape::Shape;
 use crate::bits::Bits;
 use crate::dag::{Node, NodeId, NodeKind};
@@ -97,13 +97,19 @@ impl Body<'_> {
     }
 
     pub fn value(&mut self, shape: &Shape) -> Parsed<Lanes> {
-        if *shape == Shape::Void {
+        if matches!(shape, Shape::Void) {
             return Err(self.invalid("no value has type `void`"));
         }
         if self.cursor.kind() == Kind::Local {
             return self.local(shape);
         }
         let word = self.cursor.peek();
+        if let (Shape::Scalar(ty @ Type::Int(width @ ..=128)), Kind::Integer) = (shape, self.cursor.kind())
+            && let Ok(small) = word.parse::<i64>()
+        {
+            self.cursor.advance();
+            return Ok(one_lane(self.add(Node::constant(*ty, Bits::new(*width, small as u128)))));
+        }
         if matches!(word, "zeroinitializer" | "poison" | "undef")
             || word == "null" && matches!(shape, Shape::Pointer { .. })
         {
@@ -187,13 +193,7 @@ impl Body<'_> {
             }
             (Shape::Scalar(ty), _) => {
                 // LLVM wraps a constant that is too wide for its type.
-                let bits = match self.cursor.peek().parse::<i64>() {
-                    Ok(small) if ty.width() <= 128 && self.cursor.kind() == Kind::Integer => {
-                        self.cursor.advance();
-                        Bits::new(ty.width(), small as u128)
-                    }
-                    _ => Bits::from_signed(ty.width(), &self.cursor.integer()?),
-                };
+                let bits = Bits::from_signed(ty.width(), &self.cursor.integer()?);
                 Ok(smallvec![self.add(Node::constant(*ty, bits))])
             }
             (Shape::Vector(length, element), _) => self.members(&["<", ">"], (0..*length).map(|_| &**element)),

@@ -89,7 +89,7 @@ pub struct Context<'a> {
     /// The elements that most vectors share.
     pub common_scalars: [Arc<Shape>; COMMON_SCALARS.len()],
     pub symbols: Symbols,
-    pub operations: RefCell<Recent<1024>>,
+    pub operations: RefCell<Recent<512>>,
     pub text: &'a str,
     pub mentions: OnceCell<FxHashMap<String, usize>>,
 }

@@ -8,7 +8,16 @@ use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
 /// A name or string without its sigil, colon, quotes and escapes. `%"1"` keeps its quotes, since it is not `%1`.
+#[inline]
 pub fn unquote(text: &str) -> Cow<'_, str> {
+    match text.as_bytes() {
+        [b'%' | b'@', .., last] if !matches!(last, b'"' | b':') => text[1..].into(),
+        [b'!', rest @ ..] if rest.iter().all(u8::is_ascii_alphanumeric) => text.into(),
+        _ => unquote_any(text),
+    }
+}
+
+fn unquote_any(text: &str) -> Cow<'_, str> {
     let bare = text.strip_prefix(['%', '@']).unwrap_or(text);
     let bare = bare.strip_suffix(':').unwrap_or(bare);
     if bare.len() < text.len() && !bare.starts_with('"') {
@@ -54,10 +63,12 @@ impl<'a> Cursor<'a> {
         Self { text, tokens, vocabulary, position: 0 }
     }
 
+    #[inline]
     pub fn moved_to(&self, position: usize) -> Self {
         Self { position, ..*self }
     }
 
+    #[inline]
     pub fn ahead(&self, distance: usize) -> Self {
         self.moved_to((self.position + distance).min(self.tokens.len() - 1))
     }
@@ -66,14 +77,17 @@ impl<'a> Cursor<'a> {
         self.tokens.len() - self.position
     }
 
+    #[inline]
     pub fn token(&self) -> Token {
         self.tokens[self.position]
     }
 
+    #[inline]
     pub fn previous(&self) -> Token {
         self.tokens[self.position.saturating_sub(1)]
     }
 
+    #[inline]
     pub fn kind(&self) -> Kind {
         self.token().kind
     }
@@ -84,6 +98,19 @@ impl<'a> Cursor<'a> {
         if kind == Kind::End { "" } else { &self.text[span.range()] }
     }
 
+    /// [`Self::peek`] for comparing with known words, which need not look for the bounds of characters.
+    #[inline]
+    pub fn bytes(&self) -> &'a [u8] {
+        let Token { kind, span, .. } = self.token();
+        if kind == Kind::End { &[] } else { &self.text.as_bytes()[span.range()] }
+    }
+
+    /// This token and all after it.
+    pub fn rest(&self) -> &'a [Token] {
+        &self.tokens[self.position..]
+    }
+
+    #[inline]
     pub fn origin(&self) -> Origin {
         Origin { line: self.token().line, span: self.token().span }
     }

@@ -39,7 +39,7 @@ impl Forest {
 
 impl Dominators {
     /// `search` lists every block in the preorder of a depth-first search, each with its parent.
-    pub fn new(search: &[(usize, usize)], predecessors: &[Vec<usize>]) -> Self {
+    pub fn new(search: &[(usize, usize)], predecessors: &[impl AsRef<[usize]>]) -> Self {
         let count = search.len();
         if count == 1 {
             return Self::default();
@@ -71,7 +71,11 @@ impl Dominators {
 }
 
 /// The immediate dominator of each vertex. `vertices` has the vertex of each block.
-fn immediate_dominators(search: &[(usize, usize)], vertices: &[usize], predecessors: &[Vec<usize>]) -> Vec<usize> {
+fn immediate_dominators(
+    search: &[(usize, usize)],
+    vertices: &[usize],
+    predecessors: &[impl AsRef<[usize]>],
+) -> Vec<usize> {
     let count = search.len();
     let mut forest = Forest {
         ancestors: vec![NONE; count],
@@ -84,7 +88,7 @@ fn immediate_dominators(search: &[(usize, usize)], vertices: &[usize], predecess
     let (mut first, mut next) = (vec![NONE; count], vec![NONE; count]);
     for vertex in (1..count).rev() {
         let (block, parent) = (search[vertex].0, vertices[search[vertex].1]);
-        for from in &predecessors[block] {
+        for from in predecessors[block].as_ref() {
             let least = forest.least_above(vertices[*from]);
             forest.semidominators[vertex] = forest.semidominators[vertex].min(forest.semidominators[least]);
         }

@@ -35,6 +35,14 @@ impl<'a> Cursor<'a> {
     /// Writes a constant `at` an offset in `image`, which starts as zeros. False if it is more than numbers and, where
     /// variables are symbols, the addresses of those.
     pub fn initializer(&mut self, context: &Context<'a>, shape: &Shape, image: &mut Image, at: u64) -> Parsed<bool> {
+        if let (Shape::Scalar(Type::Int(width @ (8 | 16 | 32 | 64))), Kind::Integer) = (shape, self.kind())
+            && let Ok(small) = self.peek().parse::<i64>()
+        {
+            let size = *width as usize / 8;
+            image.bytes[at as usize..][..size].copy_from_slice(&small.to_le_bytes()[..size]);
+            self.advance();
+            return Ok(true);
+        }
         if ["zeroinitializer", "undef", "poison", "null"].iter().any(|word| self.eat(word)) {
             return Ok(true);
         }

@@ -14,14 +14,7 @@ use crate::effect::Tail;
 use crate::operation::Flags;
 use crate::types::{FloatFormat, Type};
 use num_bigint::BigInt;
-
-#[rustfmt::skip]
-const BINARY: [&str; 18] = [
-    "add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor",
-    "fadd", "fsub", "fmul", "fdiv", "frem",
-];
-
-const CONVERSIONS: [&str; 9] = ["trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp"];
+use std::borrow::Cow;
 
 #[rustfmt::skip]
 const UNSUPPORTED: [&str; 15] = [
@@ -34,6 +27,19 @@ const LOOSE: [(&str, &str, f64); 2] = [("fdiv", "fdiv_within", 2.5), ("fsqrt", "
 
 /// The flags that allow rewriting.
 const REWRITING: [&str; 4] = ["arcp", "contract", "afn", "reassoc"];
+
+/// The name of the operation. It is borrowed only if it is known to be one.
+fn comparison(opcode: &str, predicate: &str) -> Cow<'static, str> {
+    Cow::Borrowed(match (opcode, predicate) {
+        ("icmp", "eq") => "icmp.eq",
+        ("icmp", "ne") => "icmp.ne",
+        ("icmp", "ult") => "icmp.ult",
+        ("icmp", "ugt") => "icmp.ugt",
+        ("icmp", "slt") => "icmp.slt",
+        ("icmp", "sgt") => "icmp.sgt",
+        _ => return [opcode, ".", predicate].concat().into(),
+    })
+}
 
 /// The flags written on an instruction.
 #[derive(Clone, Copy, Default)]
@@ -57,7 +63,9 @@ impl<'a> Body<'a> {
             match self.cursor.peek() {
                 "nsz" => modifiers.no_signed_zeros = true,
                 word @ ("arcp" | "contract" | "afn" | "reassoc" | "fast") => {
-                    self.note_loose(format!("the flag `{word}`"));
+                    if self.loose.is_none() {
+                        self.note_loose(format!("the flag `{word}`"));
+                    }
                     if word == "fast" {
                         (modifiers.flags, modifiers.no_signed_zeros) = (Flags::NNAN.with(Flags::NINF), true);
                     }
@@ -114,12 +122,15 @@ impl<'a> Body<'a> {
         }
         let mut wrapped = Modifiers { flags: Flags::NONE, ..modifiers };
         if modifiers.flags.contains(Flags::NNAN) || modifiers.flags.contains(Flags::NINF) {
-            let types: Vec<Type> = args.iter().map(|arg| self.dag[*arg].ty).collect();
-            let own = self.context.definitions.operation(name, &types, result).map_or(Flags::NONE, |op| op.flags);
+            let (types, mut recent) = (args.iter().map(|arg| self.dag[*arg].ty), self.context.operations.borrow_mut());
+            let own = recent.find(self.context.definitions, name, types, result).map_or(Flags::NONE, |op| op.flags);
             let fast_math = [Flags::NNAN, Flags::NINF].into_iter().filter(|flag| modifiers.flags.contains(*flag));
             wrapped.flags = fast_math.fold(Flags::NONE, Flags::with).without(own);
         }
-        let args: NodeIds = args.iter().map(|arg| self.relax(*arg, wrapped)).collect::<Parsed<_>>()?;
+        let mut args = NodeIds::from_slice(args);
+        for arg in &mut args {
+            *arg = self.relax(*arg, wrapped)?;
+        }
         let value = self.op_with(name, modifiers.flags.without(wrapped.flags), &args, result)?;
         let value = self.relax(value, wrapped)?;
         if name == "fmul" && modifiers.contracts {
@@ -202,6 +213,9 @@ impl<'a> Body<'a> {
     pub fn attached_metadata(&mut self, opcode: &str, mut value: Operand) -> Parsed<Operand> {
         if self.steps.is_some() {
             return self.step_metadata(opcode, value);
+        }
+        if !self.cursor.at(",") {
+            return Ok(value);
         }
         let mut attributes = ValueAttributes::default();
         while self.cursor.eat(",") {
@@ -327,8 +341,8 @@ impl<'a> Body<'a> {
         match opcode {
             "call" => self.call(modifiers),
             "icmp" | "fcmp" => {
-                let name = [opcode, ".", self.cursor.peek()].concat();
-                if self.context.definitions.signature(&name).is_none() {
+                let name = comparison(opcode, self.cursor.peek());
+                if matches!(name, Cow::Owned(_)) && self.context.definitions.signature(&name).is_none() {
                     return Err(self.cursor.expected("a predicate, such as `eq` or `olt`"));
                 }
                 self.cursor.advance();
@@ -357,13 +371,13 @@ impl<'a> Body<'a> {
                     lanes: self.each_lane(lanes.len(), |body, lane| body.relax(lanes[lane], modifiers))?,
                 })
             }
-            _ if BINARY.contains(&opcode) => {
+            "add" | "sub" | "mul" | "udiv" | "sdiv" | "urem" | "srem" | "shl" | "lshr" | "ashr" | "and" | "or"
+            | "xor" | "fadd" | "fsub" | "fmul" | "fdiv" | "frem" => {
                 let args = self.two_operands()?;
                 self.lanewise(self.loosened(opcode, modifiers, &args[0].shape), modifiers, &args, args[0].shape.clone())
             }
-            _ if CONVERSIONS.contains(&opcode) || matches!(opcode, "bitcast" | "ptrtoint" | "inttoptr") => {
-                self.conversion(opcode, modifiers)
-            }
+            "trunc" | "zext" | "sext" | "fptrunc" | "fpext" | "fptoui" | "fptosi" | "uitofp" | "sitofp" | "bitcast"
+            | "ptrtoint" | "inttoptr" => self.conversion(opcode, modifiers),
             _ if UNSUPPORTED.contains(&opcode) => Err(self.unsupported(format!("`{opcode}`"))),
             _ => Err(at.malformed(format!("unknown instruction `{opcode}`"))),
         }

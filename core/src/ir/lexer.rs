@@ -145,7 +145,7 @@ const IN_NAME: u8 = 4;
 
 /// The kind and the end of the token that starts at `start`, if it is one of the commonest. This is quicker than
 /// [`Kind`]'s own lexer, and must agree with that.
-#[inline]
+#[inline(always)]
 fn common_token(bytes: &[u8], start: usize) -> Option<(Kind, usize)> {
     let is = |at: usize, class: u8| bytes.get(at).is_some_and(|byte| CLASSES[usize::from(*byte)] & class != 0);
     let run = |class: u8| {
@@ -155,9 +155,12 @@ fn common_token(bytes: &[u8], start: usize) -> Option<(Kind, usize)> {
         }
         end
     };
-    // Whatever could be a part of a label is left to the other lexer.
-    let unless_label =
-        |kind: Kind, end: usize| (!is(end, IN_NAME) && bytes.get(end) != Some(&b':')).then_some((kind, end));
+    // Whatever else could be a part of a label is left to the other lexer.
+    let unless_label = |kind: Kind, end: usize| match bytes.get(end) {
+        Some(b':') => Some((Kind::Label, end + 1)),
+        Some(next) if CLASSES[usize::from(*next)] & IN_NAME != 0 => None,
+        _ => Some((kind, end)),
+    };
     match bytes[start] {
         b',' | b'=' => Some((Kind::Symbol, start + 1)),
         b'(' | b'[' | b'{' | b'<' => Some((Kind::Open, start + 1)),
@@ -166,6 +169,8 @@ fn common_token(bytes: &[u8], start: usize) -> Option<(Kind, usize)> {
         b'@' if is(start + 1, IN_NAME) => Some((Kind::Global, run(IN_NAME))),
         b'!' => Some((Kind::Metadata, run(IN_NAME))).filter(|(_, end)| bytes.get(*end) != Some(&b'\\')),
         b'0'..=b'9' => unless_label(Kind::Integer, run(DIGIT)),
+        b'-' if is(start + 1, DIGIT) => unless_label(Kind::Integer, run(DIGIT)),
+        b'#' if is(start + 1, DIGIT) => Some((Kind::Hash, run(DIGIT))).filter(|(_, end)| !is(*end, IN_WORD)),
         b'u' | b's' if is(start + 1, DIGIT) => None,
         b'a'..=b'z' | b'A'..=b'Z' | b'_' => unless_label(Kind::Word, run(IN_WORD)),
         _ => None,
@@ -181,26 +186,57 @@ struct Scanner<'a> {
 
 impl Scanner<'_> {
     fn pass_to(&mut self, end: usize) {
-        self.line += line_ends(&self.text[self.at..end]).count() as u32;
+        let passed = &self.text[self.at..end];
+        self.line += match memchr::memchr(b'\r', passed.as_bytes()) {
+            Some(_) => line_ends(passed).count(),
+            None => memchr::memchr_iter(b'\n', passed.as_bytes()).count(),
+        } as u32;
         self.at = end;
     }
 
-    /// The next token. Where there is none, it has the kind [`Kind::End`].
-    #[inline]
-    fn token(&mut self) -> Parsed<Token> {
-        let bytes = self.text.as_bytes();
-        while let Some(byte) = bytes.get(self.at) {
-            match byte {
-                b' ' => {}
-                b'\n' => self.line += 1,
-                _ => {
-                    let Some((kind, end)) = common_token(bytes, self.at) else { break };
-                    let start = std::mem::replace(&mut self.at, end);
-                    return Ok(Token { kind, span: Span::from(start..end), line: self.line });
+    /// Adds the commonest tokens up to the next bracket, or whatever else needs [`Self::token`].
+    #[inline(never)]
+    fn plain_tokens(&mut self, tokens: &mut Vec<Token>) {
+        let (bytes, mut at, mut line) = (self.text.as_bytes(), self.at, self.line);
+        while let Some(&byte) = bytes.get(at) {
+            if byte <= b' ' {
+                if byte != b' ' && byte != b'\n' {
+                    break;
                 }
+                line = line.wrapping_add(u32::from(byte == b'\n'));
+                at += 1;
+                continue;
             }
-            self.at += 1;
+            let Some((kind, end)) = common_token(bytes, at) else { break };
+            if matches!(kind, Kind::Open | Kind::Close) {
+                break;
+            }
+            tokens.push(Token { kind, span: Span::from(at..end), line });
+            // A space mostly follows, and passing it here spares a branch that is hard to predict.
+            at = end + usize::from(bytes.get(end) == Some(&b' '));
         }
+        (self.at, self.line) = (at, line);
+    }
+
+    /// The next token. Where there is none, it has the kind [`Kind::End`].
+    #[inline(always)]
+    fn token(&mut self) -> Parsed<Token> {
+        let (bytes, mut at) = (self.text.as_bytes(), self.at);
+        loop {
+            while bytes.get(at) == Some(&b' ') {
+                at += 1;
+            }
+            match bytes.get(at) {
+                Some(b'\n') => (self.line, at) = (self.line + 1, at + 1),
+                Some(b';') => at += memchr::memchr2(b'\n', b'\r', &bytes[at..]).unwrap_or(bytes.len() - at),
+                Some(_) if let Some((kind, end)) = common_token(bytes, at) => {
+                    self.at = end;
+                    return Ok(Token { kind, span: Span::from(at..end), line: self.line });
+                }
+                _ => break,
+            }
+        }
+        self.at = at;
         self.any_token()
     }
 
@@ -232,10 +268,13 @@ impl Scanner<'_> {
 }
 
 fn lex(text: &str, start: usize, line: u32, mut folds: bool) -> Parsed<Vec<Token>> {
-    let mut tokens = Vec::with_capacity(8 + (text.len() - start) / if folds { 32 } else { 3 });
+    let mut tokens = Vec::with_capacity(8 + (text.len() - start) / if folds { 64 } else { 4 });
     let mut open: SmallVec<[Span; 8]> = SmallVec::new();
     let (mut scanner, mut is_in_header) = (Scanner { text, at: start, line }, false);
     loop {
+        if !folds {
+            scanner.plain_tokens(&mut tokens);
+        }
         let token @ Token { kind, span, .. } = scanner.token()?;
         let fail = |message: String| Err(Fault::Malformed(span, message));
         let first = |span: Span| text.as_bytes()[span.start as usize];
@@ -285,6 +324,11 @@ mod tests {
             let [mut quick, mut slow] = [(); 2].map(|()| Scanner { text: &text, at: 0, line: 1 });
             loop {
                 let parts = |token: Parsed<Token>| token.ok().map(|it| (it.kind, it.span, it.line));
+                let mut plain = Vec::new();
+                quick.plain_tokens(&mut plain);
+                for token in plain {
+                    assert_eq!(parts(Ok(token)), parts(slow.any_token()), "{text:?}");
+                }
                 let found = parts(quick.token());
                 assert_eq!(found, parts(slow.any_token()), "{text:?}");
                 let Some((_, span, line)) = found.filter(|(kind, ..)| *kind != Kind::End) else { break };

@@ -8,6 +8,11 @@ use std::ops::Range;
 
 pub type Lanes = SmallVec<[NodeId; 4]>;
 
+#[inline]
+pub fn one_lane(node: NodeId) -> Lanes {
+    Lanes::from_buf_and_len([node; 4], 1)
+}
+
 /// A value of the text.
 #[derive(Clone)]
 pub struct Operand {

@@ -112,7 +112,8 @@ impl Body<'_> {
                 return Err(Fault::Malformed(self.origin.span, MISPLACED.to_string()));
             };
             let (text, origin) = (position..self.cursor.position, self.origin);
-            phis.push(OpenPhi { text, origin, shape, entries, incoming: Vec::new(), lanes: Lanes::new() });
+            let incoming = Vec::with_capacity(self.cfg.predecessors[block].len());
+            phis.push(OpenPhi { text, origin, shape, entries, incoming, lanes: Lanes::new() });
             self.attached_metadata("phi", Operand::void())?;
         }
     }
@@ -121,7 +122,9 @@ impl Body<'_> {
     pub fn pass_to_phis(&mut self, next: usize) -> Parsed<()> {
         let (here, resume, origin) = (self.blocks.len(), self.cursor.position, self.origin);
         let edge = self.cfg.edge(here, next).ok_or_else(|| self.invalid("this branch follows the end of its block"))?;
-        self.open_phis.resize_with(self.cfg.predecessors.len(), Vec::new);
+        if self.open_phis.is_empty() {
+            self.open_phis.resize_with(self.cfg.predecessors.len(), Vec::new);
+        }
         let mut phis = if edge == 0 {
             self.find_phis(next, self.cfg.starts[next])?
         } else {

@@ -44,8 +44,25 @@ impl WideFloat {
 }
 
 impl Shape {
+    /// `==`, with no call for the commonest.
+    #[inline]
+    pub fn is(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Scalar(a), Self::Scalar(b)) => a == b,
+            (Self::Pointer { space, width }, Self::Pointer { space: other, width: its }) => {
+                (space, width) == (other, its)
+            }
+            _ => self == other,
+        }
+    }
+
     /// The number of scalars.
+    #[inline]
     pub fn count(&self) -> u64 {
+        if matches!(self, Self::Scalar(_) | Self::Pointer { .. }) { 1 } else { self.count_members() }
+    }
+
+    fn count_members(&self) -> u64 {
         match self {
             Self::Void => 0,
             Self::Scalar(_) | Self::Pointer { .. } => 1,
@@ -75,11 +92,13 @@ impl Shape {
     }
 
     /// A vector's element, or the shape itself.
+    #[inline]
     pub fn lane(&self) -> &Self {
         if let Self::Vector(_, element) = self { element } else { self }
     }
 
     /// The type of a scalar or of a vector's lanes.
+    #[inline]
     pub fn lane_type(&self) -> Option<Type> {
         match self.lane() {
             Self::Scalar(ty) => Some(*ty),

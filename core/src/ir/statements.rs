@@ -42,7 +42,8 @@ impl Body<'_> {
                 return Err(self.cursor.expected("a label or `}` after the end of the block"));
             }
             if self.context.allows_loops {
-                let mut successors: SmallVec<[usize; 4]> = terminator.successors().collect();
+                let mut successors = SmallVec::<[usize; 4]>::new();
+                terminator.successors().for_each(|next| successors.push(next));
                 successors.sort_unstable();
                 successors.dedup();
                 for next in successors {
@@ -64,7 +65,7 @@ impl Body<'_> {
     /// Reads one instruction, and gives it if it ends the block.
     fn statement(&mut self) -> Parsed<Option<Terminator>> {
         self.origin = self.cursor.origin();
-        if self.cursor.peek().starts_with("#dbg_") {
+        if self.cursor.kind() == Kind::Hash && self.cursor.peek().starts_with("#dbg_") {
             self.cursor.advance();
             self.cursor.skip();
             return Ok(None);

@@ -15,15 +15,16 @@ const MAX_TYPE_PARTS: usize = 1 << 16;
 const FOREIGN_TYPES: [&str; 6] = ["fp128", "label", "token", "metadata", "target", "opaque"];
 
 /// A position among [`COMMON_SCALARS`].
-fn common_scalar(word: &str) -> Option<usize> {
+#[inline]
+fn common_scalar(word: &[u8]) -> Option<usize> {
     Some(match word {
-        "i1" => 0,
-        "i8" => 1,
-        "i16" => 2,
-        "i32" => 3,
-        "i64" => 4,
-        "float" => 5,
-        "double" => 6,
+        b"i1" => 0,
+        b"i8" => 1,
+        b"i16" => 2,
+        b"i32" => 3,
+        b"i64" => 4,
+        b"float" => 5,
+        b"double" => 6,
         _ => return None,
     })
 }
@@ -34,13 +35,17 @@ fn integer_width(word: &str) -> Option<&str> {
 
 impl Cursor<'_> {
     pub fn at_type(&self) -> bool {
-        let word = self.peek();
-        matches!(word, "void" | "ptr" | "<" | "[" | "{")
-            || self.kind() == Kind::Local
-            || integer_width(word).is_some()
-            || FLOAT_NAMES.iter().any(|(name, _)| *name == word)
-            || FOREIGN_TYPES.contains(&word)
-            || self.vocabulary.types.contains(&word)
+        match self.bytes() {
+            b"void" | b"ptr" | b"<" | b"[" | b"{" | [b'%', ..] => true,
+            [b'i', digits @ ..] if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit) => true,
+            [b'a'..=b'z', ..] => {
+                let word = self.peek();
+                FLOAT_NAMES.iter().any(|(name, _)| *name == word)
+                    || FOREIGN_TYPES.contains(&word)
+                    || self.vocabulary.types.contains(&word)
+            }
+            _ => false,
+        }
     }
 
     /// An optional `addrspace(N)`.
@@ -60,14 +65,18 @@ impl Cursor<'_> {
     /// Any type, of whatever size.
     pub fn shape(&mut self, context: &Context<'_>) -> Parsed<Shape> {
         // Nearly every type is one of these, with nothing after it that could make it a pointer.
-        let plain = match self.peek() {
-            "<" => self.common_vector(context).map(|vector| (vector, 5)),
-            "ptr" if context.platform.is_linked => Some((self.pointer(context, 0)?, 1)),
+        let plain = match self.bytes() {
+            b"<" => self.common_vector(context).map(|vector| (vector, 5)),
+            b"ptr" if self.ahead(1).kind() != Kind::Word || !self.ahead(1).at("addrspace") => {
+                self.pointer(context, 0).ok().map(|pointer| (pointer, 1))
+            }
+            b"ptr" => self.common_pointer(context).map(|pointer| (pointer, 5)),
             word => common_scalar(word).map(|index| (Shape::Scalar(COMMON_SCALARS[index]), 1)),
         };
         if let Some((plain, tokens)) = plain
             && let next = self.ahead(tokens)
-            && (matches!(next.kind(), Kind::Local | Kind::Integer) || !matches!(next.peek(), "(" | "*" | "addrspace"))
+            && (matches!(next.kind(), Kind::Local | Kind::Integer)
+                || !matches!(next.bytes(), b"(" | b"*" | b"addrspace"))
         {
             *self = next;
             return Ok(plain);
@@ -78,14 +87,21 @@ impl Cursor<'_> {
     /// The vector of a common scalar that starts here, if one does.
     fn common_vector(&self, context: &Context<'_>) -> Option<Shape> {
         let length = self.ahead(1).peek().parse().ok().filter(|length| *length > 0)?;
-        let element = &context.common_scalars[common_scalar(self.ahead(3).peek())?];
+        let element = &context.common_scalars[common_scalar(self.ahead(3).bytes())?];
         (self.ahead(2).at("x") && self.ahead(4).at(">")).then(|| Shape::Vector(length, element.clone()))
+    }
+
+    /// The `ptr addrspace(N)` that starts here, if one does.
+    fn common_pointer(&self, context: &Context<'_>) -> Option<Shape> {
+        let &[digit @ b'0'..=b'9'] = self.ahead(3).bytes() else { return None };
+        let is_whole = self.ahead(2).at("(") && self.ahead(4).at(")");
+        is_whole.then(|| self.pointer(context, (digit - b'0').into()).ok())?
     }
 
     /// The type of a value.
     pub fn value_shape(&mut self, context: &Context<'_>) -> Parsed<Shape> {
         let shape = self.shape(context)?;
-        if shape.count() > MAX_ELEMENTS {
+        if !matches!(shape, Shape::Scalar(_) | Shape::Pointer { .. }) && shape.count() > MAX_ELEMENTS {
             return Err(self.unsupported(format!("a value of more than {MAX_ELEMENTS} elements")));
         }
         Ok(shape)

@@ -1,46 +1,65 @@
-//! The values of a function by name, each with its block. Most names are small numbers, which need no hashing.
+//! The values and the blocks of a function by name. Most names are numbers, which need no hashing.
 
-use super::operand::Operand;
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
-pub struct Values<'a> {
-    all: Vec<(Operand, usize)>,
-    /// Places in `all`.
+pub struct Names<'a, T> {
+    all: Vec<T>,
+    /// Places in `all`, for the numbers below `limit` and for the other names.
     numbered: Vec<Option<u32>>,
     named: FxHashMap<Cow<'a, str>, Option<u32>>,
+    limit: usize,
 }
 
-/// The number that `name` spells in the usual way, if it has at most four digits.
-fn small_number(name: &str) -> Option<usize> {
-    let digit = |number: usize, byte: u8| byte.is_ascii_digit().then(|| 10 * number + usize::from(byte - b'0'));
-    match name.as_bytes() {
-        [] | [b'0', _, ..] | [_, _, _, _, _, ..] => None,
-        _ => name.bytes().try_fold(0, digit),
+impl<T> Default for Names<'_, T> {
+    fn default() -> Self {
+        Self::with_capacity(0, 0)
     }
 }
 
-impl<'a> Values<'a> {
-    pub fn with_capacity(count: usize) -> Self {
-        Self { all: Vec::with_capacity(count), numbered: Vec::with_capacity(count), named: FxHashMap::default() }
+impl<'a, T> Names<'a, T> {
+    /// The numbers below `limit` take room whether they are used or not.
+    pub fn with_capacity(count: usize, limit: usize) -> Self {
+        Self { all: Vec::with_capacity(count), numbered: Vec::new(), named: FxHashMap::default(), limit }
+    }
+
+    /// The number that `name` spells in the usual way, if it is below the limit.
+    #[inline]
+    fn number(&self, name: &str) -> Option<usize> {
+        let digit = |number: usize, byte: u8| {
+            byte.is_ascii_digit().then(|| number.wrapping_mul(10).wrapping_add(usize::from(byte & 0xf)))
+        };
+        match name.as_bytes() {
+            [] | [b'0', _, ..] => None,
+            _ if name.len() > 9 => None,
+            _ => name.bytes().try_fold(0, digit).filter(|number| *number < self.limit),
+        }
     }
 
     /// Whether the name is new.
-    pub fn insert(&mut self, name: Cow<'a, str>, value: Operand, block: usize) -> bool {
-        let place = match small_number(&name) {
+    pub fn insert(&mut self, name: Cow<'a, str>, value: T) -> bool {
+        let place = match self.number(&name) {
             Some(number) => {
-                self.numbered.resize(self.numbered.len().max(number + 1), None);
+                if number >= self.numbered.len() {
+                    self.numbered.resize((4 * number).max(64).min(self.limit), None);
+                }
                 &mut self.numbered[number]
             }
             None => self.named.entry(name).or_default(),
         };
         let earlier = place.replace(self.all.len() as u32);
-        self.all.push((value, block));
+        self.all.push(value);
         earlier.is_none()
     }
 
-    pub fn get(&self, name: &str) -> Option<&(Operand, usize)> {
-        let place = small_number(name).map_or_else(|| self.named.get(name), |number| self.numbered.get(number));
+    #[inline]
+    pub fn get(&self, name: &str) -> Option<&T> {
+        let place = self.number(name).map_or_else(|| self.named.get(name), |number| self.numbered.get(number));
         Some(&self.all[(*place?)? as usize])
+    }
+
+    /// In the order in which they were added.
+    pub fn values_mut(&mut self) -> &mut [T] {
+        &mut self.all
     }
 }

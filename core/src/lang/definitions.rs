@@ -16,10 +16,9 @@ use crate::source::Source;
 use crate::spelling::Language;
 use crate::term::Opaque;
 use crate::types::Type;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::collections::BTreeSet;
-use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
 
 #[derive(Clone)]
@@ -248,40 +247,5 @@ impl Definition {
             DefinitionKind::Operation(signature) => Some(signature),
             _ => None,
         }
-    }
-}
-
-/// Some of the operations that were asked for by name, since a function asks for the same ones again and again.
-pub struct Recent<const SLOTS: usize> {
-    ops: [Option<Arc<Operation>>; SLOTS],
-}
-
-impl<const SLOTS: usize> Default for Recent<SLOTS> {
-    fn default() -> Self {
-        Self { ops: [const { None }; SLOTS] }
-    }
-}
-
-impl<const SLOTS: usize> Recent<SLOTS> {
-    /// The same as [`Definitions::operation`].
-    pub fn find(
-        &mut self,
-        definitions: &Definitions,
-        name: &str,
-        args: impl Iterator<Item = Type> + Clone,
-        result: Option<Type>,
-    ) -> Option<&Arc<Operation>> {
-        let is_it = |op: &Arc<Operation>| {
-            op.name.len() == name.len()
-                && result.is_none_or(|ty| ty == op.result())
-                && op.parameters.iter().map(|parameter| parameter.ty).eq(args.clone())
-                && op.name == name
-        };
-        let key = (name, args.clone().last().map(Type::width), result.map(Type::width));
-        let slot = &mut self.ops[FxBuildHasher.hash_one(key) as usize % SLOTS];
-        if !slot.as_ref().is_some_and(is_it) {
-            *slot = definitions.operation(name, &args.collect::<SmallVec<[Type; 4]>>(), result);
-        }
-        slot.as_ref()
     }
 }

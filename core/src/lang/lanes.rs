@@ -91,6 +91,7 @@ impl Evaluator<'_> {
             position: lane.position,
             key: Operation::key_of(lane.position, &parameters, &[ty]),
             parameters,
+            result: ty,
             results: vec![ty],
             result_banks: vec![Bank::Vector],
             formula: self.formula(&[result, no, no]),

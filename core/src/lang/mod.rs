@@ -20,6 +20,7 @@ mod operators;
 mod outline;
 mod parser;
 mod prepared;
+mod recent;
 mod rules;
 mod signature;
 mod syntax;
@@ -29,9 +30,10 @@ mod vectors;
 mod wholes;
 
 pub use banks::is_scalar;
-pub use definitions::{Definitions, Recent};
+pub use definitions::Definitions;
 pub use outline::{RuleOutline, rule_outlines};
 pub use prepared::{Files, Prepared, prepare};
+pub use recent::Recent;
 pub use signature::Signature;
 pub use vectors::{Recipe, VectorIntrinsic};
 

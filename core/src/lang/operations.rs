@@ -113,6 +113,7 @@ impl Evaluator<'_> {
             position: self.visible,
             key: Operation::key_of(self.visible, &parameters, &results),
             parameters,
+            result: results[0],
             results,
             result_banks: banks,
             formula: self.formula(&outputs),

@@ -74,6 +74,7 @@ impl Whole<'_, '_> {
             position: self.intrinsic.position,
             key: Operation::key_of(self.intrinsic.position, &parameters, &[whole_type(&item.result)]),
             parameters,
+            result: whole_type(&item.result),
             results: vec![whole_type(&item.result)],
             result_banks: vec![Bank::Vector],
             formula: evaluator.formula(&outputs),

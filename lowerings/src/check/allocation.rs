@@ -11,7 +11,8 @@ use crate::error::CompileError;
 use crate::flow::{Edge, Exit};
 use crate::machine::{Allocation, Constant, InstId, Line, Location, MachineFunction, RegisterFile, Schedule, VReg};
 use smallvec::SmallVec;
-use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::ops::Range;
 
 const PASS: &str = "allocation";
@@ -26,11 +27,12 @@ pub enum Held {
 /// What neighbouring registers hold.
 pub type Contents<T = Held> = SmallVec<[T; 4]>;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct State {
     registers: Vec<Option<Held>>,
-    /// What starts at each offset, with its bytes, in the order of the offsets. No two overlap.
-    stack: Vec<(i32, Held, u32)>,
+    /// What starts at each offset, with its bytes, in the order of the offsets. No two overlap, and most are added
+    /// at one end or the other.
+    stack: VecDeque<(i32, Held, u32)>,
     spill_area: Range<i64>,
 }
 
@@ -57,6 +59,13 @@ pub trait Semantics {
 pub type Writes = SmallVec<[(u16, Option<Held>); 4]>;
 
 impl State {
+    fn copy_from(&mut self, Self { registers, stack, spill_area }: &Self) {
+        self.registers.clone_from(registers);
+        self.stack.clone_from(stack);
+        self.spill_area.clone_from(spill_area);
+    }
+
+    #[inline]
     pub fn register(&self, register: u16) -> Option<Held> {
         *self.registers.get(usize::from(register))?
     }
@@ -65,6 +74,11 @@ impl State {
         (0..).zip(&mut self.registers).filter(|(it, _)| is_lost(*it)).for_each(|(_, held)| *held = None);
     }
 
+    pub fn forget_all(&mut self, registers: Range<u16>) {
+        self.registers[registers.start.into()..registers.end.into()].fill(None);
+    }
+
+    #[inline]
     pub fn holds(&self, first: u16, contents: &[Held]) -> bool {
         (first..).zip(contents).all(|(register, held)| self.register(register) == Some(*held))
     }
@@ -86,10 +100,18 @@ impl State {
     }
 
     fn put(&mut self, offset: i32, bytes: u32, held: Held) {
+        if self.stack.back().is_none_or(|(start, _, own)| start + *own as i32 <= offset) {
+            return self.stack.push_back((offset, held, bytes));
+        }
         let first = self.stack.partition_point(|(start, _, own)| start + *own as i32 <= offset);
-        let overlapping = self.stack[first..].iter().take_while(|(start, ..)| *start < offset + bytes as i32).count();
-        self.stack.drain(first..first + overlapping);
-        self.stack.insert(first, (offset, held, bytes));
+        let overlapping = self.stack.range(first..).take_while(|(start, ..)| *start < offset + bytes as i32).count();
+        if overlapping == 0 {
+            return self.stack.insert(first, (offset, held, bytes));
+        }
+        self.stack[first] = (offset, held, bytes);
+        if overlapping > 1 {
+            self.stack.drain(first + 1..first + overlapping);
+        }
     }
 }
 
@@ -101,6 +123,8 @@ struct Checker<'a, O, S: Semantics> {
     semantics: &'a S,
     /// The position of each label among the lines.
     labels: Vec<Option<usize>>,
+    /// Room for the state along an edge.
+    on_edge: RefCell<State>,
 }
 
 pub fn check_allocation<O, S: Semantics>(
@@ -119,8 +143,11 @@ pub fn check_allocation<O, S: Semantics>(
     }
     let is_whole = labels[0] == Some(0) && allocation.entries.len() == function.blocks.len();
     require(is_whole, PASS, || "the code does not start with its entry".to_string())?;
-    let checker = Checker { function, schedule, file, allocation, semantics, labels };
-    (0..function.blocks.len()).try_for_each(|block| checker.block(block))
+    let checker = Checker { function, schedule, file, allocation, semantics, labels, on_edge: RefCell::default() };
+    let (start, bytes) = (i64::from(file.spills_start), i64::from(allocation.spill_bytes));
+    let spill_area = if file.grows_down { start - bytes..start } else { start..start + bytes };
+    let mut state = State { registers: vec![None; file.is_allocatable.len()], stack: VecDeque::new(), spill_area };
+    (0..function.blocks.len()).try_for_each(|block| checker.block(block, &mut state))
 }
 
 fn refuse<T>(reason: String) -> Result<T, CompileError> {
@@ -128,10 +155,9 @@ fn refuse<T>(reason: String) -> Result<T, CompileError> {
 }
 
 impl<O, S: Semantics> Checker<'_, O, S> {
-    fn start(&self, block: usize) -> State {
-        let (start, bytes) = (i64::from(self.file.spills_start), i64::from(self.allocation.spill_bytes));
-        let spill_area = if self.file.grows_down { start - bytes..start } else { start..start + bytes };
-        let mut state = State { registers: vec![None; self.file.is_allocatable.len()], stack: Vec::new(), spill_area };
+    fn start(&self, block: usize, state: &mut State) {
+        state.registers.fill(None);
+        state.stack.clear();
         let given: Vec<(VReg, Location)>;
         let entry = if block == 0 {
             given = self.function.arguments.iter().copied().zip(self.file.arguments.iter().copied()).collect();
@@ -143,15 +169,14 @@ impl<O, S: Semantics> Checker<'_, O, S> {
             let contents = self.semantics.contents(value, place);
             match place {
                 Location::Register(first) => {
-                    for (register, held) in state.registers[first.into()..].iter_mut().zip(contents) {
-                        *register = Some(held);
+                    for (register, held) in state.registers[first.into()..].iter_mut().zip(&contents) {
+                        *register = Some(*held);
                     }
                 }
                 Location::Stack(offset) => state.put(offset, self.function[value].bytes, contents[0]),
                 Location::Constant => {}
             }
         }
-        state
     }
 
     fn is_at(&self, state: &State, value: VReg, place: Location) -> bool {
@@ -168,10 +193,10 @@ impl<O, S: Semantics> Checker<'_, O, S> {
             Some(meant) => self.semantics.selected(state, found, meant),
             None => self.semantics.copy(state, found),
         };
-        let Some(writes) = writes else {
+        let Some(writes) = &writes else {
             return refuse(format!("`{}` reads the wrong value", self.semantics.show(found)));
         };
-        for (register, held) in writes {
+        for &(register, held) in writes {
             if !self.semantics.may_write(register) {
                 return refuse(format!("`{}` writes a register that must be preserved", self.semantics.show(found)));
             }
@@ -184,27 +209,27 @@ impl<O, S: Semantics> Checker<'_, O, S> {
         self.labels.get(label).copied().flatten().map_or_else(|| refuse(format!("the label {label} is missing")), Ok)
     }
 
-    fn block(&self, number: usize) -> Result<(), CompileError> {
+    fn block(&self, number: usize, state: &mut State) -> Result<(), CompileError> {
         let block = &self.function.blocks[number];
-        let mut state = self.start(number);
+        self.start(number, state);
         let mut pending = self.schedule.of(number);
         let mut position = self.label(number)? + 1;
         loop {
             let follows_selected = matches!(self.allocation.lines.get(position - 1), Some(Line::Selected(..)));
             match (self.allocation.lines.get(position), pending, &block.exit) {
-                (_, [], Exit::Jump(edge)) => return self.follow(&state, position, edge),
-                (Some(Line::Copy(found)), ..) => self.run(&mut state, found, None)?,
+                (_, [], Exit::Jump(edge)) => return self.follow(state, position, edge),
+                (Some(Line::Copy(found)), ..) => self.run(state, found, None)?,
                 (Some(Line::Selected(found, id)), [next, rest @ ..], _) if id == next => {
-                    self.run(&mut state, found, Some(*id))?;
+                    self.run(state, found, Some(*id))?;
                     pending = rest;
                 }
                 (Some(&Line::Branch { inst, if_taken, to }), [last], Exit::Branch([taken, other])) if inst == *last => {
                     let flags = Location::Register(self.file.flags);
-                    let has_flags = self.function.uses(inst).all(|value| self.is_at(&state, value, flags));
+                    let has_flags = self.function.uses(inst).all(|value| self.is_at(state, value, flags));
                     require(has_flags, PASS, || "a branch reads the wrong flags".to_string())?;
                     let (away, onwards) = if if_taken { (taken, other) } else { (other, taken) };
-                    self.follow(&state, self.label(to)?, away)?;
-                    return self.follow(&state, position + 1, onwards);
+                    self.follow(state, self.label(to)?, away)?;
+                    return self.follow(state, position + 1, onwards);
                 }
                 (Some(Line::Fork(labels)), [], Exit::Fork(edges))
                     if labels.len() == edges.len() && follows_selected =>
@@ -212,9 +237,9 @@ impl<O, S: Semantics> Checker<'_, O, S> {
                     return labels
                         .iter()
                         .zip(edges)
-                        .try_for_each(|(to, edge)| self.follow(&state, self.label(*to)?, edge));
+                        .try_for_each(|(to, edge)| self.follow(state, self.label(*to)?, edge));
                 }
-                (Some(Line::Return), [], Exit::Return(values)) => return self.check_results(&state, values),
+                (Some(Line::Return), [], Exit::Return(values)) => return self.check_results(state, values),
                 (Some(Line::Unreachable), [], Exit::Unreachable) => return Ok(()),
                 _ => return refuse(format!("block {number} does not have the instructions of its schedule")),
             }
@@ -234,16 +259,23 @@ impl<O, S: Semantics> Checker<'_, O, S> {
 
     /// Runs the copies and jumps from `position` on, which must lead into the edge's block as that expects.
     fn follow(&self, state: &State, mut position: usize, edge: &Edge<Vec<VReg>>) -> Result<(), CompileError> {
-        let mut state = Cow::Borrowed(state);
+        let (own, mut has_copies) = (&mut *self.on_edge.borrow_mut(), false);
         for _ in 0..=self.allocation.lines.len() {
             match self.allocation.lines.get(position) {
-                Some(Line::Copy(found)) => self.run(state.to_mut(), found, None)?,
+                Some(Line::Copy(found)) => {
+                    if !std::mem::replace(&mut has_copies, true) {
+                        own.copy_from(state);
+                    }
+                    self.run(own, found, None)?;
+                }
                 Some(Line::Jump(to)) => {
                     position = self.label(*to)?;
                     continue;
                 }
                 Some(Line::Label(label)) if *label >= self.function.blocks.len() => {}
-                Some(Line::Label(label)) if *label == edge.to => return self.arrive(&state, edge),
+                Some(Line::Label(label)) if *label == edge.to => {
+                    return self.arrive(if has_copies { own } else { state }, edge);
+                }
                 _ => break,
             }
             position += 1;
@@ -252,8 +284,10 @@ impl<O, S: Semantics> Checker<'_, O, S> {
     }
 
     fn arrive(&self, state: &State, edge: &Edge<Vec<VReg>>) -> Result<(), CompileError> {
-        let params = self.function.blocks[edge.to].params.iter().copied();
-        let mut args: SmallVec<[(VReg, VReg); 8]> = params.zip(edge.args.iter().copied()).collect();
+        let mut args = SmallVec::<[(VReg, VReg); 8]>::new();
+        for (param, arg) in self.function.blocks[edge.to].params.iter().zip(&edge.args) {
+            args.push((*param, *arg));
+        }
         args.sort_unstable();
         let passed =
             |value: VReg| args.binary_search_by_key(&value, |(param, _)| *param).map_or(value, |found| args[found].1);

@@ -106,7 +106,8 @@ impl Checker<'_> {
             Line::Selected(Placed::Template(template, registers), _) => self.template(template, registers, rest)?,
             Line::Branch { inst, if_taken, to: label } => {
                 let code = self.claim.machine[*inst].opcode.name().strip_prefix("set")?;
-                let pair = OPPOSITES.iter().find(|pair| pair.iter().any(|jump| jump[1..] == *code))?;
+                let pair =
+                    OPPOSITES.iter().find(|pair| pair.iter().any(|jump| jump.bytes().skip(1).eq(code.bytes())))?;
                 self.expect(pair[usize::from((pair[0][1..] == *code) != *if_taken)], &to(*label))?;
             }
             Line::Jump(label) => self.expect("jmp", &to(*label))?,

@@ -8,14 +8,13 @@ use super::require::require;
 use crate::error::CompileError;
 use crate::graph::Graph;
 use crate::matcher::Match;
-use rustc_hash::FxHashSet;
 use truelow_core::dag::{Node, NodeId, NodeKind};
 use truelow_core::rule::RuleNodeKind;
 
 /// `matches` are in the order of their nodes.
 pub fn check_cover(graph: &Graph, matches: &[(NodeId, Match<'_>)], roots: &[NodeId]) -> Result<(), CompileError> {
     check_stores(graph, matches, roots)?;
-    for (id, found) in matches.iter().filter(|(_, found)| found.firing.instance().is_modifier()) {
+    for (id, found) in matches.iter().filter(|(_, found)| found.firing.is_modifier) {
         if found.firing.instance().root_operation().choices.is_empty() {
             continue;
         }
@@ -49,14 +48,15 @@ fn memory_before(found: &Match<'_>) -> Option<NodeId> {
 
 fn check_stores(graph: &Graph, matches: &[(NodeId, Match<'_>)], roots: &[NodeId]) -> Result<(), CompileError> {
     let is_memory = |id: &NodeId| graph.dag[*id].ty.is_memory();
-    let mut latest: FxHashSet<NodeId> = roots.iter().copied().filter(is_memory).collect();
+    let mut is_latest = vec![false; graph.dag.count()];
+    roots.iter().filter(|root| is_memory(root)).for_each(|root| is_latest[root.index()] = true);
     for (id, found) in matches.iter().rev().filter(|(id, _)| is_memory(id)) {
-        let Some(before) = memory_before(found).filter(|_| latest.remove(id)) else {
+        let Some(before) = memory_before(found).filter(|_| std::mem::take(&mut is_latest[id.index()])) else {
             return Err(CompileError::unsupported(
                 "a load that needs a store which a rule has left out of the final memory",
             ));
         };
-        latest.insert(before);
+        is_latest[before.index()] = true;
     }
     Ok(())
 }

@@ -117,7 +117,7 @@ impl<'a> Reader<'a> {
     }
 
     fn is_memory(&mut self, Address { base, index, offset }: Address) -> bool {
-        let next = self.next;
+        let next = &self.next;
         let has_index = match index {
             Some((number, shift)) => is_general(next.memory_index(), number) && next.memory_index_scale() == 1 << shift,
             None => next.memory_index() == Decoded::None,
@@ -131,7 +131,7 @@ impl<'a> Reader<'a> {
                 next.memory_base() == Decoded::RIP && self.is_target(target, offset, next.memory_displacement64())
             }
         };
-        has_base && has_index && next.segment_prefix() == segment && !next.is_broadcast()
+        has_base && has_index && self.next.segment_prefix() == segment && !self.next.is_broadcast()
     }
 
     fn is_operand(&mut self, position: u32, meant: Argument) -> bool {
@@ -224,6 +224,10 @@ impl<'a> Reader<'a> {
     }
 
     pub fn eat(&mut self, mnemonic: &str, arguments: &[Argument]) -> bool {
+        // Many are asked for that are seldom there, and every name for an instruction starts as Intel's does.
+        if name(self.next.mnemonic()).as_bytes().first() != mnemonic.as_bytes().first() {
+            return false;
+        }
         self.take(&Encodable::new(mnemonic, arguments), None)
     }
 

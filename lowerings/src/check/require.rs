@@ -2,6 +2,7 @@
 
 use crate::error::CompileError;
 
+#[inline]
 pub fn require(holds: bool, pass: &'static str, reason: impl FnOnce() -> String) -> Result<(), CompileError> {
     if holds { Ok(()) } else { Err(CompileError::CheckFailed { pass, reason: reason() }) }
 }

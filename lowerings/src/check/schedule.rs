@@ -65,14 +65,12 @@ impl<O: Opcode> Checker<'_, O> {
             require(block.insts.contains(&id.0), PASS, complain("has left its block"))?;
             require(!owes_barrier || opcode.role() != Role::Plain, PASS, complain("is inside a barrier"))?;
             owes_barrier = opcode.role() == Role::Ordering;
-            for source in function.sources(id) {
-                for &register in function.registers(source) {
-                    if let Kind::Memory(space) = function[register].kind {
-                        let is_current = memories[space as usize] == register;
-                        require(is_current, PASS, complain("needs memory that has been overwritten"))?;
-                    } else {
-                        require(self.has_value(register, number), PASS, complain("comes before an operand of its"))?;
-                    }
+            for register in function.uses(id) {
+                if let Kind::Memory(space) = function[register].kind {
+                    let is_current = memories[space as usize] == register;
+                    require(is_current, PASS, complain("needs memory that has been overwritten"))?;
+                } else {
+                    require(self.has_value(register, number), PASS, complain("comes before an operand of its"))?;
                 }
             }
             for register in function.defs(id) {
@@ -82,12 +80,14 @@ impl<O: Opcode> Checker<'_, O> {
                 }
             }
         }
-        let is_final = |space: Space| {
-            let listed = block.memories.iter().find(|it| function[**it].kind == Kind::Memory(space));
-            memories[space as usize] == listed.copied().unwrap_or(VReg::entry_memory(space))
-        };
-        let is_whole = block.exit.lists().flatten().all(|value| self.has_value(*value, number))
-            && Space::ALL.into_iter().all(is_final)
+        let mut listed = Space::ALL.map(VReg::entry_memory);
+        for memory in block.memories.iter().rev() {
+            if let Kind::Memory(space) = function[*memory].kind {
+                listed[space as usize] = *memory;
+            }
+        }
+        let is_whole = block.exit.lists().all(|values| values.iter().all(|value| self.has_value(*value, number)))
+            && memories == listed
             && block.last.is_none_or(|last| order.last() == Some(&last))
             && !owes_barrier;
         require(is_whole, PASS, || "a result, a store or a branch is missing".to_string())?;

@@ -8,7 +8,7 @@ use crate::error::CompileError;
 use crate::machine::Line;
 use crate::machine::lanes::{LaneBlock, LaneExit, Step};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use truelow_semantics::gcn::{EXEC, SCC};
 use truelow_semantics::instruction::{Instruction, Operand};
 
@@ -18,7 +18,7 @@ pub type Conflict = (usize, u16);
 /// A bit for each scalar register below EXEC.
 type Scalars = u128;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Next {
     Block(usize),
     /// The first block if SCC is set.
@@ -28,12 +28,12 @@ enum Next {
     Nothing,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 struct Lane {
     next: Next,
     is_active: bool,
-    /// Its bit in each mask for which that is known, by the mask's first register.
-    bits: BTreeMap<u16, bool>,
+    /// The first registers of the masks in which its bit is known to be clear, and of those in which it is set.
+    bits: [Scalars; 2],
     is_scc_set: bool,
     /// SCC says whether some lane is active.
     scc_tests_exec: bool,
@@ -50,14 +50,18 @@ struct Follower<'a> {
     written: Vec<Scalars>,
     needed: Vec<Scalars>,
     has_barrier: Vec<bool>,
-    /// What has held each time that the lane came to a position.
-    seen: FxHashMap<(usize, Next, bool), Lane>,
+    /// For each position, what has held each time that the lane came there with some `next` and `is_active`.
+    seen: Vec<Vec<Lane>>,
     pending: Vec<(usize, Lane)>,
     conflicts: BTreeSet<Conflict>,
 }
 
+fn scalar(register: u16) -> Scalars {
+    if register < EXEC { 1 << register } else { 0 }
+}
+
 fn scalars(registers: impl Iterator<Item = u16>) -> Scalars {
-    registers.filter(|register| *register < EXEC).fold(0, |all, register| all | 1 << register)
+    registers.fold(0, |all, register| all | scalar(register))
 }
 
 fn refuse<T>(reason: &str) -> Result<T, CompileError> {
@@ -101,7 +105,7 @@ pub fn check_wave(
     let start = Lane {
         next: Next::Block(0),
         is_active: true,
-        bits: BTreeMap::new(),
+        bits: [0; 2],
         is_scc_set: false,
         scc_tests_exec: false,
         has_active_lane: true,
@@ -114,8 +118,8 @@ pub fn check_wave(
         needed: needed_registers(blocks, &written),
         written,
         has_barrier: blocks.iter().map(|block| block.instructions().any(|it| it.op.role().may_be_barrier())).collect(),
-        seen: FxHashMap::default(),
-        pending: vec![(0, Lane { next: Next::Nothing, is_active: false, ..start.clone() }), (0, start)],
+        seen: vec![Vec::new(); program.len()],
+        pending: vec![(0, Lane { next: Next::Nothing, is_active: false, ..start }), (0, start)],
         conflicts: BTreeSet::new(),
     };
     while let Some((position, lane)) = follower.pending.pop() {
@@ -128,16 +132,23 @@ impl Lane {
     fn bit(&self, operand: Operand, active: Operand) -> Option<bool> {
         match operand {
             _ if operand == active => Some(self.is_active),
-            Operand::Registers { first, .. } if is_mask(operand, active) => self.bits.get(&first).copied(),
+            Operand::Registers { first, .. } if is_mask(operand, active) => {
+                [false, true].into_iter().find(|bit| self.bits[usize::from(*bit)] & scalar(first) != 0)
+            }
             Operand::Constant(0) => Some(false),
             Operand::Constant(u64::MAX) => Some(true),
             _ => None,
         }
     }
 
+    fn learn(&mut self, first: u16, bit: bool) {
+        self.bits[usize::from(bit)] |= scalar(first);
+        self.bits[usize::from(!bit)] &= !scalar(first);
+    }
+
     /// Keeps only what also holds of `other`.
     fn weaken(&mut self, other: &Self) {
-        self.bits.retain(|first, bit| other.bits.get(first) == Some(bit));
+        self.bits = [self.bits[0] & other.bits[0], self.bits[1] & other.bits[1]];
         self.is_scc_set &= other.is_scc_set;
         self.scc_tests_exec &= other.scc_tests_exec;
         self.has_active_lane &= other.has_active_lane;
@@ -164,14 +175,16 @@ impl Follower<'_> {
     fn step(&mut self, position: usize, mut lane: Lane) -> Result<(), CompileError> {
         match self.program.get(position) {
             Some(Line::Label(_)) => {
-                let key = (position, lane.next, lane.is_active);
-                if let Some(known) = self.seen.get(&key) {
-                    lane.weaken(known);
-                    if lane == *known {
-                        return Ok(());
+                let seen = &mut self.seen[position];
+                match seen.iter_mut().find(|known| (known.next, known.is_active) == (lane.next, lane.is_active)) {
+                    Some(known) => {
+                        lane.weaken(known);
+                        if std::mem::replace(known, lane) == lane {
+                            return Ok(());
+                        }
                     }
+                    None => seen.push(lane),
                 }
-                self.seen.insert(key, lane.clone());
                 self.pending.push((position + 1, lane));
             }
             Some(Line::Copy(Step::Run(block))) => self.run(*block, position + 1, lane)?,
@@ -181,7 +194,7 @@ impl Follower<'_> {
             }
             Some(&Line::Branch { if_taken, to, .. }) => {
                 for is_set in [true, false].into_iter().filter(|is_set| *is_set || !lane.is_scc_set) {
-                    let mut lane = lane.clone();
+                    let mut lane = lane;
                     if let Next::ByScc(blocks) = lane.next {
                         lane.next = Next::Block(blocks[usize::from(!is_set)]);
                     }
@@ -198,8 +211,8 @@ impl Follower<'_> {
     }
 
     fn forget(&self, lane: &mut Lane, written: Scalars) {
-        let words = (1 << self.active.registers().len()) - 1;
-        lane.bits.retain(|first, _| written >> first & words == 0);
+        let touched = (0..self.active.registers().len()).fold(0, |all, word| all | written >> word);
+        lane.bits = lane.bits.map(|firsts| firsts & !touched);
     }
 
     /// Notes that something other than the lane's own code writes these registers.
@@ -256,10 +269,10 @@ impl Follower<'_> {
             LaneExit::Divergent { to: [set, clear], mask: mask @ Operand::Registers { first, .. }, .. }
                 if is_mask(mask, self.active) =>
             {
-                let mut other = Lane { next: Next::Block(clear), ..lane.clone() };
-                other.bits.insert(first, false);
+                let mut other = Lane { next: Next::Block(clear), ..lane };
+                other.learn(first, false);
                 self.pending.push((onwards, other));
-                lane.bits.insert(first, true);
+                lane.learn(first, true);
                 Next::Block(set)
             }
             LaneExit::Divergent { .. } => return refuse("a condition is no mask"),
@@ -269,13 +282,12 @@ impl Follower<'_> {
     }
 
     fn mask(&mut self, instruction: &Instruction, lane: &mut Lane) -> Result<(), CompileError> {
-        let sources: Vec<Option<bool>> =
-            instruction.sources.iter().map(|(source, _)| lane.bit(*source, self.active)).collect();
-        let bit = match (&instruction.op.name[..], &sources[..]) {
-            ("s_mov_b64", &[a]) => a,
-            ("s_and_b64", &[a, b]) => both(a, b),
-            ("s_andn2_b64", &[a, b]) => both(a, not(b)),
-            ("s_or_b64", &[a, b]) => not(both(not(a), not(b))),
+        let bit = |(source, _): (Operand, _)| lane.bit(source, self.active);
+        let bit = match (&instruction.op.name[..], &instruction.sources[..]) {
+            ("s_mov_b64", &[a]) => bit(a),
+            ("s_and_b64", &[a, b]) => both(bit(a), bit(b)),
+            ("s_andn2_b64", &[a, b]) => both(bit(a), not(bit(b))),
+            ("s_or_b64", &[a, b]) => not(both(not(bit(a)), not(bit(b)))),
             _ => return refuse("an instruction between blocks is no logic on masks"),
         };
         self.disturb(lane, scalars(instruction.writes()))?;
@@ -288,7 +300,7 @@ impl Follower<'_> {
                 lane.scc_tests_exec = false;
             }
             (Operand::Registers { first, .. }, _) if is_mask(result, self.active) => {
-                lane.bits.extend(bit.map(|bit| (first, bit)))
+                bit.into_iter().for_each(|bit| lane.learn(first, bit))
             }
             _ => return refuse("a result is no mask"),
         }

@@ -6,7 +6,7 @@ use crate::machine::x86::{
 };
 use crate::machine::{Anchor, Constant, InstId, Location, MachineFunction, Operand, VReg};
 use rustc_hash::FxHashMap;
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 use std::rc::Rc;
 use truelow_semantics::x86::form::Slot;
 use truelow_semantics::x86::format::FormatFlag;
@@ -47,6 +47,7 @@ impl<'a> X86Semantics<'a> {
         }
     }
 
+    #[inline]
     fn held(&self, value: VReg) -> Held {
         let info = &self.function[value];
         let is_zero = |offset: u32| self.table[offset as usize..][..info.bytes as usize].iter().all(|byte| *byte == 0);
@@ -57,6 +58,7 @@ impl<'a> X86Semantics<'a> {
         }
     }
 
+    #[inline]
     fn holds(&self, state: &State, class: Class, number: u8, source: &Operand) -> bool {
         source.register().is_some_and(|value| state.register(class.register(number)) == Some(self.held(value)))
     }
@@ -170,13 +172,18 @@ impl<'a> X86Semantics<'a> {
         Some(writes)
     }
 
-    fn template(&self, state: &State, template: &Template, registers: &[u8], meant: InstId) -> Option<Writes> {
+    fn template(&self, state: &mut State, template: &Template, registers: &[u8], meant: InstId) -> Option<Writes> {
         let (sources, results) = registers.split_at_checked(template.sources.len())?;
         let register = |(operand, number): (&OperandClass, &u8)| {
             operand.fixed.is_none_or(|it| it == *number).then(|| operand.class.register(*number))
         };
-        let read: Contents<u16> = template.sources.iter().zip(sources).map(register).collect::<Option<_>>()?;
-        let written: Contents<u16> = template.results.iter().zip(results).map(register).collect::<Option<_>>()?;
+        let (mut read, mut written) = (SmallVec::<[u16; 16]>::new(), Contents::<u16>::new());
+        for source in template.sources.iter().zip(sources) {
+            read.push(register(source)?);
+        }
+        for result in template.results.iter().zip(results) {
+            written.push(register(result)?);
+        }
         let values = self.function.sources(meant);
         let has_values = values.len() == read.len()
             && template
@@ -201,22 +208,15 @@ impl<'a> X86Semantics<'a> {
         {
             return None;
         }
-        let mut writes: Writes = smallvec![(FLAGS, None)];
         if template.call().is_some() {
-            writes.extend(
-                SCRATCH
-                    .into_iter()
-                    .map(u16::from)
-                    .chain(Class::Vector.register(0)..FLAGS)
-                    .map(|register| (register, None)),
-            );
+            SCRATCH.into_iter().for_each(|number| state.forget_all(number.into()..u16::from(number) + 1));
+            state.forget_all(Class::Vector.register(0)..FLAGS);
         }
-        writes.extend(
-            written
-                .into_iter()
-                .zip(self.function.defs(meant))
-                .map(|(register, value)| (register, Some(Held::Value(value, 0)))),
-        );
+        let mut writes = Writes::new();
+        writes.push((FLAGS, None));
+        for (register, value) in written.iter().zip(self.function.defs(meant)) {
+            writes.push((*register, Some(Held::Value(value, 0))));
+        }
         Some(writes)
     }
 }
@@ -245,8 +245,9 @@ impl Semantics for X86Semantics<'_> {
         register != RSP.into()
     }
 
+    #[inline]
     fn contents(&self, value: VReg, _: Location) -> Contents {
-        smallvec![self.held(value)]
+        Contents::from_buf_and_len([self.held(value); 4], 1)
     }
 
     fn selected(&self, state: &mut State, found: &Placed, meant: InstId) -> Option<Writes> {

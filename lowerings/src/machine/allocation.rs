@@ -94,6 +94,7 @@ impl RegClass {
         Self { first, end: first + count, step: 1 }
     }
 
+    #[inline]
     pub fn admits(self, first: u16, count: u16) -> bool {
         first >= self.first
             && first + count <= self.end
@@ -113,6 +114,7 @@ impl Bank {
 
 impl RegisterFile {
     /// For a kind that is allocated.
+    #[inline]
     pub fn bank(&self, kind: Kind) -> &Bank {
         &self.banks[kind.bank().unwrap_or(0)]
     }

@@ -7,13 +7,16 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use std::hash::BuildHasher;
 
+/// Most blocks have fewer instructions.
+const USUAL_BLOCK: usize = 56;
+
 pub struct Builder<'a, O> {
     pub function: MachineFunction<'a, O>,
     /// The group and the line of the next instruction, and whether its block is cold.
     pub group: u32,
     pub line: u32,
     pub is_cold: bool,
-    /// The latest of each set of equal instructions, and its hash.
+    /// The latest of each set of equal instructions in this block, and its hash.
     written: HashTable<(InstId, u64)>,
     constants: FxHashMap<(Kind, u64), VReg>,
     /// The first instruction of the current block.
@@ -30,7 +33,7 @@ impl<'a, O: Opcode> Builder<'a, O> {
             group: 0,
             line: 0,
             is_cold: false,
-            written: HashTable::with_capacity(insts),
+            written: HashTable::with_capacity(insts.min(USUAL_BLOCK)),
             constants: FxHashMap::default(),
             start: 0,
         }
@@ -47,19 +50,28 @@ impl<'a, O: Opcode> Builder<'a, O> {
 
     /// The latest instruction of this block with this opcode and these sources, and the key for adding another.
     pub fn find(&self, opcode: &O, sources: &[Operand]) -> (Option<InstId>, Key) {
-        let hash = FxBuildHasher.hash_one((self.start, opcode, sources));
+        let word = |operand: &Operand| match *operand {
+            Operand::Immediate(value) => value as u64,
+            Operand::Address(_, offset) => offset as u64,
+            _ => operand.register().map_or(0, |first| u64::from(first.0) << 16),
+        };
+        let mix = |hash: u64, word: u64| hash.wrapping_add(word).wrapping_mul(0xf135_7aea_2e62_a9c5).rotate_left(26);
+        let hash = sources.iter().map(word).fold(FxBuildHasher.hash_one(opcode), mix);
         let is_equal = |(id, known): &(InstId, u64)| {
-            *known == hash
-                && self.is_in_current_block(*id)
-                && self.function[*id].opcode == *opcode
-                && self.function.sources(*id) == sources
+            *known == hash && self.function[*id].opcode == *opcode && self.function.sources(*id) == sources
         };
         (self.written.find(hash, is_equal).map(|(id, _)| *id), Key(hash))
     }
 
     /// Lets [`Self::find`] give `id` from now on.
     pub fn remember(&mut self, id: InstId, Key(hash): Key) {
-        self.written.entry(hash, |(_, known)| *known == hash, |(_, known)| *known).insert((id, hash));
+        let function = &self.function;
+        let is_equal = |(other, known): &(InstId, u64)| {
+            *known == hash
+                && function[*other].opcode == function[id].opcode
+                && function.sources(*other) == function.sources(id)
+        };
+        self.written.entry(hash, is_equal, |(_, known)| *known).insert((id, hash));
     }
 
     pub fn push(&mut self, opcode: O, results: &[Operand], sources: &[Operand], origin: Origin<'a>) -> InstId {
@@ -88,6 +100,11 @@ impl<'a, O: Opcode> Builder<'a, O> {
             is_cold: self.is_cold,
         });
         self.start = end;
+        // Clearing takes time for each bucket.
+        if self.written.capacity() > 16 * USUAL_BLOCK {
+            self.written = HashTable::with_capacity(USUAL_BLOCK);
+        }
+        self.written.clear();
         self.group += 1;
     }
 }

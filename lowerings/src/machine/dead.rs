@@ -2,7 +2,6 @@
 
 use super::function::{MachineFunction, VReg};
 use crate::flow::predecessors;
-use rustc_hash::FxHashMap;
 
 pub struct Liveness {
     pub insts: Vec<bool>,
@@ -11,10 +10,14 @@ pub struct Liveness {
 
 pub fn find_live<O>(function: &MachineFunction<'_, O>) -> Liveness {
     let mut live = Liveness { insts: vec![false; function.insts.len()], vregs: vec![false; function.vregs.len()] };
-    let mut params: FxHashMap<VReg, (usize, usize)> = FxHashMap::default();
-    let mut pending: Vec<VReg> = Vec::with_capacity(64);
+    let has_params = function.blocks.iter().any(|block| !block.params.is_empty());
+    // For each parameter, how many blocks there are up to and with its own, and its position there.
+    let mut params = vec![(0_u32, 0_u32); if has_params { function.vregs.len() } else { 0 }];
+    let mut pending: Vec<VReg> = Vec::with_capacity(64 + 4 * function.blocks.len());
     for (number, block) in function.blocks.iter().enumerate() {
-        params.extend(block.params.iter().enumerate().map(|(position, param)| (*param, (number, position))));
+        for (position, param) in (0..).zip(&block.params) {
+            params[param.index()] = (number as u32 + 1, position);
+        }
         pending.extend(block.memories.iter().chain(&block.observed));
         pending.extend(block.exit.returned().into_iter().flatten());
         if let Some(last) = block.last {
@@ -30,14 +33,13 @@ pub fn find_live<O>(function: &MachineFunction<'_, O>) -> Liveness {
         live.vregs[register.index()] = true;
         if let Some(maker) = function[register].maker {
             live.insts[maker.index()] = true;
-            for source in function.sources(maker) {
-                for used in function.registers(source).iter().filter(|used| !live.vregs[used.index()]) {
-                    pending.push(*used);
-                }
+            for used in function.uses(maker).filter(|used| !live.vregs[used.index()]) {
+                pending.push(used);
             }
-        } else if let Some(&(block, position)) = params.get(&register) {
-            let edges = predecessors[block].iter().map(|(from, edge)| &function.blocks[*from].exit.edges()[*edge]);
-            pending.extend(edges.map(|edge| edge.args[position]));
+        } else if let Some(&(end @ 1.., position)) = params.get(register.index()) {
+            for (from, edge) in &predecessors[end as usize - 1] {
+                pending.push(function.blocks[*from].exit.edges()[*edge].args[position as usize]);
+            }
         }
     }
     live

@@ -120,6 +120,8 @@ pub struct MachineInst<'a, O> {
     pub line: u32,
     /// Where its results start among the function's operands, where its sources start, and where they end.
     pub(super) bounds: [u32; 3],
+    /// The same for the registers of those among the function's `named`.
+    named: [u32; 3],
 }
 
 pub struct MachineBlock {
@@ -145,6 +147,8 @@ pub struct MachineFunction<'a, O> {
     pub(super) operands: Vec<Operand>,
     /// The registers of the long operands.
     lists: Vec<VReg>,
+    /// The registers of every operand once more, since most passes want no more of an instruction than those.
+    named: Vec<VReg>,
     /// Each comes after its dominators.
     pub blocks: Vec<MachineBlock>,
     /// Those that are set on entry.
@@ -160,6 +164,7 @@ pub struct Schedule {
 }
 
 impl VReg {
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -171,6 +176,7 @@ impl VReg {
 }
 
 impl InstId {
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -180,6 +186,7 @@ impl Kind {
     pub const ALLOCATED: [Self; 4] = [Self::Vector, Self::Scalar, Self::Mask, Self::Mmx];
 
     /// Its position in [`Self::ALLOCATED`].
+    #[inline]
     pub fn bank(self) -> Option<usize> {
         match self {
             Self::Vector => Some(0),
@@ -197,6 +204,7 @@ impl VRegInfo {
     }
 
     /// Whether it takes a register or a slot for as long as it is needed.
+    #[inline]
     pub fn is_allocated(&self) -> bool {
         self.kind.bank().is_some() && self.constant.is_none()
     }
@@ -205,6 +213,7 @@ impl VRegInfo {
 impl Tuple {
     pub const LONGEST: usize = 4;
 
+    #[inline]
     pub fn of(register: VReg) -> Self {
         Self { registers: [register, VReg(0), VReg(0), VReg(0)], length: 1 }
     }
@@ -231,6 +240,7 @@ impl FromIterator<VReg> for Tuple {
 impl Deref for Tuple {
     type Target = [VReg];
 
+    #[inline]
     fn deref(&self) -> &[VReg] {
         &self.registers[..usize::from(self.length)]
     }
@@ -243,10 +253,12 @@ impl Hash for Tuple {
 }
 
 impl Operand {
+    #[inline]
     pub fn plain(registers: Tuple) -> Self {
         Self::Registers(registers, SourceModifiers::NONE)
     }
 
+    #[inline]
     pub fn of(register: VReg) -> Self {
         Self::plain(Tuple::of(register))
     }
@@ -265,6 +277,7 @@ impl Operand {
     }
 
     /// The first of its registers.
+    #[inline]
     pub fn register(&self) -> Option<VReg> {
         if let Self::Registers(Tuple { registers: [first, ..], length: 1.. }, _) = self { Some(*first) } else { None }
     }
@@ -294,6 +307,7 @@ impl MachineBlock {
 impl<O> Index<VReg> for MachineFunction<'_, O> {
     type Output = VRegInfo;
 
+    #[inline]
     fn index(&self, register: VReg) -> &VRegInfo {
         &self.vregs[register.index()]
     }
@@ -302,6 +316,7 @@ impl<O> Index<VReg> for MachineFunction<'_, O> {
 impl<'a, O> Index<InstId> for MachineFunction<'a, O> {
     type Output = MachineInst<'a, O>;
 
+    #[inline]
     fn index(&self, id: InstId) -> &Self::Output {
         &self.insts[id.index()]
     }
@@ -316,6 +331,7 @@ impl<'a, O> MachineFunction<'a, O> {
             insts: Vec::with_capacity(insts),
             operands: Vec::with_capacity(4 * insts),
             lists: Vec::new(),
+            named: Vec::with_capacity(4 * insts),
             blocks: Vec::new(),
             arguments: Vec::new(),
         }
@@ -351,35 +367,46 @@ impl<'a, O> MachineFunction<'a, O> {
         group: u32,
     ) -> InstId {
         let id = InstId(self.insts.len() as u32);
-        for result in results {
-            for register in result.registers_in(&self.lists) {
-                self.vregs[register.index()].maker = Some(id);
+        let (start, mut named) = (self.operands.len(), [self.named.len() as u32; 3]);
+        for (operands, end) in [results, sources].into_iter().zip(&mut named[1..]) {
+            for operand in operands {
+                self.operands.push(*operand);
+                for register in operand.registers_in(&self.lists) {
+                    self.named.push(*register);
+                }
             }
+            *end = self.named.len() as u32;
         }
-        let start = self.operands.len();
-        self.operands.extend_from_slice(results);
-        self.operands.extend_from_slice(sources);
+        for register in &self.named[named[0] as usize..named[1] as usize] {
+            self.vregs[register.index()].maker = Some(id);
+        }
         let bounds = [start, start + results.len(), self.operands.len()].map(|bound| bound as u32);
-        self.insts.push(MachineInst { opcode, origin, group, line: 0, bounds });
+        self.insts.push(MachineInst { opcode, origin, group, line: 0, bounds, named });
         id
     }
 
+    #[inline]
     pub fn results(&self, id: InstId) -> &[Operand] {
         let [start, end, _] = self[id].bounds;
         &self.operands[start as usize..end as usize]
     }
 
+    #[inline]
     pub fn sources(&self, id: InstId) -> &[Operand] {
         let [_, start, end] = self[id].bounds;
         &self.operands[start as usize..end as usize]
     }
 
+    #[inline]
     pub fn defs(&self, id: InstId) -> impl DoubleEndedIterator<Item = VReg> {
-        self.results(id).iter().flat_map(|operand| self.registers(operand)).copied()
+        let [start, end, _] = self[id].named;
+        self.named[start as usize..end as usize].iter().copied()
     }
 
+    #[inline]
     pub fn uses(&self, id: InstId) -> impl DoubleEndedIterator<Item = VReg> {
-        self.sources(id).iter().flat_map(|operand| self.registers(operand)).copied()
+        let [_, start, end] = self[id].named;
+        self.named[start as usize..end as usize].iter().copied()
     }
 
     pub fn is_memory(&self, register: VReg) -> bool {
@@ -401,6 +428,7 @@ impl<'a, O> MachineFunction<'a, O> {
 }
 
 impl Schedule {
+    #[inline]
     pub fn of(&self, block: usize) -> &[InstId] {
         let start = block.checked_sub(1).map_or(0, |before| self.ends[before]);
         &self.order[start..self.ends[block]]

@@ -8,6 +8,7 @@ use crate::flow::{Edge, Exit};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::ops::Range;
 use truelow_core::bits::Bits;
 use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
@@ -95,7 +96,9 @@ impl<'a> Cfg<'a> {
         let mut cfg = Self {
             function,
             dag: Cow::Borrowed(&function.dag),
-            blocks: Vec::with_capacity(2 * function.blocks.len()),
+            blocks: Vec::with_capacity(
+                function.blocks.iter().map(|block| 1 + block.effects.len()).sum::<usize>() * 5 / 4,
+            ),
             ends_last: false,
             definitions,
             has_tables,
@@ -118,9 +121,12 @@ impl<'a> Cfg<'a> {
                 }
             }
         }
+        let has_params: Vec<bool> = pieces.iter().map(|own| !cfg.blocks[own.start].params.is_empty()).collect();
         for (number, block) in function.blocks.iter().enumerate() {
-            let edge =
-                |to: usize| Edge { to: pieces[to].start, args: passed.get(&(number, to)).cloned().unwrap_or_default() };
+            let edge = |to: usize| {
+                let args = has_params[to].then(|| passed.get(&(number, to)).cloned());
+                Edge { to: pieces[to].start, args: args.flatten().unwrap_or_default() }
+            };
             let last = pieces[number].end - 1;
             for (piece, effect) in pieces[number].clone().zip(&block.effects) {
                 let EffectKind::Call(call) = &effect.kind else { continue };
@@ -134,6 +140,13 @@ impl<'a> Cfg<'a> {
                 Terminator::Return(values) => Exit::Return(values.clone()),
                 Terminator::Jump(next) => Exit::Jump(edge(*next)),
                 Terminator::Unreachable => Exit::Unreachable,
+                Terminator::Switch { value, cases, default }
+                    if let ([(case, next)], Type::I1) = (&cases[..], function.dag[*value].ty)
+                        && next != default =>
+                {
+                    cfg.blocks[last].condition = Some(*value);
+                    Exit::Branch(if case.is_true() { [*next, *default] } else { [*default, *next] }.map(edge))
+                }
                 Terminator::Switch { value, cases, default } => {
                     let cases = cases.iter().filter(|(_, next)| next != default);
                     let cases = cases.map(|(case, next)| (case, edge(*next))).collect();
@@ -157,7 +170,7 @@ impl<'a> Cfg<'a> {
         let mut start = self.function.nodes_of(number).start;
         for effect in &block.effects {
             let plain = Block::new(start..effect.end, jump(self.blocks.len() + 1, Vec::new()), effect.origin.line);
-            let memories = effect.memories.clone();
+            let memories = SmallVec::from_slice(&effect.memories);
             self.blocks.push(Block { memories, effect: Some(Cow::Borrowed(effect)), ..plain });
             start = effect.end;
         }
@@ -181,7 +194,7 @@ impl<'a> Cfg<'a> {
             self.blocks[block].condition = Some(value);
             return Ok(Exit::Branch([true, false].map(|truth| edge(truth).unwrap_or(&default).clone())));
         }
-        cases.sort_by_cached_key(|(case, _)| case.unsigned());
+        cases.sort_by(|(a, _), (b, _)| if a.ult(b) { Ordering::Less } else { b.ult(a).cmp(&false) });
         self.decide(value, &cases, &default, self.blocks[block].line).map(Exit::Jump)
     }
 
@@ -273,6 +286,9 @@ impl<'a> Cfg<'a> {
 
     /// Starts the nodes of a new block, and gives the number of the first.
     pub fn start_nodes(&mut self) -> usize {
+        if let Cow::Borrowed(read) = self.dag {
+            self.dag = Cow::Owned(read.with_room_for(64));
+        }
         self.dag.to_mut().seal();
         self.dag.count()
     }

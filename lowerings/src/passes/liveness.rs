@@ -3,7 +3,6 @@
 
 use super::cfg::Cfg;
 use crate::flow::predecessors;
-use rustc_hash::FxHashMap;
 use truelow_core::dag::{NodeId, NodeKind};
 
 /// A lane may be loaded together with an earlier one, at that one's address. A block that was dropped loads nothing.
@@ -21,28 +20,31 @@ fn lane_addresses(cfg: &Cfg<'_>) -> Vec<NodeId> {
 
 pub fn live_nodes(cfg: &mut Cfg<'_>) -> Vec<bool> {
     let predecessors = predecessors(cfg.blocks.iter().map(|block| &block.exit));
-    let mut params: FxHashMap<NodeId, (usize, usize)> = FxHashMap::default();
-    let mut pending: Vec<NodeId> = Vec::new();
+    let mut params = vec![(0_u32, 0_u32); cfg.dag.count()];
+    let mut pending: Vec<NodeId> = Vec::with_capacity(64 + 4 * cfg.blocks.len());
     for (number, block) in cfg.blocks.iter().enumerate() {
-        params.extend(block.params.iter().enumerate().map(|(position, param)| (*param, (number, position))));
-        pending.extend(block.memories.iter().chain(block.operands()));
-        pending.extend(block.exit.returned().into_iter().flatten());
+        for (position, param) in (0..).zip(&block.params) {
+            params[param.index()] = (number as u32, position);
+        }
+        for roots in [&block.memories[..], block.operands(), block.exit.returned().map_or(&[], Vec::as_slice)] {
+            roots.iter().for_each(|root| pending.push(*root));
+        }
     }
     pending.extend(lane_addresses(cfg));
 
-    let mut is_live = vec![false; cfg.dag.count()];
+    let (dag, mut is_live) = (&*cfg.dag, vec![false; cfg.dag.count()]);
     while let Some(id) = pending.pop() {
         if is_live[id.index()] {
             continue;
         }
         is_live[id.index()] = true;
-        for arg in cfg.dag[id].args().iter().filter(|arg| !is_live[arg.index()]) {
+        for arg in dag[id].args().iter().filter(|arg| !is_live[arg.index()]) {
             pending.push(*arg);
         }
-        if matches!(cfg.dag[id].kind, NodeKind::Phi(_)) {
-            let (block, position) = params[&id];
-            let edges = predecessors[block].iter().map(|(from, edge)| &cfg.blocks[*from].exit.edges()[*edge]);
-            pending.extend(edges.map(|edge| edge.args[position]));
+        if matches!(dag[id].kind, NodeKind::Phi(_)) {
+            let (block, position) = params[id.index()];
+            let edges = predecessors[block as usize].iter().map(|(from, edge)| &cfg.blocks[*from].exit.edges()[*edge]);
+            pending.extend(edges.map(|edge| edge.args[position as usize]));
         }
     }
 

@@ -35,11 +35,13 @@ impl Lowered {
         Self { graph, roots: Vec::new(), blocks: Vec::new() }
     }
 
+    #[inline]
     pub fn add_roots(&mut self, nodes: &[NodeId]) -> Roots {
-        self.roots.extend(nodes);
+        nodes.iter().for_each(|node| self.roots.push(*node));
         self.roots.len() - nodes.len()..self.roots.len()
     }
 
+    #[inline]
     pub fn nodes(&self, roots: &Roots) -> &[NodeId] {
         &self.roots[roots.clone()]
     }

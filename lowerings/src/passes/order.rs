@@ -4,7 +4,7 @@
 //! follow its header without a gap.
 
 use super::cfg::{Block, Cfg};
-use crate::flow::predecessors;
+use crate::flow::{Exit, predecessors};
 
 /// A depth-first search from the entry.
 struct Search {
@@ -18,7 +18,8 @@ impl Search {
         let mut search = Self { postorder: Vec::with_capacity(blocks.len()), spans: vec![None; blocks.len()] };
         search.spans[0] = Some((0, 0));
         let mut entered = 1;
-        let mut stack = vec![(0, 0, blocks[0].exit.edges())];
+        let mut stack = Vec::with_capacity(blocks.len());
+        stack.push((0, 0, blocks[0].exit.edges()));
         while let Some((block, start, edges)) = stack.pop() {
             // The last edge is followed first, so that the first leads to the next block.
             let Some((edge, rest)) = edges.split_last() else {
@@ -56,9 +57,11 @@ fn loop_headers(blocks: &[Block<'_>], search: &Search) -> Vec<Option<usize>> {
     let predecessors = predecessors(blocks.iter().map(|block| &block.exit));
     let mut headers = vec![None; blocks.len()];
     let mut enclosing: Vec<usize> = (0..blocks.len()).collect();
+    let mut pending = Vec::new();
     for &header in &search.postorder {
-        let is_backwards = |(from, _): &&(usize, usize)| search.descends_from(*from, header);
-        let mut pending: Vec<(usize, usize)> = predecessors[header].iter().filter(is_backwards).copied().collect();
+        for edge in predecessors[header].iter().filter(|(from, _)| search.descends_from(*from, header)) {
+            pending.push(*edge);
+        }
         while let Some((block, _)) = pending.pop() {
             let member = outermost(&mut enclosing, block);
             if member != header && search.descends_from(member, header) {
@@ -78,7 +81,7 @@ pub fn order_blocks(cfg: &mut Cfg<'_>) {
     let search = Search::new(&cfg.blocks);
     let headers = loop_headers(&cfg.blocks, &search);
     let mut members = vec![Vec::new(); cfg.blocks.len()];
-    let mut pending = Vec::new();
+    let mut pending = Vec::with_capacity(cfg.blocks.len());
     for &block in &search.postorder {
         headers[block].map_or(&mut pending, |header| &mut members[header]).push(block);
     }
@@ -86,15 +89,22 @@ pub fn order_blocks(cfg: &mut Cfg<'_>) {
         pending.sort_by_key(|block| !cfg.blocks[*block].exit.edges().is_empty());
     }
     let mut numbers = vec![0; cfg.blocks.len()];
-    let mut unplaced: Vec<Option<Block<'_>>> = cfg.blocks.drain(..).map(Some).collect();
+    let (mut is_placed, mut order) = (vec![false; cfg.blocks.len()], Vec::with_capacity(cfg.blocks.len()));
     while let Some(block) = pending.pop() {
-        let Some(placed) = unplaced[block].take() else { continue };
+        if std::mem::replace(&mut is_placed[block], true) {
+            continue;
+        }
         pending.append(&mut members[block]);
-        let successors = placed.exit.edges().iter().map(|edge| edge.to);
-        pending.extend(successors.filter(|to| unplaced[*to].as_ref().is_some_and(|it| it.is_attached)));
-        numbers[block] = cfg.blocks.len();
-        cfg.blocks.push(placed);
+        for edge in
+            cfg.blocks[block].exit.edges().iter().filter(|it| !is_placed[it.to] && cfg.blocks[it.to].is_attached)
+        {
+            pending.push(edge.to);
+        }
+        numbers[block] = order.len();
+        order.push(block);
     }
+    let take = |block: &usize| std::mem::replace(&mut cfg.blocks[*block], Block::new(0..0, Exit::Unreachable, 0));
+    cfg.blocks = order.iter().map(take).collect();
     for edge in cfg.blocks.iter_mut().flat_map(|block| block.exit.edges_mut()) {
         edge.to = numbers[edge.to];
     }

@@ -65,6 +65,14 @@ pub fn rewrite(
     Ok(())
 }
 
+/// `resize` for a list that lacks an item or two at most, which is then quicker.
+#[inline]
+fn pad<T: Copy>(list: &mut Vec<T>, length: usize, item: T) {
+    while list.len() < length {
+        list.push(item);
+    }
+}
+
 impl Rewriter<'_> {
     /// Gives the image of each node of `old` that has uses. Only an open one may change.
     fn copy(
@@ -102,7 +110,7 @@ impl Rewriter<'_> {
             if let Some(line) = lines.get(id.index()) {
                 self.graph.lines.resize(self.graph.dag.count(), *line);
             }
-            self.graph.uses.resize(self.graph.dag.count(), 0);
+            pad(&mut self.graph.uses, self.graph.dag.count(), 0);
             self.graph.uses[image.index()] += uses[id.index()];
             images[id.index()] = image;
         }
@@ -132,22 +140,28 @@ impl Rewriter<'_> {
 
     fn keep(&mut self, node: Node) -> NodeId {
         let id = self.graph.dag.intern(node);
-        self.settled.resize(self.graph.dag.count(), None);
+        pad(&mut self.settled, self.graph.dag.count(), None);
         *self.settled[id.index()].get_or_insert(id)
     }
 
+    #[inline]
     fn settle(&mut self, node: Node) -> Result<NodeId, CompileError> {
+        if node.operation().is_none() {
+            return Ok(self.graph.dag.intern(node));
+        }
         let id = self.graph.dag.intern(node);
+        self.settle_operation(id)
+    }
+
+    fn settle_operation(&mut self, id: NodeId) -> Result<NodeId, CompileError> {
         if self.graph.dag.count() > MAX_NODES {
             return Err(CompileError::unsupported(format!("a function that expands to over {MAX_NODES} operations")));
         }
-        self.settled.resize(self.graph.dag.count(), None);
+        pad(&mut self.settled, self.graph.dag.count(), None);
         if let Some(settled) = self.settled[id.index()] {
             return Ok(settled);
         }
-        let settled = if self.graph.dag[id].operation().is_none() {
-            id
-        } else if self.fuel > 0
+        let settled = if self.fuel > 0
             && let Some(found) = self.matcher.find(RuleKind::Combine, &mut self.graph, id)
         {
             self.fuel -= 1;
@@ -168,7 +182,7 @@ impl Rewriter<'_> {
     fn fold(&self, id: NodeId) -> Option<Node> {
         let Node { kind: NodeKind::Op { op, flags, args }, ty } = &self.graph.dag[id] else { return None };
         let is_constant = |arg: &NodeId| matches!(self.graph.dag[*arg].kind, NodeKind::Constant(_) | NodeKind::Poison);
-        if !args.iter().all(is_constant) {
+        if op.memory.is_some() || !args.iter().all(is_constant) {
             return None;
         }
         let constant = |arg: &NodeId| {

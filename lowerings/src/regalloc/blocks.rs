@@ -4,15 +4,13 @@ use super::allocator::Allocator;
 use super::hints::{block_start, survey};
 use super::hooks::Hooks;
 use super::layout::{Layout, Way};
-use super::liveness::{LOOP_EXIT, Liveness};
+use super::liveness::{LOOP_EXIT, Liveness, Pressure};
 use super::moves::{Move, Resolver};
 use super::registers::{Hint, NEVER, PINNED, Registers};
 use super::slots::Slots;
 use crate::error::CompileError;
 use crate::flow::{Edge, Exit, Predecessors, predecessors};
-use crate::machine::{
-    Allocation, Constant, Kind, Line, Location, MachineFunction, Overflow, RegisterFile, Schedule, VReg,
-};
+use crate::machine::{Allocation, Constant, Line, Location, MachineFunction, Overflow, RegisterFile, Schedule, VReg};
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 
@@ -29,11 +27,16 @@ struct Walk<'a, O, H: Hooks> {
     schedule: &'a Schedule,
     liveness: Liveness,
     predecessors: Predecessors,
-    /// Empty until a loop needs them.
-    pressures: Vec<[u32; Kind::ALLOCATED.len()]>,
+    /// Each is found when a loop needs it.
+    pressures: Vec<Option<Pressure>>,
+    live_at: Vec<u32>,
     entries: Vec<Vec<(VReg, Location)>>,
-    /// For each block so far, in the order of the values.
-    exits: Vec<Vec<Left>>,
+    /// One block after another, each in the order of the values, and where those of each start.
+    exits: Vec<Left>,
+    exit_starts: Vec<usize>,
+    /// Room for the values that enter a block, and for the moves of an edge.
+    live: Vec<VReg>,
+    moves: Vec<Move>,
 }
 
 pub fn allocate<O, H: Hooks>(
@@ -51,8 +54,8 @@ pub fn allocate<O, H: Hooks>(
         hooks,
         registers,
         slots: Slots::new(file),
-        lines: Vec::with_capacity(8 + schedule.order.len() * 3 / 2),
-        later_uses: Vec::with_capacity(4 * schedule.of(0).len()),
+        lines: Vec::with_capacity(8 + schedule.order.len() * 3 / 2 + 3 * function.blocks.len()),
+        later_uses: Vec::with_capacity(64 + 4 * schedule.of(0).len()),
         is_at_fork: false,
     };
     let mut walk = Walk {
@@ -62,8 +65,13 @@ pub fn allocate<O, H: Hooks>(
         predecessors: predecessors(function.blocks.iter().map(|block| &block.exit)),
         pressures: Vec::new(),
         entries: Vec::with_capacity(function.blocks.len()),
-        exits: Vec::with_capacity(function.blocks.len()),
+        live_at: Vec::new(),
+        exits: Vec::with_capacity(8 * function.blocks.len()),
+        exit_starts: Vec::with_capacity(function.blocks.len() + 1),
+        live: Vec::new(),
+        moves: Vec::new(),
     };
+    walk.exit_starts.push(0);
     let mut ends = Vec::with_capacity(function.blocks.len());
     for block in 0..function.blocks.len() {
         walk.block(block)?;
@@ -132,15 +140,11 @@ impl<O, H: Hooks> Walk<'_, O, H> {
         }
         for &id in self.schedule.of(block).iter().rev() {
             position -= 1;
-            for result in function.results(id).iter().rev() {
-                for value in function.registers(result).iter().rev() {
-                    later_uses.push(std::mem::replace(&mut registers.values[value.index()].next_use, NEVER));
-                }
+            for value in function.defs(id).rev() {
+                later_uses.push(std::mem::replace(&mut registers.values[value.index()].next_use, NEVER));
             }
-            for source in function.sources(id).iter().rev() {
-                for value in function.registers(source).iter().rev() {
-                    later_uses.push(registers.values[value.index()].next_use);
-                }
+            for value in function.uses(id).rev() {
+                later_uses.push(registers.values[value.index()].next_use);
             }
             function.uses(id).for_each(|value| registers.values[value.index()].next_use = position);
         }
@@ -162,8 +166,12 @@ impl<O, H: Hooks> Walk<'_, O, H> {
         self.entries.push(Vec::new());
     }
 
+    fn exit(&self, block: usize) -> &[Left] {
+        &self.exits[self.exit_starts[block]..self.exit_starts[block + 1]]
+    }
+
     fn left(&self, block: usize, value: VReg) -> Option<Left> {
-        let exit = &self.exits[block];
+        let exit = self.exit(block);
         exit.binary_search_by_key(&value, |left| left.value).ok().map(|position| exit[position])
     }
 
@@ -172,8 +180,8 @@ impl<O, H: Hooks> Walk<'_, O, H> {
         let blocks = &self.allocator.function.blocks;
         let has_calls = !self.allocator.file.kept.is_empty() && earlier.len() > 1;
         let merit = |(from, _): &&(usize, usize)| {
-            let held = if has_calls { self.exits[*from].iter().filter(|left| left.home.is_some()).count() } else { 0 };
-            (!blocks[*from].is_cold, held as isize - if has_calls { self.exits[*from].len() as isize } else { 0 })
+            let held = if has_calls { self.exit(*from).iter().filter(|left| left.home.is_some()).count() } else { 0 };
+            (!blocks[*from].is_cold, held as isize - if has_calls { self.exit(*from).len() as isize } else { 0 })
         };
         *earlier.iter().max_by_key(merit).expect("a block comes after one of its predecessors")
     }
@@ -181,12 +189,15 @@ impl<O, H: Hooks> Walk<'_, O, H> {
     /// Starts from what a predecessor has left.
     fn enter_block(&mut self, block: usize) {
         let function = self.allocator.function;
-        let earlier: SmallVec<[(usize, usize); 4]> =
-            self.predecessors[block].iter().copied().filter(|it| it.0 < block).collect();
-        let (nearest, edge) = self.model(&earlier);
-        let live: SmallVec<[VReg; 32]> = self.liveness.live_in[block].iter().map(|(value, _)| *value).collect();
+        // They are in the order of their blocks.
+        let earlier = &self.predecessors[block];
+        let earlier = &earlier[..earlier.partition_point(|(from, _)| *from < block)];
+        let (nearest, edge) = if let [only] = earlier { *only } else { self.model(earlier) };
+        let mut live = std::mem::take(&mut self.live);
+        live.clear();
+        live.extend(self.liveness.live_in[block].iter().map(|(value, _)| *value));
         self.allocator.registers.forget_all();
-        let mut rest = &self.exits[nearest][..];
+        let mut rest = &self.exits[self.exit_starts[nearest]..self.exit_starts[nearest + 1]];
         for &value in &live {
             while rest.first().is_some_and(|left| left.value < value) {
                 rest = &rest[1..];
@@ -213,21 +224,27 @@ impl<O, H: Hooks> Walk<'_, O, H> {
         if loop_end.is_some() {
             self.load_for_loop(&live);
         }
-        for &value in live.iter().chain(params) {
+        live.extend(params);
+        for &value in &live {
             if self.allocator.hooks.enters_displaced(block, value) && self.allocator.overflow_of(value).is_some() {
                 self.displace(value);
             }
         }
-        let mut entry = Vec::with_capacity(live.len() + params.len());
-        for &value in live.iter().chain(params) {
-            let state = self.allocator.registers.values[value.index()];
-            entry.extend(state.home.map(|home| (value, Location::Register(home))));
-            entry.extend(state.slot.filter(|_| state.is_in_slot).map(|slot| (value, Location::Stack(slot))));
+        let mut entry = Vec::with_capacity(live.len() + live.len() / 2);
+        for &value in &live {
+            let state = &self.allocator.registers.values[value.index()];
+            if let Some(home) = state.home {
+                entry.push((value, Location::Register(home)));
+            }
+            if let Some(slot) = state.slot.filter(|_| state.is_in_slot) {
+                entry.push((value, Location::Stack(slot)));
+            }
             if state.next_use == NEVER {
                 self.allocator.registers.release(value);
             }
         }
         self.entries.push(entry);
+        self.live = live;
     }
 
     fn is_used_in_loop(&self, value: VReg) -> bool {
@@ -259,17 +276,38 @@ impl<O, H: Hooks> Walk<'_, O, H> {
         }
     }
 
+    fn pressure_of_loop(&mut self, header: usize, end: usize) -> Pressure {
+        let Allocator { function, file, hooks, .. } = self.allocator;
+        self.pressures.resize(function.blocks.len(), None);
+        self.live_at.resize(function.vregs.len(), u32::MAX);
+        let is_clobbered =
+            |register: &u16| file.is_allocatable[usize::from(*register)] && !file.kept.contains(register);
+        let mut clobbered = None;
+        let mut most = Pressure::default();
+        for block in header..=end {
+            let own = *self.pressures[block].get_or_insert_with(|| {
+                let count =
+                    || file.banks.map(|bank| (bank.class.first..bank.class.end).filter(is_clobbered).count() as u32);
+                let has_call = function.blocks[block].last.is_some_and(|id| hooks.is_call(id));
+                let clobbered = has_call.then(|| *clobbered.get_or_insert_with(count));
+                self.liveness.pressure(function, (block, self.schedule.of(block)), file, clobbered, &mut self.live_at)
+            });
+            most = std::array::from_fn(|bank| most[bank].max(own[bank]));
+        }
+        most
+    }
+
     /// Spills before a loop what would else be spilled in each round.
     fn make_room_for_loop(&mut self, header: usize, end: usize, live: &[VReg]) {
         let (function, file) = (self.allocator.function, self.allocator.file);
-        if self.pressures.is_empty() {
-            self.pressures =
-                self.liveness.pressures(function, self.schedule, file, |id| self.allocator.hooks.is_call(id));
-        }
-        for (index, bank) in file.banks.iter().enumerate() {
-            let needed = self.pressures[header..=end].iter().map(|pressure| pressure[index]).max().unwrap_or(0);
+        let pressure = self.pressure_of_loop(header, end);
+        for (index, bank) in file.banks.iter().enumerate().filter(|(index, _)| pressure[*index] > 0) {
+            let needed = pressure[index];
             let room = (bank.class.first..bank.class.end).filter(|it| file.is_allocatable[usize::from(*it)]).count();
             let mut excess = needed.saturating_sub(room as u32);
+            if excess == 0 {
+                continue;
+            }
             let mut own: Vec<VReg> =
                 live.iter().copied().filter(|it| function[*it].kind.bank() == Some(index)).collect();
             own.sort_by_key(|value| Reverse(self.allocator.registers.values[value.index()].next_use));
@@ -336,7 +374,7 @@ impl<O, H: Hooks> Walk<'_, O, H> {
         }
     }
 
-    fn resolve(&mut self, moves: Vec<Move>) -> Result<(), CompileError> {
+    fn resolve(&mut self, moves: &[Move]) -> Result<(), CompileError> {
         let Allocator { function, file, hooks, slots, lines, .. } = &mut self.allocator;
         Resolver { hooks: *hooks, file, infos: &function.vregs, slots, lines }.resolve(moves)
     }
@@ -352,7 +390,7 @@ impl<O, H: Hooks> Walk<'_, O, H> {
                 moves.push(Move { value, from: allocator.location(value), to });
             }
         }
-        self.resolve(moves)?;
+        self.resolve(&moves)?;
         self.allocator.lines.push(Line::Return);
         Ok(())
     }
@@ -360,14 +398,13 @@ impl<O, H: Hooks> Walk<'_, O, H> {
     /// Records where the live values are, and leaves no value anywhere.
     fn leave_block(&mut self, block: usize) {
         let registers = &mut self.allocator.registers;
-        let mut exit = Vec::with_capacity(self.liveness.live_out[block].len());
         for &(value, _) in &self.liveness.live_out[block] {
-            let state = registers.values[value.index()];
-            exit.push(Left { value, home: state.home, slot: state.slot.filter(|_| state.is_in_slot) });
+            let state = &registers.values[value.index()];
+            self.exits.push(Left { value, home: state.home, slot: state.slot.filter(|_| state.is_in_slot) });
             registers.release(value);
             registers.values[value.index()].next_use = NEVER;
         }
-        self.exits.push(exit);
+        self.exit_starts.push(self.exits.len());
     }
 
     /// The copies that take what `from` leaves to where the edge's block expects it.
@@ -379,8 +416,9 @@ impl<O, H: Hooks> Walk<'_, O, H> {
         if self.has_no_copies(edge.to) {
             return Ok(Way { to: edge.to, copies: Vec::new() });
         }
-        let copy = |(value, to): (VReg, Location)| {
-            let from = match self.left(from, value) {
+        let mut moves = std::mem::take(&mut self.moves);
+        let copy = |value: VReg, left: Option<Left>, to: Location| {
+            let from = match left {
                 Some(Left { slot: Some(slot), .. }) if to == Location::Stack(slot) => to,
                 Some(Left { home: Some(home), .. }) => Location::Register(home),
                 Some(Left { slot: Some(slot), .. }) => Location::Stack(slot),
@@ -388,7 +426,18 @@ impl<O, H: Hooks> Walk<'_, O, H> {
             };
             Move { value, from, to }
         };
-        self.resolve(live.iter().copied().chain(passed).map(copy).collect())?;
+        moves.clear();
+        // Both lists are in the order of the values.
+        let mut rest = self.exit(from);
+        for &(value, to) in live {
+            while rest.first().is_some_and(|left| left.value < value) {
+                rest = &rest[1..];
+            }
+            moves.push(copy(value, rest.first().copied().filter(|left| left.value == value), to));
+        }
+        passed.for_each(|(arg, to)| moves.push(copy(arg, self.left(from, arg), to)));
+        self.resolve(&moves)?;
+        self.moves = moves;
         Ok(Way { to: edge.to, copies: std::mem::take(&mut self.allocator.lines) })
     }
 
@@ -396,7 +445,7 @@ impl<O, H: Hooks> Walk<'_, O, H> {
     fn join(&mut self, ends: &[usize]) -> Result<(), CompileError> {
         let blocks = &self.allocator.function.blocks;
         let mut code = std::mem::take(&mut self.allocator.lines).into_iter();
-        let mut layouts = [Layout::new(code.len() + 2 * blocks.len()), Layout::new(0)];
+        let mut layouts = [Layout::new(code.len() + code.len() / 4 + 3 * blocks.len()), Layout::new(0)];
         let mut labels = blocks.len()..;
         let mut start = 0;
         let mut following = vec![None; blocks.len()];
@@ -405,29 +454,31 @@ impl<O, H: Hooks> Walk<'_, O, H> {
             following[number] = next[usize::from(block.is_cold)].replace(number);
         }
         for (number, (block, end)) in blocks.iter().zip(ends).enumerate() {
-            let ways = block.exit.edges().iter().map(|edge| self.way(number, edge));
-            let mut ways = ways.collect::<Result<SmallVec<[Way<H::Inst>; 2]>, _>>()?.into_iter();
             let [warm, cold] = &mut layouts;
             let (layout, aside) = if block.is_cold { (cold, None) } else { (warm, Some(cold)) };
             layout.lines.extend(code.by_ref().take(end - start));
             start = *end;
             match (&block.exit, block.last) {
-                (Exit::Jump(_), _) => layout.jump(ways.next().expect("it has an edge"), following[number]),
-                (Exit::Branch(_), Some(inst)) => {
-                    let mut ways = [(); 2].map(|()| ways.next().expect("it has two edges"));
+                (Exit::Jump(edge), _) => layout.jump(self.way(number, edge)?, following[number]),
+                (Exit::Branch([taken, other]), Some(inst)) => {
+                    let mut ways = [self.way(number, taken)?, self.way(number, other)?];
                     if let Some(aside) = aside {
                         ways =
                             ways.map(|way| if blocks[way.to].is_cold { aside.detour(way, &mut labels) } else { way });
                     }
                     layout.branch(inst, ways, following[number], &mut labels);
                 }
-                (Exit::Fork(_), _) => layout.fork(ways, &mut labels),
+                (Exit::Fork(edges), _) => {
+                    let ways = edges.iter().map(|edge| self.way(number, edge)).collect::<Result<Vec<_>, _>>()?;
+                    layout.fork(ways.into_iter(), &mut labels);
+                }
                 _ => {}
             }
         }
-        let [warm, cold] = layouts;
+        let [warm, mut cold] = layouts;
         self.allocator.lines = warm.lines;
-        self.allocator.lines.extend(cold.lines.into_iter().chain(cold.detours));
+        self.allocator.lines.append(&mut cold.lines);
+        self.allocator.lines.append(&mut cold.detours);
         Ok(())
     }
 }

@@ -11,13 +11,10 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
     pub fn instruction(&mut self, id: InstId) -> Result<(), CompileError> {
         let function = self.function;
         self.registers.position += 1;
-        let operands = function.sources(id);
-        for operand in operands {
-            for value in function.registers(operand) {
-                let state = &mut self.registers.values[value.index()];
-                state.next_use = self.later_uses.pop().unwrap_or(NEVER);
-                state.last_read = self.registers.position;
-            }
+        for value in function.uses(id) {
+            let state = &mut self.registers.values[value.index()];
+            state.next_use = self.later_uses.pop().unwrap_or(NEVER);
+            state.last_read = self.registers.position;
         }
         let constraints = self.hooks.constraints(id, &self.registers);
         let Some(constraints) = &constraints else { return Ok(()) };
@@ -26,11 +23,9 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
         }
         let (mut sources, mut results) = (SmallVec::new(), SmallVec::new());
         self.place_sources(id, constraints, &mut sources)?;
-        for operand in operands {
-            for value in function.registers(operand) {
-                if self.registers.dies(*value) {
-                    self.registers.release(*value);
-                }
+        for value in function.uses(id) {
+            if self.registers.dies(value) {
+                self.registers.release(value);
             }
         }
         self.place_results(id, constraints, &sources, &mut results)?;
@@ -74,7 +69,7 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
             if let Some(ResultConstraint { class, .. }) = constraint
                 && self.fixed(function.registers(result), *class).is_some()
             {
-                written.extend(class.first..class.end);
+                (class.first..class.end).for_each(|register| written.push(register));
             }
         }
         let mut read: SmallVec<[(u16, VReg); 8]> = SmallVec::new();
@@ -82,13 +77,11 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
             if let Constraint::In(class) = constraint
                 && let Some(first) = self.fixed(function.registers(source), *class)
             {
-                read.extend(self.spread(function.registers(source), first));
+                self.spread(function.registers(source), first).for_each(|it| read.push(it));
                 self.registers.pin(first, class.end - first, READ);
             }
         }
-        for register in &written {
-            self.registers.pin(*register, 1, WRITTEN);
-        }
+        self.registers.pin_each(&written, WRITTEN);
         if self.hooks.is_call(id) {
             self.clear_for_call(&written)?;
             self.pass_in_order(&read)?;
@@ -98,12 +91,12 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
                 (first..first + self.registers.width_at(value, first)).try_for_each(|it| self.empty(it))?;
             }
         }
-        for register in written {
+        for &register in &written[..] {
             if self.registers.owner(register).is_some_and(|owner| !self.registers.dies(owner)) {
                 self.empty(register)?;
             }
         }
-        for (first, value) in read {
+        for &(first, value) in &read[..] {
             if !self.registers.has(first, value) {
                 self.copy(value, first)?;
             }
@@ -117,9 +110,10 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
             let owner = self.registers.owner(*register).filter(|owner| !self.registers.dies(*owner))?;
             Some((self.registers.values[owner.index()].next_use, *register))
         };
-        let mut survivors: SmallVec<[(u32, u16); 16]> = written.iter().filter_map(survivor).collect();
+        let mut survivors = SmallVec::<[(u32, u16); 16]>::new();
+        written.iter().filter_map(survivor).for_each(|it| survivors.push(it));
         survivors.sort_unstable();
-        survivors.into_iter().try_for_each(|(_, register)| self.empty(register))
+        survivors.iter().try_for_each(|(_, register)| self.empty(*register))
     }
 
     /// Copies each argument once its register is free, and breaks a cycle through one that the call changes anyway.
@@ -273,10 +267,8 @@ impl<O, H: Hooks> Allocator<'_, O, H> {
 
     /// Records what the instruction has written.
     fn define(&mut self, id: InstId, places: &[Option<u16>]) {
-        for result in self.function.results(id) {
-            for value in self.function.registers(result) {
-                self.registers.values[value.index()].next_use = self.later_uses.pop().unwrap_or(NEVER);
-            }
+        for value in self.function.defs(id) {
+            self.registers.values[value.index()].next_use = self.later_uses.pop().unwrap_or(NEVER);
         }
         for (result, place) in self.function.results(id).iter().zip(places) {
             let Some(first) = *place else { continue };

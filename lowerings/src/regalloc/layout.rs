@@ -25,8 +25,10 @@ impl<I> Layout<I> {
     }
 
     /// `next` is the block that follows, if this is the last code before it.
-    pub fn jump(&mut self, way: Way<I>, next: Option<usize>) {
-        self.lines.extend(way.copies);
+    pub fn jump(&mut self, mut way: Way<I>, next: Option<usize>) {
+        if !way.copies.is_empty() {
+            self.lines.append(&mut way.copies);
+        }
         if Some(way.to) != next {
             self.lines.push(Line::Jump(way.to));
         }

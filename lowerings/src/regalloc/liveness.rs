@@ -4,47 +4,93 @@
 
 use super::hooks::Hooks;
 use crate::machine::{InstId, Kind, MachineFunction, RegisterFile, Schedule, VReg};
-use std::cmp::Ordering;
+use std::ops::{Index, Range};
 
 /// The distance of an edge that leaves a loop.
 pub const LOOP_EXIT: u32 = 1 << 20;
 
-/// Values in ascending order, each with the distance to its next use.
-pub type Distances = Vec<(VReg, u32)>;
+/// A value with the distance to its next use.
+type Distance = (VReg, u32);
+
+/// A number of registers for each bank.
+pub type Pressure = [u32; Kind::ALLOCATED.len()];
+
+/// For each block, values in ascending order. A list that grows moves to the end.
+pub struct Lists {
+    all: Vec<Distance>,
+    ranges: Vec<Range<u32>>,
+}
 
 pub struct Liveness {
     /// Without the block's parameters, and empty for the entry.
-    pub live_in: Vec<Distances>,
+    pub live_in: Lists,
     /// With what the exit passes or returns.
-    pub live_out: Vec<Distances>,
+    pub live_out: Lists,
     /// For the header of a loop, its last block.
     pub loop_ends: Vec<Option<usize>>,
 }
 
-/// Makes `union` that of both, with the nearer of two distances. Those of `right` grow by `further`.
-fn merge(left: &[(VReg, u32)], right: impl Iterator<Item = (VReg, u32)>, further: u32, union: &mut Distances) {
+impl Index<usize> for Lists {
+    type Output = [Distance];
+
+    #[inline]
+    fn index(&self, block: usize) -> &[Distance] {
+        let Range { start, end } = self.ranges[block];
+        &self.all[start as usize..end as usize]
+    }
+}
+
+impl Lists {
+    fn new(blocks: usize, each: usize) -> Self {
+        Self { all: Vec::with_capacity(each * blocks), ranges: vec![0..0; blocks] }
+    }
+
+    fn set(&mut self, block: usize, list: &[Distance]) {
+        let range = &mut self.ranges[block];
+        if range.len() == list.len() {
+            return self.all[range.start as usize..range.end as usize].copy_from_slice(list);
+        }
+        *range = self.all.len() as u32..(self.all.len() + list.len()) as u32;
+        self.all.extend_from_slice(list);
+    }
+
+    /// The same for values in any order, of which the nearest use counts. It leaves `list` empty.
+    fn set_sorted(&mut self, block: usize, list: &mut Vec<Distance>) {
+        if list.len() > 1 {
+            list.sort_unstable();
+            list.dedup_by_key(|(value, _)| *value);
+        }
+        self.set(block, list);
+        list.clear();
+    }
+}
+
+/// Makes `union` that of `left` and of what `right` keeps, with the nearer of two distances. Those of `right` grow by
+/// `further`.
+#[inline]
+fn merge(
+    mut left: &[Distance],
+    right: &[Distance],
+    keeps: impl Fn(VReg) -> bool,
+    further: u32,
+    union: &mut Vec<Distance>,
+) {
     union.clear();
-    union.reserve(left.len() + right.size_hint().1.unwrap_or(0));
-    let mut left = left.iter().copied().peekable();
-    for (value, distance) in right {
+    for &(value, distance) in right.iter().filter(|(value, _)| keeps(*value)) {
         let mut distance = distance.saturating_add(further).min(u32::MAX / 2);
-        while let Some(&(other, own)) = left.peek() {
-            match other.cmp(&value) {
-                Ordering::Less => union.push((other, own)),
-                Ordering::Equal => distance = distance.min(own),
-                Ordering::Greater => break,
+        while let [(other, own), rest @ ..] = left
+            && *other <= value
+        {
+            if *other < value {
+                union.push((*other, *own));
+            } else {
+                distance = distance.min(*own);
             }
-            left.next();
+            left = rest;
         }
         union.push((value, distance));
     }
-    union.extend(left);
-}
-
-fn sorted(mut distances: Distances) -> Distances {
-    distances.sort_unstable();
-    distances.dedup_by_key(|(value, _)| *value);
-    distances
+    left.iter().for_each(|rest| union.push(*rest));
 }
 
 /// How many loops hold each block.
@@ -63,110 +109,110 @@ impl Liveness {
         let blocks = &function.blocks;
         let is_allocated = |value: &VReg| function[*value].is_allocated();
         let mut loop_ends = vec![None; blocks.len()];
-        let mut passed = Vec::with_capacity(blocks.len());
+        let (mut passed, mut list) = (Lists::new(blocks.len(), 2), Vec::with_capacity(64));
         for (number, block) in blocks.iter().enumerate() {
             for edge in block.exit.edges().iter().filter(|edge| edge.to <= number) {
                 loop_ends[edge.to] = Some(number);
             }
-            let values = block.exit.lists().flatten().chain(hooks.kept(number)).copied().filter(is_allocated);
-            passed.push(sorted(values.map(|value| (value, 0)).collect()));
-        }
-        let mut live_in = vec![Distances::new(); blocks.len()];
-        if blocks.len() == 1 {
-            return Self { live_in, live_out: passed, loop_ends };
-        }
-
-        let mut homes = vec![0; function.vregs.len()];
-        let mut exposed = Vec::with_capacity(blocks.len());
-        for (number, block) in blocks.iter().enumerate() {
-            let defined = schedule.of(number).iter().flat_map(|id| function.defs(*id));
-            for value in defined.chain(block.params.iter().copied()) {
-                homes[value.index()] = number;
+            for values in block.exit.lists().map(Vec::as_slice).chain([hooks.kept(number)]) {
+                values.iter().filter(|value| is_allocated(value)).for_each(|value| list.push((*value, 0)));
             }
-            let uses = (0..).zip(schedule.of(number)).flat_map(|(at, id)| function.uses(*id).map(move |it| (it, at)));
-            let earlier = uses.filter(|(value, _)| is_allocated(value) && homes[value.index()] != number);
-            exposed.push(sorted(earlier.collect()));
+            passed.set_sorted(number, &mut list);
+        }
+        if blocks.len() == 1 {
+            return Self { live_in: Lists::new(1, 0), live_out: passed, loop_ends };
         }
 
-        let depths = depths(&loop_ends);
-        let mut live_out = vec![Distances::new(); blocks.len()];
-        let mut earlier = Distances::new();
+        let (mut homes, mut exposed) = (vec![0; function.vregs.len()], Lists::new(blocks.len(), 4));
+        for (number, block) in (0_u32..).zip(blocks) {
+            let order = schedule.of(number as usize);
+            block.params.iter().for_each(|value| homes[value.index()] = number);
+            order.iter().for_each(|id| function.defs(*id).for_each(|value| homes[value.index()] = number));
+            for (at, id) in (0..).zip(order) {
+                for value in function.uses(*id).filter(|value| homes[value.index()] != number && is_allocated(value)) {
+                    list.push((value, at));
+                }
+            }
+            exposed.set_sorted(number as usize, &mut list);
+        }
+
+        let (depths, mut other) = (depths(&loop_ends), Vec::with_capacity(64));
+        let (mut live_in, mut live_out) = (Lists::new(blocks.len(), 16), Lists::new(blocks.len(), 16));
+        // When each block was last visited, and when that last changed what is live into it.
+        let (mut visited, mut changed, mut now) = (vec![0_usize; blocks.len()], vec![0; blocks.len()], 0);
         // Distances are only advice, so the search ends once the sets are whole.
         let mut has_grown = true;
         while has_grown {
             has_grown = false;
             for (number, block) in blocks.iter().enumerate().rev() {
-                let out = &mut live_out[number];
-                out.clone_from(&passed[number]);
-                for edge in block.exit.edges() {
-                    let is_far = depths[edge.to] < depths[number] || blocks[edge.to].is_cold && !block.is_cold;
-                    let further = if is_far { LOOP_EXIT } else { 0 };
-                    earlier.clone_from(out);
-                    merge(&earlier, live_in[edge.to].iter().copied(), further, out);
+                let edges = block.exit.edges();
+                if visited[number] > 0 && edges.iter().all(|edge| changed[edge.to] < visited[number]) {
+                    continue;
                 }
-                let through = out.iter().copied().filter(|(value, _)| homes[value.index()] != number);
-                let (count, entering) = (live_in[number].len(), &mut live_in[number]);
-                merge(&exposed[number], through, schedule.of(number).len() as u32 + 1, entering);
-                has_grown |= loop_ends[number].is_some() && entering.len() > count;
+                now += 1;
+                visited[number] = now;
+                list.clear();
+                passed[number].iter().for_each(|it| list.push(*it));
+                for edge in edges {
+                    let is_far = depths[edge.to] < depths[number] || blocks[edge.to].is_cold && !block.is_cold;
+                    merge(&list, &live_in[edge.to], |_| true, if is_far { LOOP_EXIT } else { 0 }, &mut other);
+                    std::mem::swap(&mut list, &mut other);
+                }
+                live_out.set(number, &list);
+                let is_through = |value: VReg| homes[value.index()] as usize != number;
+                merge(&exposed[number], &list, is_through, schedule.of(number).len() as u32 + 1, &mut other);
+                has_grown |= loop_ends[number].is_some() && other.len() > live_in[number].len();
+                if other != live_in[number] {
+                    changed[number] = now;
+                    live_in.set(number, &other);
+                }
             }
         }
         Self { live_in, live_out, loop_ends }
     }
 
-    /// For each block that is not cold and each bank, the most registers that its values and calls need at once.
-    pub fn pressures<O>(
+    /// For each bank, the most registers that the values and calls of a block need at once, or none if it is cold.
+    /// `clobbered` are those that its call changes, if it has one. `live_at` has room for the last block in which each value was found live.
+    pub fn pressure<O>(
         &self,
         function: &MachineFunction<'_, O>,
-        schedule: &Schedule,
+        (block, order): (usize, &[InstId]),
         file: &RegisterFile,
-        is_call: impl Fn(InstId) -> bool,
-    ) -> Vec<[u32; Kind::ALLOCATED.len()]> {
-        // The last block in which each value was found live.
-        let mut live_at = vec![usize::MAX; function.vregs.len()];
+        clobbered: Option<Pressure>,
+        live_at: &mut [u32],
+    ) -> Pressure {
         let share = |value: VReg| {
             let info = &function[value];
-            let bank = info.kind.bank().filter(|_| info.is_allocated())?;
+            let bank = info.kind.bank().filter(|_| info.constant.is_none())?;
             Some((bank, u32::from(file.banks[bank].width)))
         };
-        let is_clobbered =
-            |register: &u16| file.is_allocatable[usize::from(*register)] && !file.kept.contains(register);
-        let clobbered = file.banks.map(|bank| (bank.class.first..bank.class.end).filter(is_clobbered).count() as u32);
-        let pressure = |(block, live_out): (usize, &Distances)| {
-            let mut now = [0; Kind::ALLOCATED.len()];
-            let mut most = now;
-            if function.blocks[block].is_cold {
-                return most;
+        let (mut now, mut most, mark) = (Pressure::default(), Pressure::default(), block as u32);
+        let (live_out, last) = (&self.live_out[block], function.blocks[block].last);
+        if function.blocks[block].is_cold {
+            return most;
+        }
+        let mut across = clobbered.unwrap_or_default();
+        for (value, _) in live_out {
+            let Some((bank, width)) = share(*value) else { continue };
+            live_at[value.index()] = mark;
+            now[bank] += width;
+            across[bank] += if clobbered.is_some() && function[*value].maker != last { width } else { 0 };
+        }
+        most = std::array::from_fn(|bank| now[bank].max(across[bank]));
+        for id in order.iter().rev() {
+            for value in function.defs(*id).filter(|value| live_at[value.index()] == mark) {
+                share(value).into_iter().for_each(|(bank, width)| now[bank] -= width);
             }
-            let mut mark = |value: VReg, is_live: bool| {
-                let Some((bank, width)) = share(value) else { return };
-                if is_live && live_at[value.index()] != block {
-                    live_at[value.index()] = block;
+            for value in function.uses(*id) {
+                if live_at[value.index()] != mark
+                    && let Some((bank, width)) = share(value)
+                {
+                    live_at[value.index()] = mark;
                     now[bank] += width;
                     most[bank] = most[bank].max(now[bank]);
-                } else if !is_live && live_at[value.index()] == block {
-                    now[bank] -= width;
                 }
-            };
-            for (value, _) in live_out {
-                mark(*value, true);
             }
-            for id in schedule.of(block).iter().rev() {
-                function.defs(*id).for_each(|value| mark(value, false));
-                function.uses(*id).for_each(|value| mark(value, true));
-            }
-            if let Some(call) = function.blocks[block].last.filter(|id| is_call(*id)) {
-                let mut across = clobbered;
-                for (bank, width) in live_out
-                    .iter()
-                    .filter(|(value, _)| function[*value].maker != Some(call))
-                    .filter_map(|(value, _)| share(*value))
-                {
-                    across[bank] += width;
-                }
-                most = std::array::from_fn(|bank| most[bank].max(across[bank]));
-            }
-            most
-        };
-        self.live_out.iter().enumerate().map(pressure).collect()
+        }
+        most
     }
 }

@@ -8,6 +8,7 @@ use super::slots::Slots;
 use crate::error::CompileError;
 use crate::machine::{Bank, Line, Location, Overflow, RegisterFile, VReg, VRegInfo};
 use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
 
 #[derive(Clone, Copy)]
 pub struct Move {
@@ -25,18 +26,13 @@ pub struct Resolver<'a, 'b, H: Hooks> {
 }
 
 /// What the registers and slots are needed for.
-#[derive(Default)]
-struct Needs {
+struct Needs<'m> {
     /// How many copies are still to read each, and the value that they read.
     readers: FxHashMap<Location, (u32, VReg)>,
-    /// Those that hold what they must in the end.
+    /// Those that hold what they must in the end: since a copy, or from the start, which is seldom asked.
     settled: FxHashMap<Location, VReg>,
-}
-
-impl Needs {
-    fn occupant(&self, place: Location) -> Option<VReg> {
-        self.readers.get(&place).map(|(_, value)| *value).or(self.settled.get(&place).copied())
-    }
+    unmoved: OnceCell<FxHashMap<Location, VReg>>,
+    all: &'m [Move],
 }
 
 impl<H: Hooks> Resolver<'_, '_, H> {
@@ -52,13 +48,22 @@ impl<H: Hooks> Resolver<'_, '_, H> {
         registers.map(Location::Register).chain(slot)
     }
 
-    fn start_reading(&self, needs: &mut Needs, copy: &Move) {
+    fn occupant(&self, needs: &Needs<'_>, place: Location) -> Option<VReg> {
+        let unmoved = needs.unmoved.get_or_init(|| {
+            let moves = needs.all.iter().filter(|copy| copy.from == copy.to);
+            moves.flat_map(|copy| self.units(copy.value, copy.to).map(|unit| (unit, copy.value))).collect()
+        });
+        let settled = || needs.settled.get(&place).or(unmoved.get(&place));
+        needs.readers.get(&place).map(|(_, value)| value).or_else(settled).copied()
+    }
+
+    fn start_reading(&self, needs: &mut Needs<'_>, copy: &Move) {
         for unit in self.units(copy.value, copy.from) {
             needs.readers.entry(unit).or_insert((0, copy.value)).0 += 1;
         }
     }
 
-    fn stop_reading(&self, needs: &mut Needs, copy: &Move) {
+    fn stop_reading(&self, needs: &mut Needs<'_>, copy: &Move) {
         for unit in self.units(copy.value, copy.from) {
             match needs.readers.get_mut(&unit) {
                 Some((count @ 2.., _)) => *count -= 1,
@@ -68,15 +73,14 @@ impl<H: Hooks> Resolver<'_, '_, H> {
     }
 
     /// No two of `moves` write the same place. One whose value is already there keeps that place as it is.
-    pub fn resolve(&mut self, mut moves: Vec<Move>) -> Result<(), CompileError> {
-        if moves.iter().all(|copy| copy.from == copy.to) {
+    pub fn resolve(&mut self, all: &[Move]) -> Result<(), CompileError> {
+        let mut moves: Vec<Move> = all.iter().copied().filter(|copy| copy.from != copy.to).collect();
+        if moves.is_empty() {
             return Ok(());
         }
-        let mut needs = Needs::default();
-        needs.settled.reserve(moves.len());
-        for copy in moves.extract_if(.., |copy| copy.from == copy.to) {
-            needs.settled.extend(self.units(copy.value, copy.to).map(|unit| (unit, copy.value)));
-        }
+        let readers = FxHashMap::with_capacity_and_hasher(moves.len(), Default::default());
+        let settled = FxHashMap::with_capacity_and_hasher(moves.len(), Default::default());
+        let mut needs = Needs { readers, settled, unmoved: OnceCell::new(), all };
         for copy in &moves {
             self.start_reading(&mut needs, copy);
         }
@@ -106,7 +110,7 @@ impl<H: Hooks> Resolver<'_, '_, H> {
     }
 
     /// Moves aside a value that is in the way. Gives the size and offset of the slot, if that takes one.
-    fn break_cycle(&mut self, moves: &mut [Move], needs: &mut Needs) -> Result<Option<(u32, i32)>, CompileError> {
+    fn break_cycle(&mut self, moves: &mut [Move], needs: &mut Needs<'_>) -> Result<Option<(u32, i32)>, CompileError> {
         let wanted: Vec<Location> = moves.iter().flat_map(|copy| self.units(copy.value, copy.to)).collect();
         let first = moves[0];
         let is_in_the_way = |copy: &&Move| {
@@ -135,11 +139,11 @@ impl<H: Hooks> Resolver<'_, '_, H> {
     }
 
     /// Registers for a value of `bank` that nothing needs, and that are none of `excluded`.
-    fn spare(&self, bank: &Bank, needs: &Needs, excluded: &[Location]) -> Option<u16> {
+    fn spare(&self, bank: &Bank, needs: &Needs<'_>, excluded: &[Location]) -> Option<u16> {
         let is_spare = |register: u16| {
             let place = Location::Register(register);
             self.file.is_allocatable[usize::from(register)]
-                && needs.occupant(place).is_none()
+                && self.occupant(needs, place).is_none()
                 && !excluded.contains(&place)
         };
         bank.class.starts(bank.width).find(|first| (*first..first + bank.width).all(is_spare))
@@ -149,7 +153,7 @@ impl<H: Hooks> Resolver<'_, '_, H> {
         self.hooks.copy(value, from, to, &mut |instruction| self.lines.push(Line::Copy(instruction)))
     }
 
-    fn perform(&mut self, Move { value, from, to }: Move, needs: &Needs) -> Result<(), CompileError> {
+    fn perform(&mut self, Move { value, from, to }: Move, needs: &Needs<'_>) -> Result<(), CompileError> {
         let kind = self.infos[value.index()].kind;
         let is_direct = match (from, to) {
             (Location::Register(register), Location::Stack(_)) | (Location::Stack(_), Location::Register(register)) => {
@@ -164,7 +168,7 @@ impl<H: Hooks> Resolver<'_, '_, H> {
         let any = || bank.class.starts(1).find(|register| self.file.is_allocatable[usize::from(*register)]);
         let scratch = self.spare(bank, needs, &[]).or_else(any);
         let scratch = Location::Register(scratch.ok_or(CompileError::OutOfRegisters { class: bank.name })?);
-        let saved = needs.occupant(scratch).map(|it| (it, self.slots.borrow(self.infos[it.index()].bytes)));
+        let saved = self.occupant(needs, scratch).map(|it| (it, self.slots.borrow(self.infos[it.index()].bytes)));
         if let Some((occupant, offset)) = saved {
             self.copy(occupant, scratch, Location::Stack(offset))?;
         }

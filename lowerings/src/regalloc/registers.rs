@@ -116,25 +116,30 @@ impl<'a> Registers<'a> {
         }
     }
 
+    #[inline]
     fn at(&self, register: u16) -> &Register {
         self.registers.get(usize::from(register)).unwrap_or(&Register::ABSENT)
     }
 
     /// The live value whose home this is.
+    #[inline]
     pub fn owner(&self, register: u16) -> Option<VReg> {
         self.at(register).holds.filter(|_| self.at(register).is_home)
     }
 
     /// Whether nothing after the current instruction reads `value`.
+    #[inline]
     pub fn dies(&self, value: VReg) -> bool {
         self.values[value.index()].next_use == NEVER
     }
 
+    #[inline]
     pub fn is_in_slot(&self, value: VReg) -> bool {
         self.values[value.index()].is_in_slot
     }
 
     /// The register in which `value` would save a copy, if that is known.
+    #[inline]
     pub fn hinted(&self, value: VReg) -> Option<u16> {
         match self.values[value.index()].hint {
             Hint::Register(register) => Some(register),
@@ -144,6 +149,7 @@ impl<'a> Registers<'a> {
     }
 
     /// How many registers `value` takes from `first` on.
+    #[inline]
     pub(super) fn width_at(&self, value: VReg, first: u16) -> u16 {
         // A value that overflows takes one register.
         match self.values[value.index()].width {
@@ -153,6 +159,7 @@ impl<'a> Registers<'a> {
     }
 
     /// How many registers an operand takes.
+    #[inline]
     pub fn width_of(&self, values: &[VReg]) -> u16 {
         values.len() as u16 * self.values[values[0].index()].width
     }
@@ -181,8 +188,8 @@ impl<'a> Registers<'a> {
 
     #[inline]
     fn fill(&mut self, first: u16, value: VReg, is_home: bool) {
-        for register in first..first + self.width_at(value, first) {
-            let entry = &mut self.registers[usize::from(register)];
+        let width = usize::from(self.width_at(value, first));
+        for entry in &mut self.registers[first.into()..][..width] {
             entry.holds = Some(value);
             entry.is_home = is_home;
             entry.is_saved = true;
@@ -190,6 +197,7 @@ impl<'a> Registers<'a> {
     }
 
     /// Makes these registers, which hold `value`, its home in place of any other.
+    #[inline]
     pub(super) fn set_home(&mut self, first: u16, value: VReg) {
         self.release(value);
         self.fill(first, value, true);
@@ -208,12 +216,14 @@ impl<'a> Registers<'a> {
     }
 
     /// Takes `value` out of its home. The registers keep their contents.
+    #[inline]
     pub(super) fn release(&mut self, value: VReg) {
         if let Some(home) = self.values[value.index()].home.take() {
             self.fill(home, value, false);
         }
     }
 
+    #[inline]
     pub(super) fn forget(&mut self, register: u16) {
         self.registers[usize::from(register)].holds = None;
     }
@@ -234,6 +244,11 @@ impl<'a> Registers<'a> {
         }
     }
 
+    pub(super) fn pin_each(&mut self, registers: &[u16], pins: u8) {
+        registers.iter().for_each(|register| self.registers[usize::from(*register)].pins |= pins);
+        self.pinned.extend_from_slice(registers);
+    }
+
     pub(super) fn unpin(&mut self, first: u16, count: u16, pins: u8) {
         for register in first..first + count {
             self.registers[usize::from(register)].pins &= !pins;
@@ -241,9 +256,10 @@ impl<'a> Registers<'a> {
     }
 
     pub(super) fn unpin_all(&mut self) {
-        for register in self.pinned.drain(..) {
-            self.registers[usize::from(register)].pins = 0;
+        for register in &self.pinned {
+            self.registers[usize::from(*register)].pins = 0;
         }
+        self.pinned.clear();
     }
 
     pub(super) fn want(&mut self, register: u16, position: u32) {

@@ -22,15 +22,14 @@ pub fn cover<'m>(
     on_gap: &mut dyn FnMut(NodeId, &Operation) -> bool,
 ) -> Result<Cover<'m>, CompileError> {
     graph.uses = graph.dag.use_counts(roots);
-    if !graph.uniform_arguments.is_empty() {
-        find_uniform_operations(matcher, graph);
-    }
+    let mut known =
+        if graph.uniform_arguments.is_empty() { Vec::new() } else { find_uniform_operations(matcher, graph) };
     // How often the code reads each node. Every reader comes later, so a node's count is complete when it is reached.
     let mut readers = vec![0u8; graph.dag.count()];
     for root in roots {
         readers[root.index()] = readers[root.index()].saturating_add(1);
     }
-    let mut matches = Vec::with_capacity(readers.len());
+    let mut matches = Vec::with_capacity(8 + readers.len() / 2);
     for id in graph.dag.ids().rev() {
         if let NodeKind::Link(value) = graph.dag[id].kind {
             readers[value.index()] = readers[value.index()].saturating_add(readers[id.index()]);
@@ -38,7 +37,8 @@ pub fn cover<'m>(
         if readers[id.index()] == 0 || graph.dag[id].operation().is_none() {
             continue;
         }
-        let Some(plain) = matcher.find(RuleKind::Select, graph, id) else {
+        let known = known.get_mut(id.index()).and_then(Option::take);
+        let Some(plain) = known.or_else(|| matcher.find(RuleKind::Select, graph, id)) else {
             if graph.dag[id].operation().is_some_and(|op| on_gap(id, op)) {
                 graph.dag[id]
                     .args()
@@ -55,15 +55,17 @@ pub fn cover<'m>(
                 || readers[id.index()] == 1 && is_read_once(&matches, id)
         };
         let modifier = matcher.find_modifier(graph, id).filter(has_one_value);
-        for found in [Some(plain), modifier].into_iter().flatten() {
+        let mut take = |found: Match<'m>| {
             on_fire(found.firing);
-            for (_, step) in found.firing.instance().replacement() {
-                if let RuleNodeKind::Register(index) = step.kind {
-                    let count = &mut readers[found.bound[index].index()];
-                    *count = count.saturating_add(1);
-                }
+            for index in &found.firing.registers {
+                let count = &mut readers[found.bound[*index].index()];
+                *count = count.saturating_add(1);
             }
             matches.push((id, found));
+        };
+        take(plain);
+        if let Some(modifier) = modifier {
+            take(modifier);
         }
     }
     matches.reverse();

@@ -109,7 +109,7 @@ impl<'a, 'l> Writer<'a, 'l> {
         }
         let (vregs, count) = (&mut self.builder.function.vregs, word_count(width));
         let first = VReg(vregs.len() as u32);
-        vregs.extend(std::iter::repeat_n(VRegInfo::new(kind, 4), count));
+        (0..count).for_each(|_| vregs.push(VRegInfo::new(kind, 4)));
         Ok(Tuple::run(first, count as u32))
     }
 
@@ -179,7 +179,7 @@ impl<'a, 'l> Writer<'a, 'l> {
         let instance = found.firing.instance();
         let source = self.replacement(found)?;
         match instance.nodes[instance.result].operation() {
-            Some(modifier) if instance.is_modifier() => _ = self.modified.insert(id, (source, modifier)),
+            Some(modifier) if found.firing.is_modifier => _ = self.modified.insert(id, (source, modifier)),
             last => {
                 // What a barrier does to each address space must happen at once.
                 if last.is_none_or(|op| op.role() != Role::Ordering) {

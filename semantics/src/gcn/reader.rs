@@ -246,10 +246,11 @@ impl Reader {
         text: &str,
         mut meant: impl Iterator<Item = &'a Instruction>,
     ) -> Result<Vec<Line>, String> {
-        let mut lines = Vec::new();
+        let mut lines = Vec::with_capacity(text.len() / 24);
         for whole in text.lines() {
             // A label in quotes may hold a semicolon, and no comment follows one.
-            let text = if whole.contains('"') { whole } else { whole.split(';').next().unwrap_or_default() }.trim();
+            let has_comment = whole.as_bytes().contains(&b';') && !whole.contains('"');
+            let text = if has_comment { whole.split(';').next().unwrap_or_default() } else { whole }.trim();
             lines.push(match text {
                 _ if text.starts_with(".size ") => break,
                 _ if let Some(label) =

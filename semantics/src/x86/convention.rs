@@ -308,6 +308,8 @@ pub fn own_layout(function: &Function, vectors: Vectors) -> Result<CallLayout, S
 
 pub fn signature_layout(parameters: &[Parameter], result: &Parameter, vectors: Vectors) -> Result<CallLayout, String> {
     let (mut arguments, mut results) = (Passing::default(), Passing::default());
+    arguments.carriers.reserve(parameters.len());
+    arguments.scalars.reserve(parameters.len());
     let (mut result_offsets, mut result_pointer) = (None, None);
     let Parameter { shape, extension, in_memory, passing, .. } = result;
     results.add(shape, *extension, vectors)?;

@@ -7,7 +7,7 @@ use crate::ir::attributes::Effects;
 use crate::ir::body::Body;
 use crate::ir::fault::{Fault, Parsed};
 use crate::ir::lexer::Kind;
-use crate::ir::operand::{Lanes, Operand};
+use crate::ir::operand::{Lanes, Operand, one_lane};
 use crate::ir::shape::Shape;
 use crate::types::Type;
 use smallvec::smallvec;
@@ -58,7 +58,7 @@ impl Body<'_> {
         self.check_layout(&element)?;
         self.cursor.expect(",")?;
         let Operand { mut shape, mut lanes } = self.operand()?;
-        if *shape.lane() != POINTER {
+        if !shape.lane().is(&POINTER) {
             return Err(self.unsupported(format!("address arithmetic on `{shape}`")));
         }
         let (mut offset, mut is_first) = (0_u64, true);
@@ -119,8 +119,8 @@ impl Body<'_> {
 
     /// Whether an access is of an ordinary scalar of a common type.
     fn at_plain_access(&self) -> bool {
-        matches!(self.cursor.peek(), "ptr" | "i64" | "i32" | "i16" | "i8" | "float" | "double")
-            && !matches!(self.cursor.ahead(1).peek(), "(" | "*" | "addrspace")
+        matches!(self.cursor.bytes(), b"ptr" | b"i64" | b"i32" | b"i16" | b"i8" | b"float" | b"double")
+            && !matches!(self.cursor.ahead(1).bytes(), b"(" | b"*" | b"addrspace")
     }
 
     fn plain_place(&mut self, shape: &Shape, ty: Type, effects: Effects) -> Parsed<crate::ir::accesses::Place> {
@@ -137,7 +137,7 @@ impl Body<'_> {
         let shape = self.cursor.shape(self.context)?;
         let ty = shape.lane_type().expect("it is a scalar");
         let place = self.plain_place(&shape, ty, Effects::READ)?;
-        Ok(Some(Operand { shape, lanes: smallvec![self.load_scalar(place, 0, ty)?] }))
+        Ok(Some(Operand { shape, lanes: one_lane(self.load_scalar(place, 0, ty)?) }))
     }
 
     pub fn plain_store(&mut self) -> Parsed<Option<Operand>> {

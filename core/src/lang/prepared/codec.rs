@@ -160,7 +160,7 @@ structs! {
     Format { row, feature, role, modifiers }
     Spelling { format, format_name, mnemonic, on, is_for_lanes }
     Operation {
-        name, position, key, parameters, results, result_banks, formula, memory, choices, flags, commutes, spellings,
+        name, position, key, parameters, result, results, result_banks, formula, memory, choices, flags, commutes, spellings,
         assumptions, repeats
     }
     RuleNode { kind, ty, name, span }

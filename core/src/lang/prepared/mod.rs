@@ -21,7 +21,7 @@ use std::sync::{Arc, OnceLock};
 /// Each is a name and a text.
 pub type Files = &'static [(&'static str, &'static str)];
 
-/// The words of a stored [`Head`]: its root, three operands, its features, and where its instance is.
+/// The words of a stored [`Head`]: its root, three operands, the rest of it, and where its instance is.
 const HEAD_WORDS: usize = 6;
 
 pub struct Prepared {
@@ -239,10 +239,16 @@ impl InstanceReader for StoredRule {
         let Prepared { bytes, header, tests, .. } = self.prepared;
         for (position, words) in self.heads.words(bytes).as_chunks::<HEAD_WORDS>().0.iter().enumerate() {
             if u32::from_le_bytes(words[0]) == root.key {
-                let [_, a, b, c, features, _] = words.map(u32::from_le_bytes);
-                let test = features as usize / 2;
+                let [_, a, b, c, rest, _] = words.map(u32::from_le_bytes);
+                let test = rest as usize >> 3;
                 let on = tests[test].get_or_init(|| reader_at(bytes, header.tests.get(bytes, test)).take());
-                take(Head { position, operands: [a, b, c], on, is_modifier: features % 2 == 1 });
+                take(Head {
+                    position,
+                    operands: [a, b, c],
+                    on,
+                    is_modifier: rest & 1 == 1,
+                    uniform_operands: rest >> 1 & 3,
+                });
             }
         }
     }

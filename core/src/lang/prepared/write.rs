@@ -121,14 +121,14 @@ fn put_definition(writer: &mut Writer<'_>, definition: &Definition, template: (u
 fn put_heads(writer: &mut Writer<'_>, rule: &Rule, offsets: &[usize], tests: &mut Vec<FeatureTest>) -> Table {
     let mut words = Vec::new();
     for (position, (instance, offset)) in rule.instances().iter().zip(offsets).enumerate() {
-        let Head { operands, on, is_modifier, .. } = Head::of(instance, position);
+        let Head { operands, on, is_modifier, uniform_operands, .. } = Head::of(instance, position);
         let test = tests.iter().position(|known| known == on).unwrap_or_else(|| {
             tests.push(on.clone());
             tests.len() - 1
         });
         words.push(instance.root_operation().key as usize);
         words.extend(operands.map(|key| key as usize));
-        words.extend([2 * test + usize::from(is_modifier), *offset]);
+        words.extend([test << 3 | (uniform_operands as usize) << 1 | usize::from(is_modifier), *offset]);
     }
     put_table(writer, words)
 }

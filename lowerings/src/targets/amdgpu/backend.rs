@@ -3,7 +3,7 @@
 use super::abi;
 use super::calls::{CallSite, KEPT, preserve_masks};
 use super::chip::{Chip, Job, Machine};
-use super::divergence::Divergence;
+use super::divergence::{Divergence, seems_to_part};
 use super::effects::{write_branch, write_call, write_effect};
 use super::encoder::Encoder;
 use super::hoist::hoist_loads;
@@ -69,6 +69,8 @@ pub struct AmdgpuBackend<'a> {
     scalar_params: Vec<(VReg, usize)>,
     /// What earlier attempts have found: that some branch may diverge, and the parameters that may.
     divergence: Option<Divergence>,
+    /// It is only guessed that some branch diverges.
+    seems_to_part: bool,
     divergent_params: BTreeSet<usize>,
 }
 
@@ -128,6 +130,7 @@ impl<'a> AmdgpuBackend<'a> {
             exec: None,
             scalar_params: Vec::new(),
             divergence: None,
+            seems_to_part: chip.branch_test().is_some() && seems_to_part(function),
             divergent_params: BTreeSet::new(),
         })
     }
@@ -205,7 +208,7 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
     fn prepare(&self, cfg: &mut Cfg<'a>) -> Result<(), CompileError> {
         expand_private_updates(cfg)?;
         ordered::isolate_accesses(cfg)?;
-        if self.divergence.is_some() {
+        if self.seems_to_part || self.divergence.is_some() {
             add_meeting_points(cfg);
         }
         Ok(())
@@ -266,9 +269,13 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
     }
 
     fn accept(&mut self, machine: &Machine<'a>) -> Result<bool, CompileError> {
-        let Some(exec) = self.exec else { return Ok(true) };
+        let was_guessed = std::mem::take(&mut self.seems_to_part);
+        let Some(exec) = self.exec else { return Ok(!was_guessed) };
         let divergence = Divergence::new(machine, exec, self.selector.target.has("gfx10"))?;
-        if self.divergence.is_none() {
+        if was_guessed && divergence.priorities.is_none() {
+            return Ok(false);
+        }
+        if !was_guessed && self.divergence.is_none() {
             self.divergence = Some(divergence).filter(|found| found.priorities.is_some());
             return Ok(self.divergence.is_none());
         }

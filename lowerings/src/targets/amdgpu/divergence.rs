@@ -10,7 +10,9 @@ use crate::claim::is_users;
 use crate::error::CompileError;
 use crate::flow::{Exit, predecessors};
 use crate::machine::{Kind, VReg, find_live};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use truelow_core::dag::{NodeId, NodeKind};
+use truelow_core::function::{Function, Terminator};
 use truelow_core::operation::Operation;
 use truelow_core::term::Node;
 use truelow_core::types::{Space, Type};
@@ -50,22 +52,61 @@ pub struct Divergence {
     pub priorities: Option<Priorities>,
 }
 
-/// For each value, those that are computed from it, or that it is passed to.
-fn dependents(machine: &Machine<'_>) -> Vec<Vec<VReg>> {
-    let mut dependents = vec![Vec::new(); machine.vregs.len()];
-    for block in &machine.blocks {
-        for id in block.ids() {
-            for source in machine.uses(id) {
-                dependents[source.index()].extend(machine.defs(id).filter(|it| !machine.is_memory(*it)));
+/// Whether some branch is plainly on a work-item's id. This is a guess, which spares a first selection if it is right.
+pub fn seems_to_part(function: &Function) -> bool {
+    if function.blocks.len() == 1 {
+        return false;
+    }
+    let mut varies = Vec::with_capacity(function.dag.count());
+    for node in function.dag.nodes() {
+        let does = |id: &NodeId| varies.get(id.index()) == Some(&true);
+        varies.push(match &node.kind {
+            NodeKind::Op { op, args, .. } if args.is_empty() => op.name.starts_with("amdgcn.workitem_id"),
+            NodeKind::Op { args, .. } => !node.ty.is_memory() && args.iter().any(does),
+            NodeKind::Phi(incoming) => incoming.iter().any(|(_, value)| does(value)),
+            _ => false,
+        });
+    }
+    function
+        .blocks
+        .iter()
+        .any(|block| matches!(block.terminator, Terminator::Switch { value, .. } if varies[value.index()]))
+}
+
+/// For each value, those that are computed from it, or that it is passed to, as lists that are linked in one.
+struct Dependents {
+    firsts: Vec<Option<u32>>,
+    links: Vec<(VReg, Option<u32>)>,
+}
+
+impl Dependents {
+    fn new(machine: &Machine<'_>) -> Self {
+        let (mut firsts, mut links) = (vec![None; machine.vregs.len()], Vec::with_capacity(3 * machine.insts.len()));
+        let mut add = |source: VReg, dependent: VReg| {
+            links.push((dependent, firsts[source.index()].replace(links.len() as u32)));
+        };
+        for block in &machine.blocks {
+            for id in block.ids() {
+                for result in machine.defs(id).filter(|it| !machine.is_memory(*it)) {
+                    machine.uses(id).for_each(|source| add(source, result));
+                }
+            }
+            for edge in block.exit.edges() {
+                edge.args.iter().zip(&machine.blocks[edge.to].params).for_each(|(arg, param)| add(*arg, *param));
             }
         }
-        for edge in block.exit.edges() {
-            for (arg, param) in edge.args.iter().zip(&machine.blocks[edge.to].params) {
-                dependents[arg.index()].push(*param);
-            }
+        Self { firsts, links }
+    }
+
+    /// Moves those of `value` to `pending`.
+    fn take(&mut self, value: VReg, pending: &mut Vec<VReg>) {
+        let mut next = self.firsts[value.index()].take();
+        while let Some(link) = next {
+            let dependent;
+            (dependent, next) = self.links[link as usize];
+            pending.push(dependent);
         }
     }
-    dependents
 }
 
 fn homes(machine: &Machine<'_>) -> Vec<usize> {
@@ -86,7 +127,8 @@ fn live_in(machine: &Machine<'_>, homes: &[usize]) -> Vec<Vec<VReg>> {
         let passed = block.exit.edges().iter().flat_map(|edge| edge.args.iter().zip(&machine.blocks[edge.to].params));
         let passed = passed.filter(|(_, param)| live.vregs[param.index()]).map(|(arg, _)| arg);
         let all = read.chain(passed.chain(block.exit.returned().into_iter().flatten()).copied());
-        uses.extend(all.filter(|value| machine[*value].is_allocated()).map(|value| (value, number)));
+        let is_earlier = |value: &VReg| homes[value.index()] != number && machine[*value].is_allocated();
+        all.filter(is_earlier).for_each(|value| uses.push((value, number)));
     }
     // One value is finished before the next, so a block has it last or not at all.
     uses.sort_unstable();
@@ -105,20 +147,22 @@ impl Divergence {
     pub fn new(machine: &Machine<'_>, exec: VReg, is_rdna: bool) -> Result<Self, CompileError> {
         let is_per_lane = |value: &VReg| matches!(machine[*value].kind, Kind::Vector | Kind::Mask);
         let results_where = |test: fn(&Operation, bool) -> bool| {
+            let mut answers = FxHashMap::<&Operation, bool>::default();
+            let mut passes = move |op| *answers.entry(op).or_insert_with(|| test(op, is_rdna));
             let ids = machine.blocks.iter().flat_map(|block| block.ids());
-            let ids = ids.filter(move |id| machine[*id].opcode.operation().is_some_and(|op| test(op, is_rdna)));
+            let ids = ids.filter(move |id| machine[*id].opcode.operation().is_some_and(|op| passes(op)));
             ids.flat_map(|id| machine.defs(id)).filter(is_per_lane)
         };
         let mut pending: Vec<VReg> =
             machine.arguments.iter().copied().filter(|it| *it != exec).filter(is_per_lane).collect();
         pending.extend(results_where(reads_own_lane));
-        let mut dependents = dependents(machine);
+        let mut dependents = Dependents::new(machine);
         let is_divergent = vec![false; machine.vregs.len()];
         let mut found = Self { is_divergent, homes: homes(machine), live_in: Vec::new(), priorities: None };
         for round in 0.. {
             while let Some(value) = pending.pop() {
                 found.is_divergent[value.index()] = true;
-                pending.append(&mut dependents[value.index()]);
+                dependents.take(value, &mut pending);
             }
             let parting: Vec<bool> = (0..machine.blocks.len()).map(|block| found.parts_after(machine, block)).collect();
             if !parting.contains(&true) {

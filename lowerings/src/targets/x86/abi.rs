@@ -31,6 +31,9 @@ impl Carriers {
         let mut carriers = Self { all: arguments.to_vec(), blocks: Vec::with_capacity(cfg.blocks.len()) };
         for block in &cfg.blocks {
             let mut params = Params::default();
+            params.positions.reserve_exact(block.params.len());
+            params.passing.carriers.reserve_exact(block.params.len());
+            params.passing.scalars.reserve_exact(block.params.len());
             let mut positions = 0..;
             for lanes in block.params.chunk_by(|a, b| vector(a) == vector(b)) {
                 let (ty, count) = (cfg.dag[lanes[0]].ty, lane(&lanes[lanes.len() - 1]) + 1);

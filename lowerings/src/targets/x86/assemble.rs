@@ -79,12 +79,12 @@ fn write_jump(bytes: &mut Vec<u8>, target: u32, condition: Option<u8>, is_long: 
 /// An error names an instruction that the table of encodings lacks.
 pub fn assemble(listing: &Listing<'_>) -> Result<Assembled, String> {
     let (mut settled, mut gaps) =
-        (Vec::with_capacity(5 * listing.items.len()), Vec::with_capacity(listing.items.len() / 2));
+        (Vec::with_capacity(5 * listing.items.len()), Vec::with_capacity(listing.items.len()));
     for (position, item) in listing.items.iter().enumerate() {
         let gap = match item {
             Item::Code(code, _) if let [Argument::Target(Target::Label(label))] = code.arguments[..] => Gap::Jump(
                 label,
-                JUMPS.iter().position(|known| *known == code.mnemonic).map(|number| number as u8),
+                JUMPS.iter().position(|known| known.bytes().eq(code.mnemonic.bytes())).map(|number| number as u8),
                 false,
             ),
             Item::Code(code, _) => match encode(code, &mut settled)? {

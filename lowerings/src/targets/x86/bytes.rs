@@ -40,6 +40,7 @@ impl Hash for ByteSource {
 }
 
 impl ByteSource {
+    #[inline]
     pub fn register(self) -> Option<VReg> {
         if let Self::At(register, _) = self { Some(register) } else { None }
     }
@@ -64,12 +65,6 @@ impl ByteSource {
     }
 }
 
-/// This many units, all open.
-pub fn open_units(count: usize) -> Rc<[ByteSource]> {
-    static OPEN: [ByteSource; 256] = [ByteSource::Open; 256];
-    OPEN.get(..count).map_or_else(|| vec![ByteSource::Open; count].into(), Rc::from)
-}
-
 pub fn bits_of(bytes: &[ByteSource]) -> Vec<ByteSource> {
     let mut bits = vec![ByteSource::Open; 8 * bytes.len()];
     for (byte, bits) in bytes.iter().zip(bits.as_chunks_mut::<8>().0) {
@@ -85,6 +80,7 @@ pub fn bits_of(bytes: &[ByteSource]) -> Vec<ByteSource> {
 }
 
 /// Makes `units` those of `register` from its unit `first` on, each of `bits` bits.
+#[inline]
 pub fn name_units(units: &mut [ByteSource], register: VReg, first: usize, bits: usize) {
     let mut low = (first * bits) as u16;
     for unit in units {
@@ -105,6 +101,7 @@ pub fn satisfies(contents: &[ByteSource], demand: &[ByteSource]) -> bool {
 }
 
 /// `demand` up to its last unit that matters.
+#[inline]
 pub fn trimmed(demand: &[ByteSource]) -> &[ByteSource] {
     &demand[..demand.iter().rposition(|unit| *unit != ByteSource::Open).map_or(0, |last| last + 1)]
 }
@@ -116,6 +113,7 @@ pub fn constant_units(demand: &[ByteSource]) -> Option<Vec<u8>> {
 }
 
 /// The same for at most eight bytes, as a number.
+#[inline]
 pub fn constant_word(bytes: &[ByteSource]) -> Option<u64> {
     let append = |word: u64, byte: &ByteSource| match *byte {
         ByteSource::Open => Some(word << 8),

@@ -28,6 +28,7 @@ pub struct Code<'a> {
     /// The bytes of a mask register.
     mask_bytes: u32,
     pooled: FxHashMap<(Class, SmallVec<[u8; 32]>), VReg>,
+    words: FxHashMap<u64, VReg>,
     addresses: FxHashMap<(Anchor, i32), VReg>,
 }
 
@@ -72,6 +73,7 @@ impl<'a> Code<'a> {
             masks_no_choice: false,
             mask_bytes,
             pooled: FxHashMap::default(),
+            words: FxHashMap::with_capacity_and_hasher(14, Default::default()),
             addresses: FxHashMap::default(),
         }
     }
@@ -100,6 +102,9 @@ impl<'a> Code<'a> {
 
     /// A constant of 8 bytes for a general register, or of a whole vector register.
     pub fn constant(&mut self, class: Class, bytes: &[u8]) -> VReg {
+        if let (Class::General, Ok(word)) = (class, bytes.try_into()) {
+            return self.word(u64::from_le_bytes(word));
+        }
         let key = (class, SmallVec::from_slice(bytes));
         if let Some(register) = self.pooled.get(&key) {
             return *register;
@@ -116,6 +121,16 @@ impl<'a> Code<'a> {
         let register = self.register(class, key.1.len() as u32, 8 * key.1.len() as u32);
         self.builder.function.vregs[register.index()].constant = Some(constant);
         self.pooled.insert(key, register);
+        register
+    }
+
+    fn word(&mut self, bits: u64) -> VReg {
+        if let Some(register) = self.words.get(&bits) {
+            return *register;
+        }
+        let register = self.register(Class::General, 8, 64);
+        self.builder.function.vregs[register.index()].constant = Some(Constant::Bits(bits));
+        self.words.insert(bits, register);
         register
     }
 

@@ -25,7 +25,8 @@ pub fn restore_flags(machine: &mut Machine<'_>, schedule: &mut Schedule) {
     if machine.vregs.iter().all(|info| info.kind != Kind::Flags) {
         return;
     }
-    let mut served = Schedule { order: Vec::with_capacity(schedule.order.len()), ends: Vec::new() };
+    let mut served =
+        Schedule { order: Vec::with_capacity(schedule.order.len() + 8), ends: Vec::with_capacity(schedule.ends.len()) };
     for block in 0..schedule.ends.len() {
         let mut current = None;
         for &id in schedule.of(block) {

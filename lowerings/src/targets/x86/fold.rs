@@ -26,7 +26,7 @@ impl<'m, 'a> Folder<'m, 'a> {
             machine.uses(*id).for_each(&mut count);
         }
         for block in &machine.blocks {
-            block.exit.lists().flatten().copied().for_each(&mut count);
+            block.exit.lists().for_each(|values| values.iter().copied().for_each(&mut count));
         }
         Self { is_dropped: vec![false; machine.insts.len()], machine, folds, readers }
     }
@@ -97,6 +97,11 @@ impl<'m, 'a> Folder<'m, 'a> {
         else {
             return None;
         };
+        let is_loaded =
+            |value: VReg| self.machine[value].maker.is_some_and(|maker| self.access_bits(maker, false).is_some());
+        if !self.machine.uses(user).any(|value| self.readers[value.index()] == 1 && is_loaded(value)) {
+            return None;
+        }
         let compares =
             form.flags.has(FormatFlag::Gpr) && form.results.first().is_some_and(|it| it.class == Class::Flags);
         let is_test =

@@ -68,9 +68,12 @@ fn allowed(OperandClass { class, fixed }: OperandClass) -> RegClass {
 }
 
 fn template_constraints(template: &Template) -> Constraints {
+    let (mut sources, mut results) = (SmallVec::new(), SmallVec::new());
+    template.sources.iter().for_each(|source| sources.push(Constraint::In(allowed(*source))));
+    template.results.iter().for_each(|result| results.push(ResultConstraint::within(allowed(*result))));
     Constraints {
-        sources: template.sources.iter().map(|source| Constraint::In(allowed(*source))).collect(),
-        results: template.results.iter().map(|result| ResultConstraint::within(allowed(*result))).collect(),
+        sources,
+        results,
         tied: template.tied,
         is_early_clobber: template.is_early_clobber,
         clobbers: if matches!(template.action, Action::Call(_)) { &CLOBBERS } else { &[] },

@@ -36,6 +36,7 @@ fn ops_in(value: &Value) -> impl Iterator<Item = usize> {
 }
 
 /// The scalar of which `piece` is the whole result.
+#[inline]
 pub fn whole_op(ops: &[ScalarOp], piece: &Piece) -> Option<usize> {
     match *piece {
         Piece::Of { source: Source::Op(scalar), low: 0, width } if ops[scalar].op.result().width() == width => {
@@ -209,8 +210,8 @@ impl Grouper<'_> {
 /// `returns_vector` says that the result's pieces are wanted side by side.
 pub fn group(scalars: &Scalars, returns_vector: bool) -> Groups {
     let (ops, mut uses) = (&scalars.ops[..], vec![0; scalars.ops.len()]);
-    for root in scalars.blocks.iter().flat_map(|block| block.roots()).flat_map(ops_in) {
-        uses[root] += 1;
+    for block in &scalars.blocks {
+        block.roots().for_each(|value| ops_in(value).for_each(|root| uses[root] += 1));
     }
     for (id, scalar) in ops.iter().enumerate().rev() {
         if uses[id] > 0 {

@@ -13,7 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 use std::hash::BuildHasher;
 use truelow_core::bits::Bits;
-use truelow_core::dag::{Dag, Node, NodeId, NodeIds, NodeKind};
+use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
 use truelow_core::facts::{Facts, Known};
 use truelow_core::lang::Definitions;
 use truelow_core::mode::FloatMode;
@@ -62,6 +62,8 @@ struct Builder<'a> {
     nodes: Vec<Option<NodeId>>,
     /// The position of each gather that may be asked for again, and its hash.
     leaves: HashTable<(usize, u64)>,
+    /// For each carrier, the latest gather of just its low bits, with the type of that.
+    wholes: Vec<Option<(Type, usize)>>,
     /// The position among the roots of each group that is one, and the reverse.
     positions: Vec<Option<usize>>,
     rooted: Vec<usize>,
@@ -92,13 +94,15 @@ pub fn build(
         },
         gathers: Vec::with_capacity(arguments),
         nodes: vec![None; groups.members.len()],
-        leaves: HashTable::new(),
+        leaves: HashTable::with_capacity(carriers.len()),
+        wholes: vec![None; carriers.len()],
         positions: vec![None; groups.members.len()],
         rooted: Vec::with_capacity(arguments + 2 * blocks),
     };
     // Taking the groups by their last members keeps accesses to memory in order, and the recursion shallow.
     let last = |(group, members): (usize, &Members)| Some((members.iter().copied().flatten().max()?, group));
-    let mut order: Vec<(usize, usize)> = groups.members.iter().enumerate().filter_map(last).collect();
+    let mut order = Vec::with_capacity(groups.members.len());
+    order.extend(groups.members.iter().enumerate().filter_map(last));
     order.sort_unstable();
     let mut order = order.into_iter().peekable();
     for (number, block) in (0..).zip(&scalars.blocks) {
@@ -120,11 +124,11 @@ impl Builder<'_> {
         let operands = match &block.effect {
             Some(effect) => self.carried(&effect.operands),
             None => {
-                let condition = block.condition.as_ref().map(|value| self.operand(&[Some(value)], true));
+                let condition = block.condition.as_ref().map(|value| self.single(value, true));
                 self.lowered.add_roots(condition.as_slice())
             }
         };
-        let memory = self.operand(&[Some(&block.memory)], true);
+        let memory = self.single(&block.memory, true);
         let memories = self.lowered.add_roots(&[memory]);
         let (params, line, is_cold) = (block.params.clone(), block.line, block.is_cold);
         let outcomes = block.effect.as_ref().map_or(0..0, |effect| effect.outcomes.clone());
@@ -142,11 +146,11 @@ impl Builder<'_> {
 
     /// The roots for what some carriers are set to.
     fn carried(&mut self, carriers: &[Value]) -> Roots {
-        let leaf = |value: &Value| {
-            let lanes = smallvec![self.parts(value)];
-            self.add_leaf(Gather { ty: value.ty, lanes, is_carrier: true })
-        };
-        let leaves: SmallVec<[NodeId; 8]> = carriers.iter().map(leaf).collect();
+        let mut leaves = SmallVec::<[NodeId; 8]>::new();
+        for value in carriers {
+            let lanes = [self.parts(value)].into();
+            leaves.push(self.add_leaf(Gather { ty: value.ty, lanes, is_carrier: true }));
+        }
         self.lowered.add_roots(&leaves)
     }
 
@@ -168,11 +172,14 @@ impl Builder<'_> {
         let model = &ops[members[members.len() - 1].unwrap_or_default()];
         // A whole intrinsic must not become poison through a lane that it ignores, and gathers are never poison.
         let may_be_direct = !model.op.name.starts_with("llvm.");
-        let (mut args, mut column) = (NodeIds::new(), PerLane::from_elem(None, members.len()));
-        for index in 0..model.args.len() {
-            for (value, member) in column.iter_mut().zip(members) {
-                *value = member.map(|scalar| &ops[scalar].args[index]);
+        let mut args = SmallVec::<[NodeId; 6]>::new();
+        for (index, arg) in model.args.iter().enumerate() {
+            if members.len() == 1 {
+                args.push(self.single(arg, may_be_direct));
+                continue;
             }
+            let mut column = PerLane::new();
+            members.iter().for_each(|member| column.push(member.map(|scalar| &ops[scalar].args[index])));
             args.push(self.operand(&column, may_be_direct));
         }
         let node = self.intern(Node::op(&model.op, model.flags, &args));
@@ -185,6 +192,41 @@ impl Builder<'_> {
     fn home(&self, value: &Value) -> Option<(usize, usize)> {
         let [piece] = &value.pieces[..] else { return None };
         self.groups.homes[whole_op(&self.scalars.ops, piece)?]
+    }
+
+    /// [`Self::operand`] for one lane, which is quicker for the commonest values.
+    fn single(&mut self, value: &Value, may_be_direct: bool) -> NodeId {
+        match &value.pieces[..] {
+            [Piece::Constant(bits)] => self.intern(Node::constant(value.ty, bits.clone())),
+            [Piece::Of { source: Source::Given(Given::Memory), .. }] => {
+                self.intern(Node { kind: NodeKind::EntryMemory, ty: value.ty })
+            }
+            [Piece::Of { source: Source::Op(scalar), low: 0, width }]
+                if may_be_direct
+                    && self.scalars.ops[*scalar].op.result() == value.ty
+                    && *width == value.ty.width()
+                    && let Some((group, _)) = self.groups.homes[*scalar]
+                    && self.groups.members[group].len() == 1 =>
+            {
+                self.reach(group)
+            }
+            &[Piece::Of { source: Source::Given(Given::Carrier(carrier)), low: 0, width }]
+                if width == value.ty.width() =>
+            {
+                let whole = match self.wholes[carrier] {
+                    Some((ty, number)) if ty == value.ty => Node { kind: NodeKind::Argument(number), ty },
+                    _ => {
+                        let node = self.operand(&[Some(value)], may_be_direct);
+                        if let NodeKind::Argument(number) = self.lowered.graph.dag[node].kind {
+                            self.wholes[carrier] = Some((value.ty, number));
+                        }
+                        return node;
+                    }
+                };
+                self.intern(whole)
+            }
+            _ => self.operand(&[Some(value)], may_be_direct),
+        }
     }
 
     fn operand(&mut self, mut column: &[Option<&Value>], may_be_direct: bool) -> NodeId {
@@ -255,11 +297,11 @@ impl Builder<'_> {
     /// Where each lane has the same place among `stride` neighbours, as `x86.field` of those. Rules can then see that
     /// two operands are neighbours.
     fn field(&mut self, gather: &Gather, stride: u32) -> Option<NodeId> {
-        let (own, mut place, mut seen) = (gather.ty.width(), None, FxHashSet::default());
+        let own = gather.ty.width();
         if gather.lanes.len() == 1 || !matches!((own, stride), (8, _) | (16 | 32 | 64, 2)) {
             return None;
         }
-        let width = stride * own;
+        let (width, mut place, mut seen) = (stride * own, None, FxHashSet::default());
         let widened = |parts: &Parts| match parts[..] {
             [] => Some(Parts::new()),
             [Part::Of { holder, low, .. }] if low % own == 0 && *place.get_or_insert(low % width) == low % width => {
@@ -292,7 +334,9 @@ impl Builder<'_> {
             [Part::Constant(bits)] => Some(Known::exactly(bits)),
             _ => None,
         };
-        let known = gather.lanes.iter().map(known).reduce(|all, next| Some(all?.join(&next?))).flatten();
+        // No rule reads a carrier's gather.
+        let lanes = if gather.is_carrier { &[] } else { &gather.lanes[..] };
+        let known = lanes.iter().map(known).reduce(|all, next| Some(all?.join(&next?))).flatten();
         let unknown = Facts::unknown(gather.ty.width());
         self.lowered.graph.arguments.push(known.map_or(unknown, |known| Facts { known, never_poison: true }));
         self.lowered.graph.argument_lanes.push(gather.lanes.len());

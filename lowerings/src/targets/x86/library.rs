@@ -94,5 +94,5 @@ pub fn call(
         code.builder.group += 1;
         units.extend((0..size).map(|byte| ByteSource::At(registers[byte / 8], 8 * (byte % 8) as u16)));
     }
-    Ok(Value::new(op.result(), units.into()))
+    Ok(Value::new(op.result(), units[..].into()))
 }

@@ -109,7 +109,8 @@ impl<'a> Lister<'a> {
 
     fn condition(&self, branch: InstId, if_taken: bool) -> Result<&'static str, CompileError> {
         let setter = crate::machine::Opcode::name(&self.machine[branch].opcode);
-        let position = JUMPS.iter().position(|jump| setter.strip_prefix("set") == Some(&jump[1..]));
+        let code = setter.strip_prefix("set").unwrap_or_default();
+        let position = JUMPS.iter().position(|jump| jump.bytes().skip(1).eq(code.bytes()));
         let reason =
             || CompileError::CheckFailed { pass: "assembly", reason: format!("no branch stands for `{setter}`") };
         Ok(JUMPS[position.ok_or_else(reason)? ^ usize::from(!if_taken)])
@@ -152,7 +153,7 @@ impl<'a> Lister<'a> {
         let marked = self.marked_landings(allocation);
         let mut work = Work {
             given: self,
-            items: Vec::with_capacity(16 + allocation.lines.len() * 9 / 8),
+            items: Vec::with_capacity(48 + allocation.lines.len() * 3 / 2),
             labels: count as u32 + 1,
             smashed: count as u32,
             table: Blob { bytes: self.constants.to_vec(), ..Blob::default() },

@@ -40,6 +40,7 @@ mod templates;
 #[cfg(test)]
 mod tests;
 mod trace;
+mod units;
 mod upper;
 mod value;
 mod widths;

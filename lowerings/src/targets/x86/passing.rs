@@ -66,8 +66,29 @@ impl Work<'_> {
         Value { ty, pieces: words.map(|(carrier, low)| of(carrier, (ty.width() - low).min(64))).collect() }
     }
 
+    /// The same if each value is whole bytes, and has a general carrier to itself.
+    fn sent_apart(&mut self, passing: &Passing, values: &[Value]) -> Option<Vec<Value>> {
+        let is_apart = |(index, (value, location)): (usize, (&Value, &Location))| {
+            passing.carriers.get(index).is_some_and(|carrier| (carrier.class, carrier.bytes) == (Class::General, 8))
+                && (location.start as usize, location.first) == (8 * index, index)
+                && matches!(location.bits, 8 | 16 | 32 | 64)
+                && (value.ty.width(), value.pieces.len()) == (location.bits, 1)
+        };
+        let is_whole = [passing.carriers.len(), passing.scalars.len()] == [values.len(); 2];
+        if !is_whole || !values.iter().zip(&passing.scalars).enumerate().all(is_apart) {
+            return None;
+        }
+        if !values.is_empty() {
+            (self.lane, self.instruction) = (0, self.instruction + values.len() as u32);
+        }
+        Some(values.iter().map(|value| Value { ty: Type::I64, ..value.clone() }).collect())
+    }
+
     /// The bytes of each carrier of `passing`.
     pub fn sent(&mut self, passing: &Passing, values: &[Value]) -> Vec<Value> {
+        if let Some(carriers) = self.sent_apart(passing, values) {
+            return carriers;
+        }
         let mut bytes = Value::joined([]);
         for (index, (value, location)) in values.iter().zip(&passing.scalars).enumerate() {
             let lane = truth_lane(passing, index);

@@ -6,7 +6,7 @@
 use crate::flow::Exit;
 use crate::machine::Anchor;
 use crate::machine::x86::Template;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -84,6 +84,7 @@ pub struct ScalarEffect {
 }
 
 /// Whether rules serve every operation on this type.
+#[inline]
 pub fn is_legal(ty: Type) -> bool {
     !matches!(ty, Type::Int(width) if !matches!(width, 1 | 8 | 16 | 32 | 64))
 }
@@ -97,6 +98,7 @@ impl ScalarBlock {
 }
 
 impl Piece {
+    #[inline]
     pub fn width(&self) -> u32 {
         match self {
             Self::Of { width, .. } | Self::Poison(width) => *width,
@@ -107,7 +109,7 @@ impl Piece {
 
 #[inline(never)]
 fn cloned_pieces(pieces: &[Piece]) -> SmallVec<[Piece; 1]> {
-    if let [only] = pieces { [only.clone()].into() } else { pieces.into() }
+    pieces.into()
 }
 
 /// Nearly every value has one piece, for which a `SmallVec`'s own cloning is slow.
@@ -116,6 +118,7 @@ impl Clone for Value {
     fn clone(&self) -> Self {
         let pieces = match self.pieces[..] {
             [Piece::Of { source, low, width }] => [Piece::Of { source, low, width }].into(),
+            [Piece::Constant(ref bits)] => [Piece::Constant(bits.clone())].into(),
             _ => cloned_pieces(&self.pieces),
         };
         Self { ty: self.ty, pieces }
@@ -123,18 +126,20 @@ impl Clone for Value {
 }
 
 impl Value {
+    #[inline]
     pub fn of(source: Source, ty: Type) -> Self {
         Self { ty, pieces: [Piece::Of { source, low: 0, width: ty.width() }].into() }
     }
 
     pub fn number(ty: Type, value: u128) -> Self {
-        Self { ty, pieces: smallvec![Piece::Constant(Bits::new(ty.width(), value))] }
+        Self { ty, pieces: [Piece::Constant(Bits::new(ty.width(), value))].into() }
     }
 
     pub fn address(anchor: Anchor, offset: i32) -> Self {
         Self::of(Source::Given(Given::Address(anchor, offset)), Type::I64)
     }
 
+    #[inline]
     pub fn as_address(&self) -> Option<(Anchor, i32)> {
         match self.pieces[..] {
             [Piece::Of { source: Source::Given(Given::Address(anchor, offset)), low: 0, width: 64 }] => {
@@ -148,10 +153,12 @@ impl Value {
         self.as_const().is_some_and(Bits::is_zero)
     }
 
+    #[inline]
     pub fn poison(ty: Type) -> Self {
         Self { ty, pieces: [Piece::Poison(ty.width())].into() }
     }
 
+    #[inline]
     pub fn as_const(&self) -> Option<&Bits> {
         if let [Piece::Constant(bits)] = &self.pieces[..] { Some(bits) } else { None }
     }

@@ -4,19 +4,19 @@
 //! Where it can, the instruction that gives that operand is then written again with the mask, which `check/masks.rs`
 //! checks.
 
-use super::bytes::{ByteSource, constant_word, name_units, open_units};
+use super::bytes::{ByteSource, constant_word, name_units};
 use super::code::{Sources, own_bits};
 use super::groups::PerLane;
 use super::mover::{Mover, immediate};
 use super::scalars::NEAR;
+use super::units::Units;
 use super::value::Value;
 use crate::check::Masked;
 use crate::error::CompileError;
 use crate::machine::x86::{LaneOpcode, WriteMask};
 use crate::machine::{Anchor, Constant, InstId, Operand, Origin, VReg};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use std::borrow::Cow;
-use std::rc::Rc;
 use std::sync::Arc;
 use truelow_core::operation::Operation;
 use truelow_core::rule::Rule;
@@ -38,6 +38,7 @@ pub struct Lanewise<'a, 'r> {
 }
 
 impl<'a, 'r> Lanewise<'a, 'r> {
+    #[inline]
     pub fn new(op: &'a Arc<Operation>, args: &[&'a Value], rule: &'r Rule) -> Self {
         let factor = op.repeats.as_ref().map_or(1, |lane| op.result().width() / lane.result().width()) as usize;
         let memory = op.parameters.iter().position(|parameter| parameter.ty.is_memory()).map(|index| args[index]);
@@ -144,12 +145,20 @@ impl<'a, 'r> Lanewise<'a, 'r> {
         *lanes = (0..lanes.len()).map(taken).collect();
     }
 
-    pub fn write(&self, mover: &mut Mover<'r>) -> Result<SmallVec<[Value; 1]>, CompileError> {
+    /// Gives its values in `results`, which is empty.
+    pub fn write(&self, mover: &mut Mover<'r>, results: &mut Vec<Value>) -> Result<(), CompileError> {
         if self.memory.is_some_and(|memory| memory.memory != Some(mover.code.memory)) {
             return Err(CompileError::unsupported(format!(
                 "moving an access past a store, as `{}` would,",
                 self.rule.name
             )));
+        }
+        if let [first, ..] = mover.table.forms(self.op)
+            && self.factor == 1
+            && self.args.iter().all(|arg| arg.units.len() == arg.size && !matches!(arg.units[0], ByteSource::Open))
+            && !first.form.flags.has(FormatFlag::Pack)
+        {
+            return self.write_one_lane(mover, &first.form, results);
         }
         let (forms, count) =
             (mover.table.forms(self.op), self.args.iter().map(|arg| arg.count()).max().unwrap_or(1) * self.factor);
@@ -159,12 +168,11 @@ impl<'a, 'r> Lanewise<'a, 'r> {
             found.expect("a rule fires only where its instructions have forms")
         };
         if count == 1 && !fitting(1).flags.has(FormatFlag::Pack) && self.is_needed(0) {
-            return self.write_one_lane(mover, fitting(1));
+            return self.write_one_lane(mover, fitting(1), results);
         }
         let slots = &fitting(1).results;
-        let mut results = SmallVec::<[Value; 1]>::new();
         for (ty, slot) in self.op.results.iter().zip(slots) {
-            results.push(Value::new(*ty, open_units(count * slot.lane.div_ceil(8) as usize)));
+            results.push(Value::new(*ty, Units::open(count * slot.lane.div_ceil(8) as usize)));
         }
         let mut lanes: PerLane<Option<usize>> = (0..count).map(Some).collect();
         if !self.needs_all() {
@@ -191,8 +199,8 @@ impl<'a, 'r> Lanewise<'a, 'r> {
             }
             let id = self.instruction(mover, form, |index| &demands[index], chunk.len())?;
             let made = slots.iter().zip(&form.results).zip(mover.code.machine().results(id));
-            for (((slot, own), register), value) in made.zip(&mut results) {
-                let (units, size) = (Rc::make_mut(&mut value.units), slot.lane.div_ceil(8) as usize);
+            for (((slot, own), register), value) in made.zip(&mut *results) {
+                let (units, size) = (value.units.make_mut(), slot.lane.div_ceil(8) as usize);
                 let (register, own) = (register.registers()[0], own_bits(form, own));
                 if let Some(first) = first_of_run(chunk) {
                     name_result(&mut units[first * size..][..chunk.len() * size], slot, register, own, 0);
@@ -204,26 +212,30 @@ impl<'a, 'r> Lanewise<'a, 'r> {
             }
         }
         if self.op.result().is_memory() {
-            return Ok(smallvec![Value { memory: Some(mover.code.memory), ..Value::default() }]);
+            results.clear();
+            results.push(Value { memory: Some(mover.code.memory), ..Value::default() });
         }
-        Ok(results)
+        Ok(())
     }
 
     /// With one lane, each operand is the demand for its source.
-    fn write_one_lane(&self, mover: &mut Mover<'r>, form: &Arc<Form>) -> Result<SmallVec<[Value; 1]>, CompileError> {
-        let demand = |index: usize| self.args.get(index).map_or(&[][..], |arg| &arg.units);
+    fn write_one_lane(
+        &self,
+        mover: &mut Mover<'r>,
+        form: &Arc<Form>,
+        values: &mut Vec<Value>,
+    ) -> Result<(), CompileError> {
+        let demand = |index: usize| self.args.get(index).map_or(&[][..], |arg| &arg.units[..]);
         let id = self.instruction(mover, form, demand, 1)?;
-        let mut values = SmallVec::new();
         if self.op.result().is_memory() {
             values.push(Value { memory: Some(mover.code.memory), ..Value::default() });
-            return Ok(values);
+            return Ok(());
         }
         for ((ty, slot), result) in self.op.results.iter().zip(&form.results).zip(mover.code.machine().results(id)) {
-            let mut units = open_units(slot.lane.div_ceil(8) as usize);
-            name_result(Rc::make_mut(&mut units), slot, result.registers()[0], own_bits(form, slot), 0);
-            values.push(Value::new(*ty, units));
+            let value = values.push_mut(Value::new(*ty, Units::open(slot.lane.div_ceil(8) as usize)));
+            name_result(value.units.make_mut(), slot, result.registers()[0], own_bits(form, slot), 0);
         }
-        Ok(values)
+        Ok(())
     }
 
     /// Writes the instruction, of which `count` lanes matter, given the demand for each source.
@@ -239,6 +251,10 @@ impl<'a, 'r> Lanewise<'a, 'r> {
         let (mut sources, mut upper) = (Sources::new(), None);
         for (index, slot) in form.sources.iter().enumerate() {
             let demand = demand(if swaps && index < 2 { 1 - index } else { index });
+            if slot.class == Class::Immediate {
+                sources.push(Operand::Immediate(immediate(slot, demand)));
+                continue;
+            }
             let word = if slot.class == Class::General { constant_word(demand) } else { None };
             let number = word.map(|word| (word as i64) << (64 - slot.bits) >> (64 - slot.bits));
             let is_index = form.flags.has(FormatFlag::Address) && index == 1;
@@ -248,8 +264,10 @@ impl<'a, 'r> Lanewise<'a, 'r> {
             sources.push(match number {
                 Some(0) if is_index => Operand::Immediate(0),
                 Some(value) if takes_number && i32::try_from(value).is_ok() => Operand::Immediate(value),
-                _ if slot.class == Class::Immediate => Operand::Immediate(immediate(slot, demand)),
                 Some(_) => mover.register(slot.class, demand)?.map_or(Operand::Undefined, Operand::of),
+                None if slot.class == Class::Flags && form.merged != Some(index) => {
+                    demand[0].register().map_or(Operand::Undefined, Operand::of)
+                }
                 // Only merged lanes need to know what else an operand holds.
                 None if let Some(register) = plain() => Operand::of(register),
                 None if slot.class == Class::Vector

@@ -139,7 +139,7 @@ impl<'a> Flattener<'a> {
         };
         let mut work = Work {
             given: self,
-            ops: Vec::with_capacity(count),
+            ops: Vec::with_capacity(16 + count * 3 / 4),
             values: self.cfg.dag.nodes().iter().map(initial).collect(),
             carriers: self.carriers.all.clone(),
             needs,
@@ -183,7 +183,9 @@ fn is_comparison(scalar: &ScalarOp) -> bool {
 
 impl<'a> Work<'a> {
     fn enter(&mut self, number: usize, block: &Block<'_>) {
-        if let Some(arrival) = self.arrivals.remove(&number) {
+        if !self.arrivals.is_empty()
+            && let Some(arrival) = self.arrivals.remove(&number)
+        {
             self.arrive(&arrival);
         }
         let params = &self.given.carriers.blocks[number];
@@ -211,6 +213,16 @@ impl<'a> Work<'a> {
             self.lane = function.vectors.lanes.get(id.index()).copied().unwrap_or(0);
             while calls.next_if(|call| call.end <= id.index()).is_some() {}
             let is_in_call = calls.peek().is_some_and(|call| call.start <= id.index());
+            // The commonest, which is made where it stays.
+            if let NodeKind::Op { op, flags, args } = &node.kind
+                && !is_in_call
+                && !args.is_empty()
+                && (hints.is_empty() || !hints.contains_key(&id))
+                && self.is_plain(op, args)
+            {
+                self.copy(id, op, *flags, args);
+                continue;
+            }
             self.values[id.index()] = match &node.kind {
                 NodeKind::Constant(_) | NodeKind::Poison | NodeKind::Phi(_) | NodeKind::Outcome(_) => continue,
                 NodeKind::Reference(number) => Value::address(self.needs.anchor(*number), 0),
@@ -218,17 +230,22 @@ impl<'a> Work<'a> {
                 NodeKind::EntryMemory if node.ty == Type::Memory(Space::Flat) => self.memory.clone(),
                 NodeKind::EntryMemory => return Err(CompileError::unsupported("an address space other than 0")),
                 NodeKind::Op { .. }
-                    if let Some(value) = hints.get(&id).and_then(|hint| self.hinted(*hint, node.ty)) =>
+                    if !hints.is_empty()
+                        && let Some(value) = hints.get(&id).and_then(|hint| self.hinted(*hint, node.ty)) =>
                 {
                     value
                 }
                 NodeKind::Op { .. } if is_in_call && let Some(value) = self.field(id) => value,
-                NodeKind::Op { op, .. } if op.name == "frame_base" => self.frame_base(),
-                NodeKind::Op { op, .. } if op.name == "table_base" => Value::address(Anchor::Table, 0),
+                NodeKind::Op { op, args, .. } if args.is_empty() && op.name == "frame_base" => self.frame_base(),
+                NodeKind::Op { op, args, .. } if args.is_empty() && op.name == "table_base" => {
+                    Value::address(Anchor::Table, 0)
+                }
                 NodeKind::Op { op, flags, args } if is_in_call && self.given.matcher.knows(op) => {
                     self.strict(op, *flags, self.operands(args))
                 }
-                NodeKind::Op { op, flags, args } if self.is_plain(op, args) => self.copied(op, *flags, args),
+                NodeKind::Op { op, flags, args } if self.is_plain(op, args) => {
+                    self.scalar(op, *flags, self.operands(args))
+                }
                 NodeKind::Op { op, flags, args } => self.operation(op, *flags, self.operands(args)),
                 NodeKind::Symbol(_) | NodeKind::Link(_) => {
                     unreachable!("only other targets and later passes make these")
@@ -251,11 +268,14 @@ impl<'a> Work<'a> {
             (None, _) => None,
         };
         let exit = block.exit.map(|to, nodes| {
-            let values = self.operands(nodes);
-            let Some(to) = to else { return self.results(&values, &mut effect) };
+            let Some(to) = to else { return self.results(&self.operands(nodes), &mut effect) };
             let params = &self.given.carriers.blocks[to];
+            if params.positions.is_empty() {
+                return Vec::new();
+            }
             let lane = |(position, location): (&Option<usize>, &Location)| {
-                position.map_or_else(|| Value::poison(location.ty), |position| values[position].clone())
+                position
+                    .map_or_else(|| Value::poison(location.ty), |position| self.values[nodes[position].index()].clone())
             };
             let lanes: Vec<Value> = params.positions.iter().zip(&params.passing.scalars).map(lane).collect();
             self.sent(&params.passing, &lanes)
@@ -327,13 +347,25 @@ impl<'a> Work<'a> {
         stays && is_legal(op.result()) && (0..args.len()).map(operand).all(is_ordinary)
     }
 
-    /// [`Self::scalar`] on the values of some nodes. They are large, so they are copied straight to their places.
-    fn copied(&mut self, op: &Arc<Operation>, flags: Flags, args: &[NodeId]) -> Value {
-        let (id, value) = (self.ops.len(), self.scalar(op, flags, SmallVec::new()));
+    /// Makes node `id` the [`Self::scalar`] of the values of some nodes. They are large, so they are copied straight to their places.
+    fn copy(&mut self, id: NodeId, op: &Arc<Operation>, flags: Flags, args: &[NodeId]) {
+        let (source, ty) = (Source::Op(self.ops.len()), op.result());
+        let Self { instruction, lane, block, line, .. } = *self;
+        let scalar = self.ops.push_mut(ScalarOp {
+            op: op.clone(),
+            flags,
+            args: SmallVec::new(),
+            instruction,
+            lane,
+            block,
+            line,
+        });
         for arg in args {
-            self.ops[id].args.push(self.values[arg.index()].clone());
+            scalar.args.push(self.values[arg.index()].clone());
         }
-        value
+        // It has been poison so far, which is one piece too.
+        let value = &mut self.values[id.index()];
+        (value.ty, value.pieces[0]) = (ty, Piece::Of { source, low: 0, width: ty.width() });
     }
 
     /// A place near an anchor is as constant as the anchor. Far from it, a relocation might not reach.
@@ -344,7 +376,7 @@ impl<'a> Work<'a> {
     }
 
     pub fn operands(&self, nodes: &[NodeId]) -> SmallVec<[Value; 3]> {
-        let mut operands = SmallVec::new();
+        let mut operands = SmallVec::with_capacity(nodes.len());
         for node in nodes {
             operands.push(self.values[node.index()].clone());
         }

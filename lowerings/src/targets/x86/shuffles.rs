@@ -91,9 +91,9 @@ impl Shuffler {
                 _ => return false,
             }
         }
-        let unit = |place: &u8| demand.get(usize::from(*place)).copied().unwrap_or(ByteSource::Open);
         into.add(&self.traced);
         for (source, length) in lengths.into_iter().enumerate().filter(|(_, length)| *length > 0) {
+            let unit = |place: &u8| demand.get(usize::from(*place)).copied().unwrap_or(ByteSource::Open);
             into.demand(source, served[source][..length].iter().map(unit));
         }
         true

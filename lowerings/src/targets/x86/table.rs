@@ -36,6 +36,7 @@ impl Table {
     }
 
     /// Those with the fewest lanes come first.
+    #[inline]
     pub fn forms(&self, op: &Arc<Operation>) -> &[Arc<Traced>] {
         let op = op.repeats.as_ref().unwrap_or(op);
         let make = || forms(op, &self.target).into_iter().map(|form| Traced::new(form).into()).collect();
@@ -65,7 +66,7 @@ impl Table {
                     slot.get_or_init(|| (name, lanes, form))
                 }
             };
-            if (*known, *count) == (name, lanes) {
+            if *count == lanes && (std::ptr::eq(*known, name) || *known == name) {
                 return Ok(form.clone());
             }
         }

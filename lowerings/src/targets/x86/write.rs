@@ -1,6 +1,6 @@
 //! Writes out the instructions of a cover. Gathers, `part`, `pair` and `widen` only rearrange lists of bytes.
 
-use super::bytes::{ByteSource, bits_of};
+use super::bytes::{ByteSource, bits_of, name_units};
 use super::code::{Code, Machine};
 use super::frame::Needs;
 use super::lanes::{Gather, Holder, Part};
@@ -9,7 +9,8 @@ use super::mover::Mover;
 use super::pieces::Given;
 use super::repeat::Lanewise;
 use super::search::Shuffles;
-use super::value::Value;
+use super::units::Units;
+use super::value::{Value, Values};
 use crate::check::Masked;
 use crate::claim::is_users;
 use crate::error::CompileError;
@@ -57,10 +58,11 @@ struct Writer<'a, 'l> {
     needs: &'l mut Needs,
     /// The register of each carrier.
     carriers: Vec<VReg>,
-    values: Vec<Value>,
-    /// Room for the work of each gather and each replacement.
+    values: Values,
+    /// Room for the work of each gather, the place of each step of a replacement, and an instruction's results.
     units: Vec<ByteSource>,
-    steps: Vec<Value>,
+    steps: Vec<usize>,
+    results: Vec<Value>,
 }
 
 /// Only afterwards is it known whether an instruction that took a mask is also needed without it. If one with a choice
@@ -74,7 +76,7 @@ pub fn write<'a>(
 ) -> Result<Written<'a>, CompileError> {
     let mut attempt = |masks_no_choice: bool| {
         let mask_bytes = if shuffles.table.target.has("avx512bw") { 8 } else { 2 };
-        let mut code = Code::new(8 + 3 * matches.len(), inputs.table, mask_bytes);
+        let mut code = Code::new(8 + 2 * matches.len() + lowered.blocks.len(), inputs.table, mask_bytes);
         code.masks_no_choice = masks_no_choice;
         Writer::new(Mover::new(shuffles, code), lowered, inputs, needs).blocks(matches)
     };
@@ -124,12 +126,29 @@ impl<'a, 'l> Writer<'a, 'l> {
         }
         mover.code.builder.function.blocks.reserve(lowered.blocks.len());
         mover.code.builder.function.arguments = carriers[..inputs.arguments].to_vec();
-        let values = Vec::with_capacity(lowered.graph.dag.count());
-        Self { mover, lowered, inputs, needs, carriers, values, units: Vec::new(), steps: Vec::new() }
+        let values = Values::with_capacity(lowered.graph.dag.count());
+        Self {
+            mover,
+            lowered,
+            inputs,
+            needs,
+            carriers,
+            values,
+            units: Vec::with_capacity(64),
+            steps: Vec::with_capacity(16),
+            results: Vec::new(),
+        }
     }
 
     fn blocks(mut self, matches: &[(NodeId, Match<'a>)]) -> Result<Written<'a>, CompileError> {
-        let (graph, unused) = (&self.lowered.graph, Value::default());
+        let graph = &self.lowered.graph;
+        // Most constants are only matched, such as offsets and alignments.
+        let mut is_read = vec![false; graph.dag.count()];
+        for (_, found) in matches {
+            found.firing.registers.iter().for_each(|bound| is_read[found.bound[*bound].index()] = true);
+        }
+        let library = self.inputs.library.iter().flat_map(|node| graph.dag[*node].args());
+        self.lowered.roots.iter().chain(library).for_each(|node| is_read[node.index()] = true);
         let mut matches = matches.iter().peekable();
         let mut called = self.inputs.library.iter().rev().peekable();
         for number in 0..self.lowered.blocks.len() {
@@ -137,21 +156,27 @@ impl<'a, 'l> Writer<'a, 'l> {
             self.mover.code.memory = VReg::entry_memory(Space::Flat);
             for (id, node) in graph.dag.range(graph.nodes_of(number)) {
                 self.mover.code.builder.line = graph.lines.get(id.index()).copied().unwrap_or(0);
-                let value = match &node.kind {
-                    _ if let Some((_, found)) = matches.next_if(|(root, _)| *root == id) => self.replacement(found)?,
+                let place = match &node.kind {
+                    NodeKind::Op { .. } if let Some((_, found)) = matches.next_if(|(root, _)| *root == id) => {
+                        self.replacement(found)?
+                    }
                     NodeKind::Op { op, args, .. } if called.next_if_eq(&&id).is_some() => {
                         let args: SmallVec<[&Value; 3]> = args.iter().map(|arg| &self.values[arg.index()]).collect();
-                        library::call(op, &args, self.inputs.vectors, &mut self.mover, self.needs)?
+                        let value = library::call(op, &args, self.inputs.vectors, &mut self.mover, self.needs)?;
+                        drop(args);
+                        self.values.add(value)
                     }
                     NodeKind::Argument(index) => self.gather(&self.inputs.gathers[*index])?,
-                    NodeKind::Constant(bits) => Value::constant(node.ty, bits),
-                    NodeKind::Poison => Value::constant(node.ty, &Bits::zero(node.ty.width())),
-                    NodeKind::Link(value) => self.values[value.index()].clone(),
-                    NodeKind::EntryMemory => Value { memory: Some(VReg::entry_memory(Space::Flat)), ..unused.clone() },
-                    // No rule needs it.
-                    _ => unused.clone(),
+                    NodeKind::Constant(bits) if is_read[id.index()] => self.values.add(Value::constant(node.ty, bits)),
+                    NodeKind::Poison => self.values.add(Value::constant(node.ty, &Bits::zero(node.ty.width()))),
+                    NodeKind::Link(value) => match graph.dag[*value].as_const() {
+                        Some(bits) => self.values.add(Value::constant(node.ty, bits)),
+                        None => self.values.places[value.index()],
+                    },
+                    NodeKind::EntryMemory => Values::ENTRY_MEMORY,
+                    _ => Values::UNUSED,
                 };
-                self.values.push(value);
+                self.values.places.push(place);
             }
             self.end_block(number)?;
         }
@@ -184,8 +209,7 @@ impl<'a, 'l> Writer<'a, 'l> {
 
     /// The register of `class` with the bytes of a carrier, unless all are open.
     fn carried(&mut self, class: Class, root: NodeId) -> Result<Option<VReg>, CompileError> {
-        let bytes = self.values[root.index()].units.clone();
-        self.mover.register(class, &bytes)
+        self.mover.register(class, &self.values[root.index()].units)
     }
 
     fn template(
@@ -202,7 +226,8 @@ impl<'a, 'l> Writer<'a, 'l> {
                 register.unwrap_or_else(|| self.mover.code.constant(source.class, &[0; 16][..bytes])),
             ));
         }
-        let results: SmallVec<[Operand; 4]> = self.carriers[outcomes].iter().copied().map(Operand::of).collect();
+        let mut results = SmallVec::<[Operand; 4]>::new();
+        self.carriers[outcomes].iter().for_each(|carrier| results.push(Operand::of(*carrier)));
         let origin = if matches!(template.action, Action::Plain) { Origin::Table } else { Origin::Control };
         Ok(self.mover.code.builder.push(X86Opcode::Template(template.clone()), &results, &sources, origin))
     }
@@ -311,7 +336,7 @@ impl<'a, 'l> Writer<'a, 'l> {
                     *width
                 }
                 Part::Constant(bits) => {
-                    into.extend(bits.bytes().into_iter().map(ByteSource::Constant));
+                    into.extend_from_slice(&Value::constant(Type::Int(bits.width()), bits).units);
                     bits.width()
                 }
                 Part::Poison(width) => {
@@ -369,14 +394,26 @@ impl<'a, 'l> Writer<'a, 'l> {
     }
 
     /// Poison becomes zero, since all the readers of a value must see the same bits.
-    fn gather(&mut self, Gather { ty, lanes, is_carrier }: &Gather) -> Result<Value, CompileError> {
+    fn gather(&mut self, Gather { ty, lanes, is_carrier }: &Gather) -> Result<usize, CompileError> {
         if let [parts] = &lanes[..]
             && let [Part::Of { holder: Holder::Root(position), low: 0, width }] = parts[..]
             && let whole = &self.values[self.lowered.roots[position].index()]
             && !whole.is_mask
             && [ty.width(), width] == [8 * whole.units.len() as u32; 2]
         {
-            return Ok(Value::new(*ty, whole.units.clone()));
+            if whole.size == whole.units.len() && whole.memory.is_none() {
+                return Ok(self.values.places[self.lowered.roots[position].index()]);
+            }
+            return Ok(self.values.add(Value::new(*ty, whole.units.clone())));
+        }
+        if let ([parts], 8 | 16 | 32 | 64) = (&lanes[..], ty.width())
+            && let [Part::Of { holder: Holder::Given(given), low: 0, width }] = parts[..]
+            && width == ty.width()
+        {
+            let (register, place) =
+                (self.register(given), self.values.add(Value::new(*ty, Units::open(width as usize / 8))));
+            name_units(self.values.all[place].units.make_mut(), register, 0, 8);
+            return Ok(place);
         }
         let poison = if *is_carrier { ByteSource::Open } else { ByteSource::Constant(0) };
         let mut units = std::mem::take(&mut self.units);
@@ -386,78 +423,79 @@ impl<'a, 'l> Writer<'a, 'l> {
                 width => self.bytes(parts, width.div_ceil(8) as usize, poison, &mut units)?,
             }
         }
-        let value = Value::new(*ty, units[..].into());
+        let place = self.values.add(Value::new(*ty, units[..].into()));
         units.clear();
         self.units = units;
-        Ok(value)
+        Ok(place)
     }
 
-    fn replacement(&mut self, found: &Match<'a>) -> Result<Value, CompileError> {
+    /// Gives the place of its result.
+    fn replacement(&mut self, found: &Match<'a>) -> Result<usize, CompileError> {
         let instance = found.firing.instance();
-        let (mut values, mut outputs) = (std::mem::take(&mut self.steps), SmallVec::<[_; 2]>::new());
-        let place = |node: usize| node - instance.root - 1;
+        let mut places = std::mem::take(&mut self.steps);
         for (index, step) in instance.replacement() {
             let (ty, size) = (step.ty, step.ty.width().div_ceil(8) as usize);
-            let value = match &step.kind {
-                RuleNodeKind::Register(bound) => self.values[found.bound[*bound].index()].clone(),
-                RuleNodeKind::Literal(bits) => Value::constant(ty, bits),
-                RuleNodeKind::Computed(formula) => Value::constant(ty, &found.compute(formula, &self.lowered.graph)),
+            let place = |node: usize| places[node - instance.root - 1];
+            let made = match &step.kind {
+                RuleNodeKind::Register(bound) => self.values.places[found.bound[*bound].index()],
+                RuleNodeKind::Literal(bits) => self.values.add(Value::constant(ty, bits)),
+                RuleNodeKind::Computed(formula) => {
+                    self.values.add(Value::constant(ty, &found.compute(formula, &self.lowered.graph)))
+                }
                 RuleNodeKind::Spare => {
                     let unit = if is_seen_once(instance, index) { ByteSource::Open } else { ByteSource::Constant(0) };
-                    Value::new(ty, std::iter::repeat_n(unit, size).collect())
+                    self.values.add(Value::new(ty, std::iter::repeat_n(unit, size).collect()))
                 }
                 RuleNodeKind::Word { pair, index } => {
-                    let (whole, index) = (&values[place(*pair)], *index as usize);
+                    let (whole, index) = (&self.values.all[place(*pair)], *index as usize);
                     let lanes = whole.units.chunks(whole.size);
-                    Value::new(
-                        ty,
-                        match ty {
-                            Type::Mask => lanes.map(|lane| lane[index / 8].bit(index % 8)).collect(),
-                            _ => lanes.flat_map(|lane| &lane[index * size..][..size]).copied().collect(),
-                        },
-                    )
+                    let units = match ty {
+                        Type::Mask => lanes.map(|lane| lane[index / 8].bit(index % 8)).collect(),
+                        _ if whole.units.len() == whole.size => whole.units[index * size..][..size].into(),
+                        _ => lanes.flat_map(|lane| &lane[index * size..][..size]).copied().collect(),
+                    };
+                    self.values.add(Value::new(ty, units))
                 }
-                RuleNodeKind::Pair { low, high } => {
-                    let (low, high, mut units) = (&values[place(*low)], &values[place(*high)], Vec::new());
-                    for lane in 0..low.count().max(high.count()) {
-                        if low.is_mask {
-                            self.packed(low.lane(lane), size, &mut units)?;
-                        } else {
-                            let is_idle = low.lane(lane).iter().all(|unit| *unit == ByteSource::Open);
-                            units.extend(
-                                low.lane(lane)
-                                    .iter()
-                                    .chain(high.lane(lane))
-                                    .map(|unit| if is_idle { ByteSource::Open } else { *unit }),
-                            );
-                        }
-                    }
-                    Value::new(ty, units.into())
-                }
-                RuleNodeKind::Output { instruction, index: 0 } => values[place(*instruction)].clone(),
-                RuleNodeKind::Output { instruction, index } => {
-                    let found = outputs.iter().find(|(key, _)| *key == (*instruction, *index));
-                    Value::clone(&found.expect("an output follows its instruction").1)
-                }
+                RuleNodeKind::Pair { low, high } => self.pair(ty, place(*low), place(*high))?,
+                // An instruction's results lie side by side.
+                RuleNodeKind::Output { instruction, index } => place(*instruction) + index,
                 RuleNodeKind::Op { op, args, .. } => {
                     let mut operands = SmallVec::<[&Value; 5]>::new();
                     for arg in args {
-                        operands.push(&values[place(*arg)]);
+                        operands.push(&self.values.all[place(*arg)]);
                     }
-                    let mut results = Lanewise::new(op, &operands, &found.firing.rule).write(&mut self.mover)?;
-                    while results.len() > 1 {
-                        let key = (index, results.len() - 1);
-                        outputs.extend(results.pop().map(|value| (key, value)));
-                    }
-                    results.pop().expect("an instruction has a result")
+                    Lanewise::new(op, &operands, &found.firing.rule).write(&mut self.mover, &mut self.results)?;
+                    drop(operands);
+                    let first = self.values.all.len();
+                    self.values.all.append(&mut self.results);
+                    first
                 }
                 RuleNodeKind::Leaf | RuleNodeKind::ConstantLeaf => unreachable!("leaves stand only in patterns"),
             };
-            values.push(value);
+            places.push(made);
         }
-        let result = values.swap_remove(place(instance.result));
-        values.clear();
-        self.steps = values;
+        let result = places[instance.result - instance.root - 1];
+        places.clear();
+        self.steps = places;
         Ok(result)
+    }
+
+    fn pair(&mut self, ty: Type, low: usize, high: usize) -> Result<usize, CompileError> {
+        let (mut units, size) = (std::mem::take(&mut self.units), ty.width().div_ceil(8) as usize);
+        for lane in 0..self.values.all[low].count().max(self.values.all[high].count()) {
+            let (low, high) = (&self.values.all[low], &self.values.all[high]);
+            if low.is_mask {
+                self.packed(&Units::from(low.lane(lane)), size, &mut units)?;
+            } else if low.lane(lane).iter().all(|unit| *unit == ByteSource::Open) {
+                units.resize(units.len() + low.size + high.size, ByteSource::Open);
+            } else {
+                units.extend_from_slice(low.lane(lane));
+                units.extend_from_slice(high.lane(lane));
+            }
+        }
+        let place = self.values.add(Value::new(ty, units[..].into()));
+        units.clear();
+        self.units = units;
+        Ok(place)
     }
 }

@@ -116,8 +116,15 @@ impl Argument {
 }
 
 impl<'a> Encodable<'a> {
+    #[inline]
     pub fn new(mnemonic: &'a str, arguments: &[Argument]) -> Self {
-        Self { prefix: Prefix::None, mnemonic, arguments: SmallVec::from_slice(arguments), masking: None }
+        // A copy of unknown length would be a call.
+        let arguments = match *arguments {
+            [] => SmallVec::new(),
+            [only] => SmallVec::from_buf_and_len([only; 4], 1),
+            _ => SmallVec::from_slice(arguments),
+        };
+        Self { prefix: Prefix::None, mnemonic, arguments, masking: None }
     }
 
     /// The place that it names by a label or a symbol.

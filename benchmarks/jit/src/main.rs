@@ -1,7 +1,8 @@
 //! Builds the JIT example's functions with truelow-jit and with cranelift-jit, and prints a table of the times.
 //!
-//! Compiling is timed from the syntax tree to code that can be called. The sides take turns, each figure but the first
-//! is the least of its rounds, and all must compute the same results. An argument names truelow's target.
+//! Compiling is timed from the syntax tree to code that can be called. The sides take turns, each figure is the least
+//! of its rounds, and all must compute the same results. An argument names truelow's target. Each round of starting up
+//! has a process of its own.
 
 mod cranelift;
 #[path = "../../../jit/examples/jit/language.rs"]
@@ -11,6 +12,7 @@ mod translate;
 
 use language::Function;
 use std::error::Error;
+use std::process::Command;
 use std::time::{Duration, Instant};
 use truelow_jit::{Compiler, Jit};
 
@@ -18,8 +20,12 @@ type Failure = Box<dyn Error>;
 type Entry = extern "C" fn(i64) -> i64;
 
 const COMPILE_ROUNDS: usize = 200;
+const START_ROUNDS: usize = 20;
 const RUN_ROUNDS: usize = 9;
 const OPT_LEVELS: [&str; 2] = ["none", "speed"];
+
+/// Set for a process that only starts up one side, and prints the nanoseconds.
+const SIDE: &str = "JIT_BENCHMARK_SIDE";
 
 const CALLS: [(&str, i64); 5] = [
     ("fibonacci", 35),
@@ -38,6 +44,34 @@ fn timed<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<(T, Duration), 
 fn row(name: &str, times: &[Duration]) {
     let cells: Vec<String> = times.iter().map(|time| format!("{:.2}", time.as_secs_f64() * 1e3)).collect();
     println!("| {name} | {} |", cells.join(" | "));
+}
+
+/// Makes the compiler of one side, 0 for truelow, and compiles `program`.
+fn start(side: usize, target: &str, program: &[Function<'_>]) -> Result<Duration, Failure> {
+    let Some(level) = side.checked_sub(1) else {
+        let (_compiled, time) = timed(|| {
+            let mut jit = Jit::new(Compiler::new(target.parse()?))?;
+            Ok((jit.compile("functions", &translate::translate(program)?)?, jit))
+        })?;
+        return Ok(time);
+    };
+    let (_module, time) = timed(|| {
+        let mut module = cranelift::module(OPT_LEVELS[level])?;
+        cranelift::compile(&mut module, program)?;
+        Ok(module)
+    })?;
+    Ok(time)
+}
+
+fn time_starting(target: &str) -> Result<[Duration; 3], Failure> {
+    let mut least = [Duration::MAX; 3];
+    for _ in 0..START_ROUNDS {
+        for (side, least) in least.iter_mut().enumerate() {
+            let output = Command::new(std::env::current_exe()?).arg(target).env(SIDE, side.to_string()).output()?;
+            *least = Duration::from_nanos(String::from_utf8(output.stdout)?.parse()?).min(*least);
+        }
+    }
+    Ok(least)
 }
 
 fn time_compiling(jit: &mut Jit, program: &[Function<'_>]) -> Result<[Duration; 3], Failure> {
@@ -75,24 +109,19 @@ fn time_running(name: &str, argument: i64, sides: &[*const u8]) -> Result<Vec<Du
 fn main() -> Result<(), Failure> {
     let target = std::env::args().nth(1).unwrap_or("x86-64-v3".to_string());
     let program = language::parse(include_str!("../../../jit/examples/jit/functions.txt"))?;
-    println!("| milliseconds | truelow | Cranelift, `none` | Cranelift, `speed` |\n|---|---|---|---|");
-
-    let ((mut jit, ours), first) = timed(|| {
-        let mut jit = Jit::new(Compiler::new(target.parse()?))?;
-        let module = jit.compile("functions", &translate::translate(&program)?)?;
-        Ok((jit, module))
-    })?;
-    let (mut theirs, mut firsts) = (Vec::new(), vec![first]);
-    for level in OPT_LEVELS {
-        let (compiled, time) = timed(|| {
-            let mut module = cranelift::module(level)?;
-            let ids = cranelift::compile(&mut module, &program)?;
-            Ok((module, ids))
-        })?;
-        theirs.push(compiled);
-        firsts.push(time);
+    if let Ok(side) = std::env::var(SIDE) {
+        print!("{}", start(side.parse()?, &target, &program[..1])?.as_nanos());
+        return Ok(());
     }
-    row("start up, and compile once", &firsts);
+    let mut jit = Jit::new(Compiler::new(target.parse()?))?;
+    let (ours, mut theirs) = (jit.compile("functions", &translate::translate(&program)?)?, Vec::new());
+    for level in OPT_LEVELS {
+        let mut module = cranelift::module(level)?;
+        let ids = cranelift::compile(&mut module, &program)?;
+        theirs.push((module, ids));
+    }
+    println!("| milliseconds | truelow | Cranelift, `none` | Cranelift, `speed` |\n|---|---|---|---|");
+    row("make a compiler, and compile the first function", &time_starting(&target)?);
     row(&format!("compile the {} functions", program.len()), &time_compiling(&mut jit, &program)?);
 
     for (name, argument) in CALLS {

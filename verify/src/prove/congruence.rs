@@ -4,9 +4,11 @@
 //! only for those that look alike, and then for those on which its model goes wrong. The rest stay unrelated, so only
 //! `unsat` carries back; a model counts once the claim itself has been evaluated on it.
 
-use super::query::{Model, Query};
+use super::circuit::{self, Answer};
+use super::query::{Model, Query, conjuncts};
 use super::{Method, Outcome, blast, sweep};
 use crate::simulation::Simulation;
+use crate::smt::axioms;
 use crate::solver::{SolverError, Solvers};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
@@ -147,6 +149,22 @@ fn broken_agreements(terms: &mut Terms, unknowns: &[&Unknown], model: &mut Model
         class.push((unknown, value));
     }
     broken
+}
+
+/// The same with the solver in this process, which is quicker on easy claims. `None` if its time has run out.
+pub fn decide_here(terms: &mut Terms, query: &Query, deadline: Instant) -> Option<Outcome> {
+    let wide = with_wide_divisions(terms, query);
+    let mut hypotheses = axioms::with_bounds(terms, &wide.roots());
+    hypotheses.remove(wide.hypotheses.len());
+    let goals = conjuncts(terms, wide.goal);
+    Some(match circuit::decide(terms, &hypotheses, &goals, deadline) {
+        Answer::Holds => Outcome::proven(Method::Congruence),
+        Answer::Fails(mut model) => match query.is_refuted_by(terms, &mut model) {
+            true => Outcome::Refuted(model),
+            false => Outcome::Unknown(UNRELATED.to_string()),
+        },
+        Answer::OutOfTime => return None,
+    })
 }
 
 pub fn decide(terms: &mut Terms, query: &Query, solvers: &Solvers, deadline: Instant) -> Result<Outcome, SolverError> {

@@ -6,6 +6,7 @@
 mod blast;
 mod cache;
 pub mod canonical;
+pub mod circuit;
 pub mod congruence;
 pub mod enumerate;
 pub mod limbs;

@@ -35,7 +35,10 @@ impl Setting<'_> {
         if let Some(known) = self.answers.borrow().get(&digest) {
             return Ok(known.clone());
         }
-        let outcome = match congruence::decide(terms, &claim, &self.prover.solvers, job::deadline(allowance)) {
+        let (halfway, deadline) = (job::deadline(allowance / 2), job::deadline(allowance));
+        let quick = congruence::decide_here(terms, &claim, halfway);
+        let outcome = match quick.map_or_else(|| congruence::decide(terms, &claim, &self.prover.solvers, deadline), Ok)
+        {
             Ok(outcome) => outcome,
             Err(SolverError::Failed(reason)) => Outcome::Unknown(reason),
             Err(SolverError::Missing(advice)) => return Err(NoSolver(advice)),

@@ -3,9 +3,10 @@
 
 use super::Setting;
 use crate::job;
-use crate::prove::{NoSolver, Outcome, Query, sweep};
+use crate::prove::{NoSolver, Outcome, Query, congruence, sweep};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
+use std::time::Duration;
 use truelow_core::bits::Bits;
 use truelow_core::float::FloatOp;
 use truelow_core::term::{Domain, Node, Opaque, Prim, Term, Terms};
@@ -17,6 +18,8 @@ const MOST_TERMS: usize = 500;
 const DEPTHS: [u32; 2] = [0, 1];
 /// Of the time that is left.
 const SHARE: f64 = 0.4;
+/// For the solver in this process.
+const AT_ONCE: Duration = Duration::from_millis(200);
 
 /// The normaliser looks through most others, so that their operands are named beside them.
 fn is_value(terms: &Terms, term: Term) -> bool {
@@ -189,7 +192,10 @@ impl Setting<'_> {
                         Plainer { terms: Terms::default(), is_on_bits: program.nodes().iter().all(is_soft) };
                     let goal = program.value(&mut small, |small, _, width| small.terms.fresh(width));
                     let claim = Query { hypotheses: Vec::new(), goal };
-                    let outcome = job::with_share(SHARE, || self.prover.prove(&mut small.terms, &claim, &[]))?;
+                    let outcome = match congruence::decide_here(&mut small.terms, &claim, job::deadline(AT_ONCE)) {
+                        Some(settled @ (Outcome::Proven(_) | Outcome::Refuted(_))) => settled,
+                        _ => job::with_share(SHARE, || self.prover.prove(&mut small.terms, &claim, &[]))?,
+                    };
                     matches!(outcome, Outcome::Proven(_))
                 }
             };

@@ -104,7 +104,11 @@ impl Timeline<'_> {
     /// Whether the access at `at`, or for a fence all before it, ends, and then the caches are emptied, before any other.
     fn acquires(&self, at: usize, is_fence: bool, scope: Scope) -> bool {
         let operations = caches::acquire(self.target, scope);
-        let is_meant = |it: &&Pending| is_fence || it.origin == at && matches!(it.kind, Kind::InFlight(_));
+        let was_pending =
+            |it: &Pending| self.possible(at).iter().any(|own| (own.kind, own.origin) == (it.kind, it.origin));
+        let is_meant = |it: &&Pending| {
+            if is_fence { was_pending(it) } else { it.origin == at && matches!(it.kind, Kind::InFlight(_)) }
+        };
         let has_ended = |later: usize| !self.possible(later).iter().filter(is_meant).any(|it| self.must_end(it, scope));
         let mut seen = FxHashSet::default();
         let mut pending: Vec<(usize, usize)> = successors(self.lines, at).map(|next| (next, 0)).collect();

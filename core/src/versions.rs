@@ -31,7 +31,7 @@ impl Memory<Term> {
             let function = Arc::new(Opaque { name, parameter_widths, width: EPOCH_BITS, bound: None });
             version = terms.call(&function, &[version, run[0].1.address, value]);
         }
-        terms.ite(&writes[0].1.happens, &version, &before)
+        terms.merge(writes[0].1.happens, version, before)
     }
 
     /// The version that has all its writes. It must have an epoch.

@@ -16,7 +16,7 @@ pub use program::Program;
 
 use crate::bits::Bits;
 use crate::budget;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -63,6 +63,7 @@ pub struct Terms {
     variables: u32,
     /// Opaque functions, by name, that are taken to be these terms.
     settled: Vec<(String, Term)>,
+    merges: FxHashSet<Term>,
 }
 
 impl Term {
@@ -175,6 +176,21 @@ impl Terms {
         self.nodes.iter().any(|node| matches!(node, Node::Call(function, _) if function.name == name))
     }
 
+    /// A choice between the values of two paths. It means what any choice does, and is only marked for searches.
+    pub fn merge(&mut self, condition: Term, then: Term, otherwise: Term) -> Term {
+        let choice = self.ite(&condition, &then, &otherwise);
+        if choice != then && choice != otherwise && self.width(choice) > 1 {
+            self.merges.insert(choice);
+        }
+        choice
+    }
+
+    /// The condition and the two values of a [merge](Self::merge).
+    pub fn as_merge(&self, term: Term) -> Option<[Term; 3]> {
+        let (Prim::Ite, &[condition, then, otherwise]) = self.as_prim(term)? else { return None };
+        self.merges.contains(&term).then_some([condition, then, otherwise])
+    }
+
     fn intern(&mut self, node: Node, width: u32) -> Term {
         *self.index.entry(node).or_insert_with_key(|node| {
             self.nodes.push(node.clone());
@@ -237,6 +253,7 @@ impl Terms {
         match self.node(term) {
             node if operands[..] == *node.operands() => term,
             Node::Call(function, _) => self.call(&function.clone(), &operands),
+            _ if self.as_merge(term).is_some() => self.merge(operands[0], operands[1], operands[2]),
             Node::Prim(prim, _) => self.apply(*prim, &operands),
             Node::Const(_) | Node::Var { .. } => term,
         }

@@ -1,40 +1,22 @@
 //! Makes the source's open choices to suit the code.
-//!
-//! A choice is made once, and a later loop goes through many states. So no choice may depend on a loop that the source
-//! has not entered yet.
 
-use super::events::numbers;
 use super::walk::Walk;
 use crate::pairs::claim::Open;
 use crate::simulation::Simulation;
 use crate::validate::likeness::Guesser;
 use truelow_core::dag::NodeId;
 use truelow_core::operation::{Operation, Value};
-use truelow_core::term::{Domain, Node, Term};
+use truelow_core::term::{Domain, Term};
 
 impl Walk<'_> {
     /// What the code shows of its values.
-    pub(super) fn landmarks(&mut self) -> Vec<Term> {
+    fn landmarks(&mut self) -> Vec<Term> {
         let run = self.run;
         let passed = run.events.iter().flat_map(|event| &event.offers).flat_map(|offer| &offer.args).map(|it| it.bits);
         let carried = run.loops.iter().flat_map(|it| &it.carried).flat_map(|it| [it.on_entry, it.next]);
         let stored = run.touches.iter().filter_map(|touch| touch.stored);
         let all = carried.chain(run.results.iter().map(|result| result.bits)).chain(stored).chain(passed);
         all.map(|term| self.image(term)).collect()
-    }
-
-    pub(super) fn foresees_a_loop(&self, guess: Term) -> bool {
-        let mut ahead = self.run.loops.iter().zip(&self.entered).filter(|(_, is_entered)| !**is_entered).peekable();
-        let parts = if ahead.peek().is_some() { self.terms.reachable(&[guess]) } else { Vec::new() };
-        ahead.any(|(later, _)| {
-            parts.iter().any(|part| match self.terms.node(*part) {
-                Node::Var { .. } => later.terms.contains(&part.index()),
-                Node::Call(function, args) if function.bound.is_none() && args.len() == 2 => {
-                    numbers(self.terms, args[0]).iter().any(|event| later.events.contains(event))
-                }
-                _ => false,
-            })
-        })
     }
 
     pub(super) fn choose(&mut self, node: NodeId, op: &Operation, operands: &[&Value<Term>]) -> Vec<Term> {

@@ -3,6 +3,7 @@
 
 use super::Setting;
 use crate::job;
+use crate::prove::canonical::Forms;
 use crate::prove::{NoSolver, Outcome, Query, congruence, sweep};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
@@ -192,7 +193,8 @@ impl Setting<'_> {
                         Plainer { terms: Terms::default(), is_on_bits: program.nodes().iter().all(is_soft) };
                     let goal = program.value(&mut small, |small, _, width| small.terms.fresh(width));
                     let claim = Query { hypotheses: Vec::new(), goal };
-                    let outcome = match congruence::decide_here(&mut small.terms, &claim, job::deadline(AT_ONCE)) {
+                    let plain = Forms::new(&mut small.terms).query(&mut small.terms, &claim);
+                    let outcome = match congruence::decide_here(&mut small.terms, &plain, job::deadline(AT_ONCE)) {
                         Some(settled @ (Outcome::Proven(_) | Outcome::Refuted(_))) => settled,
                         _ => job::with_share(SHARE, || self.prover.prove(&mut small.terms, &claim, &[]))?,
                     };

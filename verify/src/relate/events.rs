@@ -108,7 +108,7 @@ impl<'a> Walk<'a> {
         let mut chosen = value(self.terms, last);
         for candidate in others {
             let own = value(self.terms, candidate);
-            chosen = self.terms.ite(&candidate.is_here, &own, &chosen);
+            chosen = self.terms.merge(candidate.is_here, own, chosen);
         }
         Some(chosen)
     }

@@ -72,16 +72,23 @@ impl Walk<'_> {
         (!ways.is_empty()).then(|| self.terms.any(&ways))
     }
 
-    /// Whether the source has each byte of an access under the very same terms.
-    fn is_plainly_permitted(&mut self, access: &Access<Term>, epoch: Term, cache: Cache, bytes: &Bytes) -> bool {
-        let permits = |position: &usize| {
-            let SourceAccess { access: own, epoch: own_epoch, cache: own_cache, order, .. } =
-                &self.claim.accesses[*position];
-            let is_alike = (own.space, own.happens, *own_epoch) == (access.space, access.happens, epoch);
-            is_alike && order.is_none() && *own_cache >= cache && (own.writes || !access.writes)
-        };
-        let mut addresses = (0..access.bytes).map(|byte| offset(self.terms, &access.address, byte));
-        addresses.all(|address| bytes.get(&address).is_some_and(|positions| positions.iter().any(permits)))
+    /// For each byte of an access: whether the source has it under the very same address, if it may.
+    fn plain_permits(&mut self, access: &Access<Term>, epoch: Term, cache: Cache, bytes: &Bytes) -> Option<Vec<Term>> {
+        let mut each = Vec::new();
+        for byte in 0..access.bytes {
+            let (positions, mut ways) = (bytes.get(&offset(self.terms, &access.address, byte))?, Vec::new());
+            for own in positions.iter().map(|position| &self.claim.accesses[*position]) {
+                let is_alike = own.access.space == access.space && (own.access.writes || !access.writes);
+                if is_alike && own.order.is_none() && own.cache >= cache {
+                    let is_in_epoch = self.terms.equal(&own.epoch, &epoch);
+                    ways.push(self.terms.and(&own.access.happens, &is_in_epoch));
+                }
+            }
+            let is_permitted = if ways.contains(&access.happens) { access.happens } else { self.terms.any(&ways) };
+            each.push(is_permitted);
+        }
+        each.dedup();
+        Some(each)
     }
 
     /// A load of what the source updates atomically is no fault by itself: the code may only take it for a guess.
@@ -102,8 +109,14 @@ impl Walk<'_> {
         } else if touch.realm == Realm::Frame && !access.writes || self.reads_an_object(&access) {
             return;
         }
-        if self.is_plainly_permitted(&access, epoch, touch.cache, bytes) {
-            return;
+        if let Some(each) = self.plain_permits(&access, epoch, touch.cache, bytes) {
+            let is_met = |is_permitted: &Term| {
+                let goal = self.terms.implies(&happens, is_permitted);
+                *is_permitted == happens || !self.plan.is_exact && self.lemmas.forms.is_valid(self.terms, goal)
+            };
+            if each.iter().all(is_met) {
+                return;
+            }
         }
         let permits = self.permits(&access, epoch, touch);
         let all: Vec<Access<Term>> = permits.iter().map(|(permit, _)| permit.clone()).collect();

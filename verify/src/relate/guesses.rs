@@ -124,9 +124,10 @@ impl Walk<'_> {
             .map(|(fact, _)| fact)
             .collect();
         let judgement = |(fact, own): (&Fact, &Option<[usize; 2]>)| {
-            let is_whole =
-                |copy: &Fact, phi: usize| copy.view().is_some_and(|it| it.width >= self.terms.width(phis[phi]));
-            let has_copy = |phi: usize| sure.iter().any(|copy| copy.phi() == Some(phi) && is_whole(copy, phi));
+            let holds = |copy: &Fact, own: usize, bit: u32| matches!(*copy, Fact::Copy { view, phi, low, .. } if phi == own && (low..low + view.width).contains(&bit));
+            let has_copy = |phi: usize| {
+                (0..self.terms.width(phis[phi])).step_by(8).all(|bit| sure.iter().any(|copy| holds(copy, phi, bit)))
+            };
             let is_copy = |view: View| sure.iter().filter_map(|copy| copy.view()).any(|copy| copy.overlaps(view));
             let is_implied = match *fact {
                 Fact::Follows { view, phi, .. } => is_copy(view) && has_copy(phi),
@@ -164,7 +165,7 @@ impl Walk<'_> {
             (0..width).step_by(word as usize).filter(|_| width > word).map(|low| (word.min(width - low), low, false));
         for (width, low, is_signed) in wider.chain([(width, 0, false)]).chain(pieces) {
             all.extend(
-                views(self.terms, &theirs.carried, &self.lemmas.live, width).into_iter().map(|view| Fact::Copy {
+                views(self.terms, &theirs.carried, &self.lemmas.code.live, width).into_iter().map(|view| Fact::Copy {
                     view,
                     phi,
                     low,
@@ -222,7 +223,7 @@ impl Walk<'_> {
             (theirs.carried.iter().map(|it| self.image(it.next)).collect(), Vec::new());
         let widths = [64, 32, 16].into_iter().filter(|own| *own >= width.min(32) || !self.ignores_paths());
         let all: Vec<View> =
-            widths.flat_map(|width| views(self.terms, &theirs.carried, &self.lemmas.live, width)).collect();
+            widths.flat_map(|width| views(self.terms, &theirs.carried, &self.lemmas.code.live, width)).collect();
         for view in all {
             let [from, to] = [&now, &next].map(|values| view.of(self.terms, values));
             let [follows, leads] = self.ratios(from, to, step);
@@ -275,7 +276,7 @@ impl Walk<'_> {
         let phis = self.phis(blocks[0]);
         let mut facts: Vec<Fact> = (0..phis.len()).flat_map(|phi| self.copies(theirs, first, phi)).collect();
         for (number, carried) in theirs.carried.iter().enumerate() {
-            if !self.lemmas.live.contains(&carried.current) {
+            if !self.lemmas.code.live.contains(&carried.current) {
                 continue;
             }
             let whole = self.terms.width(carried.current);

@@ -18,6 +18,8 @@ use truelow_semantics::exec::symbolic::events::{Deed, Frame, Hints, Loop, Realm}
 
 /// What a value that must be the source's says of a place, beside one that only may be.
 const TWIN_WEIGHT: usize = 1000;
+/// The most bytes of a constant that is looked for among the code's.
+const LARGEST_TABLE: u64 = 1 << 16;
 
 /// Also gives the block and the position of each call.
 pub fn of_source(function: &Function, objects: &Objects) -> (Hints, Vec<(usize, usize)>) {
@@ -40,6 +42,12 @@ pub fn of_source(function: &Function, objects: &Objects) -> (Hints, Vec<(usize, 
     hints.symbols = named.map(|object| (object.name.clone(), object.area)).collect();
     let references = function.linked.iter().flat_map(|linked| &linked.references);
     hints.constants = references.filter_map(|it| Some((it.name.clone(), it.contents.clone()?))).collect();
+    for (number, object) in objects.all.iter().enumerate().filter(|(_, it)| it.area.size <= LARGEST_TABLE) {
+        if let Some(bytes) = object.bytes.as_ref().filter(|_| objects.is_only_loaded(function, number)) {
+            let zeros = vec![0; object.area.size as usize - bytes.len()];
+            hints.constants.push((object.name.clone(), [&bytes[..], &zeros].concat()));
+        }
+    }
     (hints, sites)
 }
 

@@ -62,7 +62,7 @@ impl Walk<'_> {
         }
         self.definitions.extend(theirs.carried.iter().map(|it| it.current).zip(carried.iter().copied()));
         self.images = self.definitions.clone();
-        (self.guesser, self.twins) = (None, None);
+        self.guesser = None;
         // Few inputs reach a loop that is deep in a function.
         let starts = self.image(theirs.reached);
         self.simulation.suppose(starts);

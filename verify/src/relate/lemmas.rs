@@ -4,6 +4,7 @@
 //! only where its definition has been reached, and its bits mean nothing where it is poison. So a lemma may assume both,
 //! and that nothing so far was undefined.
 
+use super::code::Code;
 use super::lookalikes::Lookalikes;
 use super::walk::{Path, Walk};
 use crate::prove::canonical::Forms;
@@ -13,12 +14,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 use truelow_core::dag::{Node, NodeKind};
+use truelow_core::float::FloatOp;
 use truelow_core::function::Function;
 use truelow_core::memory::Memory;
 use truelow_core::operation::{Operation, Scalar};
 use truelow_core::term::{Domain, Node as TermNode, Prim, Term, Terms};
+use truelow_core::types::Type;
 use truelow_semantics::exec::symbolic::Run;
-use truelow_semantics::exec::symbolic::events::Realm;
 
 /// How many of a value's lookalikes are put to a solver.
 const MOST_TRIES: usize = 2;
@@ -27,24 +29,23 @@ const MOST_MERGES: usize = 4;
 /// What one attempt keeps between its walks.
 pub struct Lemmas {
     pub forms: Forms,
+    pub code: Code,
     pub lookalikes: Lookalikes,
-    /// The variables of the code's loops on which anything depends that others can see.
-    pub live: FxHashSet<Term>,
-    /// The code's terms, each with the loops that it depends on as a set of bits. Loops may share one.
-    code: Vec<(Term, u128)>,
-    /// Those that the current walk has not yet come to.
-    ahead: Vec<(Term, u128)>,
-    /// By goal, and by what excuses it.
-    answers: FxHashMap<(Term, Vec<Term>), bool>,
+    /// By the form of the goal, what excuses it, and the undefined behaviour before it.
+    answers: FxHashMap<[Term; 3], bool>,
+    /// The first two of those, for all that the current walk has proven.
+    proven: FxHashSet<[Term; 2]>,
+    /// Whether two terms have been proven equal on all inputs.
+    pub equalities: FxHashMap<[Term; 2], bool>,
+    /// By the name of an operation, and the types of its first operand and its result.
+    pub ways: FxHashMap<(String, Type, Type), Vec<u32>>,
     pub methods: BTreeSet<Method>,
     /// The time that may still go to lemmas which are not proven.
     pub patience: Duration,
+    /// The walk only tries guesses on the samples.
+    pub is_trial: bool,
     /// Samples on which each loop is in its first round.
     pub first_rounds: Lookalikes,
-}
-
-fn bit(number: usize) -> u128 {
-    1 << (number % 128)
 }
 
 pub fn divides(op: &Operation) -> bool {
@@ -53,16 +54,19 @@ pub fn divides(op: &Operation) -> bool {
 
 /// For each node: whether a difference in it would spread. Those are what meets at a phi, and what goes into or comes
 /// out of an operation that a solver does not see through.
-pub fn sinks(function: &Function) -> Vec<bool> {
+pub fn sinks(function: &Function, has_lanes: bool) -> Vec<bool> {
     let mut sinks = vec![false; function.dag.count()];
     for (id, node) in function.dag.iter() {
         let is_hard = node.operation().is_some_and(|op| {
             op.memory.is_some()
                 || divides(op)
+                || op.name.starts_with("fpto")
                 || op.name == "mul" && node.args().iter().all(|it| function.dag[*it].as_const().is_none())
         });
         sinks[id.index()] |= is_hard || matches!(node.kind, NodeKind::Phi(_));
-        for arg in node.args().iter().take(3).filter(|_| is_hard) {
+        let rounds = node.operation().is_some_and(|op| op.name.ends_with("itofp") || op.has_choice(function.mode));
+        let compares = has_lanes && node.operation().is_some_and(|op| op.name.starts_with("icmp."));
+        for arg in node.args().iter().take(3).filter(|_| is_hard || rounds || compares) {
             sinks[arg.index()] = true;
         }
     }
@@ -81,22 +85,9 @@ pub fn offsets(function: &Function) -> Vec<bool> {
     offsets
 }
 
-/// The code's terms that a claim may be about, apart from what its loops carry.
-fn observed(run: &Run) -> Vec<Term> {
-    let mut roots: Vec<Term> = run.results.iter().flat_map(|result| [result.bits, result.is_extended]).collect();
-    for touch in run.touches.iter().filter(|touch| touch.realm != Realm::Private) {
-        roots.extend([touch.access.address, touch.access.happens].into_iter().chain(touch.stored));
-    }
-    for offer in run.events.iter().flat_map(|event| &event.offers) {
-        roots.extend(offer.args.iter().flat_map(|it| [it.bits, it.poison]));
-        roots.extend(offer.copies.iter().map(|(_, bytes)| bytes).chain(&offer.duties));
-    }
-    let again = run.loops.iter().map(|it| &it.again);
-    for moment in run.events.iter().map(|event| &event.before).chain(&run.end).chain(again) {
-        roots.extend(moment.memories.iter().filter_map(Memory::epoch).chain([&moment.reached]));
-    }
-    roots.extend(run.faults.iter().map(|fault| fault.happens));
-    roots
+/// Code may convert a float to a wider integer than the source does.
+fn converts(terms: &Terms, term: Term) -> bool {
+    matches!(terms.as_prim(term), Some((Prim::Float(FloatOp::ToInt { .. }, _), _)))
 }
 
 /// The claim that two terms are equal unless `excuse` holds, with an unknown for each greatest part that they share.
@@ -122,37 +113,27 @@ fn on_shared_parts(terms: &mut Terms, [own, theirs]: [Term; 2], excuse: Term) ->
 }
 
 impl Lemmas {
-    pub fn new(terms: &mut Terms, run: &Run) -> Self {
-        let (mut roots, mut live) = (observed(run), FxHashSet::default());
-        let mut code = terms.reachable(&roots);
-        loop {
-            let carried = run.loops.iter().flat_map(|it| &it.carried);
-            let (before, known) = (roots.len(), code.iter().copied().collect::<FxHashSet<_>>());
-            for used in carried.filter(|it| known.contains(&it.current) && live.insert(it.current)) {
-                roots.extend([used.on_entry, used.next]);
-            }
-            if roots.len() == before {
-                break;
-            }
-            code = terms.reachable(&roots);
+    pub fn new(terms: &mut Terms, run: &Run, has_lanes: bool) -> Self {
+        let [lookalikes, first_rounds] = [(); 2].map(|()| Lookalikes::new(!has_lanes));
+        let (answers, proven, equalities, ways, methods, patience) = Default::default();
+        let (forms, code) = (Forms::new(terms), Code::new(terms, run));
+        Self {
+            forms,
+            code,
+            lookalikes,
+            answers,
+            proven,
+            equalities,
+            ways,
+            methods,
+            patience,
+            is_trial: true,
+            first_rounds,
         }
-        let mut loops = vec![0u128; terms.count()];
-        for (number, carried) in
-            run.loops.iter().enumerate().flat_map(|(at, it)| it.carried.iter().map(move |it| (at, it)))
-        {
-            loops[carried.current.index()] = bit(number);
-        }
-        code.sort_unstable();
-        for term in &code {
-            loops[term.index()] |= terms.node(*term).operands().iter().fold(0, |all, it| all | loops[it.index()]);
-        }
-        let code = code.into_iter().filter(|term| terms.width(*term) >= 8).map(|it| (it, loops[it.index()])).collect();
-        let (lookalikes, ahead, answers, methods, patience, first_rounds) = Default::default();
-        Self { forms: Forms::new(terms), lookalikes, live, code, ahead, answers, methods, patience, first_rounds }
     }
 
     /// Gives whether there is a proof.
-    fn record(&mut self, key: (Term, Vec<Term>), proof: Option<BTreeSet<Method>>, start: Instant) -> bool {
+    fn record(&mut self, key: [Term; 3], proof: Option<BTreeSet<Method>>, start: Instant) -> bool {
         self.answers.insert(key, proof.is_some());
         let Some(methods) = proof else {
             self.patience = self.patience.saturating_sub(start.elapsed());
@@ -164,58 +145,54 @@ impl Lemmas {
 
     pub fn start_walk(&mut self) {
         self.lookalikes.clear();
-        self.ahead = self.code.clone();
+        self.proven.clear();
+        self.code.hide();
     }
 }
 
 impl Walk<'_> {
-    /// Lets lemmas use the code's terms that depend on no loop which is still to be entered.
-    pub(super) fn reveal_code(&mut self) {
-        if self.plan.is_exact {
-            return;
-        }
-        let waiting = self.entered.iter().enumerate().filter(|(_, is_entered)| !**is_entered);
-        let waiting = waiting.fold(0, |all, (number, _)| all | bit(number));
-        let due: Vec<_> = self.lemmas.ahead.extract_if(.., |(_, loops)| *loops & waiting == 0).collect();
-        for (term, _) in due {
-            let image = self.image(term);
-            self.lemmas.lookalikes.add(self.terms, image);
-        }
-    }
-
     fn equation(&mut self, reached: Term, own: Term, theirs: Term) -> Term {
         let is_equal = self.terms.equal(&own, &theirs);
         self.terms.implies(&reached, &is_equal)
     }
 
     /// Whether `theirs` may stand for a value.
-    fn is_lemma(&mut self, reached: Term, value: &Scalar<Term>, theirs: Term) -> Result<bool, NoSolver> {
+    pub(super) fn is_lemma(&mut self, reached: Term, value: &Scalar<Term>, theirs: Term) -> Result<bool, NoSolver> {
         let goal = self.equation(reached, value.bits, theirs);
         Ok(self.is_proven(goal, value.poison)? && !self.foresees_a_loop(theirs))
     }
 
     /// Whether `goal` holds where `excuse` does not.
-    fn is_proven(&mut self, goal: Term, excuse: Term) -> Result<bool, NoSolver> {
-        if self.lemmas.forms.is_valid(self.terms, goal) {
+    pub(super) fn is_proven(&mut self, goal: Term, excuse: Term) -> Result<bool, NoSolver> {
+        let form = self.lemmas.forms.of(self.terms, &[goal])[0];
+        if self.lemmas.forms.is_valid(self.terms, goal) || self.lemmas.proven.contains(&[form, excuse]) {
             return Ok(true);
         }
-        let excuses: Vec<Term> = self.claim.undefined.iter().copied().chain([excuse]).collect();
-        let hypotheses = excuses.iter().map(|it| self.terms.not(it)).collect();
-        let key = (goal, excuses);
-        if let Some(known) = self.lemmas.answers.get(&key) {
-            return Ok(*known);
-        }
-        if self.is_torn || self.lemmas.patience.is_zero() {
-            return Ok(false);
-        }
-        let (start, claim) = (Instant::now(), Query { hypotheses, goal });
-        let proof = self.setting.lemma(self.terms, &mut self.lemmas.forms, &claim)?;
-        Ok(self.lemmas.record(key, proof, start))
+        let key = [form, excuse, self.is_undefined];
+        let is_proven = match self.lemmas.answers.get(&key) {
+            Some(known) => *known,
+            None if !self.seeks_lemmas() => false,
+            None => {
+                let hypotheses = self.claim.undefined.iter().chain([&excuse]).map(|it| self.terms.not(it)).collect();
+                let (start, claim) = (Instant::now(), Query { hypotheses, goal });
+                let proof = self.setting.lemma(self.terms, &mut self.lemmas.forms, &claim)?;
+                self.lemmas.record(key, proof, start)
+            }
+        };
+        self.lemmas.proven.extend(is_proven.then_some([form, excuse]));
+        Ok(is_proven)
+    }
+
+    pub(super) fn seeks_lemmas(&self) -> bool {
+        !self.is_torn && !self.lemmas.patience.is_zero()
     }
 
     /// The code's term for some bits of a value, or else those bits.
     fn adopted(&mut self, reached: Term, value: &Scalar<Term>) -> Result<Option<Term>, NoSolver> {
         let (own, width) = (value.bits, self.terms.width(value.bits));
+        if self.lemmas.code.has(own) {
+            return Ok(Some(own));
+        }
         let best = self.lemmas.lookalikes.best(self.terms, own);
         let alike: Vec<Term> = best.iter().map(|term| self.terms.extract(term, 0, width)).collect();
         if alike.is_empty() || alike.contains(&own) {
@@ -238,7 +215,9 @@ impl Walk<'_> {
                 continue;
             }
             tried.push(form);
-            if self.is_lemma(reached, value, theirs)? {
+            if self.is_lemma(reached, value, theirs)?
+                || converts(self.terms, own) && self.is_arithmetic(value, theirs)?
+            {
                 return Ok(Some(theirs));
             }
         }
@@ -277,11 +256,11 @@ impl Walk<'_> {
 
     /// Whether `theirs` may stand for a value, whatever the two are computed from.
     fn is_arithmetic(&mut self, value: &Scalar<Term>, theirs: Term) -> Result<bool, NoSolver> {
-        let key = (self.terms.equal(&value.bits, &theirs), vec![value.poison]);
+        let key = [value.bits, theirs, value.poison];
         if let Some(known) = self.lemmas.answers.get(&key) {
             return Ok(*known && !self.foresees_a_loop(theirs));
         }
-        if self.is_torn || self.lemmas.patience.is_zero() {
+        if !self.seeks_lemmas() {
             return Ok(false);
         }
         let (mut proof, start) = (None, Instant::now());

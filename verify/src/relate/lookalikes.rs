@@ -1,14 +1,15 @@
 //! Finds the code's terms that may have the value of one of the source's, however deep in a function that is.
 //!
-//! Few inputs reach such a place. So each choice here ignores its condition, and takes the arm whose value has the least
-//! hash. That gives the same whichever way the paths meet. It only suggests what to try to prove.
+//! Few inputs reach such a place. So where paths meet, a value ignores its condition, and takes the arm whose value has the
+//! least hash. That gives the same whichever way they meet. It only suggests what to try to prove.
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
 use truelow_core::bits::Bits;
-use truelow_core::term::{Node, Prim, Term, Terms};
+use truelow_core::term::{Concrete, Domain, Node, Opaque, Prim, Term, Terms};
 
 pub const SAMPLES: usize = 6;
 /// The low bits of a term by which it is found.
@@ -21,8 +22,10 @@ type Samples = [Bits; SAMPLES];
 
 #[derive(Default)]
 pub struct Lookalikes {
+    /// Other choices ignore their conditions too, since code may have a branch for one.
+    ignores_selects: bool,
     values: FxHashMap<Term, Samples>,
-    /// By sample, width and value. A narrow value says too little, so it is by all its samples.
+    /// By sample, width and value, and by all samples together. A narrow value says too little for the former.
     index: FxHashMap<(usize, u32, u64), SmallVec<[Term; 2]>>,
     /// The choices, by width and by [`Self::arms`].
     choices: FxHashMap<(u32, u64), SmallVec<[Term; 2]>>,
@@ -38,7 +41,7 @@ fn any_value(key: impl Hash, width: u32, sample: usize) -> Bits {
     let bytes: Vec<u8> = (0..width.div_ceil(8))
         .map(|at| match at % 4 {
             _ if sample == SAMPLES - 1 => random.u8(0xb8..0xc8),
-            _ if width == 8 => random.u8(1..0x48),
+            _ if width == 8 => random.u8(if sample < 2 { 0x39..0x44 } else { 1..0x48 }),
             0 => random.u8(..),
             _ if sample >= 3 && (at >= 2 || sample == 4) => 0,
             _ => random.u8(0x38..0x48),
@@ -74,26 +77,47 @@ fn division(prim: Prim, a: &Bits, b: &Bits) -> Bits {
     if prim == Prim::UDiv { quotient } else { a.sub(&quotient.mul(b)) }
 }
 
-fn keys(values: &Samples, width: u32) -> SmallVec<[(usize, u32, u64); SAMPLES]> {
+fn keys(values: &Samples, width: u32) -> SmallVec<[(usize, u32, u64); SAMPLES + 1]> {
     let low = values.each_ref().map(|value| value.extract(0, width).low() as u64);
     if width < 32 {
         return [(0, width, FxBuildHasher.hash_one(&low[..SAMPLES - 1]))].into_iter().collect();
     }
-    low.into_iter().enumerate().filter(|(_, value)| *value != 0).map(|(sample, value)| (sample, width, value)).collect()
+    let each =
+        low.into_iter().enumerate().filter(|(_, value)| *value != 0).map(|(sample, value)| (sample, width, value));
+    each.chain((low != [0; SAMPLES]).then(|| (SAMPLES, width, FxBuildHasher.hash_one(low)))).collect()
+}
+
+/// An approximation is ideal, and a window of memory is where it usually is.
+fn result_of(function: &Arc<Opaque>, operands: &[&Bits], sample: usize) -> Bits {
+    if function.approximates() || function.name.starts_with("window_of") {
+        return Concrete::default().call(function, &operands.iter().copied().cloned().collect::<Vec<_>>());
+    }
+    let any = any_value((&function.name, operands), function.width, sample);
+    // A launch value, such as a work-item's id.
+    let is_small = function.bound.is_some() && operands.is_empty() && function.width == 32;
+    if is_small { any.extract(0, 7).zero_extend(32) } else { any }
 }
 
 impl Lookalikes {
+    pub fn new(ignores_selects: bool) -> Self {
+        Self { ignores_selects, ..Self::default() }
+    }
+
+    fn ignores_condition(&self, terms: &Terms, term: Term) -> bool {
+        let is_select = || matches!(terms.as_prim(term), Some((Prim::Ite, args)) if terms.width(term) > 1 && !is_arithmetic(terms, args));
+        if self.ignores_selects { is_select() } else { terms.as_merge(term).is_some() }
+    }
+
     fn run(&mut self, terms: &Terms, root: Term) -> &Samples {
         let mut pending = vec![root];
         while let Some(&term) = pending.last() {
             let (node, before) = (terms.node(term), pending.len());
-            let is_choice =
-                matches!(node, Node::Prim(Prim::Ite, args) if terms.width(term) > 1 && !is_arithmetic(terms, args));
-            let operands = &node.operands()[usize::from(is_choice)..];
             if self.values.contains_key(&term) {
                 pending.pop();
                 continue;
             }
+            let is_choice = self.ignores_condition(terms, term);
+            let operands = &node.operands()[usize::from(is_choice)..];
             pending.extend(operands.iter().filter(|it| !self.values.contains_key(it)));
             if pending.len() > before {
                 continue;
@@ -110,7 +134,7 @@ impl Lookalikes {
                         division(*prim, operands[0], operands[1])
                     }
                     Node::Prim(prim, _) => prim.evaluate(&operands),
-                    Node::Call(function, _) => any_value((&function.name, &operands[..]), function.width, sample),
+                    Node::Call(function, _) => result_of(function, &operands, sample),
                 }
             });
             self.values.insert(term, values);
@@ -181,10 +205,14 @@ impl Lookalikes {
             return Vec::new();
         }
         let (keys, mut votes) = (keys(self.run(terms, term), width), Vec::<(Term, usize)>::new());
-        for alike in keys.iter().filter_map(|key| self.index.get(key)).flatten() {
-            match votes.iter_mut().find(|(known, _)| known == alike) {
-                Some((_, count)) => *count += 1,
-                None => votes.push((*alike, 1)),
+        for key in &keys {
+            // A common value may have crowded a term out of its other entries.
+            let weight = if key.0 == SAMPLES { SAMPLES } else { 1 };
+            for alike in self.index.get(key).into_iter().flatten() {
+                match votes.iter_mut().find(|(known, _)| known == alike) {
+                    Some((_, count)) => *count = SAMPLES.min(*count + weight),
+                    None => votes.push((*alike, weight)),
+                }
             }
         }
         votes
@@ -197,10 +225,16 @@ impl Lookalikes {
         if let Some(choices) = arms.and_then(|arms| self.choices.get(&(width, arms))) {
             return choices.iter().copied().take(MOST_ALIKE).collect();
         }
-        let mut votes = self.of(terms, term);
+        let mut closest = self.closest(terms, term);
+        closest.retain(|alike| arms.is_none() || !self.ignores_selects || self.is_no_arm(terms, *alike, term));
+        closest
+    }
+
+    /// Those that have its value on the most samples.
+    pub fn closest(&mut self, terms: &Terms, term: Term) -> Vec<Term> {
+        let votes = self.of(terms, term);
         let most = votes.iter().map(|(_, count)| *count).max();
-        votes.retain(|(alike, count)| Some(*count) == most && (arms.is_none() || self.is_no_arm(terms, *alike, term)));
-        votes.into_iter().map(|(alike, _)| alike).collect()
+        votes.into_iter().filter(|(_, count)| Some(*count) == most).map(|(alike, _)| alike).collect()
     }
 
     /// Whether `other` may be a whole choice that is computed in some other way.

@@ -1,8 +1,11 @@
 //! Follows the built-in rules through an operation that they expand into a long sequence, such as a division. No solver
 //! could prove the whole in time, but each rule has been proven, and truelow's own code has its steps.
 
+use super::twins::Site;
 use super::walk::{Halt, Walk};
 use crate::prove::Method;
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
 use truelow_core::bits::Bits;
 use truelow_core::dag::{Dag, Node, NodeKind};
 use truelow_core::function::{Block, Function, Parameter, Terminator};
@@ -13,6 +16,9 @@ use truelow_core::types::Type;
 
 const EXPANDED: [&str; 10] =
     ["udiv", "sdiv", "urem", "srem", "fdiv", "fdiv_within", "fsqrt", "fsqrt_within", "frem", "fround"];
+
+/// What the rules make of an operation, by its name and type, its constant operands, and the zeros at the top of each.
+pub type Lowerings = FxHashMap<(String, Type, Vec<Option<Bits>>, Vec<u32>), Option<Rc<Function>>>;
 
 /// How many of the highest bits of a term are plainly zero.
 fn leading_zeros(terms: &Terms, term: Term) -> u32 {
@@ -47,8 +53,8 @@ impl Walk<'_> {
         Some(Function { mode: self.function.mode, ..function })
     }
 
-    /// The bits of a graph's result, if they are the code's.
-    fn followed(&mut self, graph: &Function, operands: &[Term], is_stored: bool) -> Result<Option<Term>, Halt> {
+    /// The bits of a graph's result, if the code has its steps.
+    fn followed(&mut self, graph: &Function, operands: &[Term], site: Site) -> Result<Option<Term>, Halt> {
         let Terminator::Return(results) = &graph.blocks[0].terminator else { return Ok(None) };
         let (root, nodes) = (results[0].index(), graph.dag.nodes());
         let mut is_live = vec![false; nodes.len()];
@@ -63,13 +69,10 @@ impl Walk<'_> {
                 NodeKind::Constant(bits) => self.terms.constant(bits.clone()),
                 NodeKind::Op { op, args, .. } => {
                     let args: Vec<&Value<Term>> = args.iter().filter_map(|arg| values[arg.index()].as_ref()).collect();
-                    let is_open = op.name != "freeze" && op.has_choice(graph.mode);
-                    let found = if is_open { self.twin_result(op, &args, is_stored && index == root)? } else { None };
-                    let plain = self.result_with(op, &args, 0, None);
-                    let bits = if let Some(found) = found { found } else { self.twin(plain)? };
-                    // Another compiler's sequence soon parts from this one. A sign may be changed in passing.
-                    let is_float = matches!(node.ty, Type::Float(_)) && !matches!(&op.name[..], "fneg" | "fabs");
-                    if is_float && !self.is_the_codes(bits) {
+                    let bits = self.step(op, &args, Site { is_stored: site.is_stored && index == root, ..site })?;
+                    // Another compiler's sequence soon parts from this one.
+                    let rounds = op.has_choice(graph.mode) || op.name.ends_with("itofp");
+                    if rounds && matches!(node.ty, Type::Float(_)) && !self.is_taken(bits) {
                         return Ok(None);
                     }
                     bits
@@ -78,16 +81,12 @@ impl Walk<'_> {
             };
             values[index] = Some(Value::Scalar(Scalar::defined(self.terms, bits)));
         }
-        Ok(values[root].as_ref().map(|value| value.scalar().bits).filter(|bits| self.is_the_codes(*bits)))
+        let (result, has_floats) = (values[root].as_ref(), nodes.iter().any(|node| matches!(node.ty, Type::Float(_))));
+        Ok(result.map(|value| value.scalar().bits).filter(|bits| has_floats || self.is_taken(*bits)))
     }
 
     /// A value of the code's that the operation may give wherever it is defined.
-    pub(super) fn by_rules(
-        &mut self,
-        op: &Operation,
-        operands: &[Term],
-        is_stored: bool,
-    ) -> Result<Option<Term>, Halt> {
+    pub(super) fn by_rules(&mut self, op: &Operation, operands: &[Term], site: Site) -> Result<Option<Term>, Halt> {
         if !self.setting.has_narrow_words || !EXPANDED.contains(&&op.name[..]) {
             return Ok(None);
         }
@@ -97,11 +96,15 @@ impl Walk<'_> {
         let mut ways: Vec<Vec<u32>> = vec![known, vec![0; operands.len()]];
         ways.dedup();
         for zeros in ways {
-            let Some(graph) = self.alone(op, operands, &zeros).and_then(|it| self.setting.listing.lowered(&it)) else {
+            let constants = operands.iter().map(|it| self.terms.as_const(*it).cloned()).collect();
+            let key = (op.name.to_string(), op.result(), constants, zeros.clone());
+            let lowered = || self.setting.listing.lowered(&self.alone(op, operands, &zeros)?).map(Rc::new);
+            let Some(graph) = self.setting.lowerings.borrow_mut().entry(key).or_insert_with(lowered).clone() else {
                 continue;
             };
-            if let Some(result) = self.followed(&graph, operands, is_stored)? {
+            if let Some(result) = self.followed(&graph, operands, site)? {
                 self.lemmas.methods.insert(Method::Rules);
+                self.setting.follows_rules.set(true);
                 return Ok(Some(result));
             }
         }

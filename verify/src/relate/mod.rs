@@ -6,6 +6,7 @@
 
 mod choices;
 mod claim;
+mod code;
 mod decide;
 mod differences;
 mod events;
@@ -75,6 +76,7 @@ pub struct Setting<'a> {
     /// For each node: whether a lemma is sought for it.
     sinks: Vec<bool>,
     offsets: Vec<bool>,
+    only_stored: Vec<bool>,
     /// Those that the source accesses.
     spaces: Vec<Space>,
     /// The block and the position of each call.
@@ -86,10 +88,13 @@ pub struct Setting<'a> {
     has_narrow_words: bool,
     /// A guess that is not quickly decided is put to all the prover's methods.
     is_patient: Cell<bool>,
+    /// The code has been seen to expand an operation as the built-in rules do.
+    follows_rules: Cell<bool>,
     /// The claims that have no counterexample, by their digests.
     answers: RefCell<FxHashMap<blake3::Hash, Outcome>>,
     /// Whether each claim that two terms are equal has been proven.
     equations: RefCell<FxHashMap<blake3::Hash, bool>>,
+    lowerings: RefCell<lowering::Lowerings>,
 }
 
 /// How one attempt relates the two.
@@ -175,6 +180,10 @@ fn refusal(function: &Function) -> Option<&'static str> {
 }
 
 impl Setting<'_> {
+    fn has_lanes(&self) -> bool {
+        self.has_windows || self.has_narrow_words
+    }
+
     fn pointer_width(&self, object: usize) -> u32 {
         let mut nodes = self.function.dag.nodes().iter();
         nodes.find(|node| node.kind == NodeKind::Symbol(object)).map_or(64, |node| node.ty.width())
@@ -214,7 +223,7 @@ impl Setting<'_> {
             if !plan.places.iter().all(is_placed) {
                 return Err(Stop::Unsupported(self.listing.complaint("such a frame".to_string().into())));
             }
-            let (invariants, lemmas) = (Invariants::lenient(), Lemmas::new(&mut terms, &run));
+            let (invariants, lemmas) = (Invariants::lenient(), Lemmas::new(&mut terms, &run, self.has_lanes()));
             let mut attempt =
                 Attempt { terms, run, claim: Claim::default(), simulation: Simulation::dense(), invariants, lemmas };
             // Most lemmas fail while an object is not in its place.
@@ -228,6 +237,7 @@ impl Setting<'_> {
             if !self.headers.is_empty() && !plan.is_exact {
                 self.drop_hopeless(plan, &mut attempt)?;
             }
+            attempt.lemmas.is_trial = false;
             attempt.lemmas.patience = self.prover.deadline().saturating_duration_since(Instant::now()) / 5;
             self.walk(plan, &mut attempt)?;
             self.settle_invariants(plan, &mut attempt)?;
@@ -309,6 +319,7 @@ impl Setting<'_> {
     fn proof(&self, attempt: &mut Attempt) -> Result<Result<BTreeSet<Method>, Gap>, NoSolver> {
         let Claim { demands, obligations, undefined, .. } = &attempt.claim;
         assert!(obligations.is_empty() || !attempt.invariants.is_lenient, "no proof rests on a copy of poison");
+        assert!(!attempt.lemmas.is_trial, "a trial lacks the footprints");
         let goals =
             demands.iter().map(|it| (it.holds, it.excuses)).chain(obligations.iter().map(|it| (it.holds, it.excuses)));
         let mut answer =
@@ -503,16 +514,19 @@ pub fn verdict(
         headers,
         phis,
         objects,
-        sinks: lemmas::sinks(function),
+        sinks: lemmas::sinks(function, has_windows || has_narrow_words),
         offsets: lemmas::offsets(function),
+        only_stored: twins::only_stored(function),
         spaces: spaces(function),
         calls,
         has_windows,
         windows: if has_windows { windows::of(function) } else { Vec::new() },
         has_narrow_words,
         is_patient: Cell::default(),
+        follows_rules: Cell::default(),
         answers: RefCell::default(),
         equations: RefCell::default(),
+        lowerings: RefCell::default(),
     };
     match setting.finding(hints) {
         Ok((finding, bound, mut rested_on)) => {

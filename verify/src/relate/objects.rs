@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 use truelow_core::bits::Bits;
-use truelow_core::dag::{NodeId, NodeKind};
-use truelow_core::function::{Area, Binding, Function, Terminator};
+use truelow_core::dag::{Node, NodeId, NodeKind};
+use truelow_core::function::{Area, Binding, Block, Function, Terminator};
 use truelow_core::ir::Shape;
 use truelow_core::term::{Domain, Prim, Term, Terms};
 use truelow_core::types::Space;
@@ -187,6 +187,22 @@ impl Objects {
                 values.iter().for_each(|value| self.escape(*value));
             }
         }
+    }
+
+    /// Whether the function does nothing with an object's address but load through it.
+    pub fn is_only_loaded(&self, function: &Function, number: usize) -> bool {
+        let is_own = |node: &NodeId| self.base(*node) == Some(Base::Object(number));
+        let is_harmless = |(id, node): (NodeId, &Node)| match (&node.kind, node.operation()) {
+            (NodeKind::Phi(incoming), _) => !incoming.iter().any(|(_, value)| is_own(value)),
+            (_, Some(op)) if op.memory.as_ref().is_some_and(|used| !used.writes) => true,
+            _ => !node.args().iter().skip(usize::from(is_own(&id))).any(is_own),
+        };
+        let is_kept = |block: &Block| match &block.terminator {
+            Terminator::Return(values) if values.iter().any(is_own) => false,
+            Terminator::Switch { value, .. } if is_own(value) => false,
+            _ => !block.effects.iter().flat_map(|effect| &effect.args).any(is_own),
+        };
+        function.dag.iter().all(is_harmless) && function.blocks.iter().all(is_kept)
     }
 
     pub fn base(&self, node: NodeId) -> Option<Base> {

@@ -7,7 +7,6 @@ use super::claim::{Claim, Demand, Later, SourceAccess, Subject};
 use super::invariants::Invariants;
 use super::lemmas::{Lemmas, divides};
 use super::objects::{Base, Kind, Objects};
-use super::twins::Twins;
 use super::{Plan, Setting};
 use crate::prove::NoSolver;
 use crate::simulation::Simulation;
@@ -63,7 +62,8 @@ pub struct Walk<'a> {
     /// The invariants of some loop so far contradict each other on the samples.
     pub is_torn: bool,
     pub guesser: Option<Guesser<'a>>,
-    pub twins: Option<Twins>,
+    /// Whether any of the claim's undefined behaviours so far happens.
+    pub is_undefined: Term,
     pub arriving: FxHashMap<usize, Path>,
     /// For each block, whether it is reached in the current round of the loops around it.
     reached: Vec<Term>,
@@ -116,7 +116,7 @@ impl<'a> Walk<'a> {
             passed: 0,
             is_torn: false,
             guesser: None,
-            twins: None,
+            is_undefined: no,
             arriving: FxHashMap::default(),
             reached: vec![no; function.blocks.len()],
             returning: None,
@@ -146,7 +146,10 @@ impl<'a> Walk<'a> {
         if self.setting.has_windows {
             self.doubt_windows();
         }
-        self.compare_footprints();
+        // Only the last walk's claim is put to the prover.
+        if !self.lemmas.is_trial && (self.claim.obligations.is_empty() || !self.invariants.is_lenient) {
+            self.compare_footprints();
+        }
         let has_accesses = self.run.events.iter().any(|event| event.offers.iter().any(|offer| offer.order.is_some()));
         if has_accesses && self.passed != self.run.events.len() || !self.plan.hints.ordered.is_empty() {
             self.caveat("the way in which a volatile or atomic access is made");
@@ -185,6 +188,7 @@ impl<'a> Walk<'a> {
     pub fn undefined(&mut self, when: Term) {
         if !self.is_false(when) {
             self.claim.undefined.push(when);
+            self.is_undefined = self.terms.or(&self.is_undefined, &when);
         }
     }
 
@@ -402,9 +406,10 @@ impl<'a> Walk<'a> {
             }),
             _ => Value::Scalar(self.scalar(*arg)),
         };
-        let mut values: SmallVec<[_; 4]> = args.iter().map(operand).collect();
-        let twin = if self.takes_twins() && !is_own { self.take_twins(id, op, &mut values, reached)? } else { None };
+        let values: SmallVec<[_; 4]> = args.iter().map(operand).collect();
         let operands: SmallVec<[_; 4]> = values.iter().collect();
+        let twin =
+            if self.takes_twins() && op.memory.is_none() { self.twin_of(id, op, &operands, reached)? } else { None };
         let choices = match twin {
             Some(_) => op.choices.iter().map(|width| self.terms.number(*width, 0)).collect(),
             None => self.choose(id, op, &operands),
@@ -436,9 +441,8 @@ impl<'a> Walk<'a> {
             }
             Value::Memory(memory) => path.moment.set_memory(memory),
             Value::Scalar(mut value) => {
-                if let Some(twin) = twin {
-                    value.bits = twin;
-                } else if divides(op) {
+                value.bits = twin.unwrap_or(value.bits);
+                if divides(op) && twin.is_none() {
                     let is_by_constant = self.terms.as_const(values[1].scalar().bits).is_some();
                     value = self.division_in_code_terms(reached, value, is_by_constant)?;
                 } else if self.setting.sinks[id.index()] {

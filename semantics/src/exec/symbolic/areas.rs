@@ -214,8 +214,9 @@ impl State<'_> {
             if !writable.contains(&offset) || !writable.contains(&(offset + i64::from(bytes) - 1)) {
                 self.fault("a store changes constants or the caller's stack", is_here);
             }
-            let (old, happens) = (self.bytes_at(place.area, offset, bytes), self.terms.and(&is_here, &self.active));
-            let new = self.terms.ite(&happens, &value, &old);
+            let old = self.bytes_at(place.area, offset, bytes);
+            let chosen = self.terms.ite(&is_here, &value, &old);
+            let new = self.terms.merge(self.active, chosen, old);
             for index in 0..bytes {
                 let byte = self.terms.extract(&new, 8 * index, 8);
                 self.set(Cell::Byte(place.area, offset + i64::from(index)), byte);

@@ -249,11 +249,11 @@ impl Moment {
 /// The value where two paths meet. It is `neither` off both, so that it does not depend on which is named first.
 pub fn either(terms: &mut Terms, [first, second]: [Term; 2], [a, b]: [Term; 2], neither: u128) -> Term {
     if a == b || terms.not(&first) == second {
-        return terms.ite(&first, &a, &b);
+        return terms.merge(first, a, b);
     }
     let neither = terms.number(terms.width(a), neither);
-    let other = terms.ite(&second, &b, &neither);
-    terms.ite(&first, &a, &other)
+    let other = terms.merge(second, b, neither);
+    terms.merge(first, a, other)
 }
 
 impl Offer {

@@ -83,6 +83,22 @@ impl Canon<'_> {
         Some(self.forms.diagrams.term(self.terms, any))
     }
 
+    /// `test` of `term`, outcome by outcome, if that is a choice.
+    pub(super) fn tested_outcomes(
+        &mut self,
+        term: Term,
+        mut test: impl FnMut(&mut Self, Term) -> Term,
+    ) -> Option<Term> {
+        let mut any = NEVER;
+        for (outcome, condition) in self.forms.choices.get(&term)?.clone() {
+            let passes = test(self, outcome);
+            let passes = self.forms.diagrams.of(self.terms, passes);
+            let holds = self.forms.diagrams.and(condition, passes)?;
+            any = self.forms.diagrams.or(any, holds)?;
+        }
+        Some(self.forms.diagrams.term(self.terms, any))
+    }
+
     /// The operands of a comparison. A sign bit is one with zero.
     fn as_less(&mut self, term: Term) -> Option<(Prim, Term, Term)> {
         match self.terms.as_prim(term)? {
@@ -116,6 +132,7 @@ impl Canon<'_> {
                 let zero = self.terms.number(one.width(), 0);
                 self.apply(Prim::Eq, &[a, zero])
             }
+            [None, Some(_)] if let Some(each) = self.tested_outcomes(a, |canon, it| canon.less(prim, it, b)) => each,
             _ => {
                 let atom = self.terms.binary(prim, &a, &b);
                 self.ranged(atom)

@@ -123,6 +123,13 @@ impl<'a> Circuit<'a> {
         self.closed.remove(&term);
     }
 
+    fn relate_nans(&mut self, term: Term) {
+        let Some((Prim::Float(op, format), operands)) = self.terms.as_prim(term) else { return };
+        operands.iter().for_each(|operand| self.encode(*operand, 0));
+        let operands: Vec<&[_]> = operands.iter().map(|operand| &self.words[operand][..]).collect();
+        self.gates.relate_nans(op, format, &operands, &self.words[&term]);
+    }
+
     /// Two uses of one function have one value if they have the same operands, the first two perhaps swapped.
     fn agree(&mut self, [a, b]: [Term; 2], is_swapped: bool) {
         let (own, mut others) = (self.terms.node(a).operands(), self.terms.node(b).operands().to_vec());
@@ -166,6 +173,7 @@ impl<'a> Circuit<'a> {
             for flaw in flaws {
                 match flaw {
                     Flaw::Closed(term) => self.open(term, round / DEEPER_EVERY),
+                    Flaw::Nan(term) => self.relate_nans(term),
                     Flaw::Disagreement { uses, is_swapped } => self.agree(uses, is_swapped),
                 }
             }

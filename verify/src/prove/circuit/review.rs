@@ -2,6 +2,7 @@
 //!
 //! It only says what to tell the solver next. A term that the solver has not seen gets its value from its operands.
 
+use super::words::makes_no_nan;
 use super::{Circuit, is_uninterpreted};
 use crate::prove::Model;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -10,13 +11,17 @@ use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 use truelow_core::bits::Bits;
 use truelow_core::budget;
+use truelow_core::float::{FloatOp, is_nan};
 use truelow_core::term::{Concrete, Domain, Node, Opaque, Operands, Prim, Term};
+use truelow_core::types::FloatFormat;
 
 type Values = SmallVec<[Bits; 3]>;
 
 pub enum Flaw {
     /// Its value is not that of its operands.
     Closed(Term),
+    /// It is a NaN, or none, where no float operation on its operands could be.
+    Nan(Term),
     /// They have the same operands, and not the same value.
     Disagreement { uses: [Term; 2], is_swapped: bool },
 }
@@ -39,6 +44,12 @@ pub fn any_value(key: impl Hash, width: u32) -> Bits {
     let mut random = fastrand::Rng::with_seed(FxBuildHasher.hash_one(key));
     let chunks = (0..width).step_by(128).map(|low| Bits::new((width - low).min(128), random.u128(..)));
     chunks.reduce(|lower, upper| upper.concat(&lower)).expect("a term has bits")
+}
+
+fn has_wrong_nan(op: FloatOp, format: FloatFormat, operands: &[Bits], value: &Bits) -> bool {
+    let Some(own) = op.result_format(format) else { return false };
+    let takes_nan = operands.iter().enumerate().any(|(position, it)| op.takes_float(position) && is_nan(format, it));
+    if is_nan(own, value) { *value != own.default_nan() || makes_no_nan(op) && !takes_nan } else { takes_nan }
 }
 
 impl<'a> Review<'a> {
@@ -82,6 +93,11 @@ impl<'a> Review<'a> {
     fn use_of_function(&mut self, term: Term, encoded: Option<Bits>) -> Bits {
         let node = self.circuit.terms.node(term);
         let mut operands: Values = node.operands().iter().map(|operand| self.values[operand].clone()).collect();
+        if let (Node::Prim(Prim::Float(op, format), _), Some(value)) = (node, &encoded)
+            && has_wrong_nan(*op, *format, &operands, value)
+        {
+            self.flaws.push(Flaw::Nan(term));
+        }
         let (function, is_swapped) = match node {
             Node::Prim(prim, _) => (Function::Prim(*prim), prim.commutes() && operands[1].ult(&operands[0])),
             Node::Call(function, _) => (Function::Opaque(function), false),

@@ -42,6 +42,11 @@ pub fn has_circuit(prim: Prim) -> bool {
     }
 }
 
+/// Whether a float operation without a circuit gives a NaN only if an operand is one.
+pub fn makes_no_nan(op: FloatOp) -> bool {
+    matches!(op, FloatOp::Convert(..) | FloatOp::ToIntegral(_) | FloatOp::Scale | FloatOp::FromInt { .. })
+}
+
 impl Gates {
     pub fn word(&self, value: &Bits) -> Word {
         bits_of(value).map(|bit| self.constant(bit)).collect()
@@ -133,6 +138,20 @@ impl Gates {
             is_subnormal: self.and(is_least, !is_whole),
             is_infinite: self.and(is_greatest, is_whole),
             is_nan: self.and(is_greatest, !is_whole),
+        }
+    }
+
+    /// Requires what holds of the NaNs of float arithmetic: one in an operand gives one, and it is the default one.
+    pub fn relate_nans(&mut self, op: FloatOp, format: FloatFormat, operands: &[&[Lit]], result: &[Lit]) {
+        let Some(own) = op.result_format(format) else { return };
+        let (is_nan, is_default) = (self.class(own, result).is_nan, self.equal(result, &self.word(&own.default_nan())));
+        self.require(&[!is_nan, is_default]);
+        let floats = operands.iter().enumerate().filter(|(position, _)| op.takes_float(*position));
+        let are_numbers = floats.map(|(_, word)| !self.class(format, word).is_nan).collect();
+        let are_numbers = self.all(are_numbers);
+        self.require(&[are_numbers, is_nan]);
+        if makes_no_nan(op) {
+            self.require(&[!are_numbers, !is_nan]);
         }
     }
 

@@ -41,6 +41,8 @@ pub struct Memories {
     pub is_unclobbered: bool,
     /// The addresses of the entries in the global offset table, with what they hold.
     pub entries: FxHashMap<Term, Term>,
+    /// The addresses of the code's own constants, by their labels.
+    pub pools: FxHashMap<String, Term>,
 }
 
 /// An instruction's access, before memory has answered.

@@ -5,8 +5,10 @@
 use rustc_hash::FxHashMap;
 use truelow_core::term::{Domain, Prim, Term, Terms};
 
-const MAX_STEPS: usize = 1 << 17;
+const MAX_STEPS: usize = 1 << 20;
 const MAX_DEPTH: u32 = 128;
+/// The most choices that are looked into for one word.
+const MAX_PARTS: u32 = 200;
 
 type Diagram = u32;
 
@@ -22,6 +24,8 @@ pub struct Logic {
     of_term: FxHashMap<Term, Diagram>,
     /// The first term that has been seen to have each.
     first: FxHashMap<Diagram, Term>,
+    /// What each word has come to under a condition.
+    settled: FxHashMap<(Diagram, Term), Term>,
 }
 
 impl Logic {
@@ -119,42 +123,52 @@ impl Logic {
 
     /// A term that equals `term` wherever `given` holds, without the outer choices that this settles.
     pub fn under(&mut self, terms: &mut Terms, given: Term, mut term: Term) -> Term {
-        if terms.width(term) == 1
-            && let Some(value) = self.value(terms, given, term)
-        {
+        if terms.width(term) > 1 {
+            let given = self.diagram(terms, given, 0);
+            return self.part(terms, given, term, &mut { MAX_PARTS });
+        }
+        if let Some(value) = self.value(terms, given, term) {
             return terms.truth(value);
         }
         loop {
-            term = match terms.as_prim(term) {
-                Some((Prim::Ite, &[condition, then, otherwise])) => match self.value(terms, given, condition) {
-                    Some(value) => [otherwise, then][usize::from(value)],
-                    None if let Some(inner) = self.deciding(terms, given, condition, [then, otherwise]) => inner,
-                    None => return term,
-                },
-                Some((Prim::And, &[a, b])) if terms.width(term) == 1 => {
-                    match [(a, b), (b, a)].into_iter().find(|(it, _)| self.value(terms, given, *it) == Some(true)) {
-                        Some((_, other)) => other,
-                        None => return term,
-                    }
+            let inner = match terms.as_prim(term) {
+                Some((Prim::Ite, &[condition, then, otherwise])) => {
+                    self.value(terms, given, condition).map(|value| [otherwise, then][usize::from(value)])
                 }
-                _ => return term,
+                Some((Prim::And, &[a, b])) => {
+                    let is_given = |(it, _): &(Term, Term)| self.value(terms, given, *it) == Some(true);
+                    [(a, b), (b, a)].into_iter().find(is_given).map(|(_, other)| other)
+                }
+                _ => None,
             };
+            let Some(inner) = inner else { return term };
+            term = inner;
         }
     }
 
-    /// The side of a choice that has the other side's value wherever that is taken. Skipping code for no lanes makes one.
-    fn deciding(&mut self, terms: &mut Terms, given: Term, condition: Term, sides: [Term; 2]) -> Option<Term> {
-        for (taken, kept, other) in [(terms.not(&condition), sides[0], sides[1]), (condition, sides[1], sides[0])] {
-            let (there, mut inner) = (terms.and(&given, &taken), kept);
-            while let Some((Prim::Ite, &[test, then, otherwise])) = terms.as_prim(inner)
-                && let Some(value) = self.value(terms, there, test)
-            {
-                inner = [otherwise, then][usize::from(value)];
-                if inner == other {
-                    return Some(kept);
-                }
-            }
+    /// The innermost part of a word that is found to equal it wherever `given` holds.
+    fn part(&mut self, terms: &Terms, given: Diagram, term: Term, fuel: &mut u32) -> Term {
+        let Some((Prim::Ite, &[condition, then, otherwise])) = terms.as_prim(term) else { return term };
+        if let Some(known) = self.settled.get(&(given, term)) {
+            return *known;
         }
-        None
+        let Some(left) = fuel.checked_sub(1) else { return term };
+        *fuel = left;
+        let condition = self.diagram(terms, condition, 0);
+        let found = match [[condition, given, FALSE], [condition, FALSE, given]].map(|it| self.choice(it)) {
+            [_, Some(FALSE)] => self.part(terms, given, then, fuel),
+            [Some(FALSE), _] => self.part(terms, given, otherwise, fuel),
+            [Some(holds), Some(fails)] if terms.as_merge(term).is_some() => {
+                let [then, otherwise] =
+                    [(holds, then), (fails, otherwise)].map(|(when, it)| self.part(terms, when, it, fuel));
+                // Code that is skipped where no lane is active makes one side a case of the other.
+                let sides = [(fails, then, otherwise), (holds, otherwise, then)];
+                let covers = |(when, own, other): &(Diagram, Term, Term)| self.part(terms, *when, *own, fuel) == *other;
+                sides.into_iter().find(covers).map_or(term, |(_, own, _)| own)
+            }
+            _ => term,
+        };
+        self.settled.insert((given, term), found);
+        found
     }
 }

@@ -207,7 +207,8 @@ pub fn run(
     let has_private = function.dag.nodes().iter().any(|node| node.ty == Type::Memory(Space::Private))
         || wave.state.hints.is_some()
         || function.parameters.iter().any(|it| matches!(it.shape.lane(), Shape::Pointer { space: 5, .. }));
-    let memories = Memories { has_flat, has_private, allows_misalignment, kernel, ..Memories::default() };
+    let pools = symbols::place_tables(&mut wave.state, listing, &lines);
+    let memories = Memories { has_flat, has_private, allows_misalignment, kernel, pools, ..Memories::default() };
     let forwarding = forwarding::faults(&lines, target, is_kernel);
     let reads_first_lane = events::has_intrinsic(function, "amdgcn.readfirstlane");
     let executor = Executor { wave, memories, quotients: Default::default(), reads_first_lane };

@@ -7,6 +7,8 @@ use truelow_core::term::{Domain, Prim, Term, Terms};
 
 /// A longer sum is left as it is written.
 const MOST_SUMMANDS: usize = 16;
+/// Two words are followed through so many meetings of paths.
+const MOST_MERGES: u32 = 32;
 
 #[derive(Default)]
 pub struct Sums {
@@ -77,9 +79,22 @@ impl Sums {
         parts.into_iter().reduce(|sum, part| terms.binary(Prim::Add, &sum, &part))
     }
 
-    pub fn joined(&self, terms: &mut Terms, words: [Term; 2]) -> Term {
-        let known = self.whole(terms, words).or_else(|| self.completed(terms, words));
-        known.unwrap_or_else(|| self.plainly_joined(terms, words))
+    pub fn joined(&mut self, terms: &mut Terms, words: [Term; 2]) -> Term {
+        self.joined_within(terms, words, MOST_MERGES)
+    }
+
+    fn joined_within(&mut self, terms: &mut Terms, words: [Term; 2], depth: u32) -> Term {
+        if let Some(whole) = self.whole(terms, words).or_else(|| self.completed(terms, words)) {
+            return whole;
+        }
+        match words.map(|word| terms.as_merge(word)) {
+            [Some([condition, low, other_low]), Some([same, high, other_high])] if condition == same && depth > 0 => {
+                let [then, otherwise] =
+                    [[low, high], [other_low, other_high]].map(|words| self.joined_within(terms, words, depth - 1));
+                *self.wholes.entry(words).or_insert(terms.merge(condition, then, otherwise))
+            }
+            _ => self.plainly_joined(terms, words),
+        }
     }
 
     fn plainly_joined(&self, terms: &mut Terms, words @ [low, high]: [Term; 2]) -> Term {

@@ -10,13 +10,18 @@ use crate::gcn::parse::action::Action;
 use crate::gcn::parse::computation::Computation;
 use crate::gcn::parse::statement::{Statement, pair};
 use crate::instruction::Operand;
+use crate::listing::Listing;
+use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use truelow_core::function::Function;
+use truelow_core::memory::offset;
 use truelow_core::term::{Domain, Prim, Term};
 use truelow_core::variable::{StateSpace, Variable};
 
 const SYMBOLS: &str = "each symbol is what the IR says it is; the data of variables is not compared";
 const PLACES: &str = "where the variables in local memory lie";
+const TABLES: &str = "which of the code's constants are the source's";
 const CODE_ADDRESS: &str = "the address of the code";
 
 /// The register that such an instruction adds a relocation to.
@@ -92,6 +97,32 @@ pub fn place_locals(state: &mut State<'_>, function: &Function, bytes: Option<u6
     Ok(())
 }
 
+/// Gives an address to each label of read-only data that the source does not know. A constant of the source's that the code
+/// does not name is taken to be a part of that data which has its bytes and its alignment.
+pub fn place_tables(state: &mut State<'_>, listing: &Listing<'_>, lines: &[Line<Read<'_>>]) -> FxHashMap<String, Term> {
+    let Some(hints) = state.hints else { return FxHashMap::default() };
+    let relocations = lines.iter().filter_map(|line| match &line.statement.as_ref()?.action {
+        Action::Relocated(_, relocation, _) => Some(&relocation.symbol[..]),
+        _ => None,
+    });
+    let named: BTreeSet<&str> = relocations.flat_map(|name| [name, name.strip_prefix(".L").unwrap_or(name)]).collect();
+    let mut pools = FxHashMap::default();
+    for label in named.iter().filter(|label| !hints.symbols.contains_key(label.strip_prefix(".L").unwrap_or(label))) {
+        let Some(data) = listing.data(label).filter(|_| !hints.symbols.contains_key(*label)) else { continue };
+        let pool = state.some_address(64, data.alignment);
+        for (name, bytes) in hints.constants.iter().filter(|(name, _)| !named.contains(&name[..])) {
+            let alignment = hints.symbols[name].alignment.max(1);
+            let mut starts = (0..data.bytes.len()).step_by(alignment as usize).filter(|_| alignment <= data.alignment);
+            if let Some(start) = starts.find(|start| data.bytes[*start..].starts_with(bytes)) {
+                state.run.symbols.insert(name.clone(), offset(state.terms, &pool, start as u32));
+            }
+        }
+        state.run.caveat = Some(TABLES);
+        pools.insert(label.to_string(), pool);
+    }
+    pools
+}
+
 impl Executor<'_> {
     /// Registers that hold the code's own address, or a part of a sum with it.
     pub fn write_code_address(&mut self, operand: Operand) {
@@ -104,10 +135,13 @@ impl Executor<'_> {
         let hints = state.hints.ok_or_else(refusal)?;
         let is_known =
             |name: &&str| hints.symbols.contains_key(*name) || hints.calls.iter().any(|it| it.callee == *name);
-        let name =
-            Some(written).filter(is_known).or(written.strip_prefix(".L").filter(is_known)).ok_or_else(refusal)?;
-        state.assume(SYMBOLS);
-        let address = state.symbol(name, 64);
+        let address = match Some(written).filter(is_known).or(written.strip_prefix(".L").filter(is_known)) {
+            Some(name) => {
+                state.assume(SYMBOLS);
+                state.symbol(name, 64)
+            }
+            None => *self.memories.pools.get(written).ok_or_else(refusal)?,
+        };
         let parts = state.terms.reachable(&[address]);
         parts.into_iter().for_each(|part| self.wave.uniformity.share(state.terms, part));
         (state.terms.width(address) == 64).then_some(address).ok_or_else(refusal)

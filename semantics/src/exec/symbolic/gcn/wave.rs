@@ -274,7 +274,7 @@ impl<'t> Wave<'t> {
             {
                 old = older;
             }
-            let word = self.state.terms.ite(&happens, &new, &old);
+            let word = self.state.terms.merge(happens, new, old);
             self.state.set(lane.cell(register), word);
             if lane.word == IDLE_WORD && !self.idle_changes.contains(&register) {
                 self.idle_changes.push(register);

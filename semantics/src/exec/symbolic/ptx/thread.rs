@@ -189,7 +189,7 @@ impl step::Thread for Thread<'_, '_> {
             let cell = Cell::Register(kind, register as u32);
             if !self.state.is_true(active) {
                 let old = self.state.get(cell, self.state.terms.width(new));
-                new = self.state.terms.ite(&active, &new, &old);
+                new = self.state.terms.merge(active, new, old);
             }
             self.state.set(cell, new);
         }

@@ -1,0 +1,143 @@
+//! The code's terms that the source may take for its own values.
+//!
+//! A choice of the source's is made once, and a later loop goes through many states. So a term is revealed only when the
+//! source has entered each loop that it depends on.
+
+use super::events::numbers;
+use super::walk::Walk;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use truelow_core::float::FloatOp;
+use truelow_core::memory::{Memory, offset};
+use truelow_core::term::{Node, Prim, Term, Terms};
+use truelow_semantics::exec::symbolic::Run;
+use truelow_semantics::exec::symbolic::events::{Loop, Realm};
+
+/// A set of loops. Two may share a bit.
+type Loops = u128;
+
+#[derive(Default)]
+pub struct Code {
+    /// The variables of its loops on which anything depends that others can see.
+    pub live: FxHashSet<Term>,
+    /// Operands first.
+    all: Vec<Term>,
+    /// Those that the current walk has not yet come to.
+    hidden: Vec<Term>,
+    /// The others, under the walk's definitions.
+    revealed: FxHashSet<Term>,
+    /// The float results among those, by the number that each gives a NaN's bits to.
+    results: FxHashMap<Term, SmallVec<[Term; 1]>>,
+    /// What each term depends on, by index, as far as that has been asked.
+    loops: Vec<Loops>,
+}
+
+fn set_of(numbers: impl Iterator<Item = usize>) -> Loops {
+    numbers.fold(0, |all, number| all | 1 << (number % Loops::BITS as usize))
+}
+
+/// What an operation has computed, and the NaN that it has chosen, if `result` plainly is such a pair.
+pub fn number_and_nan(terms: &Terms, result: Term) -> Option<(Term, Term)> {
+    let (Prim::Float(FloatOp::WithNan, _), &[number, nan]) = terms.as_prim(result)? else { return None };
+    Some((number, nan))
+}
+
+/// The code's terms that a claim may be about, apart from what its loops carry.
+fn observed(terms: &mut Terms, run: &Run) -> Vec<Term> {
+    let mut roots: Vec<Term> = run.results.iter().flat_map(|result| [result.bits, result.is_extended]).collect();
+    for touch in run.touches.iter().filter(|touch| touch.realm != Realm::Private) {
+        roots.extend((0..touch.access.bytes).map(|byte| offset(terms, &touch.access.address, byte)));
+        roots.extend(touch.stored.into_iter().chain([touch.access.happens]));
+    }
+    for offer in run.events.iter().flat_map(|event| &event.offers) {
+        roots.extend(offer.args.iter().flat_map(|it| [it.bits, it.poison]));
+        roots.extend(offer.copies.iter().map(|(_, bytes)| bytes).chain(&offer.duties));
+    }
+    let again = run.loops.iter().map(|it| &it.again);
+    for moment in run.events.iter().map(|event| &event.before).chain(&run.end).chain(again) {
+        roots.extend(moment.memories.iter().filter_map(Memory::epoch).chain([&moment.reached]));
+    }
+    roots.extend(run.faults.iter().map(|fault| fault.happens));
+    roots
+}
+
+impl Code {
+    pub fn new(terms: &mut Terms, run: &Run) -> Self {
+        let (mut roots, mut live) = (observed(terms, run), FxHashSet::default());
+        loop {
+            let (mut all, before) = (terms.reachable(&roots), roots.len());
+            all.sort_unstable();
+            let carried = run.loops.iter().flat_map(|it| &it.carried);
+            for used in carried.filter(|it| all.binary_search(&it.current).is_ok() && live.insert(it.current)) {
+                roots.extend([used.on_entry, used.next]);
+            }
+            if roots.len() == before {
+                all.retain(|term| terms.width(*term) >= 8);
+                return Self { live, all, ..Self::default() };
+            }
+        }
+    }
+
+    pub fn hide(&mut self) {
+        self.hidden = self.all.clone();
+        self.revealed.clear();
+        self.results.clear();
+    }
+
+    pub fn has(&self, term: Term) -> bool {
+        self.revealed.contains(&term)
+    }
+
+    pub fn results_of(&self, number: Term) -> &[Term] {
+        self.results.get(&number).map_or(&[], |results| results)
+    }
+
+    /// Those that make one of its variables, or that have an event after which it reads memory.
+    fn loops_of(&mut self, terms: &Terms, loops: &[Loop], term: Term) -> Loops {
+        let those = |is_meant: &dyn Fn(&Loop) -> bool| set_of((0..loops.len()).filter(|it| is_meant(&loops[*it])));
+        for (index, node) in terms.nodes()[..=term.index()].iter().enumerate().skip(self.loops.len()) {
+            let own = match node {
+                Node::Var { .. } => those(&|it| it.terms.contains(&index)),
+                Node::Call(function, args) if function.bound.is_none() && args.len() == 2 => {
+                    let events = numbers(terms, args[0]);
+                    those(&|it| events.range(it.events.clone()).next().is_some())
+                }
+                _ => 0,
+            };
+            self.loops.push(node.operands().iter().fold(own, |all, operand| all | self.loops[operand.index()]));
+        }
+        self.loops[term.index()]
+    }
+}
+
+impl Walk<'_> {
+    fn waiting_loops(&self) -> Loops {
+        set_of((0..self.entered.len()).filter(|number| !self.entered[*number]))
+    }
+
+    pub(super) fn foresees_a_loop(&mut self, term: Term) -> bool {
+        let waiting = self.waiting_loops();
+        waiting != 0 && self.lemmas.code.loops_of(self.terms, &self.run.loops, term) & waiting != 0
+    }
+
+    /// Lets lemmas use the code's terms that depend on no loop which is still to be entered.
+    pub(super) fn reveal_code(&mut self) {
+        if self.plan.is_exact {
+            return;
+        }
+        let (waiting, code) = (self.waiting_loops(), &mut self.lemmas.code);
+        let (hidden, due): (Vec<Term>, _) = (std::mem::take(&mut code.hidden).into_iter())
+            .partition(|term| code.loops_of(self.terms, &self.run.loops, *term) & waiting != 0);
+        code.hidden = hidden;
+        for term in due {
+            let image = self.image(term);
+            if !self.lemmas.code.revealed.insert(image) {
+                continue;
+            }
+            self.lemmas.lookalikes.add(self.terms, image);
+            if let Some((number, _)) = number_and_nan(self.terms, image) {
+                self.lemmas.code.results.entry(number).or_default().push(image);
+            }
+        }
+    }
+}

@@ -43,17 +43,17 @@ fn has_constant_operand(terms: &Terms, term: Term) -> bool {
     terms.node(term).operands().iter().any(|operand| terms.as_const(*operand).is_some())
 }
 
-/// The same claim with each division by a variable at the greatest width that one has, and true statements about them.
+/// The same terms with each division by a variable at the greatest width that one has, and then true statements about those.
 /// Code often divides in fewer bits where that is enough, and takes a remainder from the quotient.
-fn with_wide_divisions(terms: &mut Terms, query: &Query) -> Query {
+fn with_wide_divisions(terms: &mut Terms, roots: &[Term]) -> Vec<Term> {
     let division = |terms: &Terms, term: Term| match terms.as_prim(term) {
         Some((prim @ (Prim::UDiv | Prim::URem), &[a, b])) if terms.as_const(b).is_none() => Some((prim, a, b)),
         _ => None,
     };
-    let divisions = terms.reachable(&query.roots()).into_iter().filter(|term| division(terms, *term).is_some());
+    let divisions = terms.reachable(roots).into_iter().filter(|term| division(terms, *term).is_some());
     let widths: FxHashSet<u32> = divisions.map(|term| terms.width(term)).collect();
-    let (Some(&widest), mut facts) = (widths.iter().max(), Vec::new()) else { return query.clone() };
-    let mut hypotheses = terms.rebuild(&query.roots(), |terms, _, term| {
+    let (Some(&widest), mut facts) = (widths.iter().max(), Vec::new()) else { return roots.to_vec() };
+    let widened = terms.rebuild(roots, |terms, _, term| {
         let Some((prim, a, b)) = division(terms, term) else { return term };
         let [a, b] = [a, b].map(|operand| terms.zero_extend(&operand, widest));
         let [quotient, rest] = [Prim::UDiv, Prim::URem].map(|prim| terms.binary(prim, &a, &b));
@@ -69,9 +69,7 @@ fn with_wide_divisions(terms: &mut Terms, query: &Query) -> Query {
         }
         terms.extract(if prim == Prim::UDiv { &quotient } else { &rest }, 0, terms.width(term))
     });
-    let goal = hypotheses.pop().expect("the goal is a root");
-    hypotheses.extend(facts);
-    Query { hypotheses, goal }
+    [widened, facts].concat()
 }
 
 /// The claim on unknowns.
@@ -151,24 +149,43 @@ fn broken_agreements(terms: &mut Terms, unknowns: &[&Unknown], model: &mut Model
     broken
 }
 
+/// The hypotheses and the goals that the solver in this process is given.
+fn for_circuit(terms: &mut Terms, hypotheses: &[Term], goals: &[Term]) -> (Vec<Term>, Vec<Term>) {
+    let mut all = with_wide_divisions(terms, &[goals, hypotheses].concat());
+    all = axioms::with_bounds(terms, &all);
+    (all.split_off(goals.len()), all)
+}
+
 /// The same with the solver in this process, which is quicker on easy claims. `None` if its time has run out.
 pub fn decide_here(terms: &mut Terms, query: &Query, deadline: Instant) -> Option<Outcome> {
-    let wide = with_wide_divisions(terms, query);
-    let mut hypotheses = axioms::with_bounds(terms, &wide.roots());
-    hypotheses.remove(wide.hypotheses.len());
-    let goals = conjuncts(terms, wide.goal);
-    Some(match circuit::decide(terms, &hypotheses, &goals, deadline) {
-        Answer::Holds => Outcome::proven(Method::Congruence),
-        Answer::Fails(mut model) => match query.is_refuted_by(terms, &mut model) {
+    let goals = conjuncts(terms, query.goal);
+    let (hypotheses, goals) = for_circuit(terms, &query.hypotheses, &goals);
+    let failure = circuit::decide(terms, &hypotheses, &goals, || deadline).find(|it| !matches!(it, Answer::Holds));
+    Some(match failure {
+        None => Outcome::proven(Method::Congruence),
+        Some(Answer::Fails(mut model)) => match query.is_refuted_by(terms, &mut model) {
             true => Outcome::Refuted(model),
             false => Outcome::Unknown(UNRELATED.to_string()),
         },
-        Answer::OutOfTime => return None,
+        Some(_) => return None,
     })
 }
 
+/// Whether that solver shows each goal to follow, or `None` if its time has run out.
+pub fn each_here(
+    terms: &mut Terms,
+    hypotheses: &[Term],
+    goals: &[Term],
+    deadline: impl Fn() -> Instant,
+) -> Vec<Option<bool>> {
+    let (hypotheses, goals) = for_circuit(terms, hypotheses, goals);
+    let holds = |answer| (!matches!(answer, Answer::OutOfTime)).then_some(matches!(answer, Answer::Holds));
+    circuit::decide(terms, &hypotheses, &goals, deadline).map(holds).collect()
+}
+
 pub fn decide(terms: &mut Terms, query: &Query, solvers: &Solvers, deadline: Instant) -> Result<Outcome, SolverError> {
-    let (wide, mut unknowns) = (with_wide_divisions(terms, query), Vec::new());
+    let (mut hypotheses, mut unknowns) = (with_wide_divisions(terms, &query.roots()), Vec::new());
+    let wide = Query { goal: hypotheses.remove(query.hypotheses.len()), hypotheses };
     let mut claim = abstracted(terms, &wide, &mut unknowns);
     // Most hypotheses only say that some address is aligned, or that some sum does not wrap. Each is told once a model
     // breaks it, and so is each agreement that the goal does not name.

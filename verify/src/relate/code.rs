@@ -4,6 +4,8 @@
 //! source has entered each loop that it depends on.
 
 use super::events::numbers;
+use super::lemmas::Lemmas;
+use super::lookalikes::SAMPLES;
 use super::walk::Walk;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -12,6 +14,9 @@ use truelow_core::memory::{Memory, offset};
 use truelow_core::term::{Node, Prim, Term, Terms};
 use truelow_semantics::exec::symbolic::Run;
 use truelow_semantics::exec::symbolic::events::{Loop, Realm};
+
+/// How many terms a search for a part looks at.
+const MOST_PARTS: usize = 128;
 
 /// A set of loops. Two may share a bit.
 type Loops = u128;
@@ -24,8 +29,11 @@ pub struct Code {
     all: Vec<Term>,
     /// Those that the current walk has not yet come to.
     hidden: Vec<Term>,
-    /// The others, under the walk's definitions.
-    revealed: FxHashSet<Term>,
+    /// The others, under the walk's definitions, each with its place in their order.
+    revealed: FxHashMap<Term, usize>,
+    users: FxHashMap<Term, SmallVec<[Term; 2]>>,
+    /// Those that instructions write, and what they are under the definitions.
+    written: FxHashSet<Term>,
     /// The float results among those, by the number that each gives a NaN's bits to.
     results: FxHashMap<Term, SmallVec<[Term; 1]>>,
     /// What each term depends on, by index, as far as that has been asked.
@@ -61,6 +69,17 @@ fn observed(terms: &mut Terms, run: &Run) -> Vec<Term> {
     roots
 }
 
+fn written(terms: &Terms, run: &Run) -> FxHashSet<Term> {
+    let mut pending: Vec<Term> = run.trace.iter().flat_map(|step| &step.written).map(|(.., value)| *value).collect();
+    let mut written = FxHashSet::default();
+    while let Some(term) = pending.pop() {
+        if let (true, Some((Prim::Concat, parts))) = (written.insert(term), terms.as_prim(term)) {
+            pending.extend(parts);
+        }
+    }
+    written
+}
+
 impl Code {
     pub fn new(terms: &mut Terms, run: &Run) -> Self {
         let (mut roots, mut live) = (observed(terms, run), FxHashSet::default());
@@ -72,8 +91,7 @@ impl Code {
                 roots.extend([used.on_entry, used.next]);
             }
             if roots.len() == before {
-                all.retain(|term| terms.width(*term) >= 8);
-                return Self { live, all, ..Self::default() };
+                return Self { live, all, written: written(terms, run), ..Self::default() };
             }
         }
     }
@@ -81,11 +99,55 @@ impl Code {
     pub fn hide(&mut self) {
         self.hidden = self.all.clone();
         self.revealed.clear();
+        self.users.clear();
         self.results.clear();
     }
 
     pub fn has(&self, term: Term) -> bool {
-        self.revealed.contains(&term)
+        self.revealed.contains_key(&term)
+    }
+
+    /// Whether it has the term, no later than `last`.
+    pub fn has_by(&self, term: Term, last: Option<Term>) -> bool {
+        self.revealed.get(&term).is_some_and(|place| last.is_some_and(|last| *place <= self.revealed[&last]))
+    }
+
+    pub fn is_written(&self, term: Term) -> bool {
+        self.written.contains(&term)
+    }
+
+    /// The last of its terms that one of the source's is made of.
+    pub fn last_part(&self, terms: &Terms, roots: &[Term]) -> Option<Term> {
+        let (mut pending, mut seen, mut last) = (roots.to_vec(), FxHashSet::default(), None);
+        while let Some(term) = pending.pop().filter(|_| seen.len() < MOST_PARTS) {
+            match self.revealed.get(&term) {
+                _ if !seen.insert(term) || terms.as_const(term).is_some() => {}
+                Some(place) => last = last.max(Some((*place, term))),
+                None => pending.extend(terms.node(term).operands()),
+            }
+        }
+        last.map(|(_, term)| term)
+    }
+
+    /// The terms that are made of `part` in a few steps, the nearest first.
+    fn made_of(&self, terms: &Terms, part: Term) -> Vec<Term> {
+        let mut found: Vec<Term> = [part].into_iter().chain(number_and_nan(terms, part).map(|it| it.0)).collect();
+        let (mut seen, mut next) = (FxHashSet::from_iter(found.iter().copied()), 0);
+        while next < found.len() && found.len() < MOST_PARTS {
+            found.extend(self.users.get(&found[next]).into_iter().flatten().filter(|user| seen.insert(**user)));
+            next += 1;
+        }
+        found
+    }
+
+    fn reveal(&mut self, terms: &Terms, term: Term) {
+        self.revealed.insert(term, self.revealed.len());
+        for operand in terms.node(term).operands().iter().filter(|it| terms.as_const(**it).is_none()) {
+            self.users.entry(*operand).or_default().push(term);
+        }
+        if let Some((number, _)) = number_and_nan(terms, term) {
+            self.results.entry(number).or_default().push(term);
+        }
     }
 
     pub fn results_of(&self, number: Term) -> &[Term] {
@@ -120,6 +182,16 @@ impl Walk<'_> {
         waiting != 0 && self.lemmas.code.loops_of(self.terms, &self.run.loops, term) & waiting != 0
     }
 
+    /// The code's terms that look just like `value`, and are soon made of the last of `parts`. Those that an instruction
+    /// writes come first, and then the nearest.
+    pub(super) fn neighbours(&mut self, value: Term, parts: &[Term]) -> Vec<Term> {
+        let (terms, Lemmas { code, lookalikes, .. }) = (&*self.terms, &mut *self.lemmas);
+        let mut near = code.last_part(terms, parts).map_or(Vec::new(), |part| code.made_of(terms, part));
+        near.retain(|it| terms.width(*it) == terms.width(value) && lookalikes.agreement(terms, *it, value) == SAMPLES);
+        near.sort_by_key(|it| !code.is_written(*it));
+        near
+    }
+
     /// Lets lemmas use the code's terms that depend on no loop which is still to be entered.
     pub(super) fn reveal_code(&mut self) {
         if self.plan.is_exact {
@@ -131,13 +203,15 @@ impl Walk<'_> {
         code.hidden = hidden;
         for term in due {
             let image = self.image(term);
-            if !self.lemmas.code.revealed.insert(image) {
+            let code = &mut self.lemmas.code;
+            if code.is_written(term) {
+                code.written.insert(image);
+            }
+            if code.has(image) {
                 continue;
             }
+            code.reveal(self.terms, image);
             self.lemmas.lookalikes.add(self.terms, image);
-            if let Some((number, _)) = number_and_nan(self.terms, image) {
-                self.lemmas.code.results.entry(number).or_default().push(image);
-            }
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::Setting;
 use crate::job;
 use crate::prove::canonical::Forms;
-use crate::prove::{Method, NoSolver, Outcome, Query, congruence};
+use crate::prove::{Method, NoSolver, Outcome, Query, congruence, limbs};
 use crate::solver::SolverError;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -27,21 +27,17 @@ impl Setting<'_> {
         claim: &Query,
         allowance: Duration,
     ) -> Result<Outcome, NoSolver> {
-        let claim = forms.query(terms, claim);
-        if claim.is_trivial(terms) {
+        let plain = forms.query(terms, claim);
+        if plain.is_trivial(terms) {
             return Ok(Outcome::Proven([Method::Normalisation].into()));
         }
-        let digest = claim.program(terms).digest();
+        let digest = plain.program(terms).digest();
         if let Some(known) = self.answers.borrow().get(&digest) {
             return Ok(known.clone());
         }
-        let (halfway, deadline) = (job::deadline(allowance / 2), job::deadline(allowance));
-        let quick = congruence::decide_here(terms, &claim, halfway);
-        let outcome = match quick.map_or_else(|| congruence::decide(terms, &claim, &self.prover.solvers, deadline), Ok)
-        {
-            Ok(outcome) => outcome,
-            Err(SolverError::Failed(reason)) => Outcome::Unknown(reason),
-            Err(SolverError::Missing(advice)) => return Err(NoSolver(advice)),
+        let outcome = match congruence::decide_here(terms, &plain, job::deadline(allowance / 2)) {
+            Some(outcome) => outcome,
+            None => self.ask_outside(terms, forms, claim, allowance / 2)?,
         };
         if matches!(&outcome, Outcome::Proven(_))
             || matches!(&outcome, Outcome::Unknown(why) if why == congruence::UNRELATED)
@@ -68,6 +64,13 @@ impl Setting<'_> {
         Ok(if let Outcome::Proven(methods) = outcome { Some(methods) } else { None })
     }
 
+    pub fn is_polynomial(&self, terms: &Terms, equation: Term) -> Result<bool, NoSolver> {
+        match limbs::prove(terms, equation, &self.prover.solvers, job::deadline(BRIEF / 4)) {
+            Err(SolverError::Missing(advice)) => Err(NoSolver(advice)),
+            answer => Ok(answer.unwrap_or(false)),
+        }
+    }
+
     pub fn surely(
         &self,
         terms: &mut Terms,
@@ -86,37 +89,47 @@ impl Setting<'_> {
         undefined: &[Term],
         goals: &[Term],
     ) -> Result<Vec<bool>, NoSolver> {
-        let mut holding: Vec<bool> =
-            goals.iter().map(|goal| terms.as_const(*goal).is_none_or(|it| it.is_true())).collect();
-        loop {
-            let left: Vec<Term> =
-                goals.iter().zip(&holding).filter(|(_, holds)| **holds).map(|(goal, _)| *goal).collect();
-            let goal = terms.all(&left);
-            let claim = query(terms, undefined, goal);
-            let before = holding.clone();
-            match self.ask(terms, forms, &claim, QUICK)? {
-                Outcome::Proven(_) => return Ok(holding),
-                Outcome::Refuted(model) => {
-                    holding.iter_mut().zip(model.truths(terms, goals)).for_each(|(holds, still)| *holds &= still)
-                }
-                Outcome::Unknown(_) => {}
-            }
-            if goals.len() == 1 {
-                return Ok(vec![false]);
-            }
-            if holding == before {
-                break;
+        let excuse = terms.any(undefined);
+        let known = |goal: &Term| {
+            let constant = terms.as_const(*goal).map(|it| it.is_true());
+            constant.or(forms.held(*goal, excuse)).or_else(|| forms.is_valid(terms, *goal).then_some(true))
+        };
+        let mut holding: Vec<Option<bool>> = goals.iter().map(known).collect();
+        let open: Vec<usize> = (0..goals.len()).filter(|it| holding[*it].is_none()).collect();
+        if !open.is_empty() {
+            let (hypotheses, plain) = (query(terms, undefined, excuse).hypotheses, forms.of(terms, goals));
+            let (hypotheses, plain) =
+                (forms.of(terms, &hypotheses), open.iter().map(|it| plain[*it]).collect::<Vec<_>>());
+            let answers = congruence::each_here(terms, &hypotheses, &plain, || job::deadline(QUICK / 2));
+            for (position, answer) in open.into_iter().zip(answers) {
+                let claim = query(terms, undefined, goals[position]);
+                let holds = match answer {
+                    Some(true) => true,
+                    Some(false) if !self.is_patient.get() => false,
+                    None if matches!(self.ask_outside(terms, forms, &claim, QUICK / 2)?, Outcome::Proven(_)) => true,
+                    _ => self.is_patient.get() && matches!(self.thoroughly(terms, &claim)?, Outcome::Proven(_)),
+                };
+                forms.note(goals[position], excuse, holds);
+                holding[position] = Some(holds);
             }
         }
-        for (holds, goal) in holding.iter_mut().zip(goals).filter(|(holds, _)| **holds) {
-            let claim = query(terms, undefined, *goal);
-            let outcome = match self.ask(terms, forms, &claim, QUICK)? {
-                Outcome::Unknown(_) if self.is_patient.get() => self.thoroughly(terms, &claim)?,
-                outcome => outcome,
-            };
-            *holds = matches!(outcome, Outcome::Proven(_));
+        Ok(holding.into_iter().flatten().collect())
+    }
+
+    /// Puts the claim to an installed solver.
+    fn ask_outside(
+        &self,
+        terms: &mut Terms,
+        forms: &mut Forms,
+        claim: &Query,
+        allowance: Duration,
+    ) -> Result<Outcome, NoSolver> {
+        let claim = forms.query(terms, claim);
+        match congruence::decide(terms, &claim, &self.prover.solvers, job::deadline(allowance)) {
+            Ok(outcome) => Ok(outcome),
+            Err(SolverError::Failed(reason)) => Ok(Outcome::Unknown(reason)),
+            Err(SolverError::Missing(advice)) => Err(NoSolver(advice)),
         }
-        Ok(holding)
     }
 
     fn thoroughly(&self, terms: &mut Terms, claim: &Query) -> Result<Outcome, NoSolver> {

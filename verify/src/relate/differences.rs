@@ -167,6 +167,7 @@ impl Setting<'_> {
         own: Term,
         theirs: &[Term],
         is_shared: &dyn Fn(Term) -> bool,
+        is_thorough: bool,
     ) -> Result<bool, NoSolver> {
         if own == theirs[0] {
             return Ok(true);
@@ -180,7 +181,7 @@ impl Setting<'_> {
                 break;
             }
             let digest = program.digest();
-            let known = self.equations.borrow().get(&digest).copied();
+            let known = self.equations.borrow().get(&(digest, is_thorough)).copied();
             let holds = match known {
                 Some(holds) => holds,
                 None => {
@@ -193,15 +194,16 @@ impl Setting<'_> {
                         Plainer { terms: Terms::default(), is_on_bits: program.nodes().iter().all(is_soft) };
                     let goal = program.value(&mut small, |small, _, width| small.terms.fresh(width));
                     let claim = Query { hypotheses: Vec::new(), goal };
-                    let plain = Forms::new(&mut small.terms).query(&mut small.terms, &claim);
-                    let outcome = match congruence::decide_here(&mut small.terms, &plain, job::deadline(AT_ONCE)) {
-                        Some(settled @ (Outcome::Proven(_) | Outcome::Refuted(_))) => settled,
-                        _ => job::with_share(SHARE, || self.prover.prove(&mut small.terms, &claim, &[]))?,
+                    let outcome = if is_thorough {
+                        Some(job::with_share(SHARE, || self.prover.prove(&mut small.terms, &claim, &[]))?)
+                    } else {
+                        let plain = Forms::new(&mut small.terms).query(&mut small.terms, &claim);
+                        congruence::decide_here(&mut small.terms, &plain, job::deadline(AT_ONCE))
                     };
-                    matches!(outcome, Outcome::Proven(_))
+                    matches!(outcome, Some(Outcome::Proven(_)))
                 }
             };
-            self.equations.borrow_mut().insert(digest, holds);
+            self.equations.borrow_mut().insert((digest, is_thorough), holds);
             if holds {
                 return Ok(true);
             }

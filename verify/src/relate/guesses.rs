@@ -119,8 +119,17 @@ impl Walk<'_> {
         }
         let starts_defined = !first.phis.iter().any(|phi| is_open(self.terms, phi));
         let scored = || facts.iter().zip(&votes).filter_map(|(fact, votes)| Some((*fact, (*votes)?)));
+        let is_alone = |own: Fact| {
+            let is_rival =
+                |other: Fact| matches!(other, Fact::Copy { .. }) && other.phi() != own.phi() && other.overlaps(own);
+            !scored().any(|(other, [_, at_once])| is_rival(other) && 2 * at_once > SAMPLES)
+        };
+        let is_sure = |fact: Fact, votes: [usize; 2]| match self.setting.has_lanes() {
+            true => votes[1] + 1 >= SAMPLES && is_alone(fact),
+            false => votes == [SAMPLES; 2] && !self.is_torn,
+        };
         let sure: Vec<Fact> = scored()
-            .filter(|(fact, votes)| matches!(fact, Fact::Copy { .. }) && *votes == [SAMPLES; 2] && !self.is_torn)
+            .filter(|(fact, votes)| matches!(fact, Fact::Copy { .. }) && is_sure(*fact, *votes))
             .map(|(fact, _)| fact)
             .collect();
         let judgement = |(fact, own): (&Fact, &Option<[usize; 2]>)| {
@@ -271,6 +280,11 @@ impl Walk<'_> {
         bounds.into_iter().flat_map(facts).collect()
     }
 
+    fn seems_kept(&mut self, now: Term, next: Term) -> bool {
+        let agreement = self.lemmas.lookalikes.agreement(self.terms, now, next);
+        if self.setting.has_lanes() { agreement == SAMPLES } else { agreement > 0 }
+    }
+
     /// Those that define a view come first, the plainest and widest before the others.
     pub(super) fn guesses(&mut self, theirs: &Loop, blocks: &[usize], first: &Values) -> Vec<Fact> {
         let phis = self.phis(blocks[0]);
@@ -288,7 +302,7 @@ impl Walk<'_> {
                     let is_upper = view.low == 32 && carried.position.is_none();
                     let [now, next] = if is_upper { [carried.current, carried.next] } else { [now, next] };
                     let part = self.terms.extract(&carried.next, view.low, unit);
-                    self.terms.as_const(part).is_some() || self.lemmas.lookalikes.agreement(self.terms, now, next) > 0
+                    self.terms.as_const(part).is_some() || self.seems_kept(now, next)
                 } else {
                     let stays = self.terms.equal(&now, &next);
                     self.simulation.count(self.terms, stays) > 0

@@ -73,8 +73,12 @@ pub struct Obligation {
     pub fact: Fact,
     pub holds: Term,
     pub excuses: usize,
+    /// Whether any of those undefined behaviours happens.
+    pub is_undefined: Term,
     /// It fails on nearly every sample, and no other guess is to blame.
     pub is_hopeless: bool,
+    /// No lemmas were sought for it, since the guesses contradicted each other.
+    is_torn: bool,
 }
 
 /// The values of a loop's phis, and of what the code's carries.
@@ -86,6 +90,26 @@ pub(super) struct Values {
 impl Invariants {
     pub fn lenient() -> Self {
         Self { loops: FxHashMap::default(), phis: FxHashMap::default(), is_lenient: true }
+    }
+
+    /// Drops those that fail, but for any that may fail through another's fault.
+    pub fn drop_culprits(&mut self, failing: &[&Obligation]) {
+        let is_copy = |it: &Obligation| matches!(it.fact, Fact::Copy { .. });
+        let has_others = failing.iter().any(|it| it.is_torn && !is_copy(it));
+        for (position, own) in failing.iter().enumerate() {
+            // The first fact about a view gives it its value.
+            let hides = |other: &&Obligation| {
+                other.header == own.header && other.fact != own.fact && other.fact.overlaps(own.fact)
+            };
+            let is_spared = if has_others {
+                is_copy(own) && own.is_torn
+            } else {
+                is_copy(own) && failing[..position].iter().any(hides)
+            };
+            if !is_spared {
+                self.drop(own);
+            }
+        }
     }
 
     pub fn drop(&mut self, obligation: &Obligation) {
@@ -113,6 +137,10 @@ impl Fact {
             | Self::Bounded { phi, .. } => Some(phi),
             Self::Kept(_) => None,
         }
+    }
+
+    pub(super) fn overlaps(self, other: Self) -> bool {
+        self.view().zip(other.view()).is_some_and(|(own, other)| own.overlaps(other))
     }
 
     /// The one that it gives a value.
@@ -222,7 +250,15 @@ impl Walk<'_> {
                 holds = self.terms.or(&now.phis[*phi].poison, &holds);
             }
             let (holds, excuses) = (self.terms.implies(&when, &holds), self.claim.undefined.len());
-            Obligation { header, fact: *fact, holds, excuses, is_hopeless: false }
+            Obligation {
+                header,
+                fact: *fact,
+                holds,
+                excuses,
+                is_undefined: self.is_undefined,
+                is_hopeless: false,
+                is_torn: self.is_torn,
+            }
         };
         facts.iter().map(obligation).collect()
     }

@@ -5,7 +5,7 @@
 //! and that nothing so far was undefined.
 
 use super::code::Code;
-use super::lookalikes::Lookalikes;
+use super::lookalikes::{Lookalikes, SAMPLES};
 use super::walk::{Path, Walk};
 use crate::prove::canonical::Forms;
 use crate::prove::{Method, NoSolver, Query};
@@ -24,7 +24,10 @@ use truelow_semantics::exec::symbolic::Run;
 
 /// How many of a value's lookalikes are put to a solver.
 const MOST_TRIES: usize = 2;
+const MOST_FORMS: usize = 16;
 const MOST_MERGES: usize = 4;
+/// The most terms of a claim about products of words.
+const MOST_LIMBS: usize = 200;
 
 /// What one attempt keeps between its walks.
 pub struct Lemmas {
@@ -35,8 +38,8 @@ pub struct Lemmas {
     answers: FxHashMap<[Term; 3], bool>,
     /// The first two of those, for all that the current walk has proven.
     proven: FxHashSet<[Term; 2]>,
-    /// Whether two terms have been proven equal on all inputs.
-    pub equalities: FxHashMap<[Term; 2], bool>,
+    /// Whether two terms have been proven equal on all inputs, by whether every method was tried.
+    pub equalities: FxHashMap<([Term; 2], bool), bool>,
     /// By the name of an operation, and the types of its first operand and its result.
     pub ways: FxHashMap<(String, Type, Type), Vec<u32>>,
     pub methods: BTreeSet<Method>,
@@ -64,6 +67,9 @@ pub fn sinks(function: &Function, has_lanes: bool) -> Vec<bool> {
                 || op.name == "mul" && node.args().iter().all(|it| function.dag[*it].as_const().is_none())
         });
         sinks[id.index()] |= is_hard || matches!(node.kind, NodeKind::Phi(_));
+        if let (NodeKind::Phi(incoming), true) = (&node.kind, has_lanes) {
+            incoming.iter().for_each(|(_, value)| sinks[value.index()] = true);
+        }
         let rounds = node.operation().is_some_and(|op| op.name.ends_with("itofp") || op.has_choice(function.mode));
         let compares = has_lanes && node.operation().is_some_and(|op| op.name.starts_with("icmp."));
         for arg in node.args().iter().take(3).filter(|_| is_hard || rounds || compares) {
@@ -193,8 +199,11 @@ impl Walk<'_> {
         if self.lemmas.code.has(own) {
             return Ok(Some(own));
         }
-        let best = self.lemmas.lookalikes.best(self.terms, own);
-        let alike: Vec<Term> = best.iter().map(|term| self.terms.extract(term, 0, width)).collect();
+        let (mut best, is_merge) = (self.lemmas.lookalikes.best(self.terms, own), self.terms.as_merge(own).is_some());
+        if self.setting.has_lanes() && !is_merge && best.len() != 1 {
+            best.splice(..0, self.neighbours(own, &[own]));
+        }
+        let alike: Vec<Term> = best.iter().take(MOST_FORMS).map(|term| self.terms.extract(term, 0, width)).collect();
         if alike.is_empty() || alike.contains(&own) {
             return Ok(alike.contains(&own).then_some(own));
         }
@@ -215,9 +224,7 @@ impl Walk<'_> {
                 continue;
             }
             tried.push(form);
-            if self.is_lemma(reached, value, theirs)?
-                || converts(self.terms, own) && self.is_arithmetic(value, theirs)?
-            {
+            if self.is_lemma(reached, value, theirs)? || self.is_identity(value, theirs)? {
                 return Ok(Some(theirs));
             }
         }
@@ -252,6 +259,29 @@ impl Walk<'_> {
             }
         }
         if is_by_constant { Ok(value) } else { self.in_code_terms(reached, value) }
+    }
+
+    /// The same by what a SAT solver is not told: how conversions are related, and products of words.
+    fn is_identity(&mut self, value: &Scalar<Term>, theirs: Term) -> Result<bool, NoSolver> {
+        if converts(self.terms, value.bits) {
+            return self.is_arithmetic(value, theirs);
+        }
+        if !self.setting.has_narrow_words || !self.seeks_lemmas() || self.foresees_a_loop(theirs) {
+            return Ok(false);
+        }
+        if self.lemmas.lookalikes.agreement(self.terms, value.bits, theirs) < SAMPLES {
+            return Ok(false);
+        }
+        let no = self.terms.truth(false);
+        let key = [value.bits, theirs, no];
+        if let Some(known) = self.lemmas.answers.get(&key) {
+            return Ok(*known);
+        }
+        let (start, goal) = (Instant::now(), on_shared_parts(self.terms, [value.bits, theirs], no).goal);
+        let parts = self.terms.reachable(&[goal]);
+        let multiplies = parts.iter().any(|it| matches!(self.terms.as_prim(*it), Some((Prim::Mul, _))));
+        let holds = multiplies && parts.len() <= MOST_LIMBS && self.setting.is_polynomial(self.terms, goal)?;
+        Ok(self.lemmas.record(key, holds.then(|| [Method::Polynomials].into()), start))
     }
 
     /// Whether `theirs` may stand for a value, whatever the two are computed from.
@@ -301,7 +331,9 @@ impl Walk<'_> {
         }
         let [low, high] = [0, 32].map(|low| Scalar { bits: self.terms.extract(&value.bits, low, 32), ..value });
         Ok(match (self.adopted(reached, &high)?, self.adopted(reached, &low)?) {
-            (Some(high), Some(low)) => Scalar { bits: self.terms.concat(&high, &low), ..value },
+            (Some(upper), Some(lower)) if [upper, lower] != [high.bits, low.bits] => {
+                Scalar { bits: self.terms.concat(&upper, &lower), ..value }
+            }
             _ => value,
         })
     }

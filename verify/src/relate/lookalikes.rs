@@ -92,10 +92,9 @@ fn result_of(function: &Arc<Opaque>, operands: &[&Bits], sample: usize) -> Bits 
     if function.approximates() || function.name.starts_with("window_of") {
         return Concrete::default().call(function, &operands.iter().copied().cloned().collect::<Vec<_>>());
     }
-    let any = any_value((&function.name, operands), function.width, sample);
-    // A launch value, such as a work-item's id.
-    let is_small = function.bound.is_some() && operands.is_empty() && function.width == 32;
-    if is_small { any.extract(0, 7).zero_extend(32) } else { any }
+    // A launch value, such as a work-group's id, is often divided by an argument.
+    let is_large = function.bound.is_some() && operands.is_empty() && sample == 4;
+    any_value((&function.name, operands, sample), function.width, if is_large { 3 } else { sample })
 }
 
 impl Lookalikes {
@@ -192,7 +191,7 @@ impl Lookalikes {
         let values = self.run(terms, term).clone();
         for key in WIDTHS.into_iter().filter(|own| *own <= width).flat_map(|own| keys(&values, own)) {
             let alike = self.index.entry(key).or_default();
-            if alike.len() < MOST_ALIKE && !alike.contains(&term) {
+            if alike.len() < MOST_ALIKE * if key.0 == SAMPLES { 4 } else { 1 } && !alike.contains(&term) {
                 alike.push(term);
             }
         }

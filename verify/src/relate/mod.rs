@@ -35,7 +35,7 @@ use crate::simulation::Simulation;
 use crate::validate::Listing;
 use claim::{Claim, Demand, Later, Subject};
 use hints::Evidence;
-use invariants::Invariants;
+use invariants::{Invariants, Obligation};
 use lemmas::Lemmas;
 use objects::{Kind, Objects};
 use replay::Replay;
@@ -93,7 +93,7 @@ pub struct Setting<'a> {
     /// The claims that have no counterexample, by their digests.
     answers: RefCell<FxHashMap<blake3::Hash, Outcome>>,
     /// Whether each claim that two terms are equal has been proven.
-    equations: RefCell<FxHashMap<blake3::Hash, bool>>,
+    equations: RefCell<FxHashMap<(blake3::Hash, bool), bool>>,
     lowerings: RefCell<lowering::Lowerings>,
 }
 
@@ -268,16 +268,15 @@ impl Setting<'_> {
             let Attempt { terms, claim, invariants, lemmas, .. } = attempt;
             let hopeless: Vec<_> = claim.obligations.iter().filter(|obligation| obligation.is_hopeless).collect();
             hopeless.iter().for_each(|obligation| invariants.drop(obligation));
-            let mut is_settled = hopeless.is_empty();
+            let mut failing = Vec::new();
             // The solver is asked only once the samples have nothing more to say.
             for group in claim.obligations.chunk_by(|a, b| a.excuses == b.excuses).filter(|_| hopeless.is_empty()) {
                 let goals: Vec<Term> = group.iter().map(|it| it.holds).collect();
                 let holding = self.holding(terms, &mut lemmas.forms, &claim.undefined[..group[0].excuses], &goals)?;
-                for (obligation, _) in group.iter().zip(holding).filter(|(_, holds)| !holds) {
-                    invariants.drop(obligation);
-                    is_settled = false;
-                }
+                failing.extend(group.iter().zip(holding).filter(|(_, holds)| !holds).map(|(it, _)| it));
             }
+            invariants.drop_culprits(&failing);
+            let is_settled = hopeless.is_empty() && failing.is_empty();
             if is_settled && !std::mem::take(&mut invariants.is_lenient) {
                 break;
             }
@@ -320,8 +319,10 @@ impl Setting<'_> {
         let Claim { demands, obligations, undefined, .. } = &attempt.claim;
         assert!(obligations.is_empty() || !attempt.invariants.is_lenient, "no proof rests on a copy of poison");
         assert!(!attempt.lemmas.is_trial, "a trial lacks the footprints");
-        let goals =
-            demands.iter().map(|it| (it.holds, it.excuses)).chain(obligations.iter().map(|it| (it.holds, it.excuses)));
+        // Settling the invariants has proven most of them.
+        let is_open = |it: &&Obligation| attempt.lemmas.forms.held(it.holds, it.is_undefined) != Some(true);
+        let open: Vec<_> = obligations.iter().filter(is_open).map(|it| (it.holds, it.excuses)).collect();
+        let goals = demands.iter().map(|it| (it.holds, it.excuses)).chain(open);
         let mut answer =
             self.all_hold(&mut attempt.terms, &mut attempt.lemmas.forms, undefined, &goals.collect::<Vec<_>>())?;
         if let (Outcome::Proven(methods), _) = &mut answer {

@@ -5,6 +5,7 @@
 
 use super::code::number_and_nan;
 use super::lemmas::divides;
+use super::lookalikes::SAMPLES;
 use super::walk::{Halt, Walk};
 use rustc_hash::FxHashSet;
 use truelow_core::dag::NodeId;
@@ -17,6 +18,18 @@ use truelow_semantics::gcn::expansions::{EXPANSIONS, Expansion, Source};
 /// How many twins are tried for a value, and how many one-bit choices of an operation in every combination.
 const MOST_TWINS: usize = 6;
 const MOST_BITS: usize = 4;
+/// How many twins get more than the least effort.
+const MOST_TRIES: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Effort {
+    /// By the little in which two terms differ, and with the SAT solver alone.
+    Local,
+    /// With all that is known where the operation stands.
+    InContext,
+    /// Locally, by any of the prover's methods.
+    Full,
+}
 
 /// Where an operation stands.
 #[derive(Clone, Copy)]
@@ -62,16 +75,6 @@ impl Walk<'_> {
             || !self.lemmas.lookalikes.of(self.terms, number).is_empty()
     }
 
-    /// Whether `own` equals the first of `theirs` on all inputs. The others are parts of that.
-    fn are_equal(&mut self, own: Term, theirs: &[Term]) -> Result<bool, Halt> {
-        if let Some(known) = self.lemmas.equalities.get(&[own, theirs[0]]) {
-            return Ok(*known);
-        }
-        let are_equal = self.setting.are_equal(self.terms, own, theirs, &|term| self.lemmas.code.has(term))?;
-        self.lemmas.equalities.insert([own, theirs[0]], are_equal);
-        Ok(are_equal)
-    }
-
     /// The result's bits, where the one-bit choices are `bits` and each as wide as the result is `wide`.
     pub(super) fn result_with(
         &mut self,
@@ -109,6 +112,7 @@ impl Walk<'_> {
     /// The code's values that are like the operation's result, each with the one-bit choices that make it so.
     fn candidates_for(&mut self, op: &Operation, operands: &[&Value<Term>]) -> Vec<Candidate> {
         let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
+        let parts: Vec<Term> = operands.iter().map(|it| it.scalar().bits).collect();
         for bits in self.ways(op) {
             let result = self.result_with(op, operands, bits, None);
             if !seen.insert(result) {
@@ -117,9 +121,15 @@ impl Walk<'_> {
             let number = number_and_nan(self.terms, result).map(|(number, _)| number);
             let mut alike = number.map_or(Vec::new(), |number| self.lemmas.code.results_of(number).to_vec());
             alike.extend((self.terms.as_const(result).is_some() || self.lemmas.code.has(result)).then_some(result));
-            for wide in self.lemmas.lookalikes.closest(self.terms, result) {
+            let mut others = self.lemmas.lookalikes.closest(self.terms, result);
+            if alike.is_empty() && others.len() != 1 {
+                others.splice(..0, self.neighbours(result, &parts));
+            }
+            for wide in others {
                 let twin = self.terms.extract(&wide, 0, self.terms.width(result));
-                alike.extend((!alike.contains(&twin)).then_some(twin));
+                if !alike.contains(&twin) && self.lemmas.lookalikes.agreement(self.terms, twin, result) + 1 >= SAMPLES {
+                    alike.push(twin);
+                }
             }
             for twin in alike {
                 let (is_direct, chosen) = match [result, twin].map(|it| self.terms.as_prim(it)) {
@@ -138,17 +148,33 @@ impl Walk<'_> {
         found
     }
 
-    /// The candidate, if the operation may give it.
-    fn allowed(&mut self, op: &Operation, operands: &[&Value<Term>], it: Candidate, site: Site) -> Result<bool, Halt> {
-        let result = self.result_with(op, operands, it.bits, Some(it.chosen));
-        if self.foresees_a_loop(it.twin) || !it.is_direct && !self.seeks_lemmas() {
+    /// Whether the operation is shown to be able to give the candidate.
+    fn is_allowed(
+        &mut self,
+        op: &Operation,
+        operands: &[&Value<Term>],
+        it: Candidate,
+        site: Site,
+        effort: Effort,
+    ) -> Result<bool, Halt> {
+        if self.foresees_a_loop(it.twin) || effort != Effort::Local && !self.seeks_lemmas() {
             return Ok(false);
         }
-        if it.is_direct && self.are_equal(result, &[it.twin, it.chosen])? {
-            return Ok(true);
+        let result = self.result_with(op, operands, it.bits, Some(it.chosen));
+        if effort == Effort::InContext {
+            let value = Scalar::defined(self.terms, result);
+            return Ok(self.is_lemma(site.reached, &value, it.twin)?);
         }
-        let value = Scalar::defined(self.terms, result);
-        Ok(self.is_lemma(site.reached, &value, it.twin)? || self.are_equal(result, &[it.twin, it.chosen])?)
+        let key = ([result, it.twin], effort == Effort::Full);
+        if let Some(known) = self.lemmas.equalities.get(&key) {
+            return Ok(*known);
+        }
+        let (code, parts) = (&self.lemmas.code, operands.iter().map(|it| it.scalar().bits).collect::<Vec<_>>());
+        let last = code.last_part(self.terms, &parts);
+        let is_shared = |term| code.has_by(term, last);
+        let are_equal = self.setting.are_equal(self.terms, result, &[it.twin, it.chosen], &is_shared, key.1)?;
+        self.lemmas.equalities.insert(key, are_equal);
+        Ok(are_equal)
     }
 
     /// A value that the operation may give: the code's, or else one that looks like it.
@@ -165,14 +191,17 @@ impl Walk<'_> {
             let nan = widened_nan(self.terms, operands[0].scalar().bits, op);
             return Ok(Some(self.result_with(op, operands, candidates.first().map_or(0, |it| it.bits), nan)));
         }
-        // An instruction's result comes after its parts.
-        candidates.sort_by_key(|it| {
-            let is_bare = number_and_nan(self.terms, it.twin).is_none();
-            if it.is_direct && !site.is_stored { (0, is_bare, it.twin.index()) } else { (1, false, !it.twin.index()) }
+        let (terms, code) = (&*self.terms, &self.lemmas.code);
+        let has_direct = candidates.iter().any(|it| it.is_direct);
+        candidates.sort_by_cached_key(|it| {
+            let order = if site.is_stored && has_direct { !it.twin.index() } else { usize::from(!it.is_direct) };
+            (!code.is_written(it.twin), order, number_and_nan(terms, it.twin).is_none())
         });
-        for candidate in candidates.iter().take(MOST_TWINS) {
-            if self.allowed(op, operands, *candidate, site)? {
-                return Ok(Some(candidate.twin));
+        for effort in [Effort::Local, Effort::InContext, Effort::Full] {
+            for candidate in candidates.iter().take(if effort == Effort::Local { MOST_TWINS } else { MOST_TRIES }) {
+                if self.is_allowed(op, operands, *candidate, site, effort)? {
+                    return Ok(Some(candidate.twin));
+                }
             }
         }
         let bits = candidates.first().map_or(0, |it| it.bits);

@@ -20,8 +20,8 @@ use truelow_core::memory::{Access, Memory};
 use truelow_core::operation::{Flags, Invocation, Operation, Scalar, Value};
 use truelow_core::term::{Domain, Term, Terms};
 use truelow_core::types::{Space, Type};
-use truelow_semantics::exec::symbolic::Run;
 use truelow_semantics::exec::symbolic::events::{Cache, Moment, either};
+use truelow_semantics::exec::symbolic::{Run, with_one_nan};
 
 /// Why there is no verdict.
 pub enum Halt {
@@ -442,6 +442,9 @@ impl<'a> Walk<'a> {
             Value::Memory(memory) => path.moment.set_memory(memory),
             Value::Scalar(mut value) => {
                 value.bits = twin.unwrap_or(value.bits);
+                if self.setting.has_narrow_words && self.takes_twins() {
+                    value.bits = with_one_nan(self.terms, value.bits);
+                }
                 if divides(op) && twin.is_none() {
                     let is_by_constant = self.terms.as_const(values[1].scalar().bits).is_some();
                     value = self.division_in_code_terms(reached, value, is_by_constant)?;

@@ -11,7 +11,7 @@ mod ptx;
 mod state;
 mod x86;
 
-pub use gcn::{overlap, reprinted as reprinted_gcn};
+pub use gcn::{overlap, reprinted as reprinted_gcn, with_one_nan};
 pub use x86::flags_of_comparison;
 
 use crate::code::Unsupported;

@@ -14,7 +14,9 @@ use logic::Outcomes;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use truelow_core::bits::Bits;
+use truelow_core::float::{FloatOp, Rounding};
 use truelow_core::term::{Domain, Prim, Term, Terms};
+use truelow_core::types::FloatFormat;
 
 /// A longer sum is left as it is written, and a truncation is taken no deeper.
 const MOST_PARTS: usize = 12;
@@ -31,6 +33,7 @@ struct Sum {
 pub struct Forms {
     images: FxHashMap<Term, Term>,
     valid: FxHashMap<Term, bool>,
+    held: FxHashMap<[Term; 2], bool>,
     /// Of the terms in canonical form that are sums.
     sums: FxHashMap<Term, Sum>,
     truncations: FxHashMap<(Term, u32), Term>,
@@ -46,8 +49,8 @@ struct Canon<'a> {
 
 impl Forms {
     pub fn new(terms: &mut Terms) -> Self {
-        let (images, valid, sums, truncations, choices) = Default::default();
-        Self { images, valid, sums, truncations, choices, diagrams: Diagrams::new(terms) }
+        let (images, valid, held, sums, truncations, choices) = Default::default();
+        Self { images, valid, held, sums, truncations, choices, diagrams: Diagrams::new(terms) }
     }
 
     pub fn of(&mut self, terms: &mut Terms, roots: &[Term]) -> Vec<Term> {
@@ -63,6 +66,14 @@ impl Forms {
         let form = canon.all(&[truth])[0];
         let is_valid = canon.failing(form) == Some(NEVER);
         *self.valid.entry(truth).or_insert(is_valid)
+    }
+
+    pub fn held(&self, goal: Term, excuse: Term) -> Option<bool> {
+        self.held.get(&[goal, excuse]).copied()
+    }
+
+    pub fn note(&mut self, goal: Term, excuse: Term, holds: bool) {
+        self.held.insert([goal, excuse], holds);
     }
 
     /// An equivalent claim. The conjuncts of its goal stay apart, since one diagram of them all would be large.
@@ -251,6 +262,15 @@ impl Canon<'_> {
         })
     }
 
+    /// Rounding to nearest does not mind the sign, so that is changed last.
+    fn signed_conversion(&mut self, sign: FloatOp, [from, to]: [FloatFormat; 2], operand: Term) -> Term {
+        let converted = self.apply(Prim::Float(FloatOp::Convert(to, Rounding::NearestEven), from), &[operand]);
+        let signed = self.apply(Prim::Float(sign, to), &[converted]);
+        let (is_nan, nan) =
+            (self.apply(Prim::Float(FloatOp::IsNan, from), &[operand]), self.terms.constant(to.default_nan()));
+        self.apply(Prim::Ite, &[is_nan, nan, signed])
+    }
+
     /// `prim` on operands in canonical form.
     fn apply(&mut self, prim: Prim, args: &[Term]) -> Term {
         let (width, last) = (self.terms.width(args[0]), args[args.len() - 1]);
@@ -260,6 +280,13 @@ impl Canon<'_> {
         let of_outcome = |canon: &mut Self, outcome| canon.apply(prim, &[&args[..args.len() - 1], &[outcome]].concat());
         let sum = match (prim, constant) {
             (Prim::Extract { low: 0, width }, _) => return self.low(last, width, DEPTH),
+            (Prim::Float(FloatOp::Convert(to, Rounding::NearestEven), from), _)
+                if let Some((Prim::Float(sign @ (FloatOp::Neg | FloatOp::Abs), own), &[operand])) =
+                    self.terms.as_prim(last)
+                    && own == from =>
+            {
+                return self.signed_conversion(sign, [from, to], operand);
+            }
             _ if is_extension && let Some(each) = self.each_outcome(last, of_outcome) => return each,
             _ if self.terms.width(last) == 1 => {
                 return self.logic(prim, args).unwrap_or_else(|| self.terms.apply(prim, args));

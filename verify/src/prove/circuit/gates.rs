@@ -32,9 +32,9 @@ impl Callbacks for Deadline {
 }
 
 impl Gates {
-    pub fn new(deadline: Instant) -> Self {
+    pub fn new() -> Self {
         let options = SolverOpts { min_learnts_lim: 4000, ..SolverOpts::default() };
-        let mut solver = Solver::new(options, Deadline(deadline));
+        let mut solver = Solver::new(options, Deadline(Instant::now()));
         let yes = Lit::new(solver.new_var_default(), true);
         let mut gates = Self { solver, outputs: FxHashMap::default(), yes, values: vec![true], clause: Vec::new() };
         gates.require(&[yes]);
@@ -68,7 +68,8 @@ impl Gates {
     }
 
     /// Whether `bit` can hold with all that is required, or `None` at the deadline.
-    pub fn is_satisfiable(&mut self, bit: Lit) -> Option<bool> {
+    pub fn is_satisfiable(&mut self, bit: Lit, deadline: Instant) -> Option<bool> {
+        self.solver.cb_mut().0 = deadline;
         let answer = self.solver.solve_limited(&[bit]);
         if answer == lbool::TRUE {
             self.values = self.solver.get_model().iter().map(|value| *value == lbool::TRUE).collect();

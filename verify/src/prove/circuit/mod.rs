@@ -24,7 +24,7 @@ use words::Word;
 const HYPOTHESES_EVERY: usize = 4;
 /// After each so many rounds, a term is opened one level deeper.
 const DEEPER_EVERY: usize = 6;
-/// Once its goals have added so many bits to a circuit, the next gets a new one.
+/// Once its goals have doubled the bits of a circuit and added so many, the next gets a new one.
 const MOST_ADDED: usize = 3000;
 
 pub enum Answer {
@@ -66,9 +66,9 @@ fn is_cheap(terms: &Terms, term: Term) -> bool {
 }
 
 impl<'a> Circuit<'a> {
-    fn new(terms: &'a Terms, hypotheses: &[Term], deadline: Instant) -> Self {
+    fn new(terms: &'a Terms, hypotheses: &[Term]) -> Self {
         let (words, closed, reviewed) = Default::default();
-        let mut circuit = Self { terms, gates: Gates::new(deadline), words, closed, reviewed };
+        let mut circuit = Self { terms, gates: Gates::new(), words, closed, reviewed };
         for hypothesis in hypotheses {
             circuit.encode(*hypothesis, 0);
             circuit.gates.require(&circuit.words[hypothesis]);
@@ -155,7 +155,7 @@ impl<'a> Circuit<'a> {
         self.encode(goal, 0);
         let holds = self.words[&goal][0];
         for round in (1..).take_while(|_| Instant::now() < deadline) {
-            match self.gates.is_satisfiable(!holds) {
+            match self.gates.is_satisfiable(!holds, deadline) {
                 Some(true) => {}
                 Some(false) => return Answer::Holds,
                 None => break,
@@ -182,18 +182,22 @@ impl<'a> Circuit<'a> {
     }
 }
 
-/// Whether each goal follows. The bounds of opaque functions count only as far as they are among the hypotheses.
-pub fn decide(terms: &Terms, hypotheses: &[Term], goals: &[Term], deadline: Instant) -> Answer {
-    let mut goals = goals.iter().peekable();
-    while goals.peek().is_some() {
-        let mut circuit = Circuit::new(terms, hypotheses, deadline);
-        let limit = circuit.gates.size() + MOST_ADDED;
-        while let Some(goal) = goals.next_if(|_| circuit.gates.size() < limit) {
-            let answer = circuit.decide(hypotheses, *goal, deadline);
-            if !matches!(answer, Answer::Holds) {
-                return answer;
-            }
-        }
-    }
-    Answer::Holds
+/// Whether each goal follows, which is found as the answers are read. The bounds of opaque functions count only as far as
+/// they are among the hypotheses.
+pub fn decide<'a>(
+    terms: &'a Terms,
+    hypotheses: &'a [Term],
+    goals: &'a [Term],
+    deadline: impl Fn() -> Instant + 'a,
+) -> impl Iterator<Item = Answer> + 'a {
+    let mut kept: Option<(Circuit<'a>, usize)> = None;
+    goals.iter().map(move |goal| {
+        kept.take_if(|(circuit, limit)| circuit.gates.size() > *limit);
+        let (circuit, _) = kept.get_or_insert_with(|| {
+            let circuit = Circuit::new(terms, hypotheses);
+            let limit = 2 * circuit.gates.size() + MOST_ADDED;
+            (circuit, limit)
+        });
+        circuit.decide(hypotheses, *goal, deadline())
+    })
 }

@@ -39,7 +39,7 @@ pub struct Executor<'t> {
 
 /// A conversion's result as its number and its NaN, also where it is chosen or has its sign changed. Code may convert one
 /// value several times, and arithmetic on each result is then the same term.
-fn with_one_nan(terms: &mut Terms, result: Term) -> Term {
+pub fn with_one_nan(terms: &mut Terms, result: Term) -> Term {
     let converted = |terms: &Terms, term: Term| match terms.as_prim(term)? {
         (prim @ Prim::Float(FloatOp::WithNan, _), &[number, nan]) => {
             matches!(terms.as_prim(number), Some((Prim::Float(FloatOp::Convert(..), _), _)))

@@ -9,6 +9,7 @@ const MAX_STEPS: usize = 1 << 20;
 const MAX_DEPTH: u32 = 128;
 /// The most choices that are looked into for one word.
 const MAX_PARTS: u32 = 200;
+const MAX_PAIRS: u32 = 24;
 
 type Diagram = u32;
 
@@ -146,16 +147,48 @@ impl Logic {
         }
     }
 
-    /// The innermost part of a word that is found to equal it wherever `given` holds.
-    fn part(&mut self, terms: &Terms, given: Diagram, term: Term, fuel: &mut u32) -> Term {
+    /// Two words as one value, which `join` makes of each pair that they can be where `given` holds.
+    pub fn paired(
+        &mut self,
+        terms: &mut Terms,
+        given: Term,
+        words: [Term; 2],
+        join: &mut impl FnMut(&mut Terms, [Term; 2]) -> Term,
+    ) -> Option<Term> {
+        let given = self.diagram(terms, given, 0);
+        self.pairs(terms, given, words, join, &mut { MAX_PAIRS })
+    }
+
+    fn pairs(
+        &mut self,
+        terms: &mut Terms,
+        given: Diagram,
+        words: [Term; 2],
+        join: &mut impl FnMut(&mut Terms, [Term; 2]) -> Term,
+        fuel: &mut u32,
+    ) -> Option<Term> {
+        *fuel = fuel.checked_sub(1)?;
+        let words = words.map(|word| self.part(terms, given, word, &mut { MAX_PARTS }));
+        let Some([condition, ..]) = words.iter().find_map(|word| terms.as_merge(*word)) else {
+            return Some(join(terms, words));
+        };
+        let test = self.diagram(terms, condition, 0);
+        let (holds, fails) = (self.choice([test, given, FALSE])?, self.choice([test, FALSE, given])?);
+        let then = self.pairs(terms, holds, words, join, fuel)?;
+        let otherwise = self.pairs(terms, fails, words, join, fuel)?;
+        Some(terms.merge(condition, then, otherwise))
+    }
+
+    /// A word without the values that it cannot have where `given` holds.
+    fn part(&mut self, terms: &mut Terms, given: Diagram, term: Term, fuel: &mut u32) -> Term {
         let Some((Prim::Ite, &[condition, then, otherwise])) = terms.as_prim(term) else { return term };
         if let Some(known) = self.settled.get(&(given, term)) {
             return *known;
         }
         let Some(left) = fuel.checked_sub(1) else { return term };
         *fuel = left;
-        let condition = self.diagram(terms, condition, 0);
-        let found = match [[condition, given, FALSE], [condition, FALSE, given]].map(|it| self.choice(it)) {
+        let test = self.diagram(terms, condition, 0);
+        let found = match [[test, given, FALSE], [test, FALSE, given]].map(|it| self.choice(it)) {
             [_, Some(FALSE)] => self.part(terms, given, then, fuel),
             [Some(FALSE), _] => self.part(terms, given, otherwise, fuel),
             [Some(holds), Some(fails)] if terms.as_merge(term).is_some() => {
@@ -164,7 +197,8 @@ impl Logic {
                 // Code that is skipped where no lane is active makes one side a case of the other.
                 let sides = [(fails, then, otherwise), (holds, otherwise, then)];
                 let covers = |(when, own, other): &(Diagram, Term, Term)| self.part(terms, *when, *own, fuel) == *other;
-                sides.into_iter().find(covers).map_or(term, |(_, own, _)| own)
+                let covering = sides.into_iter().find(covers);
+                covering.map_or_else(|| terms.merge(condition, then, otherwise), |(_, own, _)| own)
             }
             _ => term,
         };

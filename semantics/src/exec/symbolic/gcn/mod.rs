@@ -27,6 +27,7 @@ mod usage;
 mod wave;
 
 pub use access::overlap;
+pub use execute::with_one_nan;
 pub use read::{printed, reprinted};
 
 use super::Run;

@@ -62,7 +62,7 @@ impl Sums {
 
     /// The same where more has been added to the upper word. The products of each factor's lower word with the other's
     /// upper one complete a product of words to one of 64 bits.
-    fn completed(&self, terms: &mut Terms, [low, high]: [Term; 2]) -> Option<Term> {
+    fn completed(&mut self, terms: &mut Terms, [low, high]: [Term; 2]) -> Option<Term> {
         let mut rest = summands(terms, high);
         let (position, whole) = (0..rest.len()).find_map(|at| Some((at, self.whole(terms, [low, rest[at]])?)))?;
         rest.swap_remove(position);
@@ -71,12 +71,13 @@ impl Sums {
         for part in &mut parts {
             let Some([a, b]) = words_multiplied(terms, *part) else { continue };
             let [above_b, above_a] = [a, b].map(|factor| take_product(terms, &mut rest, factor).unwrap_or(zero));
-            let [a, b] = [[a, above_a], [b, above_b]].map(|words| self.plainly_joined(terms, words));
+            let [a, b] = [[a, above_a], [b, above_b]].map(|words| self.joined(terms, words));
             *part = terms.binary(Prim::Mul, &a, &b);
         }
         (rest.len() < added).then_some(())?;
         parts.extend(rest.iter().map(|word| terms.concat(word, &zero)));
-        parts.into_iter().reduce(|sum, part| terms.binary(Prim::Add, &sum, &part))
+        let sum = parts.into_iter().reduce(|sum, part| terms.binary(Prim::Add, &sum, &part))?;
+        Some(*self.wholes.entry([low, high]).or_insert(sum))
     }
 
     pub fn joined(&mut self, terms: &mut Terms, words: [Term; 2]) -> Term {

@@ -12,7 +12,7 @@ use crate::gcn::{EXEC, NULL, SCC, V0};
 use crate::instruction::Operand;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use truelow_core::term::{Domain, Prim, Term};
+use truelow_core::term::{Domain, Prim, Term, Terms};
 
 // The kinds of cell.
 const WORD: u32 = 0;
@@ -153,9 +153,22 @@ impl<'t> Wave<'t> {
 
     /// `value` as simply as it can be said where the current instruction has an effect in this lane.
     fn plainly(&mut self, lane: Lane, value: Term) -> Term {
+        let given = self.given(lane);
+        self.logic.under(self.state.terms, given, value)
+    }
+
+    fn given(&mut self, lane: Lane) -> Term {
         let State { terms, reached, active, .. } = &mut self.state;
-        let given = if lane.is_own() { terms.and(reached, active) } else { *reached };
-        self.logic.under(terms, given, value)
+        if lane.is_own() { terms.and(reached, active) } else { *reached }
+    }
+
+    /// Two words as one value. Where paths have met, the words of each path are joined.
+    fn pair(&mut self, lane: Lane, words: [Term; 2]) -> Term {
+        let (given, terms) = (self.given(lane), &mut *self.state.terms);
+        let mut join = |terms: &mut Terms, words| self.sums.joined(terms, words);
+        let are_merged = words.iter().all(|word| terms.as_merge(*word).is_some());
+        let paired = are_merged.then(|| self.logic.paired(terms, given, words, &mut join)).flatten();
+        paired.unwrap_or_else(|| join(terms, words))
     }
 
     /// Comes before each instruction. Where paths have met, it finds out whether the wave and its lanes are all back.
@@ -197,7 +210,7 @@ impl<'t> Wave<'t> {
             words.push(self.plainly(lane, word));
         }
         match words[..] {
-            [low, high] => self.sums.joined(self.state.terms, [low, high]),
+            [low, high] => self.pair(lane, [low, high]),
             _ => self.state.joined(&words),
         }
     }

@@ -49,11 +49,10 @@ impl Memory<Term> {
         version
     }
 
-    /// The same contents, with no write that may or may not overlap an access at `address`.
-    pub fn sealed_for(self, terms: &mut Terms, address: Term) -> Self {
-        let yes = terms.truth(true);
+    /// The same contents, with no write that may or may not overlap an access at `address`, where that `happens`.
+    pub fn sealed_for(self, terms: &mut Terms, address: Term, happens: Term) -> Self {
         let is_known =
-            |write: &ByteWrite<Term>| write.happens == yes && distance(terms, write.address, address).is_some();
+            |write: &ByteWrite<Term>| write.happens == happens && distance(terms, write.address, address).is_some();
         // The earlier ones have been held against the last.
         if self.byte_writes().last().is_none_or(is_known) {
             self

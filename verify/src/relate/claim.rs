@@ -97,6 +97,8 @@ pub struct Claim {
     /// The address of each object, as the source's pointer has it, and its bytes.
     pub addresses: Vec<Term>,
     pub extents: Vec<Extent>,
+    /// How many of the source's accesses to local memory the code does not seem to make.
+    pub strays: usize,
 }
 
 impl Claim {

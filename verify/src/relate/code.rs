@@ -13,7 +13,7 @@ use truelow_core::float::FloatOp;
 use truelow_core::memory::{Memory, offset};
 use truelow_core::term::{Node, Prim, Term, Terms};
 use truelow_semantics::exec::symbolic::Run;
-use truelow_semantics::exec::symbolic::events::{Loop, Realm};
+use truelow_semantics::exec::symbolic::events::{Loop, Realm, Touch};
 
 /// How many terms a search for a part looks at.
 const MOST_PARTS: usize = 128;
@@ -34,6 +34,8 @@ pub struct Code {
     users: FxHashMap<Term, SmallVec<[Term; 2]>>,
     /// Those that instructions write, and what they are under the definitions.
     written: FxHashSet<Term>,
+    /// The same for the addresses of the bytes that it accesses.
+    addresses: FxHashSet<Term>,
     /// The float results among those, by the number that each gives a NaN's bits to.
     results: FxHashMap<Term, SmallVec<[Term; 1]>>,
     /// What each term depends on, by index, as far as that has been asked.
@@ -51,10 +53,9 @@ pub fn number_and_nan(terms: &Terms, result: Term) -> Option<(Term, Term)> {
 }
 
 /// The code's terms that a claim may be about, apart from what its loops carry.
-fn observed(terms: &mut Terms, run: &Run) -> Vec<Term> {
+fn observed(run: &Run) -> Vec<Term> {
     let mut roots: Vec<Term> = run.results.iter().flat_map(|result| [result.bits, result.is_extended]).collect();
     for touch in run.touches.iter().filter(|touch| touch.realm != Realm::Private) {
-        roots.extend((0..touch.access.bytes).map(|byte| offset(terms, &touch.access.address, byte)));
         roots.extend(touch.stored.into_iter().chain([touch.access.happens]));
     }
     for offer in run.events.iter().flat_map(|event| &event.offers) {
@@ -67,6 +68,14 @@ fn observed(terms: &mut Terms, run: &Run) -> Vec<Term> {
     }
     roots.extend(run.faults.iter().map(|fault| fault.happens));
     roots
+}
+
+fn addresses(terms: &mut Terms, run: &Run) -> FxHashSet<Term> {
+    let mut addresses = FxHashSet::default();
+    for Touch { access, .. } in run.touches.iter().filter(|touch| touch.realm != Realm::Private) {
+        addresses.extend((0..access.bytes).map(|byte| offset(terms, &access.address, byte)));
+    }
+    addresses
 }
 
 fn written(terms: &Terms, run: &Run) -> FxHashSet<Term> {
@@ -82,7 +91,8 @@ fn written(terms: &Terms, run: &Run) -> FxHashSet<Term> {
 
 impl Code {
     pub fn new(terms: &mut Terms, run: &Run) -> Self {
-        let (mut roots, mut live) = (observed(terms, run), FxHashSet::default());
+        let (addresses, mut live) = (addresses(terms, run), FxHashSet::default());
+        let mut roots = [observed(run), addresses.iter().copied().collect()].concat();
         loop {
             let (mut all, before) = (terms.reachable(&roots), roots.len());
             all.sort_unstable();
@@ -91,7 +101,7 @@ impl Code {
                 roots.extend([used.on_entry, used.next]);
             }
             if roots.len() == before {
-                return Self { live, all, written: written(terms, run), ..Self::default() };
+                return Self { live, all, written: written(terms, run), addresses, ..Self::default() };
             }
         }
     }
@@ -110,6 +120,10 @@ impl Code {
     /// Whether it has the term, no later than `last`.
     pub fn has_by(&self, term: Term, last: Option<Term>) -> bool {
         self.revealed.get(&term).is_some_and(|place| last.is_some_and(|last| *place <= self.revealed[&last]))
+    }
+
+    pub fn is_address(&self, term: Term) -> bool {
+        self.addresses.contains(&term) && self.has(term)
     }
 
     pub fn is_written(&self, term: Term) -> bool {
@@ -148,6 +162,10 @@ impl Code {
         if let Some((number, _)) = number_and_nan(terms, term) {
             self.results.entry(number).or_default().push(term);
         }
+    }
+
+    pub fn users_of(&self, term: Term) -> &[Term] {
+        self.users.get(&term).map_or(&[], |users| users)
     }
 
     pub fn results_of(&self, number: Term) -> &[Term] {
@@ -204,8 +222,8 @@ impl Walk<'_> {
         for term in due {
             let image = self.image(term);
             let code = &mut self.lemmas.code;
-            if code.is_written(term) {
-                code.written.insert(image);
+            for marked in [&mut code.written, &mut code.addresses].into_iter().filter(|it| it.contains(&term)) {
+                marked.insert(image);
             }
             if code.has(image) {
                 continue;

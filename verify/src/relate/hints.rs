@@ -51,6 +51,18 @@ pub fn of_source(function: &Function, objects: &Objects) -> (Hints, Vec<(usize, 
     (hints, sites)
 }
 
+/// Tries the other layout of local memory, and goes back if that is no better. Gives whether the layout has changed.
+pub fn change_layout(plan: &mut Plan, strays: usize) -> bool {
+    plan.strays.push(strays);
+    let changes = match plan.strays[..] {
+        [only] => only > 0,
+        [first, second] => first > 0 && second >= first,
+        _ => false,
+    };
+    plan.hints.packs_locals ^= changes;
+    changes
+}
+
 /// Whether an object may lie there.
 pub fn fits(frame: &Frame, range: &Range<i64>, alignment: u64) -> bool {
     frame.room.iter().any(|room| room.start <= range.start && range.end <= room.end)

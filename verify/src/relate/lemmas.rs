@@ -70,10 +70,13 @@ pub fn sinks(function: &Function, has_lanes: bool) -> Vec<bool> {
         if let (NodeKind::Phi(incoming), true) = (&node.kind, has_lanes) {
             incoming.iter().for_each(|(_, value)| sinks[value.index()] = true);
         }
+        sinks[id.index()] |= has_lanes && node.operation().is_some_and(|op| op.name == "select");
         let rounds = node.operation().is_some_and(|op| op.name.ends_with("itofp") || op.has_choice(function.mode));
         let compares = has_lanes && node.operation().is_some_and(|op| op.name.starts_with("icmp."));
-        for arg in node.args().iter().take(3).filter(|_| is_hard || rounds || compares) {
-            sinks[arg.index()] = true;
+        // On a GPU an address is looked for where it is used.
+        let has_address = has_lanes && node.operation().is_some_and(|op| op.memory.is_some());
+        for (position, arg) in node.args().iter().enumerate().take(3).filter(|_| is_hard || rounds || compares) {
+            sinks[arg.index()] |= !(has_address && position == 1);
         }
     }
     sinks
@@ -203,7 +206,36 @@ impl Walk<'_> {
         if self.setting.has_lanes() && !is_merge && best.len() != 1 {
             best.splice(..0, self.neighbours(own, &[own]));
         }
-        let alike: Vec<Term> = best.iter().take(MOST_FORMS).map(|term| self.terms.extract(term, 0, width)).collect();
+        let alike = best.iter().take(MOST_FORMS).map(|term| self.terms.extract(term, 0, width)).collect();
+        self.one_of(reached, value, alike)
+    }
+
+    /// The code's accesses that seem to be at an address.
+    fn addresses_like(&mut self, own: Term) -> Vec<Term> {
+        let mut alike = self.lemmas.lookalikes.of(self.terms, own);
+        alike.retain(|(it, _)| self.lemmas.code.is_address(*it) && self.terms.width(*it) == self.terms.width(own));
+        let most = alike.iter().map(|(_, count)| *count).max();
+        alike.into_iter().filter(|(_, count)| Some(*count) == most).map(|(it, _)| it).take(MOST_FORMS).collect()
+    }
+
+    pub(super) fn seems_accessed(&mut self, own: Term) -> bool {
+        self.addresses_like(own)
+            .first()
+            .is_some_and(|it| self.lemmas.lookalikes.agreement(self.terms, own, *it) == SAMPLES)
+    }
+
+    /// An address as an access of the code's has it, if one does. Both sides then see the same distances between theirs.
+    pub(super) fn as_address(&mut self, reached: Term, value: Scalar<Term>) -> Result<Scalar<Term>, NoSolver> {
+        if self.lemmas.code.is_address(value.bits) {
+            return Ok(value);
+        }
+        let alike = self.addresses_like(value.bits);
+        Ok(Scalar { bits: self.one_of(reached, &value, alike)?.unwrap_or(value.bits), ..value })
+    }
+
+    /// The first of the code's terms that is found to be able to stand for a value.
+    fn one_of(&mut self, reached: Term, value: &Scalar<Term>, alike: Vec<Term>) -> Result<Option<Term>, NoSolver> {
+        let own = value.bits;
         if alike.is_empty() || alike.contains(&own) {
             return Ok(alike.contains(&own).then_some(own));
         }

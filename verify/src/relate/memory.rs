@@ -35,6 +35,14 @@ impl Walk<'_> {
         (Space::Flat, self.unary(&window, pointer))
     }
 
+    /// Whether the code reads a byte as it is on this path, and not as it was at the start.
+    pub(super) fn is_read_now(&mut self, path: &Path, memory: Type, address: Term) -> bool {
+        let Type::Memory(space) = memory else { return false };
+        let [first, now] = [&Moment::start(self.terms), &path.moment]
+            .map(|it| it.memory_at(self.terms, space, address).read_byte(self.terms, &address).bits);
+        self.lemmas.code.has(now) && !self.lemmas.code.has(first)
+    }
+
     /// GCN's constant memory has at any moment what it had at the start.
     pub(super) fn keep_constant(&mut self, access: &Access<Term>, moments: [&Moment; 2]) {
         let [first, now] =

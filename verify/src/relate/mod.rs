@@ -84,6 +84,8 @@ pub struct Setting<'a> {
     /// Each state space is a window in the one memory.
     has_windows: bool,
     windows: Vec<Option<StateSpace>>,
+    /// There is more than one way to lay out its variables in local memory.
+    has_layouts: bool,
     /// A register has 32 bits.
     has_narrow_words: bool,
     /// A guess that is not quickly decided is put to all the prover's methods.
@@ -103,6 +105,8 @@ pub struct Plan {
     hints: Hints,
     /// The frame and the offset of each `alloca` that has been found, by its number among the objects.
     places: BTreeMap<usize, (usize, i64)>,
+    /// For each layout of local memory that has been tried: how many accesses it leaves without a match.
+    strays: Vec<usize>,
     /// Nothing is guessed to correspond, and the source's choices stay open.
     is_exact: bool,
     /// Fewer guesses are dropped, counters get bounds, and objects are kept apart.
@@ -234,8 +238,11 @@ impl Setting<'_> {
                 }
                 attempt.invariants = Invariants::lenient();
             }
-            if !self.headers.is_empty() && !plan.is_exact {
+            if (!self.headers.is_empty() || self.has_layouts) && !plan.is_exact {
                 self.drop_hopeless(plan, &mut attempt)?;
+                if hints::change_layout(plan, attempt.claim.strays) {
+                    continue;
+                }
             }
             attempt.lemmas.is_trial = false;
             attempt.lemmas.patience = self.prover.deadline().saturating_duration_since(Instant::now()) / 5;
@@ -504,6 +511,8 @@ pub fn verdict(
     let objects = Objects::of(function, &looping);
     let (hints, calls) = hints::of_source(function, &objects);
     let (has_windows, has_narrow_words) = (listing.target.has("nvptx"), listing.target.has("gcn"));
+    let locals = function.symbols.iter().filter(|it| it.space == StateSpace::Shared && it.area.size > 0);
+    let has_layouts = has_narrow_words && locals.count() > 1;
     let setting = Setting {
         prover,
         source,
@@ -522,6 +531,7 @@ pub fn verdict(
         calls,
         has_windows,
         windows: if has_windows { windows::of(function) } else { Vec::new() },
+        has_layouts,
         has_narrow_words,
         is_patient: Cell::default(),
         follows_rules: Cell::default(),

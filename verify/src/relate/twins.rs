@@ -121,6 +121,11 @@ impl Walk<'_> {
             let number = number_and_nan(self.terms, result).map(|(number, _)| number);
             let mut alike = number.map_or(Vec::new(), |number| self.lemmas.code.results_of(number).to_vec());
             alike.extend((self.terms.as_const(result).is_some() || self.lemmas.code.has(result)).then_some(result));
+            if let Some((Prim::Ite, &[case, _, rest])) = self.terms.as_prim(result) {
+                let is_open =
+                    |it: &&Term| matches!(self.terms.as_prim(**it), Some((Prim::Ite, &[_, _, own])) if own == rest);
+                alike.extend(self.lemmas.code.users_of(case).iter().filter(is_open));
+            }
             let mut others = self.lemmas.lookalikes.closest(self.terms, result);
             if alike.is_empty() && others.len() != 1 {
                 others.splice(..0, self.neighbours(result, &parts));

@@ -146,6 +146,11 @@ impl<'a> Walk<'a> {
         if self.setting.has_windows {
             self.doubt_windows();
         }
+        if self.setting.has_layouts {
+            let accesses = self.claim.accesses.iter().map(|it| &it.access);
+            let local: Vec<Term> = accesses.filter(|it| it.space == Space::Local).map(|it| it.address).collect();
+            self.claim.strays = local.into_iter().filter(|it| !self.seems_accessed(*it)).count();
+        }
         // Only the last walk's claim is put to the prover.
         if !self.lemmas.is_trial && (self.claim.obligations.is_empty() || !self.invariants.is_lenient) {
             self.compare_footprints();
@@ -394,19 +399,27 @@ impl<'a> Walk<'a> {
         let (reached, yes) = (path.moment.reached, self.terms.truth(true));
         let pointer = args.get(1).copied().filter(|_| op.memory.is_some());
         let is_own = pointer.is_some_and(|pointer| self.objects.kind(pointer) == Some(Kind::Private));
-        let is_constant =
-            pointer.is_some() && self.setting.has_narrow_words && self.function.constant_loads.contains(&id);
+        let mut address = pointer.map(|pointer| self.scalar(pointer));
+        if self.setting.has_lanes() && !self.plan.is_exact && !is_own {
+            address = address.map(|address| self.as_address(reached, address)).transpose()?;
+        }
+        let is_constant = self.setting.has_narrow_words
+            && self.function.constant_loads.contains(&id)
+            && address.as_ref().is_some_and(|it| !self.is_read_now(path, self.function.dag[args[0]].ty, it.bits));
         let start = Moment::start(self.terms);
         let operand = |arg: &NodeId| match self.function.dag[*arg].ty {
             Type::Memory(space) if is_constant => Value::Memory(start.memory(space)),
             Type::Memory(space) if is_own => Value::Memory(path.own(space)),
-            Type::Memory(space) => Value::Memory(match pointer.map(|pointer| self.scalar(pointer).bits) {
-                Some(address) => path.moment.memory_at(self.terms, space, address),
+            Type::Memory(space) => Value::Memory(match &address {
+                Some(address) => path.moment.memory_at(self.terms, space, address.bits),
                 None => path.moment.memory(space),
             }),
             _ => Value::Scalar(self.scalar(*arg)),
         };
-        let values: SmallVec<[_; 4]> = args.iter().map(operand).collect();
+        let mut values: SmallVec<[_; 4]> = args.iter().map(operand).collect();
+        if let Some(address) = address {
+            values[1] = Value::Scalar(address);
+        }
         let operands: SmallVec<[_; 4]> = values.iter().collect();
         let twin =
             if self.takes_twins() && op.memory.is_none() { self.twin_of(id, op, &operands, reached)? } else { None };

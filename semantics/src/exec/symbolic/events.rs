@@ -34,6 +34,8 @@ pub struct Hints {
     pub ordered: BTreeMap<(u32, bool), Order>,
     /// The parts of each [`Frame`] that hold its objects, and so are memory like any other.
     pub shared: Vec<(usize, Range<i64>)>,
+    /// The variables of local memory lie in the order of their first uses, and not as llc has them.
+    pub packs_locals: bool,
     /// Memory is in [versions](truelow_core::versions).
     pub has_versions: bool,
     /// How many rounds of each loop are followed. Without it, one arbitrary round is.
@@ -51,6 +53,8 @@ pub struct Changes {
     /// Each with its width.
     pub cells: BTreeSet<(Cell, u32)>,
     pub memory: bool,
+    /// Those of the cells that are not known to be the same in all the lanes that start a round.
+    pub varying: BTreeSet<Cell>,
 }
 
 /// What others can see of a run at some point.
@@ -207,7 +211,13 @@ impl Moment {
 
     /// The same, for an access at `address`.
     pub fn memory_at(&self, terms: &mut Terms, space: Space, address: Term) -> Memory<Term> {
-        if self.has_versions { self.memory(space).sealed_for(terms, address) } else { self.memory(space) }
+        let always = terms.truth(true);
+        self.memory_where(terms, space, address, always)
+    }
+
+    /// The same for one that only `happens` on some of these paths.
+    fn memory_where(&self, terms: &mut Terms, space: Space, address: Term, happens: Term) -> Memory<Term> {
+        if self.has_versions { self.memory(space).sealed_for(terms, address, happens) } else { self.memory(space) }
     }
 
     pub fn set_memory(&mut self, memory: Memory<Term>) {
@@ -274,6 +284,11 @@ impl State<'_> {
         Moment { reached: self.reached, ..self.seen.clone() }
     }
 
+    /// Memory for an access of the current instruction.
+    pub(super) fn memory_at(&mut self, space: Space, address: Term) -> Memory<Term> {
+        self.seen.memory_where(self.terms, space, address, self.active)
+    }
+
     /// Adds an event at the current instruction, where that is active. With `may_stop` the run may end there.
     pub(super) fn add_event(
         &mut self,
@@ -327,7 +342,7 @@ impl State<'_> {
 
     /// An offer on so many bytes at `address`, with its first two arguments.
     fn access_offer(&mut self, deed: Deed, (space, address, bytes): (Space, Term, u32), order: Order) -> Offer {
-        let held = self.seen.memory_at(self.terms, space, address).read(self.terms, &address, bytes);
+        let held = self.memory_at(space, address).read(self.terms, &address, bytes);
         Offer { order: Some(order), args: vec![Scalar::defined(self.terms, address), held], ..Offer::new(deed) }
     }
 
@@ -366,7 +381,7 @@ impl State<'_> {
         let what = if old.is_some() { "an atomic update" } else { "an ordered store" };
         self.event(what.to_string(), update.into_iter().chain([store]).collect(), Reach::of(order))?;
         if Reach::of(order) == Reach::Itself {
-            let mut memory = self.seen.memory_at(self.terms, space, address);
+            let mut memory = self.memory_at(space, address);
             memory.write(self.terms, &self.active, &address, &new);
             self.seen.set_memory(memory);
         }

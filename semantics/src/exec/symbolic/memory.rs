@@ -169,11 +169,7 @@ impl State<'_> {
         if self.is_guessing() {
             return Ok(self.terms.fresh(8 * bytes));
         }
-        let memory = if self.hints.is_some() {
-            self.seen.memory_at(self.terms, space, address)
-        } else {
-            self.memory(space).clone()
-        };
+        let memory = if self.hints.is_some() { self.memory_at(space, address) } else { self.memory(space).clone() };
         Ok(memory.read(self.terms, &address, bytes).bits)
     }
 
@@ -193,7 +189,7 @@ impl State<'_> {
         self.touch(Some(space), address, self.terms.width(value) / 8, Some(value), realm);
         let value = Scalar::defined(self.terms, value);
         if self.hints.is_some() {
-            let mut memory = self.seen.memory_at(self.terms, space, address);
+            let mut memory = self.memory_at(space, address);
             memory.write(self.terms, &self.active, &address, &value);
             self.seen.set_memory(memory);
         } else {

@@ -6,6 +6,7 @@ use super::events::{Cache, Carried, Changes, Deed, Loop, Moment, Offer, Reach, R
 use super::state::{Cell, Cells, Machine, State};
 use crate::code::{Flow, Line, Unsupported};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use truelow_core::loops::{Region, regions};
 use truelow_core::term::{Domain, Term};
 
@@ -185,6 +186,15 @@ impl<'t, S, M: Machine<'t, S>> Walk<'_, M, S> {
         Ok(())
     }
 
+    /// The changing cells that are uniform now, and have not been found to vary.
+    fn uniform_cells(&mut self, changes: &Changes) -> BTreeSet<(Cell, u32)> {
+        let is_uniform = |(cell, width): &(Cell, u32)| {
+            let value = self.machine.state().get(*cell, *width);
+            !changes.varying.contains(cell) && self.machine.is_uniform(*cell, value)
+        };
+        changes.cells.iter().copied().filter(is_uniform).collect()
+    }
+
     fn any_round(&mut self, body: &[Region]) -> Result<(), Unsupported> {
         let header = body[0].first();
         let Some(entry) = self.arriving.remove(&header) else { return Ok(()) };
@@ -198,7 +208,14 @@ impl<'t, S, M: Machine<'t, S>> Walk<'_, M, S> {
         let entered = state.add_event("a loop".to_string(), vec![Offer::new(Deed::Round(number))], reach, true);
         entered.map_err(|construct| Unsupported { line: Some(line), construct })?;
         let runs = state.runs(&changes);
+        let uniform = self.uniform_cells(&changes);
+        let state = self.machine.state();
         let carried = runs.iter().map(|cells| state.carry(cells)).collect();
+        for (cell, width) in &uniform {
+            let value = self.machine.state().get(*cell, *width);
+            self.machine.share(value);
+        }
+        let state = self.machine.state();
         let start = state.leave();
         let never = Moment { reached: state.terms.truth(false), ..start.moment.clone() };
         state.run.loops.push(Loop {
@@ -216,13 +233,17 @@ impl<'t, S, M: Machine<'t, S>> Walk<'_, M, S> {
         let state = self.machine.state();
         if let Some(end) = self.arriving.remove(&header) {
             state.resume(end);
-            let found = state.changes_since(&start, changes);
+            let mut found = state.changes_since(&start, changes);
+            let still = self.uniform_cells(&found);
+            let state = self.machine.state();
+            found.varying = found.cells.difference(&still).map(|(cell, _)| *cell).collect();
             state.run.changes.insert(header, found);
             for (position, cells) in runs.iter().enumerate() {
                 state.run.loops[number].carried[position].next = state.contents(cells);
             }
             state.run.loops[number].again = state.moment();
         }
+        let state = self.machine.state();
         state.run.loops[number].terms.end = state.terms.count();
         state.run.loops[number].events.end = state.run.events.len() + 1;
         Ok(())

@@ -67,6 +67,14 @@ pub struct State<'t> {
 pub trait Machine<'t, S> {
     fn state(&mut self) -> &mut State<'t>;
 
+    /// Whether a cell of the lane's own has one value in all lanes, if it holds this term.
+    fn is_uniform(&mut self, _cell: Cell, _value: Term) -> bool {
+        false
+    }
+
+    /// Takes a variable, or a part of one, to have one value in all lanes.
+    fn share(&mut self, _value: Term) {}
+
     /// Gives the condition of a branch.
     fn step(&mut self, statement: &S) -> Result<Option<Term>, String>;
 }

@@ -22,6 +22,8 @@ use truelow_core::types::FloatFormat;
 const MOST_PARTS: usize = 12;
 const MOST_PRODUCTS: usize = 3;
 const DEPTH: u32 = 24;
+/// An integer is converted from a signed one of so many bits.
+const WHOLE_BITS: u32 = 65;
 
 #[derive(Clone)]
 struct Sum {
@@ -286,6 +288,14 @@ impl Canon<'_> {
                     && own == from =>
             {
                 return self.signed_conversion(sign, [from, to], operand);
+            }
+            (Prim::Float(FloatOp::FromInt { signed, rounding }, format), _) if width < WHOLE_BITS => {
+                let whole = if signed {
+                    self.apply(Prim::SignExtend { width: WHOLE_BITS }, &[last])
+                } else {
+                    self.terms.zero_extend(&last, WHOLE_BITS)
+                };
+                return self.terms.apply(Prim::Float(FloatOp::FromInt { signed: true, rounding }, format), &[whole]);
             }
             _ if is_extension && let Some(each) = self.each_outcome(last, of_outcome) => return each,
             _ if self.terms.width(last) == 1 => {

@@ -3,7 +3,7 @@
 //! A term becomes a binary decision diagram over the terms that are no connectives. What is too large is one such term.
 
 use rustc_hash::FxHashMap;
-use truelow_core::term::{Domain, Prim, Term, Terms};
+use truelow_core::term::{Domain, Operands, Prim, Term, Terms};
 
 const MAX_STEPS: usize = 1 << 20;
 const MAX_DEPTH: u32 = 128;
@@ -95,15 +95,6 @@ impl Logic {
         diagram
     }
 
-    /// The value that `term` has wherever `given` holds, if it plainly has one.
-    pub fn value(&mut self, terms: &Terms, given: Term, term: Term) -> Option<bool> {
-        let [given, term] = [given, term].map(|it| self.diagram(terms, it, 0));
-        [true, false].into_iter().find(|value| {
-            let wanted = Diagram::from(*value);
-            self.choice([given, term, wanted]) == Some(wanted)
-        })
-    }
-
     /// Whether the two plainly agree wherever `given` holds.
     pub fn agree(&mut self, terms: &Terms, given: Term, pair: [Term; 2]) -> bool {
         let given = self.diagram(terms, given, 0);
@@ -122,29 +113,34 @@ impl Logic {
         }
     }
 
-    /// A term that equals `term` wherever `given` holds, without the outer choices that this settles.
-    pub fn under(&mut self, terms: &mut Terms, given: Term, mut term: Term) -> Term {
-        if terms.width(term) > 1 {
-            let given = self.diagram(terms, given, 0);
-            return self.part(terms, given, term, &mut { MAX_PARTS });
+    /// A term that equals `term` wherever `given` holds, without the choices and the conditions that this settles.
+    pub fn under(&mut self, terms: &mut Terms, given: Term, term: Term) -> Term {
+        let (given, fuel) = (self.diagram(terms, given, 0), &mut { MAX_PARTS });
+        if terms.width(term) == 1 {
+            self.condition(terms, given, term, fuel)
+        } else {
+            self.part(terms, given, term, fuel)
         }
-        if let Some(value) = self.value(terms, given, term) {
-            return terms.truth(value);
+    }
+
+    fn condition(&mut self, terms: &mut Terms, given: Diagram, term: Term, fuel: &mut u32) -> Term {
+        if let Some(known) = self.settled.get(&(given, term)) {
+            return *known;
         }
-        loop {
-            let inner = match terms.as_prim(term) {
-                Some((Prim::Ite, &[condition, then, otherwise])) => {
-                    self.value(terms, given, condition).map(|value| [otherwise, then][usize::from(value)])
-                }
-                Some((Prim::And, &[a, b])) => {
-                    let is_given = |(it, _): &(Term, Term)| self.value(terms, given, *it) == Some(true);
-                    [(a, b), (b, a)].into_iter().find(is_given).map(|(_, other)| other)
-                }
-                _ => None,
-            };
-            let Some(inner) = inner else { return term };
-            term = inner;
-        }
+        let own = self.diagram(terms, term, 0);
+        let value = [TRUE, FALSE].into_iter().find(|value| self.choice([given, own, *value]) == Some(*value));
+        let found = match (value, terms.as_prim(term), fuel.checked_sub(1)) {
+            (Some(value), ..) => terms.truth(value == TRUE),
+            (_, Some((Prim::Not | Prim::And | Prim::Or | Prim::Xor | Prim::Ite, operands)), Some(left)) => {
+                let operands = Operands::from_slice(operands);
+                *fuel = left;
+                let operands = operands.into_iter().map(|it| self.condition(terms, given, it, fuel)).collect();
+                terms.with_operands(term, operands)
+            }
+            _ => term,
+        };
+        self.settled.insert((given, term), found);
+        found
     }
 
     /// Two words as one value, which `join` makes of each pair that they can be where `given` holds.

@@ -31,7 +31,7 @@ pub use execute::with_one_nan;
 pub use read::{printed, reprinted};
 
 use super::Run;
-use super::state::{Machine, State, follow};
+use super::state::{Cell, Machine, State, follow};
 use crate::call_layout::uses;
 use crate::code::Unsupported;
 use crate::gcn::convention::has_calls;
@@ -75,6 +75,16 @@ struct Runner<'t, 'a> {
 impl<'t> Machine<'t, Point> for Runner<'t, '_> {
     fn state(&mut self) -> &mut State<'t> {
         &mut self.executor.wave.state
+    }
+
+    fn is_uniform(&mut self, cell: Cell, value: Term) -> bool {
+        let wave = &mut self.executor.wave;
+        wave.own.has_vector(cell) && wave.is_uniform(value)
+    }
+
+    fn share(&mut self, value: Term) {
+        let wave = &mut self.executor.wave;
+        wave.uniformity.share(wave.state.terms, value);
     }
 
     fn step(&mut self, point: &Point) -> Result<Option<Term>, String> {

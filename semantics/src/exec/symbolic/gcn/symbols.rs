@@ -68,7 +68,7 @@ fn raised_alignment(variable: &Variable) -> u64 {
     variable.area.alignment.max(variable.area.size.next_power_of_two().min(16))
 }
 
-/// Puts the variables of local memory where llc would, within `bytes`. Any places that keep them apart are right, so a
+/// Puts the variables of local memory where llc or truelow would, within `bytes`. Any places that keep them apart are right, so a
 /// wrong guess only makes the proof fail.
 pub fn place_locals(state: &mut State<'_>, function: &Function, bytes: Option<u64>) -> Result<(), String> {
     let locals = function.symbols.iter().filter(|it| it.space == StateSpace::Shared);
@@ -77,8 +77,15 @@ pub fn place_locals(state: &mut State<'_>, function: &Function, bytes: Option<u6
         return Ok(());
     }
     let bytes = bytes.ok_or("a local variable outside a kernel")?;
-    left.sort_by_key(|it| (Reverse(raised_alignment(it)), Reverse(it.area.size), &it.name));
     let (mut end, mut places) = (0u64, Vec::new());
+    if state.hints.is_some_and(|hints| hints.packs_locals) {
+        for variable in left.drain(..) {
+            let start = end.next_multiple_of(variable.area.alignment.max(1));
+            end = start + variable.area.size;
+            places.push((variable, start));
+        }
+    }
+    left.sort_by_key(|it| (Reverse(raised_alignment(it)), Reverse(it.area.size), &it.name));
     while let Some(next) = (0..left.len()).min_by_key(|it| end.next_multiple_of(raised_alignment(left[*it]))) {
         let variable = left.remove(next);
         let start = end.next_multiple_of(raised_alignment(variable));

@@ -82,6 +82,11 @@ impl Lane {
         cell(if register >= V0 { self.word } else { WORD }, register)
     }
 
+    /// Whether the cell is one of its vector registers.
+    pub fn has_vector(self, cell: Cell) -> bool {
+        matches!(cell, Cell::Register(kind, register) if kind == self.word && register >= V0.into())
+    }
+
     pub fn is_own(self) -> bool {
         self.word == WORD
     }

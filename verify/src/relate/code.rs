@@ -122,6 +122,12 @@ impl Code {
         self.revealed.get(&term).is_some_and(|place| last.is_some_and(|last| *place <= self.revealed[&last]))
     }
 
+    /// How far apart two of its terms are in its order.
+    pub fn distance(&self, term: Term, other: Option<Term>) -> usize {
+        let [own, other] = [Some(term), other].map(|it| it.and_then(|it| self.revealed.get(&it)).copied().unwrap_or(0));
+        own.abs_diff(other)
+    }
+
     pub fn is_address(&self, term: Term) -> bool {
         self.addresses.contains(&term) && self.has(term)
     }

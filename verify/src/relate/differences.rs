@@ -20,7 +20,7 @@ const DEPTHS: [u32; 2] = [0, 1];
 /// Of the time that is left.
 const SHARE: f64 = 0.4;
 /// For the solver in this process.
-const AT_ONCE: Duration = Duration::from_millis(200);
+const AT_ONCE: Duration = Duration::from_millis(100);
 
 /// The normaliser looks through most others, so that their operands are named beside them.
 fn is_value(terms: &Terms, term: Term) -> bool {
@@ -53,7 +53,9 @@ fn cut(terms: &Terms, own: Term, parts: &[Term], is_shared: &dyn Fn(Term) -> boo
         }
         pending.extend(terms.node(term).operands().iter().map(|operand| (*operand, depth)));
     }
-    // What only the code has loaded is unknown too.
+    // What only the code has loaded or computed from earlier values is unknown too.
+    let is_conversion = |term: Term| matches!(terms.as_prim(term), Some((Prim::Float(FloatOp::Convert(..), _), _)));
+    let is_cut = |term: Term| is_value(terms, term) && is_shared(term) && !is_conversion(term);
     let mut pending = terms.node(parts[0]).operands().to_vec();
     parts.iter().for_each(|part| _ = seen.remove(part));
     while let Some(term) = pending.pop() {
@@ -61,6 +63,7 @@ fn cut(terms: &Terms, own: Term, parts: &[Term], is_shared: &dyn Fn(Term) -> boo
         match terms.node(term) {
             _ if !seen.insert(term) => {}
             Node::Call(function, _) if function.bound.is_none() => found.push(term),
+            _ if is_cut(term) => found.push(term),
             node => pending.extend(node.operands()),
         }
     }

@@ -39,7 +39,7 @@ pub struct Lemmas {
     /// The first two of those, for all that the current walk has proven.
     proven: FxHashSet<[Term; 2]>,
     /// Whether two terms have been proven equal on all inputs, by whether every method was tried.
-    pub equalities: FxHashMap<([Term; 2], bool), bool>,
+    equalities: FxHashMap<([Term; 2], bool), bool>,
     /// By the name of an operation, and the types of its first operand and its result.
     pub ways: FxHashMap<(String, Type, Type), Vec<u32>>,
     pub methods: BTreeSet<Method>,
@@ -160,6 +160,26 @@ impl Lemmas {
 }
 
 impl Walk<'_> {
+    /// Whether `own` equals the first of `theirs` on all inputs, by what the two do after the code has `parts`. The others
+    /// of `theirs` are parts of the first.
+    pub(super) fn are_equal(
+        &mut self,
+        own: Term,
+        theirs: &[Term],
+        parts: &[Term],
+        is_thorough: bool,
+    ) -> Result<bool, NoSolver> {
+        let (key, code) = (([own, theirs[0]], is_thorough), &self.lemmas.code);
+        if let Some(known) = self.lemmas.equalities.get(&key) {
+            return Ok(*known);
+        }
+        let last = code.last_part(self.terms, parts);
+        let are_equal =
+            self.setting.are_equal(self.terms, own, theirs, &|term| code.has_by(term, last), is_thorough)?;
+        self.lemmas.equalities.insert(key, are_equal);
+        Ok(are_equal)
+    }
+
     fn equation(&mut self, reached: Term, own: Term, theirs: Term) -> Term {
         let is_equal = self.terms.equal(&own, &theirs);
         self.terms.implies(&reached, &is_equal)
@@ -239,6 +259,16 @@ impl Walk<'_> {
         if alike.is_empty() || alike.contains(&own) {
             return Ok(alike.contains(&own).then_some(own));
         }
+        for theirs in alike
+            .iter()
+            .copied()
+            .filter(|_| self.setting.has_narrow_words && self.terms.as_merge(own).is_none())
+            .collect::<Vec<_>>()
+        {
+            if !self.foresees_a_loop(theirs) && self.are_equal(own, &[theirs], &[own], false)? {
+                return Ok(Some(theirs));
+            }
+        }
         let form = self.lemmas.forms.of(self.terms, &[own])[0];
         let forms = self.lemmas.forms.of(self.terms, &alike);
         if let Some(position) = forms.iter().position(|other| *other == form) {
@@ -252,11 +282,14 @@ impl Walk<'_> {
         }
         let mut tried = Vec::new();
         for (theirs, form) in alike.into_iter().zip(forms) {
-            if tried.len() == MOST_TRIES || tried.contains(&form) {
+            if tried.len()
+                == MOST_TRIES * (1 + usize::from(self.lemmas.code.is_address(theirs) && self.setting.has_lanes()))
+                || tried.contains(&form)
+            {
                 continue;
             }
             tried.push(form);
-            if self.is_lemma(reached, value, theirs)? || self.is_identity(value, theirs)? {
+            if self.is_identity(value, theirs)? || self.is_lemma(reached, value, theirs)? {
                 return Ok(Some(theirs));
             }
         }

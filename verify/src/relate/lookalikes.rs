@@ -92,9 +92,11 @@ fn result_of(function: &Arc<Opaque>, operands: &[&Bits], sample: usize) -> Bits 
     if function.approximates() || function.name.starts_with("window_of") {
         return Concrete::default().call(function, &operands.iter().copied().cloned().collect::<Vec<_>>());
     }
-    // A launch value, such as a work-group's id, is often divided by an argument.
-    let is_large = function.bound.is_some() && operands.is_empty() && sample == 4;
-    any_value((&function.name, operands, sample), function.width, if is_large { 3 } else { sample })
+    // A launch value, such as a work-group's id, is often divided by an argument or held below one.
+    let is_of_launch = function.bound.is_some() && operands.is_empty();
+    let kind = if is_of_launch && matches!(sample, 3 | 4) { 7 - sample } else { sample };
+    let any = any_value((&function.name, operands, sample), function.width, kind);
+    if is_of_launch && sample == 3 { any.lshr(5) } else { any }
 }
 
 impl Lookalikes {

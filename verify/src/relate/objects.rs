@@ -191,7 +191,13 @@ impl Objects {
 
     /// Whether the function does nothing with an object's address but load through it.
     pub fn is_only_loaded(&self, function: &Function, number: usize) -> bool {
-        let is_own = |node: &NodeId| self.base(*node) == Some(Base::Object(number));
+        let mut are_own: Vec<bool> = Vec::new();
+        for (id, node) in function.dag.iter() {
+            // The lanes of a vector are at such sums.
+            let is_moved = node.operation().is_some_and(|op| op.name == "add") && are_own[node.args()[0].index()];
+            are_own.push(self.base(id) == Some(Base::Object(number)) || is_moved && is_leaf(function, node.args()[1]));
+        }
+        let is_own = |node: &NodeId| are_own[node.index()];
         let is_harmless = |(id, node): (NodeId, &Node)| match (&node.kind, node.operation()) {
             (NodeKind::Phi(incoming), _) => !incoming.iter().any(|(_, value)| is_own(value)),
             (_, Some(op)) if op.memory.as_ref().is_some_and(|used| !used.writes) => true,

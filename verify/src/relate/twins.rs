@@ -170,16 +170,8 @@ impl Walk<'_> {
             let value = Scalar::defined(self.terms, result);
             return Ok(self.is_lemma(site.reached, &value, it.twin)?);
         }
-        let key = ([result, it.twin], effort == Effort::Full);
-        if let Some(known) = self.lemmas.equalities.get(&key) {
-            return Ok(*known);
-        }
-        let (code, parts) = (&self.lemmas.code, operands.iter().map(|it| it.scalar().bits).collect::<Vec<_>>());
-        let last = code.last_part(self.terms, &parts);
-        let is_shared = |term| code.has_by(term, last);
-        let are_equal = self.setting.are_equal(self.terms, result, &[it.twin, it.chosen], &is_shared, key.1)?;
-        self.lemmas.equalities.insert(key, are_equal);
-        Ok(are_equal)
+        let parts: Vec<Term> = operands.iter().map(|it| it.scalar().bits).collect();
+        Ok(self.are_equal(result, &[it.twin, it.chosen], &parts, effort == Effort::Full)?)
     }
 
     /// A value that the operation may give: the code's, or else one that looks like it.
@@ -200,11 +192,14 @@ impl Walk<'_> {
         let has_direct = candidates.iter().any(|it| it.is_direct);
         candidates.sort_by_cached_key(|it| {
             let order = if site.is_stored && has_direct { !it.twin.index() } else { usize::from(!it.is_direct) };
-            (!code.is_written(it.twin), order, number_and_nan(terms, it.twin).is_none())
+            // Code that computes a value twice uses the nearer one.
+            let distance = if it.is_direct { code.distance(it.twin, self.last_twin) } else { 0 };
+            (!code.is_written(it.twin), order, number_and_nan(terms, it.twin).is_none(), distance)
         });
         for effort in [Effort::Local, Effort::InContext, Effort::Full] {
             for candidate in candidates.iter().take(if effort == Effort::Local { MOST_TWINS } else { MOST_TRIES }) {
                 if self.is_allowed(op, operands, *candidate, site, effort)? {
+                    self.last_twin = Some(candidate.twin);
                     return Ok(Some(candidate.twin));
                 }
             }

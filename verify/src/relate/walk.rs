@@ -64,6 +64,8 @@ pub struct Walk<'a> {
     pub guesser: Option<Guesser<'a>>,
     /// Whether any of the claim's undefined behaviours so far happens.
     pub is_undefined: Term,
+    /// The code's term that an operation has last taken for its result.
+    pub last_twin: Option<Term>,
     pub arriving: FxHashMap<usize, Path>,
     /// For each block, whether it is reached in the current round of the loops around it.
     reached: Vec<Term>,
@@ -116,6 +118,7 @@ impl<'a> Walk<'a> {
             passed: 0,
             is_torn: false,
             guesser: None,
+            last_twin: None,
             is_undefined: no,
             arriving: FxHashMap::default(),
             reached: vec![no; function.blocks.len()],
@@ -330,7 +333,7 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn terminator(&mut self, block: usize, path: Path) {
+    fn terminator(&mut self, block: usize, mut path: Path) {
         let reached = path.moment.reached;
         match &self.function.blocks[block].terminator {
             Terminator::Return(values) => {
@@ -340,6 +343,9 @@ impl<'a> Walk<'a> {
             }
             Terminator::Jump(next) => self.go(block, *next, &path, reached),
             Terminator::Switch { value, cases, default } => {
+                if self.setting.has_narrow_words {
+                    path.moment.seal(self.terms);
+                }
                 let Scalar { bits, poison } = self.scalar(*value);
                 let is_undefined = self.terms.and(&reached, &poison);
                 self.undefined(is_undefined);

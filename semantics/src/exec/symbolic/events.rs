@@ -220,6 +220,13 @@ impl Moment {
         if self.has_versions { self.memory(space).sealed_for(terms, address, happens) } else { self.memory(space) }
     }
 
+    /// Lets no later access be held against the writes so far. A lane's branch does that, since its writes are masked.
+    pub fn seal(&mut self, terms: &mut Terms) {
+        for memory in self.memories.iter_mut().filter(|_| self.has_versions) {
+            *memory = Memory::of_epoch(memory.space, memory.version(terms));
+        }
+    }
+
     pub fn set_memory(&mut self, memory: Memory<Term>) {
         self.memories.retain(|other| other.space != memory.space);
         self.memories.push(memory);

@@ -111,6 +111,9 @@ impl<'t, S, M: Machine<'t, S>> Walk<'_, M, S> {
             (Flow::Jump(to), _) => self.go(at, to, path)?,
             (Flow::Branch(_), None) => return Err(self.refusal(at, "a branch without a condition")),
             (Flow::Branch(to), Some(taken)) => {
+                if state.pairs_registers {
+                    path.moment.seal(state.terms);
+                }
                 let (mut away, falls) = (path.clone(), state.terms.not(&taken));
                 away.moment.reached = state.terms.and(&path.moment.reached, &taken);
                 path.moment.reached = state.terms.and(&path.moment.reached, &falls);

@@ -307,6 +307,11 @@ impl Canon<'_> {
             _ if width == 1 || width > 128 => return self.terms.apply(prim, args),
             (Prim::Ult | Prim::Slt, _) => return self.less(prim, args[0], last),
             (Prim::Eq, _) => return self.equal_outcomes(args[0], last).unwrap_or_else(|| self.equation(args[0], last)),
+            (Prim::And, Some(mask)) if width == 64 && mask.leading_zeros() >= 32 => {
+                let [low, mask] = [args[0], last].map(|it| self.low(it, 32, DEPTH));
+                let masked = self.terms.and(&low, &mask);
+                return self.terms.zero_extend(&masked, width);
+            }
             (Prim::Add, _) => self.combined(&[(args[0], one.clone()), (last, one)]),
             (Prim::Sub, _) => self.combined(&[(args[0], one.clone()), (last, one.neg())]),
             (Prim::Mul, Some(factor)) => self.combined(&[(args[0], factor)]),

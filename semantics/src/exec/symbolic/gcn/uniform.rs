@@ -13,6 +13,8 @@ use truelow_core::types::Space;
 #[derive(Default)]
 pub struct Uniformity {
     known: FxHashMap<Term, bool>,
+    /// The bits of each variable that are the wave's.
+    parts: FxHashMap<Term, Vec<Range<u32>>>,
     /// The indices of the terms that stand for another value in each lane, whatever they are made of.
     forgotten: Vec<Range<usize>>,
 }
@@ -29,18 +31,35 @@ fn is_shared(function: &Opaque) -> bool {
     is_of_chip || is_of_launch || [Space::Global, Space::Local].iter().any(is_of)
 }
 
+fn part_of(terms: &Terms, term: Term) -> (Term, Range<u32>) {
+    match terms.as_prim(term) {
+        Some((Prim::Extract { low, width }, &[whole])) => (whole, low..low + width),
+        _ => (term, 0..terms.width(term)),
+    }
+}
+
 impl Uniformity {
     /// Notes that a variable, or a part of one, is the wave's. Any other term is left as it is.
     pub fn share(&mut self, terms: &Terms, term: Term) {
-        let whole = if let Some((Prim::Extract { .. }, &[whole])) = terms.as_prim(term) { whole } else { term };
-        if matches!(terms.node(whole), Node::Var { .. }) && !self.is_forgotten(terms, whole) {
-            self.known.insert(term, true);
+        let (whole, bits) = part_of(terms, term);
+        if matches!(terms.node(whole), Node::Var { .. })
+            && !self.is_forgotten(terms, whole)
+            && self.known.insert(term, true) != Some(true)
+        {
+            self.parts.entry(whole).or_default().push(bits);
         }
+    }
+
+    /// Whether it is made of parts of one variable that are the wave's.
+    fn is_covered(&self, terms: &Terms, term: Term) -> bool {
+        let (whole, mut bits) = part_of(terms, term);
+        self.parts.get(&whole).is_some_and(|parts| bits.all(|bit| parts.iter().any(|part| part.contains(&bit))))
     }
 
     /// Lanes have left a loop in different rounds, so each has its own values for the terms from this index on.
     pub fn forget(&mut self, terms: &Terms, first: usize) {
         self.known.retain(|term, _| term.index() < first);
+        self.parts.retain(|term, _| term.index() < first);
         self.forgotten.push(first..terms.count());
     }
 
@@ -52,6 +71,11 @@ impl Uniformity {
     pub fn holds(&mut self, terms: &Terms, root: Term) -> bool {
         let mut pending = vec![root];
         while let Some(&term) = pending.last() {
+            if self.is_covered(terms, term) {
+                self.known.insert(term, true);
+                pending.pop();
+                continue;
+            }
             let node = terms.node(term);
             let is_lanes_own = match node {
                 Node::Var { .. } => true,

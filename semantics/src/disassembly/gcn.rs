@@ -35,7 +35,7 @@ fn instructions(function: &Item<'_>, table: Table) -> Result<BTreeMap<u64, Decod
 
 /// The emulator follows any name, and a proof only one without quotes.
 fn spelled(name: &str, is_sure: bool) -> String {
-    if is_sure && is_plain(name) { name.to_string() } else { format!("\"{name}\"") }
+    if is_sure && is_plain(name.strip_prefix(".L").unwrap_or(name)) { name.to_string() } else { format!("\"{name}\"") }
 }
 
 /// What a literal at `place` must be, so that its sum with `pc` is a half of `target`, or of an entry that holds that.

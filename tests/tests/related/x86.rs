@@ -299,7 +299,7 @@ fn an_update_may_be_retried_until_it_succeeds() {
                 jne .L1 | retq";
     let changes = [
         ("xorl", "orl", Open("unknown")),
-        ("jne", "je", Open("a retry after")),
+        ("jne", "je", Open("is not supported")),
         ("jne .L1 |", "", Open("unknown")),
         ("jne", "movl $0, %eax | jne", Open("may never end")),
         ("jne .L1", "jmp .L1", Open("unsupported")),

@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 use truelow_core::float::FloatOp;
 use truelow_core::memory::{Memory, offset};
 use truelow_core::term::{Node, Prim, Term, Terms};
+use truelow_core::types::Type;
 use truelow_semantics::exec::symbolic::Run;
 use truelow_semantics::exec::symbolic::events::{Loop, Realm, Touch};
 
@@ -52,12 +53,20 @@ pub fn number_and_nan(terms: &Terms, result: Term) -> Option<(Term, Term)> {
     Some((number, nan))
 }
 
+/// Code may convert a float to a wider integer than the source does.
+pub fn converts(terms: &Terms, term: Term) -> bool {
+    matches!(terms.as_prim(term), Some((Prim::Float(FloatOp::ToInt { .. }, _), _)))
+}
+
 /// The code's terms that a claim may be about, apart from what its loops carry.
 fn observed(run: &Run) -> Vec<Term> {
     let mut roots: Vec<Term> = run.results.iter().flat_map(|result| [result.bits, result.is_extended]).collect();
     for touch in run.touches.iter().filter(|touch| touch.realm != Realm::Private) {
         roots.extend(touch.stored.into_iter().chain([touch.access.happens]));
     }
+    // Arithmetic on a float names only its number, so the result itself may be no part of what follows.
+    let written = run.trace.iter().flat_map(|step| &step.written);
+    roots.extend(written.filter(|(_, ty, _)| matches!(ty, Type::Float(_))).map(|(.., value)| value));
     for offer in run.events.iter().flat_map(|event| &event.offers) {
         roots.extend(offer.args.iter().flat_map(|it| [it.bits, it.poison]));
         roots.extend(offer.copies.iter().map(|(_, bytes)| bytes).chain(&offer.duties));
@@ -158,6 +167,13 @@ impl Code {
             next += 1;
         }
         found
+    }
+
+    /// The integers of at least its width to which the code converts the operand of a conversion.
+    pub fn conversions(&self, terms: &Terms, own: Term) -> Vec<Term> {
+        let mut near = self.last_part(terms, &[own]).map_or(Vec::new(), |part| self.made_of(terms, part));
+        near.retain(|it| converts(terms, *it) && terms.width(*it) >= terms.width(own));
+        near
     }
 
     fn reveal(&mut self, terms: &Terms, term: Term) {

@@ -73,7 +73,7 @@ impl<'a> Walk<'a> {
         }
         let mut questions: Vec<Term> = candidates.iter().map(|it| it.is_here).collect();
         questions.extend(candidates.iter().map(|it| self.terms.implies(&path.moment.reached, &it.is_here)));
-        let forms = self.lemmas.forms.of(self.terms, &questions);
+        let forms = self.lemmas.memo.forms.of(self.terms, &questions);
         let (are_here, suffice) = forms.split_at(candidates.len());
         let mut left: Vec<usize> = (0..candidates.len()).filter(|it| !self.is_false(are_here[*it])).collect();
         let needs_one = candidates.iter().any(|it| it.event.is_convergent || matches!(it.offer.deed, Deed::Round(_)));
@@ -83,12 +83,10 @@ impl<'a> Walk<'a> {
             left.sort_by_cached_key(|it| Reverse(self.simulation.count(self.terms, suffice[*it])));
             for position in &left {
                 if only.is_none()
-                    && self.setting.surely(
-                        self.terms,
-                        &mut self.lemmas.forms,
-                        &self.claim.undefined,
-                        suffice[*position],
-                    )?
+                    && self
+                        .setting
+                        .decider(self.terms, &mut self.lemmas.memo)
+                        .surely(&self.claim.undefined, suffice[*position])?
                 {
                     only = Some(*position);
                 }

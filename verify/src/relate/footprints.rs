@@ -112,7 +112,7 @@ impl Walk<'_> {
         if let Some(each) = self.plain_permits(&access, epoch, touch.cache, bytes) {
             let is_met = |is_permitted: &Term| {
                 let goal = self.terms.implies(&happens, is_permitted);
-                *is_permitted == happens || !self.plan.is_exact && self.lemmas.forms.is_valid(self.terms, goal)
+                *is_permitted == happens || !self.plan.is_exact && self.lemmas.memo.forms.is_valid(self.terms, goal)
             };
             if each.iter().all(is_met) {
                 return;

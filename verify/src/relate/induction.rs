@@ -100,7 +100,7 @@ impl Walk<'_> {
             if is_hopeless { self.terms.truth(false) } else { obligation.holds }
         };
         let goals: Vec<Term> = obligations.iter().map(goal).collect();
-        let holding = self.setting.holding(self.terms, &mut self.lemmas.forms, &self.claim.undefined, &goals)?;
+        let holding = self.setting.decider(self.terms, &mut self.lemmas.memo).holding(&self.claim.undefined, &goals)?;
         let facts: Vec<Fact> = guesses.into_iter().zip(holding).filter(|(_, holds)| *holds).map(|(it, _)| it).collect();
         self.invariants.loops.insert(blocks[0], (number, facts.clone()));
         Ok(facts)

@@ -4,17 +4,16 @@
 //! only where its definition has been reached, and its bits mean nothing where it is poison. So a lemma may assume both,
 //! and that nothing so far was undefined.
 
-use super::code::Code;
+use super::code::{Code, converts};
+use super::decide::{Decider, Memo};
 use super::lookalikes::{Lookalikes, SAMPLES};
 use super::walk::{Path, Walk};
-use crate::prove::canonical::Forms;
 use crate::prove::{Method, NoSolver, Query};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 use truelow_core::dag::{Node, NodeKind};
-use truelow_core::float::FloatOp;
 use truelow_core::function::Function;
 use truelow_core::memory::Memory;
 use truelow_core::operation::{Operation, Scalar};
@@ -31,7 +30,7 @@ const MOST_LIMBS: usize = 200;
 
 /// What one attempt keeps between its walks.
 pub struct Lemmas {
-    pub forms: Forms,
+    pub memo: Memo,
     pub code: Code,
     pub lookalikes: Lookalikes,
     /// By the form of the goal, what excuses it, and the undefined behaviour before it.
@@ -94,11 +93,6 @@ pub fn offsets(function: &Function) -> Vec<bool> {
     offsets
 }
 
-/// Code may convert a float to a wider integer than the source does.
-fn converts(terms: &Terms, term: Term) -> bool {
-    matches!(terms.as_prim(term), Some((Prim::Float(FloatOp::ToInt { .. }, _), _)))
-}
-
 /// The claim that two terms are equal unless `excuse` holds, with an unknown for each greatest part that they share.
 fn on_shared_parts(terms: &mut Terms, [own, theirs]: [Term; 2], excuse: Term) -> Query {
     let in_own: FxHashSet<Term> = terms.reachable(&[own]).into_iter().collect();
@@ -125,9 +119,9 @@ impl Lemmas {
     pub fn new(terms: &mut Terms, run: &Run, has_lanes: bool) -> Self {
         let [lookalikes, first_rounds] = [(); 2].map(|()| Lookalikes::new(!has_lanes));
         let (answers, proven, equalities, ways, methods, patience) = Default::default();
-        let (forms, code) = (Forms::new(terms), Code::new(terms, run));
+        let (memo, code) = (Memo::new(terms), Code::new(terms, run));
         Self {
-            forms,
+            memo,
             code,
             lookalikes,
             answers,
@@ -180,6 +174,10 @@ impl Walk<'_> {
         Ok(are_equal)
     }
 
+    fn decider(&mut self) -> Decider<'_> {
+        self.setting.decider(self.terms, &mut self.lemmas.memo)
+    }
+
     fn equation(&mut self, reached: Term, own: Term, theirs: Term) -> Term {
         let is_equal = self.terms.equal(&own, &theirs);
         self.terms.implies(&reached, &is_equal)
@@ -193,8 +191,8 @@ impl Walk<'_> {
 
     /// Whether `goal` holds where `excuse` does not.
     pub(super) fn is_proven(&mut self, goal: Term, excuse: Term) -> Result<bool, NoSolver> {
-        let form = self.lemmas.forms.of(self.terms, &[goal])[0];
-        if self.lemmas.forms.is_valid(self.terms, goal) || self.lemmas.proven.contains(&[form, excuse]) {
+        let form = self.lemmas.memo.forms.of(self.terms, &[goal])[0];
+        if self.lemmas.memo.forms.is_valid(self.terms, goal) || self.lemmas.proven.contains(&[form, excuse]) {
             return Ok(true);
         }
         let key = [form, excuse, self.is_undefined];
@@ -202,9 +200,8 @@ impl Walk<'_> {
             Some(known) => *known,
             None if !self.seeks_lemmas() => false,
             None => {
-                let hypotheses = self.claim.undefined.iter().chain([&excuse]).map(|it| self.terms.not(it)).collect();
-                let (start, claim) = (Instant::now(), Query { hypotheses, goal });
-                let proof = self.setting.lemma(self.terms, &mut self.lemmas.forms, &claim)?;
+                let (start, excuses) = (Instant::now(), [&self.claim.undefined[..], &[excuse]].concat());
+                let proof = self.decider().lemma(&excuses, goal)?;
                 self.lemmas.record(key, proof, start)
             }
         };
@@ -225,6 +222,9 @@ impl Walk<'_> {
         let (mut best, is_merge) = (self.lemmas.lookalikes.best(self.terms, own), self.terms.as_merge(own).is_some());
         if self.setting.has_lanes() && !is_merge && best.len() != 1 {
             best.splice(..0, self.neighbours(own, &[own]));
+        }
+        if converts(self.terms, own) {
+            best.splice(..0, self.lemmas.code.conversions(self.terms, own));
         }
         let alike = best.iter().take(MOST_FORMS).map(|term| self.terms.extract(term, 0, width)).collect();
         self.one_of(reached, value, alike)
@@ -269,14 +269,14 @@ impl Walk<'_> {
                 return Ok(Some(theirs));
             }
         }
-        let form = self.lemmas.forms.of(self.terms, &[own])[0];
-        let forms = self.lemmas.forms.of(self.terms, &alike);
+        let form = self.lemmas.memo.forms.of(self.terms, &[own])[0];
+        let forms = self.lemmas.memo.forms.of(self.terms, &alike);
         if let Some(position) = forms.iter().position(|other| *other == form) {
             return Ok(Some(alike[position]));
         }
         for theirs in &alike {
             let goal = self.equation(reached, own, *theirs);
-            if self.lemmas.forms.is_valid(self.terms, goal) && !self.foresees_a_loop(*theirs) {
+            if self.lemmas.memo.forms.is_valid(self.terms, goal) && !self.foresees_a_loop(*theirs) {
                 return Ok(Some(*theirs));
             }
         }
@@ -345,7 +345,7 @@ impl Walk<'_> {
         let (start, goal) = (Instant::now(), on_shared_parts(self.terms, [value.bits, theirs], no).goal);
         let parts = self.terms.reachable(&[goal]);
         let multiplies = parts.iter().any(|it| matches!(self.terms.as_prim(*it), Some((Prim::Mul, _))));
-        let holds = multiplies && parts.len() <= MOST_LIMBS && self.setting.is_polynomial(self.terms, goal)?;
+        let holds = multiplies && parts.len() <= MOST_LIMBS && self.decider().is_polynomial(goal)?;
         Ok(self.lemmas.record(key, holds.then(|| [Method::Polynomials].into()), start))
     }
 
@@ -362,7 +362,7 @@ impl Walk<'_> {
         for excuse in [self.terms.truth(false), value.poison] {
             if proof.is_none() {
                 let claim = on_shared_parts(self.terms, [value.bits, theirs], excuse);
-                proof = self.setting.hard_lemma(self.terms, &claim)?;
+                proof = self.decider().hard_lemma(&claim, 0.3)?;
             }
         }
         Ok(self.lemmas.record(key, proof, start) && !self.foresees_a_loop(theirs))

@@ -279,7 +279,8 @@ impl Setting<'_> {
             // The solver is asked only once the samples have nothing more to say.
             for group in claim.obligations.chunk_by(|a, b| a.excuses == b.excuses).filter(|_| hopeless.is_empty()) {
                 let goals: Vec<Term> = group.iter().map(|it| it.holds).collect();
-                let holding = self.holding(terms, &mut lemmas.forms, &claim.undefined[..group[0].excuses], &goals)?;
+                let holding =
+                    self.decider(terms, &mut lemmas.memo).holding(&claim.undefined[..group[0].excuses], &goals)?;
                 failing.extend(group.iter().zip(holding).filter(|(_, holds)| !holds).map(|(it, _)| it));
             }
             invariants.drop_culprits(&failing);
@@ -327,11 +328,11 @@ impl Setting<'_> {
         assert!(obligations.is_empty() || !attempt.invariants.is_lenient, "no proof rests on a copy of poison");
         assert!(!attempt.lemmas.is_trial, "a trial lacks the footprints");
         // Settling the invariants has proven most of them.
-        let is_open = |it: &&Obligation| attempt.lemmas.forms.held(it.holds, it.is_undefined) != Some(true);
+        let is_open = |it: &&Obligation| !attempt.lemmas.memo.has_proven(it.holds, it.is_undefined);
         let open: Vec<_> = obligations.iter().filter(is_open).map(|it| (it.holds, it.excuses)).collect();
         let goals = demands.iter().map(|it| (it.holds, it.excuses)).chain(open);
-        let mut answer =
-            self.all_hold(&mut attempt.terms, &mut attempt.lemmas.forms, undefined, &goals.collect::<Vec<_>>())?;
+        let mut decider = self.decider(&mut attempt.terms, &mut attempt.lemmas.memo);
+        let mut answer = decider.all_hold(undefined, &goals.collect::<Vec<_>>())?;
         if let (Outcome::Proven(methods), _) = &mut answer {
             // That has let all undefined behaviour excuse everything, which holds only if no event is missing.
             let is_firm = |position: &usize| {
@@ -339,9 +340,7 @@ impl Setting<'_> {
             };
             let firm: Vec<usize> = (0..demands.len()).filter(is_firm).collect();
             let goals: Vec<_> = firm.iter().map(|it| (demands[*it].holds, demands[*it].excuses)).collect();
-            match self
-                .each_holds(&mut attempt.terms, &mut attempt.lemmas.forms, &goals, |excuses| &undefined[..excuses])?
-            {
+            match decider.each_holds(&goals, |excuses| &undefined[..excuses])? {
                 (Outcome::Proven(used), _) => methods.extend(used),
                 (other, position) => answer = (other, firm[position]),
             }

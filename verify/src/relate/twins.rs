@@ -7,6 +7,7 @@ use super::code::number_and_nan;
 use super::lemmas::divides;
 use super::lookalikes::SAMPLES;
 use super::walk::{Halt, Walk};
+use crate::prove::sweep::is_hard;
 use rustc_hash::FxHashSet;
 use truelow_core::dag::NodeId;
 use truelow_core::mode::Denormals;
@@ -196,6 +197,9 @@ impl Walk<'_> {
             let distance = if it.is_direct { code.distance(it.twin, self.last_twin) } else { 0 };
             (!code.is_written(it.twin), order, number_and_nan(terms, it.twin).is_none(), distance)
         });
+        let bits = candidates.first().map_or(0, |it| it.bits);
+        // A number with the default NaN is always allowed, and is seldom what the code goes on with.
+        candidates.retain(|it| !is_hard(self.terms, it.twin) || self.lemmas.code.is_written(it.twin));
         for effort in [Effort::Local, Effort::InContext, Effort::Full] {
             for candidate in candidates.iter().take(if effort == Effort::Local { MOST_TWINS } else { MOST_TRIES }) {
                 if self.is_allowed(op, operands, *candidate, site, effort)? {
@@ -204,7 +208,6 @@ impl Walk<'_> {
                 }
             }
         }
-        let bits = candidates.first().map_or(0, |it| it.bits);
         Ok((self.setting.has_lanes() && self.plan.hints.has_versions)
             .then(|| self.result_with(op, operands, bits, None)))
     }

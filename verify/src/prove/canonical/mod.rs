@@ -35,7 +35,6 @@ struct Sum {
 pub struct Forms {
     images: FxHashMap<Term, Term>,
     valid: FxHashMap<Term, bool>,
-    held: FxHashMap<[Term; 2], bool>,
     /// Of the terms in canonical form that are sums.
     sums: FxHashMap<Term, Sum>,
     truncations: FxHashMap<(Term, u32), Term>,
@@ -51,8 +50,8 @@ struct Canon<'a> {
 
 impl Forms {
     pub fn new(terms: &mut Terms) -> Self {
-        let (images, valid, held, sums, truncations, choices) = Default::default();
-        Self { images, valid, held, sums, truncations, choices, diagrams: Diagrams::new(terms) }
+        let (images, valid, sums, truncations, choices) = Default::default();
+        Self { images, valid, sums, truncations, choices, diagrams: Diagrams::new(terms) }
     }
 
     pub fn of(&mut self, terms: &mut Terms, roots: &[Term]) -> Vec<Term> {
@@ -68,14 +67,6 @@ impl Forms {
         let form = canon.all(&[truth])[0];
         let is_valid = canon.failing(form) == Some(NEVER);
         *self.valid.entry(truth).or_insert(is_valid)
-    }
-
-    pub fn held(&self, goal: Term, excuse: Term) -> Option<bool> {
-        self.held.get(&[goal, excuse]).copied()
-    }
-
-    pub fn note(&mut self, goal: Term, excuse: Term, holds: bool) {
-        self.held.insert([goal, excuse], holds);
     }
 
     /// An equivalent claim. The conjuncts of its goal stay apart, since one diagram of them all would be large.

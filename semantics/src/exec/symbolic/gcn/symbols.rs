@@ -13,7 +13,7 @@ use crate::instruction::Operand;
 use crate::listing::Listing;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use truelow_core::function::Function;
 use truelow_core::memory::offset;
 use truelow_core::term::{Domain, Prim, Term};
@@ -108,19 +108,25 @@ pub fn place_locals(state: &mut State<'_>, function: &Function, bytes: Option<u6
 /// does not name is taken to be a part of that data which has its bytes and its alignment.
 pub fn place_tables(state: &mut State<'_>, listing: &Listing<'_>, lines: &[Line<Read<'_>>]) -> FxHashMap<String, Term> {
     let Some(hints) = state.hints else { return FxHashMap::default() };
-    let relocations = lines.iter().filter_map(|line| match &line.statement.as_ref()?.action {
-        Action::Relocated(_, relocation, _) => Some(&relocation.symbol[..]),
-        _ => None,
-    });
-    let named: BTreeSet<&str> = relocations.flat_map(|name| [name, name.strip_prefix(".L").unwrap_or(name)]).collect();
+    // Each with the least distance from it at which the code starts.
+    let mut named = BTreeMap::<&str, u64>::new();
+    for read in lines.iter().flat_map(|line| &line.statement) {
+        if let Action::Relocated(_, Relocation { symbol, is_high: true, .. }, distance) = &read.action {
+            named.entry(symbol).and_modify(|least| *least = (*distance).min(*least)).or_insert(*distance);
+        }
+    }
+    let stands_for = |label: &str, name: &str| label == name || label.strip_prefix(".L") == Some(name);
     let mut pools = FxHashMap::default();
-    for label in named.iter().filter(|label| !hints.symbols.contains_key(label.strip_prefix(".L").unwrap_or(label))) {
-        let Some(data) = listing.data(label).filter(|_| !hints.symbols.contains_key(*label)) else { continue };
+    for (label, first) in named.iter().filter(|(label, _)| !hints.symbols.keys().any(|name| stands_for(label, name))) {
+        let Some(data) = listing.data(label) else { continue };
         let pool = state.some_address(64, data.alignment);
-        for (name, bytes) in hints.constants.iter().filter(|(name, _)| !named.contains(&name[..])) {
+        for (name, bytes) in hints.constants.iter().filter(|(name, _)| !named.keys().any(|it| stands_for(it, name))) {
             let alignment = hints.symbols[name].alignment.max(1);
-            let mut starts = (0..data.bytes.len()).step_by(alignment as usize).filter(|_| alignment <= data.alignment);
-            if let Some(start) = starts.find(|start| data.bytes[*start..].starts_with(bytes)) {
+            let is_there =
+                |start: &u64| start.is_multiple_of(alignment) && data.bytes[*start as usize..].starts_with(bytes);
+            if let Some(start) =
+                (*first..data.bytes.len() as u64).find(is_there).filter(|_| alignment <= data.alignment)
+            {
                 state.run.symbols.insert(name.clone(), offset(state.terms, &pool, start as u32));
             }
         }

@@ -288,7 +288,7 @@ mod tests {
     fn nodes_are_merged_within_a_block_of_any_length_and_never_across_two() {
         let mut dag = Dag::default();
         for length in [3, 1000, 0, 1, 40] {
-            let (start, number) = (dag.count(), |value| Node::constant(Type::I64, Bits::new(64, value << 40)));
+            let (start, number) = (dag.count(), |value: u128| Node::constant(Type::I64, Bits::new(64, value << 40)));
             let ids: Vec<NodeId> = (0..length).map(|value| dag.intern(number(value))).collect();
             assert!(ids.iter().map(|id| id.index()).eq(start..start + length as usize));
             assert!((0..length).map(|value| dag.intern(number(value))).eq(ids));

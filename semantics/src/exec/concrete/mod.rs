@@ -30,7 +30,7 @@ pub type Garbage<'a> = &'a mut dyn FnMut() -> u32;
 
 enum Reader {
     /// That of the built-in instructions, and then that of a user's.
-    Gcn([crate::gcn::reader::Reader; 2]),
+    Gcn(Box<[crate::gcn::reader::Reader; 2]>),
     Ptx(Arc<Instructions>),
     R600(crate::r600::listing::Reader),
     X86(Readers),
@@ -176,9 +176,9 @@ impl Emulator {
     /// `definitions` extend the built-in ones.
     pub fn new(definitions: &Definitions, target: &Target) -> Self {
         let reader = match target.architecture() {
-            "amdgcn" => Reader::Gcn(
+            "amdgcn" => Reader::Gcn(Box::new(
                 [crate::executor_definitions(), definitions].map(|it| crate::gcn::reader::Reader::new(it, target)),
-            ),
+            )),
             "r600" => Reader::R600(crate::r600::listing::Reader::new(definitions, target)),
             "x86_64" => Reader::X86(Readers::with(definitions)),
             _ => Reader::Ptx(Instructions::new(definitions, target).into()),
@@ -189,8 +189,8 @@ impl Emulator {
     /// The same for the code of another compiler, which on GCN has more instructions and more liberties.
     pub fn for_foreign_code(definitions: &Definitions, target: &Target) -> Self {
         let mut emulator = Self { is_foreign: true, ..Self::new(definitions, target) };
-        if let Reader::Gcn([built_in, _]) = &mut emulator.reader {
-            *built_in = crate::gcn::reader::Reader::new(crate::foreign_definitions(), target);
+        if let Reader::Gcn(readers) = &mut emulator.reader {
+            readers[0] = crate::gcn::reader::Reader::new(crate::foreign_definitions(), target);
         }
         emulator
     }

@@ -108,6 +108,14 @@ pub struct Counterexample {
     pub actual: Shown,
 }
 
+impl Counterexample {
+    /// With no context and no traces.
+    pub(crate) fn new(differs: Difference, inputs: Vec<Shown>, [expected, actual]: [Shown; 2]) -> Self {
+        let (context, source, target) = (Vec::new(), Vec::new(), Vec::new());
+        Self { differs, context, inputs, source, target, first_wrong: None, scene: None, expected, actual }
+    }
+}
+
 /// One value of a run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Shown {

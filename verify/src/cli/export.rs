@@ -1,9 +1,9 @@
 //! `truelow export`.
 
+use super::verify::Names;
 use super::{Failure, Features, Status, files, tell};
 use crate::export::{lit, pair};
 use clap::{Args, ValueEnum};
-use globset::Glob;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use truelow_core::mode::FloatMode;
@@ -37,9 +37,8 @@ pub struct Options {
     target: Option<Target>,
     #[command(flatten)]
     features: Features,
-    /// Only the rules whose names match, such as '*div*'
-    #[arg(long = "rule", value_name = "GLOB")]
-    globs: Vec<Glob>,
+    #[command(flatten)]
+    names: Names,
     /// Only the rules of this kind
     #[arg(long, value_enum)]
     kind: Option<Kind>,
@@ -51,15 +50,14 @@ pub struct Options {
 pub fn main(options: &Options) -> Result<Status, Failure> {
     let (book, _) = files::rule_book(&options.rules)?;
     let chips = super::verify::chips(&book, options.target.as_slice(), &options.features)?;
-    let globs: Vec<_> = options.globs.iter().map(Glob::compile_matcher).collect();
     let kind = options.kind.and_then(|kind| kind.to_possible_value());
     let compiler = chips.first().filter(|_| options.format == Format::Lit);
     let compiler = compiler.map(|chip| Compiler::with_book(chip.target().clone(), &book).explain(true));
     let mut text = compiler.as_ref().map_or(pair::HEADER.to_string(), |compiler| lit::header(compiler.target()));
     let (mut declarations, mut written, mut left_out) = (BTreeSet::new(), 0, 0);
-    for rule in if options.rules.is_empty() { &book.rules[..] } else { &book.rules[..book.added] } {
-        let is_named = globs.is_empty() || globs.iter().any(|glob| glob.is_match(&rule.name));
-        if !is_named || kind.as_ref().is_some_and(|kind| kind.get_name() != rule.kind.to_string()) {
+    let given = if options.rules.is_empty() { &book.rules[..] } else { &book.rules[..book.added] };
+    for rule in options.names.among(given) {
+        if kind.as_ref().is_some_and(|kind| kind.get_name() != rule.kind.to_string()) {
             continue;
         }
         let hosts: Vec<_> = chips

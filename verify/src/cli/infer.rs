@@ -1,6 +1,7 @@
 //! `truelow infer`.
 
 use super::proving::{progress_bar, seconds};
+use super::verify::Names;
 use super::{Failure, Features, Status, files, tell};
 use crate::infer::{Inference, Repair};
 use crate::job::Limits;
@@ -10,7 +11,6 @@ use crate::rules::text::{Edit, RuleText, edited};
 use crate::rules::{Chip, Verifier};
 use crate::solver::{Selection, Solvers};
 use clap::Args;
-use globset::Glob;
 use rayon::prelude::*;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -32,9 +32,8 @@ pub struct Options {
     targets: Vec<Target>,
     #[command(flatten)]
     features: Features,
-    /// Only the rules whose names match, such as '*div*'
-    #[arg(long = "rule", value_name = "GLOB")]
-    globs: Vec<Glob>,
+    #[command(flatten)]
+    names: Names,
     /// Where to write the file; it may be the one that is read
     #[arg(long, short, value_name = "FILE", default_value = "-")]
     output: PathBuf,
@@ -122,10 +121,9 @@ fn describe(Outcome { name, repair, .. }: &Outcome, doubt: Option<&String>) -> (
 
 fn run(options: &Options) -> Result<Status, Failure> {
     let (book, sources) = files::rule_book(std::slice::from_ref(&options.rules))?;
-    let (chips, globs) = (options.chips(&book)?, options.globs.iter().map(Glob::compile_matcher).collect::<Vec<_>>());
-    let is_named = |rule: &&Arc<Rule>| globs.is_empty() || globs.iter().any(|glob| glob.is_match(&rule.name));
+    let chips = options.chips(&book)?;
     let can_fire = |rule: &&Arc<Rule>| chips.iter().any(|chip| !chip.instances(rule).is_empty());
-    let (rules, idle): (Vec<_>, Vec<_>) = book.rules[..book.added].iter().filter(is_named).partition(can_fire);
+    let (rules, idle): (Vec<_>, Vec<_>) = options.names.among(&book.rules[..book.added]).partition(can_fire);
     if rules.is_empty() {
         return Err(Failure::Other("nothing to infer: no such rule of the file can fire on these targets".to_string()));
     }

@@ -14,6 +14,20 @@ use truelow_lowerings::internal::RuleBook;
 use truelow_semantics::target::Target;
 
 #[derive(Args)]
+pub struct Names {
+    /// Only the rules whose names match, such as '*div*'
+    #[arg(long = "rule", value_name = "GLOB")]
+    globs: Vec<Glob>,
+}
+
+impl Names {
+    pub fn among<'a>(&self, rules: &'a [Arc<Rule>]) -> impl Iterator<Item = &'a Arc<Rule>> + use<'a> {
+        let globs: Vec<_> = self.globs.iter().map(Glob::compile_matcher).collect();
+        rules.iter().filter(move |rule| globs.is_empty() || globs.iter().any(|glob| glob.is_match(&rule.name)))
+    }
+}
+
+#[derive(Args)]
 pub struct Options {
     /// Rule files; the built-in rules if there are none
     rules: Vec<PathBuf>,
@@ -22,9 +36,8 @@ pub struct Options {
     targets: Vec<Target>,
     #[command(flatten)]
     features: Features,
-    /// Only the rules whose names match, such as '*div*'
-    #[arg(long = "rule", value_name = "GLOB")]
-    globs: Vec<Glob>,
+    #[command(flatten)]
+    names: Names,
     /// Record the proven rules: in FILE.lock beside each rule file, or for the built-in rules in ./proofs.lock
     #[arg(long, conflicts_with_all = ["globs", "shard", "list"])]
     write_lock: bool,
@@ -49,10 +62,8 @@ pub fn main(options: &Options) -> Result<Status, Failure> {
     let (book, sources) = files::rule_book(&options.rules)?;
     let chips = chips(&book, &options.targets, &options.features)?;
     let given = if options.rules.is_empty() { &book.rules[..] } else { &book.rules[..book.added] };
-    let globs: Vec<_> = options.globs.iter().map(Glob::compile_matcher).collect();
-    let is_named = |rule: &&Arc<Rule>| globs.is_empty() || globs.iter().any(|glob| glob.is_match(&rule.name));
     let (rules, idle): (Vec<&Arc<Rule>>, Vec<_>) =
-        given.iter().filter(is_named).partition(|rule| chips.iter().any(|chip| !chip.instances(rule).is_empty()));
+        options.names.among(given).partition(|rule| chips.iter().any(|chip| !chip.instances(rule).is_empty()));
     if rules.is_empty() {
         let cause = match (given, &idle[..]) {
             ([], _) => "the files hold no rule",

@@ -124,17 +124,7 @@ pub fn compared(
     }
     inputs.extend(show_initial_memory(world));
     let source = trace(pair.function, text, source);
-    Some(Counterexample {
-        differs,
-        context: Vec::new(),
-        inputs,
-        source,
-        target: Vec::new(),
-        first_wrong: None,
-        scene: None,
-        expected,
-        actual,
-    })
+    Some(Counterexample { source, ..Counterexample::new(differs, inputs, [expected, actual]) })
 }
 
 /// The same for a target that is a function, whose choices are `choices`.

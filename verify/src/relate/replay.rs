@@ -217,18 +217,8 @@ impl Replay<'_> {
         for (name, address) in &self.run.symbols {
             inputs.push(Shown::bits(format!("@{name}"), Type::I64, &values(pair, model, &[*address])[0]));
         }
-        let (source, context, target) = (self.source_trace(pair, model), Vec::new(), Vec::new());
-        let mut found = Counterexample {
-            differs,
-            context,
-            inputs,
-            source,
-            target,
-            first_wrong: None,
-            scene: None,
-            expected,
-            actual,
-        };
+        let source = self.source_trace(pair, model);
+        let mut found = Counterexample { source, ..Counterexample::new(differs, inputs, [expected, actual]) };
         add_trace(&mut found, (pair, failed), model, self.listing, self.run);
         found.inputs.extend(show_initial_memory(&model.world));
         Some(found)

@@ -72,17 +72,8 @@ pub fn replay(
         Some(instance.label.clone()).filter(|label| !label.is_empty()),
         (mode != FloatMode::IEEE).then(|| mode.to_string()),
     ];
-    Some(Counterexample {
-        first_wrong: None,
-        scene: None,
-        differs,
-        context: context.into_iter().flatten().collect(),
-        inputs,
-        source,
-        target,
-        expected,
-        actual,
-    })
+    let context = context.into_iter().flatten().collect();
+    Some(Counterexample { context, source, target, ..Counterexample::new(differs, inputs, [expected, actual]) })
 }
 
 fn difference(instance: &Instance, run: &Comparison<Bits>, world: &mut Concrete) -> Option<(Difference, [Shown; 2])> {

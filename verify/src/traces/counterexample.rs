@@ -257,15 +257,5 @@ pub fn describe<'p>(
     let mut world = evaluation.model.world.clone();
     world.calls.retain(|(function, args), result| !result.is_zero() && !is_idle(&function.name, args));
     inputs.extend(show_initial_memory(&world).into_iter().take(MAX_SHOWN));
-    Some(Counterexample {
-        differs,
-        context: Vec::new(),
-        inputs,
-        source,
-        target,
-        first_wrong: None,
-        scene: None,
-        expected,
-        actual,
-    })
+    Some(Counterexample { source, target, ..Counterexample::new(differs, inputs, [expected, actual]) })
 }

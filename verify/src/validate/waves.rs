@@ -225,18 +225,8 @@ fn counterexample<'a>(source: &Side<'_>, listing: &'a Listing<'_>) -> Option<(Re
         let (lane, [expected, actual]) = difference(&mut trial, function, [&allowed, &found])?;
         let differs = if lane.is_some() { Difference::Value } else { Difference::Memory };
         let context = vec![format!("{} work-items, on the emulator", trial.arguments.len())];
-        let (inputs, source, target) = (inputs(&mut trial, function, &allowed), Vec::new(), Vec::new());
-        Some(Counterexample {
-            differs,
-            context,
-            inputs,
-            source,
-            target,
-            first_wrong: None,
-            scene: None,
-            expected,
-            actual,
-        })
+        let inputs = inputs(&mut trial, function, &allowed);
+        Some(Counterexample { context, ..Counterexample::new(differs, inputs, [expected, actual]) })
     })?;
     // The emulator passes over what a proof refuses, so the code must be such that a proof can follow it.
     let (linked, _) = prepared(listing.related(source)?.function.as_ref().ok()?, source, listing).ok()?;

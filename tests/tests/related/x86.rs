@@ -359,3 +359,12 @@ fn a_thousand_stores_are_paired_one_by_one() {
     }
     check(&(ir + " | ret void | }"), &(code + " | retq"), &[]);
 }
+
+#[test]
+fn a_volatile_object_is_not_taken_for_a_saved_register() {
+    let ir = "declare void @g() | define i64 @f(i64 %x, i64 %y) { | %a = alloca i64 | store volatile i64 %x, ptr %a | \
+              call void @g() | %v = load volatile i64, ptr %a | %r = add i64 %v, %y | ret i64 %r | }";
+    let code = "f: | pushq %rbx | subq $16, %rsp | movq %rsi, %rbx | movq %rdi, (%rsp) | callq g | movq (%rsp), %rax | \
+                addq %rbx, %rax | addq $16, %rsp | popq %rbx | retq";
+    check(ir, code, &[("%rdi, (%rsp)", "%rsi, (%rsp)", Open("0 proven"))]);
+}

@@ -122,6 +122,19 @@ impl Evidence<'_> {
                 theirs.entry((look, role)).or_default().push(first);
             }
         }
+        // A slot that gets the object's value is likelier than one that saves a register.
+        for own in &self.claim.accesses {
+            let Some(value) = own.stored else { continue };
+            let Some(offset) = self.simulation.distance(self.terms, own.access.address, start) else { continue };
+            for touch in &self.run.touches {
+                if let Some(stored) = touch.stored
+                    && self.simulation.distance(self.terms, stored, value) == Some(0)
+                    && let Some(place) = self.simulation.distance(self.terms, touch.access.address, origin)
+                {
+                    *votes.entry(place.wrapping_sub(offset)).or_default() += 1;
+                }
+            }
+        }
         for own in &self.claim.accesses {
             for (value, role) in
                 [(Some(own.access.address), Some((own.access.writes, own.access.bytes))), (own.stored, None)]

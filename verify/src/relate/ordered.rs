@@ -121,11 +121,12 @@ impl<'a> Walk<'a> {
                     bytes: whole,
                 };
                 let (epoch, base) = (path.moment.epoch, self.objects.base(effect.args[0]));
+                let stored = scalars.first().filter(|_| is_store).map(|it| self.scalar(*it).bits);
                 self.claim.accesses.push(SourceAccess {
                     access,
                     epoch,
                     base,
-                    stored: None,
+                    stored,
                     cache: Cache::Coherent,
                     order: Some(order),
                 });

@@ -37,7 +37,7 @@ pub use methods::{Tally, methods_prove_nothing_false};
 pub use readers::readers_survive;
 pub use round_trips::printed_text_reads_back;
 pub use rules::proven_rules_compile_rightly;
-pub use terms::{normalising_keeps_values, solver_agrees_with_evaluator};
+pub use terms::{circuits_agree_with_evaluator, normalising_keeps_values, solver_agrees_with_evaluator};
 
 use arbitrary::Unstructured;
 use std::sync::LazyLock;

@@ -1,5 +1,5 @@
-//! Polynomial form, linear arithmetic, real relaxation, SAT sweeping, congruence and slicing never prove what
-//! enumeration refutes.
+//! Polynomial form, linear arithmetic, real relaxation, SAT sweeping, congruence, the circuits and slicing never prove
+//! what enumeration refutes.
 //!
 //! Claims are small and nearly true: right identities and division sequences, in half precision, with some random
 //! damage.
@@ -66,8 +66,9 @@ static DEFINITIONS: LazyLock<Definitions> = LazyLock::new(|| {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
     pub is_false: bool,
-    /// Whether polynomial form, linear arithmetic, real relaxation, SAT sweeping and congruence each proved a slice of it.
-    pub proved: [bool; 5],
+    /// Whether polynomial form, linear arithmetic, real relaxation, SAT sweeping, congruence and the circuits each proved a
+    /// slice of it.
+    pub proved: [bool; 6],
 }
 
 pub fn methods_prove_nothing_false(data: &[u8]) -> Tally {
@@ -107,12 +108,13 @@ pub fn methods_prove_nothing_false(data: &[u8]) -> Tally {
             relax::prove(&mut terms, slice, &SOLVERS, after(3)),
             sweep::prove(&mut terms, slice, &SOLVERS, after(1)),
             congruence::decide(&mut terms, slice, &SOLVERS, after(1)).map(|it| matches!(it, Outcome::Proven(_))),
+            Ok(matches!(congruence::decide_here(&mut terms, slice, after(1)), Some(Outcome::Proven(_)))),
         ];
         let proved = proved.map(|answer| answer.unwrap_or_else(|error| panic!("{error}")));
         let is_slice_true = is_true(&terms, slice);
-        assert!(is_slice_true || proved == [false; 5], "{proved:?} of the false claim {text} at {width} bits");
+        assert!(is_slice_true || proved == [false; 6], "{proved:?} of the false claim {text} at {width} bits");
         are_slices_true &= is_slice_true;
-        tally.proved = [0, 1, 2, 3, 4].map(|method| tally.proved[method] || proved[method]);
+        tally.proved = std::array::from_fn(|method| tally.proved[method] || proved[method]);
     }
     assert_eq!(are_slices_true, !tally.is_false, "slicing changed {text} at {width} bits");
     tally

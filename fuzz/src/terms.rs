@@ -1,7 +1,9 @@
 //! Random terms: normalising keeps their values, and the solvers give the values that the evaluator gives.
 
 use crate::{Choices, SOLVERS, after};
+use truelow::prove::canonical::Forms;
 use truelow::prove::sample::Values;
+use truelow::prove::{Outcome, Query, congruence};
 use truelow::smt::{axioms, encode};
 use truelow::solver::Answer;
 use truelow_core::bits::Bits;
@@ -113,6 +115,9 @@ pub fn normalising_keeps_values(data: &[u8]) -> bool {
         roots.push(axiom);
         expected.push(Bits::from_bool(true));
     }
+    // The canonical form also has rules for conversions of floats.
+    roots.extend(Forms::new(&mut terms).of(&mut terms, &roots));
+    expected.extend(expected.clone());
     // Nor may writing the narrow floats in f32 change a value.
     roots.extend(truelow::smt::narrow::in_single_precision(&mut terms, &roots));
     expected.extend(expected.clone());
@@ -125,17 +130,32 @@ pub fn normalising_keeps_values(data: &[u8]) -> bool {
     !variables.is_empty()
 }
 
+fn equations(terms: &mut Terms, pairs: &[(Term, Bits)]) -> Vec<Term> {
+    let equation = |(term, bits): &(Term, Bits)| {
+        let value = terms.constant(bits.clone());
+        terms.equal(term, &value)
+    };
+    pairs.iter().map(equation).collect()
+}
+
+/// With the variables pinned, the circuits never rule out a result of the evaluator. Gives whether they proved one.
+pub fn circuits_agree_with_evaluator(data: &[u8]) -> bool {
+    let Built { mut terms, variables, results } = build(data, 6);
+    let (hypotheses, agreements) = (equations(&mut terms, &variables), equations(&mut terms, &results));
+    let differences: Vec<Term> = agreements.iter().map(|it| terms.not(it)).collect();
+    let goals = [&agreements[..], &differences].concat();
+    let answers = congruence::each_here(&mut terms, &hypotheses, &goals, || after(10));
+    let (right, wrong) = answers.split_at(agreements.len());
+    assert!(!wrong.contains(&Some(true)), "{wrong:?} of {:#?}", terms.program(&differences));
+    let whole = Query { hypotheses, goal: terms.all(&agreements) };
+    assert!(!matches!(congruence::decide_here(&mut terms, &whole, after(10)), Some(Outcome::Refuted(_))));
+    agreements.iter().zip(right).any(|(goal, answer)| terms.as_const(*goal).is_none() && *answer == Some(true))
+}
+
 /// With the variables pinned, the evaluator's results are possible and no others are.
 pub fn solver_agrees_with_evaluator(data: &[u8]) -> bool {
     let Built { mut terms, variables, results } = build(data, 4);
-    let mut equations = |pairs: &[(Term, Bits)]| -> Vec<Term> {
-        let equation = |(term, bits): &(Term, Bits)| {
-            let value = terms.constant(bits.clone());
-            terms.equal(term, &value)
-        };
-        pairs.iter().map(equation).collect()
-    };
-    let (pinned, agreements) = (equations(&variables), equations(&results));
+    let (pinned, agreements) = (equations(&mut terms, &variables), equations(&mut terms, &results));
     let agrees = terms.all(&agreements);
     let is_loose = terms.reachable(&[agrees]).into_iter().any(|term| !axioms::axioms(&mut terms, term).is_empty());
     let differs = terms.not(&agrees);

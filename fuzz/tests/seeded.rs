@@ -68,6 +68,11 @@ fn the_solvers_agree_with_the_evaluator() {
 }
 
 #[test]
+fn the_circuits_agree_with_the_evaluator() {
+    holds(2000, circuits_agree_with_evaluator);
+}
+
+#[test]
 fn damaged_files_are_refused_without_a_panic() {
     holds(3000, readers_survive);
 }
@@ -76,7 +81,7 @@ fn damaged_files_are_refused_without_a_panic() {
 fn no_method_proves_a_false_claim() {
     let tallies = outcomes(200, methods_prove_nothing_false);
     assert!(tallies.iter().filter(|tally| tally.is_false).count() >= 20);
-    for method in 0..5 {
+    for method in 0..6 {
         assert!(tallies.iter().any(|tally| tally.proved[method]), "method {method} proved nothing");
     }
 }

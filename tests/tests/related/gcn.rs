@@ -1,14 +1,32 @@
 //! What llc may do on GCN without a fault, and the faults that take more than one lane or one function to show.
 
 use super::Outcome::{self, Open, Proven, Refuted};
+use super::Scratch;
+
+fn with_source(ir: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("f.ll", format!("target triple = \"amdgcn-amd-amdhsa\" | {ir}").replace(" | ", "\n"));
+    scratch
+}
 
 /// Each change is made to what llc makes of `ir`, which is proven.
 fn check(target: &str, ir: &str, changes: &[(&str, &str, Outcome)]) {
-    let (scratch, ir) = (super::Scratch::new(), format!("target triple = \"amdgcn-amd-amdhsa\" | {ir}"));
-    scratch.write("f.ll", ir.replace(" | ", "\n"));
+    let scratch = with_source(ir);
     scratch
         .tool("llc-22", &["-O2", &format!("-mcpu={target}"), "-enable-ipra=false", "f.ll", "-o", "f.s"])
         .expect(0, "");
+    check_changes(&scratch, target, changes);
+}
+
+/// The same for truelow's own code, which is also proven as an object.
+fn check_own(ir: &str, changes: &[(&str, &str, Outcome)]) {
+    let (scratch, compile) = (with_source(ir), ["compile", "f.ll", "--target", "gfx942"]);
+    scratch.truelow(&[&compile[..], &["--emit", "obj", "-o", "f.o", "--validate"]].concat()).expect(0, "1 proven");
+    scratch.truelow(&[&compile[..], &["-o", "f.s"]].concat()).expect(0, "");
+    check_changes(&scratch, "gfx942", changes);
+}
+
+fn check_changes(scratch: &Scratch, target: &str, changes: &[(&str, &str, Outcome)]) {
     let code = scratch.read("f.s");
     for (old, new, outcome) in [("", "", Proven)].iter().chain(changes) {
         assert!(code.contains(old), "{old} in {code}");
@@ -95,11 +113,7 @@ fn a_run_that_the_ir_leaves_open_refutes_nothing() {
     // Any value may be frozen.
     let body = "%a = add nuw i32 %id, -1 | %b = add nuw i32 %a, -1 | %z = freeze i32 %b | \
                 %y = call i32 @llvm.amdgcn.update.dpp.i32(i32 0, i32 %z, i32 177, i32 15, i32 15, i1 true)";
-    let scratch = super::Scratch::new();
-    scratch.write(
-        "f.ll",
-        format!("target triple = \"amdgcn-amd-amdhsa\" | {}", kernel("i32", "", body)).replace(" | ", "\n"),
-    );
+    let scratch = with_source(&kernel("i32", "", body));
     scratch.tool("llc-22", &["-O2", "-mcpu=gfx900", "f.ll", "-o", "f.s"]).expect(0, "");
     scratch.write("f.s", scratch.read("f.s").replace("[1,0,3,2]", "[0,1,2,3]"));
     scratch.truelow(&["validate", "f.ll", "f.s", "--timeout", "2"]).expect(3, "0 refuted");
@@ -112,8 +126,7 @@ fn the_compilers_own_kernels_are_proven_through_its_rules() {
                   %i = phi i32 [%id, %entry], [%next, %loop] | %at = getelementptr i32, ptr addrspace(1) %p, i32 %i | \
                   store i32 %i, ptr addrspace(1) %at | %next = add i32 %i, 256 | %more = icmp slt i32 %next, %n | \
                   br i1 %more, label %loop, label %done | done: | ret void | }";
-    let (scratch, divides) = (super::Scratch::new(), kernel("i32", ", i32 %n", "%y = urem i32 %x, %n"));
-    scratch.write("f.ll", format!("target triple = \"amdgcn-amd-amdhsa\" | {divides} | {looped}").replace(" | ", "\n"));
+    let scratch = with_source(&format!("{} | {looped}", kernel("i32", ", i32 %n", "%y = urem i32 %x, %n")));
     scratch.truelow(&["compile", "f.ll", "--target", "gfx942", "-o", "f.s"]).expect(0, "");
     let validate = ["validate", "f.ll", "f.s", "--target", "gfx942"];
     scratch.truelow(&validate).expect(0, "2 proven").expect(0, "proven rules");
@@ -138,11 +151,10 @@ fn a_quotient_with_an_allowed_error_is_llvms_sequence() {
 #[test]
 #[cfg_attr(not(feature = "tools"), ignore = "needs llc-22")]
 fn an_object_that_llc_moves_to_local_memory_is_no_fault() {
-    let scratch = super::Scratch::new();
-    let ir = "target triple = \"amdgcn-amd-amdhsa\" | define amdgpu_kernel void @f(ptr addrspace(1) %p, i64 %x) { | \
+    let ir = "define amdgpu_kernel void @f(ptr addrspace(1) %p, i64 %x) { | \
               %a = alloca i64, addrspace(5) | store i64 %x, ptr addrspace(5) %a | %y = load i64, ptr addrspace(5) %a | \
               store i64 %y, ptr addrspace(1) %p | ret void | }";
-    scratch.write("f.ll", ir.replace(" | ", "\n"));
+    let scratch = with_source(ir);
     scratch.tool("llc-22", &["-O2", "-mcpu=gfx942", "f.ll", "-o", "f.s"]).expect(0, "");
     scratch.truelow(&["validate", "f.ll", "f.s", "--target", "gfx942"]).expect(3, "moved to local memory");
 }
@@ -150,10 +162,9 @@ fn an_object_that_llc_moves_to_local_memory_is_no_fault() {
 #[test]
 #[cfg_attr(not(feature = "tools"), ignore = "needs llc-22")]
 fn no_fault_rests_on_how_a_power_is_approximated() {
-    let scratch = super::Scratch::new();
-    let ir = "target triple = \"amdgcn-amd-amdhsa\" | define amdgpu_kernel void @f(ptr addrspace(1) %p, float %x) { | \
+    let ir = "define amdgpu_kernel void @f(ptr addrspace(1) %p, float %x) { | \
               %y = call float @llvm.exp2.f32(float %x) | store float %y, ptr addrspace(1) %p | ret void | }";
-    scratch.write("f.ll", ir.replace(" | ", "\n") + "\ndeclare float @llvm.exp2.f32(float)");
+    let scratch = with_source(ir);
     scratch.tool("llc-22", &["-O2", "-mcpu=gfx942", "f.ll", "-o", "f.s"]).expect(0, "");
     scratch.truelow(&["validate", "f.ll", "f.s", "--target", "gfx942"]).expect(3, "0 refuted");
 }
@@ -161,10 +172,73 @@ fn no_fault_rests_on_how_a_power_is_approximated() {
 #[test]
 #[cfg_attr(not(feature = "tools"), ignore = "needs llc-22")]
 fn no_fault_rests_on_the_median_of_nans() {
-    let scratch = super::Scratch::new();
-    let ir = "target triple = \"amdgcn-amd-amdhsa\" | define float @f(float %a, float %b, float %c) { | \
+    let ir = "define float @f(float %a, float %b, float %c) { | \
               %r = call float @llvm.amdgcn.fmed3.f32(float %a, float %b, float %c) | ret float %r | }";
-    scratch.write("f.ll", ir.replace(" | ", "\n"));
+    let scratch = with_source(ir);
     scratch.tool("llc-22", &["-mcpu=gfx1201", "f.ll"]).expect(0, "");
     scratch.truelow(&["validate", "f.ll", "f.s"]).expect(3, "gives for a NaN");
+}
+
+#[test]
+fn a_table_may_be_any_copy_of_its_bytes() {
+    let table = "@t = private unnamed_addr addrspace(4) constant [4 x i32] [i32 11, i32 22, i32 33, i32 44]";
+    let body = "%i = and i32 %x, 3 | %e = getelementptr i32, ptr addrspace(4) @t, i32 %i | \
+                %y = load i32, ptr addrspace(4) %e";
+    let changes = [
+        ("33, 0", "34, 0", Open("0 proven")),
+        (".byte 11", ".byte 0, 0, 0, 0, 11", Open("0 proven")),
+        ("44, 0, 0, 0", "44, 0, 0", Open("0 proven")),
+        (".balign 4", ".byte 0", Open("0 proven")),
+        (".section .rodata", ".data", Open("0 proven")),
+    ];
+    check_own(&format!("{table} | {}", kernel("i32", "", body)), &changes);
+}
+
+#[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs llc-22")]
+fn local_variables_lie_apart_in_either_order() {
+    let variables = "@a = internal addrspace(3) global [5 x i32] poison, align 4 | \
+                     @b = internal addrspace(3) global [8 x i32] poison, align 4";
+    let body = "%i = and i32 %x, 3 | %a = getelementptr i32, ptr addrspace(3) @a, i32 %i | \
+                %b = getelementptr i32, ptr addrspace(3) @b, i32 %id | store i32 %x, ptr addrspace(3) %a | \
+                store i32 %i, ptr addrspace(3) %b | %y = load i32, ptr addrspace(3) %a";
+    let ir = format!("{variables} | {}", kernel("i32", "", body));
+    check_own(&ir, &[("offset:20", "offset:12", Open("0 proven")), ("offset:20", "", Open("0 proven"))]);
+    check("gfx942", &ir, &[]);
+}
+
+#[test]
+fn a_vector_register_may_count_the_rounds_of_the_whole_wave() {
+    let body = "br label %loop | loop: | %c = phi float [0.0, %0], [%d, %loop] | %s = phi i32 [%x, %0], [%y, %loop] | \
+                %y = mul i32 %s, 3 | %d = fadd float %c, 1.0 | %more = fcmp olt float %d, %n | \
+                br i1 %more, label %loop, label %done | done:";
+    let ir = kernel("i32", ", float %n", body);
+    check_own(&ir, &[("1.0, v3", "2.0, v3", Refuted("memory differs"))]);
+    // The same code keeps a lane in the loop while another has rounds to go, if the lanes count apart.
+    let (scratch, own) = (with_source(&ir), "%own = bitcast i32 %id to float\nbr label %loop");
+    scratch.truelow(&["compile", "f.ll", "--target", "gfx942", "-o", "f.s"]).expect(0, "");
+    let (source, code) = (scratch.read("f.ll").replacen("br label %loop", own, 1), scratch.read("f.s"));
+    let code = code.replace("\tv_ashrrev", "\tv_mov_b32_e32 v4, v0\n\tv_ashrrev");
+    let code = code.replace(".amdhsa_next_free_vgpr 4", ".amdhsa_next_free_vgpr 5").replace("_offset 4", "_offset 8");
+    for (number, old, new) in [("[0.0,", "v3, 0", "v3, v4"), (" 1.0", "1.0, v3", "v4, v3")] {
+        assert!(source.contains(number) && code.contains(old));
+        scratch.write("f.ll", source.replace(number, &number.replace("0.0", "%own").replace("1.0", "%own")));
+        scratch.write("f.s", code.replace(old, new));
+        let found = scratch.truelow(&["validate", "f.ll", "f.s", "--target", "gfx942", "--timeout", "2"]);
+        assert!(found.out.contains("0 proven") && found.out.contains("0 unsupported"), "{}", found.out);
+    }
+}
+
+#[test]
+fn a_load_that_is_in_flight_after_a_fence_is_not_one_that_it_orders() {
+    let barrier = "fence syncscope(\"workgroup\") release | call void @llvm.amdgcn.s.barrier() | \
+                   fence syncscope(\"workgroup\") acquire";
+    let body = format!(
+        "%a = getelementptr i32, ptr addrspace(3) @a, i32 %id | store i32 %x, ptr addrspace(3) %a | {barrier} | \
+         %u = load i32, ptr addrspace(3) @a | %some = icmp ne i32 %n, 0 | br i1 %some, label %more, label %join | \
+         more: | %v = load i32, ptr addrspace(3) %a | br label %join | \
+         join: | %w = phi i32 [0, %0], [%v, %more] | %y = xor i32 %u, %w"
+    );
+    let ir = format!("@a = internal addrspace(3) global [1024 x i32] poison | {}", kernel("i32", ", i32 %n", &body));
+    check_own(&ir, &[("s_waitcnt lgkmcnt(0)\n\ts_barrier", "s_barrier", Open("0 proven"))]);
 }

@@ -194,3 +194,11 @@ fn what_an_update_leaves_cannot_be_read_again() {
                 st.param.b32 [r], %r2;";
     check(ir, ON_POINTER, body, &[("add.s32 %r2, %r1, 1;", "ld.b32 %r2, [%rd1];", Open("0 proven"))]);
 }
+
+#[test]
+fn a_narrow_conversion_may_be_a_part_of_a_wide_one() {
+    let ir = "define ptx_kernel void @f(ptr %p, float %x) { | %y = fptoui float %x to i8 | store i8 %y, ptr %p | ret void | }";
+    let body = "ld.param.b64 %rd1, [p]; | ld.param.b32 %r1, [x]; | cvt.rzi.u32.f32 %r2, %r1; | st.b8 [%rd1], %r2;";
+    let changes = [("u32.f32", "s32.f32", Proven), ("rzi", "rni", Refuted("refuted"))];
+    check(ir, ".visible .entry f(.param .u64 p, .param .f32 x)", body, &changes);
+}

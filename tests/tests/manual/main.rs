@@ -14,11 +14,10 @@ fn page(name: &str) -> String {
 
 /// A block marked `LANGUAGE NAME` is a file. In a `console` block, the lines after each `$ COMMAND` must be in its output
 /// in that order, where `...` stands for any text; a comment after the command gives a status other than 0.
-/// A command that names `llc-22` runs only where that is installed.
-#[test]
-fn the_tutorial_is_true() {
-    let (scratch, text, mut commands) = (Scratch::new(), page("docs/tutorial.md"), 0);
-    for (mark, block) in text.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap()) {
+/// A command that names `llc-22` runs only where that is installed. Gives how many ran.
+fn follow<'a>(scratch: &Scratch, blocks: impl Iterator<Item = (&'a str, &'a str)>) -> usize {
+    let mut commands = 0;
+    for (mark, block) in blocks {
         if let Some((_, name)) = mark.split_once(' ') {
             scratch.write(name, block);
             continue;
@@ -38,7 +37,16 @@ fn the_tutorial_is_true() {
             commands += 1;
         }
     }
-    assert!(commands >= 10);
+    commands
+}
+
+fn blocks(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    text.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap())
+}
+
+#[test]
+fn the_tutorial_is_true() {
+    assert!(follow(&Scratch::new(), blocks(&page("docs/tutorial.md"))) >= 10);
 }
 
 #[test]
@@ -48,7 +56,8 @@ fn the_commands_of_the_readme_work() {
     let cache = std::env::var("TRUELOW_CACHE").unwrap_or(format!("{}/cache", env!("CARGO_TARGET_TMPDIR")));
     let scratch = Scratch::new().with("TRUELOW_CACHE", cache);
     scratch.shell(&format!("ln -s {:?} .", fixture("../examples"))).expect(0, "");
-    for line in text.split("```sh\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines()) {
+    assert!(follow(&scratch, blocks(&text).filter(|(mark, _)| *mark == "console")) >= 2);
+    for line in blocks(&text).filter(|(mark, _)| *mark == "sh").flat_map(|(_, block)| block.lines()) {
         let command = line.split(" #").next().unwrap().trim();
         match command.trim_start_matches("tools/") {
             "test" => assert!(page(".ci/run").contains(command)),

@@ -28,11 +28,13 @@ fn the_pair_of_a_wrong_rule_is_refuted() {
         "select f on gcn and(ashr(x: i32, #SHIFT), 31) => v_bfe_u32(x, SHIFT, 5)",
         "select g on gcn lshr(x: i8, 1) => v_lshrrev_b32(1, x)",
         "select i on gcn icmp.ult(x: i32, y) => v_cmp_le_u32(x, y)",
+        "combine j select(c, y: i8, 0) if known(y <u 2) => and(sext[i8](c), y)",
+        "combine k select(c, s @ add[nuw](x: i8, 1), 1) if known(s == 1) => s",
         "combine h on gcn store(memory: local, p: i32, x: i16, #ALIGN) => store(memory, p, trunc[i8](x), ALIGN)",
     ];
     let scratch = Scratch::new();
     scratch.write("a.tl", rules.join("\n"));
-    checked(&scratch, &["a.tl"], 0, "1/1").expect(1, "0 proven, 9 refuted");
+    checked(&scratch, &["a.tl"], 0, "1/1").expect(1, "0 proven, 11 refuted");
 }
 
 #[test]

@@ -1,7 +1,8 @@
-//! An instance as `@src` and `@tgt`. Its matched constants are parameters, and the source assumes the guard.
+//! An instance as `@src` and `@tgt`. Its matched constants are parameters, and the source assumes the guard,
+//! but for its clauses under `known`.
 
 use super::operations::{Purpose, Side, parameter, pointer_type};
-use super::writer::{Refusal, Writer, attributes, spelled};
+use super::writer::{Operand, Refusal, Writer, attributes, spelled};
 use std::collections::BTreeSet;
 use truelow_core::lang::Definitions;
 use truelow_core::mode::FloatMode;
@@ -46,9 +47,46 @@ fn equation(condition: &Condition, instance: &Instance) -> Option<(usize, Formul
     [(a, b), (b, a)].into_iter().find_map(solved)
 }
 
+/// The values other than constants that a clause reads. It holds wherever one of them is poison.
+fn known_values(formula: &Formula, instance: &Instance) -> Vec<usize> {
+    let varies =
+        |node: usize| !matches!(instance.nodes[node].kind, RuleNodeKind::ConstantLeaf | RuleNodeKind::Computed(_));
+    let value = |input| if let Input::Bits(node) = input { Some(node) } else { None };
+    formula.used_inputs().filter_map(value).filter(|node| varies(*node)).collect()
+}
+
+/// Lets the target repeat the source where a clause under `known` is false. To assume one would shut out poison too.
+fn branch_on_known(side: &mut Side<'_>) -> Result<(), Refusal> {
+    let mut all: Option<Operand> = None;
+    for condition in &side.instance.guard {
+        let Condition::Holds(formula) = condition else { continue };
+        let values = known_values(formula, side.instance);
+        if values.is_empty() {
+            continue;
+        }
+        let mut holds = side.formula(formula)?;
+        for node in values {
+            let value = side.node(node)?.swap_remove(0);
+            let is_itself = side.writer.is_itself(&value);
+            holds = side.writer.binary("and", &holds, &is_itself);
+        }
+        holds = side.writer.emit(Type::I1, format_args!("freeze {holds}"));
+        all = Some(all.map_or(holds.clone(), |all| side.writer.binary("and", &all, &holds)));
+    }
+    let Some(all) = all else { return Ok(()) };
+    side.writer.lines.push(format!("br {all}, label %rule.fires, label %rule.waits"));
+    let before = (side.values.clone(), side.last_store);
+    side.writer.lines.push("rule.waits:".to_string());
+    side.finish(side.instance.root)?;
+    (side.values, side.last_store) = before;
+    side.writer.lines.push("rule.fires:".to_string());
+    Ok(())
+}
+
 fn assume_guard(side: &mut Side<'_>) -> Result<(), Refusal> {
     for condition in &side.instance.guard {
         let holds = match condition {
+            Condition::Holds(formula) if !known_values(formula, side.instance).is_empty() => continue,
             Condition::Holds(formula) => side.formula(formula)?,
             Condition::NotPoison(node) => {
                 let value = side.node(*node)?.swap_remove(0);
@@ -101,8 +139,10 @@ pub fn pair(name: &str, instance: &Instance, mode: FloatMode, definitions: &Defi
             values,
             last_store: None,
         };
-        if result == instance.root {
+        if prefix == "src" {
             assume_guard(&mut side)?;
+        } else {
+            branch_on_known(&mut side)?;
         }
         let (ty, parameters) = (side.finish(result)?, parameters.join(", "));
         functions.text +=

@@ -242,3 +242,30 @@ fn a_load_that_is_in_flight_after_a_fence_is_not_one_that_it_orders() {
     let ir = format!("@a = internal addrspace(3) global [1024 x i32] poison | {}", kernel("i32", ", i32 %n", &body));
     check_own(&ir, &[("s_waitcnt lgkmcnt(0)\n\ts_barrier", "s_barrier", Open("0 proven"))]);
 }
+
+#[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs llc-22")]
+fn a_scalar_load_after_a_barrier_may_miss_what_another_wave_has_done() {
+    let barrier = "fence syncscope(\"workgroup\") release | call void @llvm.amdgcn.s.barrier() | \
+                   fence syncscope(\"workgroup\") acquire";
+    let scalar_load_after = |before: &str, status: i32| {
+        let scratch = with_source(&format!(
+            "define amdgpu_kernel void @f(ptr addrspace(1) %p, ptr addrspace(1) %q, i1 %c) {{ | {before} | \
+             %y = load i32, ptr addrspace(1) %p | store i32 %y, ptr addrspace(1) %q | ret void | }}"
+        ));
+        scratch.tool("llc-22", &["-O2", "-mcpu=gfx942", "f.ll"]).expect(0, "");
+        assert!(!scratch.read("f.s").contains("global_load"));
+        scratch.truelow(&["validate", "f.ll", "f.s", "--timeout", "2"]).expect(status, "0 refuted");
+    };
+    scalar_load_after(barrier, 0);
+    let stores = format!("store i32 1, ptr addrspace(1) %p | {barrier} | ret void");
+    scalar_load_after(&format!("br i1 %c, label %a, label %b | a: | {stores} | b: | {barrier}"), 3);
+
+    // A fence after the barrier makes the relaxed load acquire.
+    let ir = "define amdgpu_kernel void @f(ptr addrspace(1) %p, ptr addrspace(1) %q) { | \
+              %x = load atomic i32, ptr addrspace(1) %q syncscope(\"agent\") monotonic, align 4 | \
+              call void @llvm.amdgcn.s.barrier() | fence syncscope(\"agent\") acquire | \
+              %y = load i32, ptr addrspace(1) %p | store i32 %y, ptr addrspace(1) %q | ret void | }";
+    let scalar = "s_load_dword s0, s[0:1], 0x0 | s_waitcnt lgkmcnt(0) | v_mov_b32_e32 v1, s0";
+    check("gfx942", ir, &[("global_load_dword v1, v0, s[0:1]", scalar, Open("0 proven"))]);
+}

@@ -28,14 +28,19 @@ const MOST_MERGES: usize = 4;
 /// The most terms of a claim about products of words.
 const MOST_LIMBS: usize = 200;
 
+#[derive(PartialEq, Eq, Hash)]
+enum Question {
+    Holds { form: Term, excuse: Term, is_undefined: Term },
+    AreEqual { own: Term, theirs: Term, poison: Term },
+}
+
 /// What one attempt keeps between its walks.
 pub struct Lemmas {
     pub memo: Memo,
     pub code: Code,
     pub lookalikes: Lookalikes,
-    /// By the form of the goal, what excuses it, and the undefined behaviour before it.
-    answers: FxHashMap<[Term; 3], bool>,
-    /// The first two of those, for all that the current walk has proven.
+    answers: FxHashMap<Question, bool>,
+    /// The form and the excuse of each goal that the current walk has proven.
     proven: FxHashSet<[Term; 2]>,
     /// Whether two terms have been proven equal on all inputs, by whether every method was tried.
     equalities: FxHashMap<([Term; 2], bool), bool>,
@@ -136,7 +141,7 @@ impl Lemmas {
     }
 
     /// Gives whether there is a proof.
-    fn record(&mut self, key: [Term; 3], proof: Option<BTreeSet<Method>>, start: Instant) -> bool {
+    fn record(&mut self, key: Question, proof: Option<BTreeSet<Method>>, start: Instant) -> bool {
         self.answers.insert(key, proof.is_some());
         let Some(methods) = proof else {
             self.patience = self.patience.saturating_sub(start.elapsed());
@@ -195,7 +200,7 @@ impl Walk<'_> {
         if self.lemmas.memo.forms.is_valid(self.terms, goal) || self.lemmas.proven.contains(&[form, excuse]) {
             return Ok(true);
         }
-        let key = [form, excuse, self.is_undefined];
+        let key = Question::Holds { form, excuse, is_undefined: self.is_undefined };
         let is_proven = match self.lemmas.answers.get(&key) {
             Some(known) => *known,
             None if !self.seeks_lemmas() => false,
@@ -338,7 +343,7 @@ impl Walk<'_> {
             return Ok(false);
         }
         let no = self.terms.truth(false);
-        let key = [value.bits, theirs, no];
+        let key = Question::AreEqual { own: value.bits, theirs, poison: no };
         if let Some(known) = self.lemmas.answers.get(&key) {
             return Ok(*known);
         }
@@ -351,7 +356,7 @@ impl Walk<'_> {
 
     /// Whether `theirs` may stand for a value, whatever the two are computed from.
     fn is_arithmetic(&mut self, value: &Scalar<Term>, theirs: Term) -> Result<bool, NoSolver> {
-        let key = [value.bits, theirs, value.poison];
+        let key = Question::AreEqual { own: value.bits, theirs, poison: value.poison };
         if let Some(known) = self.lemmas.answers.get(&key) {
             return Ok(*known && !self.foresees_a_loop(theirs));
         }

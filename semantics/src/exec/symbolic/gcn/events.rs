@@ -232,8 +232,9 @@ impl Runner<'_, '_> {
     pub fn prepare_access(&mut self, at: usize) {
         let (timeline, hinted) = (&self.timeline, self.hinted(self.timeline.lines[at].number).next());
         if timeline.usages[at].unit == Some(Unit::ScalarMemory) && self.executor.wave.state.hints.is_some() {
-            let acquires = |line: u32| self.hinted(line).any(|(_, order)| Reach::of(order) == Reach::Memory);
-            self.executor.memories.is_unclobbered = timeline.is_unclobbered(at, acquires);
+            let reach =
+                |line| self.hinted(line).map(|(_, order)| Reach::of(order)).max_by_key(|it| *it == Reach::Memory);
+            self.executor.memories.is_unclobbered = timeline.is_unclobbered(at, reach);
         }
         let Some((access, order)) = hinted else { return };
         let holds = match order.ordering {

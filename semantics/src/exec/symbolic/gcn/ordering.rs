@@ -3,6 +3,7 @@
 
 use super::timing::{Kind, Pending, Timeline, successors};
 use crate::code::Flow;
+use crate::exec::symbolic::events::Reach;
 use crate::gcn::caches::{self, Access, SUFFIXES};
 use crate::gcn::format::Unit;
 use crate::gcn::parse::action::Action;
@@ -58,17 +59,24 @@ impl Timeline<'_> {
     }
 
     /// Whether no wave that runs this kernel can have changed global memory before this line, or seen another's change.
-    /// `is_ordered` tells the lines of accesses that acquire.
-    pub fn is_unclobbered(&self, at: usize, is_ordered: impl Fn(u32) -> bool) -> bool {
+    /// `reach` tells how far the ordered access on a line reaches, if there is one.
+    pub fn is_unclobbered(&self, at: usize, reach: impl Fn(u32) -> Option<Reach>) -> bool {
         let writes =
             |at: usize| self.usages[at].instruction.and_then(|it| it.op.memory.as_ref()).is_some_and(|it| it.writes);
         let clobbers = |at: usize| {
             self.is_call(at)
                 || matches!(self.action(at), Some(Action::Update(_)))
                 || self.is_far(at) && writes(at)
-                || is_ordered(self.lines[at].number)
+                || reach(self.lines[at].number) == Some(Reach::Memory)
         };
-        self.is_kernel && !self.looking_back(at, clobbers, |_| false)[0]
+        let follows = |at: usize, is_such: &dyn Fn(usize) -> bool| self.looking_back(at, is_such, |_| false)[0];
+        if !self.is_kernel || follows(at, &clobbers) {
+            return false;
+        }
+        // Other waves may come to another barrier by another way, and its fences make any ordered access acquire.
+        let brings_news = |at: usize| clobbers(at) || reach(self.lines[at].number).is_some();
+        let is_informed = |at: usize| self.is_call(at) || self.meets(at) && follows(at, &brings_news);
+        !follows(at, &|it| self.meets(it)) || !(0..self.lines.len()).any(is_informed)
     }
 
     /// Before RDNA, a work-group has one vector cache, which keeps the order of its accesses.

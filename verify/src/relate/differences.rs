@@ -20,7 +20,7 @@ const DEPTHS: [u32; 2] = [0, 1];
 /// Of the time that is left.
 const SHARE: f64 = 0.4;
 /// For the solver in this process.
-const AT_ONCE: Duration = Duration::from_millis(100);
+const AT_ONCE: Duration = Duration::from_secs(1);
 
 /// The normaliser looks through most others, so that their operands are named beside them.
 fn is_value(terms: &Terms, term: Term) -> bool {
@@ -201,7 +201,9 @@ impl Setting<'_> {
                         Some(job::with_share(SHARE, || self.prover.prove(&mut small.terms, &claim, &[]))?)
                     } else {
                         let plain = Forms::new(&mut small.terms).query(&mut small.terms, &claim);
-                        congruence::decide_here(&mut small.terms, &plain, job::deadline(AT_ONCE))
+                        job::with_share(SHARE, || {
+                            congruence::decide_here(&mut small.terms, &plain, job::deadline(AT_ONCE))
+                        })
                     };
                     matches!(outcome, Some(Outcome::Proven(_)))
                 }

@@ -269,3 +269,25 @@ fn a_scalar_load_after_a_barrier_may_miss_what_another_wave_has_done() {
     let scalar = "s_load_dword s0, s[0:1], 0x0 | s_waitcnt lgkmcnt(0) | v_mov_b32_e32 v1, s0";
     check("gfx942", ir, &[("global_load_dword v1, v0, s[0:1]", scalar, Open("0 proven"))]);
 }
+
+#[test]
+fn a_mixed_product_may_give_the_nan_of_its_widened_factor() {
+    let step = |lane: usize| {
+        format!(
+            "%h{lane} = extractelement <4 x half> %halves, i64 {lane} | %w{lane} = fpext half %h{lane} to float | \
+             %f{lane} = extractelement <4 x float> %floats, i64 {lane} | \
+             %s{} = call float @llvm.fmuladd.f32(float %w{lane}, float %f{lane}, float %s{lane})",
+            lane + 1
+        )
+    };
+    let body = format!(
+        "br label %loop | loop: | %i = phi i32 [%id, %0], [%next, %loop] | %s0 = phi float [%x, %0], [%s4, %loop] | \
+         %a = getelementptr <4 x half>, ptr addrspace(1) %q, i32 %i | %halves = load <4 x half>, ptr addrspace(1) %a | \
+         %b = getelementptr <4 x float>, ptr addrspace(1) %r, i32 %i | %floats = load <4 x float>, ptr addrspace(1) %b | \
+         {} | %next = add i32 %i, 64 | %more = icmp slt i32 %next, %n | br i1 %more, label %loop, label %done | \
+         done: | %y = fadd float %s4, %x",
+        (0..4).map(step).collect::<Vec<_>>().join(" | ")
+    );
+    let ir = kernel("float", ", ptr addrspace(1) %q, ptr addrspace(1) %r, i32 %n", &body);
+    check_own(&ir, &[]);
+}

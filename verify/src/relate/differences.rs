@@ -54,8 +54,11 @@ fn cut(terms: &Terms, own: Term, parts: &[Term], is_shared: &dyn Fn(Term) -> boo
         pending.extend(terms.node(term).operands().iter().map(|operand| (*operand, depth)));
     }
     // What only the code has loaded or computed from earlier values is unknown too.
-    let is_conversion = |term: Term| matches!(terms.as_prim(term), Some((Prim::Float(FloatOp::Convert(..), _), _)));
-    let is_cut = |term: Term| is_value(terms, term) && is_shared(term) && !is_conversion(term);
+    let is_cut = |term: Term| match terms.as_prim(term) {
+        Some((Prim::Float(FloatOp::Convert(..), _), _)) => false,
+        Some((Prim::Ite, _)) if depth > 0 => false,
+        _ => is_value(terms, term) && is_shared(term),
+    };
     let mut pending = terms.node(parts[0]).operands().to_vec();
     parts.iter().for_each(|part| _ = seen.remove(part));
     while let Some(term) = pending.pop() {

@@ -159,3 +159,20 @@ define amdgpu_kernel void @f(half %a) {\nstore half %a, ptr addrspace(1) @z\nret
         }
     }
 }
+
+#[test]
+fn a_string_and_its_tail_are_one_constant() {
+    let ir = |offset: u32| {
+        format!(
+            "@s = private unnamed_addr constant [7 x i8] c\"ab_cde\\00\"\ndeclare void @g(ptr, ptr)\n\
+             define void @f() {{\ncall void @g(ptr @s, ptr getelementptr (i8, ptr @s, i64 {offset}))\nret void\n}}"
+        )
+    };
+    let scratch = Scratch::new();
+    scratch.write("f.ll", ir(3));
+    scratch.truelow(&["compile", "f.ll", "--target", "x86-64", "--emit", "obj", "-o", "f.o"]).expect(0, "");
+    let validate = ["validate", "f.ll", "f.o", "--target", "x86-64"];
+    scratch.truelow(&validate).expect(0, "1 proven");
+    scratch.write("f.ll", ir(4));
+    scratch.truelow(&validate).expect(3, "0 proven");
+}

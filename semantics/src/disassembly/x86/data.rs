@@ -27,6 +27,31 @@ pub struct Constants<'f> {
     tables: BTreeMap<u64, Table>,
 }
 
+/// Whether `tail` lies in a string of text that starts at `start`.
+fn is_tail(file: &File<'_>, start: u64, tail: u64) -> bool {
+    let Some((item, offset)) = file.item_at(start).filter(|(item, _)| item.entry_size.is_none()) else { return false };
+    let bytes = item.bytes.get(offset as usize..).unwrap_or_default();
+    let length = bytes.iter().take(LONGEST_STRING as usize).position(|byte| !(b' '..=b'~').contains(byte));
+    length.is_some_and(|length| bytes[length] == 0 && tail - start < length as u64)
+}
+
+/// Where a function takes the addresses of a string and of its tail, names both by the string.
+pub fn join_tails(file: &File<'_>, code: &mut Code) {
+    let taken = references(code).filter(|(instruction, ..)| instruction.mnemonic() == Mnemonic::Lea);
+    let place = |target: &Target| if let Target::Data(address) = target { Some(*address) } else { None };
+    let starts: BTreeSet<u64> = taken.filter_map(|(.., reference)| place(&reference.target)).collect();
+    for decoded in code.values_mut().filter(|it| it.instruction.mnemonic() == Mnemonic::Lea) {
+        if let Some((_, reference)) = &mut decoded.reference
+            && let Some(tail) = place(&reference.target)
+            && let Some(start) =
+                starts.range(tail.saturating_sub(LONGEST_STRING)..tail).find(|start| is_tail(file, **start, tail))
+            && let Some(offset) = reference.offset.checked_add_unsigned(tail - start)
+        {
+            (reference.target, reference.offset) = (Target::Data(*start), offset);
+        }
+    }
+}
+
 impl<'f> Constants<'f> {
     pub fn named_by<'c>(file: &'f File<'f>, functions: impl Iterator<Item = &'c Code>) -> Self {
         let mut constants = Self { file, cuts: BTreeSet::new(), symbols: BTreeSet::new(), tables: BTreeMap::new() };

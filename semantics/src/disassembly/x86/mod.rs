@@ -74,6 +74,7 @@ fn decoded(function: &Item<'_>, file: &File<'_>, chip: &Chip) -> Result<Code, St
         let reference = references::of(&instruction, &offsets, function, file).map_err(refusal)?;
         code.insert(at, Decoded { instruction, reference });
     }
+    data::join_tails(file, &mut code);
     Ok(code)
 }
 

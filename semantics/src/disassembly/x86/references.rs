@@ -27,7 +27,7 @@ pub enum Target {
 
 pub struct Reference {
     pub target: Target,
-    offset: i64,
+    pub offset: i64,
     /// Such as `@GOTPCREL`.
     suffix: &'static str,
     /// The file has only its place in a section.

@@ -160,6 +160,15 @@ fn no_verdict_rests_on_flags_that_are_not_modelled() {
 }
 
 #[test]
+fn a_refutation_says_that_it_rests_on_a_flag_which_the_manual_leaves_undefined() {
+    let ir = "define i8 @f(i32 %x) {\nret i8 0\n}";
+    let open = "that the manual allows at line 1";
+    validated("x86-64-v3", ir, "f: tzcntl %edi, %eax | sets %al | retq").expect(1, open);
+    let defined = validated("x86-64-v3", ir, "f: tzcntl %edi, %eax | sete %al | retq").expect(1, "the value differs");
+    assert!(!defined.out.contains(open), "{}", defined.out);
+}
+
+#[test]
 fn a_read_may_reach_further_within_its_page_and_a_write_may_not() {
     let load =
         |alignment: u32| format!("define i16 @f(ptr %p) {{\n%r = load i16, ptr %p, align {alignment}\nret i16 %r\n}}");
@@ -167,6 +176,44 @@ fn a_read_may_reach_further_within_its_page_and_a_write_may_not() {
     assert_each(&load(2), &[("f: movl (%rdi), %eax | retq", (1, "a read"))]);
     let store = "define void @f(ptr %p, i16 %x) {\nstore i16 %x, ptr %p, align 4\nret void\n}";
     assert_each(store, &[("f: movl (%rdi), %eax | movw %si, %ax | movl %eax, (%rdi) | retq", (1, "a write"))]);
+}
+
+#[test]
+fn a_broadcast_reads_one_element() {
+    let ir = "define <4 x i32> @f(<4 x i32> %x, ptr %p) {\n%one = load <1 x i32>, ptr %p, align 4
+%all = shufflevector <1 x i32> %one, <1 x i32> poison, <4 x i32> zeroinitializer
+%r = and <4 x i32> %x, %all\nret <4 x i32> %r\n}";
+    for (code, (status, text)) in [
+        ("vpandd (%rdi){1to4}, %xmm0, %xmm0", PROVEN),
+        ("vandps (%rdi){1to4}, %xmm0, %xmm0", PROVEN),
+        ("vpandq (%rdi){1to2}, %xmm0, %xmm0", (1, "1 refuted")),
+        ("vpandd (%rdi), %xmm0, %xmm0", (1, "1 refuted")),
+        ("vpandd (%rdi){1to8}, %xmm0, %xmm0", REFUSED),
+        ("vpand (%rdi){1to4}, %xmm0, %xmm0", REFUSED),
+    ] {
+        validated("x86-64-v4", ir, &format!("f: {code} | retq")).expect(status, text);
+    }
+}
+
+#[test]
+fn a_masked_operand_may_be_a_constant_but_no_other_memory() {
+    let ir = "define <4 x i32> @f(<4 x i32> %x, i8 %k, ptr %p) {\n%bits = trunc i8 %k to i4\n%c = bitcast i4 %bits to <4 x i1>
+%r = select <4 x i1> %c, <4 x i32> splat (i32 7), <4 x i32> %x\nret <4 x i32> %r\n}";
+    for (code, (status, text)) in [
+        ("vmovdqa32 .Lc(%rip), %xmm0 {%k1}", PROVEN),
+        ("vmovdqu32 .Lc+4(%rip), %xmm0 {%k1}", PROVEN),
+        ("vbroadcastss .Lc(%rip), %xmm0 {%k1}", PROVEN),
+        ("vblendmps .Lc(%rip){1to4}, %xmm0, %xmm0 {%k1}", PROVEN),
+        ("vmovdqu64 .Lc+4(%rip), %xmm0 {%k1}", WRONG),
+        ("vmovdqa32 .Lc(%rip), %xmm0 {%k1} {z}", WRONG),
+        ("vmovss .Lc(%rip), %xmm0 {%k1}", WRONG),
+        ("vmovdqu32 .Lc+8(%rip), %xmm0 {%k1}", REFUSED),
+        ("vmovdqu32 (%rsi), %xmm0 {%k1}", REFUSED),
+        ("vblendmps (%rsi){1to4}, %xmm0, %xmm0 {%k1}", REFUSED),
+    ] {
+        let data = ".section .rodata | .p2align 4 | .Lc: .long 7, 7, 7, 7, 7";
+        validated("x86-64-v4", ir, &format!("f: kmovb %edi, %k1 | {code} | retq | {data}")).expect(status, text);
+    }
 }
 
 #[test]

@@ -12,6 +12,7 @@ use truelow_semantics::x86::statement::{Readers, Statement};
 
 const MEMORY: &str = "64(%rdi)";
 const PLACES: [&str; 10] = ["%cl", "%cx", "%ecx", "%rcx", "%xmm1", "%ymm1", "%zmm1", "%k2", "%mm1", MEMORY];
+const BROADCASTS: [&str; 4] = ["64(%rdi){1to2}", "64(%rdi){1to4}", "64(%rdi){1to8}", "64(%rdi){1to16}"];
 const VECTORS: [&str; 3] = ["%xmm1", "%ymm1", "%zmm1"];
 
 #[rustfmt::skip]
@@ -60,7 +61,8 @@ fn neighbours(shape: &[&'static str]) -> Vec<String> {
     let mut all = vec![shape.join(", ")];
     for (position, old) in shape.iter().enumerate() {
         let immediates = IMMEDIATES.into_iter().filter(|_| old.starts_with('$'));
-        for new in PLACES.into_iter().chain(["$1"]).chain(immediates) {
+        let broadcasts = BROADCASTS.into_iter().filter(|_| position < 2 && old.contains("mm"));
+        for new in PLACES.into_iter().chain(["$1"]).chain(immediates).chain(broadcasts) {
             let mut changed = shape.to_vec();
             changed[position] = new;
             all.push(changed.join(", "));
@@ -85,6 +87,7 @@ static LINES: LazyLock<Vec<String>> = LazyLock::new(|| {
     };
     let lines: Vec<String> = reader.mnemonics().into_iter().flat_map(of_mnemonic).collect();
     assert!(lines.len() > 12_000, "{}", lines.len());
+    assert!(lines.iter().filter(|line| line.contains("{1to")).count() > 1000);
     lines
 });
 

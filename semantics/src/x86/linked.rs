@@ -79,7 +79,7 @@ pub enum Linked<'a> {
 }
 
 fn source(text: &str) -> Option<Source<'_>> {
-    let operands = Operands::read(text).filter(|it| it.masking.is_none())?;
+    let operands = Operands::read(text).filter(Operands::is_plain)?;
     Some(match (&operands.list[..], operands.symbol) {
         (_, Some((name, offset))) if operands.list.len() == 1 => Source::Symbol(name, offset),
         (&[Written::Immediate(value)], _) => Source::Number(value.try_into().ok()?),
@@ -99,7 +99,7 @@ fn callee(text: &str) -> Option<Source<'_>> {
 
 /// No encoding has such a byte beside one of the upper eight registers.
 fn high_store(text: &str) -> Option<Linked<'_>> {
-    let operands = Operands::read(text).filter(|it| it.masking.is_none())?;
+    let operands = Operands::read(text).filter(Operands::is_plain)?;
     let [Written::Word(word), Written::Memory(address)] = operands.list[..] else { return None };
     let register = ["%ah", "%ch", "%dh", "%bh"].iter().position(|name| *name == word)?;
     let mut named = address.base.into_iter().chain(address.index.map(|(index, _)| index));
@@ -109,7 +109,7 @@ fn high_store(text: &str) -> Option<Linked<'_>> {
 fn product(text: &str, size: usize) -> Option<Linked<'_>> {
     let register =
         |word: &str| (0..16).find(|it| word.strip_prefix('%') == Some(GENERAL[size][usize::from(*it)]) && *it != RSP);
-    let operands = Operands::read(text).filter(|it| it.masking.is_none())?;
+    let operands = Operands::read(text).filter(Operands::is_plain)?;
     let [factor, Written::Word(low), Written::Word(high)] = operands.list[..] else { return None };
     let factor = match factor {
         Written::Word(word) => Source::Register(register(word)?),
@@ -174,7 +174,7 @@ impl Reader {
     fn exchange<'a>(&self, mnemonic: &'a str, rest: &'a str) -> Option<Linked<'a>> {
         let (stem, suffix) = mnemonic.split_at_checked(mnemonic.len().checked_sub(1)?)?;
         let size = ["b", "w", "l", "q"].iter().position(|known| *known == suffix)?;
-        let operands = Operands::read(rest).filter(|it| it.masking.is_none())?;
+        let operands = Operands::read(rest).filter(Operands::is_plain)?;
         let [Written::Word(word), Written::Memory(address)] = operands.list[..] else { return None };
         let register = (0..16).find(|it| word.strip_prefix('%') == Some(GENERAL[size][usize::from(*it)]))?;
         let kind = match stem {

@@ -14,6 +14,7 @@ pub mod machine;
 pub mod operands;
 pub mod statement;
 pub mod step;
+mod synonyms;
 pub mod tables;
 
 use form::Form;

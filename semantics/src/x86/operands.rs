@@ -1,4 +1,4 @@
-//! The operands of an instruction in AT&T's syntax. Expressions, broadcasts and segments but `%fs` are not read.
+//! The operands of an instruction in AT&T's syntax. Expressions and segments but `%fs` are not read.
 
 use super::assembly::GENERAL;
 use super::{Masking, RSP};
@@ -37,10 +37,13 @@ pub enum Written<'a> {
     Memory(Address<'a>),
 }
 
+#[derive(Default)]
 pub struct Operands<'a> {
     /// From left to right. At most one is in memory.
     pub list: Vec<Written<'a>>,
     pub masking: Option<Masking>,
+    /// The number in the `{1toN}` after the one in memory.
+    pub broadcast: Option<u32>,
     /// The symbol and the offset that the one immediate stands for.
     pub symbol: Option<(&'a str, i32)>,
 }
@@ -137,10 +140,22 @@ fn masking(text: &str) -> Option<(&str, Masking)> {
     Some((text, Masking { register: digit - b'0', zeroes }))
 }
 
+/// Splits `{1to4}` or its like off an address.
+fn broadcast(text: &str) -> Option<(&str, u32)> {
+    let (place, count) = text.strip_suffix('}')?.rsplit_once("{1to")?;
+    let count = [2, 4, 8, 16].into_iter().find(|known| known.to_string() == count)?;
+    address(place).filter(|_| place.ends_with(')')).map(|_| (place, count))
+}
+
 impl<'a> Operands<'a> {
+    /// Whether they have neither a mask nor a broadcast.
+    pub fn is_plain(&self) -> bool {
+        self.masking.is_none() && self.broadcast.is_none()
+    }
+
     pub fn read(text: &'a str) -> Option<Self> {
         let (text, masking) = masking(text).map_or((text, None), |(rest, masking)| (rest, Some(masking)));
-        let mut operands = Self { list: Vec::new(), masking, symbol: None };
+        let mut operands = Self { masking, ..Self::default() };
         if text.is_empty() {
             return masking.is_none().then_some(operands);
         }
@@ -152,7 +167,13 @@ impl<'a> Operands<'a> {
             }
             c == ',' && depth == 0 && !is_quoted
         };
-        let words: Vec<&str> = text.split(is_boundary).map(str::trim).collect();
+        let mut words: Vec<&str> = text.split(is_boundary).map(str::trim).collect();
+        if let Some((position, (place, count))) =
+            words.iter().enumerate().find_map(|(at, it)| Some((at, broadcast(it)?)))
+        {
+            words[position] = place;
+            operands.broadcast = Some(count);
+        }
         operands.list = words.iter().map(|word| operand(word)).collect::<Option<_>>()?;
         let immediates: Vec<&str> = words.iter().filter_map(|word| word.strip_prefix('$')).collect();
         if let Some(named) = immediates.iter().find(|it| number(it).is_none()) {

@@ -7,6 +7,7 @@ use super::assembly::{GENERAL, read_as};
 use super::form::{Form, Slot, forms};
 use super::format::{FormatFlag, FormatFlags};
 use super::operands::{Address, Operands, Written, general_register};
+use super::synonyms::{self, Synonym, synonyms};
 use super::{Class, Instruction, Masking, Operand, RSP};
 use crate::code::{Flow, Line, Unsupported};
 use crate::listing::{Listing, first_word};
@@ -21,21 +22,6 @@ use truelow_core::spelling::Bank;
 pub const NO_CONSTANT: &str = "a symbol that is no read-only constant of this file";
 
 const IN_MEMORY: &str = "0(%rsp)";
-
-/// Mnemonics, without their `v`, that do the same to the bits as another when there is no mask. Each has the feature
-/// that it needs beyond the other's, and the registers that it can have.
-#[rustfmt::skip]
-const SYNONYMS: [(&str, &str, &str, &str); 22] = [
-    ("andpd", "andps", "x86", "xy"), ("andnpd", "andnps", "x86", "xy"), ("orpd", "orps", "x86", "xy"),
-    ("xorpd", "xorps", "x86", "xy"), ("movapd", "movaps", "x86", "xyz"), ("movdqa", "movaps", "x86", "xy"),
-    ("movupd", "movups", "x86", "xyz"), ("movdqu", "movups", "x86", "xy"), ("pblendd", "blendps", "avx2", "xy"),
-    ("movdqa32", "movaps", "avx512f", "xyz"), ("movdqa64", "movaps", "avx512f", "xyz"),
-    ("movdqu32", "movups", "avx512f", "xyz"), ("movdqu64", "movups", "avx512f", "xyz"),
-    ("permpd", "permq", "x86", "yz"), ("permps", "permd", "x86", "yz"), ("perm2i128", "perm2f128", "avx2", "y"),
-    ("broadcastsd", "pbroadcastq", "x86", "yz"), ("broadcastss", "pbroadcastd", "x86", "xyz"),
-    ("extractps", "pextrd", "x86", "x"), ("movhps", "movhpd", "x86", "x"),
-    ("broadcasti128", "broadcastf128", "avx2", "y"), ("movabsq", "movq", "x86", ""),
-];
 
 #[rustfmt::skip]
 const PREDICATES: [&str; 32] = [
@@ -53,6 +39,9 @@ const COMPARISONS: [(&str, &[&str], &[&str]); 4] = [
     ("vpcom", &["lt", "le", "gt", "ge", "eq", "neq"], &INTEGER_TYPES),
 ];
 
+/// How the mnemonics start that have lanes of 32 or 64 bits in memory, and yet no broadcast.
+const WITHOUT_BROADCAST: [&str; 6] = ["vmov", "vpmov", "vinsert", "vpbroadcast", "vpmaddwd", "vpsadbw"];
+
 const SHIFTS: [&str; 5] = ["shl", "shr", "sar", "rol", "ror"];
 
 /// Without their size: the instructions on general registers whose last operand means the same in memory.
@@ -67,10 +56,11 @@ const MIDDLE_IN_MEMORY: [&str; 5] = ["shlx", "shrx", "sarx", "bzhi", "bextr"];
 
 /// Without their `v`: the other instructions that can store their result, with its bits if those are not all stored.
 #[rustfmt::skip]
-const STORES: [(&str, Option<u32>); 18] = [
+const STORES: [(&str, Option<u32>); 19] = [
     ("movaps", None), ("movapd", None), ("movups", None), ("movd", None), ("pextrb", Some(8)), ("pextrw", Some(16)), ("pextrd", None),
     ("pextrq", None), ("extracti128", None), ("extractf128", None), ("extracti32x4", None), ("extracti64x4", None),
     ("cvtps2ph", None), ("kmovw", Some(16)), ("kmovd", None), ("kmovq", None), ("movdqu8", None), ("movdqu16", None),
+    ("kmovb", Some(8)),
 ];
 
 /// A register that stands for the operand in memory.
@@ -87,6 +77,8 @@ pub struct Computation<'a> {
     pub instruction: Instruction,
     /// The operand in memory, and its position in the text.
     pub address: Option<(usize, Address<'a>)>,
+    /// That operand is one element, which is repeated this many times.
+    pub broadcast: Option<u32>,
     pub stand_in: Option<StandIn>,
     /// What its immediate stands for.
     pub symbol: Option<(&'a str, i32)>,
@@ -138,6 +130,7 @@ struct Reading {
     /// An immediate that the written mnemonic implies.
     first: Option<i128>,
     is_synonym: bool,
+    is_evex: bool,
 }
 
 pub fn flow(text: &str) -> Flow<&str> {
@@ -196,6 +189,18 @@ fn fitted(form: &Arc<Form>, list: &[Written<'_>], masking: Option<Masking>, memo
     (!zeroes_a_mask).then_some(instruction)
 }
 
+/// Whether its source in memory can be one element for `count` lanes.
+fn broadcasts(form: &Form, count: u32) -> bool {
+    let Some(slot) = form.memory.map(|index| &form.sources[index]) else { return false };
+    let element = form.flags.unit().filter(|unit| *unit >= 32).unwrap_or(slot.lane);
+    let is_count = slot.bank == Bank::Shared && slot.lane == 64;
+    form.flags.has(FormatFlag::Evex)
+        && matches!(element, 32 | 64)
+        && slot.bits == count * element
+        && !is_count
+        && !WITHOUT_BROADCAST.iter().any(|start| form.mnemonic.starts_with(start))
+}
+
 /// Whether its immediate has 32 bits or more.
 fn takes_symbol(instruction: &Instruction) -> bool {
     let mut sources = instruction.form.sources.iter().zip(&instruction.sources);
@@ -249,7 +254,7 @@ impl Reader {
     /// Every mnemonic that it may read, and more.
     pub fn mnemonics(&self) -> Vec<String> {
         let mut all: Vec<String> = self.forms.keys().cloned().collect();
-        all.extend(SYNONYMS.iter().flat_map(|(name, ..)| [name.to_string(), format!("v{name}")]));
+        all.extend(synonyms::pairs().flat_map(|(name, _)| [name.to_string(), format!("v{name}")]));
         for (start, predicates, types) in COMPARISONS {
             all.extend(predicates.iter().flat_map(|it| types.iter().map(move |ty| format!("{start}{it}{ty}"))));
         }
@@ -261,28 +266,12 @@ impl Reader {
         all
     }
 
-    fn synonym(&self, mnemonic: &str, operands: &Operands<'_>, stand_in: &str) -> Option<String> {
-        let (prefix, stem) = mnemonic.split_at(usize::from(mnemonic.starts_with('v')));
-        let (_, other, feature, registers) = SYNONYMS.iter().find(|(name, ..)| *name == stem)?;
-        let words = operands.list.iter().filter_map(|it| if let Written::Word(word) = it { Some(*word) } else { None });
-        let words: Vec<&str> = words.chain([stand_in].into_iter().filter(|it| it.starts_with('%'))).collect();
-        let widest = ['z', 'y', 'x'].into_iter().find(|it| words.iter().any(|word| word[1..].starts_with(*it)));
-        let is_written_so = match stem {
-            "movabsq" => matches!(operands.list[..], [Written::Immediate(_), Written::Word(_)]) && prefix.is_empty(),
-            "broadcastsd" | "broadcastss" if words.iter().any(|word| !word.contains("mm")) => false,
-            _ if prefix.is_empty() && *feature != "x86" => false,
-            _ => widest.is_some_and(|widest| registers.contains(widest)),
-        };
-        let needs_short_forms = *feature == "avx512f" && widest != Some('z');
-        let has_features = self.target.has(feature) && (!needs_short_forms || self.target.has("avx512vl"));
-        (is_written_so && has_features && operands.masking.is_none()).then(|| format!("{prefix}{other}"))
-    }
-
     fn readings(&self, mnemonic: &str, operands: &Operands<'_>, stand_in: &str) -> Vec<Reading> {
-        let plain = |mnemonic: String, first: Option<i128>| Reading { mnemonic, first, is_synonym: false };
+        let plain =
+            |mnemonic: String, first: Option<i128>| Reading { mnemonic, first, is_synonym: false, is_evex: false };
         let mut all = vec![plain(mnemonic.to_string(), None)];
-        if let Some(mnemonic) = self.synonym(mnemonic, operands, stand_in) {
-            all.push(Reading { mnemonic, first: None, is_synonym: true });
+        for Synonym { mnemonic, is_evex } in synonyms(&self.target, mnemonic, operands, stand_in) {
+            all.push(Reading { mnemonic, first: None, is_synonym: true, is_evex });
         }
         for (start, predicates, types) in COMPARISONS {
             for (number, predicate) in (0..).zip(predicates).filter(|(_, predicate)| !predicate.is_empty()) {
@@ -303,14 +292,19 @@ impl Reader {
     fn computation<'a>(&self, mnemonic: &'a str, operands: &Operands<'a>, memory: &str) -> Option<Computation<'a>> {
         self.readings(mnemonic, operands, memory).into_iter().find_map(|reading| {
             let list: Vec<_> = reading.first.map(Written::Immediate).into_iter().chain(operands.list.clone()).collect();
-            let forms = self.forms.get(&reading.mnemonic)?;
-            let instruction = forms.iter().find_map(|form| fitted(form, &list, operands.masking, memory))?;
+            let is_meant = |form: &&Arc<Form>| {
+                (!reading.is_evex || form.flags.has(FormatFlag::Evex))
+                    && operands.broadcast.is_none_or(|count| broadcasts(form, count))
+            };
+            let mut forms = self.forms.get(&reading.mnemonic)?.iter().filter(is_meant);
+            let instruction = forms.find_map(|form| fitted(form, &list, operands.masking, memory))?;
             let shift = list.len() - operands.list.len();
             let address = operands.address().map(|(position, address)| (position + shift, address));
             let (symbol, synonym) = (operands.symbol, reading.is_synonym.then_some(mnemonic));
             (symbol.is_none() || takes_symbol(&instruction)).then_some(Computation {
                 instruction,
                 address,
+                broadcast: operands.broadcast,
                 stand_in: None,
                 symbol,
                 synonym,
@@ -320,7 +314,7 @@ impl Reader {
 
     /// An instruction whose last operand is in memory, or a conversion whose suffix gives the size of its source there.
     fn with_stand_in<'a>(&self, mnemonic: &'a str, operands: &Operands<'a>) -> Option<Computation<'a>> {
-        let (position, _) = operands.address().filter(|_| operands.masking.is_none())?;
+        let (position, _) = operands.address().filter(|_| operands.is_plain())?;
         let is_named = |number: &u8| {
             let names = |word: &str| word.contains(&number.to_string());
             operands.list.iter().any(|operand| matches!(operand, Written::Word(word) if names(word)))
@@ -361,18 +355,15 @@ impl Reader {
             _ => return None,
         };
         let [Written::Word(from), Written::Memory(address)] = operands.list[..] else { return None };
-        let register = (0..16).find(|number| from == format!("%xmm{number}")).filter(|_| operands.masking.is_none())?;
+        let register = (0..16).find(|number| from == format!("%xmm{number}")).filter(|_| operands.is_plain())?;
         Some(Statement::StorePart { mnemonic, register, low, bits, address })
     }
 
     fn is_known(&self, mnemonic: &str) -> bool {
         let stem = mnemonic.trim_start_matches('v');
-        let is_synonym = |(name, other, ..): &(&str, &str, &str, &str)| {
-            *name == stem && self.forms.contains_key(&mnemonic.replace(name, other))
-        };
-        let none = Operands { list: Vec::new(), masking: None, symbol: None };
-        self.readings(mnemonic, &none, "").iter().any(|it| self.forms.contains_key(&it.mnemonic))
-            || SYNONYMS.iter().any(is_synonym)
+        let is_synonym = |(name, other)| name == stem && self.forms.contains_key(&mnemonic.replace(name, other));
+        self.readings(mnemonic, &Operands::default(), "").iter().any(|it| self.forms.contains_key(&it.mnemonic))
+            || synonyms::pairs().any(is_synonym)
     }
 
     pub fn read<'a>(&self, text: &'a str) -> Result<Statement<'a>, String> {
@@ -441,7 +432,14 @@ impl From<Instruction> for Statement<'_> {
             _ => None,
         };
         let address = instruction.sources.iter().find_map(on_stack);
-        Self::Compute(Computation { instruction, address, stand_in: None, symbol: None, synonym: None })
+        Self::Compute(Computation {
+            instruction,
+            address,
+            broadcast: None,
+            stand_in: None,
+            symbol: None,
+            synonym: None,
+        })
     }
 }
 
@@ -450,6 +448,21 @@ impl Computation<'_> {
     pub fn drops_its_segment(&self) -> bool {
         let has_segment = |it: Address<'_>| it.is_in_thread || it.label.is_some_and(|label| label.starts_with('%'));
         self.instruction.form.flags.has(FormatFlag::Address) && self.address.is_some_and(|(_, it)| has_segment(it))
+    }
+
+    /// Whether the chip may leave out a part of the access that `step` makes.
+    pub fn may_access_less(&self) -> bool {
+        let is_mask_written = self.instruction.form.written_mask().is_some();
+        self.address.is_some() && (self.instruction.masking.is_some() || is_mask_written && self.broadcast.is_some())
+    }
+
+    /// Whether an operand of 128 bits or more in memory must be aligned to its size.
+    pub fn must_be_aligned(&self) -> bool {
+        let form = &self.instruction.form;
+        let written = self.synonym.unwrap_or(&form.mnemonic).trim_start_matches('v');
+        written.starts_with("mova")
+            || written.starts_with("movdqa")
+            || form.is_legacy && !form.mnemonic.contains("movu") && !form.mnemonic.contains("str")
     }
 
     pub fn is_written_as(&self, synonym: &str) -> bool {
@@ -484,7 +497,9 @@ impl Computation<'_> {
         let Instruction { form, results, sources, .. } = &self.instruction;
         let Some(StandIn { class, number, stored_bits }) = self.stand_in else {
             let index = sources.iter().position(|source| matches!(source, Operand::Stack(_)));
-            return index.filter(|_| !form.flags.has(FormatFlag::Address)).map(|index| form.sources[index].bits);
+            return index
+                .filter(|_| !form.flags.has(FormatFlag::Address))
+                .map(|index| form.sources[index].bits / self.broadcast.unwrap_or(1));
         };
         let results = form.results.iter().zip(results.iter().map(|number| Operand::Register(*number)));
         let mut operands = results.chain(form.sources.iter().zip(sources.iter().copied()));
@@ -529,7 +544,10 @@ impl fmt::Display for Statement<'_> {
                     {
                         suffix = if operands[*position].starts_with("%x") { "x" } else { "y" };
                     }
-                    operands[*position] = address.to_string();
+                    operands[*position] = match computation.broadcast {
+                        Some(count) => format!("{address}{{1to{count}}}"),
+                        None => address.to_string(),
+                    };
                 }
                 write!(out, "{}{suffix} {}", computation.synonym.unwrap_or(mnemonic), operands.join(", "))
             }

@@ -59,13 +59,6 @@ pub trait Cpu: Evaluator {
     fn show(&mut self, _name: &str, _ty: Type, _value: &Value<Self>) {}
 }
 
-/// Whether an operand of 128 bits or more in memory must be aligned to its size.
-fn must_be_aligned(form: &Form) -> bool {
-    let mnemonic = &form.mnemonic;
-    mnemonic.trim_start_matches('v').starts_with("mova")
-        || form.is_legacy && !mnemonic.contains("movu") && !mnemonic.contains("str")
-}
-
 /// The marks that say whether the flags that a condition tests are known.
 fn tested_by(condition: &str) -> &'static [Mark] {
     match condition {
@@ -162,8 +155,13 @@ fn masked_load<C: Cpu>(cpu: &mut C, address: &Value<C>, slot: &Slot, mask: u8) -
     Ok(joined(cpu.domain(), &lanes))
 }
 
-fn check_alignment<C: Cpu>(cpu: &mut C, form: &Form, slot: &Slot, address: &Value<C>) -> Result<(), String> {
-    if slot.bits >= 128 && must_be_aligned(form) { cpu.must_align(address, slot.bits / 8) } else { Ok(()) }
+fn check_alignment<C: Cpu>(
+    cpu: &mut C,
+    computation: &Computation<'_>,
+    slot: &Slot,
+    address: &Value<C>,
+) -> Result<(), String> {
+    if slot.bits >= 128 && computation.must_be_aligned() { cpu.must_align(address, slot.bits / 8) } else { Ok(()) }
 }
 
 fn sources<C: Cpu>(
@@ -186,9 +184,13 @@ fn sources<C: Cpu>(
             (Operand::Register(number), _) if !stands_in(number) => cpu.register(slot.class, number),
             (_, None) => unreachable!("what is no register or constant is in memory"),
             (_, Some(address)) if form.flags.has(FormatFlag::Address) => address.clone(),
+            (_, Some(address)) if let Some(count) = computation.broadcast => {
+                let element = cpu.load(address, slot.bits / count, None)?;
+                joined(cpu.domain(), &vec![element; count as usize])
+            }
             (_, Some(address)) if let Some(Operand::Register(mask)) = mask => masked_load(cpu, address, slot, mask)?,
             (_, Some(address)) => {
-                check_alignment(cpu, form, slot, address)?;
+                check_alignment(cpu, computation, slot, address)?;
                 cpu.load(address, slot.bits, None)?
             }
         });
@@ -232,7 +234,7 @@ fn compute<C: Cpu>(cpu: &mut C, computation: &Computation<'_>) -> Result<(), Str
         let stand_in = computation.stand_in.filter(|it| (it.class, it.number) == (slot.class, number));
         if let Some((stand_in, address)) = stand_in.zip(address.as_ref()) {
             let stored = cpu.domain().extract(&bits, 0, stand_in.stored_bits.unwrap_or(slot.bits));
-            check_alignment(cpu, form, slot, address)?;
+            check_alignment(cpu, computation, slot, address)?;
             cpu.store(address, stored)?;
             continue;
         }

@@ -43,6 +43,13 @@ inst {NAME}{S}_flags(a: R) -> (R, flags) on F for (S, R) in (w, r16), (l, r32), 
 inst bt{S}(a: R, place: R) -> flags for (S, R) in (l, r32), (q, r64)
     as gpr_imm_reg = partly(zero_extend(scalar_shr(a, place)[0], i8), 1)
 
+inst bt{NAME}{S}(a: R, place: R) -> (R, flags) for (S, R) in (l, r32), (q, r64)
+    for (NAME, OP) in (s, |), (c, ^)
+    as gpr_tied_imm_reg = (a OP scalar_shl(a - a + 1, place), partly(zero_extend(scalar_shr(a, place)[0], i8), 1))
+
+inst btr{S}(a: R, place: R) -> (R, flags) for (S, R) in (l, r32), (q, r64)
+    as gpr_tied_imm_reg = (a & ~scalar_shl(a - a + 1, place), partly(zero_extend(scalar_shr(a, place)[0], i8), 1))
+
 inst imul{S}_flags(a: R, b: R) -> (R, flags) for (S, R) in (w, r16), (l, r32), (q, r64)
     as gpr_tied("imul{S}") = (a * b, partly(sign_extend(mul_wraps_s(a, b), i8), 17))
 

@@ -72,6 +72,29 @@ inst kmov{S}_store(memory: flat, base: r64, index: r64, shift: imm2, offset: imm
 inst kshift{D}{S}(a: K, count: imm8) -> K on F for D in l, r for (S, K, F) in (w, k16, avx512f), (q, k64, avx512bw)
     as kmask = x86.kshift{D}(a, count)
 
+// Compilers write these sizes too. No rule needs them.
+inst k{NAME}{S}(a: K, b: K) -> K on F for (S, K, F) in (b, k8, avx512dq), (d, k32, avx512bw)
+    for (NAME, OP) in (and, &), (or, |), (xor, ^)
+    as kmask = a OP b
+
+inst kandn{S}(a: K, b: K) -> K on F for (S, K, F) in (b, k8, avx512dq), (d, k32, avx512bw) as kmask = ~a & b
+inst kxnor{S}(a: K, b: K) -> K on F for (S, K, F) in (b, k8, avx512dq), (d, k32, avx512bw) as kmask = ~(a ^ b)
+inst knot{S}(a: K) -> K on F for (S, K, F) in (b, k8, avx512dq), (d, k32, avx512bw) as kmask = ~a
+inst kmov{S}(a: K) -> K on F for (S, K, F) in (b, k8, avx512dq), (d, k32, avx512bw) as kmask_mem = a
+inst kmovb_in(a: r32) -> k8 on avx512dq as kmask("kmovb") = a[0..8]
+inst kmovb_out(a: k8) -> r32 on avx512dq as kmask("kmovb") = zero_extend(a, i32)
+
+inst kshift{D}{S}(a: K, count: imm8) -> K on F for D in l, r for (S, K, F) in (b, k8, avx512dq), (d, k32, avx512bw)
+    as kmask = x86.kshift{D}(a, count)
+
+inst kunpck{S}(high: K, low: K) -> R on F
+    for (S, K, R, F) in (bw, k8, k16, avx512f), (wd, k16, k32, avx512bw), (dq, k32, k64, avx512bw)
+    as kmask = concat(high, low)
+
+/// A mask on these is how a compiler chooses between two floats.
+inst vmov{S}_lowest(a: T) -> T on avx512f for (S, T) in (ss, i32), (sd, i64) as evex_ss_reg("vmov{S}") = a
+inst vmov{S}_lowest_from_memory(a: T) -> T on avx512f for (S, T) in (ss, i32), (sd, i64) as evex_low_memory("vmov{S}") = a
+
 inst kadd{S}(a: K, b: K) -> K on F
     for (S, K, F) in (b, k8, avx512dq), (w, k16, avx512dq), (d, k32, avx512bw), (q, k64, avx512bw)
     as kmask = a + b

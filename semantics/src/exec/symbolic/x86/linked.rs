@@ -10,7 +10,7 @@ use crate::exec::symbolic::state::{Cell, Machine, State};
 use crate::listing::Listing;
 use crate::x86::linked::{Exchange, Linked, Source};
 use crate::x86::operands::{Address, GOT, GUARD, THREAD, THREAD_GOT, THREAD_OFFSET};
-use crate::x86::statement::{Reader, Statement};
+use crate::x86::statement::{Computation, Reader, Statement};
 use crate::x86::step::{Cpu, address, move_stack_pointer, plus, step};
 use crate::x86::tables::{Entry, Index};
 use crate::x86::{Class, RAX, RDX};
@@ -220,10 +220,21 @@ impl Processor<'_, '_> {
         self.finish_update(Update { address: Some(place), ..update })
     }
 
+    /// Whether all its operand in memory lies in the file's read-only data, so that no lane of it can fault.
+    fn reads_a_constant(&self, computation: &Computation<'_>) -> bool {
+        let Some((_, Address { label: Some(label), offset, base: None, index: None, is_in_thread: false, .. })) =
+            computation.address
+        else {
+            return false;
+        };
+        let end =
+            usize::try_from(offset).ok().zip(computation.bits_in_memory()).map(|(at, bits)| at + bits as usize / 8);
+        self.listing.data(label).zip(end).is_some_and(|(data, end)| end <= data.bytes.len())
+    }
+
     fn run(&mut self, line: &Linked<'_>) -> Result<Option<Term>, String> {
         match line {
-            // The chip accesses only the lanes that the mask chooses, and `step` accesses them all.
-            Linked::Plain(Statement::Compute(it)) if it.address.is_some() && it.instruction.masking.is_some() => {
+            Linked::Plain(Statement::Compute(it)) if it.may_access_less() && !self.reads_a_constant(it) => {
                 return Err("a masked access to memory".to_string());
             }
             Linked::Plain(Statement::Compute(it)) if it.drops_its_segment() => {

@@ -198,6 +198,7 @@ impl Cpu for Processor<'_, '_> {
             choices.push((lane, choice));
             choice
         });
+        self.state.run.choices.extend(choices.iter().map(|(_, choice)| (self.state.line, *choice)));
         let is_float = |ty: Type| matches!(ty, Type::Float(_));
         if form.mnemonic.contains("cvt") && is_float(form.op.parameters[0].ty) && is_float(form.op.result()) {
             choices.into_iter().for_each(|choice| self.note_sign(form, sources, applied.results[0], choice));

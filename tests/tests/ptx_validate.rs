@@ -241,3 +241,12 @@ fn code_for_one_architecture_is_refused_on_later_chips() {
         scratch.truelow(&["validate", "f.ll", "f.ptx", "--target", chip]).expect(status, "");
     }
 }
+
+#[test]
+fn a_widened_load_is_not_refuted_but_a_stray_one_is() {
+    let ir = "define i32 @f(ptr %p) {\n%x = load i24, ptr %p, align 4\n%r = zext i24 %x to i32\nret i32 %r\n}";
+    let verdict = |code: &str| validated(ir, &format!("{HEAD}{}", function("f", 64, code)));
+    verdict("ld.b32 %r1, [%rd1]; and.b32 %r2, %r1, 16777215;").expect(REFUSED, "wider than the source's");
+    verdict("ld.b32 %r1, [%rd1]; and.b32 %r2, %r1, 16777215; ld.b32 %r3, [%rd1+4];").expect(REFUTED, "touches memory");
+    verdict("ld.b32 %r1, [%rd1]; and.b32 %r2, %r1, 16777215; st.b32 [%rd1], %r1;").expect(REFUTED, "1 refuted");
+}

@@ -68,6 +68,22 @@ fn doubtful_guess(pair: &mut Pair<'_>, model: &mut Model, run: &Run) -> Option<U
     Some(Unsupported { line: Some(guess.line), construct: guess.what.to_string() })
 }
 
+/// Whether each access that the source lacks is a load which has one of the source's bytes too. PTX aligns it to its size, so
+/// it seems unable to fault, but the manual does not say so.
+fn only_widens_loads(source: &[Access<Bits>], target: &[Access<Bits>]) -> bool {
+    let happens = |access: &&Access<Bits>| access.happens.is_true();
+    let is_shared = |access: &Access<Bits>, byte: u32| {
+        let address = access.address.low() + u128::from(byte);
+        let mut alike =
+            source.iter().filter(happens).filter(|it| it.space == access.space && (it.writes || !access.writes));
+        alike.any(|it| (it.address.low()..it.address.low() + u128::from(it.bytes)).contains(&address))
+    };
+    target.iter().filter(happens).all(|access| {
+        let mut bytes = (0..access.bytes).map(|byte| is_shared(access, byte));
+        if access.writes { bytes.all(|it| it) } else { bytes.any(|it| it) }
+    })
+}
+
 /// A line whose definition leaves something open that changes the results or stores on this model.
 fn open_line(pair: &Pair<'_>, model: &Model, run: &Run) -> Option<u32> {
     let results = pair.target.results.iter().map(|result| result.bits);
@@ -161,6 +177,10 @@ pub fn replay(
         found
             .context
             .push(format!("one of several results that the manual allows at line {line}; a chip may give another"));
+    }
+    let is_ptx = listing.target.has("nvptx");
+    if is_ptx && found.differs == Difference::Footprint && only_widens_loads(&source.accesses, &target.accesses) {
+        return Some((found, Some("a load that is wider than the source's".to_string().into())));
     }
     let unmodelled = fault.filter(|fault| !fault.is_certain);
     let unmodelled = unmodelled.map(|fault| Unsupported { line: Some(fault.line), construct: fault.what.clone() });

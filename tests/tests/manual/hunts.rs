@@ -52,6 +52,22 @@ fn a_fault_is_reduced_and_filed_once() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs llc")]
+fn one_fault_on_odd_widths_has_one_folder_whatever_the_operation() {
+    let scratch = Scratch::new();
+    let bodies =
+        ["ashr i48 %a, %b", "call i48 @llvm.smin.i48(i48 %a, i48 %b)", "call i48 @llvm.abs.i48(i48 %a, i1 false)"];
+    let function =
+        |(number, body)| format!("define i48 @g{number}(i48 %a, i48 %b) {{\n  %r = {body}\n  ret i48 %r\n}}\n");
+    scratch.write("seed.ll", bodies.iter().enumerate().map(function).collect::<String>());
+    scratch.write("cc", "llc-22 -O2 -mcpu=gfx900 -global-isel -global-isel-abort=0 $1 -o $2");
+    hunt(&scratch, &[]).expect(1, "findings");
+    let folders = scratch.shell("grep -l 'v_bfe_i32 on an odd width' out/*/causes.json").out;
+    assert_eq!(folders.lines().count(), 1, "{folders}");
+    assert!(!entries(&scratch, "*/also-*.ll").is_empty());
+}
+
+#[test]
 fn crashes_and_hangs_are_counted_apart() {
     let scratch = folder("grep -q 'llvm.umin' $1 && { echo 'no minimum' >&2; kill -SEGV $$; }", "");
     let ran = hunt(&scratch, &[]).expect(0, "0 new of 0 findings");

@@ -22,6 +22,9 @@ const MIRRORS: [(&str, &str); 11] = [
 const VECTOR: &str = "vector";
 const CONSTANT: &str = "constant";
 
+/// In the place of an integer type whose width is no power of two.
+const ODD: &str = "odd";
+
 /// Parts of the mnemonics that only pass values, wait or return.
 const PLUMBING: [&str; 10] = ["mov", "ret", "wait", "setpc", "nop", "delay", ".param", "push", "pop", "vzeroupper"];
 
@@ -32,6 +35,9 @@ pub struct Cause {
     /// Each with its types, as in `ceil f64`.
     pub operations: BTreeSet<String>,
     pub mnemonics: BTreeSet<String>,
+    /// What the fault needs though few functions have it, whatever their operations.
+    #[serde(default)]
+    pub oddities: BTreeSet<String>,
 }
 
 /// None unless the report is a refutation.
@@ -59,13 +65,16 @@ pub fn rests_on(report: &Report) -> Option<String> {
     report.counterexample.as_ref()?.context.iter().find(|line| line.contains("the manual allows")).cloned()
 }
 
+fn lane(ty: &Ty) -> String {
+    if ty.width().is_power_of_two() { ty.lane.to_string() } else { ODD.to_string() }
+}
+
 fn operation(statement: &Statement) -> String {
     let types = statement.types();
     let is_suffix = |part: &&str| types.iter().any(|ty| ty.mangled() == *part);
     let parts: Vec<&str> =
         statement.intrinsic().unwrap_or(&statement.opcode).split('.').filter(|it| !is_suffix(it)).collect();
     let name = MIRRORS.iter().fold(parts.join("."), |name, (mirror, image)| name.replace(mirror, image));
-    let lane = |ty: &Ty| if ty.width().is_power_of_two() { ty.lane.to_string() } else { "odd".to_string() };
     let mut lanes: Vec<String> = match &types[..] {
         [from, to] if !statement.written.is_empty() => vec![lane(from), lane(to)],
         _ => types.iter().find(|ty| ty.lane != Type::I1).or(types.first()).map(lane).into_iter().collect(),
@@ -93,6 +102,30 @@ pub fn operations(case: &Case, is_whole: bool) -> BTreeSet<String> {
     if is_whole || essential.is_empty() { case.body.iter().map(operation).collect() } else { essential }
 }
 
+/// A vector that is passed in an unusual way, a mode of one float type that spoils another, or else the first wrong
+/// instruction on an integer of odd width.
+fn oddities(case: &Case, first_wrong: Option<&str>) -> BTreeSet<String> {
+    let (used, mut found) = (case.used(), BTreeSet::new());
+    for parameter in case.parameters.iter().filter(|it| used.contains(&it.value)) {
+        let Some(ty) = Ty::parse(&parameter.ty).filter(|ty| ty.lanes.is_some()) else { continue };
+        if !parameter.attributes.is_empty() || lane(&ty) == ODD {
+            let width = if lane(&ty) == ODD { ODD.to_string() } else { ty.width().to_string() };
+            found.insert(format!("passing lanes of {width} bits {:?}", parameter.attributes));
+        }
+    }
+    let types: Vec<Ty> = case.body.iter().flat_map(Statement::types).collect();
+    for attribute in case.suffix.iter().filter(|it| it.contains("-f32")) {
+        let others = types.iter().filter(|ty| ty.is_float() && ty.lane != Type::F32);
+        if types.iter().all(|ty| ty.lane != Type::F32) {
+            found.extend(others.map(|ty| format!("{attribute} on {}", ty.lane)));
+        }
+    }
+    if found.is_empty() && types.iter().any(|ty| lane(ty) == ODD) {
+        found.extend(first_wrong.map(|mnemonic| format!("{mnemonic} on an {ODD} width")));
+    }
+    found
+}
+
 /// The mnemonic of a line of assembly, if it has one.
 pub fn mnemonic(line: &str) -> Option<&str> {
     let word = line.split_whitespace().find(|word| !word.starts_with('@')).filter(|_| line.starts_with([' ', '\t']))?;
@@ -105,10 +138,12 @@ pub fn is_plumbing(mnemonic: &str) -> bool {
 }
 
 impl Cause {
-    pub fn new(case: &Case, symptom: String, assembly: &str) -> Self {
+    pub fn new(case: &Case, symptom: String, assembly: &str, report: &Report) -> Self {
         let code = assembly.lines().take_while(|line| !line.contains(".amdgpu_metadata"));
         let mnemonics = code.filter_map(mnemonic).filter(|word| !is_plumbing(word)).map(str::to_string).collect();
-        Self { symptom, operations: operations(case, false), mnemonics }
+        let first_wrong = report.counterexample.as_ref().and_then(|found| found.first_wrong.as_ref());
+        let first_wrong = first_wrong.and_then(|wrong| mnemonic(wrong.name.split_once(':')?.1));
+        Self { symptom, operations: operations(case, false), mnemonics, oddities: oddities(case, first_wrong) }
     }
 
     /// Whether a case that is not yet reduced has all that this fault needs.
@@ -126,6 +161,7 @@ impl Cause {
         let is_named = !self.symptom.starts_with("a wrong value");
         self.symptom == other.symptom
             && (is_named
+                || !self.oddities.is_empty() && self.oddities == other.oddities
                 || are_among(&self.operations, &other.operations)
                 || are_among(&other.operations, &self.operations)
                 || self.has_the_instruction_of(other)

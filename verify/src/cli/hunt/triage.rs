@@ -98,7 +98,7 @@ impl Hunt<'_> {
         if symptom(&verdict).as_deref() != Some(wanted) {
             return Ok(None);
         }
-        let cause = Cause::new(case, wanted.to_string(), &compiled.assembly);
+        let cause = Cause::new(case, wanted.to_string(), &compiled.assembly, &verdict);
         let setting = (&self.version.get_or_init(|| self.bench.compiler.version())[..], self.features);
         let markdown = report::markdown(&self.bench, setting, &compiled, &cause, &verdict);
         Ok(markdown.map(|markdown| (cause, [compiled.source.text.to_string(), compiled.assembly, markdown])))

@@ -235,7 +235,7 @@ impl Instance {
     }
 
     pub fn replacement(&self) -> impl Iterator<Item = (usize, &RuleNode)> {
-        self.nodes.iter().enumerate().skip(self.root + 1)
+        (self.root + 1..self.nodes.len()).zip(&self.nodes[self.root + 1..])
     }
 
     pub fn root_operation(&self) -> &Arc<Operation> {

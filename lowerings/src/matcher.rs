@@ -63,7 +63,8 @@ impl Matcher {
 
     pub fn new(book: &RuleBook, target: &Target) -> Self {
         let each = book.rules.iter().flat_map(|rule| rule.roots.iter().map(|root| (*root, rule.clone())));
-        let mut rules: Vec<_> = each.collect();
+        let mut rules = Vec::with_capacity(book.rules.iter().map(|rule| rule.roots.len()).sum());
+        rules.extend(each);
         rules.sort_by_key(|(root, _)| *root);
         let (chip, buckets) = (Chip::new(target), Box::new([const { OnceLock::new() }; BUCKETS]));
         Self { chip, definitions: book.definitions.clone(), rules, buckets }

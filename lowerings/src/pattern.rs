@@ -39,7 +39,7 @@ pub struct Firing {
 pub struct Match<'m> {
     pub firing: &'m Firing,
     /// The graph's node for each node of the pattern.
-    pub bound: SmallVec<[NodeId; 8]>,
+    pub bound: SmallVec<[NodeId; 12]>,
 }
 
 /// A target, and how rules see it for a value of one lane and for one of several.
@@ -224,7 +224,7 @@ impl Candidate {
         }
         let mut seen = 0;
         let mut bound = match pattern.nodes.len() {
-            count @ ..=8 => SmallVec::from_buf_and_len([root; 8], count),
+            count @ ..=12 => SmallVec::from_buf_and_len([root; 12], count),
             count => smallvec![root; count],
         };
         for order in 0..1 << pattern.swaps {

@@ -94,7 +94,11 @@ impl AmdgpuSemantics<'_> {
 
     /// What an instruction's operand holds.
     fn operand(&self, operand: &Source) -> Contents {
-        self.function.registers(operand).iter().flat_map(|value| self.contents(*value, Location::Register(0))).collect()
+        let contents = |value: &VReg| self.contents(*value, Location::Register(0));
+        match self.function.registers(operand) {
+            [only] => contents(only),
+            several => several.iter().flat_map(contents).collect(),
+        }
     }
 
     /// The operands that are not memory.

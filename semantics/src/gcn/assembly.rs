@@ -108,7 +108,7 @@ pub fn pieces(mut template: &str) -> impl Iterator<Item = Piece<'_>> {
     std::iter::from_fn(move || {
         let piece;
         (piece, template) =
-            if let Some((inner, rest)) = template.strip_prefix('{').and_then(|rest| rest.split_once('}')) {
+            if let Some((inner, rest)) = template.strip_prefix('{').and_then(|rest| rest.split_once(['}'])) {
                 let notation = match &inner[1..] {
                     "." => Notation::Channel,
                     "~" => Notation::Control,
@@ -157,6 +157,9 @@ impl Line {
 impl Relocation {
     /// Splits an instruction whose third operand is relocated into its first two operands and that.
     pub fn split(text: &str) -> Option<(&str, Self)> {
+        if !text.as_bytes().contains(&b'@') {
+            return None;
+        }
         let start = text.match_indices(", ").nth(1)?.0;
         let (rest, addend) = text[start + 2..].rsplit_once('+')?;
         let (rest, half) = rest.rsplit_once('@').filter(|(_, half)| matches!(*half, "lo" | "hi"))?;
@@ -175,7 +178,7 @@ impl fmt::Display for Relocation {
 }
 
 fn write_operand(
-    out: &mut fmt::Formatter<'_>,
+    out: &mut impl fmt::Write,
     (operand, modifiers): (Operand, SourceModifiers),
     (ty, bank): (Type, Bank),
 ) -> fmt::Result {
@@ -186,9 +189,11 @@ fn write_operand(
         Operand::Constant(value) => {
             let number = signed(value, constant_width(ty).min(64));
             match INLINE_FLOATS.iter().find(|float| float_bits(float, ty) == Some(value)) {
-                _ if bank == Bank::Immediate && (-0x80_0000..=0xffff).contains(&number) => write!(out, "{number}"),
+                _ if bank == Bank::Immediate && (-0x80_0000..=0xffff).contains(&number) => {
+                    out.write_str(itoa::Buffer::new().format(number))
+                }
                 Some((float, _)) if bank != Bank::Immediate => write!(out, "{float:?}"),
-                _ if (-16..=64).contains(&number) => write!(out, "{number}"),
+                _ if (-16..=64).contains(&number) => out.write_str(itoa::Buffer::new().format(number)),
                 _ if ty == Type::F64 && value as u32 == 0 => write!(out, "{:#x}", value >> 32),
                 _ => write!(out, "{value:#x}"),
             }
@@ -202,10 +207,18 @@ pub struct Text<'a>(pub &'a Instruction);
 
 impl fmt::Display for Text<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(out)
+    }
+}
+
+impl Text<'_> {
+    /// Straight into a string, this is quicker than a formatter.
+    pub fn write(&self, out: &mut impl fmt::Write) -> fmt::Result {
         let (instruction, form) = (self.0, format::form_of(self.0));
         out.write_str(&instruction.spelled().mnemonic)?;
         out.write_str(form.suffix)?;
-        let operands: SmallVec<[_; 6]> = instruction.operands().zip(slots(&instruction.op)).collect();
+        let (mut operands, mut written) = (SmallVec::<[_; 6]>::new(), instruction.operands());
+        slots(&instruction.op).for_each(|slot| operands.extend(written.next().map(|operand| (operand, slot))));
         if form.template.is_empty() {
             for (position, (operand, slot)) in operands.iter().filter(|(_, slot)| is_shown(*slot)).enumerate() {
                 out.write_str(if position == 0 { " " } else { ", " })?;

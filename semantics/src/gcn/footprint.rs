@@ -18,7 +18,10 @@ pub struct Footprint<'a> {
 
 impl<'a> Footprint<'a> {
     pub fn of(instruction: &'a Instruction) -> Self {
-        let (reads, writes) = (instruction.reads().collect(), instruction.writes().collect());
+        // `collect` takes several times as long on so few.
+        let (mut reads, mut writes) = (RegisterList::new(), RegisterList::new());
+        instruction.reads().for_each(|register| reads.push(register));
+        instruction.writes().for_each(|register| writes.push(register));
         Self { unit: unit_of(instruction), reads, writes, instruction: Some(instruction) }
     }
 

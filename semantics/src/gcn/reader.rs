@@ -59,10 +59,10 @@ pub fn match_template<'a>(
     mut read: impl FnMut(usize, &'a str, Notation) -> Option<()>,
 ) -> Option<()> {
     let mut take = |text: &'a str, index: usize, notation: Notation| {
-        let ends = |c: char| {
-            c == ',' && notation != Notation::Control || c == ' ' || c == '.' && slots[index].1 == Bank::Immediate
+        let ends = |c: u8| {
+            c == b',' && notation != Notation::Control || c == b' ' || c == b'.' && slots[index].1 == Bank::Immediate
         };
-        let (word, rest) = text.split_at(text.find(ends).unwrap_or(text.len()));
+        let (word, rest) = text.split_at(text.bytes().position(ends).unwrap_or(text.len()));
         read(index, word, notation)?;
         Some(rest)
     };
@@ -101,13 +101,15 @@ fn read_instruction((op, spelling, form): &Candidate, mut text: &str, limits: Li
         (text, modifiers.coherence) = caches::split_coherence(text, op.role() == Role::Atomic);
     }
     let row = format::row(&op.spellings[*spelling]);
-    let slots: SmallVec<[(Type, Bank); 6]> = slots(op).collect();
-    let mut operands: SmallVec<[_; 6]> =
-        slots.iter().map(|slot| (unwritten(*slot, limits), SourceModifiers::NONE)).collect();
-    match_template(row.forms[*form].template, &slots, text, |index, word, notation| {
+    let (mut kinds, mut operands) = (SmallVec::<[(Type, Bank); 6]>::new(), SmallVec::<[_; 6]>::new());
+    slots(op).for_each(|slot| {
+        kinds.push(slot);
+        operands.push((unwritten(slot, limits), SourceModifiers::NONE));
+    });
+    match_template(row.forms[*form].template, &kinds, text, |index, word, notation| {
         let (modifiers, word) = SourceModifiers::strip(word);
         let operand = match notation {
-            Notation::Plain => read_operand(word, slots[index].0)?,
+            Notation::Plain => read_operand(word, kinds[index].0)?,
             Notation::Channel => Operand::Constant(CHANNELS.iter().position(|name| *name == word)? as u64),
             Notation::Control => Operand::Constant(control_number(word)?.into()),
         };
@@ -119,11 +121,16 @@ fn read_instruction((op, spelling, form): &Candidate, mut text: &str, limits: Li
         return None;
     }
     let results: SmallVec<[Operand; 2]> = results.iter().map(|(result, _)| *result).collect();
-    let mut sources: SmallVec<[(Operand, _); 4]> = sources.into();
+    let mut sources = SmallVec::<[(Operand, _); 4]>::from_slice(sources);
     if let Some(tied) = row.tied {
         sources[tied].0 = results[0];
     }
     Some(Instruction { op: op.clone(), spelling: *spelling, form: *form, results, sources, modifiers })
+}
+
+/// The mnemonic, and what follows its space.
+fn first_word(text: &str) -> (&str, &str) {
+    text.bytes().position(|byte| byte == b' ').map_or((text, ""), |space| (&text[..space], &text[space + 1..]))
 }
 
 fn read_wait(text: &str) -> Option<Line> {
@@ -148,7 +155,7 @@ fn read_branch(text: &str) -> Option<Line> {
 
 /// A line that is no defined instruction.
 fn read_other(text: &str, limits: Limits) -> Option<Line> {
-    let (mnemonic, rest) = text.split_once(' ').unwrap_or((text, ""));
+    let (mnemonic, rest) = first_word(text);
     let first_register = |text: &str| tokens::registers(text).map(|found| found.registers().start);
     match (mnemonic, text) {
         (_, RETURN) => Some(Line::Return),
@@ -209,7 +216,7 @@ impl Reader {
 
     /// Of the definitions with its mnemonic, only that of `meant` is tried, if it is one of them.
     fn instruction_like(&self, text: &str, meant: Option<&Instruction>) -> Result<Instruction, String> {
-        let (mnemonic, rest) = text.split_once(' ').unwrap_or((text, ""));
+        let (mnemonic, rest) = first_word(text);
         let own = meant.and_then(|meant| {
             let (position, spelled) = spelling(&meant.op, &self.target)?;
             let suffix = mnemonic.strip_prefix(&spelled.mnemonic)?;

@@ -54,9 +54,13 @@ fn register_number(text: &str) -> Option<u16> {
 
 /// Whether the chip has these registers, and in this alignment, is not checked.
 pub fn registers(text: &str) -> Option<Operand> {
-    if let Some(&(_, first, count)) = NAMED_REGISTERS.iter().find(|(name, ..)| *name == text) {
-        return Some(Operand::Registers { first, count });
-    }
+    numbered_registers(text).or_else(|| {
+        let &(_, first, count) = NAMED_REGISTERS.iter().find(|(name, ..)| *name == text)?;
+        Some(Operand::Registers { first, count })
+    })
+}
+
+fn numbered_registers(text: &str) -> Option<Operand> {
     let (base, end, numbers) = match text.split_at_checked(1)? {
         ("v", numbers) => (V0, 256, numbers),
         ("s", numbers) => (0, VCC, numbers),
@@ -64,10 +68,12 @@ pub fn registers(text: &str) -> Option<Operand> {
         _ => return None,
     };
     let (first, last) = match numbers.strip_prefix('[') {
-        Some(range) => range.strip_suffix(']')?.split_once(':')?,
-        None => (numbers, numbers),
+        Some(range) => {
+            let (first, last) = range.strip_suffix(']')?.split_once([':'])?;
+            (register_number(first)?, register_number(last)?)
+        }
+        None => register_number(numbers).map(|only| (only, only))?,
     };
-    let (first, last) = (register_number(first)?, register_number(last)?);
     (first <= last && last < end).then(|| Operand::Registers { first: base + first, count: last - first + 1 })
 }
 
@@ -77,11 +83,15 @@ pub fn write_registers(out: &mut impl fmt::Write, first: u16, count: u16) -> fmt
         TTMP0..M0 => ("ttmp", first - TTMP0),
         _ => ("s", first),
     };
+    let mut write_all = |parts: &[&str]| parts.iter().try_for_each(|part| out.write_str(part));
     match NAMED_REGISTERS.iter().find(|(_, start, length)| (*start, *length) == (first, count)) {
-        Some((name, ..)) => out.write_str(name),
-        None if first == SCC => out.write_str("scc"),
-        None if count == 1 => write!(out, "{prefix}{number}"),
-        None => write!(out, "{prefix}[{number}:{}]", number + count - 1),
+        Some((name, ..)) => write_all(&[name]),
+        None if first == SCC => write_all(&["scc"]),
+        None if count == 1 => write_all(&[prefix, itoa::Buffer::new().format(number)]),
+        None => {
+            let (mut low, mut high) = (itoa::Buffer::new(), itoa::Buffer::new());
+            write_all(&[prefix, "[", low.format(number), ":", high.format(number + count - 1), "]"])
+        }
     }
 }
 

@@ -69,7 +69,7 @@ enum Emit {
     Hsaco,
 }
 
-/// A user's rules, for the commands that compile.
+// A user's rules, for the commands that compile.
 #[derive(Args)]
 pub struct ExtraRules {
     /// A rule file to try before the built-in rules. It needs the lock that `verify --write-lock` makes

@@ -35,7 +35,9 @@ struct Cli {
 const EXIT_STATUS: &str = "Exit status: 0 all proven or all compiled; 1 something refuted; 2 bad usage or bad input; \
                            3 nothing refuted, but something unknown, unsupported or not compiled.";
 
+// Only the chosen command builds its options. A doc comment on a group of those would then replace its summary.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Prove rules; the built-in ones by default
     Verify(verify::Options),
@@ -88,7 +90,7 @@ enum Failure {
     Other(String),
 }
 
-/// `--features`, for the commands that take a target.
+// `--features`, for the commands that take a target.
 #[derive(Args)]
 struct Features {
     /// Features to switch on or off, such as -f64_rounding,+mul24

@@ -67,10 +67,11 @@ impl<'a> Context<'a> {
     /// The symbol that the token at `at` names.
     pub fn reference(&self, at: &Cursor<'a>) -> Parsed<Arc<Reference>> {
         let name = unquote(at.peek());
-        if !self.is_named(&name) {
+        let global = self.items.globals.get(&name);
+        if global.is_none() && !self.functions().contains_key(&name[..]) {
             return Err(at.malformed(format!("`{}` is not declared", at.peek())));
         }
-        if let Some(construct) = self.items.globals.get(&name).and_then(|global| global.refusal.as_ref()) {
+        if let Some(construct) = global.and_then(|global| global.refusal.as_ref()) {
             return Err(at.ahead(1).unsupported(format!("`{}`, a variable with {construct},", at.peek())));
         }
         self.named_reference(&name)

@@ -87,8 +87,12 @@ macro_rules! numbers {
                 writer.bytes.push(rest as u8);
             }
 
-            #[inline]
+            #[inline(always)]
             fn take(reader: &mut Reader<'_>) -> Self {
+                if let [byte @ ..0x80, rest @ ..] = reader.rest {
+                    reader.rest = rest;
+                    return *byte as Self;
+                }
                 let (mut value, mut shift): ($unsigned, u32) = (0, 0);
                 loop {
                     let byte = reader.byte();

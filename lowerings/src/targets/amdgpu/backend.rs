@@ -183,9 +183,10 @@ impl<'a> AmdgpuBackend<'a> {
         let order = divergence.priorities.as_ref().map(|it| &it.order[..]);
         let mut blocks = lane_blocks(&allocation.lines, order, |branch| branches.contains(&branch))?;
         let own = allocation.instructions().filter(|it| it.op.role() != Role::Call);
-        let used: BTreeSet<u16> = own.flat_map(|it| it.reads().chain(it.writes())).collect();
+        let mut is_used = vec![false; self.chip.register_count().into()];
+        own.flat_map(|it| it.reads().chain(it.writes())).for_each(|register| is_used[usize::from(register)] = true);
         let mut free = self.lane_masks(0);
-        free.retain(|mask| !mask.registers().any(|register| used.contains(&register)));
+        free.retain(|mask| !mask.registers().any(|register| is_used[usize::from(register)]));
         free.sort_by_key(|mask| self.is_lost_in_calls(mask));
         let program = wave_program(self.selector, &blocks, &free)?;
         preserve_masks(&mut blocks, &program, &free);

@@ -18,7 +18,7 @@ use std::fmt::Write;
 use truelow_core::effect::{Order, Ordering, Scope};
 use truelow_core::spelling::Role;
 use truelow_core::types::{Space, Type};
-use truelow_semantics::gcn::assembly::Line;
+use truelow_semantics::gcn::assembly::{Line, Text};
 use truelow_semantics::gcn::caches::{self, Access};
 use truelow_semantics::gcn::code::Table;
 use truelow_semantics::gcn::convention::IMPLICIT_ARGUMENTS;
@@ -35,6 +35,9 @@ const LONGEST_BRANCH: usize = 0x7fff;
 
 /// The stack pointer counts the bytes of 64 lanes in one word.
 const LARGEST_FRAME: u32 = 1 << 25;
+
+/// Few lines of text have more bytes.
+const USUAL_LINE: usize = 40;
 
 pub struct Emitter<'a> {
     pub job: &'a Job<'a>,
@@ -200,11 +203,16 @@ impl<'a> Emitter<'a> {
     fn text(&self, lines: &[Commented<'_>], symbol: &Symbol<'_>) -> Result<String, CompileError> {
         let function = self.job.function;
         let mut text = symbol.opening(if function.is_kernel() { 8 } else { 2 });
+        text.reserve(USUAL_LINE * lines.len());
         for (line, comment) in lines {
             // Writing to a string cannot fail.
             _ = match (line, comment) {
                 (Line::Label(_), _) => writeln!(text, "{line}"),
                 (_, Some(comment)) => writeln!(text, "\t{:<56} ; {comment}", line.to_string()),
+                (Line::Instruction(instruction), None) => {
+                    text.push('\t');
+                    Text(instruction).write(&mut text).and_then(|()| text.write_char('\n'))
+                }
                 (_, None) => writeln!(text, "\t{line}"),
             };
         }

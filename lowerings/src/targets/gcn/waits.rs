@@ -286,8 +286,8 @@ fn state_of_loops(items: &[Item<'_>], is_kernel: bool, timing: &Timing) -> State
 pub fn with_waits<'a>(items: Vec<Item<'a>>, is_kernel: bool, timing: &Timing) -> Vec<Commented<'a>> {
     let heads = loop_heads(&items);
     let in_loops = if heads.is_empty() { State::default() } else { state_of_loops(&items, is_kernel, timing) };
-    let mut inserter =
-        Inserter { timing, state: State::default(), replayed: None, lines: Vec::with_capacity(items.len() + 8) };
+    let lines = Vec::with_capacity(8 + items.len() * 5 / 4);
+    let mut inserter = Inserter { timing, state: State::default(), replayed: None, lines };
     if !is_kernel {
         inserter.lines.extend(Wait::on_entry(timing.generation).into_iter().map(|wait| (Line::Wait(wait), None)));
         inserter.meet_other_code();

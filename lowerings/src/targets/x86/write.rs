@@ -467,7 +467,8 @@ impl<'a, 'l> Writer<'a, 'l> {
                     Lanewise::new(op, &operands, &found.firing.rule).write(&mut self.mover, &mut self.results)?;
                     drop(operands);
                     let first = self.values.all.len();
-                    self.values.all.append(&mut self.results);
+                    // `append` would be a call, to move one value.
+                    self.results.drain(..).for_each(|value| self.values.all.push(value));
                     first
                 }
                 RuleNodeKind::Leaf | RuleNodeKind::ConstantLeaf => unreachable!("leaves stand only in patterns"),

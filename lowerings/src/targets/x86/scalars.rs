@@ -482,7 +482,7 @@ impl<'a> Work<'a> {
                 let padding = table.ty.width().next_power_of_two().max(128) - table.ty.width();
                 table.append(match table.pieces.last() {
                     Some(&Piece::Of { source: source @ Source::Given(Given::Carrier(carrier)), low, width })
-                        if low + width + padding <= 8 * self.given.carriers.all[carrier].bytes =>
+                        if low + width + padding <= 8 * self.carriers[carrier].bytes =>
                     {
                         Piece::Of { source, low: low + width, width: padding }
                     }

@@ -207,7 +207,7 @@ impl Passing {
     }
 
     /// `pairs` has the first carrier of each parameter that is an `i128`. Its halves stay together, in registers or on
-    /// the stack; those of one inside a vector or an aggregate do not.
+    /// the stack; those of a narrower integer, or of one inside a vector or an aggregate, do not.
     fn place_arguments(&mut self, pairs: &[usize]) {
         let (mut general, mut vector) = (ARGUMENTS.iter().copied(), 0..8);
         let mut stack = 0u32;
@@ -335,7 +335,7 @@ pub fn signature_layout(parameters: &[Parameter], result: &Parameter, vectors: V
             }
             (Some(attribute), _) => return Err(format!("the attribute `{attribute}`")),
         }
-        if matches!(parameter.shape, Shape::Scalar(Type::Int(65..=128))) {
+        if matches!(parameter.shape, Shape::Scalar(Type::Int(128))) {
             pairs.push(arguments.carriers.len());
         }
         arguments.add(&parameter.shape, parameter.extension, vectors)?;

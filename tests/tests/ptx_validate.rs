@@ -249,4 +249,7 @@ fn a_widened_load_is_not_refuted_but_a_stray_one_is() {
     verdict("ld.b32 %r1, [%rd1]; and.b32 %r2, %r1, 16777215;").expect(REFUSED, "wider than the source's");
     verdict("ld.b32 %r1, [%rd1]; and.b32 %r2, %r1, 16777215; ld.b32 %r3, [%rd1+4];").expect(REFUTED, "touches memory");
     verdict("ld.b32 %r1, [%rd1]; and.b32 %r2, %r1, 16777215; st.b32 [%rd1], %r1;").expect(REFUTED, "1 refuted");
+    verdict("ld.b32 %r1, [%rd1]; and.b32 %r2, %r1, 65535;").expect(REFUTED, "the value differs");
+    let seldom = "ld.b32 %r1, [%rd1]; and.b32 %r2, %r1, 16777215; setp.eq.u32 %p1, %r2, 77; @%p1 st.b8 [%rd1+64], %r1;";
+    verdict(seldom).expect(REFUTED, "1 refuted");
 }

@@ -179,6 +179,23 @@ fn a_read_may_reach_further_within_its_page_and_a_write_may_not() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs llc-22")]
+fn wide_integers_are_passed_as_llc_passes_them() {
+    let (scratch, mut ir) = (Scratch::new(), String::new());
+    for (width, before) in [65, 96, 127, 128].into_iter().flat_map(|width| [4, 5, 6, 7].map(|count| (width, count))) {
+        let others = "i64, ".repeat(before);
+        ir += &format!(
+            "define i{width} @f{width}_{before}({others}i{width} %x, i64 %y) {{
+            %wide = zext i64 %y to i{width}\n%r = xor i{width} %x, %wide\nret i{width} %r\n}}\n"
+        );
+    }
+    scratch.write("f.ll", ir);
+    scratch.tool("llc-22", &["-O2", "-mtriple=x86_64-linux-gnu", "f.ll"]).expect(0, "");
+    scratch.truelow(&["validate", "f.ll", "f.s", "--target", "x86-64"]).expect(0, "16 proven");
+    scratch.truelow(&["compile", "f.ll", "--target", "x86-64", "--validate"]).expect(0, "16 proven");
+}
+
+#[test]
 fn a_broadcast_reads_one_element() {
     let ir = "define <4 x i32> @f(<4 x i32> %x, ptr %p) {\n%one = load <1 x i32>, ptr %p, align 4
 %all = shufflevector <1 x i32> %one, <1 x i32> poison, <4 x i32> zeroinitializer
@@ -208,6 +225,7 @@ fn a_masked_operand_may_be_a_constant_but_no_other_memory() {
         ("vmovdqa32 .Lc(%rip), %xmm0 {%k1} {z}", WRONG),
         ("vmovss .Lc(%rip), %xmm0 {%k1}", WRONG),
         ("vmovdqu32 .Lc+8(%rip), %xmm0 {%k1}", REFUSED),
+        ("vmovdqa32 .Lc+4(%rip), %xmm0 {%k1}", REFUSED),
         ("vmovdqu32 (%rsi), %xmm0 {%k1}", REFUSED),
         ("vblendmps (%rsi){1to4}, %xmm0, %xmm0 {%k1}", REFUSED),
     ] {

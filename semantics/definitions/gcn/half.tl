@@ -56,8 +56,9 @@ inst v_mac_f16(a: f16, b: f16, c: f16) -> f16 on vi, !gfx9 as mac = mad_where_fl
 inst v_mad_legacy_f16(a: f16, b: f16, c: f16) -> b32 on gfx9, !gfx10 as vop3
     = zero_extend(bits(mad_where_flushing(a, b, c)), i32)
 
+fn maybe_canonical(x, changes) = if !changes then x else if is_nan(x) then quieted(x) else output(input(x))
+
 /// Whether this flushes and quiets its operands is not stated, so either is allowed.
 inst v_pack_b32_f16(low: f16, high: f16) -> b32 on gfx9 as vop3
-    let changes = any(i1)
-    = concat(bits(if changes then gcn_result(input(high), high, high, high) else high),
-             bits(if changes then gcn_result(input(low), low, low, low) else low))
+    let (changes_low, changes_high) = (any(i1), any(i1))
+    = concat(bits(maybe_canonical(high, changes_high)), bits(maybe_canonical(low, changes_low)))

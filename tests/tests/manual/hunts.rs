@@ -131,8 +131,21 @@ fn false_alarms_stay_gone() {
     );
     scratch.truelow(&["validate", "a.ll", "a.s"]).expect(3, "passing `<2 x i56>`");
 
+    scratch.write("a.ll", "define i32 @f() {\nret i32 -65536\n}");
+    scratch
+        .write("a.s", "f:\ns_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)\nv_pack_b32_f16 v0, 0, -1\ns_setpc_b64 s[30:31]\n");
+    scratch.truelow(&["validate", "a.ll", "a.s", "--target", "gfx942"]).expect(0, "1 proven");
+
     scratch.write("a.ll", "define i32 @f(<37 x i8> %x, i32 %y) {\nret i32 %y\n}");
     let code = "s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)\nscratch_load_dword v0, off, s32 offset:24\ns_waitcnt vmcnt(0)";
     scratch.write("a.s", format!("f:\n{code}\ns_setpc_b64 s[30:31]\n"));
     assert_ne!(scratch.truelow(&["validate", "a.ll", "a.s", "--target", "gfx942"]).status, 1);
+}
+
+#[test]
+fn a_lane_is_chosen_at_run_time_from_what_a_call_returns() {
+    let scratch = Scratch::new();
+    let body = "%v = call <2 x i32> @g()\n%r = extractelement <2 x i32> %v, i32 %i\nret i32 %r";
+    scratch.write("a.ll", format!("declare <2 x i32> @g()\ndefine i32 @f(i32 %i) {{\n{body}\n}}"));
+    scratch.truelow(&["compile", "a.ll", "--target", "x86-64-v3", "--validate"]).expect(0, "1 proven");
 }

@@ -15,6 +15,9 @@ use truelow_semantics::interpreter::Culprit;
 /// SI and CI pass a `half` as a `float`. No manual says what the conversions keep of a NaN, so no fault rests on that.
 const HALF_NANS: &str = "a result that depends on the bits of a `half` NaN";
 
+/// In bytes.
+const WIDEST_PTX_LOAD: u32 = 32;
+
 /// The runs to look at. Only a proof about all of them counts.
 #[derive(Clone, Copy)]
 struct Scope {
@@ -34,11 +37,14 @@ impl Claim<'_> {
         Report::new(&self.source.entry.name, Finding::Unsupported(reason), self.start.elapsed().as_secs_f64())
     }
 
-    /// Nothing is demanded where the source is undefined, so that is how runs are left out.
+    /// Nothing is demanded where the source is undefined, so that is how runs are left out. A load may be widened.
     fn leave_out_doubts(&self, pair: &mut Pair<'_>) {
         let mut doubts: Vec<_> = self.run.faults.iter().filter(|it| !it.is_certain).map(|it| it.happens).collect();
         for guess in telling_guesses(pair, self.run) {
             doubts.push(pair.terms.not(&guess.is_possible));
+        }
+        if self.listing.target.has("nvptx") {
+            pair.target.page_bits = WIDEST_PTX_LOAD.ilog2();
         }
         let is_doubtful = pair.terms.any(&doubts);
         pair.source.undefined.push((Culprit::Terminator(0), is_doubtful));

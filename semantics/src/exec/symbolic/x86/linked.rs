@@ -220,16 +220,21 @@ impl Processor<'_, '_> {
         self.finish_update(Update { address: Some(place), ..update })
     }
 
-    /// Whether all its operand in memory lies in the file's read-only data, so that no lane of it can fault.
+    /// Whether its operand in memory cannot fault: all of it lies in the file's read-only data, aligned if it must be.
     fn reads_a_constant(&self, computation: &Computation<'_>) -> bool {
         let Some((_, Address { label: Some(label), offset, base: None, index: None, is_in_thread: false, .. })) =
             computation.address
         else {
             return false;
         };
-        let end =
-            usize::try_from(offset).ok().zip(computation.bits_in_memory()).map(|(at, bits)| at + bits as usize / 8);
-        self.listing.data(label).zip(end).is_some_and(|(data, end)| end <= data.bytes.len())
+        let (Some(data), Some(bits), Ok(start)) =
+            (self.listing.data(label), computation.bits_in_memory(), u64::try_from(offset))
+        else {
+            return false;
+        };
+        let bytes = u64::from(bits / 8);
+        let is_aligned = data.alignment >= bytes && start.is_multiple_of(bytes);
+        start + bytes <= data.bytes.len() as u64 && (is_aligned || !computation.must_be_aligned())
     }
 
     fn run(&mut self, line: &Linked<'_>) -> Result<Option<Term>, String> {

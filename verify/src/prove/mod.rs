@@ -6,6 +6,7 @@
 mod blast;
 mod cache;
 pub mod canonical;
+mod cases;
 pub mod circuit;
 pub mod congruence;
 pub mod enumerate;
@@ -318,6 +319,9 @@ impl Prover {
             return Ok(Outcome::proven(Method::Relaxation));
         }
         if (is_hard || approximates) && sweep::prove(terms, query, &self.solvers, share(4))? {
+            return Ok(Outcome::proven(Method::CutPoints));
+        }
+        if multiplies && !approximates && !divides && cases::prove(terms, query, &self.solvers, share(8))? {
             return Ok(Outcome::proven(Method::CutPoints));
         }
         if is_hard

@@ -18,7 +18,7 @@ pub struct Footprint<'a> {
 
 impl<'a> Footprint<'a> {
     pub fn of(instruction: &'a Instruction) -> Self {
-        // `collect` takes several times as long on so few.
+        // Pushing spares so few the set-up of `collect`.
         let (mut reads, mut writes) = (RegisterList::new(), RegisterList::new());
         instruction.reads().for_each(|register| reads.push(register));
         instruction.writes().for_each(|register| writes.push(register));

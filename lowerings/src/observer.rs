@@ -24,6 +24,8 @@ pub enum Event<'a> {
         dag: &'a Dag,
         roots: &'a [NodeId],
     },
+    /// The `combine` rules have been stopped at some node.
+    OutOfFuel,
     Selected {
         dag: &'a Dag,
         roots: &'a [NodeId],

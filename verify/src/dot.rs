@@ -50,7 +50,7 @@ impl Drawing {
             Event::Function(name) => self.function = name.to_string(),
             Event::Read { dag, roots } => self.cluster("before", dag, roots, &[]),
             Event::Selected { dag, roots, matches } => self.cluster("after", dag, roots, matches),
-            Event::Passed { .. } | Event::Counted(_) => {}
+            Event::OutOfFuel | Event::Passed { .. } | Event::Counted(_) => {}
         }
     }
 

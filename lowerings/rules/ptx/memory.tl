@@ -4,6 +4,11 @@ truelow 1
 set readable = generic, windows
 set writable = generic, global, shared, local
 
+/// The constant goes outermost, where an address mode can take it. Before `add_of_constants` this would swap two
+/// constants for ever.
+combine offset_last on nvptx
+    add(base: i64, sum @ add(index, #OFFSET)) prefer one_use(sum) => add(add(base, index), OFFSET)
+
 // PTX needs the alignment of the whole access.
 expand load_long_in_halves on nvptx for (T, HALF) in (i64, i32), (i128, i64)
     load[T](memory: flat, address: i64, #ALIGN) if is_power_of_two(ALIGN) && ALIGN <u T.bits /u 8

@@ -22,10 +22,6 @@ combine invariant_elsewhere on nvptx
 combine offset_from_disjoint_or on nvptx
     or[disjoint](address: i64, #OFFSET) if fits_signed(OFFSET, 32) => add(address, OFFSET)
 
-/// The constant goes outermost, where an address mode can take it.
-combine offset_last on nvptx
-    add(base: i64, sum @ add(index, #OFFSET)) prefer one_use(sum) => add(add(base, index), OFFSET)
-
 combine scaled_offset_last on nvptx
     shl(sum @ add(index: i64, #OFFSET), #SHIFT) prefer one_use(sum) => add(shl(index, SHIFT), {OFFSET << SHIFT})
 

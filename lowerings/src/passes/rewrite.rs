@@ -27,6 +27,7 @@ struct Rewriter<'a> {
     graph: Graph,
     expands: bool,
     fuel: u32,
+    has_run_dry: bool,
     /// How many replacements are under way.
     depth: u32,
     /// What each node of the new graph became.
@@ -34,13 +35,15 @@ struct Rewriter<'a> {
     on_fire: &'a mut dyn FnMut(&Firing),
 }
 
-/// Makes `graph` one of the same meaning in which no `expand` rule applies, with new `roots`.
+/// Makes `graph` one of the same meaning in which no `expand` rule applies, with new `roots`. Says whether some node
+/// has used up its fuel, as it does among rules that undo each other.
 pub fn rewrite(
     matcher: &Matcher,
     graph: &mut Graph,
     roots: &mut [NodeId],
     on_fire: &mut dyn FnMut(&Firing),
-) -> Result<(), CompileError> {
+) -> Result<bool, CompileError> {
+    let mut has_run_dry = false;
     for expands in [false, true] {
         let uses = graph.dag.use_counts(roots);
         let mut is_open = vec![!expands; uses.len()];
@@ -55,14 +58,16 @@ pub fn rewrite(
             }
         }
         let settled = Vec::with_capacity(8 + graph.dag.count() * 3 / 2);
-        let mut rewriter = Rewriter { matcher, graph: graph.successor(), expands, fuel: 0, depth: 0, settled, on_fire };
+        let mut rewriter =
+            Rewriter { matcher, graph: graph.successor(), expands, fuel: 0, has_run_dry, depth: 0, settled, on_fire };
         let images = rewriter.copy(std::mem::take(&mut graph.dag), graph, &uses, &is_open)?;
         for root in &mut *roots {
             *root = images[root.index()];
         }
+        has_run_dry = rewriter.has_run_dry;
         *graph = rewriter.graph;
     }
-    Ok(())
+    Ok(has_run_dry)
 }
 
 /// `resize` for a list that lacks an item or two at most, which is then quicker.
@@ -165,6 +170,7 @@ impl Rewriter<'_> {
             && let Some(found) = self.matcher.find(RuleKind::Combine, &mut self.graph, id)
         {
             self.fuel -= 1;
+            self.has_run_dry |= self.fuel == 0;
             self.replace(&found)?
         } else if let Some(constant) = self.fold(id) {
             self.graph.dag.intern(constant)

@@ -66,7 +66,10 @@ impl Selector {
         let (mode, mut gap) = (graph.mode, None);
         let outcome = rewrite(&self.matcher, graph, roots, &mut |firing| gap = gap.or(self.gap(firing, mode)));
         refuse_gap(gap)?;
-        outcome
+        if outcome? {
+            self.tell(Event::OutOfFuel);
+        }
+        Ok(())
     }
 
     pub fn cover(

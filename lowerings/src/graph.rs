@@ -1,9 +1,8 @@
 //! The graph that the selector works on: nodes, and their facts on demand.
 
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashSet, FxHasher};
 use smallvec::{SmallVec, smallvec};
 use std::cell::RefCell;
-use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
@@ -25,7 +24,7 @@ pub struct Graph {
     /// How many users each node has. While rewriting this is an estimate, on which no proof rests.
     pub uses: Vec<u32>,
     /// The arguments that are in scalar registers.
-    pub uniform_arguments: BTreeSet<usize>,
+    pub uniform_arguments: FxHashSet<usize>,
     /// Which operations are selected into scalar registers. Empty until selection, and without uniform arguments.
     pub uniform_operations: Vec<bool>,
     /// On x86, how many lanes each argument has. A value is then uniform if it has one.
@@ -79,7 +78,7 @@ impl Graph {
             mode,
             arguments,
             uses: Vec::new(),
-            uniform_arguments: BTreeSet::new(),
+            uniform_arguments: FxHashSet::default(),
             uniform_operations: Vec::new(),
             argument_lanes: Vec::new(),
             facts: Vec::new(),

@@ -81,9 +81,17 @@ impl Layout {
         self.specs.extend(stated.specs.iter().filter(is_short));
     }
 
-    /// Whether both have the same entries, as far as those bear on sizes and offsets.
+    /// Whether both give every type the same size and offsets. They can differ elsewhere only if they do at the key of
+    /// some entry.
     pub fn is_same(&self, other: &Self) -> bool {
-        (&self.specs, self.aggregate, self.big_endian) == (&other.specs, other.aggregate, other.big_endian)
+        let answer = |layout: &Self, &(letter, key, ..): &Spec| match letter {
+            'p' => (layout.pointer(key).2, u64::from(layout.pointer(key).3)),
+            'i' => (key, layout.integer_alignment(key)),
+            _ => (key, layout.listed_alignment(letter, key.into())),
+        };
+        let mut specs = self.specs.iter().chain(&other.specs).chain(&DEFAULTS);
+        (self.aggregate, self.big_endian) == (other.aggregate, other.big_endian)
+            && specs.all(|spec| answer(self, spec) == answer(other, spec))
     }
 
     /// Whether the type has the same size and offsets in both layouts.
@@ -146,19 +154,23 @@ impl Layout {
         round_up(self.store_size(shape), self.alignment(shape))
     }
 
+    /// That of the narrowest listed type that is wide enough, or else of the widest.
+    fn integer_alignment(&self, width: u32) -> u64 {
+        let rank = |spec: &&Spec| (spec.1 < width, spec.1.abs_diff(width));
+        let exact = self.specs('i').find(|spec| spec.1 == width);
+        exact.or_else(|| self.specs('i').min_by_key(rank)).map_or(1, |spec| u64::from(spec.2 / 8))
+    }
+
+    /// A float or a vector that is not listed has the next power of two.
+    fn listed_alignment(&self, letter: char, bits: u64) -> u64 {
+        let listed = self.specs(letter).find(|spec| u64::from(spec.1) == bits);
+        listed.map_or(bits.div_ceil(8).checked_next_power_of_two().unwrap_or(1), |spec| u64::from(spec.2 / 8))
+    }
+
     pub fn alignment(&self, shape: &Shape) -> u64 {
-        let natural = |letter| {
-            let bits = shape.count().wrapping_mul(self.lane_bits(shape).into());
-            let (bytes, listed) = (bits.div_ceil(8), self.specs(letter).find(|spec| u64::from(spec.1) == bits));
-            listed.map_or(bytes.checked_next_power_of_two().unwrap_or(1), |spec| u64::from(spec.2 / 8))
-        };
+        let natural = |letter| self.listed_alignment(letter, shape.count().wrapping_mul(self.lane_bits(shape).into()));
         let bytes = match shape {
-            Shape::Scalar(Type::Int(width)) => {
-                // The narrowest listed type that is wide enough, or else the widest.
-                let rank = |spec: &&Spec| (spec.1 < *width, spec.1.abs_diff(*width));
-                let exact = self.specs('i').find(|spec| spec.1 == *width);
-                exact.or_else(|| self.specs('i').min_by_key(rank)).map_or(1, |spec| u64::from(spec.2 / 8))
-            }
+            Shape::Scalar(Type::Int(width)) => self.integer_alignment(*width),
             Shape::Scalar(_) => natural('f'),
             Shape::Wide(_) => 16,
             Shape::Vector(..) => natural('v'),
@@ -226,4 +238,24 @@ impl Layout {
 
 fn round_up(value: u64, alignment: u64) -> u64 {
     value.div_ceil(alignment).wrapping_mul(alignment)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn layouts_are_the_same_if_their_entries_mean_the_same() {
+        let is_same = |a: &str, b: &str| Layout::known(a).is_same(&Layout::known(b));
+        for redundant in
+            ["p:64:64", "p1:64:64", "v16:16", "v24:32", "v96:128", "f64:64", "i24:32", "i128:32", "v32:64-v32:32"]
+        {
+            assert!(is_same("e", redundant) && is_same(redundant, "e"), "{redundant}");
+        }
+        for other in ["E", "a:64", "p:32:32", "p3:32:32", "p3:64:32", "v24:8", "f64:32", "i24:8", "i64:64", "i128:128"]
+        {
+            assert!(!is_same("e", other) && !is_same(other, "e"), "{other}");
+        }
+        assert!(!is_same("p:32:32-p1:64:64", "p:32:32"));
+    }
 }

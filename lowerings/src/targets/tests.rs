@@ -63,8 +63,8 @@ fn with_stages(
     let ((compiler, function), chip) = (read("gfx600", text), gcn("gfx600"));
     let mut backend = AmdgpuBackend::new(&compiler.selector, &chip, &function, None, false).unwrap();
     let mut machine = select(&compiler.selector, &function, &mut backend).unwrap();
-    let (schedule, allocation) = allocate(&compiler.selector, &mut machine, &backend).unwrap();
-    test(&mut backend, &mut machine, &schedule, &allocation);
+    let (schedule, allocated) = allocate(&compiler.selector, &mut machine, &backend).unwrap();
+    test(&mut backend, &mut machine, &schedule, &allocated.allocation);
 }
 
 fn instruction<I>(allocation: &mut Allocation<I>, index: usize) -> Option<&mut I> {
@@ -113,7 +113,7 @@ fn any_other_source_slot_or_modifier_or_a_preserved_result_is_refused() {
         let is_refused = |index: usize, damage: &dyn Fn(&mut Instruction)| {
             let mut allocation = allocation.clone();
             damage(instruction(&mut allocation, index).unwrap());
-            backend.check(machine, schedule, &allocation).is_err()
+            backend.check(machine, schedule, &allocation.into()).is_err()
         };
         assert!(!is_refused(1, &|_| {}));
         for index in 0..allocation.lines.len() {
@@ -162,7 +162,9 @@ fn assert_control_flow_is_checked<I: Clone>(allocation: &Allocation<I>, is_refus
 #[test]
 fn a_missing_line_a_wrong_branch_or_a_false_claim_is_refused() {
     with_stages(LOOP, |backend, machine, schedule, allocation| {
-        assert_control_flow_is_checked(allocation, |damaged| backend.check(machine, schedule, damaged).is_err());
+        assert_control_flow_is_checked(allocation, |damaged| {
+            backend.check(machine, schedule, &damaged.clone().into()).is_err()
+        });
     });
     with_x86("x86-64-v3", LOOP, |backend, machine| {
         let compiler = Compiler::new("x86-64-v3".parse().unwrap());
@@ -174,7 +176,7 @@ fn a_missing_line_a_wrong_branch_or_a_false_claim_is_refused() {
 #[test]
 fn text_that_differs_from_the_instructions_is_refused() {
     with_stages(PROGRAM, |backend, machine, _, allocation| {
-        let (text, gcn) = (backend.emit(machine, allocation.clone()).unwrap().text, gcn("gfx600"));
+        let (text, gcn) = (backend.emit(machine, allocation.clone().into()).unwrap().text, gcn("gfx600"));
         let reads_back = |text: &str| {
             let lines = gcn.reader.lines(text).unwrap_or_default();
             check_instructions(lines.iter().filter_map(Line::instruction), allocation.instructions()).is_ok()

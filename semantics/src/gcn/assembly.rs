@@ -218,7 +218,11 @@ impl Text<'_> {
         out.write_str(&instruction.spelled().mnemonic)?;
         out.write_str(form.suffix)?;
         let (mut operands, mut written) = (SmallVec::<[_; 6]>::new(), instruction.operands());
-        slots(&instruction.op).for_each(|slot| operands.extend(written.next().map(|operand| (operand, slot))));
+        slots(&instruction.op).for_each(|slot| {
+            if let Some(operand) = written.next() {
+                operands.push((operand, slot));
+            }
+        });
         if form.template.is_empty() {
             for (position, (operand, slot)) in operands.iter().filter(|(_, slot)| is_shown(*slot)).enumerate() {
                 out.write_str(if position == 0 { " " } else { ", " })?;

@@ -2,6 +2,8 @@
 //! covers it.
 
 use super::bulk;
+use rustc_hash::FxHashMap;
+use std::sync::LazyLock;
 use truelow_core::types::Type;
 
 /// An instruction in which `$0`, `$1` and so on stand for the results and then the arguments.
@@ -77,11 +79,13 @@ pub fn entries() -> impl Iterator<Item = (String, &'static str, Template)> {
 
 /// The instruction for an intrinsic, if it has these types and constants.
 pub fn template(name: &str, results: &[Type], arguments: &[Argument]) -> Option<Template> {
-    let Some((_, signature, template)) = entries().find(|(known, ..)| known == name) else {
+    static BY_NAME: LazyLock<FxHashMap<String, (&str, Template)>> =
+        LazyLock::new(|| entries().map(|(name, signature, template)| (name, (signature, template))).collect());
+    let Some((signature, template)) = BY_NAME.get(name) else {
         let text = bulk::instruction(name.strip_prefix("nvvm.cp.async.bulk.")?, arguments)?;
         return results.is_empty().then_some(Template { text, needs: HOPPER });
     };
     let (gives, takes) = signature.split_once('=')?;
     let results: Vec<Argument> = results.iter().map(|ty| (*ty, None)).collect();
-    (fits(gives, &results) && fits(takes, arguments)).then_some(template)
+    (fits(gives, &results) && fits(takes, arguments)).then(|| template.clone())
 }

@@ -81,6 +81,18 @@ struct Wave {
     conflicts: BTreeSet<Conflict>,
 }
 
+/// Allocated code, with its wave if that has been made and checked on the way.
+pub struct Allocated {
+    pub allocation: Allocation<Instruction>,
+    wave: Option<Wave>,
+}
+
+impl From<Allocation<Instruction>> for Allocated {
+    fn from(allocation: Allocation<Instruction>) -> Self {
+        Self { allocation, wave: None }
+    }
+}
+
 impl<'a> AmdgpuBackend<'a> {
     /// A caller may have room for only `most_vectors` vector registers.
     pub fn new(
@@ -196,7 +208,7 @@ impl<'a> AmdgpuBackend<'a> {
 
 impl<'a> Backend<'a> for AmdgpuBackend<'a> {
     type Opcode = WordOpcode<'a>;
-    type Allocated = Allocation<Instruction>;
+    type Allocated = Allocated;
 
     type Output = Emitted;
 
@@ -305,29 +317,29 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
                 Encoder { target, chip: self.chip, file, spare: self.spare, machine, shared, calls: &self.calls };
             allocate(machine, schedule, file, &encoder)
         };
-        let Some(divergence) = &self.divergence else { return attempt(&Shared::default()) };
+        let Some(divergence) = &self.divergence else { return attempt(&Shared::default()).map(Allocated::from) };
         let mut shared = Shared::new(machine, divergence);
         for _ in 0..MOST_ATTEMPTS {
             let allocation = attempt(&shared)?;
-            let Wave { conflicts, .. } = self.wave(machine, divergence, &allocation)?;
-            if conflicts.is_empty() {
-                return Ok(allocation);
+            let wave = self.wave(machine, divergence, &allocation)?;
+            if wave.conflicts.is_empty() {
+                return Ok(Allocated { allocation, wave: Some(wave) });
             }
-            shared.avoid(&conflicts, &allocation);
+            shared.avoid(&wave.conflicts, &allocation);
         }
         shared.avoid_all(machine);
-        attempt(&shared)
+        attempt(&shared).map(Allocated::from)
     }
 
     fn show_output(output: &Emitted) -> String {
         output.text.clone()
     }
 
-    fn spilling_length(&self, allocation: &Self::Allocated) -> Option<usize> {
+    fn spilling_length(&self, Allocated { allocation, .. }: &Allocated) -> Option<usize> {
         Some(allocation.lines.len()).filter(|_| allocation.spill_bytes > 0)
     }
 
-    fn show(&self, allocation: &Self::Allocated) -> String {
+    fn show(&self, Allocated { allocation, .. }: &Allocated) -> String {
         show_allocation(allocation, |instruction| self.chip.show(instruction))
     }
 
@@ -335,7 +347,7 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
         &self,
         machine: &Machine<'a>,
         schedule: &Schedule,
-        allocation: &Self::Allocated,
+        Allocated { allocation, .. }: &Allocated,
     ) -> Result<(), CompileError> {
         let semantics = AmdgpuSemantics {
             function: machine,
@@ -349,9 +361,11 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
         check_allocation(machine, schedule, &self.file, allocation, &semantics)
     }
 
-    fn emit(&mut self, machine: &Machine<'a>, mut allocation: Self::Allocated) -> Result<Emitted, CompileError> {
+    fn emit(&mut self, machine: &Machine<'a>, allocated: Allocated) -> Result<Emitted, CompileError> {
+        let Allocated { mut allocation, wave } = allocated;
         if let Some(divergence) = &self.divergence {
-            let Wave { blocks, program, conflicts } = self.wave(machine, divergence, &allocation)?;
+            let Wave { blocks, program, conflicts } =
+                wave.map_or_else(|| self.wave(machine, divergence, &allocation), Ok)?;
             if let Some((block, register)) = conflicts.first() {
                 let reason = format!("s{register} changes while lanes wait with it at block {block}");
                 return Err(CompileError::CheckFailed { pass: "wave", reason });

@@ -145,7 +145,7 @@ impl Writer<'_> {
 
 /// The lines of `program`, with the bodies of the blocks in their places.
 pub fn written_out(program: Vec<Line<Step>>, mut blocks: Vec<LaneBlock>) -> Vec<Line<Instruction>> {
-    let mut lines = Vec::new();
+    let mut lines = Vec::with_capacity(program.len() + blocks.iter().map(|block| block.body.len()).sum::<usize>());
     for line in program {
         match line {
             Line::Selected(step, _) | Line::Copy(step) => match step {

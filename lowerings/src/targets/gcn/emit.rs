@@ -190,13 +190,11 @@ impl<'a> Emitter<'a> {
         let passed = self.job.calls.values().flat_map(|call| call.sources.iter().chain(&call.results).copied());
         let used = lines.iter().filter_map(Line::footprint).flat_map(|it| it.reads.into_iter().chain(it.writes));
         let beyond = lines.iter().filter_map(|line| register_beyond(line.instruction()?, &self.moves.target));
-        for register in used.chain(passed).chain(beyond) {
-            match register {
-                ..VCC => needs.scalars = needs.scalars.max(register + 1),
-                V0.. => needs.vectors = needs.vectors.max(register - V0 + 1),
-                _ => {}
-            }
-        }
+        used.chain(passed).chain(beyond).for_each(|register| match register {
+            ..VCC => needs.scalars = needs.scalars.max(register + 1),
+            V0.. => needs.vectors = needs.vectors.max(register - V0 + 1),
+            _ => {}
+        });
         needs
     }
 

@@ -4,7 +4,7 @@
 use crate::emit::amdhsa::map;
 use crate::targets::amdgpu::Job;
 use rmpv::Value;
-use std::fmt::Write;
+use std::fmt::{self, Write};
 use truelow_core::function::{Function, Parameter};
 use truelow_core::ir::Shape;
 use truelow_semantics::call_layout::is_reference;
@@ -136,35 +136,59 @@ pub fn of_source(job: &Job<'_>, name: &str, limits: Limits) -> Entries {
     entries.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
 }
 
-/// The value of `key` in YAML.
-fn yaml(key: &str, value: &Value) -> String {
-    // The assembler strips its comments from the YAML too, so punctuation is escaped.
-    let escape = |c: char| {
-        if c.is_ascii_alphanumeric() || "_.".contains(c) { c.to_string() } else { format!("\\U{:08x}", u32::from(c)) }
-    };
-    let entry = |(key, value): &(Value, Value)| key.as_str().map(|key| format!("{key}: {}", yaml(key, value)));
+/// Writes the value of `key` in YAML.
+fn write_yaml(out: &mut String, key: &str, value: &Value) -> fmt::Result {
     match (value, value.as_str()) {
         (_, Some(text)) if FREE_TEXT.contains(&key) => {
-            format!("!str \"{}\"", text.chars().map(escape).collect::<String>())
+            out.write_str("!str \"")?;
+            for c in text.chars() {
+                // The assembler strips its comments from the YAML too, so punctuation is escaped.
+                match c.is_ascii_alphanumeric() || matches!(c, '_' | '.') {
+                    true => out.write_char(c)?,
+                    false => write!(out, "\\U{:08x}", u32::from(c))?,
+                }
+            }
+            out.write_char('"')
         }
-        (_, Some(word)) => word.to_string(),
+        (_, Some(word)) => out.write_str(word),
         (Value::Map(entries), _) => {
-            format!("{{ {} }}", entries.iter().filter_map(entry).collect::<Vec<_>>().join(", "))
+            let entries = entries.iter().filter_map(|(key, value)| Some((key.as_str()?, value)));
+            out.write_str("{ ")?;
+            for (position, (key, value)) in entries.enumerate() {
+                out.extend([if position == 0 { "" } else { ", " }, key, ": "]);
+                write_yaml(out, key, value)?;
+            }
+            out.write_str(" }")
         }
-        (Value::Array(all), _) if key == ".args" && !all.is_empty() => {
-            all.iter().map(|it| format!("\n      - {}", yaml("", it))).collect()
-        }
-        _ => value.to_string(),
+        _ => write!(out, "{value}"),
     }
+}
+
+fn write_kernel(out: &mut String, kernel: &Entries) -> fmt::Result {
+    for (position, (key, value)) in kernel.iter().enumerate() {
+        out.extend([if position == 0 { "  - " } else { "    " }, key, ":"]);
+        match value {
+            Value::Array(all) if *key == ".args" && !all.is_empty() => {
+                for argument in all {
+                    out.write_str("\n      - ")?;
+                    write_yaml(out, "", argument)?;
+                }
+            }
+            _ => {
+                out.write_char(' ')?;
+                write_yaml(out, key, value)?;
+            }
+        }
+        out.write_char('\n')?;
+    }
+    Ok(())
 }
 
 /// The directive for one kernel.
 pub fn text(kernel: &Entries, target: &Target) -> String {
     let mut text = String::from("\t.amdgpu_metadata\n---\namdhsa.version: [1, 2]\n");
+    // Writing to a string cannot fail.
     _ = writeln!(text, "amdhsa.target: amdgcn-amd-amdhsa--{}\namdhsa.kernels:", target.name());
-    for (position, (key, value)) in kernel.iter().enumerate() {
-        let line = format!("  {} {key}: {}", if position == 0 { '-' } else { ' ' }, yaml(key, value));
-        _ = writeln!(text, "{}", line.replace(" \n", "\n"));
-    }
+    _ = write_kernel(&mut text, kernel);
     text + "...\n\t.end_amdgpu_metadata\n"
 }

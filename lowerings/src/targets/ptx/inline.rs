@@ -16,7 +16,7 @@ const ASSEMBLY_VERSION: u32 = 83;
 
 /// `text` with each `$n` or `${n}` replaced by operand n, `$$` by `$`, and `${:uid}` by `unique`.
 fn substituted(text: &str, operands: &[String], unique: usize) -> Result<String, CompileError> {
-    let (mut result, mut rest) = (String::new(), text);
+    let (mut result, mut rest) = (String::with_capacity(2 * text.len()), text);
     while let Some((before, after)) = rest.split_once('$') {
         let end = after.find(|c: char| !c.is_ascii_digit()).unwrap_or(after.len());
         let (key, after) = match after.strip_prefix('{').and_then(|inner| inner.split_once('}')) {
@@ -24,12 +24,13 @@ fn substituted(text: &str, operands: &[String], unique: usize) -> Result<String,
             None => after.split_at(if after.starts_with('$') { 1 } else { end }),
         };
         let operand = key.parse().ok().and_then(|number: usize| operands.get(number));
-        _ = match (key, operand) {
-            ("$", _) => write!(result, "{before}$"),
-            (":uid", _) => write!(result, "{before}{unique}"),
-            (_, Some(operand)) => write!(result, "{before}{operand}"),
+        result.push_str(before);
+        match (key, operand) {
+            ("$", _) => result.push('$'),
+            (":uid", _) => result.push_str(&unique.to_string()),
+            (_, Some(operand)) => result.push_str(operand),
             _ => return Err(CompileError::unsupported(format!("the operand `${key}` in inline assembly"))),
-        };
+        }
         rest = after;
     }
     Ok(result + rest)
@@ -118,12 +119,9 @@ impl Emitter<'_> {
         }
         self.version = self.version.max(template.needs.1);
         let want = |ty: Type| Want { takes_constant: ty.width() == 32, ..Want::register(Class::of_operand(ty)) };
-        let is_used = |position: &usize| {
-            let number = (results.len() + position).to_string();
-            let mut references = template.text.split('$').skip(1);
-            references.any(|rest| rest.split(|c: char| !c.is_ascii_digit()).next() == Some(&number))
-        };
-        let used: Vec<usize> = (0..arguments.len()).filter(is_used).collect();
+        let number = |rest: &str| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<usize>().ok();
+        let named: Vec<usize> = template.text.split('$').skip(1).filter_map(number).collect();
+        let used: Vec<usize> = (0..arguments.len()).filter(|arg| named.contains(&(results.len() + arg))).collect();
         let held = self.operands(used.iter().map(|arg| (*arg, want(arguments[*arg].0))))?;
         let mut operands = vec![String::new(); results.len() + arguments.len()];
         for (position, (input, ty)) in plan.outcomes.clone().zip(&results).enumerate() {

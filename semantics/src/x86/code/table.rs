@@ -14,9 +14,10 @@
 //! set for a general register of 64 bits. `sse` is the plain twin of a VEX instruction: it lacks the `v` and the operand `V`, and has `xmm0` for `S`.
 
 use super::File;
+use memchr::memchr_iter;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -53,25 +54,32 @@ pub struct Row {
     pub digit: u8,
 }
 
-/// A mnemonic's lines, which are parsed when they are first needed.
-struct Lines {
-    text: SmallVec<[(&'static str, bool); 2]>,
-    rows: std::sync::OnceLock<Vec<Row>>,
+/// The lines of the mnemonics that are the same but for a leading `v`. They stand together.
+struct Group {
+    text: &'static str,
+    /// Those without the `v` and those with it, parsed when they are first needed.
+    rows: [OnceLock<Box<[Row]>>; 2],
 }
 
-static TABLE: LazyLock<FxHashMap<&'static str, Lines>> = LazyLock::new(|| {
-    let mut table = FxHashMap::<&str, Lines>::default();
-    table.reserve(1536);
-    for line in include_str!("../../../encodings/x86.txt").lines().filter(|line| !line.starts_with('#')) {
-        let (mnemonic, rest) = line.split_once(' ').expect("a row has columns");
-        let twin = rest.contains(" sse").then(|| (&mnemonic[1..], true));
-        for (mnemonic, is_twin) in [(mnemonic, false)].into_iter().chain(twin) {
-            let empty = || Lines { text: SmallVec::new(), rows: std::sync::OnceLock::new() };
-            table.entry(mnemonic).or_insert_with(empty).text.push((rest, is_twin));
+static TABLE: LazyLock<FxHashMap<&'static str, Group>> = LazyLock::new(|| {
+    let mut table = FxHashMap::with_capacity_and_hasher(1024, Default::default());
+    let mut rest = include_str!("../../../encodings/x86.txt");
+    let stem_at = |text: &'static str| stem(&text[..text.bytes().position(|byte| byte == b' ').unwrap_or(0)]);
+    while !rest.is_empty() {
+        let (own, mut starts) = (stem_at(rest), memchr_iter(b'\n', rest.as_bytes()).map(|end| end + 1));
+        let text;
+        (text, rest) = rest.split_at(starts.find(|it| stem_at(&rest[*it..]) != own).unwrap_or(rest.len()));
+        if own != "#" {
+            let earlier = table.insert(own, Group { text, rows: Default::default() });
+            assert!(earlier.is_none(), "the lines of `{own}` stand apart");
         }
     }
     table
 });
+
+fn stem(mnemonic: &str) -> &str {
+    mnemonic.strip_prefix('v').unwrap_or(mnemonic)
+}
 
 fn role(word: &str) -> Role {
     let file = || match &word[1..] {
@@ -137,22 +145,32 @@ fn row(operands: &str, opcode: &str, encoding: &str) -> Row {
     }
 }
 
+impl Group {
+    /// Each encoding that `mnemonic` has: the table's own copy of the name, the operands, the opcode, and the encoding.
+    fn encodings(&self, mnemonic: &str) -> impl Iterator<Item = [&'static str; 4]> {
+        self.text.lines().flat_map(move |line| {
+            let mut columns = line.split_ascii_whitespace();
+            let [written, operands, opcode] = [(); 3].map(|()| columns.next().expect("a row has columns"));
+            let named = move |encoding: &'static str| {
+                [if encoding.starts_with("sse") { stem(written) } else { written }, operands, opcode, encoding]
+            };
+            columns.map(named).filter(move |[name, ..]| *name == mnemonic)
+        })
+    }
+}
+
 /// In the order in which to try them: EVEX last, as it is longest and needs the most of a processor.
 pub fn rows(mnemonic: &str) -> &'static [Row] {
-    let Some(lines) = TABLE.get(mnemonic) else { return &[] };
-    lines.rows.get_or_init(|| {
-        let mut rows = Vec::new();
-        for (text, is_twin) in &lines.text {
-            let columns: SmallVec<[&str; 6]> = text.split_ascii_whitespace().collect();
-            let encodings = columns[2..].iter().filter(|encoding| encoding.starts_with("sse") == *is_twin);
-            rows.extend(encodings.map(|encoding| row(columns[0], columns[1], encoding)));
-        }
+    let Some(group) = TABLE.get(stem(mnemonic)) else { return &[] };
+    group.rows[usize::from(mnemonic.starts_with('v'))].get_or_init(|| {
+        let mut rows: Vec<Row> =
+            group.encodings(mnemonic).map(|[_, operands, opcode, encoding]| row(operands, opcode, encoding)).collect();
         rows.sort_by_key(|row| row.scheme == Scheme::Evex);
-        rows
+        rows.into()
     })
 }
 
 /// The table's own copy of a mnemonic that it has.
 pub fn known_mnemonic(mnemonic: &str) -> Option<&'static str> {
-    TABLE.get_key_value(mnemonic).map(|(known, _)| *known)
+    TABLE.get(stem(mnemonic))?.encodings(mnemonic).next().map(|[name, ..]| name)
 }

@@ -4,6 +4,7 @@
 
 use super::{Opaque, Prim};
 use crate::bits::Bits;
+use crate::types::FloatFormat;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -79,6 +80,25 @@ pub trait Domain: Sized {
                 self.concat(&zeros, value)
             }
         }
+    }
+
+    /// The sign and the upper bits of the fraction of `nan`, around the exponent of a NaN of another format.
+    fn resized_nan(&mut self, nan: &Self::Value, from: FloatFormat, to: FloatFormat) -> Self::Value {
+        let kept = from.fraction_bits().min(to.fraction_bits());
+        let mut fraction = self.extract(nan, from.fraction_bits() - kept, kept);
+        if kept < to.fraction_bits() {
+            let zeros = self.number(to.fraction_bits() - kept, 0);
+            fraction = self.concat(&fraction, &zeros);
+        }
+        let (sign, exponent) = (self.extract(nan, from.width() - 1, 1), self.number(to.exponent_bits(), u128::MAX));
+        let top = self.concat(&sign, &exponent);
+        self.concat(&top, &fraction)
+    }
+
+    /// The same, made quiet.
+    fn quieted_nan(&mut self, nan: &Self::Value, from: FloatFormat, to: FloatFormat) -> Self::Value {
+        let (resized, plain) = (self.resized_nan(nan, from, to), self.constant(to.default_nan()));
+        self.or(&resized, &plain)
     }
 }
 

@@ -7,20 +7,10 @@ use super::claim::Pair;
 use rustc_hash::{FxHashMap, FxHashSet};
 use truelow_core::float::FloatOp;
 use truelow_core::term::{Domain, Prim, Term, Terms};
-use truelow_core::types::{FloatFormat, Type};
+use truelow_core::types::Type;
 
 /// The most guesses for one choice.
 const MAX_GUESSES: usize = 24;
-
-/// A NaN's sign and payload in another format.
-fn resized_nan(terms: &mut Terms, nan: Term, from: FloatFormat, to: FloatFormat) -> Term {
-    let (fraction, padding) = (terms.extract(&nan, 0, from.fraction_bits()), terms.number(64, 0));
-    let padded = terms.concat(&fraction, &padding);
-    let kept = terms.extract(&padded, from.fraction_bits() + 64 - to.fraction_bits(), to.fraction_bits());
-    let (sign, exponent) = (terms.extract(&nan, from.width() - 1, 1), terms.number(to.exponent_bits(), u128::MAX));
-    let top = terms.concat(&sign, &exponent);
-    terms.concat(&top, &kept)
-}
 
 /// For each choice that `goal` depends on, values that might make the terms above it equal to what they are
 /// compared with. The walk undoes each operation where it can, and otherwise passes the wanted value down.
@@ -91,7 +81,7 @@ pub fn guesses(pair: &mut Pair<'_>, among: &[usize], goal: Term) -> Vec<Vec<Term
             .filter_map(|arg| Some((source.values[arg.index()].as_scalar()?.bits, dag[*arg].ty)));
         for (value, of) in operands.chain(seen.iter().copied()).filter(|_| ty.width() == width) {
             found.extend(match (of, ty) {
-                (Type::Float(from), Type::Float(to)) if from != to => Some(resized_nan(terms, value, from, to)),
+                (Type::Float(from), Type::Float(to)) if from != to => Some(terms.resized_nan(&value, from, to)),
                 _ => Some(value).filter(|_| of.width() == width),
             });
         }

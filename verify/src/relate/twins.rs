@@ -54,12 +54,7 @@ struct Candidate {
 /// the source's users can give whatever NaN the code's does.
 fn widened_nan(terms: &mut Terms, narrow: Term, op: &Operation) -> Option<Term> {
     let (Type::Float(from), Type::Float(to)) = (op.parameters[0].ty, op.result()) else { return None };
-    let (payload, rest) = (terms.extract(&narrow, 0, from.fraction_bits()), to.fraction_bits() - from.fraction_bits());
-    let (zeros, plain) = (terms.number(rest, 0), terms.constant(to.default_nan()));
-    let payload = terms.concat(&payload, &zeros);
-    let (sign, payload) = (terms.extract(&narrow, from.width() - 1, 1), terms.zero_extend(&payload, to.width() - 1));
-    let signed = terms.concat(&sign, &payload);
-    Some(terms.or(&signed, &plain))
+    Some(terms.quieted_nan(&narrow, from, to))
 }
 
 impl Walk<'_> {

@@ -3,6 +3,7 @@
 
 use super::Processor;
 use crate::x86::form::Form;
+use truelow_core::float::FloatOp;
 use truelow_core::term::{Domain, Prim, Term, Terms};
 use truelow_core::types::{FloatFormat, Type};
 
@@ -20,20 +21,7 @@ impl Float {
     }
 
     fn is_nan(self, terms: &mut Terms) -> Term {
-        let width = self.format.width() - 1;
-        let infinity = terms.number(width, self.format.infinity().low());
-        let magnitude = terms.extract(&self.bits, 0, width);
-        terms.binary(Prim::Ult, &infinity, &magnitude)
-    }
-
-    /// The quiet NaN of `format` with this one's sign and the upper bits of its payload.
-    fn quieted(self, terms: &mut Terms, format: FloatFormat) -> Term {
-        let sign = terms.extract(&self.bits, self.format.width() - 1, 1);
-        let payload = terms.extract(&self.bits, 0, self.format.fraction_bits() - 1);
-        let (ones, zeros) = (format.exponent_bits() + 1, terms.number(64, 0));
-        let ones = terms.number(ones, (1 << ones) - 1);
-        let whole = [ones, payload, zeros].iter().fold(sign, |high, low| terms.concat(&high, low));
-        terms.extract(&whole, terms.width(whole) - format.width(), format.width())
+        terms.apply(Prim::Float(FloatOp::IsNan, self.format), &[self.bits])
     }
 }
 
@@ -43,7 +31,8 @@ fn is_surely_given(terms: &mut Terms, operands: &[Float], result: Float) -> Term
     let indefinite = terms.constant(result.format.default_nan().or(&result.format.sign_bit()));
     let (mut has_source, mut demands) = (terms.equal(&result.bits, &indefinite), Vec::new());
     for operand in operands {
-        let (is_nan, quieted) = (operand.is_nan(terms), operand.quieted(terms, result.format));
+        let (is_nan, quieted) =
+            (operand.is_nan(terms), terms.quieted_nan(&operand.bits, operand.format, result.format));
         let passes = terms.equal(&result.bits, &quieted);
         demands.push(terms.implies(&is_nan, &passes));
         has_source = terms.or(&has_source, &is_nan);

@@ -174,7 +174,8 @@ fn no_fault_rests_on_a_flat_load_overtaking_a_later_one() {
     scratch.write("a.ll", "define i32 @f(ptr %p, <29 x i32> %a, i32 %x) {\n%v = load i32, ptr %p\nret i32 %x\n}");
     let code = "f:\ns_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)\nflat_load_b32 v0, v[0:1]\ns_waitcnt lgkmcnt(0)\n\
                 scratch_load_b32 v0, off, s32\ns_waitcnt vmcnt(0)\ns_setpc_b64 s[30:31]\n";
-    for (code, status) in [(code.to_string(), 3), (code.replace("v0, off, s32", "v0, v0, off"), 1)] {
+    let (reading, hasty) = (code.replace("v0, off, s32", "v0, v0, off"), code.replace("s_waitcnt lgkmcnt(0)\n", ""));
+    for (code, status) in [(code.to_string(), 3), (reading, 1), (hasty, 1)] {
         scratch.write("a.s", code);
         scratch
             .truelow(&["validate", "a.ll", "a.s", "--target", "gfx1100"])
@@ -195,4 +196,16 @@ fn no_fault_rests_on_the_spare_bits_of_a_kernels_argument() {
     scratch.truelow(&["validate", "a.ll", "a.s"]).expect(3, "0 refuted");
     scratch.write("a.s", scratch.read("a.s").replacen("0xffff", "0xfff", 1));
     scratch.truelow(&["validate", "a.ll", "a.s"]).expect(1, "1 refuted");
+}
+
+#[test]
+#[cfg_attr(not(feature = "tools"), ignore = "needs llc")]
+fn no_fault_rests_on_the_padding_of_an_extended_argument() {
+    let scratch = Scratch::new();
+    let body = "%word = zext i17 %x to i32\nstore i32 %word, ptr addrspace(1) %out\nret void";
+    let header = "target triple = \"amdgcn-amd-amdhsa\"\ndefine amdgpu_kernel void";
+    scratch.write("a.ll", format!("{header} @f(ptr addrspace(1) %out, i17 zeroext %x) {{\n{body}\n}}"));
+    let flags = ["-O2", "-mcpu=gfx900", "-amdgpu-ir-lower-kernel-arguments=0", "a.ll", "-o", "a.s"];
+    scratch.tool("llc-22", &flags).expect(0, "");
+    scratch.truelow(&["validate", "a.ll", "a.s"]).expect(3, "0 refuted");
 }

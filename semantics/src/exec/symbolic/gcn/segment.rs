@@ -10,7 +10,7 @@ use crate::gcn::convention::{IMPLICIT_ARGUMENTS, IMPLICIT_BYTES};
 use crate::interpreter::initial_memory;
 use crate::listing::KernelArgument;
 use rustc_hash::FxHashMap;
-use truelow_core::function::{Area, Parameter};
+use truelow_core::function::{Area, Extension, Parameter};
 use truelow_core::ir::Shape;
 use truelow_core::memory::offset;
 use truelow_core::term::{Domain, Node, Term};
@@ -98,7 +98,7 @@ impl Segment {
         let size =
             if size == 0 && uses(function, IMPLICIT_ARGUMENTS) { implicit + IMPLICIT_BYTES } else { size.max(needed) };
         let mut segment = Self { base, size: size.next_multiple_of(alignment), variables: FxHashMap::default() };
-        for ((slot, (_, firsts)), (start, _)) in function.parameters.iter().zip(rooms).zip(places) {
+        for ((slot, (_, firsts)), (start, size)) in function.parameters.iter().zip(rooms).zip(places) {
             if is_reference(slot) {
                 let address = offset(launch.wave.state.terms, &base, start as u32);
                 launch.wave.state.run.arguments.push(address);
@@ -113,8 +113,29 @@ impl Segment {
                 end = 8 * start + first + u64::from(ty.width());
             }
             segment.note_spare_bits(&mut launch.wave.state, end);
+            if slot.extension != Extension::None {
+                segment.note_extension(&mut launch.wave.state, slot.extension, end, start + size);
+            }
         }
         Ok(segment)
+    }
+
+    /// A value ends at this bit, and its room at the byte `limit`. The caller may have extended it that far, and zeros
+    /// are surely right only after a value that is not negative.
+    fn note_extension(&self, state: &mut State<'_>, extension: Extension, end: u64, limit: u64) {
+        let Some(last) = end.checked_sub(1) else { return };
+        let last_byte = self.bytes(state, last / 8, 1);
+        let sign = state.terms.extract(&last_byte, (last % 8) as u32, 1);
+        let takes_zeros = if extension == Extension::Sign { state.terms.not(&sign) } else { state.terms.truth(true) };
+        if !end.is_multiple_of(8) {
+            state.note_guess(SPARE_BITS, last_byte, takes_zeros);
+        }
+        for at in end.div_ceil(8)..limit {
+            let (byte, zero) = (self.bytes(state, at, 1), state.terms.number(8, 0));
+            let is_clear = state.terms.equal(&byte, &zero);
+            let is_possible = state.terms.and(&is_clear, &takes_zeros);
+            state.note_guess(SPARE_BITS, byte, is_possible);
+        }
     }
 
     /// A value ends at this bit. LLVM may take the rest of its byte to be zeros, as its own stores leave it.

@@ -169,13 +169,12 @@ impl<'a> Timeline<'a> {
             let yes = state.terms.truth(true);
             return self.possible_breaches(at).for_each(|(what, _)| state.doubt(&what, yes));
         };
-        for (pending, when) in arriving.get(&at).into_iter().flatten() {
-            match self.breach(*pending, at) {
-                Some((what, true)) => state.fault(&what, *when),
-                Some((what, false)) => state.doubt(&what, *when),
-                None => {}
-            }
-        }
+        let pending = arriving.get(&at).into_iter().flatten();
+        let breaches = pending.filter_map(|(pending, when)| Some((self.breach(*pending, at)?, *when)));
+        // A doubt would hide the faults that are noted after it.
+        let (faults, doubts): (Vec<_>, Vec<_>) = breaches.partition(|((_, is_sure), _)| *is_sure);
+        faults.iter().for_each(|((what, _), when)| state.fault(what, *when));
+        doubts.iter().for_each(|((what, _), when)| state.doubt(what, *when));
     }
 
     /// The greatest limit that a wait can hold. It waits for nothing.

@@ -93,6 +93,8 @@ pub struct ValuePromises {
     pub writable: bool,
     /// The size of the copy that `byval` makes.
     pub by_value: Option<u64>,
+    /// Its type.
+    pub copied_type: Option<String>,
     pub initializes: Vec<(i64, i64)>,
     /// The bytes that `dead_on_return` covers; `u64::MAX` for all.
     pub dead_on_return: Option<u64>,
@@ -100,6 +102,18 @@ pub struct ValuePromises {
     pub passing: BTreeSet<String>,
     /// The text of each promise that has no field.
     pub others: BTreeSet<String>,
+}
+
+impl ValuePromises {
+    /// The bytes that `writable` loads and stores back on entry.
+    pub fn written_back(&self) -> u64 {
+        if self.writable { self.dereferenceable.max(self.dereferenceable_or_null) } else { 0 }
+    }
+
+    /// What settles the alignment of a `byval` copy: `align`, or else its type, in a way that is up to the target.
+    pub fn copy_alignment(&self) -> (Option<u64>, Option<&str>) {
+        (self.alignment, self.copied_type.as_deref().filter(|_| self.alignment.is_none()))
+    }
 }
 
 /// The promises on a function, a declaration or a call.

@@ -4,7 +4,7 @@
 
 declare ptr @malloc(i64)
 declare void @free(ptr)
-declare noalias ptr @pool_alloc(i64) allockind("alloc,uninitialized") allocsize(0) "alloc-family"="pool"
+declare noalias ptr @pool_alloc(i64) nounwind willreturn allockind("alloc,uninitialized") allocsize(0) "alloc-family"="pool"
 declare void @may_throw() memory(inaccessiblemem: readwrite)
 declare void @pure_may_throw() memory(none)
 declare void @spawn_reader(ptr readonly)

@@ -7,7 +7,7 @@ use super::run::{Action, Event, EventKind, Query, Rewritable, Run, Touch};
 use super::value::{OBJECT_BITS, is_local};
 use super::world::{World, steps};
 use rustc_hash::FxHashSet;
-use truelow_core::promise::{Promises, ValuePromises};
+use truelow_core::promise::Promises;
 use truelow_core::term::Term;
 
 /// What a demand is about.
@@ -350,9 +350,8 @@ impl<'r, 'p> Claim<'r, 'p> {
         for promise in given.iter().filter(|promise| !promise.starts_with("dead_on_unwind")) {
             self.sides.doubt_if(pool.truth(true), &format!("the source's attribute `{promise}`"));
         }
-        let written_back =
-            |it: &ValuePromises| if it.writable { it.dereferenceable.max(it.dereferenceable_or_null) } else { 0 };
-        let is_new = to.parameters.iter().zip(&from.parameters).any(|(to, from)| written_back(to) > written_back(from));
+        let is_new =
+            to.parameters.iter().zip(&from.parameters).any(|(to, from)| to.written_back() > from.written_back());
         self.for_proof("the target's attribute `writable`", pool.truth(!is_new));
         let is_dropped = from.has("convergent") && !to.has("convergent");
         self.for_proof("a target that is no longer `convergent`", !target.has_calls().only_if(is_dropped));

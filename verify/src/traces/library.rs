@@ -128,6 +128,7 @@ impl<'p> Machine<'p> {
             (_, shapes, Ptr { space: 0, .. })
                 if allocates
                     && is_kind("alloc")
+                    && ["nounwind", "willreturn"].iter().all(|word| site.certain().any(|it| it.has(word)))
                     && !is_kind("aligned")
                     && is_kind("zeroed") != is_kind("uninitialized")
                     && declared.allocation_size.iter().copied().eq(0..shapes.len())

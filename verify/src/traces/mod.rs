@@ -69,7 +69,7 @@ fn comparable<'a>([source, target]: [&'a Side<'a>; 2]) -> Result<[&'a Function; 
     check_interface([from, to], target)?;
     let passing = |function: &'a Function| {
         let parameters = steps(function).promises.parameters.iter();
-        parameters.map(|it| (&it.passing, it.by_value.and(it.alignment))).collect::<Vec<_>>()
+        parameters.map(|it| (&it.passing, it.by_value.map(|_| it.copy_alignment()))).collect::<Vec<_>>()
     };
     if passing(from) != passing(to) || steps(from).is_variadic != steps(to).is_variadic {
         return Err(

@@ -65,7 +65,10 @@ impl<'p> Site<'p> {
             for (position, it) in [&promises.result].into_iter().chain(&promises.parameters).enumerate() {
                 let is_plain = it.captures == it.captures_in_result
                     && [Captures::NONE, Captures::default()].contains(&it.captures);
+                let written_back = it.written_back();
+                let is_result_slot = it.passing.contains(&format!("sret({written_back})"));
                 let own = [
+                    (written_back > 0 && !is_result_slot).then(|| format!("writable {written_back}")),
                     it.noalias.then(|| "noalias".to_string()),
                     (!is_plain).then(|| format!("{:?} {:?}", it.captures, it.captures_in_result)),
                     (!it.initializes.is_empty()).then(|| format!("initializes {:?}", it.initializes)),
@@ -109,7 +112,7 @@ impl<'p> Site<'p> {
             (0..self.arguments.len()).map(|position| of(&|it| it.parameters.get(position))).collect();
         let copied = (0..self.arguments.len()).filter(|position| self.by_value(*position).is_some());
         let alignments: Vec<_> = copied
-            .map(|position| self.certain().filter_map(|it| Some(it.parameters.get(position)?.alignment)).max())
+            .map(|position| self.certain().filter_map(|it| Some(it.parameters.get(position)?.copy_alignment())).max())
             .collect();
         format!("{:?} {arguments:?} {alignments:?}", of(&|it| Some(&it.result)))
     }

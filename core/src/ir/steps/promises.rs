@@ -87,6 +87,7 @@ impl<'a> Cursor<'a> {
                 into.passing.insert(format!("{word}({size})"));
                 if word == "byval" {
                     into.by_value = Some(size);
+                    into.copied_type = Some(shape.to_string());
                 } else {
                     into.dereferenceable = into.dereferenceable.max(size);
                 }

@@ -17,8 +17,8 @@ pub struct RuleOutline {
     pub clauses: Vec<Span>,
     /// The end of the pattern, where a guard may be put.
     pub pattern_end: u32,
-    /// Each `for` with one variable: that, and its list.
-    pub loops: Vec<(Span, Span)>,
+    /// Each `for`: its variables, and its list.
+    pub loops: Vec<(Vec<Span>, Span)>,
 }
 
 fn span_of(tokens: &[&Token<'_>]) -> Option<Span> {
@@ -48,12 +48,14 @@ fn outline(source: &Arc<Source>, item: &[Token<'_>]) -> Result<Option<RuleOutlin
     let (mut body, mut loops, mut at) = (Vec::new(), Vec::new(), 0);
     while let Some(token) = item.get(at) {
         let length = if token.is("for") { items::for_clause_length(source, &item[at..])? } else { 1 };
-        match &item[at..at + length] {
-            [_] => body.push(token),
-            [_, variable, within, first, ..] if within.is("in") => {
-                loops.push((variable.span, Span { start: first.span.start, end: item[at + length - 1].span.end }));
+        let clause = &item[at..at + length];
+        match clause.iter().position(|token| token.is("in")).filter(|_| length > 1) {
+            Some(within) => {
+                let variables = clause[1..within].iter().filter(|token| token.kind == Kind::Name).map(|it| it.span);
+                let list = Span { start: clause[within + 1].span.start, end: clause[length - 1].span.end };
+                loops.push((variables.collect(), list));
             }
-            _ => {}
+            None => body.push(token),
         }
         at += length;
     }

@@ -38,6 +38,27 @@ fn the_pair_of_a_wrong_rule_is_refuted() {
 }
 
 #[test]
+fn a_pair_has_the_poison_of_its_rule() {
+    let operations = "op shift(a: i8, n: i8) -> i8 = a << n\nop quotient(a: i8, n: i8) -> i8 = a /u n\n\
+                      op sure(a: i8) -> i8\n    undefined if is_poison(a)\n    = a\n\
+                      op guarded(lazy a: i8) -> i8 = if is_poison(a) then 0 else a\n";
+    let cases = [
+        ("shift(x, #C) if C >=u 8 => and(x, 0)", 0),
+        ("quotient(x, #C) if C == 0 || C == 1 => or(x, {C - 1})", 0),
+        ("freeze(and(x: i8, #C)) if C == 0 => shift(x, {C + 9})", 1),
+        ("freeze(and(x: i8, 1)) => freeze(and(sure(x), 1))", 1),
+    ];
+    let scratch = Scratch::new();
+    for (rule, status) in cases {
+        scratch.write("a.tl", format!("{operations}combine r {rule}"));
+        scratch.truelow(&["verify", "a.tl", "--target", "gfx900"]).expect(status, "");
+        checked(&scratch, &["a.tl"], 0, "1/1").expect(status, "");
+    }
+    scratch.write("a.tl", format!("{operations}combine r guarded(x) => freeze(x)"));
+    scratch.truelow(&["export", "a.tl"]).expect(3, "poison in a lazy operand");
+}
+
+#[test]
 fn what_ir_cannot_say_is_named() {
     let scratch = Scratch::new();
     scratch.write("a.tl", "select r on gcn amdgcn.rcp(x: f32) => v_rcp_f32(x)");

@@ -63,6 +63,23 @@ fn the_widths_that_fail_are_named() {
     assert_eq!([count(0, "refuted"), count(0, "skipped"), count(1, "proven")], [32, 4, 64]);
 }
 
+#[test]
+fn an_ill_typed_instance_hides_no_other_of_its_width() {
+    for (list, value) in [("N in 1, 200", "N"), ("(N, M) in (1, 1), (200, 200)", "M")] {
+        let scratch = Scratch::new();
+        let rule = format!("udiv(x: T, N) => udiv(x, {{if T.bits == 4 then 2 else {value}}})");
+        scratch.write("a.tl", format!("combine two for T in i16 for {list}\n    {rule}"));
+        scratch.truelow(&["verify", "a.tl", "--target", "gfx900", "--all-widths"]).expect(1, "it fails for T = i4");
+    }
+}
+
+#[test]
+fn types_that_are_not_varied_are_named() {
+    let scratch = Scratch::new();
+    scratch.write("a.tl", "combine back for (T, U) in (i8, i16) trunc[T](sext[U](x: T)) => x");
+    scratch.truelow(&["verify", "a.tl", "--target", "gfx900", "--all-widths"]).expect(0, "of T, U are not varied");
+}
+
 /// Whether `new`'s guard holds wherever `old`'s does and the source is defined.
 fn is_as_weak(old: &Rule, new: &Rule, target: &Target) -> bool {
     let prover = truelow_fuzz::prover(20);

@@ -7,4 +7,5 @@ mod formulas;
 pub mod lit;
 mod operations;
 pub mod pair;
+mod poison;
 mod writer;

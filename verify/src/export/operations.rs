@@ -1,5 +1,6 @@
 //! Writes the nodes of one side of an instance.
 
+use super::poison::{self, is_strict};
 use super::writer::{Operand, Refusal, Writer, spelled};
 use crate::hunt::{CASTS, FLOAT_BINARY, INTEGER_BINARY};
 use rustc_hash::FxHashMap;
@@ -52,21 +53,6 @@ pub fn pointer_type(space: Space, purpose: Purpose) -> &'static str {
         (Space::Private, _) => "ptr addrspace(5)",
         _ => "ptr addrspace(1)",
     }
-}
-
-/// Whether poison in a variable reaches the first output, whatever the other values are.
-fn is_strict(program: &Program, variable: usize) -> bool {
-    let mut reaches: Vec<bool> = Vec::new();
-    for node in program.nodes() {
-        let of = |at: usize| reaches[node.operands()[at].index()];
-        reaches.push(match node {
-            Node::Var { id, .. } => *id as usize == variable,
-            Node::Prim(Prim::Ite, _) => of(0) || of(1) && of(2),
-            Node::Prim(_, args) => (0..args.len()).any(of),
-            _ => false,
-        });
-    }
-    program.outputs(&reaches).next() == Some(&true)
 }
 
 impl Side<'_> {
@@ -185,9 +171,25 @@ impl Side<'_> {
         (program, variables)
     }
 
+    /// Makes poison in an operand undefined where the definition does. An access does that itself.
+    fn admit_poison(&mut self, op: &Operation, args: &[Operand]) -> Result<(), Refusal> {
+        let is_open = |at: &usize| args[*at].constant.is_none() && !op.parameters[*at].ty.is_memory();
+        for at in (0..args.len()).filter(is_open) {
+            poison::check_lazy(op, at)?;
+            if poison::is_undefined(op, at)? && op.memory.is_none() {
+                let is_value = self.writer.is_itself(&args[at]);
+                self.writer.assume(&is_value);
+            }
+        }
+        Ok(())
+    }
+
     /// What the definition computes, with its poison and its undefined behaviour.
     fn written_out(&mut self, op: &Operation, flags: Flags, args: &[Operand]) -> Result<Vec<Operand>, Refusal> {
         self.writer.lines.push(format!("; {}", op.name));
+        if self.purpose == Purpose::Proof && !op.is_instruction() {
+            self.admit_poison(op, args)?;
+        }
         let (mut place, mut loaded) = (None, None);
         if let Some((used, Type::Memory(space))) =
             op.memory.as_ref().map(|used| (used, op.parameters[used.parameter].ty))

@@ -8,6 +8,7 @@ use super::{Chip, Verifier, claims};
 use crate::prove::NoSolver;
 use crate::report::{Finding, Report, Verdict, Widths};
 use std::collections::{BTreeMap, BTreeSet};
+use truelow_core::rule::Instance;
 use truelow_core::source::Span;
 use truelow_core::types::Type;
 use truelow_lowerings::internal::Claim;
@@ -23,15 +24,48 @@ fn listed(widths: &[u32]) -> String {
     widths.chunk_by(|a, b| a + 1 == *b).map(run).collect::<Vec<_>>().join(", ")
 }
 
-/// Each variable whose values are all integer types, with where its list stands and the values.
-fn variables<'a>(text: &'a RuleText<'_>) -> Vec<(&'a str, Span, BTreeSet<&'a str>)> {
-    let each = |(variable, list): &(Span, Span)| {
-        let name = text.source().slice(*variable);
-        let all = text.rule.instances().iter().flat_map(bindings);
-        let values: BTreeSet<&str> = all.filter(|(bound, _)| *bound == name).map(|(_, value)| value).collect();
-        values.iter().all(|value| matches!(Type::named(value), Some(Type::Int(_)))).then_some((name, *list, values))
-    };
-    text.outline.loops.iter().filter_map(each).collect()
+/// A `for` clause.
+struct Loop<'a> {
+    variables: Vec<&'a str>,
+    list: Span,
+    /// The values of the variables in each member of the list.
+    rows: BTreeSet<Vec<&'a str>>,
+}
+
+fn is_integer_type(value: &str) -> bool {
+    matches!(Type::named(value), Some(Type::Int(_)))
+}
+
+impl<'a> Loop<'a> {
+    fn all(text: &'a RuleText<'_>) -> Vec<Self> {
+        let each = |(variables, list): &(Vec<Span>, Span)| {
+            let variables: Vec<&str> = variables.iter().map(|variable| text.source().slice(*variable)).collect();
+            let row = |instance: &'a Instance| {
+                bindings(instance).filter(|(name, _)| variables.contains(name)).map(|(_, value)| value).collect()
+            };
+            Self { rows: text.rule.instances().iter().map(row).collect(), variables, list: *list }
+        };
+        text.outline.loops.iter().map(each).collect()
+    }
+
+    /// Its variable, if it has one, which stands only for integer types.
+    fn varied(&self) -> Option<&'a str> {
+        let [name] = self.variables[..] else { return None };
+        self.rows.iter().flatten().all(|value| is_integer_type(value)).then_some(name)
+    }
+
+    /// Says so if it has integer types that are left as they are.
+    fn warning(&self) -> Option<String> {
+        let is_left = self.varied().is_none() && self.rows.iter().flatten().any(|value| is_integer_type(value));
+        let names = self.variables.join(", ");
+        is_left.then(|| format!("the types of {names} are not varied, which takes a list of integer types alone"))
+    }
+
+    /// Each of `choices` with each member alone, so that one that is ill-typed does not take the others with it.
+    fn split(&self, choices: &[Vec<Edit>]) -> Vec<Vec<Edit>> {
+        let alone = |row: &Vec<&str>| (self.list, format!("({})", row.join(", ")));
+        choices.iter().flat_map(|edits| self.rows.iter().map(|row| [&edits[..], &[alone(row)]].concat())).collect()
+    }
 }
 
 impl Verifier<'_> {
@@ -76,16 +110,14 @@ impl Verifier<'_> {
 
     /// Extends the report on the rule as it is written to every width.
     fn at_all_widths(&self, text: &RuleText<'_>, chip: &Chip<'_>, mut report: Report) -> Result<Report, NoSolver> {
-        let (variables, mut all, mut failures) = (variables(text), BTreeMap::new(), Vec::new());
+        let (loops, mut all, mut failures) = (Loop::all(text), BTreeMap::new(), Vec::new());
         let start = std::time::Instant::now();
-        for (name, list, _) in &variables {
+        report.warnings.extend(loops.iter().filter_map(Loop::warning));
+        for (name, list) in loops.iter().filter_map(|it| Some((it.varied()?, it.list))) {
             let mut widths = Widths::default();
             for width in 1..=WIDEST {
-                let mut choices = vec![vec![(*list, format!("i{width}"))]];
-                for (_, other, values) in variables.iter().filter(|(other, ..)| other != name) {
-                    let with = |edits: &Vec<Edit>, value: &str| [&edits[..], &[(*other, value.to_string())]].concat();
-                    choices = choices.iter().flat_map(|edits| values.iter().map(|value| with(edits, value))).collect();
-                }
+                let others = loops.iter().filter(|other| other.list != list);
+                let choices = others.fold(vec![vec![(list, format!("i{width}"))]], |all, other| other.split(&all));
                 let found = self.at_one_width(text, &choices, chip)?;
                 match found.as_ref().map(|found| found.verdict) {
                     None => widths.skipped.push(width),

@@ -1,6 +1,7 @@
 //! Calls, frames, symbols, atomics and loops on x86.
 
 use super::Outcome::{self, Open, Proven, Refuted};
+use crate::common::Scratch;
 use truelow::prove::{Outcome as Answer, Query, blast};
 use truelow_core::operation::{Invocation, Scalar, Value};
 use truelow_core::term::{Domain, Terms};
@@ -82,6 +83,23 @@ fn no_access_moves_across_a_call() {
 fn undefined_behaviour_after_a_call_excuses_nothing_before_it() {
     let ir = "declare void @g(i32) | define void @f() { | call void @g(i32 1) | unreachable | }";
     check(ir, "f: | pushq %rax | movl $1, %edi | callq g", &[("$1", "$2", Refuted("operand 1"))]);
+}
+
+#[test]
+fn no_fault_rests_on_an_access_outside_a_byval_argument() {
+    let ir = |offset: i32| {
+        format!(
+            "define void @f(ptr byval(i64) %s, ptr byval(i64) %t, i32 %x) {{ | \
+             %p = getelementptr i8, ptr %t, i64 {offset} | store i32 %x, ptr %p | ret void | }}"
+        )
+    };
+    check(&ir(4), "f: | movl %edi, 20(%rsp) | retq", &[("20(%rsp)", "-4080(%rsp)", Refuted("red zone"))]);
+    for offset in [5, -8, -4096] {
+        let scratch = Scratch::new();
+        scratch.write("f.ll", ir(offset).replace(" | ", "\n"));
+        scratch.write("f.s", "f:\nmovl %edi, -4080(%rsp)\nretq\n");
+        scratch.truelow(&["validate", "f.ll", "f.s", "--target", "x86-64-v3"]).expect(3, "1 unknown");
+    }
 }
 
 #[test]

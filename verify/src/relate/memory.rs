@@ -154,7 +154,7 @@ impl Walk<'_> {
             let (access, base) = (self.claim.accesses[position].access.clone(), self.claim.accesses[position].base);
             for (number, object) in self.objects.all.iter().enumerate() {
                 let is_other = match (base, object.kind) {
-                    (Some(Base::Argument), kind) => kind == Kind::Stack,
+                    (Some(Base::Argument(_)), kind) => kind == Kind::Stack,
                     (Some(Base::Object(own)), Kind::Stack) => own != number,
                     (Some(Base::Object(own)), Kind::Variable) => {
                         own != number && self.objects.all[own].kind != Kind::Other

@@ -14,7 +14,8 @@ use truelow_semantics::exec::symbolic::events::IN_THREAD;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Base {
     Object(usize),
-    Argument,
+    /// By its position among the scalars.
+    Argument(usize),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -124,7 +125,7 @@ impl Objects {
             let base = match &node.kind {
                 NodeKind::Symbol(number) => Some((Base::Object(*number), Some(0))),
                 NodeKind::Reference(number) => Some((Base::Object(function.symbols.len() + number), Some(0))),
-                NodeKind::Argument(number) if are_pointers[*number] => Some((Base::Argument, Some(0))),
+                NodeKind::Argument(number) if are_pointers[*number] => Some((Base::Argument(*number), Some(0))),
                 NodeKind::Op { op, args, .. } => objects.derived(function, &op.name, args),
                 _ => None,
             };
@@ -143,7 +144,7 @@ impl Objects {
             ("add", Base::Object(number)) => {
                 moved().filter(|it| (0..self.all[number].area.size as i64).contains(it)).map(|it| (base, Some(it)))
             }
-            ("add", Base::Argument) => constant(function, args[1]).map(|_| (base, moved())),
+            ("add", Base::Argument(_)) => constant(function, args[1]).map(|_| (base, moved())),
             ("in_range" | "aligned", _) => Some((base, offset)),
             _ if args.len() == 1 && name.starts_with("nvptx.") => Some((base, offset)),
             _ => None,

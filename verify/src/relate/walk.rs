@@ -473,7 +473,7 @@ impl<'a> Walk<'a> {
                 } else if self.setting.sinks[id.index()] {
                     value = self.in_code_terms(reached, value)?;
                 }
-                if flags.contains(Flags::INBOUNDS) && self.objects.base(id).is_some_and(|it| it != Base::Argument) {
+                if flags.contains(Flags::INBOUNDS) && matches!(self.objects.base(id), Some(Base::Object(_))) {
                     self.doubt_outside(id, reached, value.bits);
                 }
                 let bytes = self.terms.width(value.bits) / 8;

@@ -94,7 +94,7 @@ fn no_fault_rests_on_an_access_outside_a_byval_argument() {
         )
     };
     check(&ir(4), "f: | movl %edi, 20(%rsp) | retq", &[("20(%rsp)", "-4080(%rsp)", Refuted("red zone"))]);
-    for offset in [5, -8, -4096] {
+    for offset in [8, -8, -4096] {
         let scratch = Scratch::new();
         scratch.write("f.ll", ir(offset).replace(" | ", "\n"));
         scratch.write("f.s", "f:\nmovl %edi, -4080(%rsp)\nretq\n");

@@ -3,7 +3,9 @@
 @g = global i64 0
 
 declare void @use(ptr)
+declare void @use_long(ptr dereferenceable(8))
 declare void @take(...)
+declare void @take_aligned(ptr byval([16 x i8]) align 16)
 declare void @signal() nofree nounwind willreturn
 declare void @quiet() nofree nosync nounwind willreturn
 declare ptr @throwing_new(i64) allockind("alloc,uninitialized") allocsize(0) "alloc-family"="new"
@@ -120,4 +122,24 @@ define ptr @src_allocator_may_unwind_unknown() {
 define ptr @tgt_allocator_may_unwind_unknown() nounwind {
   %a = call ptr @throwing_new(i64 8)
   ret ptr %a
+}
+
+define void @src_writable_apart_from_its_size_unknown() {
+  call void @use_long(ptr @g)
+  ret void
+}
+
+define void @tgt_writable_apart_from_its_size_unknown() {
+  call void @use_long(ptr writable @g)
+  ret void
+}
+
+define void @src_copy_less_aligned_than_declared_unknown(ptr %p) {
+  call void @take_aligned(ptr byval([16 x i8]) align 16 %p)
+  ret void
+}
+
+define void @tgt_copy_less_aligned_than_declared_unknown(ptr %p) {
+  call void @take_aligned(ptr byval([16 x i8]) align 8 %p)
+  ret void
 }

@@ -41,11 +41,19 @@ fn the_pair_of_a_wrong_rule_is_refuted() {
 fn a_pair_has_the_poison_of_its_rule() {
     let operations = "op shift(a: i8, n: i8) -> i8 = a << n\nop quotient(a: i8, n: i8) -> i8 = a /u n\n\
                       op sure(a: i8) -> i8\n    undefined if is_poison(a)\n    = a\n\
+                      op either(c: i1, lazy a: i8) -> i8\n    poison if c && is_poison(a)\n    = if c then a else 0\n\
+                      opaque below(x: i8) -> r: i8\n    witness exact = x\n    ensures r <=u x\n\
+                      op less(a: i8) -> i8 = below(a)\n\
+                      op both(a: i8, b: i8) -> i8\n    undefined if is_poison(a) && is_poison(b)\n    = a + b\n\
                       op guarded(lazy a: i8) -> i8 = if is_poison(a) then 0 else a\n";
     let cases = [
         ("shift(x, #C) if C >=u 8 => and(x, 0)", 0),
         ("quotient(x, #C) if C == 0 || C == 1 => or(x, {C - 1})", 0),
         ("freeze(and(x: i8, #C)) if C == 0 => shift(x, {C + 9})", 1),
+        ("and(x: i8, #C) if C == 0 => and(less(x), 0)", 0),
+        ("freeze(less(x)) => freeze(less(sure(x)))", 1),
+        ("select(c, x: i8, 0) => either(c, x)", 0),
+        ("either(c, x) => and(sext[i8](c), x)", 1),
         ("freeze(and(x: i8, 1)) => freeze(and(sure(x), 1))", 1),
     ];
     let scratch = Scratch::new();
@@ -54,8 +62,12 @@ fn a_pair_has_the_poison_of_its_rule() {
         scratch.truelow(&["verify", "a.tl", "--target", "gfx900"]).expect(status, "");
         checked(&scratch, &["a.tl"], 0, "1/1").expect(status, "");
     }
-    scratch.write("a.tl", format!("{operations}combine r guarded(x) => freeze(x)"));
-    scratch.truelow(&["export", "a.tl"]).expect(3, "poison in a lazy operand");
+    for (rule, reason) in
+        [("guarded(x) => freeze(x)", "a lazy operand"), ("add(x: i8, y) => both(x, y)", "undefined on poison")]
+    {
+        scratch.write("a.tl", format!("{operations}combine r {rule}"));
+        scratch.truelow(&["export", "a.tl"]).expect(3, reason);
+    }
 }
 
 #[test]

@@ -65,7 +65,7 @@ fn the_widths_that_fail_are_named() {
 
 #[test]
 fn an_ill_typed_instance_hides_no_other_of_its_width() {
-    for (list, value) in [("N in 1, 200", "N"), ("(N, M) in (1, 1), (200, 200)", "M")] {
+    for (list, value) in [("N in 1, 200", "N"), ("(N, M) in (1, 1), (200, 200)", "M"), ("N in 1 for N in 1", "N")] {
         let scratch = Scratch::new();
         let rule = format!("udiv(x: T, N) => udiv(x, {{if T.bits == 4 then 2 else {value}}})");
         scratch.write("a.tl", format!("combine two for T in i16 for {list}\n    {rule}"));

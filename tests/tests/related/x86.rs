@@ -103,6 +103,16 @@ fn no_fault_rests_on_an_access_outside_a_byval_argument() {
 }
 
 #[test]
+fn a_pointer_far_past_a_byval_argument_may_be_poison() {
+    for (offset, outcome) in [(8, Refuted("the value differs")), (9, Open("unknown"))] {
+        let ir = format!(
+            "define ptr @f(ptr byval(i64) %s) {{ | %p = getelementptr inbounds i8, ptr %s, i64 {offset} | ret ptr %p | }}"
+        );
+        check(&ir, &format!("f: | leaq {}(%rsp), %rax | retq", 8 + offset), &[("retq", "incq %rax | retq", outcome)]);
+    }
+}
+
+#[test]
 fn a_tail_call_gives_up_the_frame() {
     let ir = "declare i64 @g(ptr byval(i64), i8 zeroext) | define i64 @f(ptr byval(i64) %s, i8 %c) { | \
               %r = tail call i64 @g(ptr byval(i64) %s, i8 zeroext %c) | ret i64 %r | }";

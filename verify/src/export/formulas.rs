@@ -29,7 +29,8 @@ impl Writer {
         Ok(program.outputs(&values).cloned().collect())
     }
 
-    /// A function with no effects, of whose result its bound is assumed.
+    /// A function with no effects, whose witness stands in where its result breaks the bound. To assume the bound would
+    /// make a target undefined.
     fn opaque(&mut self, function: &Arc<Opaque>, mut args: Vec<Operand>) -> Result<Operand, Refusal> {
         if function.approximates() {
             return Err(format!("IR cannot state the bound of `{}`", function.name));
@@ -37,12 +38,12 @@ impl Writer {
         let (name, ty) =
             (function.name.replace(|it: char| !it.is_ascii_alphanumeric(), "_"), Type::Int(function.width));
         let call = self.call_text(&format!("opaque.{name}"), format_args!("noundef {}", spelled(ty)), "", &args);
-        args.push(self.emit(ty, call));
-        if let Some(bound) = &function.bound {
-            let holds = self.program(&bound.ensures, &args)?;
-            self.assume(&holds[0]);
-        }
-        Ok(args.swap_remove(args.len() - 1))
+        let result = self.emit(ty, call);
+        let Some(bound) = &function.bound else { return Ok(result) };
+        let ideal = self.program(&bound.witness, &args)?;
+        args.push(result.clone());
+        let holds = self.program(&bound.ensures, &args)?;
+        Ok(self.select(&holds[0], &result, &ideal[0]))
     }
 
     fn shift(&mut self, opcode: &str, a: &Operand, amount: &Operand) -> Operand {

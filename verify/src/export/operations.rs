@@ -174,14 +174,12 @@ impl Side<'_> {
     /// Makes poison in an operand undefined where the definition does. An access does that itself.
     fn admit_poison(&mut self, op: &Operation, args: &[Operand]) -> Result<(), Refusal> {
         let is_open = |at: &usize| args[*at].constant.is_none() && !op.parameters[*at].ty.is_memory();
-        for at in (0..args.len()).filter(is_open) {
-            poison::check_lazy(op, at)?;
-            if poison::is_undefined(op, at)? && op.memory.is_none() {
-                let is_value = self.writer.is_itself(&args[at]);
-                self.writer.assume(&is_value);
-            }
+        let open: Vec<usize> = (0..args.len()).filter(is_open).collect();
+        for at in poison::fatal_operands(op, &open)?.into_iter().filter(|_| op.memory.is_none()) {
+            let is_value = self.writer.is_itself(&args[at]);
+            self.writer.assume(&is_value);
         }
-        Ok(())
+        poison::check_lazy(op, &open)
     }
 
     /// What the definition computes, with its poison and its undefined behaviour.

@@ -175,9 +175,14 @@ impl Walk<'_> {
 
     /// `inbounds` makes such a pointer poison, which is not modelled.
     pub(super) fn doubt_outside(&mut self, pointer: NodeId, reached: Term, bits: Term) {
-        let Some(Base::Object(number)) = self.objects.base(pointer) else { return };
-        let (own, general) = (self.claim.addresses[number], self.claim.extents[number]);
-        let extents = [Extent { start: own, ..general }, general];
+        let extents = match self.objects.base(pointer) {
+            Some(Base::Object(number)) => {
+                let (own, general) = (self.claim.addresses[number], self.claim.extents[number]);
+                [Extent { start: own, ..general }, general]
+            }
+            Some(Base::Argument(number)) if let Some(copy) = Extent::of_copy(self.terms, self.run, number) => [copy; 2],
+            _ => return,
+        };
         let inside = extents.map(|extent| extent.contains(self.terms, bits, 0));
         let is_inside = self.terms.any(&inside);
         let is_outside = self.terms.not(&is_inside);

@@ -8,6 +8,7 @@ use truelow_core::ir::Shape;
 use truelow_core::term::{Domain, Prim, Term, Terms};
 use truelow_core::types::Space;
 use truelow_core::variable::StateSpace;
+use truelow_semantics::exec::symbolic::Run;
 use truelow_semantics::exec::symbolic::events::IN_THREAD;
 
 /// What a pointer is derived from.
@@ -55,6 +56,17 @@ pub struct Extent {
 }
 
 impl Extent {
+    /// That of the argument at this position among the scalars, if it is passed `byval`.
+    pub fn of_copy(terms: &mut Terms, run: &Run, position: usize) -> Option<Self> {
+        let mut all = run.frames.iter().flat_map(|frame| frame.lent.iter().map(|lent| (frame.origin, lent)));
+        let start = run.arguments[position];
+        let (_, lent) = all.find(|(origin, lent)| {
+            let distance = terms.number(terms.width(*origin), lent.start as u128);
+            terms.binary(Prim::Add, origin, &distance) == start
+        })?;
+        Some(Self { space: Space::Flat, start, size: (lent.end - lent.start) as u64 })
+    }
+
     /// Whether any of so many bytes from `address` is one of them.
     pub fn overlaps(&self, terms: &mut Terms, address: Term, bytes: u64) -> Term {
         let width = terms.width(address);

@@ -15,7 +15,7 @@ use truelow_core::bits::Bits;
 use truelow_core::function::{Aliasing, Function};
 use truelow_core::operation::Scalar;
 use truelow_core::term::{Domain, Node, Prim, Term, Terms};
-use truelow_core::types::{Space, Type};
+use truelow_core::types::Type;
 use truelow_semantics::exec::symbolic::Run;
 use truelow_semantics::exec::symbolic::events::{Reach, Realm};
 
@@ -55,16 +55,6 @@ fn lost_in_frame(terms: &Terms, objects: &Objects, run: &Run) -> Vec<Term> {
     unplaced.filter(|access| is_anchored(access.address)).map(|access| access.happens).collect()
 }
 
-/// The `byval` argument that starts at this address, if there is one.
-fn copy_at(terms: &mut Terms, run: &Run, address: Term) -> Option<Extent> {
-    let mut all = run.frames.iter().flat_map(|frame| frame.lent.iter().map(|lent| (frame.origin, lent)));
-    let (_, lent) = all.find(|(origin, lent)| {
-        let distance = terms.number(terms.width(*origin), lent.start as u128);
-        terms.binary(Prim::Add, origin, &distance) == address
-    })?;
-    Some(Extent { space: Space::Flat, start: address, size: (lent.end - lent.start) as u64 })
-}
-
 /// Each thing that makes a run one that may not be real, or one in which the source may be undefined.
 pub fn doubts(terms: &mut Terms, objects: &Objects, run: &Run, claim: &Claim) -> Vec<Term> {
     let mut doubts = claim.doubts.clone();
@@ -97,7 +87,7 @@ pub fn doubts(terms: &mut Terms, objects: &Objects, run: &Run, claim: &Claim) ->
                 let is_inside = claim.extents[number].contains(terms, access.address, access.bytes.into());
                 ways.push(terms.not(&is_inside));
             }
-            Some(Base::Argument(number)) if let Some(copy) = copy_at(terms, run, run.arguments[number]) => {
+            Some(Base::Argument(number)) if let Some(copy) = Extent::of_copy(terms, run, number) => {
                 let is_inside = copy.contains(terms, access.address, access.bytes.into());
                 ways.push(terms.not(&is_inside));
             }

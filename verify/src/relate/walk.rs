@@ -7,7 +7,7 @@ use super::claim::{Claim, Demand, Later, SourceAccess, Subject};
 use super::foresight::Foresight;
 use super::invariants::Invariants;
 use super::lemmas::{Lemmas, divides};
-use super::objects::{Base, Kind, Objects};
+use super::objects::{Kind, Objects};
 use super::{Plan, Setting};
 use crate::prove::NoSolver;
 use crate::simulation::Simulation;
@@ -473,7 +473,7 @@ impl<'a> Walk<'a> {
                 } else if self.setting.sinks[id.index()] {
                     value = self.in_code_terms(reached, value)?;
                 }
-                if flags.contains(Flags::INBOUNDS) && matches!(self.objects.base(id), Some(Base::Object(_))) {
+                if flags.contains(Flags::INBOUNDS) {
                     self.doubt_outside(id, reached, value.bits);
                 }
                 let bytes = self.terms.width(value.bits) / 8;

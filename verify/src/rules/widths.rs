@@ -38,14 +38,14 @@ fn is_integer_type(value: &str) -> bool {
 
 impl<'a> Loop<'a> {
     fn all(text: &'a RuleText<'_>) -> Vec<Self> {
-        let each = |(variables, list): &(Vec<Span>, Span)| {
-            let variables: Vec<&str> = variables.iter().map(|variable| text.source().slice(*variable)).collect();
-            let row = |instance: &'a Instance| {
-                bindings(instance).filter(|(name, _)| variables.contains(name)).map(|(_, value)| value).collect()
-            };
-            Self { rows: text.rule.instances().iter().map(row).collect(), variables, list: *list }
-        };
-        text.outline.loops.iter().map(each).collect()
+        let (mut loops, mut first) = (Vec::new(), 0);
+        for (names, list) in &text.outline.loops {
+            let row = |it: &'a Instance| bindings(it).skip(first).take(names.len()).map(|(_, value)| value).collect();
+            let variables = names.iter().map(|name| text.source().slice(*name)).collect();
+            loops.push(Self { variables, list: *list, rows: text.rule.instances().iter().map(row).collect() });
+            first += names.len();
+        }
+        loops
     }
 
     /// Its variable, if it has one, which stands only for integer types.

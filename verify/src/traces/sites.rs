@@ -54,6 +54,12 @@ impl<'p> Site<'p> {
         self.certain().find_map(|promises| promises.parameters.get(position)?.by_value)
     }
 
+    /// The most bytes of an argument that any promise says can be read.
+    fn extent(&self, position: usize) -> u64 {
+        let all = self.promises.iter().filter_map(|(_, promises)| promises.parameters.get(position));
+        all.map(|it| it.dereferenceable.max(it.dereferenceable_or_null)).max().unwrap_or(0)
+    }
+
     /// The text of each promise whose meaning is not modelled, with whether it is made.
     pub fn unmodelled(&self) -> Vec<(Expr<'p>, String)> {
         let mut found = Vec::new();
@@ -65,7 +71,7 @@ impl<'p> Site<'p> {
             for (position, it) in [&promises.result].into_iter().chain(&promises.parameters).enumerate() {
                 let is_plain = it.captures == it.captures_in_result
                     && [Captures::NONE, Captures::default()].contains(&it.captures);
-                let written_back = it.written_back();
+                let written_back = position.checked_sub(1).filter(|_| it.writable).map_or(0, |at| self.extent(at));
                 let is_result_slot = it.passing.contains(&format!("sret({written_back})"));
                 let own = [
                     (written_back > 0 && !is_result_slot).then(|| format!("writable {written_back}")),
@@ -111,9 +117,12 @@ impl<'p> Site<'p> {
         let arguments: Vec<_> =
             (0..self.arguments.len()).map(|position| of(&|it| it.parameters.get(position))).collect();
         let copied = (0..self.arguments.len()).filter(|position| self.by_value(*position).is_some());
-        let alignments: Vec<_> = copied
-            .map(|position| self.certain().filter_map(|it| Some(it.parameters.get(position)?.copy_alignment())).max())
-            .collect();
+        // A code generator may take the call's word or the declaration's.
+        let each = |position: usize| -> BTreeSet<_> {
+            let all = self.certain().filter_map(|it| it.parameters.get(position));
+            all.filter(|it| it.by_value.or(it.alignment).is_some()).map(ValuePromises::copy_alignment).collect()
+        };
+        let alignments: Vec<_> = copied.map(each).collect();
         format!("{:?} {arguments:?} {alignments:?}", of(&|it| Some(&it.result)))
     }
 }

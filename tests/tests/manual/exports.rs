@@ -50,8 +50,7 @@ fn a_pair_has_the_poison_of_its_rule() {
         ("shift(x, #C) if C >=u 8 => and(x, 0)", 0),
         ("quotient(x, #C) if C == 0 || C == 1 => or(x, {C - 1})", 0),
         ("freeze(and(x: i8, #C)) if C == 0 => shift(x, {C + 9})", 1),
-        ("and(x: i8, #C) if C == 0 => and(less(x), 0)", 0),
-        ("freeze(less(x)) => freeze(less(sure(x)))", 1),
+        ("add(less(x), 0) => less(x)", 0),
         ("select(c, x: i8, 0) => either(c, x)", 0),
         ("either(c, x) => and(sext[i8](c), x)", 1),
         ("freeze(and(x: i8, 1)) => freeze(and(sure(x), 1))", 1),
@@ -62,9 +61,13 @@ fn a_pair_has_the_poison_of_its_rule() {
         scratch.truelow(&["verify", "a.tl", "--target", "gfx900"]).expect(status, "");
         checked(&scratch, &["a.tl"], 0, "1/1").expect(status, "");
     }
-    for (rule, reason) in
-        [("guarded(x) => freeze(x)", "a lazy operand"), ("add(x: i8, y) => both(x, y)", "undefined on poison")]
-    {
+    scratch.write("a.tl", format!("{operations}combine r less(x) => less(sure(x))"));
+    assert_ne!(checked(&scratch, &["a.tl"], 0, "1/1").status, 0);
+    for (rule, reason) in [
+        ("guarded(x) => freeze(x)", "a lazy operand"),
+        ("and(x: i8, 0) => and(less(x), 0)", "an opaque function"),
+        ("add(x: i8, y) => both(x, y)", "undefined on poison"),
+    ] {
         scratch.write("a.tl", format!("{operations}combine r {rule}"));
         scratch.truelow(&["export", "a.tl"]).expect(3, reason);
     }

@@ -145,6 +145,11 @@ pub fn pair(name: &str, instance: &Instance, mode: FloatMode, definitions: &Defi
             branch_on_known(&mut side)?;
         }
         let (ty, parameters) = (side.finish(result)?, parameters.join(", "));
+        // IR has no way to say that a function is always defined, but to call it in the source.
+        let is_new = |it: &String| it.contains("@opaque.") && !functions.declarations.contains(it);
+        if prefix == "tgt" && side.writer.declarations.iter().any(is_new) {
+            return Err("only its replacement has an opaque function".to_string());
+        }
         functions.text +=
             &format!("define {ty} @{prefix}_{name}({parameters}){} {{\n{}}}\n", attributes(mode), side.writer.body());
         functions.declarations.append(&mut side.writer.declarations);

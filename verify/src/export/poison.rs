@@ -78,7 +78,14 @@ fn spread(terms: &mut Terms, value: Term, variables: &[Term]) -> Option<Term> {
         let own = match node {
             _ if variables.contains(&term) => yes,
             _ if given.iter().all(|it| *it == no) => no,
-            Node::Call(..) | Node::Prim(Prim::Shl | Prim::LShr | Prim::UDiv, _) => return None,
+            Node::Call(..) | Node::Prim(Prim::UDiv, _) => return None,
+            Node::Prim(Prim::Shl | Prim::LShr, operands) => {
+                let width = terms.width(operands[1]);
+                let limit = terms.number(width, width.into());
+                let is_within = terms.binary(Prim::Ult, &operands[1], &limit);
+                let kept = terms.and(&is_within, &given[0]);
+                terms.or(&given[1], &kept)
+            }
             Node::Prim(Prim::Ite, operands) => {
                 let chosen = terms.ite(&operands[0], &given[1], &given[2]);
                 terms.or(&given[0], &chosen)

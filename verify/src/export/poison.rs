@@ -16,7 +16,8 @@ pub fn is_strict(program: &Program, variable: usize) -> bool {
     let mut reaches: Vec<bool> = Vec::new();
     for node in program.nodes() {
         let of = |at: usize| reaches[node.operands()[at].index()];
-        let second_is = |test: fn(&Bits) -> bool| matches!(&program.nodes()[node.operands()[1].index()], Node::Const(it) if test(it));
+        let second = || &program.nodes()[node.operands()[1].index()];
+        let second_is = |test: fn(&Bits) -> bool| matches!(second(), Node::Const(it) if test(it));
         reaches.push(match node {
             Node::Var { id, .. } => *id as usize == variable,
             Node::Prim(Prim::Ite, _) => of(0) || of(1) && of(2),

@@ -137,13 +137,9 @@ impl Walk<'_> {
         let objects = self.objects.all.iter().zip(&self.claim.extents);
         let mut dead: Vec<Extent> =
             objects.filter(|(it, _)| it.kind == Kind::Stack).map(|(_, extent)| *extent).collect();
-        for frame in &self.run.frames {
-            for lent in &frame.lent {
-                let start = self.terms.number(self.terms.width(frame.origin), lent.start as u128);
-                let start = self.terms.binary(Prim::Add, &frame.origin, &start);
-                let (space, start) = self.in_memory(start, StateSpace::Local);
-                dead.push(Extent { space, start, size: (lent.end - lent.start) as u64 });
-            }
+        for copy in Extent::of_copies(self.terms, self.run) {
+            let (space, start) = self.in_memory(copy.start, StateSpace::Local);
+            dead.push(Extent { space, start, ..copy });
         }
         dead
     }

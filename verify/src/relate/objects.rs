@@ -56,15 +56,22 @@ pub struct Extent {
 }
 
 impl Extent {
-    /// That of the argument at this position among the scalars, if it is passed `byval`.
+    /// Those of the arguments that are passed `byval`.
+    pub fn of_copies(terms: &mut Terms, run: &Run) -> Vec<Self> {
+        let mut copies = Vec::new();
+        for frame in &run.frames {
+            for lent in &frame.lent {
+                let distance = terms.number(terms.width(frame.origin), lent.start as u128);
+                let start = terms.binary(Prim::Add, &frame.origin, &distance);
+                copies.push(Self { space: Space::Flat, start, size: (lent.end - lent.start) as u64 });
+            }
+        }
+        copies
+    }
+
+    /// That of the argument at this position among the scalars, if it is one of those.
     pub fn of_copy(terms: &mut Terms, run: &Run, position: usize) -> Option<Self> {
-        let mut all = run.frames.iter().flat_map(|frame| frame.lent.iter().map(|lent| (frame.origin, lent)));
-        let start = run.arguments[position];
-        let (_, lent) = all.find(|(origin, lent)| {
-            let distance = terms.number(terms.width(*origin), lent.start as u128);
-            terms.binary(Prim::Add, origin, &distance) == start
-        })?;
-        Some(Self { space: Space::Flat, start, size: (lent.end - lent.start) as u64 })
+        Self::of_copies(terms, run).into_iter().find(|copy| copy.start == run.arguments[position])
     }
 
     /// Whether any of so many bytes from `address` is one of them.

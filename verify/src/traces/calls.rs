@@ -71,7 +71,7 @@ impl<'p> Machine<'p> {
                     | self.world.is_symbol(it.pointer.object, |it| it.may_merge)
             };
             let has_vague_pointer = self.pool.any(given.iter().map(is_vague));
-            let reads = reads.outside | self.pool.any(reads.objects.iter().map(|(has, _)| *has));
+            let reads = reads.has_any(self.pool);
             self.run.queries.push(Query {
                 happens,
                 action,

@@ -128,9 +128,8 @@ impl<'p> Machine<'p> {
         // `nofree` binds only the callee's own thread.
         let may_signal = site.promises(|it| it.has("nofree")) & !site.promises(|it| it.has("nosync"));
         let others_free = self.pool.unknown("another thread frees memory at event", 1, &[site.key]) & may_signal;
-        let writes_any = writes.outside | self.pool.any(writes.objects.iter().map(|(has, _)| *has));
         let is_fence = site.kind() == EventKind::Atomic;
-        self.doubt_if(others_free | writes_any.only_if(is_fence), "what other threads do");
+        self.doubt_if(others_free | writes.has_any(self.pool).only_if(is_fence), "what other threads do");
         self.change(Change::Call(Havoc { key: site.key, writes, frees: frees | others_free, knows }));
         self.check_frees();
     }

@@ -3,7 +3,7 @@
 //! A version of memory is a layer, which changes an earlier one or joins those of two paths. Reading goes down through
 //! the layers, so a change of any length is one layer.
 
-use super::expr::Expr;
+use super::expr::{Expr, Pool};
 use super::value::{Byte, OBJECT_BITS, Pointer, is_local};
 use super::world::World;
 use rustc_hash::FxHashMap;
@@ -104,6 +104,10 @@ pub struct Memory<'p> {
 type Answer<'p, T> = Option<(Expr<'p>, T)>;
 
 impl<'p> Reach<'p> {
+    pub fn has_any(&self, pool: &'p Pool) -> Expr<'p> {
+        self.outside | pool.any(self.objects.iter().map(|(has, _)| *has))
+    }
+
     pub fn covers(&self, object: Expr<'p>) -> Expr<'p> {
         let outside = self.outside & !is_local(object);
         self.objects.iter().fold(outside, |sum, (has, own)| sum | *has & object.is(*own))

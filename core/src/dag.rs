@@ -14,7 +14,8 @@ const USUAL_BLOCK: usize = 128;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NodeId(u32);
 
-pub type NodeIds = SmallVec<[NodeId; 3]>;
+/// A store has four operands.
+pub type NodeIds = SmallVec<[NodeId; 4]>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum NodeKind {
@@ -106,9 +107,10 @@ impl Node {
     pub fn op(op: &Arc<Operation>, flags: Flags, args: &[NodeId]) -> Self {
         // A copy of unknown length would be a call.
         let args = match *args {
-            [a] => NodeIds::from_buf_and_len([a; 3], 1),
-            [a, b] => NodeIds::from_buf_and_len([a, b, b], 2),
-            [a, b, c] => NodeIds::from_buf([a, b, c]),
+            [a] => NodeIds::from_buf_and_len([a; 4], 1),
+            [a, b] => NodeIds::from_buf_and_len([a, b, b, b], 2),
+            [a, b, c] => NodeIds::from_buf_and_len([a, b, c, c], 3),
+            [a, b, c, d] => NodeIds::from_buf([a, b, c, d]),
             _ => NodeIds::from_slice(args),
         };
         Self { ty: op.result(), kind: NodeKind::Op { op: op.clone(), flags, args } }

@@ -15,7 +15,7 @@ use std::sync::{Arc, OnceLock};
 use truelow_core::bits::Bits;
 use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
 use truelow_core::lang::is_scalar;
-use truelow_core::operation::{Formula, Input, Operation};
+use truelow_core::operation::{Flags, Formula, Input, Operation};
 use truelow_core::rule::{self, Condition, Head, Instance, Rule, RuleKind, RuleNode, RuleNodeKind};
 use truelow_core::spelling::FeatureTest;
 use truelow_semantics::target::Target;
@@ -59,8 +59,10 @@ pub struct Candidate {
 }
 
 struct Pattern {
-    nodes: Vec<RuleNodeKind>,
-    tests: Vec<Test>,
+    root: Wanted,
+    tests: SmallVec<[Test; 6]>,
+    /// How many nodes it has.
+    size: usize,
     swaps: u32,
     /// `None` if the target does not admit the instance.
     rest: OnceLock<Option<Rest>>,
@@ -85,9 +87,17 @@ struct Test {
     child: u8,
     /// The bit of an order that swaps this operand with its twin, or 0.
     swap: u32,
-    /// The child is bound by an earlier test, so the operand must be that same node.
-    is_repeat: bool,
-    is_leaf: bool,
+    wanted: Wanted,
+}
+
+enum Wanted {
+    Any,
+    /// The node that an earlier test has bound.
+    Same,
+    Constant,
+    Literal(Box<Bits>),
+    /// With at least these flags.
+    Op(Arc<Operation>, Flags),
 }
 
 /// What a [`Head`] calls this node.
@@ -133,49 +143,67 @@ impl Match<'_> {
 }
 
 impl Pattern {
-    fn new(nodes: Vec<RuleNodeKind>) -> Self {
-        let (mut tests, mut swaps) = (Vec::with_capacity(nodes.len()), 0);
+    fn new(nodes: &[RuleNodeKind]) -> Self {
+        let (mut tests, mut swaps) = (SmallVec::new(), 0);
         let mut is_bound: SmallVec<[bool; 64]> = smallvec![false; nodes.len()];
         for (parent, node) in nodes.iter().enumerate().rev() {
             let RuleNodeKind::Op { op, args, .. } = node else { continue };
             let swap = if op.commutes && swaps < MAX_SWAPS { 1 << swaps } else { 0 };
             swaps += u32::from(swap != 0);
             for (operand, child) in args.iter().copied().enumerate() {
-                let is_leaf = matches!(nodes[child], RuleNodeKind::Leaf);
                 let is_repeat = std::mem::replace(&mut is_bound[child], true);
+                let wanted = if is_repeat { Wanted::Same } else { Wanted::of(&nodes[child]) };
                 let [parent, operand, child] =
                     [parent, operand, child].map(|it| u8::try_from(it).expect("patterns are small"));
-                tests.push(Test {
-                    parent,
-                    operand,
-                    child,
-                    swap: if operand < 2 { swap } else { 0 },
-                    is_repeat,
-                    is_leaf,
-                });
+                tests.push(Test { parent, operand, child, swap: if operand < 2 { swap } else { 0 }, wanted });
             }
         }
-        Self { nodes, tests, swaps, rest: OnceLock::new() }
+        Self { root: Wanted::of(&nodes[nodes.len() - 1]), tests, size: nodes.len(), swaps, rest: OnceLock::new() }
     }
 
-    /// Whether the node that is last in `bound` matches; then `bound` has the others too. Adds to `seen` the bits of
+    /// Whether the operands of the node that is last in `bound` match; then `bound` has the others too. Adds to `seen` the bits of
     /// `order` on which the outcome depends.
     fn bind(&self, dag: &Dag, bound: &mut [NodeId], order: u32, seen: &mut u32) -> bool {
-        let fits = |index: usize, node: NodeId| fits(&self.nodes[index], &dag[node]);
-        if !fits(bound.len() - 1, bound[bound.len() - 1]) {
-            return false;
-        }
         for test in &self.tests {
             *seen |= test.swap;
             let (operand, child) = (test.operand ^ u8::from(order & test.swap != 0), usize::from(test.child));
             let node = dag[bound[usize::from(test.parent)]].args()[usize::from(operand)];
-            let passes = if test.is_repeat { bound[child] == node } else { test.is_leaf || fits(child, node) };
+            let passes = match &test.wanted {
+                Wanted::Any => true,
+                Wanted::Same => bound[child] == node,
+                wanted => wanted.admits(&dag[node]),
+            };
             if !passes {
                 return false;
             }
             bound[child] = node;
         }
         true
+    }
+}
+
+impl Wanted {
+    fn of(node: &RuleNodeKind) -> Self {
+        match node {
+            RuleNodeKind::Leaf => Self::Any,
+            RuleNodeKind::ConstantLeaf => Self::Constant,
+            RuleNodeKind::Literal(bits) => Self::Literal(bits.clone().into()),
+            RuleNodeKind::Op { op, flags, .. } => Self::Op(op.clone(), *flags),
+            _ => unreachable!("a pattern is operations, constants and leaves"),
+        }
+    }
+
+    /// For an operation or a constant.
+    #[inline(always)]
+    fn admits(&self, node: &Node) -> bool {
+        match (self, &node.kind) {
+            (Self::Op(wanted, needed), NodeKind::Op { op, flags, .. }) => {
+                Arc::ptr_eq(op, wanted) && flags.contains(*needed)
+            }
+            (Self::Constant, NodeKind::Constant(_)) => true,
+            (Self::Literal(wanted), NodeKind::Constant(found)) => **wanted == *found,
+            _ => false,
+        }
     }
 }
 
@@ -186,7 +214,7 @@ impl Candidate {
 
     #[inline]
     fn pattern(&self) -> &Pattern {
-        self.pattern.get_or_init(|| Pattern::new(self.rule.pattern(self.instance)).into())
+        self.pattern.get_or_init(|| Pattern::new(&self.rule.pattern(self.instance)).into())
     }
 
     #[inline]
@@ -203,7 +231,7 @@ impl Candidate {
     pub fn is_total(&self, chip: &Chip) -> bool {
         let is_plain = |rest: &Rest| rest.conditions.is_empty() && rest.sides[0] && !rest.firing.is_modifier;
         self.tops == [Head::ANY; 3]
-            && self.pattern().tests.iter().all(|test| !test.is_repeat && test.is_leaf)
+            && self.pattern().tests.iter().all(|test| matches!(test.wanted, Wanted::Any))
             && self.rest(chip).is_some_and(is_plain)
     }
 
@@ -219,11 +247,13 @@ impl Candidate {
         let pattern = self.pattern();
         let has_uniforms = !graph.uniform_arguments.is_empty() || !graph.argument_lanes.is_empty();
         let is_ruled_out = |rest: &Rest| !rest.sides[side] || rest.needs_uniforms && !has_uniforms;
-        if pattern.rest.get().is_some_and(|rest| rest.as_ref().is_none_or(is_ruled_out)) {
+        if !pattern.root.admits(&graph.dag[root])
+            || pattern.rest.get().is_some_and(|rest| rest.as_ref().is_none_or(is_ruled_out))
+        {
             return None;
         }
         let mut seen = 0;
-        let mut bound = match pattern.nodes.len() {
+        let mut bound = match pattern.size {
             count @ ..=12 => SmallVec::from_buf_and_len([root; 12], count),
             count => smallvec![root; count],
         };
@@ -241,18 +271,6 @@ impl Candidate {
             }
         }
         None
-    }
-}
-
-#[inline(always)]
-fn fits(wanted: &RuleNodeKind, node: &Node) -> bool {
-    match (wanted, &node.kind) {
-        (RuleNodeKind::Op { op: wanted, flags: needed, .. }, NodeKind::Op { op, flags, .. }) => {
-            Arc::ptr_eq(op, wanted) && flags.contains(*needed)
-        }
-        (RuleNodeKind::ConstantLeaf, NodeKind::Constant(_)) => true,
-        (RuleNodeKind::Literal(wanted), NodeKind::Constant(found)) => wanted == found,
-        _ => false,
     }
 }
 

@@ -25,6 +25,27 @@ pub enum Opcode {
     Terminator,
 }
 
+#[rustfmt::skip]
+const TERMINATORS: [&[u8]; 11] = [
+    b"br", b"ret", b"switch", b"unreachable", b"indirectbr", b"invoke", b"callbr", b"resume", b"catchswitch", b"catchret",
+    b"cleanupret",
+];
+
+/// For each byte, a bit for the length of each bracket, terminator or `label` that starts with it.
+const LANDMARKS: [u16; 256] = {
+    let (mut table, mut brackets, mut words) = ([0; 256], b"([{<>}])".as_slice(), TERMINATORS.as_slice());
+    while let [bracket, others @ ..] = brackets {
+        table[*bracket as usize] = 1 << 1;
+        brackets = others;
+    }
+    while let [word, others @ ..] = words {
+        table[word[0] as usize] |= 1 << word.len();
+        words = others;
+    }
+    table[b'l' as usize] |= 1 << "label".len();
+    table
+};
+
 pub fn opcode(word: &str) -> Option<Opcode> {
     opcode_of(word.as_bytes())
 }
@@ -41,8 +62,7 @@ fn opcode_of(word: &[u8]) -> Option<Opcode> {
         | b"landingpad" | b"catchpad" | b"cleanuppad" => Opcode::Value,
         b"call" | b"tail" | b"musttail" | b"notail" => Opcode::Call,
         b"store" | b"fence" => Opcode::Void,
-        b"ret" | b"br" | b"switch" | b"unreachable" | b"indirectbr" | b"invoke" | b"callbr" | b"resume"
-        | b"catchswitch" | b"catchret" | b"cleanupret" => Opcode::Terminator,
+        _ if TERMINATORS.contains(&word) => Opcode::Terminator,
         _ => return None,
     })
 }
@@ -74,6 +94,15 @@ struct Finder<'a> {
 }
 
 impl<'a> Finder<'a> {
+    /// `cursor` is just after the brace.
+    fn new(cursor: &Cursor<'a>, next_number: u64) -> Self {
+        let mut finder = Self { blocks: Vec::with_capacity(1 + cursor.remaining() / 64), next_number, is_open: false };
+        if cursor.kind() != Kind::Label {
+            finder.open(None, cursor.position);
+        }
+        finder
+    }
+
     fn count(&mut self, name: &str) {
         if let Ok(number) = name.parse::<u32>() {
             self.next_number = u64::from(number) + 1;
@@ -97,12 +126,43 @@ impl<'a> Finder<'a> {
 /// The blocks of the body whose brace is at `body`, of which there is at least one. The parameters have the numbers
 /// before `first_number`.
 pub fn find_blocks<'a>(body: &Cursor<'a>, first_number: u64) -> Vec<Written<'a>> {
-    let mut finder =
-        Finder { blocks: Vec::with_capacity(1 + body.remaining() / 64), next_number: first_number, is_open: false };
-    let (mut cursor, mut depth, mut is_named) = (body.ahead(1), 0, false);
-    if cursor.kind() != Kind::Label {
-        finder.open(None, cursor.position);
+    let first = body.ahead(1);
+    numbered_blocks(&first, first_number).unwrap_or_else(|| any_blocks(first, first_number))
+}
+
+/// The blocks if each after the first has a number for its label, as in clang's output. Then no values need be counted.
+fn numbered_blocks<'a>(first: &Cursor<'a>, first_number: u64) -> Option<Vec<Written<'a>>> {
+    let (mut finder, mut depth, text) = (Finder::new(first, first_number), 0, first.source().as_bytes());
+    let matters = |(_, Token { kind, span, .. }): &(usize, &Token)| {
+        let lengths = LANDMARKS[usize::from(text[span.start as usize])];
+        (*kind == Kind::Label) | (lengths.wrapping_shr(span.end.wrapping_sub(span.start)) & 1 == 1)
+    };
+    for (distance, token) in first.rest().iter().enumerate().filter(matters) {
+        let at = first.moved_to(first.position + distance);
+        match (token.kind, at.bytes()) {
+            (Kind::Open, _) => depth += 1,
+            (Kind::Close, _) if depth == 0 => break,
+            (Kind::Close, _) => depth -= 1,
+            (Kind::Label, [digits @ .., _]) => {
+                let is_number = digits.len() <= 9 && digits.iter().all(u8::is_ascii_digit);
+                (is_number && depth == 0 && !finder.is_open).then_some(())?;
+                finder.open(Some(at.peek()[..digits.len()].into()), at.position + 1);
+            }
+            (Kind::Word, b"label") if at.ahead(1).kind() == Kind::Local => {
+                finder.blocks.last_mut()?.targets.push(at.position + 1);
+            }
+            (Kind::Word, word) if TERMINATORS.contains(&word) => {
+                (depth == 0 && finder.is_open).then_some(())?;
+                finder.is_open = false;
+            }
+            _ => {}
+        }
     }
+    Some(finder.blocks)
+}
+
+fn any_blocks(mut cursor: Cursor<'_>, first_number: u64) -> Vec<Written<'_>> {
+    let (mut finder, mut depth, mut is_named) = (Finder::new(&cursor, first_number), 0, false);
     loop {
         // Most tokens are operands, which are read with their instruction.
         let rest = cursor.rest();

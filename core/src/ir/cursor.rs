@@ -95,7 +95,7 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn peek(&self) -> &'a str {
         let Token { kind, span, .. } = self.token();
-        if kind == Kind::End { "" } else { &self.text[span.range()] }
+        if kind == Kind::End { "" } else { self.text.get(span.range()).unwrap_or_default() }
     }
 
     /// [`Self::peek`] for comparing with known words, which need not look for the bounds of characters.
@@ -103,6 +103,11 @@ impl<'a> Cursor<'a> {
     pub fn bytes(&self) -> &'a [u8] {
         let Token { kind, span, .. } = self.token();
         if kind == Kind::End { &[] } else { &self.text.as_bytes()[span.range()] }
+    }
+
+    /// The text that the spans of all the tokens lie in.
+    pub fn source(&self) -> &'a str {
+        self.text
     }
 
     /// This token and all after it.

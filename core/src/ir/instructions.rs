@@ -396,7 +396,7 @@ impl<'a> Body<'a> {
         let lane = |body: &mut Self, lane: usize| {
             let args = [condition.lanes[lane.min(condition.lanes.len() - 1)], lanes[lane], otherwise[lane]];
             let selected = match (first, &shape) {
-                (Some(first), Shape::Vector(..)) => body.add(body.dag[first].with_args(args.into())),
+                (Some(first), Shape::Vector(..)) => body.add(body.dag[first].with_args(args[..].into())),
                 _ => *first.insert(body.op("select", &args)?),
             };
             if shape.has_pointer() && !body.context.platform.is_linked {

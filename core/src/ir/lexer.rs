@@ -7,6 +7,7 @@ use super::fault::{Fault, Parsed};
 use crate::source::{MAX_NESTING, Span, line_ends};
 use logos::Logos;
 use smallvec::SmallVec;
+use std::ops::RangeInclusive;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n\f\u{feff}]+")]
@@ -143,13 +144,28 @@ const DIGIT: u8 = 1;
 const IN_WORD: u8 = 2;
 const IN_NAME: u8 = 4;
 
+/// The top bit of each byte of `word` that is in `range`. It is right up to the first that is not ASCII.
+#[inline(always)]
+fn bytes_in(word: u64, range: RangeInclusive<u8>) -> u64 {
+    let at_least = |least: u8| word.wrapping_add(u64::from_ne_bytes([0x80 - least; 8]));
+    at_least(*range.start()) & !at_least(*range.end() + 1) & !word
+}
+
+/// How many of the eight bytes from `at` on pass `test` in a row. A loop would end in a branch that is hard to predict.
+#[inline(always)]
+fn leading(bytes: &[u8], at: usize, test: impl Fn(u64) -> u64) -> usize {
+    let Some(word) = bytes.get(at..).and_then(<[u8]>::first_chunk) else { return 0 };
+    (!test(u64::from_le_bytes(*word)) & u64::from_ne_bytes([0x80; 8])).trailing_zeros() as usize / 8
+}
+
 /// The kind and the end of the token that starts at `start`, if it is one of the commonest. This is quicker than
 /// [`Kind`]'s own lexer, and must agree with that.
 #[inline(always)]
 fn common_token(bytes: &[u8], start: usize) -> Option<(Kind, usize)> {
     let is = |at: usize, class: u8| bytes.get(at).is_some_and(|byte| CLASSES[usize::from(*byte)] & class != 0);
     let run = |class: u8| {
-        let mut end = start + 1;
+        let letters = |word: u64| if class == DIGIT { 0 } else { bytes_in(word, b'a'..=b'z') };
+        let mut end = start + 1 + leading(bytes, start + 1, |word| bytes_in(word, b'0'..=b'9') | letters(word));
         while is(end, class) {
             end += 1;
         }
@@ -204,7 +220,7 @@ impl Scanner<'_> {
                     break;
                 }
                 line = line.wrapping_add(u32::from(byte == b'\n'));
-                at += 1;
+                at += 1 + leading(bytes, at + 1, |word| bytes_in(word, b' '..=b' '));
                 continue;
             }
             let Some((kind, end)) = common_token(bytes, at) else { break };
@@ -318,9 +334,12 @@ mod tests {
     #[test]
     fn the_commonest_tokens_are_read_as_any_other() {
         let letters = b"%@!#\"\\:-$._,(>+0x9usaFe\n\r; ";
-        for number in 0..letters.len().pow(4) {
-            let text: String =
-                (0..4).map(|place| char::from(letters[number / letters.len().pow(place) % letters.len()])).collect();
+        let short = |number: usize| -> String {
+            (0..4).map(|place| char::from(letters[number / letters.len().pow(place) % letters.len()])).collect()
+        };
+        // Eight bytes are read at once only where there are so many.
+        let texts = |short: String| [format!("{short}z09/:`{{é      "), format!("%a{short}é0000000"), short];
+        for text in (0..letters.len().pow(4)).map(short).flat_map(texts) {
             let [mut quick, mut slow] = [(); 2].map(|()| Scanner { text: &text, at: 0, line: 1 });
             loop {
                 let parts = |token: Parsed<Token>| token.ok().map(|it| (it.kind, it.span, it.line));

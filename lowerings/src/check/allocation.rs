@@ -7,12 +7,12 @@
 //! and nothing that the function must preserve may be written.
 
 use super::require::require;
+use super::stack::Stack;
 use crate::error::CompileError;
 use crate::flow::{Edge, Exit};
 use crate::machine::{Allocation, Constant, InstId, Line, Location, MachineFunction, RegisterFile, Schedule, VReg};
 use smallvec::SmallVec;
 use std::cell::RefCell;
-use std::collections::VecDeque;
 use std::ops::Range;
 
 const PASS: &str = "allocation";
@@ -27,12 +27,10 @@ pub enum Held {
 /// What neighbouring registers hold.
 pub type Contents<T = Held> = SmallVec<[T; 4]>;
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct State {
     registers: Vec<Option<Held>>,
-    /// What starts at each offset, with its bytes, in the order of the offsets. No two overlap, and most are added
-    /// at one end or the other.
-    stack: VecDeque<(i32, Held, u32)>,
+    stack: Stack,
     spill_area: Range<i64>,
 }
 
@@ -59,10 +57,9 @@ pub trait Semantics {
 pub type Writes = SmallVec<[(u16, Option<Held>); 4]>;
 
 impl State {
-    fn copy_from(&mut self, Self { registers, stack, spill_area }: &Self) {
-        self.registers.clone_from(registers);
-        self.stack.clone_from(stack);
-        self.spill_area.clone_from(spill_area);
+    fn copy_from(&mut self, other: &Self) {
+        self.registers.clone_from(&other.registers);
+        self.stack.copy_from(&other.stack);
     }
 
     #[inline]
@@ -84,9 +81,9 @@ impl State {
     }
 
     /// What starts at `offset`, if it has at least these bytes.
+    #[inline]
     pub fn load(&self, offset: i32, bytes: u32) -> Option<Held> {
-        let (_, held, own) = self.stack[self.stack.binary_search_by_key(&offset, |(start, ..)| *start).ok()?];
-        (bytes <= own).then_some(held)
+        self.stack.get(offset, bytes)
     }
 
     /// `None` outside the spill slots.
@@ -95,23 +92,8 @@ impl State {
         if i64::from(offset) < self.spill_area.start || end > self.spill_area.end {
             return None;
         }
-        self.put(offset, bytes, held);
+        self.stack.put(offset, bytes, held);
         Some(())
-    }
-
-    fn put(&mut self, offset: i32, bytes: u32, held: Held) {
-        if self.stack.back().is_none_or(|(start, _, own)| start + *own as i32 <= offset) {
-            return self.stack.push_back((offset, held, bytes));
-        }
-        let first = self.stack.partition_point(|(start, _, own)| start + *own as i32 <= offset);
-        let overlapping = self.stack.range(first..).take_while(|(start, ..)| *start < offset + bytes as i32).count();
-        if overlapping == 0 {
-            return self.stack.insert(first, (offset, held, bytes));
-        }
-        self.stack[first] = (offset, held, bytes);
-        if overlapping > 1 {
-            self.stack.drain(first + 1..first + overlapping);
-        }
     }
 }
 
@@ -124,7 +106,7 @@ struct Checker<'a, O, S: Semantics> {
     /// The position of each label among the lines.
     labels: Vec<Option<usize>>,
     /// Room for the state along an edge.
-    on_edge: RefCell<State>,
+    on_edge: RefCell<Option<State>>,
 }
 
 pub fn check_allocation<O, S: Semantics>(
@@ -146,7 +128,13 @@ pub fn check_allocation<O, S: Semantics>(
     let checker = Checker { function, schedule, file, allocation, semantics, labels, on_edge: RefCell::default() };
     let (start, bytes) = (i64::from(file.spills_start), i64::from(allocation.spill_bytes));
     let spill_area = if file.grows_down { start - bytes..start } else { start..start + bytes };
-    let mut state = State { registers: vec![None; file.is_allocatable.len()], stack: VecDeque::new(), spill_area };
+    let on_stack = function.arguments.iter().zip(&file.arguments).filter_map(|(value, place)| match *place {
+        Location::Stack(offset) => Some(i64::from(offset)..i64::from(offset) + i64::from(function[*value].bytes)),
+        _ => None,
+    });
+    let arguments = on_stack.reduce(|all, own| all.start.min(own.start)..all.end.max(own.end)).unwrap_or_default();
+    let stack = Stack::new([spill_area.clone(), arguments], file.least_slot);
+    let mut state = State { registers: vec![None; file.is_allocatable.len()], stack, spill_area };
     (0..function.blocks.len()).try_for_each(|block| checker.block(block, &mut state))
 }
 
@@ -173,12 +161,13 @@ impl<O, S: Semantics> Checker<'_, O, S> {
                         *register = Some(*held);
                     }
                 }
-                Location::Stack(offset) => state.put(offset, self.function[value].bytes, contents[0]),
+                Location::Stack(offset) => state.stack.put(offset, self.function[value].bytes, contents[0]),
                 Location::Constant => {}
             }
         }
     }
 
+    #[inline]
     fn is_at(&self, state: &State, value: VReg, place: Location) -> bool {
         let contents = self.semantics.contents(value, place);
         match place {
@@ -259,7 +248,8 @@ impl<O, S: Semantics> Checker<'_, O, S> {
 
     /// Runs the copies and jumps from `position` on, which must lead into the edge's block as that expects.
     fn follow(&self, state: &State, mut position: usize, edge: &Edge<Vec<VReg>>) -> Result<(), CompileError> {
-        let (own, mut has_copies) = (&mut *self.on_edge.borrow_mut(), false);
+        let (mut on_edge, mut has_copies) = (self.on_edge.borrow_mut(), false);
+        let own = on_edge.get_or_insert_with(|| state.clone());
         for _ in 0..=self.allocation.lines.len() {
             match self.allocation.lines.get(position) {
                 Some(Line::Copy(found)) => {

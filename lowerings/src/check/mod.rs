@@ -16,6 +16,7 @@ mod masks;
 mod ptx;
 mod require;
 mod schedule;
+mod stack;
 mod waits;
 mod wave;
 mod x86;

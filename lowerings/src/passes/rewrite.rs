@@ -49,11 +49,13 @@ pub fn rewrite(
         let mut is_open = vec![!expands; uses.len()];
         if expands {
             graph.uses.clone_from(&uses);
+            let mut has_open = false;
             for id in graph.dag.ids().filter(|id| uses[id.index()] > 0) {
-                is_open[id.index()] = graph.dag[id].args().iter().any(|arg| is_open[arg.index()])
+                is_open[id.index()] = has_open && graph.dag[id].args().iter().any(|arg| is_open[arg.index()])
                     || matcher.find(RuleKind::Expand, graph, id).is_some();
+                has_open |= is_open[id.index()];
             }
-            if !is_open.contains(&true) {
+            if !has_open {
                 break;
             }
         }

@@ -75,9 +75,11 @@ fn merge(
     further: u32,
     union: &mut Vec<Distance>,
 ) {
+    // No distance is over half the range, so the sum cannot wrap.
+    let grown = |&(value, distance): &Distance| (value, distance.wrapping_add(further).min(u32::MAX / 2));
     union.clear();
-    for &(value, distance) in right.iter().filter(|(value, _)| keeps(*value)) {
-        let mut distance = distance.saturating_add(further).min(u32::MAX / 2);
+    union.reserve(left.len() + right.len());
+    for (value, mut distance) in right.iter().filter(|(value, _)| keeps(*value)).map(grown) {
         while let [(other, own), rest @ ..] = left
             && *other <= value
         {
@@ -155,6 +157,11 @@ impl Liveness {
                 passed[number].iter().for_each(|it| list.push(*it));
                 for edge in edges {
                     let is_far = depths[edge.to] < depths[number] || blocks[edge.to].is_cold && !block.is_cold;
+                    // Most blocks pass nothing, and have one way out.
+                    if list.is_empty() && !is_far {
+                        list.extend_from_slice(&live_in[edge.to]);
+                        continue;
+                    }
                     merge(&list, &live_in[edge.to], |_| true, if is_far { LOOP_EXIT } else { 0 }, &mut other);
                     std::mem::swap(&mut list, &mut other);
                 }

@@ -8,6 +8,7 @@ use super::slots::Slots;
 use crate::error::CompileError;
 use crate::machine::{Bank, Line, Location, Overflow, RegisterFile, VReg, VRegInfo};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::cell::OnceCell;
 
 #[derive(Clone, Copy)]
@@ -16,6 +17,8 @@ pub struct Move {
     pub from: Location,
     pub to: Location,
 }
+
+type Moves = SmallVec<[Move; 16]>;
 
 pub struct Resolver<'a, 'b, H: Hooks> {
     pub hooks: &'a H,
@@ -72,11 +75,32 @@ impl<H: Hooks> Resolver<'_, '_, H> {
         }
     }
 
+    /// Whether a copy needs no register on its way.
+    fn is_direct(&self, Move { value, from, to }: Move) -> bool {
+        match (from, to) {
+            (Location::Register(register), Location::Stack(_)) | (Location::Stack(_), Location::Register(register)) => {
+                self.file.reaches_stack(self.infos[value.index()].kind, register)
+            }
+            (_, to) => matches!(to, Location::Register(_)),
+        }
+    }
+
+    /// Whether there are a few of one register or slot each, which can be made one after another as they stand.
+    fn are_in_order(&self, moves: &Moves) -> bool {
+        let is_ready = |(index, copy): (usize, &Move)| {
+            self.is_direct(*copy)
+                && self.file.bank(self.infos[copy.value.index()].kind).width == 1
+                && moves[index..].iter().all(|later| later.from != copy.to)
+        };
+        !moves.spilled() && moves.iter().enumerate().all(is_ready)
+    }
+
     /// No two of `moves` write the same place. One whose value is already there keeps that place as it is.
     pub fn resolve(&mut self, all: &[Move]) -> Result<(), CompileError> {
-        let mut moves: Vec<Move> = all.iter().copied().filter(|copy| copy.from != copy.to).collect();
-        if moves.is_empty() {
-            return Ok(());
+        let mut moves = Moves::new();
+        all.iter().filter(|copy| copy.from != copy.to).for_each(|copy| moves.push(*copy));
+        if self.are_in_order(&moves) {
+            return moves.iter().try_for_each(|copy| self.copy(copy.value, copy.from, copy.to));
         }
         let readers = FxHashMap::with_capacity_and_hasher(moves.len(), Default::default());
         let settled = FxHashMap::with_capacity_and_hasher(moves.len(), Default::default());
@@ -86,7 +110,7 @@ impl<H: Hooks> Resolver<'_, '_, H> {
         }
         let mut borrowed = Vec::new();
         while !moves.is_empty() {
-            let mut blocked = Vec::new();
+            let mut blocked = Moves::new();
             for copy in &moves {
                 if self.units(copy.value, copy.to).any(|unit| needs.readers.contains_key(&unit)) {
                     blocked.push(*copy);
@@ -154,17 +178,10 @@ impl<H: Hooks> Resolver<'_, '_, H> {
     }
 
     fn perform(&mut self, Move { value, from, to }: Move, needs: &Needs<'_>) -> Result<(), CompileError> {
-        let kind = self.infos[value.index()].kind;
-        let is_direct = match (from, to) {
-            (Location::Register(register), Location::Stack(_)) | (Location::Stack(_), Location::Register(register)) => {
-                self.file.reaches_stack(kind, register)
-            }
-            (_, to) => matches!(to, Location::Register(_)),
-        };
-        if is_direct {
+        if self.is_direct(Move { value, from, to }) {
             return self.copy(value, from, to);
         }
-        let bank = self.file.spill_bank(kind);
+        let bank = self.file.spill_bank(self.infos[value.index()].kind);
         let any = || bank.class.starts(1).find(|register| self.file.is_allocatable[usize::from(*register)]);
         let scratch = self.spare(bank, needs, &[]).or_else(any);
         let scratch = Location::Register(scratch.ok_or(CompileError::OutOfRegisters { class: bank.name })?);

@@ -186,13 +186,16 @@ impl<'a> Registers<'a> {
         self.at(register).holds.is_some_and(|value| !self.dies(value))
     }
 
-    #[inline]
+    #[inline(always)]
     fn fill(&mut self, first: u16, value: VReg, is_home: bool) {
-        let width = usize::from(self.width_at(value, first));
-        for entry in &mut self.registers[first.into()..][..width] {
+        let fill = |entry: &mut Register| {
             entry.holds = Some(value);
             entry.is_home = is_home;
             entry.is_saved = true;
+        };
+        match self.width_at(value, first) {
+            1 => fill(&mut self.registers[usize::from(first)]),
+            width => self.registers[first.into()..][..width.into()].iter_mut().for_each(fill),
         }
     }
 

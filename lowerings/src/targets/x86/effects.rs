@@ -59,9 +59,9 @@ impl<'a> Work<'a> {
     /// Leaves only the base in `address`, and gives the text of the operand if that is the first source.
     pub fn memory_operand(&self, address: &mut Value) -> String {
         let sum = self.maker(address).filter(|scalar| scalar.op.name == "add");
-        let offset = sum.and_then(|sum| i32::try_from(sum.args[1].as_const()?.low() as i64).ok());
+        let offset = sum.and_then(|sum| i32::try_from(sum.arg(1, &self.values).as_const()?.low() as i64).ok());
         if let Some((sum, _)) = sum.zip(offset) {
-            *address = sum.args[0].clone();
+            *address = sum.arg(0, &self.values).clone();
         }
         format!("{}(%#0.8)", offset.unwrap_or(0))
     }

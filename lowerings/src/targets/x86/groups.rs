@@ -24,6 +24,7 @@ pub struct Groups {
 
 struct Grouper<'a> {
     ops: &'a [ScalarOp],
+    values: &'a [Value],
     uses: Vec<u32>,
     groups: Groups,
 }
@@ -39,23 +40,22 @@ fn ops_in(value: &Value) -> impl Iterator<Item = usize> {
 #[inline]
 pub fn whole_op(ops: &[ScalarOp], piece: &Piece) -> Option<usize> {
     match *piece {
-        Piece::Of { source: Source::Op(scalar), low: 0, width } if ops[scalar].op.result().width() == width => {
-            Some(scalar)
-        }
+        Piece::Of { source: Source::Op(scalar), low: 0, width } if ops[scalar].ty.width() == width => Some(scalar),
         _ => None,
     }
 }
 
 /// A lane that nothing needs is computed on any bits, so an operation that can be undefined stays alone.
-fn can_share(scalar: &ScalarOp) -> bool {
+fn can_share(scalar: &ScalarOp, values: &[Value]) -> bool {
     let op = &scalar.op;
     let is_lane = |ty: Type| matches!(ty.width(), 8 | 16 | 32 | 64);
     let is_logic = matches!(&op.name[..], "and" | "or" | "xor" | "select" | "freeze");
     let shifts = matches!(&op.name[..], "udiv" | "urem")
         && op.result().width() >= 32
-        && scalar.args[1].as_const().is_some_and(|divisor| divisor.count_ones() == 1);
-    let is_arithmetic_on_truth = !is_logic && scalar.args.len() > 1 && scalar.args.iter().all(|arg| arg.ty == Type::I1);
-    let mut types = scalar.args.iter().map(|arg| arg.ty).chain([op.result()]);
+        && scalar.arg(1, values).as_const().is_some_and(|divisor| divisor.count_ones() == 1);
+    let is_arithmetic_on_truth =
+        !is_logic && scalar.args.len() > 1 && scalar.args(values).all(|arg| arg.ty == Type::I1);
+    let mut types = scalar.args(values).map(|arg| arg.ty).chain([op.result()]);
     (op.name == "x86.pick" || types.all(|ty| is_lane(ty) || ty == Type::I1))
         && (shifts || !op.can_be_undefined())
         && !is_arithmetic_on_truth
@@ -107,7 +107,7 @@ impl Grouper<'_> {
                 self.place(id, self.groups.members.len(), 0);
                 continue;
             }
-            for arg in &scalar.args {
+            for arg in scalar.args(self.values) {
                 for inner in ops_in(arg).filter(|inner| self.ops[*inner].instruction == scalar.instruction) {
                     depths[id] = depths[id].max(depths[inner] + 1);
                 }
@@ -115,7 +115,7 @@ impl Grouper<'_> {
             let (lane, fresh) = (usize::from(scalar.lane), self.groups.members.len());
             // The lanes of an instruction are mostly alike, but a division's constants may differ.
             let known = shared.filter(|op| *op == &scalar.op && !op.can_be_undefined());
-            shared = (known.is_some() || can_share(scalar)).then_some(&scalar.op);
+            shared = (known.is_some() || can_share(scalar, self.values)).then_some(&scalar.op);
             if shared.is_none() {
                 self.place(id, fresh, 0);
                 continue;
@@ -137,10 +137,10 @@ impl Grouper<'_> {
     }
 
     fn widens(&self, scalar: usize, depth: u32) -> bool {
-        let ScalarOp { op, args, .. } = &self.ops[scalar];
+        let (op, args) = (&self.ops[scalar].op, || self.ops[scalar].args(self.values));
         let inner = |arg: &Value| ops_in(arg).all(|inner| self.widens(inner, depth - 1));
         matches!(&op.name[..], "zext" | "sext")
-            || depth > 0 && args.iter().any(|arg| ops_in(arg).next().is_some()) && args.iter().all(inner)
+            || depth > 0 && args().any(|arg| ops_in(arg).next().is_some()) && args().all(inner)
     }
 
     /// Makes a group of these ops, if they have no other user and that is likely to pay. As each has one user, and
@@ -155,7 +155,7 @@ impl Grouper<'_> {
                 && own.op == model.op
                 && own.flags == model.flags
                 && own.block == model.block
-                && (scalar != first && !own.op.can_be_undefined() || can_share(own))
+                && (scalar != first && !own.op.can_be_undefined() || can_share(own, self.values))
         };
         let is_alone = |scalar: usize| self.groups.members[home(scalar).0].iter().flatten().nth(1).is_none();
         let has_stride = |stride: usize| {
@@ -179,16 +179,17 @@ impl Grouper<'_> {
 
     fn pull_operands(&mut self, group: usize) {
         if let [Some(only)] = self.groups.members[group][..] {
-            for arg in self.ops[only].args.iter().filter(|arg| arg.pieces.len() > 1) {
+            for arg in self.ops[only].args(self.values).filter(|arg| arg.pieces.len() > 1) {
                 self.pull_pieces(arg);
             }
             return;
         }
-        let (ops, members) = (self.ops, PerLane::from_slice(&self.groups.members[group]));
+        let (ops, values, members) = (self.ops, self.values, PerLane::from_slice(&self.groups.members[group]));
         let mut present = members.iter().flatten();
         let (first, is_shared) = (present.next(), present.next().is_some());
-        for (index, arg) in first.iter().flat_map(|scalar| &ops[**scalar].args).enumerate() {
-            let operand = |member: &Option<usize>| match member.map(|scalar| &ops[scalar].args[index].pieces[..]) {
+        for (index, arg) in first.iter().flat_map(|scalar| ops[**scalar].args(values)).enumerate() {
+            let operand = |member: &Option<usize>| match member.map(|scalar| &ops[scalar].arg(index, values).pieces[..])
+            {
                 None => Some(None),
                 Some([piece]) => whole_op(ops, piece).map(Some),
                 Some(_) => None,
@@ -209,19 +210,23 @@ impl Grouper<'_> {
 
 /// `returns_vector` says that the result's pieces are wanted side by side.
 pub fn group(scalars: &Scalars, returns_vector: bool) -> Groups {
-    let (ops, mut uses) = (&scalars.ops[..], vec![0; scalars.ops.len()]);
+    let (ops, values, mut uses) = (&scalars.ops[..], &scalars.values[..], vec![0; scalars.ops.len()]);
     for block in &scalars.blocks {
         block.roots().for_each(|value| ops_in(value).for_each(|root| uses[root] += 1));
     }
     for (id, scalar) in ops.iter().enumerate().rev() {
         if uses[id] > 0 {
-            for arg in &scalar.args {
+            for arg in scalar.args(values) {
                 ops_in(arg).for_each(|inner| uses[inner] += 1);
             }
         }
     }
-    let mut grouper =
-        Grouper { ops, uses, groups: Groups { homes: vec![None; ops.len()], members: Vec::with_capacity(ops.len()) } };
+    let mut grouper = Grouper {
+        ops,
+        values,
+        uses,
+        groups: Groups { homes: vec![None; ops.len()], members: Vec::with_capacity(ops.len()) },
+    };
     grouper.by_instruction();
     for exit in scalars.blocks.iter().map(|block| &block.exit) {
         if let Some(carriers) = exit.returned().filter(|_| returns_vector) {

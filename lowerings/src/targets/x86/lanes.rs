@@ -168,18 +168,18 @@ impl Builder<'_> {
         if let Some(node) = self.nodes[group] {
             return node;
         }
-        let (ops, members) = (&self.scalars.ops, &self.groups.members[group]);
+        let (Scalars { ops, values, .. }, members) = (self.scalars, &self.groups.members[group]);
         let model = &ops[members[members.len() - 1].unwrap_or_default()];
         // A whole intrinsic must not become poison through a lane that it ignores, and gathers are never poison.
         let may_be_direct = !model.op.name.starts_with("llvm.");
         let mut args = SmallVec::<[NodeId; 6]>::new();
-        for (index, arg) in model.args.iter().enumerate() {
+        for (index, arg) in model.args(values).enumerate() {
             if members.len() == 1 {
                 args.push(self.single(arg, may_be_direct));
                 continue;
             }
             let mut column = PerLane::new();
-            members.iter().for_each(|member| column.push(member.map(|scalar| &ops[scalar].args[index])));
+            members.iter().for_each(|member| column.push(member.map(|scalar| ops[scalar].arg(index, values))));
             args.push(self.operand(&column, may_be_direct));
         }
         let node = self.intern(Node::op(&model.op, model.flags, &args));
@@ -203,7 +203,7 @@ impl Builder<'_> {
             }
             [Piece::Of { source: Source::Op(scalar), low: 0, width }]
                 if may_be_direct
-                    && self.scalars.ops[*scalar].op.result() == value.ty
+                    && self.scalars.ops[*scalar].ty == value.ty
                     && *width == value.ty.width()
                     && let Some((group, _)) = self.groups.homes[*scalar]
                     && self.groups.members[group].len() == 1 =>

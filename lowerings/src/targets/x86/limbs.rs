@@ -78,7 +78,7 @@ impl Work<'_> {
             return low.ashr(63) == *high;
         }
         self.maker(high)
-            .is_some_and(|it| it.op.name == "ashr" && it.args[0] == *low && it.args[1] == Value::number(Type::I64, 63))
+            .is_some_and(|it| it.op.name == "ashr" && it.args(&self.values).eq([low, &Value::number(Type::I64, 63)]))
     }
 
     fn product(&mut self, a: &[Value], b: &[Value]) -> Vec<Value> {

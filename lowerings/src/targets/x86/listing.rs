@@ -322,8 +322,8 @@ impl<'a> Work<'a> {
         if let Some(symbol) = site.thread_local {
             let index = Argument::at(code::Base::Relative(Target::Symbol(symbol, Access::ThreadIndex)), 0);
             let lea = Encodable::new("leaq", &[Argument::general(7, 8), index]);
-            self.items.push(Item::Code(Encodable { prefix: Prefix::Padding(&[0x66]), ..lea }, None));
-            call.prefix = Prefix::Padding(&[0x66, 0x66, 0x48]);
+            self.items.push(Item::Code(Encodable { prefix: Prefix::AddressPadding, ..lea }, None));
+            call.prefix = Prefix::CallPadding;
         }
         let start = landing.map(|_| self.mark());
         self.items.push(Item::Code(call, None));

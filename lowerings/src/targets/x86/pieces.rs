@@ -46,7 +46,9 @@ pub struct Value {
 pub struct ScalarOp {
     pub op: Arc<Operation>,
     pub flags: Flags,
-    pub args: SmallVec<[Value; 3]>,
+    pub ty: Type,
+    /// Positions among the values.
+    pub args: SmallVec<[u32; 4]>,
     /// The instruction of the IR that it belongs to, and which lane of it.
     pub instruction: u32,
     pub lane: u16,
@@ -57,6 +59,7 @@ pub struct ScalarOp {
 pub struct Scalars {
     /// Operands come first, and accesses to memory are in order.
     pub ops: Vec<ScalarOp>,
+    pub values: Vec<Value>,
     pub blocks: Vec<ScalarBlock>,
     /// The lines of the text lead to positions in a source.
     pub has_positions: bool,
@@ -87,6 +90,18 @@ pub struct ScalarEffect {
 #[inline]
 pub fn is_legal(ty: Type) -> bool {
     !matches!(ty, Type::Int(width) if !matches!(width, 1 | 8 | 16 | 32 | 64))
+}
+
+impl ScalarOp {
+    #[inline]
+    pub fn arg<'v>(&self, index: usize, values: &'v [Value]) -> &'v Value {
+        &values[self.args[index] as usize]
+    }
+
+    #[inline]
+    pub fn args<'v>(&self, values: &'v [Value]) -> impl Iterator<Item = &'v Value> {
+        self.args.iter().map(|arg| &values[*arg as usize])
+    }
 }
 
 impl ScalarBlock {

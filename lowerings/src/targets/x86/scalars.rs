@@ -49,6 +49,8 @@ pub struct Arrival<'a> {
     pub buffer: Value,
 }
 
+pub type Values = SmallVec<[Value; 4]>;
+
 pub struct Flattener<'a> {
     pub cfg: &'a Cfg<'a>,
     pub layout: &'a CallLayout,
@@ -64,6 +66,7 @@ pub struct Flattener<'a> {
 pub struct Work<'a> {
     pub given: &'a Flattener<'a>,
     pub ops: Vec<ScalarOp>,
+    /// That of each node, which is set before it is used. Then come other operands.
     pub values: Vec<Value>,
     /// Those of the arguments and parameters, and then of the effects' results.
     pub carriers: Vec<Carrier>,
@@ -137,10 +140,12 @@ impl<'a> Flattener<'a> {
             NodeKind::Constant(bits) => Value { ty: node.ty, pieces: smallvec![Piece::Constant(bits.clone())] },
             _ => Value::poison(node.ty),
         };
+        let mut values = Vec::with_capacity(16 + count + count / 2);
+        values.extend(self.cfg.dag.nodes().iter().map(initial));
         let mut work = Work {
             given: self,
             ops: Vec::with_capacity(16 + count * 3 / 4),
-            values: self.cfg.dag.nodes().iter().map(initial).collect(),
+            values,
             carriers: self.carriers.all.clone(),
             needs,
             arrivals: FxHashMap::default(),
@@ -163,7 +168,7 @@ impl<'a> Flattener<'a> {
             work.memory = entry_memory();
         }
         let has_positions = self.cfg.function.linked.as_ref().is_some_and(|linked| !linked.positions.is_empty());
-        Ok((Scalars { ops: work.ops, blocks, has_positions }, work.carriers))
+        Ok((Scalars { ops: work.ops, values: work.values, blocks, has_positions }, work.carriers))
     }
 }
 
@@ -172,12 +177,12 @@ fn entry_memory() -> Value {
 }
 
 /// An address that any access can add to its base.
-fn is_displaced(scalar: &ScalarOp) -> bool {
+fn is_displaced(scalar: &ScalarOp, values: &[Value]) -> bool {
     scalar.op.name == "add"
-        && scalar.args[1].as_const().is_some_and(|offset| i32::try_from(offset.low() as i64).is_ok())
+        && scalar.arg(1, values).as_const().is_some_and(|offset| i32::try_from(offset.low() as i64).is_ok())
 }
 
-fn is_comparison(scalar: &ScalarOp) -> bool {
+fn is_comparison(scalar: &ScalarOp, _: &[Value]) -> bool {
     scalar.op.name.starts_with("icmp.")
 }
 
@@ -213,14 +218,16 @@ impl<'a> Work<'a> {
             self.lane = function.vectors.lanes.get(id.index()).copied().unwrap_or(0);
             while calls.next_if(|call| call.end <= id.index()).is_some() {}
             let is_in_call = calls.peek().is_some_and(|call| call.start <= id.index());
-            // The commonest, which is made where it stays.
+            // The commonest, whose operands need no copies.
             if let NodeKind::Op { op, flags, args } = &node.kind
                 && !is_in_call
                 && !args.is_empty()
                 && (hints.is_empty() || !hints.contains_key(&id))
                 && self.is_plain(op, args)
             {
-                self.copy(id, op, *flags, args);
+                let mut positions = SmallVec::new();
+                args.iter().for_each(|arg| positions.push(arg.index() as u32));
+                self.values[id.index()] = self.push(op.clone(), *flags, positions);
                 continue;
             }
             self.values[id.index()] = match &node.kind {
@@ -309,18 +316,14 @@ impl<'a> Work<'a> {
     }
 
     /// `value`, made again in this block if an earlier one made it by an operation that a pattern here would like to see.
-    fn sunk(&mut self, value: Value, is_wanted: fn(&ScalarOp) -> bool) -> Value {
-        match self.maker(&value).filter(|it| it.block != self.block && it.op.choices.is_empty() && is_wanted(it)) {
-            Some(ScalarOp { op, flags, args, .. }) => {
-                let (op, flags, args) = (op.clone(), *flags, args.clone());
-                Value { ty: value.ty, ..self.scalar(&op, flags, args) }
-            }
-            None => value,
-        }
+    fn sunk(&mut self, value: Value, is_wanted: fn(&ScalarOp, &[Value]) -> bool) -> Value {
+        let is_due = |it: &&ScalarOp| it.block != self.block && it.op.choices.is_empty() && is_wanted(it, &self.values);
+        let Some(ScalarOp { op, flags, args, .. }) = self.maker(&value).filter(is_due) else { return value };
+        Value { ty: value.ty, ..self.push(op.clone(), *flags, SmallVec::from_slice(args)) }
     }
 
     /// Any operation of the function.
-    fn operation(&mut self, op: &Arc<Operation>, flags: Flags, mut args: SmallVec<[Value; 3]>) -> Value {
+    fn operation(&mut self, op: &Arc<Operation>, flags: Flags, mut args: Values) -> Value {
         if let Some(value) = self.legalised(op, &args) {
             return value;
         }
@@ -347,27 +350,6 @@ impl<'a> Work<'a> {
         stays && is_legal(op.result()) && (0..args.len()).map(operand).all(is_ordinary)
     }
 
-    /// Makes node `id` the [`Self::scalar`] of the values of some nodes. They are large, so they are copied straight to their places.
-    fn copy(&mut self, id: NodeId, op: &Arc<Operation>, flags: Flags, args: &[NodeId]) {
-        let (source, ty) = (Source::Op(self.ops.len()), op.result());
-        let Self { instruction, lane, block, line, .. } = *self;
-        let scalar = self.ops.push_mut(ScalarOp {
-            op: op.clone(),
-            flags,
-            args: SmallVec::new(),
-            instruction,
-            lane,
-            block,
-            line,
-        });
-        for arg in args {
-            scalar.args.push(self.values[arg.index()].clone());
-        }
-        // It has been poison so far, which is one piece too.
-        let value = &mut self.values[id.index()];
-        (value.ty, value.pieces[0]) = (ty, Piece::Of { source, low: 0, width: ty.width() });
-    }
-
     /// A place near an anchor is as constant as the anchor. Far from it, a relocation might not reach.
     fn displaced(base: &Value, offset: &Value) -> Option<Value> {
         let (anchor, start) = base.as_address().filter(|(anchor, _)| !matches!(anchor, Anchor::Got(_)))?;
@@ -375,7 +357,7 @@ impl<'a> Work<'a> {
         (sum.unsigned_abs() < NEAR).then(|| Value::address(anchor, sum as i32))
     }
 
-    pub fn operands(&self, nodes: &[NodeId]) -> SmallVec<[Value; 3]> {
+    pub fn operands(&self, nodes: &[NodeId]) -> Values {
         let mut operands = SmallVec::with_capacity(nodes.len());
         for node in nodes {
             operands.push(self.values[node.index()].clone());
@@ -388,21 +370,23 @@ impl<'a> Work<'a> {
     }
 
     #[inline(always)]
-    fn scalar(&mut self, op: &Arc<Operation>, flags: Flags, args: SmallVec<[Value; 3]>) -> Value {
-        self.ops.push(ScalarOp {
-            op: op.clone(),
-            flags,
-            args,
-            instruction: self.instruction,
-            lane: self.lane,
-            block: self.block,
-            line: self.line,
-        });
-        Value::of(Source::Op(self.ops.len() - 1), op.result())
+    fn push(&mut self, op: Arc<Operation>, flags: Flags, args: SmallVec<[u32; 4]>) -> Value {
+        let (ty, &mut Self { instruction, lane, block, line, .. }) = (op.result(), &mut *self);
+        self.ops.push(ScalarOp { op, flags, ty, args, instruction, lane, block, line });
+        Value::of(Source::Op(self.ops.len() - 1), ty)
+    }
+
+    fn scalar(&mut self, op: &Arc<Operation>, flags: Flags, args: Values) -> Value {
+        let mut positions = SmallVec::new();
+        for arg in args {
+            positions.push(self.values.len() as u32);
+            self.values.push(arg);
+        }
+        self.push(op.clone(), flags, positions)
     }
 
     /// The same, or poison if an operand makes it so.
-    pub fn strict(&mut self, op: &Arc<Operation>, flags: Flags, args: SmallVec<[Value; 3]>) -> Value {
+    pub fn strict(&mut self, op: &Arc<Operation>, flags: Flags, args: Values) -> Value {
         let mut strict = args.iter().zip(&op.parameters).filter(|(_, parameter)| !parameter.lazy);
         if op.memory.is_none() && strict.any(|(arg, _)| matches!(arg.pieces[..], [Piece::Poison(_)])) {
             return Value::poison(op.result());
@@ -417,7 +401,7 @@ impl<'a> Work<'a> {
     }
 
     /// An access to neighbouring lanes, which is never taken apart.
-    fn wide_access(&mut self, name: &str, mut args: SmallVec<[Value; 3]>, result: Type) -> Value {
+    fn wide_access(&mut self, name: &str, mut args: Values, result: Type) -> Value {
         let types: SmallVec<[Type; 4]> = args.iter().map(|arg| arg.ty).collect();
         let op = self.given.definitions.operation(name, &types, Some(result)).expect("lanes fill whole bytes");
         args[1] = self.sunk(args[1].clone(), is_displaced);

@@ -176,9 +176,10 @@ impl<'a> Problem<'a> {
     }
 
     /// The list ends at the first that needs nothing else, as no later one can be cheaper.
-    fn choices(&self, demand: &[ByteSource]) -> Choices<'a> {
-        let own = width(demand);
-        let mut choices = Choices::new(own);
+    /// With `wants_singles` it may lack those that have no [`Self::single_cost`].
+    fn choices(&self, wants_singles: bool) -> Choices<'a> {
+        let (demand, own) = (&self.demand[..], width(&self.demand));
+        let mut choices = Choices::new(own, wants_singles && self.registers.iter().all(|it| it.merged.is_none()));
         let reach = located(demand).map(|(_, _, from)| (from + 1).next_power_of_two()).fold(own, usize::max);
         let wanted = Wanted::new(demand, self.crosses(demand));
         for shuffler in self.shuffles.shufflers.get_or_init(|| Shuffler::all(&self.shuffles.table)) {
@@ -239,7 +240,7 @@ impl<'a> Problem<'a> {
             Problem::new(self.shuffles, demand, |register| &self.registers[register.0 as usize]).remembered(
                 &self.shuffles.singles,
                 |it| {
-                    let choices = it.choices(&it.demand);
+                    let choices = it.choices(true);
                     choices.all.iter().filter_map(|choice| it.single_cost(&choices, choice)).min()
                 },
             )
@@ -288,23 +289,22 @@ impl<'a> Problem<'a> {
     }
 
     fn best(&self) -> Option<Arc<Last>> {
-        let demand = &self.demand;
-        let (choices, difficulty) = (self.choices(demand), self.difficulty(demand));
-        let singles = choices.all.iter().filter_map(|choice| Some((self.single_cost(&choices, choice)?, choice)));
-        let single = singles.min_by_key(|(cost, _)| *cost).filter(|(cost, _)| *cost <= 2 * INSTRUCTION);
-        let best = single.or_else(|| {
-            let mut best = None;
-            for choice in &choices.all {
-                let bound = best.map_or(usize::MAX, |(cost, _)| cost);
-                if let Some(cost) = self.cost_below(&choices, choice, difficulty, bound) {
-                    best = Some((cost, choice));
-                }
-            }
-            best
-        });
-        best.map(|(_, choice)| {
+        let last = |choices: &Choices<'_>, choice: &Choice<'_>| {
             Last { traced: choice.traced.clone(), operands: choices.operands(choice).map(Vec::from).collect() }.into()
-        })
+        };
+        let choices = self.choices(true);
+        let singles = choices.all.iter().filter_map(|choice| Some((self.single_cost(&choices, choice)?, choice)));
+        if let Some((_, single)) = singles.min_by_key(|(cost, _)| *cost).filter(|(cost, _)| *cost <= 2 * INSTRUCTION) {
+            return Some(last(&choices, single));
+        }
+        let (choices, difficulty, mut best) = (self.choices(false), self.difficulty(&self.demand), None);
+        for choice in &choices.all {
+            let bound = best.map_or(usize::MAX, |(cost, _)| cost);
+            if let Some(cost) = self.cost_below(&choices, choice, difficulty, bound) {
+                best = Some((cost, choice));
+            }
+        }
+        best.map(|(_, choice)| last(&choices, choice))
     }
 }
 

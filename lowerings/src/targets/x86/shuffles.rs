@@ -31,11 +31,13 @@ pub struct Choice<'a> {
 pub struct Choices<'a> {
     pub all: Vec<Choice<'a>>,
     units: Vec<ByteSource>,
+    /// Only those are wanted whose vector operands need no byte moved.
+    are_direct: bool,
 }
 
 impl<'a> Choices<'a> {
-    pub fn new(width: usize) -> Self {
-        Self { all: Vec::with_capacity(32), units: Vec::with_capacity(32 * width) }
+    pub fn new(width: usize, are_direct: bool) -> Self {
+        Self { all: Vec::with_capacity(32), units: Vec::with_capacity(32 * width), are_direct }
     }
 
     /// The demand for each operand of one of them.
@@ -75,6 +77,15 @@ impl Shuffler {
 
     /// Adds the choice under which a result with these origins meets `demand`, and says whether there is one.
     fn pull<'a>(&'a self, demand: &[ByteSource], origin: impl Fn(usize) -> Origin, into: &mut Choices<'a>) -> bool {
+        let is_direct = |(position, unit): (usize, &ByteSource)| match (*unit, origin(position)) {
+            (ByteSource::At(_, own), Origin::From(source, low)) => {
+                own / 8 == low / 8 || self.traced.form.sources[usize::from(source)].class != Class::Vector
+            }
+            (unit, _) => unit.register().is_none(),
+        };
+        if into.are_direct && !demand.iter().enumerate().all(is_direct) {
+            return false;
+        }
         // For each byte of each operand, a place in the demand that it serves, or else one past any demand.
         let (mut served, mut lengths) = ([[u8::MAX; 64]; 3], [0; 3]);
         for (position, unit) in demand.iter().enumerate().filter(|(_, unit)| **unit != ByteSource::Open) {

@@ -7,11 +7,12 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::rc::Rc;
 use std::sync::{Arc, PoisonError, RwLock};
-use truelow_core::term::wires::{Bundle, Wire, Wires};
+use truelow_core::term::Domain;
+use truelow_core::term::wires::{Bundle, Run, Wire, Wires};
 use truelow_semantics::x86::Class;
 use truelow_semantics::x86::form::{Form, Slot};
 
-const SOURCE_BITS: u16 = 512;
+const SOURCE_BITS: u32 = 512;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -33,6 +34,27 @@ pub struct Traced {
 /// An immediate is given as bytes.
 fn slot_unit(slot: &Slot) -> u32 {
     if slot.class == Class::Immediate { 8 } else { unit_bits(slot.class) }
+}
+
+/// That of each unit of `size` bits.
+fn origins(bundle: &Bundle, size: u32) -> Arc<[Origin]> {
+    let (mut origins, mut start) = (vec![Origin::Constant(0); Wires.width_of(bundle).div_ceil(size) as usize], 0);
+    for run in bundle.runs().iter() {
+        let end = start + run.width;
+        for unit in (start / size..end.div_ceil(size)).filter(|_| run.first != Wire::Zero) {
+            let (low, origin) = (unit * size, &mut origins[unit as usize]);
+            let bits = start.max(low) - low..end.min(low + size) - low;
+            *origin = match (run.wire(low.saturating_sub(start)), *origin) {
+                (Wire::One, Origin::Constant(value)) => Origin::Constant(bits.fold(value, |all, bit| all | 1 << bit)),
+                (Wire::Input(first), _) if bits == (0..size) && first % size == 0 => {
+                    Origin::From((first / SOURCE_BITS) as u8, (first % SOURCE_BITS) as u16)
+                }
+                _ => Origin::Unknown,
+            };
+        }
+        start = end;
+    }
+    origins.into()
 }
 
 impl Traced {
@@ -66,30 +88,21 @@ impl Traced {
     fn run(&self, constants: &Constants) -> Arc<[Origin]> {
         let form = &*self.form;
         let bundle = |(source, slot): (usize, &Slot)| {
-            let (mut own, size) = (vec![None; self.units(source)], slot_unit(slot) as usize);
+            let (mut own, size) = (vec![None; self.units(source)], slot_unit(slot));
             let given = constants.iter().filter(|(of, ..)| usize::from(*of) == source);
             given.for_each(|(_, at, value)| own[usize::from(*at)] = Some(*value));
-            Bundle::new((0..own.len() * size).map(|bit| match own[bit / size] {
-                Some(value) => [Wire::Zero, Wire::One][usize::from(value >> (bit % size) & 1)],
-                None => Wire::Input(source as u16 * SOURCE_BITS + bit as u16),
-            }))
+            let mut runs = Vec::with_capacity(own.len());
+            for (unit, low) in own.iter().zip((source as u32 * SOURCE_BITS..).step_by(size as usize)) {
+                match unit {
+                    Some(value) => runs.extend(Run::of_byte(*value, size)),
+                    None => runs.push(Run { first: Wire::Input(low), width: size }),
+                }
+            }
+            Bundle::new(runs)
         };
         let sources: SmallVec<[Bundle; 5]> = form.sources.iter().enumerate().map(bundle).collect();
-        let mut unknown = |_: &mut Wires, _, width| Bundle::new(std::iter::repeat_n(Wire::Unknown, width as usize));
-        let result = &form.apply(&mut Wires, &sources, None, &mut unknown).results[0];
-        let wires = form.filled(&mut Wires, &form.results[0], result, &sources).wires();
-        let origin = |unit: &[Wire]| match unit[0] {
-            _ if unit.iter().all(|wire| matches!(wire, Wire::Zero | Wire::One)) => {
-                Origin::Constant(unit.iter().rfold(0, |byte, wire| byte << 1 | u8::from(*wire == Wire::One)))
-            }
-            Wire::Input(first)
-                if first % unit.len() as u16 == 0 && (first..).zip(unit).all(|(at, wire)| *wire == Wire::Input(at)) =>
-            {
-                Origin::From((first / SOURCE_BITS) as u8, first % SOURCE_BITS)
-            }
-            _ => Origin::Unknown,
-        };
-        wires.chunks(unit_bits(form.results[0].class) as usize).map(origin).collect()
+        let result = &form.apply(&mut Wires, &sources, None, &mut |_, _, width| Bundle::unknown(width)).results[0];
+        origins(&form.filled(&mut Wires, &form.results[0], result, &sources), unit_bits(form.results[0].class))
     }
 
     /// What the result holds, given what the sources hold.

@@ -104,11 +104,8 @@ impl Parts {
 }
 
 fn write_prefixes(instruction: &Encodable<'_>, row: &Row, parts: &Parts, code: &mut Vec<u8>) {
-    match instruction.prefix {
-        Prefix::None => {}
-        Prefix::Lock => code.push(0xf0),
-        Prefix::Repeat => code.push(0xf3),
-        Prefix::Padding(bytes) => code.extend(bytes),
+    if instruction.prefix != Prefix::None {
+        code.extend(instruction.prefix.bytes());
     }
     if let Some(Argument::Memory(Address { base: Base::Thread, .. })) = parts.rm {
         code.push(0x64);

@@ -91,8 +91,22 @@ pub enum Prefix {
     None,
     Lock,
     Repeat,
-    /// Bytes that change nothing, and leave the linker room to rewrite an access to a thread's variable.
-    Padding(&'static [u8]),
+    /// These change nothing, and leave the linker room to rewrite an access to a thread's variable.
+    AddressPadding,
+    CallPadding,
+}
+
+impl Prefix {
+    #[inline]
+    pub fn bytes(self) -> &'static [u8] {
+        match self {
+            Self::None => &[],
+            Self::Lock => &[0xf0],
+            Self::Repeat => &[0xf3],
+            Self::AddressPadding => &[0x66],
+            Self::CallPadding => &[0x66, 0x66, 0x48],
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

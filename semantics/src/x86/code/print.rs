@@ -64,9 +64,11 @@ impl Encodable<'_> {
             Prefix::None => {}
             Prefix::Lock => text.push_str("lock "),
             Prefix::Repeat => text.push_str("rep "),
-            Prefix::Padding(bytes) => {
-                bytes.iter().for_each(|byte| text.extend([".byte ", itoa::Buffer::new().format(*byte), "\n\t"]))
-            }
+            Prefix::AddressPadding | Prefix::CallPadding => self
+                .prefix
+                .bytes()
+                .iter()
+                .for_each(|byte| text.extend([".byte ", itoa::Buffer::new().format(*byte), "\n\t"])),
         }
         text.push_str(self.mnemonic);
         for (position, argument) in self.arguments.iter().rev().enumerate() {

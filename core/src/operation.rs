@@ -5,6 +5,7 @@
 
 use crate::bits::Bits;
 use crate::facts::{Abstract, Facts, Known};
+use crate::lang::Deferred;
 use crate::memory::{Access, Memory};
 use crate::mode::{FloatMode, ModeBit};
 use crate::spelling::{Bank, Role, Spelling};
@@ -199,7 +200,7 @@ pub struct Operation {
     pub result_banks: Vec<Bank>,
     /// Outputs: each result's bits, then whether the result is poison, then whether behaviour is undefined.
     /// For a store, the result's bits and poison are those of the stored value.
-    pub formula: Formula,
+    pub formula: Deferred,
     pub memory: Option<MemoryUse>,
     /// The width of each value that the definition leaves open.
     pub choices: Vec<u32>,
@@ -282,7 +283,7 @@ impl Operation {
 
     /// Everything that it computes: its results, and then its address.
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
-        [&self.formula].into_iter().chain(self.memory.as_ref().map(|used| &used.address))
+        [&*self.formula].into_iter().chain(self.memory.as_ref().map(|used| &used.address))
     }
 
     /// Whether two applications to the same operands can differ in `mode`.

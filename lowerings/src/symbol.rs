@@ -81,7 +81,9 @@ impl<'a> Symbol<'a> {
 
     /// The label of a block.
     pub fn label(&self, number: usize) -> String {
-        self.local(&format!(".b{number}"))
+        let mut label = String::with_capacity(self.name.len() + 12);
+        self.write_label(&mut label, number as u32);
+        label
     }
 
     /// The text up to the function's label, which is aligned to 2^`alignment` bytes.

@@ -36,7 +36,7 @@ impl Body<'_> {
     /// An optional `, align N`.
     pub fn alignment(&mut self, shape: &Shape) -> Parsed<u64> {
         if self.cursor.ahead(1).at("align") && self.cursor.eat(",") {
-            self.cursor.advance();
+            self.cursor.pass();
             return self.cursor.power_of_two();
         }
         self.check_alignment(shape)?;

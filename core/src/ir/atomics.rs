@@ -40,7 +40,7 @@ impl Body<'_> {
             "seq_cst" => Ordering::Sequential,
             _ => return Err(self.cursor.expected("an ordering, such as `acquire`")),
         };
-        self.cursor.advance();
+        self.cursor.pass();
         Ok(ordering)
     }
 

@@ -149,7 +149,7 @@ impl Cursor<'_> {
                     let named = CLASSES.iter().find(|(name, _)| *name == next.peek()).map(|(_, classes)| *classes);
                     let classes = named.or(next.peek().parse().ok()).ok_or_else(|| next.expected("a float class"))?;
                     into.excluded_classes |= classes;
-                    next.advance();
+                    next.pass();
                 }
             }
             _ if self.kind() == Kind::Text => {

@@ -81,7 +81,7 @@ fn pass_keywords(cursor: &mut Cursor<'_>, word: &[u8], opcode: Opcode) -> Option
         return Some(word == b"catchswitch");
     }
     while cursor.kind() == Kind::Word && !cursor.at_type() {
-        cursor.advance();
+        cursor.pass();
     }
     (!cursor.at("(")).then_some(true)
 }

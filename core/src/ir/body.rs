@@ -241,7 +241,7 @@ impl<'a> Body<'a> {
         if !value.shape.is(shape) {
             return Err(self.cursor.malformed(format!("`{text}` has type `{}`, not `{shape}`", value.shape)));
         }
-        self.cursor.advance();
+        self.cursor.pass();
         if self.steps.is_some() {
             return self.used(shape, &Lanes::from_slice(&value.lanes));
         }

@@ -31,7 +31,7 @@ impl Cursor<'_> {
             _ => text.parse().ok(),
         };
         let value = value.ok_or_else(|| self.expected("an integer"))?;
-        self.advance();
+        self.pass();
         Ok(value)
     }
 
@@ -55,7 +55,7 @@ impl Cursor<'_> {
         };
         let shape = Shape::Scalar(Type::Float(format));
         let bits = bits.ok_or_else(|| self.malformed(format!("`{shape}` cannot hold this number exactly")))?;
-        self.advance();
+        self.pass();
         Ok(bits)
     }
 }
@@ -107,13 +107,13 @@ impl Body<'_> {
         if let (Shape::Scalar(ty @ Type::Int(width @ ..=128)), Kind::Integer) = (shape, self.cursor.kind())
             && let Ok(small) = word.parse::<i64>()
         {
-            self.cursor.advance();
+            self.cursor.pass();
             return Ok(one_lane(self.add(Node::constant(*ty, Bits::new(*width, small as u128)))));
         }
         if matches!(word, "zeroinitializer" | "poison" | "undef")
             || word == "null" && matches!(shape, Shape::Pointer { .. })
         {
-            self.cursor.advance();
+            self.cursor.pass();
             if let Some(ty) = shape.lane_type().filter(|_| word != "undef") {
                 let lane = if word == "poison" { self.poison(ty) } else { self.number(ty, 0) };
                 return Ok(smallvec![lane; shape.count() as usize]);
@@ -152,7 +152,7 @@ impl Body<'_> {
                 }
             }
             (_, Kind::Word) if (has_symbols || self.context.platform.memory.has_loader) && CASTS.contains(&word) => {
-                self.cursor.advance();
+                self.cursor.pass();
                 self.cursor.expect("(")?;
                 let cast = self.conversion(word, Default::default())?;
                 if cast.shape != *shape {

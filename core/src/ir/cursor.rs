@@ -95,7 +95,7 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn peek(&self) -> &'a str {
         let Token { kind, span, .. } = self.token();
-        if kind == Kind::End { "" } else { self.text.get(span.range()).unwrap_or_default() }
+        if kind == Kind::End { "" } else { &self.text[span.range()] }
     }
 
     /// [`Self::peek`] for comparing with known words, which need not look for the bounds of characters.
@@ -123,8 +123,14 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn advance(&mut self) -> &'a str {
         let text = self.peek();
-        self.position = (self.position + 1).min(self.tokens.len() - 1);
+        self.pass();
         text
+    }
+
+    /// [`Self::advance`] where the text is not wanted.
+    #[inline]
+    pub fn pass(&mut self) {
+        self.position += usize::from(self.position + 1 < self.tokens.len());
     }
 
     #[inline]
@@ -173,7 +179,7 @@ impl<'a> Cursor<'a> {
 
     pub fn number(&mut self) -> Parsed<u64> {
         let number = self.peek().parse().map_err(|_| self.expected("a number below 2^64"))?;
-        self.advance();
+        self.pass();
         Ok(number)
     }
 

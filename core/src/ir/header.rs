@@ -59,7 +59,7 @@ fn prefix(cursor: &mut Cursor<'_>) -> Parsed<Prefix> {
             }
             _ => return Err(cursor.expected("a type")),
         }
-        cursor.advance();
+        cursor.pass();
     }
     Ok(prefix)
 }

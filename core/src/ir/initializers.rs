@@ -40,7 +40,7 @@ impl<'a> Cursor<'a> {
         {
             let size = *width as usize / 8;
             image.bytes[at as usize..][..size].copy_from_slice(&small.to_le_bytes()[..size]);
-            self.advance();
+            self.pass();
             return Ok(true);
         }
         if ["zeroinitializer", "undef", "poison", "null"].iter().any(|word| self.eat(word)) {
@@ -76,7 +76,7 @@ impl<'a> Cursor<'a> {
                 if bytes.len() as u64 != *length {
                     return Err(self.malformed(format!("this string does not have the type `{shape}`")));
                 }
-                self.advance();
+                self.pass();
                 image.bytes[at as usize..][..bytes.len()].copy_from_slice(&bytes);
                 return Ok(true);
             }

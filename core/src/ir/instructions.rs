@@ -60,6 +60,10 @@ impl<'a> Body<'a> {
     pub fn modifiers(&mut self) -> Modifiers {
         let mut modifiers = Modifiers::default();
         loop {
+            // Mostly the type follows.
+            if matches!(self.cursor.bytes(), [b'i', b'0'..=b'9', ..] | b"ptr" | b"<") {
+                return modifiers;
+            }
             match self.cursor.peek() {
                 "nsz" => modifiers.no_signed_zeros = true,
                 word @ ("arcp" | "contract" | "afn" | "reassoc" | "fast") => {
@@ -78,7 +82,7 @@ impl<'a> Body<'a> {
                 word if let Some(flag) = Flags::named(word) => modifiers.flags = modifiers.flags.with(flag),
                 _ => return modifiers,
             }
-            self.cursor.advance();
+            self.cursor.pass();
         }
     }
 
@@ -345,7 +349,7 @@ impl<'a> Body<'a> {
                 if matches!(name, Cow::Owned(_)) && self.context.definitions.signature(&name).is_none() {
                     return Err(self.cursor.expected("a predicate, such as `eq` or `olt`"));
                 }
-                self.cursor.advance();
+                self.cursor.pass();
                 let mut args = self.two_operands()?;
                 if self.steps.is_some() {
                     let [left, right] = args;

@@ -199,7 +199,7 @@ impl Body<'_> {
             }
             // A `musttail` passes on its own variable arguments.
             if self.linker.linked.is_variadic && self.cursor.at("...") && self.cursor.ahead(1).at(")") {
-                self.cursor.advance();
+                self.cursor.pass();
                 continue;
             }
             let shape = self.cursor.value_shape(self.context)?;

@@ -190,18 +190,18 @@ impl<'a> Cursor<'a> {
             }
             self.skip();
         }
-        self.advance();
+        self.pass();
         self.clone().expect("(")?;
         self.skip();
         loop {
             match self.peek() {
                 "unnamed_addr" | "local_unnamed_addr" => _ = self.advance(),
                 "section" | "partition" | "gc" | "align" | "addrspace" => {
-                    self.advance();
+                    self.pass();
                     self.skip();
                 }
                 "prefix" | "prologue" => {
-                    self.advance();
+                    self.pass();
                     self.skip_type()?;
                     self.skip_constant()?;
                 }

@@ -191,7 +191,7 @@ impl Body<'_> {
                 "inrange" => return Err(self.unsupported("`inrange`")),
                 _ => return Ok(flags),
             });
-            self.cursor.advance();
+            self.cursor.pass();
         }
     }
 

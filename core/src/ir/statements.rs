@@ -66,7 +66,7 @@ impl Body<'_> {
     fn statement(&mut self) -> Parsed<Option<Terminator>> {
         self.origin = self.cursor.origin();
         if self.cursor.kind() == Kind::Hash && self.cursor.peek().starts_with("#dbg_") {
-            self.cursor.advance();
+            self.cursor.pass();
             self.cursor.skip();
             return Ok(None);
         }

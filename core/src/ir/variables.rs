@@ -97,7 +97,7 @@ impl<'a> Cursor<'a> {
         }
         let opcode = self.advance();
         while matches!(self.peek(), "inbounds" | "nuw" | "nusw") {
-            self.advance();
+            self.pass();
         }
         if !matches!(opcode, "addrspacecast" | "bitcast" | "getelementptr") || !self.eat("(") {
             return Ok(None);

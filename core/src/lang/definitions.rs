@@ -187,6 +187,11 @@ impl Definitions {
         self.signature(name)?.instruction()
     }
 
+    /// Each instruction of this name, the first one first, with the name of its file.
+    pub fn instructions_named(&self, name: &str) -> impl Iterator<Item = (&str, &Arc<Operation>)> {
+        self.versions(name).filter_map(|it| Some((&it.source.name[..], it.signature(self)?.instruction.as_ref()?)))
+    }
+
     pub fn vector_intrinsic(&self, name: &str) -> Option<&VectorIntrinsic> {
         let kind = &self.versions(name).next()?.meaning(self).kind;
         if let DefinitionKind::Vector(intrinsic) = kind { Some(intrinsic) } else { None }

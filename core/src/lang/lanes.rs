@@ -94,7 +94,7 @@ impl Evaluator<'_> {
             result: ty,
             results: vec![ty],
             result_banks: vec![Bank::Vector],
-            formula: self.formula(&[result, no, no]),
+            formula: self.formula(&[result, no, no]).into(),
             memory: None,
             choices: self.choices,
             flags: Flags::NONE,

@@ -116,7 +116,7 @@ impl Evaluator<'_> {
             result: results[0],
             results,
             result_banks: banks,
-            formula: self.formula(&outputs),
+            formula: self.formula(&outputs).into(),
             memory,
             choices: std::mem::take(&mut self.choices),
             flags,

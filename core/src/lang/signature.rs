@@ -23,7 +23,7 @@ pub struct Signature {
     types: Vec<Written>,
     source: Arc<Source>,
     position: usize,
-    instruction: Option<Arc<Operation>>,
+    pub(super) instruction: Option<Arc<Operation>>,
     instances: RwLock<FxHashMap<Types, Arc<Operation>>>,
     /// The bytes of each instance that was prepared.
     stored: Vec<(Types, &'static [u8])>,

@@ -77,7 +77,7 @@ impl Whole<'_, '_> {
             result: whole_type(&item.result),
             results: vec![whole_type(&item.result)],
             result_banks: vec![Bank::Vector],
-            formula: evaluator.formula(&outputs),
+            formula: evaluator.formula(&outputs).into(),
             memory: None,
             choices: evaluator.choices,
             flags: Flags::NONE,

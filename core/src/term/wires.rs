@@ -4,7 +4,7 @@
 
 use super::{Domain, Opaque, Prim};
 use crate::bits::Bits;
-use smallvec::SmallVec;
+use std::borrow::Cow;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -26,6 +26,7 @@ pub struct Run {
 #[derive(Clone, Debug)]
 pub enum Bundle {
     Constant(Bits),
+    Run(Run),
     /// The lowest first, and the sum of their widths.
     Runs(Rc<[Run]>, u32),
 }
@@ -50,16 +51,22 @@ impl Run {
     }
 }
 
-type Runs = SmallVec<[Run; 64]>;
-
-/// The same bits in as few runs as can be.
-fn joined(runs: impl IntoIterator<Item = Run>) -> Runs {
-    let mut joined = Runs::new();
-    runs.into_iter().filter(|run| run.width > 0).for_each(|run| match joined.last_mut() {
+/// Adds `run` after the others, as a part of the last if it can be.
+#[inline]
+fn append(runs: &mut Vec<Run>, run: Run) {
+    match runs.last_mut() {
+        _ if run.width == 0 => {}
         Some(last) if last.wire(last.width) == run.first => last.width += run.width,
-        _ => joined.push(run),
-    });
-    joined
+        _ => runs.push(run),
+    }
+}
+
+/// The one run that holds `width` bits from `start` on, cut down to those.
+fn single(mut runs: &[Run], mut start: u32, width: u32) -> Option<Run> {
+    while start >= runs.first()?.width {
+        start -= runs.split_off_first()?.width;
+    }
+    (start + width <= runs[0].width).then(|| Run { first: runs[0].wire(start), width })
 }
 
 /// As many of `width` bits from `start` on as there are.
@@ -72,11 +79,15 @@ fn part(runs: &[Run], start: u32, width: u32) -> impl Iterator<Item = Run> {
 }
 
 impl Bundle {
-    pub fn new(runs: impl IntoIterator<Item = Run>) -> Self {
-        let runs = joined(runs);
+    pub fn new(parts: impl IntoIterator<Item = Run>) -> Self {
+        let mut runs = Vec::with_capacity(16);
+        parts.into_iter().for_each(|run| append(&mut runs, run));
         let width: u32 = runs.iter().map(|run| run.width).sum();
+        if let [only] = runs[..] {
+            return Self::of(only);
+        }
         if !runs.iter().all(|run| matches!(run.first, Wire::Zero | Wire::One)) {
-            return Self::Runs(runs[..].into(), width);
+            return Self::Runs(runs.into(), width);
         }
         let (mut bytes, mut start) = (vec![0; width.div_ceil(8) as usize], 0);
         for run in &runs {
@@ -89,17 +100,29 @@ impl Bundle {
         Self::Constant(Bits::from_bytes(width, &bytes))
     }
 
-    pub fn unknown(width: u32) -> Self {
-        Self::new([Run { first: Wire::Unknown, width }])
+    fn of(run: Run) -> Self {
+        match run.first {
+            Wire::Zero => Self::Constant(Bits::zero(run.width)),
+            Wire::One => Self::Constant(Bits::ones(run.width)),
+            Wire::Input(_) | Wire::Unknown => Self::Run(run),
+        }
     }
 
-    pub fn runs(&self) -> Rc<[Run]> {
+    pub fn unknown(width: u32) -> Self {
+        Self::Run(Run { first: Wire::Unknown, width })
+    }
+
+    pub fn runs(&self) -> Cow<'_, [Run]> {
         match self {
-            Self::Runs(runs, _) => runs.clone(),
-            Self::Constant(bits) if bits.is_zero() => [Run { first: Wire::Zero, width: bits.width() }].into(),
+            Self::Run(run) => std::slice::from_ref(run).into(),
+            Self::Runs(runs, _) => runs[..].into(),
+            Self::Constant(bits) if bits.is_zero() => vec![Run { first: Wire::Zero, width: bits.width() }].into(),
             Self::Constant(bits) => {
-                let bytes = (0..bits.width()).step_by(8).zip(bits.bytes());
-                joined(bytes.flat_map(|(low, byte)| Run::of_byte(byte, (bits.width() - low).min(8))))[..].into()
+                let mut runs = Vec::new();
+                for (low, byte) in (0..bits.width()).step_by(8).zip(bits.bytes()) {
+                    Run::of_byte(byte, (bits.width() - low).min(8)).for_each(|run| append(&mut runs, run));
+                }
+                runs.into()
             }
         }
     }
@@ -128,8 +151,13 @@ impl Domain for Wires {
     }
 
     fn apply(&mut self, prim: Prim, args: &[Bundle]) -> Bundle {
-        if let Some(constants) = args.iter().map(Bundle::as_const).collect::<Option<SmallVec<[&Bits; 3]>>>() {
-            return Bundle::Constant(prim.evaluate(&constants));
+        match args {
+            [Bundle::Constant(a)] => return Bundle::Constant(prim.evaluate(&[a])),
+            [Bundle::Constant(a), Bundle::Constant(b)] => return Bundle::Constant(prim.evaluate(&[a, b])),
+            [Bundle::Constant(a), Bundle::Constant(b), Bundle::Constant(c)] => {
+                return Bundle::Constant(prim.evaluate(&[a, b, c]));
+            }
+            _ => {}
         }
         if let (Prim::Ite, Some(condition)) = (prim, args[0].as_const()) {
             return args[if condition.is_true() { 1 } else { 2 }].clone();
@@ -139,6 +167,9 @@ impl Domain for Wires {
         let amount = args.get(1).and_then(Bundle::as_const).map(|amount| amount.shift_amount().min(own));
         let sign = a[a.len() - 1].wire(a[a.len() - 1].width - 1);
         let from = |start: u32, fill: Wire| {
+            if let Some(run) = single(&a, start, width) {
+                return Bundle::of(run);
+            }
             let copies =
                 std::iter::repeat_n(Run { first: fill, width: 1 }, (start + width).saturating_sub(own) as usize);
             Bundle::new(part(&a, start, width).chain(copies))
@@ -176,7 +207,7 @@ impl Domain for Wires {
     fn width_of(&self, value: &Bundle) -> u32 {
         match value {
             Bundle::Constant(bits) => bits.width(),
-            Bundle::Runs(_, width) => *width,
+            Bundle::Run(Run { width, .. }) | Bundle::Runs(_, width) => *width,
         }
     }
 }

@@ -11,7 +11,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::ops::Range;
 use truelow_core::bits::Bits;
-use truelow_core::dag::{Dag, Node, NodeId, NodeKind};
+use truelow_core::dag::{Dag, Node, NodeId, NodeIds, NodeKind};
 use truelow_core::effect::{Effect, EffectKind};
 use truelow_core::function::{Function, Terminator};
 use truelow_core::lang::Definitions;
@@ -104,7 +104,8 @@ impl<'a> Cfg<'a> {
             has_tables,
         };
         let pieces: Vec<Range<usize>> = (0..function.blocks.len()).map(|number| cfg.cut_at_effects(number)).collect();
-        let mut passed: FxHashMap<(usize, usize), Vec<NodeId>> = FxHashMap::default();
+        let mut passed: FxHashMap<(usize, usize), NodeIds> = FxHashMap::default();
+        passed.reserve(function.blocks.len() - 1);
         for (number, own) in pieces.iter().enumerate().skip(1) {
             for (id, node) in function.dag.range(function.nodes_of(number)) {
                 let NodeKind::Phi(incoming) = &node.kind else { continue };
@@ -124,7 +125,7 @@ impl<'a> Cfg<'a> {
         let has_params: Vec<bool> = pieces.iter().map(|own| !cfg.blocks[own.start].params.is_empty()).collect();
         for (number, block) in function.blocks.iter().enumerate() {
             let edge = |to: usize| {
-                let args = has_params[to].then(|| passed.get(&(number, to)).cloned());
+                let args = has_params[to].then(|| passed.get(&(number, to)).map(|args| args.to_vec()));
                 Edge { to: pieces[to].start, args: args.flatten().unwrap_or_default() }
             };
             let last = pieces[number].end - 1;
@@ -174,7 +175,8 @@ impl<'a> Cfg<'a> {
             self.blocks.push(Block { memories, effect: Some(Cow::Borrowed(effect)), ..plain });
             start = effect.end;
         }
-        let memories = block.memories.iter().map(|(_, node)| *node).collect();
+        let mut memories = SmallVec::new();
+        block.memories.iter().for_each(|(_, node)| memories.push(*node));
         self.blocks.push(Block { memories, ..Block::new(start..block.end, Exit::Unreachable, block.origin.line) });
         first..self.blocks.len()
     }

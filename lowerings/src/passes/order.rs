@@ -4,7 +4,7 @@
 //! follow its header without a gap.
 
 use super::cfg::{Block, Cfg};
-use crate::flow::{Exit, predecessors};
+use crate::flow::predecessors;
 
 /// A depth-first search from the entry.
 struct Search {
@@ -88,8 +88,8 @@ pub fn order_blocks(cfg: &mut Cfg<'_>) {
     if cfg.ends_last {
         pending.sort_by_key(|block| !cfg.blocks[*block].exit.edges().is_empty());
     }
-    let mut numbers = vec![0; cfg.blocks.len()];
-    let (mut is_placed, mut order) = (vec![false; cfg.blocks.len()], Vec::with_capacity(cfg.blocks.len()));
+    let (mut numbers, mut count) = (vec![0; cfg.blocks.len()], 0);
+    let mut is_placed = vec![false; cfg.blocks.len()];
     while let Some(block) = pending.pop() {
         if std::mem::replace(&mut is_placed[block], true) {
             continue;
@@ -100,14 +100,25 @@ pub fn order_blocks(cfg: &mut Cfg<'_>) {
         {
             pending.push(edge.to);
         }
-        numbers[block] = order.len();
-        order.push(block);
+        numbers[block] = count;
+        count += 1;
     }
-    let take = |block: &usize| std::mem::replace(&mut cfg.blocks[*block], Block::new(0..0, Exit::Unreachable, 0));
-    cfg.blocks = order.iter().map(take).collect();
     for edge in cfg.blocks.iter_mut().flat_map(|block| block.exit.edges_mut()) {
         edge.to = numbers[edge.to];
     }
+    for (block, number) in (0..numbers.len()).filter(|block| !is_placed[*block]).zip(count..) {
+        numbers[block] = number;
+    }
+    // Blocks are large, and most are in their places already.
+    for position in 0..count {
+        while let number = numbers[position]
+            && number != position
+        {
+            cfg.blocks.swap(position, number);
+            numbers.swap(position, number);
+        }
+    }
+    cfg.blocks.truncate(count);
     mark_cold(cfg);
 }
 

@@ -253,7 +253,7 @@ impl Reader {
         text: &str,
         mut meant: impl Iterator<Item = &'a Instruction>,
     ) -> Result<Vec<Line>, String> {
-        let mut lines = Vec::with_capacity(text.len() / 24);
+        let mut lines = Vec::with_capacity(1 + memchr::memchr_iter(b'\n', text.as_bytes()).count());
         for whole in text.lines() {
             // A label in quotes may hold a semicolon, and no comment follows one.
             let has_comment = whole.as_bytes().contains(&b';') && !whole.contains('"');

@@ -63,7 +63,7 @@ impl Body<'_> {
         }
         let (mut offset, mut is_first) = (0_u64, true);
         while self.cursor.at(",") && self.cursor.ahead(1).kind() != Kind::Metadata {
-            self.cursor.advance();
+            self.cursor.pass();
             let literal = self.literal_index();
             let index = if literal.is_none() { Some(self.operand()?) } else { None };
             let (stride, inner) = match &element {

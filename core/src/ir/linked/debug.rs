@@ -20,7 +20,7 @@ impl<'a> Context<'a> {
     fn field(node: &Cursor<'a>, label: &str) -> Option<Cursor<'a>> {
         let mut cursor = node.clone();
         cursor.eat("distinct");
-        cursor.advance();
+        cursor.pass();
         if !cursor.eat("(") {
             return None;
         }

@@ -59,7 +59,7 @@ impl<'a> Cursor<'a> {
     pub fn sum(&mut self, context: &Context<'a>) -> Parsed<Sum> {
         if self.kind() == Kind::Global {
             let added = Some(context.reference(self)?);
-            self.advance();
+            self.pass();
             return Ok(Sum { added, ..Sum::default() });
         }
         if self.kind() == Kind::Integer || matches!(self.peek(), "true" | "false") {

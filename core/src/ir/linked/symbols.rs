@@ -44,7 +44,7 @@ fn has_value_attributes(cursor: &Cursor<'_>) -> bool {
             Kind::Word if !cursor.at("noundef") && listed(OF_VALUES, cursor.peek()).is_some() => return true,
             _ => {}
         }
-        cursor.advance();
+        cursor.pass();
     }
     false
 }

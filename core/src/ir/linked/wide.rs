@@ -35,7 +35,7 @@ impl Cursor<'_> {
         let digits = self.peek().strip_prefix(prefix).filter(|digits| digits.len() == length);
         let number = digits.and_then(|digits| u128::from_str_radix(digits, 16).ok());
         let number = number.ok_or_else(|| self.expected(&format!("`{prefix}` and {length} digits")))?;
-        self.advance();
+        self.pass();
         Ok(Bits::new(format.width(), if format == WideFloat::Extended { number } else { number.rotate_left(64) }))
     }
 }

@@ -49,12 +49,12 @@ impl Body<'_> {
             if !self.describe_intrinsic(stem, &mut promises) {
                 return self.numeric_intrinsic(start.position, &name, &result);
             }
-            self.cursor.advance();
+            self.cursor.pass();
             Callee::Intrinsic(stem.to_string())
         } else if self.cursor.at("asm") {
             let start = self.cursor.clone();
             while !matches!(self.cursor.kind(), Kind::Open | Kind::End) {
-                self.cursor.advance();
+                self.cursor.pass();
             }
             Callee::Assembly(start.text_until(self.cursor.position))
         } else {

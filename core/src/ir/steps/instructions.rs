@@ -112,7 +112,7 @@ impl Body<'_> {
         let word = self.cursor.peek();
         if self.cursor.kind() == Kind::Global {
             let (space, _) = self.space_of(shape)?;
-            self.cursor.advance();
+            self.cursor.pass();
             return Ok(Some(self.step(StepKind::Symbol(unquote(word).into_owned(), space), &[], &shape.elements())));
         }
         if word != "getelementptr" && !CASTS.contains(&word) && !ARITHMETIC.contains(&word) {
@@ -122,7 +122,7 @@ impl Body<'_> {
         if self.nesting > MAX_NESTING {
             return Err(self.cursor.malformed(format!("constants nest more than {MAX_NESTING} deep")));
         }
-        self.cursor.advance();
+        self.cursor.pass();
         let value = if word == "getelementptr" { self.advance_step(true)? } else { self.constant_operation(word)? };
         self.nesting -= 1;
         if value.shape != *shape {

@@ -119,7 +119,7 @@ impl<'a> Cursor<'a> {
                 "read_provenance" => captures.provenance = captures.provenance.max(Capture::Part),
                 _ => return Err(self.expected("a part of a pointer, such as `address`")),
             }
-            self.advance();
+            self.pass();
             self.eat(",");
         }
         Ok((anywhere, in_result.unwrap_or(anywhere)))
@@ -155,7 +155,7 @@ impl<'a> Cursor<'a> {
                 Some("target_mem0" | "target_mem1") if allowed == locations.inaccessible => {}
                 Some(_) => return Ok(None),
             }
-            self.advance();
+            self.pass();
             self.eat(",");
         }
         Ok(Some(locations))

@@ -43,7 +43,7 @@ impl<'a> Cursor<'a> {
     pub(super) fn convention(&mut self) -> Option<String> {
         let word = self.peek();
         if word == "cc" {
-            self.advance();
+            self.pass();
             return Some(format!("cc {}", self.advance()));
         }
         let is_known = word == "ccc" || self.vocabulary.convention(word) != Treatment::Refused;
@@ -97,7 +97,7 @@ impl<'a> Cursor<'a> {
             match self.peek() {
                 "unnamed_addr" | "local_unnamed_addr" => _ = self.advance(),
                 "section" | "partition" | "gc" | "align" | "addrspace" => {
-                    self.advance();
+                    self.pass();
                     self.skip();
                 }
                 _ if self.at_function_attribute() => starts.extend(self.function_attribute(context)?),

@@ -240,8 +240,12 @@ stored! {
         |reader| reader.take::<bool>().then(|| reader.take());
     [T: Stored] Vec<T>: |it, writer| writer.put_all(it),
         |reader| (0..reader.take::<usize>()).map(|_| reader.take()).collect();
-    [A: Array<Item: Stored>] SmallVec<A>: |it, writer| writer.put_all(it),
-        |reader| (0..reader.take::<usize>()).map(|_| reader.take()).collect();
+    [A: Array<Item: Stored>] SmallVec<A>: |it, writer| writer.put_all(it), |reader| {
+        let count = reader.take();
+        let mut all = Self::with_capacity(count);
+        (0..count).for_each(|_| all.push(reader.take()));
+        all
+    };
     // A built-in operation is read once, and lives as long as the process.
     [] &'static [Role]: |it, writer| writer.put_all(it), |reader| reader.take::<Vec<Role>>().leak();
     [] Arc<Opaque>: |it, writer| writer.put(&**it), |reader| Arc::new(reader.take());

@@ -8,7 +8,7 @@ use crate::error::CompileError;
 use crate::machine::{Allocation, Bank, Kind, Location, Overflow, VRegInfo};
 use crate::regalloc::{Constraints, Registers};
 use crate::targets::amdgpu::{Chip, Emitted, Job, Selected};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use truelow_core::function::Function;
 use truelow_core::lang::Definitions;
 use truelow_core::operation::Operation;
@@ -31,8 +31,6 @@ pub struct Gcn {
     moves: Moves,
     branch_test: Arc<Operation>,
     table_moves: [Arc<Operation>; 2],
-    /// The instructions of each of [`TABLE_FILES`], which is read if no earlier one has what is wanted.
-    for_effects: [OnceLock<Vec<Arc<Operation>>>; TABLE_FILES.len()],
 }
 
 impl Gcn {
@@ -44,7 +42,6 @@ impl Gcn {
             moves: Moves::new(definitions, target),
             branch_test: built_in(definitions, "s_and_b64"),
             table_moves: ["v_readfirstlane_b32", "v_mov_b32"].map(|name| built_in(definitions, name)),
-            for_effects: Default::default(),
         }
     }
 }
@@ -84,12 +81,11 @@ impl Chip for Gcn {
     }
 
     fn table_instruction(&self, name: &str) -> Option<&Arc<Operation>> {
-        let read = |file: &str| {
-            let all = truelow_semantics::gpu_definitions().instructions_for(file);
-            all.filter(|op| spelling(op, &self.moves.target).is_some()).collect()
+        let is_listed = |(file, op): &(&str, &Arc<Operation>)| {
+            TABLE_FILES.iter().any(|listed| file.contains(listed)) && spelling(op, &self.moves.target).is_some()
         };
-        let files = TABLE_FILES.iter().zip(&self.for_effects).flat_map(|(file, ops)| ops.get_or_init(|| read(file)));
-        self.table_moves.iter().chain(files).find(|op| op.name == name)
+        let listed = || truelow_semantics::gpu_definitions().instructions_named(name).find(is_listed).map(|(_, op)| op);
+        self.table_moves.iter().find(|op| op.name == name).or_else(listed)
     }
 
     fn may_hold_lanes(&self, function: &Function, has_calls: bool, register: u16) -> bool {

@@ -93,6 +93,21 @@ impl Guess {
         matches!(self, Self::Quadwords | Self::Permute | Self::TwoTables)
     }
 
+    /// False if the bytes cannot come to their places straight from where they are in their registers.
+    pub fn may_be_direct(self, wanted: &Wanted<'_>) -> bool {
+        let Some(&(to, _, from)) = wanted.located.first() else { return true };
+        let keeps_lanes = |size: usize| wanted.moved % size == 0;
+        match self {
+            Self::Quad(size, _) | Self::Insert(size) => keeps_lanes(size),
+            Self::Blend(_) => wanted.moved == 0,
+            Self::InsertFloat | Self::Down(32) => keeps_lanes(4),
+            Self::Pairs | Self::Quadwords => keeps_lanes(8),
+            Self::Halves | Self::Extract(_) => keeps_lanes(16),
+            Self::Down(_) | Self::Up(_) => wanted.located.iter().all(|it| (it.0 + from) % 16 == (it.2 + to) % 16),
+            _ => true,
+        }
+    }
+
     pub fn immediates(self, wanted: &Wanted<'_>, width: usize) -> SmallVec<[u8; 4]> {
         let (demand, is_second, bytes) = (wanted.demand, &wanted.is_second, wanted.located.iter().copied());
         let packed = |field: &dyn Fn(usize, usize) -> usize| {
@@ -166,14 +181,16 @@ pub struct Wanted<'a> {
     pub demand: &'a [ByteSource],
     pub is_second: Vec<bool>,
     located: Vec<(usize, VReg, usize)>,
+    /// The bits in which the place of some byte of a vector differs from its place there.
+    moved: usize,
 }
 
 impl<'a> Wanted<'a> {
-    pub fn new(demand: &'a [ByteSource], crosses: bool) -> Self {
-        let mut wanted =
-            Self { demand, is_second: second_set(demand, crosses), located: Vec::with_capacity(demand.len()) };
-        wanted.located.extend(located(demand));
-        wanted
+    pub fn new(demand: &'a [ByteSource], crosses: bool, is_vector: impl Fn(VReg) -> bool) -> Self {
+        let mut bytes = Vec::with_capacity(demand.len());
+        bytes.extend(located(demand));
+        let moved = bytes.iter().filter(|byte| is_vector(byte.1)).fold(0, |all, (to, _, from)| all | to ^ from);
+        Self { demand, is_second: second_set(demand, crosses), located: bytes, moved }
     }
 }
 

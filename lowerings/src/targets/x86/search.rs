@@ -181,7 +181,7 @@ impl<'a> Problem<'a> {
         let (demand, own) = (&self.demand[..], width(&self.demand));
         let mut choices = Choices::new(own, wants_singles && self.registers.iter().all(|it| it.merged.is_none()));
         let reach = located(demand).map(|(_, _, from)| (from + 1).next_power_of_two()).fold(own, usize::max);
-        let wanted = Wanted::new(demand, self.crosses(demand));
+        let wanted = Wanted::new(demand, self.crosses(demand), |register| self.is_vector(register));
         for shuffler in self.shuffles.shufflers.get_or_init(|| Shuffler::all(&self.shuffles.table)) {
             // Without AVX-512 VL some come only in 512 bits.
             if shuffler.width == if shuffler.guess.crosses() { reach } else { own } {

@@ -182,6 +182,7 @@ impl Shuffler {
                 let taken: Vec<_> = (0..).step_by(size()).zip(demand.chunks(size())).map(lane).collect();
                 self.with_indices(demand, &taken, into);
             }
+            guess if into.are_direct && !guess.may_be_direct(wanted) => {}
             guess => {
                 for immediate in &guess.immediates(wanted, self.width) {
                     self.with_immediate(demand, *immediate, into);

@@ -88,11 +88,18 @@ impl Traced {
     fn run(&self, constants: &Constants) -> Arc<[Origin]> {
         let form = &*self.form;
         let bundle = |(source, slot): (usize, &Slot)| {
+            let first = source as u32 * SOURCE_BITS;
+            if constants.iter().all(|(of, ..)| usize::from(*of) != source) {
+                return Bundle::Run(Run {
+                    first: Wire::Input(first),
+                    width: self.units(source) as u32 * slot_unit(slot),
+                });
+            }
             let (mut own, size) = (vec![None; self.units(source)], slot_unit(slot));
             let given = constants.iter().filter(|(of, ..)| usize::from(*of) == source);
             given.for_each(|(_, at, value)| own[usize::from(*at)] = Some(*value));
             let mut runs = Vec::with_capacity(own.len());
-            for (unit, low) in own.iter().zip((source as u32 * SOURCE_BITS..).step_by(size as usize)) {
+            for (unit, low) in own.iter().zip((first..).step_by(size as usize)) {
                 match unit {
                     Some(value) => runs.extend(Run::of_byte(*value, size)),
                     None => runs.push(Run { first: Wire::Input(low), width: size }),

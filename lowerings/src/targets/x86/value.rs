@@ -65,7 +65,7 @@ impl Values {
     pub const ENTRY_MEMORY: usize = 1;
 
     pub fn with_capacity(nodes: usize) -> Self {
-        let mut all = Vec::with_capacity(8 + nodes * 3 / 2);
+        let mut all = Vec::with_capacity(16 + 2 * nodes);
         all.extend([Value::default(), Value { memory: Some(VReg::entry_memory(Space::Flat)), ..Value::default() }]);
         Self { all, places: Vec::with_capacity(nodes) }
     }

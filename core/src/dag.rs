@@ -188,8 +188,9 @@ impl Dag {
         (0..self.nodes.len() as u32).map(NodeId)
     }
 
+    #[inline]
     pub fn into_nodes(self) -> impl Iterator<Item = (NodeId, Node)> {
-        (0..).map(NodeId).zip(self.nodes)
+        (0..self.nodes.len() as u32).map(NodeId).zip(self.nodes)
     }
 
     /// The one node equal to `node`.

@@ -87,8 +87,8 @@ pub struct Predecessors {
 
 pub fn predecessors<'a, V: 'a>(exits: impl ExactSizeIterator<Item = &'a Exit<V>> + Clone) -> Predecessors {
     let mut ends = vec![0; exits.len()];
-    for edge in exits.clone().flat_map(Exit::edges) {
-        ends[edge.to] += 1;
+    for exit in exits.clone() {
+        exit.edges().iter().for_each(|edge| ends[edge.to] += 1);
     }
     let mut total = 0;
     for end in &mut ends {

@@ -36,6 +36,7 @@ pub fn lookup(name: &str, op: &Operation) -> Result<Format, String> {
             gcn::format::names().chain(r600::format::names()).chain(ptx::format::names()).collect();
         names.extend(PARTS.map(|(name, _)| name));
         names.extend(x86::format::ENCODINGS);
+        names.sort_unstable();
         names.dedup();
         match names.contains(&name) {
             true => format!("this format cannot hold the operands of `{op}`"),

@@ -18,6 +18,9 @@ combine unknown_name
 combine untyped
     add(x, y) => x // error: the types of `add` are not settled
 
+combine mistyped
+    add(x: U, y) => x // error: unknown type `U`
+
 combine mixed_widths
     zext[i64](x: i32) => x // error: expected `i64`, found `i32`
 

@@ -133,12 +133,13 @@ pub fn find_blocks<'a>(body: &Cursor<'a>, first_number: u64) -> Vec<Written<'a>>
 /// The blocks if each after the first has a number for its label, as in clang's output. Then no values need be counted.
 fn numbered_blocks<'a>(first: &Cursor<'a>, first_number: u64) -> Option<Vec<Written<'a>>> {
     let (mut finder, mut depth, text) = (Finder::new(first, first_number), 0, first.source().as_bytes());
-    let matters = |(_, Token { kind, span, .. }): &(usize, &Token)| {
+    let matters = |Token { kind, span, .. }: &Token| {
         let lengths = LANDMARKS[usize::from(text[span.start as usize])];
         (*kind == Kind::Label) | (lengths.wrapping_shr(span.end.wrapping_sub(span.start)) & 1 == 1)
     };
-    for (distance, token) in first.rest().iter().enumerate().filter(matters) {
-        let at = first.moved_to(first.position + distance);
+    let mut rest = first.rest().iter();
+    while let Some(token) = rest.find(|token| matters(token)) {
+        let at = first.moved_to(first.position + first.remaining() - rest.len() - 1);
         match (token.kind, at.bytes()) {
             (Kind::Open, _) => depth += 1,
             (Kind::Close, _) if depth == 0 => break,

@@ -3,7 +3,7 @@
 use super::attributes::ValueAttributes;
 use super::cfg::Cfg;
 use super::context::Context;
-use super::cursor::{Cursor, unquote};
+use super::cursor::Cursor;
 use super::fault::{Fault, Parsed, Unsupported};
 use super::fences::Fences;
 use super::function_attributes::FunctionAttributes;
@@ -231,15 +231,15 @@ impl<'a> Body<'a> {
 
     /// Reads the name of a value, which must have this shape.
     pub fn local(&mut self, shape: &Shape) -> Parsed<Lanes> {
-        let text = self.cursor.peek();
-        let Some((value, home)) = self.values.get(&unquote(text)) else {
-            return Err(self.cursor.malformed(format!("`{text}` is not defined before this use")));
+        let fault = |cause: &str| self.cursor.malformed(format!("`{}` {cause}", self.cursor.peek()));
+        let Some((value, home)) = self.values.at(&self.cursor) else {
+            return Err(fault("is not defined before this use"));
         };
         if !self.cfg.dominators.dominates(*home, self.viewpoint) {
-            return Err(self.cursor.malformed(format!("`{text}` is not defined on every path to this use")));
+            return Err(fault("is not defined on every path to this use"));
         }
         if !value.shape.is(shape) {
-            return Err(self.cursor.malformed(format!("`{text}` has type `{}`, not `{shape}`", value.shape)));
+            return Err(fault(&format!("has type `{}`, not `{shape}`", value.shape)));
         }
         self.cursor.pass();
         if self.steps.is_some() {

@@ -2,7 +2,7 @@
 //! after its predecessors, other than along a loop.
 
 use super::blocks::Written;
-use super::cursor::{Cursor, unquote};
+use super::cursor::Cursor;
 use super::dominators::Dominators;
 use super::fault::Parsed;
 use super::values::Names;
@@ -81,7 +81,7 @@ impl<'a> Cfg<'a> {
         let mut successors = Vec::from_iter(written.iter().map(|_| Blocks::new()));
         for (block, own) in written.iter().zip(&mut successors) {
             for target in block.targets.iter().map(|position| body.moved_to(*position)) {
-                let found = labels.get(&unquote(target.peek())).copied().flatten();
+                let found = labels.at(&target).copied().flatten();
                 own.push(found.ok_or_else(|| target.malformed(format!("no block is labelled `{}`", target.peek())))?);
             }
         }

@@ -94,15 +94,13 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn peek(&self) -> &'a str {
-        let Token { kind, span, .. } = self.token();
-        if kind == Kind::End { "" } else { &self.text[span.range()] }
+        &self.text[self.token().span.range()]
     }
 
     /// [`Self::peek`] for comparing with known words, which need not look for the bounds of characters.
     #[inline]
     pub fn bytes(&self) -> &'a [u8] {
-        let Token { kind, span, .. } = self.token();
-        if kind == Kind::End { &[] } else { &self.text.as_bytes()[span.range()] }
+        &self.text.as_bytes()[self.token().span.range()]
     }
 
     /// The text that the spans of all the tokens lie in.
@@ -117,7 +115,9 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn origin(&self) -> Origin {
-        Origin { line: self.token().line, span: self.token().span }
+        // The end is shown at the last token.
+        let shown = if self.kind() == Kind::End { self.previous() } else { self.token() };
+        Origin { line: self.token().line, span: shown.span }
     }
 
     #[inline]
@@ -142,12 +142,13 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn at(&self, text: &str) -> bool {
-        let Token { kind, span, .. } = self.token();
-        kind != Kind::End && self.text.as_bytes().get(span.range()) == Some(text.as_bytes())
+        let span = self.token().span;
+        span.end.wrapping_sub(span.start) as usize == text.len()
+            && self.text.as_bytes().get(span.start as usize..).is_some_and(|rest| rest.starts_with(text.as_bytes()))
     }
 
     pub fn malformed(&self, message: impl Into<String>) -> Fault {
-        Fault::Malformed(self.token().span, message.into())
+        Fault::Malformed(self.origin().span, message.into())
     }
 
     pub fn expected(&self, what: &str) -> Fault {
@@ -178,6 +179,10 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn number(&mut self) -> Parsed<u64> {
+        if let &[digit @ b'0'..=b'9'] = self.bytes() {
+            self.pass();
+            return Ok((digit - b'0').into());
+        }
         let number = self.peek().parse().map_err(|_| self.expected("a number below 2^64"))?;
         self.pass();
         Ok(number)
@@ -194,14 +199,12 @@ impl<'a> Cursor<'a> {
 
     /// Skips one token, or a whole bracketed group.
     pub fn skip(&mut self) {
-        let mut depth = 0;
-        loop {
-            let kind = self.kind();
-            depth += i32::from(kind == Kind::Open) - i32::from(kind == Kind::Close);
-            self.position += usize::from(kind != Kind::End);
-            if depth <= 0 {
-                return;
-            }
-        }
+        let mut depth = 0_i32;
+        let is_last = |token: &Token| {
+            depth = depth.wrapping_add(i32::from(token.kind == Kind::Open) - i32::from(token.kind == Kind::Close));
+            depth <= 0
+        };
+        self.position += self.rest().iter().position(is_last).unwrap_or(0);
+        self.pass();
     }
 }

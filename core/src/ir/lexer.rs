@@ -44,6 +44,7 @@ pub enum Kind {
     Symbol,
     /// In an outline, the last brace of a definition, which stands for all that follows the name.
     Folded,
+    /// Its span is empty.
     End,
 }
 
@@ -322,8 +323,7 @@ fn lex(text: &str, start: usize, line: u32, mut folds: bool) -> Parsed<Vec<Token
     if let Some(opener) = open.pop() {
         return Err(Fault::Malformed(opener, "this bracket is never closed; is the file cut short?".to_string()));
     }
-    let span = tokens.last().map_or(Span::default(), |last: &Token| last.span);
-    tokens.push(Token { kind: Kind::End, span, line: scanner.line + 1 });
+    tokens.push(Token { kind: Kind::End, span: Span::default(), line: scanner.line + 1 });
     Ok(tokens)
 }
 

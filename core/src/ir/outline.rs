@@ -137,8 +137,11 @@ impl<'a> Cursor<'a> {
 
     /// Skips a reference to a metadata node, or one that is written out.
     pub fn skip_node(&mut self) -> Parsed<()> {
-        let is_reference = self.peek().get(1..).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-        self.name(Kind::Metadata, "a metadata node, such as `!0`")?;
+        if self.kind() != Kind::Metadata {
+            return Err(self.expected("a metadata node, such as `!0`"));
+        }
+        let is_reference = self.bytes().get(1).is_some_and(u8::is_ascii_digit);
+        self.pass();
         if !is_reference {
             self.skip();
         }

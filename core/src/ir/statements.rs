@@ -103,9 +103,13 @@ impl Body<'_> {
     }
 
     pub fn block_named(&mut self) -> Parsed<Option<usize>> {
-        let at = self.cursor.clone();
-        let label = self.cursor.name(Kind::Local, "a block's label")?;
-        self.cfg.labels.get(&label).copied().ok_or_else(|| at.malformed(format!("no block is labelled `%{label}`")))
+        if self.cursor.kind() != Kind::Local {
+            return Err(self.cursor.expected("a block's label"));
+        }
+        let unknown = || self.cursor.malformed(format!("no block is labelled `%{}`", unquote(self.cursor.peek())));
+        let block = *self.cfg.labels.at(&self.cursor).ok_or_else(unknown)?;
+        self.cursor.pass();
+        Ok(block)
     }
 
     pub fn target(&mut self) -> Parsed<usize> {

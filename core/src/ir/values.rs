@@ -1,5 +1,6 @@
 //! The values and the blocks of a function by name. Most names are numbers, which need no hashing.
 
+use super::cursor::{Cursor, unquote};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
@@ -25,20 +26,20 @@ impl<'a, T> Names<'a, T> {
 
     /// The number that `name` spells in the usual way, if it is below the limit.
     #[inline]
-    fn number(&self, name: &str) -> Option<usize> {
+    fn number(&self, name: &[u8]) -> Option<usize> {
         let digit = |number: usize, byte: u8| {
             byte.is_ascii_digit().then(|| number.wrapping_mul(10).wrapping_add(usize::from(byte & 0xf)))
         };
-        match name.as_bytes() {
+        match name {
             [] | [b'0', _, ..] => None,
             _ if name.len() > 9 => None,
-            _ => name.bytes().try_fold(0, digit).filter(|number| *number < self.limit),
+            _ => name.iter().copied().try_fold(0, digit).filter(|number| *number < self.limit),
         }
     }
 
     /// Whether the name is new.
     pub fn insert(&mut self, name: Cow<'a, str>, value: T) -> bool {
-        let place = match self.number(&name) {
+        let place = match self.number(name.as_bytes()) {
             Some(number) => {
                 if number >= self.numbered.len() {
                     self.numbered.resize((4 * number).max(64).min(self.limit), None);
@@ -54,8 +55,18 @@ impl<'a, T> Names<'a, T> {
 
     #[inline]
     pub fn get(&self, name: &str) -> Option<&T> {
-        let place = self.number(name).map_or_else(|| self.named.get(name), |number| self.numbered.get(number));
+        let place =
+            self.number(name.as_bytes()).map_or_else(|| self.named.get(name), |number| self.numbered.get(number));
         Some(&self.all[(*place?)? as usize])
+    }
+
+    /// What the name at `cursor` names, which starts with its `%`.
+    #[inline]
+    pub fn at(&self, cursor: &Cursor<'_>) -> Option<&T> {
+        match self.number(cursor.bytes().get(1..)?) {
+            Some(number) => Some(&self.all[(*self.numbered.get(number)?)? as usize]),
+            None => self.get(&unquote(cursor.peek())),
+        }
     }
 
     /// In the order in which they were added.

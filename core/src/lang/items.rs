@@ -42,7 +42,8 @@ pub fn split<'t, 'a>(source: &Arc<Source>, tokens: &'t [Token<'a>]) -> Result<Ve
     let mut starts: Vec<usize> =
         (0..tokens.len()).filter(|index| tokens[*index].starts_line && starts_item(*index)).collect();
     if let Some(first) = tokens.first().filter(|_| starts.first() != Some(&0)) {
-        let expected = "expected `combine`, `expand`, `select`, `inst`, `op`, `opaque`, `fn` or `set`, and a name";
+        let expected =
+            "expected `combine`, `expand`, `select`, `inst`, `vector`, `op`, `opaque`, `fn` or `set`, and a name";
         return Err(source.error(first.span, expected));
     }
     starts.push(tokens.len());

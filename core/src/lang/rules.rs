@@ -124,6 +124,16 @@ impl<'d> Builder<'d> {
         }
     }
 
+    /// Refuses a type that is not known, which would else seem to be missing.
+    fn check_annotations(&self, expr: &Expr) -> Result<()> {
+        match &expr.kind {
+            ExprKind::Typed(_, ty) => self.evaluator.resolve_type(ty).map(drop),
+            ExprKind::Bind(_, inner) => self.check_annotations(inner),
+            ExprKind::Call { args, .. } => args.iter().try_for_each(|arg| self.check_annotations(arg)),
+            _ => Ok(()),
+        }
+    }
+
     pub fn push(&mut self, kind: RuleNodeKind, ty: Type, span: Span) -> Result<usize> {
         if self.nodes.len() == MAX_NODES {
             return Err(self.error(span, format!("a rule has at most {MAX_NODES} nodes")));
@@ -321,6 +331,7 @@ impl<'d> Builder<'d> {
         self.evaluator.check_arity(name, signature.arity(), args.len())?;
         let assignment = self.infer(signature, modifiers, args, result);
         let Some(types) = assignment.into_iter().collect::<Option<Vec<Type>>>() else {
+            args.iter().try_for_each(|arg| self.check_annotations(arg))?;
             let advice = format!("give an operand one, as in `x: i32`, or the result, as in `{}[i32](...)`", name.text);
             return Err(self.error(name.span, format!("the types of `{}` are not settled: {advice}", name.text)));
         };

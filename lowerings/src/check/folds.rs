@@ -24,7 +24,8 @@ pub struct Fold {
 /// The bytes that an instruction moves, if that is all it does.
 fn moved_bytes(opcode: &LaneOpcode, suffix: &str) -> Option<u32> {
     let op = &opcode.form.op;
-    let (mnemonic, _) = op.name.split_once(suffix)?;
+    let (mnemonic, rest) = op.name.split_at(op.name.bytes().position(|byte| byte == b'_')?);
+    rest.starts_with(suffix).then_some(())?;
     let is_move = matches!(mnemonic, "movzbl" | "movzwl" | "movl" | "movq" | "vmovd" | "vmovq" | "vmovups");
     op.memory.as_ref().filter(|_| is_move && !is_users(op) && opcode.folded.is_none()).map(|used| used.bytes)
 }

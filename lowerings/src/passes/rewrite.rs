@@ -94,7 +94,10 @@ impl Rewriter<'_> {
         // The nodes before this one are in the blocks that have been entered.
         let mut entered = 0;
         let mut has_changes = false;
-        for (id, mut node) in old.into_nodes().filter(|(id, _)| uses[id.index()] > 0) {
+        for ((id, mut node), &own_uses) in old.into_nodes().zip(uses) {
+            if own_uses == 0 {
+                continue;
+            }
             while ends.next_if(|end| **end <= id.index()).is_some() {
                 self.graph.end_block();
             }
@@ -118,7 +121,7 @@ impl Rewriter<'_> {
                 self.graph.lines.resize(self.graph.dag.count(), *line);
             }
             pad(&mut self.graph.uses, self.graph.dag.count(), 0);
-            self.graph.uses[image.index()] += uses[id.index()];
+            self.graph.uses[image.index()] += own_uses;
             images[id.index()] = image;
         }
         for _ in ends {

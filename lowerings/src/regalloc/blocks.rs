@@ -395,15 +395,14 @@ impl<O, H: Hooks> Walk<'_, O, H> {
         Ok(())
     }
 
-    /// Records where the live values are, and leaves no value anywhere.
+    /// Records where the live values are, and leaves none a home. The next block empties the registers.
     fn leave_block(&mut self, block: usize) {
         let registers = &mut self.allocator.registers;
-        for &(value, _) in &self.liveness.live_out[block] {
-            let state = &registers.values[value.index()];
-            self.exits.push(Left { value, home: state.home, slot: state.slot.filter(|_| state.is_in_slot) });
-            registers.release(value);
-            registers.values[value.index()].next_use = NEVER;
-        }
+        self.exits.extend(self.liveness.live_out[block].iter().map(|&(value, _)| {
+            let state = &mut registers.values[value.index()];
+            state.next_use = NEVER;
+            Left { value, home: state.home.take(), slot: state.slot.filter(|_| state.is_in_slot) }
+        }));
         self.exit_starts.push(self.exits.len());
     }
 

@@ -231,11 +231,12 @@ impl<'a> Registers<'a> {
         self.registers[usize::from(register)].holds = None;
     }
 
-    /// Forgets every copy. No value may have a home.
+    /// Empties every register. No value may have a home.
     pub(super) fn forget_all(&mut self) {
         self.copies.clear();
         for register in &mut self.registers {
             register.holds = None;
+            register.is_home = false;
         }
     }
 

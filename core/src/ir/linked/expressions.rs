@@ -95,8 +95,10 @@ impl<'a> Cursor<'a> {
 
     /// Each only makes more values poison.
     pub fn skip_address_flags(&mut self) {
-        while matches!(self.peek(), "inbounds" | "nuw" | "nusw" | "nsw" | "inrange") {
-            if self.advance() == "inrange" && self.at("(") {
+        while matches!(self.bytes(), b"inbounds" | b"nuw" | b"nusw" | b"nsw" | b"inrange") {
+            let has_range = self.at("inrange");
+            self.pass();
+            if has_range && self.at("(") {
                 self.skip();
             }
         }

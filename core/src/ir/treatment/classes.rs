@@ -8,7 +8,7 @@ pub enum Treatment {
     Harmless,
     /// It changes no result. `compile` does what it asks, or refuses the function.
     Honoured,
-    /// It adds undefined behaviour or freedom. `compile` may forget it, and `check` and `validate` refuse it.
+    /// It adds undefined behaviour or freedom. `compile` may forget it, and no counterexample may break it.
     Promise,
     /// It changes no result, and asks what `compile` cannot give.
     Demand,

@@ -152,17 +152,20 @@ impl<'a> Problem<'a> {
 
     fn difficulty(&self, demand: &[ByteSource]) -> Difficulty {
         let (crosses, mut sources) = (self.crosses(demand), SmallVec::<[(VReg, usize); 16]>::new());
-        for (_, register, from) in located(demand) {
+        let (mut latest, mut outside, mut is_misplaced) = (None, 0, false);
+        for (to, register, from) in located(demand) {
             let source = (register, if crosses { from / 16 } else { 0 });
-            if sources.last() != Some(&source) && !sources.contains(&source) {
+            if latest.replace(source) != Some(source) && !sources.contains(&source) {
                 sources.push(source);
             }
+            outside += usize::from(!self.is_vector(register));
+            is_misplaced |= to % 16 != from % 16;
         }
         Difficulty {
             crossing: if crosses { width(demand) } else { 0 },
-            outside: located(demand).filter(|(_, register, _)| !self.is_vector(*register)).count(),
+            outside,
             sources: sources.len() + usize::from(demand.iter().any(|unit| matches!(unit, ByteSource::Constant(1..)))),
-            is_misplaced: located(demand).any(|(to, _, from)| to % 16 != from % 16),
+            is_misplaced,
             has_zeros: demand.contains(&ByteSource::Constant(0)),
             scatter: match self.shuffles.moves_any_byte {
                 true => [0; 3],

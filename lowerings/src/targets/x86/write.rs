@@ -434,7 +434,7 @@ impl<'a, 'l> Writer<'a, 'l> {
         let instance = found.firing.instance();
         let mut places = std::mem::take(&mut self.steps);
         for (index, step) in instance.replacement() {
-            let (ty, size) = (step.ty, step.ty.width().div_ceil(8) as usize);
+            let (ty, size) = (step.ty, || step.ty.width().div_ceil(8) as usize);
             let place = |node: usize| places[node - instance.root - 1];
             let made = match &step.kind {
                 RuleNodeKind::Register(bound) => self.values.places[found.bound[*bound].index()],
@@ -444,10 +444,10 @@ impl<'a, 'l> Writer<'a, 'l> {
                 }
                 RuleNodeKind::Spare => {
                     let unit = if is_seen_once(instance, index) { ByteSource::Open } else { ByteSource::Constant(0) };
-                    self.values.add(Value::new(ty, std::iter::repeat_n(unit, size).collect()))
+                    self.values.add(Value::new(ty, std::iter::repeat_n(unit, size()).collect()))
                 }
                 RuleNodeKind::Word { pair, index } => {
-                    let (whole, index) = (&self.values.all[place(*pair)], *index as usize);
+                    let (whole, index, size) = (&self.values.all[place(*pair)], *index as usize, size());
                     let lanes = whole.units.chunks(whole.size);
                     let units = match ty {
                         Type::Mask => lanes.map(|lane| lane[index / 8].bit(index % 8)).collect(),

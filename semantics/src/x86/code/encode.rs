@@ -1,6 +1,6 @@
 //! Encodes one instruction by the first row of the table that fits it. Source: Intel's manual, volume 2, chapter 2.
 
-use super::table::{Role, Row, Scheme, rows};
+use super::table::{Role, Row, Scheme, rows, sort};
 use super::{Address, Argument, Base, Encodable, File, Prefix, Register, Target};
 
 /// Four bytes of an instruction that must become the distance from their own start to a target, plus `addend`.
@@ -176,12 +176,20 @@ fn write_address(address: Address, reg: u8, is_evex: bool, code: &mut Vec<u8>) {
             bytes
         }
     };
-    code.extend_from_slice(&offset.to_le_bytes()[..bytes]);
+    match bytes {
+        0 => {}
+        1 => code.push(offset as u8),
+        _ => code.extend(offset.to_le_bytes()),
+    }
 }
 
 /// Appends the instruction, and gives the field that is still to be filled, if it has one. `Err` if no row fits.
 pub fn encode(instruction: &Encodable<'_>, code: &mut Vec<u8>) -> Result<Option<Field>, String> {
-    let found = rows(instruction.mnemonic).iter().find_map(|row| Some((row, Parts::of(instruction, row)?)));
+    let sorts = instruction.arguments.iter().filter_map(sort).fold(0, |all, own| all << 8 | own);
+    let found = rows(instruction.mnemonic)
+        .iter()
+        .filter(|row| sorts & !row.sorts == 0)
+        .find_map(|row| Some((row, Parts::of(instruction, row)?)));
     let (row, parts) = found.ok_or_else(|| format!("encoding `{}` on these operands", instruction.mnemonic))?;
     write_prefixes(instruction, row, &parts, code);
     for byte in &row.opcode {

@@ -13,7 +13,7 @@
 //! for `reg`. An encoding is `plain`, `vex`, `xop` or `evex`, with `.w` or `.l` if that bit is set, and `.s` if W is
 //! set for a general register of 64 bits. `sse` is the plain twin of a VEX instruction: it lacks the `v` and the operand `V`, and has `xmm0` for `S`.
 
-use super::File;
+use super::{Argument, File};
 use memchr::memchr_iter;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -44,6 +44,8 @@ pub enum Scheme {
 #[derive(Clone, Debug)]
 pub struct Row {
     pub roles: SmallVec<[Role; 5]>,
+    /// A byte for each role, with the [`sort`] of each argument that can have it.
+    pub sorts: u64,
     pub scheme: Scheme,
     pub w: bool,
     pub is_sized: bool,
@@ -76,6 +78,34 @@ static TABLE: LazyLock<FxHashMap<&'static str, Group>> = LazyLock::new(|| {
     }
     table
 });
+
+const MEMORY: u64 = 1 << 5;
+const IMMEDIATE: u64 = 1 << 6;
+const TARGET: u64 = 1 << 7;
+
+/// A bit for its kind, and for a register its file. A rounding has no role.
+#[inline]
+pub fn sort(argument: &Argument) -> Option<u64> {
+    match argument {
+        Argument::Register(register) => Some(1 << register.file as u8),
+        Argument::Memory(_) => Some(MEMORY),
+        Argument::Immediate(_) => Some(IMMEDIATE),
+        Argument::Target(_) => Some(TARGET),
+        Argument::Rounding(_) => None,
+    }
+}
+
+impl Role {
+    fn sorts(self) -> u64 {
+        match self {
+            Self::Reg(file) | Self::Vvvv(file) | Self::InOpcode(file) | Self::Fixed(file, _) => 1 << file as u8,
+            Self::Selector => 1 << File::Vector as u8,
+            Self::Rm(file, in_memory) => file.map_or(0, |file| 1 << file as u8) | if in_memory { MEMORY } else { 0 },
+            Self::Immediate(_) | Self::SignedByte => IMMEDIATE,
+            Self::Distance => TARGET,
+        }
+    }
+}
 
 fn stem(mnemonic: &str) -> &str {
     mnemonic.strip_prefix('v').unwrap_or(mnemonic)
@@ -133,6 +163,7 @@ fn row(operands: &str, opcode: &str, encoding: &str) -> Row {
     }
     let (w, l) = (encoding.contains(".w"), encoding.contains(".l"));
     Row {
+        sorts: roles.iter().fold(0, |all, role| all << 8 | role.sorts()),
         roles,
         scheme,
         w,

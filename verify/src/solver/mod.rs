@@ -15,7 +15,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use truelow_core::bits::Bits;
 
-/// How long the better solver for a script works alone before the other joins it.
+/// How long Bitwuzla works alone before Z3 joins it. On floats, where Z3 seldom wins, it has a third of the time if that
+/// is more.
 const HEAD_START: Duration = Duration::from_secs(2);
 
 /// How long a solver has, past its deadline, to give up by itself.
@@ -87,7 +88,7 @@ pub struct Solvers {
     programs: Vec<Arc<Program>>,
     /// Where to keep a copy of each script.
     pub dump: Option<PathBuf>,
-    /// Z3 processes between scripts.
+    /// Processes between scripts.
     idle: Mutex<Vec<Session>>,
 }
 
@@ -150,17 +151,14 @@ impl Solvers {
         let takes = |program: &&Arc<Program>| {
             program.kind == Kind::Z3 || matches!(script.logic, Logic::Bits | Logic::Floats { standard: true })
         };
-        let mut waiting: Vec<&Arc<Program>> = self.programs.iter().filter(takes).collect();
+        let waiting: Vec<&Arc<Program>> = self.programs.iter().filter(takes).collect();
         if waiting.is_empty() {
             return Err(SolverError::Missing(install::HOW_TO_INSTALL.to_string()));
-        }
-        // The last one starts first. Bitwuzla is several times faster on floats, but takes longer to start.
-        if script.logic == Logic::Bits {
-            waiting.reverse();
         }
         self.race(waiting, &Arc::new(script), deadline)
     }
 
+    /// The last of `waiting` starts first.
     fn race(
         &self,
         mut waiting: Vec<&Arc<Program>>,
@@ -170,6 +168,10 @@ impl Solvers {
         let (sender, replies) = channel::<Reply>();
         let mut running: Vec<Session> = Vec::new();
         let mut outcome = None;
+        let head_start = match script.logic {
+            Logic::Floats { .. } => HEAD_START.max(deadline.saturating_duration_since(Instant::now()) / 3),
+            _ => HEAD_START,
+        };
         loop {
             if Instant::now() < deadline
                 && let Some(program) = waiting.pop()
@@ -177,7 +179,7 @@ impl Solvers {
                 running.push(self.start(program, script, deadline, &sender)?);
             }
             let until =
-                if waiting.is_empty() { deadline + GRACE } else { (Instant::now() + HEAD_START).min(deadline + GRACE) };
+                if waiting.is_empty() { deadline + GRACE } else { (Instant::now() + head_start).min(deadline + GRACE) };
             if running.is_empty() {
                 return outcome.unwrap_or(Ok(Answer::Unknown));
             }
@@ -189,7 +191,7 @@ impl Solvers {
                 return outcome.unwrap_or(Ok(Answer::Unknown));
             };
             let finished = running.extract_if(.., |session| session.kind() == reply.kind).next();
-            if let (Some(session), Ok(_), Kind::Z3) = (finished, &reply.answer, reply.kind) {
+            if let (Some(session), Ok(_)) = (finished, &reply.answer) {
                 self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(session.rested());
             }
             match reply.answer {
@@ -207,8 +209,9 @@ impl Solvers {
         deadline: Instant,
         reply: &std::sync::mpsc::Sender<Reply>,
     ) -> Result<Session, SolverError> {
-        let rested = (program.kind == Kind::Z3).then(|| self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop());
-        let session = rested.flatten().map_or_else(|| Session::new(program.clone()), Ok);
+        let is_wanted = |session: &mut Session| session.kind() == program.kind;
+        let rested = self.idle.lock().unwrap_or_else(PoisonError::into_inner).extract_if(.., is_wanted).next();
+        let session = rested.map_or_else(|| Session::new(program.clone()), Ok);
         let session = session
             .map_err(|error| SolverError::Failed(format!("cannot start {}: {error}", program.path.display())))?;
         Ok(session.ask(script.clone(), deadline, reply.clone()))

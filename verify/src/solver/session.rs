@@ -26,6 +26,9 @@ const WRAPPER: &str = r#"ulimit -d 4194304 2>/dev/null; : >"$0/$$" && exec "$@" 
 const WATCHDOG: &str =
     r#"read -r _; cd "$0" && for id in [0-9]*; do pkill -KILL -P "$id"; kill -KILL "$id"; done; rm -r "$0""#;
 
+/// Between two scripts, Bitwuzla forgets all that it was told, with the options that easy-smt has set.
+const RESET: [&str; 3] = ["(reset)", "(set-option :print-success true)", "(set-option :produce-models true)"];
+
 const BATCH: usize = 256;
 
 pub struct Reply {
@@ -113,9 +116,13 @@ fn serve(program: &Program, folder: &Path, jobs: &Receiver<Job>) {
         _ = recorded_id(folder).map(|id| std::fs::remove_file(folder.join(id.to_string())));
         _ = std::fs::write(folder.join("unstarted"), "");
     }
-    for job in jobs {
+    for (earlier, job) in jobs.iter().enumerate() {
         let answer = match &mut context {
-            Ok(context) => solve(context, program.kind, &job).map_err(|error| describe(program, folder, &error)),
+            Ok(context) => {
+                commands(context, if program.kind == Kind::Bitwuzla && earlier > 0 { &RESET } else { &[][..] })
+                    .and_then(|()| solve(context, program.kind, &job))
+                    .map_err(|error| describe(program, folder, &error))
+            }
             Err(reason) => Err(reason.clone()),
         };
         _ = job.reply.send(Reply { kind: program.kind, answer });

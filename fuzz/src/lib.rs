@@ -21,6 +21,7 @@ mod patterns;
 mod readers;
 mod round_trips;
 mod rules;
+pub mod steps;
 pub mod terms;
 pub mod text;
 mod vectors;

@@ -5,6 +5,7 @@
 use truelow::prove::Prover;
 use truelow::report::Finding;
 use truelow::rules::claims::{distinct_modes, fails_a_test, prove};
+use truelow::rules::modes;
 use truelow_core::bits::Bits;
 use truelow_core::mode::FloatMode;
 use truelow_core::operation::{Formula, Input};
@@ -129,7 +130,10 @@ impl Mutant {
             prove(prover, rule, instance, *mode).unwrap_or_else(|error| panic!("{error}"))
         };
         if let Some(case) = cases.iter().find(|(instance, mode)| fails_a_test(rule, instance, *mode, TRIES)) {
-            return if matches!(finding(case), Finding::Proven(_)) { Fate::FalselyProven } else { Fate::FailsATest };
+            let all: Vec<_> = cases.iter().filter(|it| std::ptr::eq(it.0, case.0)).map(|(_, mode)| *mode).collect();
+            let jointly = modes::prove(prover, case.0, &all).unwrap_or_else(|error| panic!("{error}"));
+            let is_proven = jointly.is_some() || matches!(finding(case), Finding::Proven(_));
+            return if is_proven { Fate::FalselyProven } else { Fate::FailsATest };
         }
         match cases.iter().map(finding).find(|finding| !matches!(finding, Finding::Proven(_))) {
             None => Fate::Survives,

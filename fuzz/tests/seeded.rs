@@ -63,6 +63,16 @@ fn normalising_keeps_the_value() {
 }
 
 #[test]
+fn reshaping_a_claim_keeps_its_meaning() {
+    holds(500, steps::equations_keep_the_models);
+    holds(1000, steps::joint_runs_are_the_runs);
+    let verdicts = outcomes(300, steps::lanes_are_the_claim);
+    for is_true in [false, true] {
+        assert!(verdicts.iter().filter(|verdict| **verdict == Some(is_true)).count() >= 50);
+    }
+}
+
+#[test]
 fn the_solvers_agree_with_the_evaluator() {
     holds(250, solver_agrees_with_evaluator);
 }

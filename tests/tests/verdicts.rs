@@ -109,6 +109,39 @@ fn a_counterexample_shows_every_value_in_hex_and_as_a_number() {
     }
 }
 
+/// The verdict on each target of a rule that is wrong where `mode` holds, on one input that testing does not find.
+fn verdicts_with_a_needle(mode: &str, targets: &[&str]) -> Vec<String> {
+    let rule = format!(
+        "combine needle
+            fadd(a: f32, b)
+         => let word = bitcast[i32](a)
+            let is_hit = icmp.eq(xor(word, shl(word, 7)), 0x7654_3211)
+            select(and(is_hit, {{{mode}}}), 1.5, fadd(b, a))"
+    );
+    let scratch = Scratch::new();
+    scratch.write("a.tl", rule);
+    let mut args = vec!["verify", "a.tl", "--json"];
+    args.extend(targets.iter().flat_map(|target| ["--target", target]));
+    let verdict = |report: &serde_json::Value| format!("{} {}", report["target"], report["verdict"]).replace('"', "");
+    scratch.truelow(&args).reports().iter().map(verdict).collect()
+}
+
+#[test]
+fn a_rule_that_is_wrong_in_one_mode_is_refuted_on_just_the_targets_that_have_it() {
+    let bits = ["flushes_input(f32)", "flushes_output(f32)", "flushes_input(f64)", "flushes_output(f64)"];
+    for mode in 0..16 {
+        let literal = |at: usize| format!("{}{}", if mode >> at & 1 == 1 { "" } else { "!" }, bits[at]);
+        assert_eq!(verdicts_with_a_needle(&[0, 1, 2, 3].map(literal).join(" && "), &["gfx900"]), ["gfx900 refuted"]);
+    }
+    let targets = ["gfx900", "cypress", "sm_80"];
+    for (mode, verdicts) in [
+        ("any_nan_payload()", ["gfx900 proven", "cypress proven", "sm_80 refuted"]),
+        ("flushes_input(f32) && !flushes_output(f32)", ["gfx900 refuted", "cypress proven", "sm_80 proven"]),
+    ] {
+        assert_eq!(verdicts_with_a_needle(mode, &targets), verdicts);
+    }
+}
+
 #[test]
 fn a_later_rule_with_the_same_pattern_is_shadowed() {
     let scratch = Scratch::new();

@@ -10,6 +10,8 @@ mod cases;
 pub mod circuit;
 pub mod congruence;
 pub mod enumerate;
+pub mod equations;
+pub mod lanes;
 pub mod limbs;
 pub mod linear;
 mod polynomial;
@@ -128,6 +130,17 @@ impl Outcome {
     }
 }
 
+/// Each slice that is not trivial, with its pruned form and the digest of that.
+fn parts(terms: &mut Terms, query: &Query) -> Vec<(Query, Query, blake3::Hash)> {
+    let part = |slice: Query, terms: &Terms| {
+        let pruned = slice.pruned(terms);
+        let digest = pruned.program(terms).digest();
+        (slice, pruned, digest)
+    };
+    let slices = query.simplified(terms).slices(terms);
+    slices.into_iter().filter(|slice| !slice.is_trivial(terms)).map(|slice| part(slice, terms)).collect()
+}
+
 impl Prover {
     pub fn new(solvers: Solvers, cache: Option<Cache>, timeout: Duration) -> Self {
         Self { solvers, cache, timeout, limits: None, tests_first: true, only_tests: None, settled: Mutex::default() }
@@ -170,16 +183,22 @@ impl Prover {
         Ok(sample::test(terms, query, tries).map_or(Outcome::Unknown("it was only tested".into()), Outcome::Refuted))
     }
 
+    /// The digest of each part that [`Self::prove`] would cut the claim into, and whether that part is easy: small enough to
+    /// enumerate, or in the cache.
+    pub fn survey(&self, terms: &mut Terms, query: &Query) -> Vec<([u8; 32], bool)> {
+        let parts = parts(terms, query);
+        let surveyed = |(_, pruned, digest): (_, Query, blake3::Hash)| {
+            let is_stored = || self.cache.as_ref().is_some_and(|cache| cache.get(&digest).is_some());
+            (*digest.as_bytes(), enumerate::input_bits(terms, &pruned) <= SMALL_INPUT || is_stored())
+        };
+        parts.into_iter().map(surveyed).collect()
+    }
+
     /// `seeds` are values to test first.
     pub fn prove(&self, terms: &mut Terms, query: &Query, seeds: &[Model]) -> Result<Outcome, NoSolver> {
         let deadline = self.deadline();
         let (mut methods, mut digests, mut open) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
-        for slice in query.simplified(terms).slices(terms) {
-            if slice.is_trivial(terms) {
-                continue;
-            }
-            let pruned = slice.pruned(terms);
-            let digest = pruned.program(terms).digest();
+        for (slice, pruned, digest) in parts(terms, query) {
             if !digests.insert(*digest.as_bytes()) {
                 methods.insert(Method::Slicing);
             } else if let Some(Ok(method)) = self.recall(&digest) {
@@ -198,11 +217,7 @@ impl Prover {
         }
         let mut doubt = None;
         for (slice, pruned, digest) in open {
-            let mut outcome = match self.recall(&digest) {
-                Some(Ok(method)) => Outcome::proven(method),
-                Some(Err(reason)) => Outcome::Unknown(reason),
-                None => self.decide_and_record(terms, &pruned, &digest, deadline)?,
-            };
+            let mut outcome = self.decide_once(terms, &pruned, &digest, deadline)?;
             // A model of the pruned claim may break the hypotheses that were left out.
             if let Outcome::Refuted(model) = &mut outcome
                 && !query.is_refuted_by(terms, model)
@@ -232,13 +247,17 @@ impl Prover {
         Some(Ok(method))
     }
 
-    fn decide_and_record(
+    /// Decides the claim with this digest, unless that has been done, and records the outcome.
+    fn decide_once(
         &self,
         terms: &mut Terms,
         query: &Query,
         digest: &blake3::Hash,
         deadline: Instant,
     ) -> Result<Outcome, NoSolver> {
+        if let Some(settled) = self.recall(digest) {
+            return Ok(settled.map_or_else(Outcome::Unknown, Outcome::proven));
+        }
         let had_full_time = deadline.saturating_duration_since(Instant::now()) > self.timeout / 3;
         let outcome = self.decide(terms, query, deadline)?;
         let settled = match &outcome {
@@ -255,11 +274,29 @@ impl Prover {
 
     fn decide(&self, terms: &mut Terms, query: &Query, deadline: Instant) -> Result<Outcome, NoSolver> {
         // Unknowns made on the way stay out of the caller's terms, so its later claims do not depend on the cache.
-        match self.try_methods(&mut terms.clone(), query, deadline) {
+        let terms = &mut terms.clone();
+        let is_hard = terms.reachable(&[query.goal]).into_iter().any(|term| sweep::is_hard(terms, term));
+        if let Some(lanes) = lanes::split(terms, query).filter(|lanes| lanes.len() > 1 || is_hard) {
+            return self.decide_lanes(lanes, deadline);
+        }
+        match self.try_methods(terms, query, deadline) {
             Ok(outcome) => Ok(outcome),
             Err(SolverError::Failed(reason)) => Ok(Outcome::Unknown(reason)),
             Err(SolverError::Missing(advice)) => Err(NoSolver(advice)),
         }
+    }
+
+    fn decide_lanes(&self, lanes: Vec<lanes::Lane>, deadline: Instant) -> Result<Outcome, NoSolver> {
+        let (mut method, mut doubt) = (Method::Normalisation, None);
+        for mut lane in lanes {
+            let digest = lane.query.program(&lane.terms).digest();
+            match self.decide_once(&mut lane.terms, &lane.query, &digest, deadline)? {
+                Outcome::Proven(used) => method = used.into_iter().fold(method, Ord::max),
+                Outcome::Refuted(model) => return Ok(Outcome::Refuted(lane.widened(model))),
+                Outcome::Unknown(reason) => _ = doubt.get_or_insert(reason),
+            }
+        }
+        Ok(doubt.map_or(Outcome::proven(method), Outcome::Unknown))
     }
 
     fn try_methods(&self, terms: &mut Terms, query: &Query, deadline: Instant) -> Result<Outcome, SolverError> {
@@ -347,6 +384,10 @@ impl Prover {
                 return Ok(Outcome::Refuted(model));
             }
         }
-        blast(terms, query, &self.solvers, deadline)
+        let query = equations::applied(terms, query, share(16));
+        if query.is_trivial(terms) {
+            return Ok(Outcome::proven(Method::Congruence));
+        }
+        blast(terms, &query, &self.solvers, deadline)
     }
 }

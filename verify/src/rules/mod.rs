@@ -8,25 +8,31 @@ pub mod claims;
 pub(crate) mod comparison;
 mod counterexample;
 mod earlier;
+pub mod modes;
 mod premises;
+pub mod tape;
 pub mod text;
 mod widths;
 pub mod witness;
 
 pub use earlier::Earlier;
 
-use crate::prove::{NoSolver, Prover};
+use crate::prove::{Method, NoSolver, Prover};
 use crate::refinement::{CONSTANT_ASSUMPTION, PRIVATE_ASSUMPTION};
 use crate::report::{Finding, Report};
 use premises::Premises;
+use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
+use truelow_core::mode::FloatMode;
 use truelow_core::rule::{Instance, Rule};
 use truelow_core::types::{Space, Type};
 use truelow_lowerings::Compiler;
 use truelow_lowerings::internal::{Claim, RuleBook, is_users};
 use truelow_semantics::target::Target;
+use witness::Witness;
 
 /// One chip, with a selector for each set of features under which its rules are verified.
 pub struct Chip<'a> {
@@ -40,6 +46,15 @@ pub struct Chip<'a> {
 pub struct Verifier<'a> {
     prover: &'a Prover,
     premises: Premises,
+}
+
+/// What earlier chips have shown of one instance.
+#[derive(Default)]
+struct Shown<'r> {
+    /// How it was proven to refine its pattern, by the [answers](claims::answers) of the mode. No chip bears on that.
+    refinements: FxHashMap<Vec<bool>, BTreeSet<Method>>,
+    /// An input on which it has fired.
+    witness: Option<Witness<'r>>,
 }
 
 /// Whether normalisation alone proves the claim with its premises. This needs no solver, and no more time than reading.
@@ -110,13 +125,22 @@ impl<'a> Verifier<'a> {
 
     /// A report for each chip on which the rule can fire.
     pub fn verify_on_each(&self, rule: &Rule, chips: &[Chip<'_>]) -> Result<Vec<Report>, NoSolver> {
-        let mut reports = Vec::new();
-        for alike in chips.chunk_by(Chip::is_like).filter(|alike| !alike[0].instances(rule).is_empty()) {
-            let report = self.prover.job(&rule.name, None, || self.verify(rule, &alike[0]))?;
-            let report = Report { instances: Some(alike[0].instances(rule).len()), ..report };
-            reports.extend(alike.iter().map(|chip| Report { target: Some(chip.target.to_string()), ..report.clone() }));
+        let (mut reports, mut shown) = (Vec::new(), FxHashMap::default());
+        let mut kinds: Vec<_> = chips.chunk_by(Chip::is_like).enumerate().collect();
+        // The proof for a chip with many modes also serves those that have some of them.
+        kinds.sort_by_cached_key(|(_, alike)| Reverse(alike[0].target.modes().len()));
+        for (place, alike) in kinds {
+            let instances = alike[0].instances(rule);
+            if instances.is_empty() {
+                continue;
+            }
+            let verify = || self.verify_after(rule, &instances, &alike[0], &mut shown);
+            let report = Report { instances: Some(instances.len()), ..self.prover.job(&rule.name, None, verify)? };
+            let on = |chip: &Chip<'_>| (place, Report { target: Some(chip.target.to_string()), ..report.clone() });
+            reports.extend(alike.iter().map(on));
         }
-        Ok(reports)
+        reports.sort_by_key(|(place, _)| *place);
+        Ok(reports.into_iter().map(|(_, report)| report).collect())
     }
 
     /// Proves one claim of `rule`, with its premises.
@@ -125,9 +149,51 @@ impl<'a> Verifier<'a> {
         Ok(refines.and(self.premises.check(self.prover, rule, claim)?))
     }
 
+    /// `finding`, with what the claims of `instance` in `modes` and their premises add to it.
+    fn prove_in_each(
+        &self,
+        mut finding: Finding,
+        (rule, instance): (&Rule, &Instance),
+        (chip, modes): (&Target, &[FloatMode]),
+        Shown { refinements, .. }: &mut Shown<'_>,
+    ) -> Result<Finding, NoSolver> {
+        let answers = claims::answers(instance);
+        let open: Vec<_> = modes.iter().copied().filter(|mode| !refinements.contains_key(&answers(*mode))).collect();
+        if !finding.is_refuted()
+            && let Some(methods) = modes::prove(self.prover, instance, &open)?
+        {
+            refinements.extend(open.iter().map(|mode| (answers(*mode), methods.clone())));
+        }
+        for &mode in modes {
+            if finding.is_refuted() {
+                break;
+            }
+            let refines = match refinements.get(&answers(mode)) {
+                Some(methods) => Finding::Proven(methods.clone()),
+                None => claims::prove(self.prover, rule, instance, mode)?,
+            };
+            if let Finding::Proven(methods) = &refines {
+                refinements.insert(answers(mode), methods.clone());
+            }
+            finding =
+                finding.and(refines.and(self.premises.check(self.prover, rule, Claim { instance, mode, chip })?));
+        }
+        Ok(finding)
+    }
+
     pub fn verify(&self, rule: &Rule, chip: &Chip<'_>) -> Result<Report, NoSolver> {
-        let start = Instant::now();
-        let (instances, modes) = (chip.instances(rule), chip.target().modes());
+        self.verify_after(rule, &chip.instances(rule), chip, &mut FxHashMap::default())
+    }
+
+    /// `shown` is by the position of the instance.
+    fn verify_after<'r>(
+        &self,
+        rule: &'r Rule,
+        instances: &[usize],
+        chip: &Chip<'_>,
+        shown: &mut FxHashMap<usize, Shown<'r>>,
+    ) -> Result<Report, NoSolver> {
+        let (start, modes) = (Instant::now(), chip.target().modes());
         let (mut finding, mut assumptions) = (Finding::Proven(BTreeSet::new()), BTreeSet::new());
         for position in instances.iter().copied() {
             let instance = &rule.instances()[position];
@@ -141,14 +207,12 @@ impl<'a> Verifier<'a> {
                     assumptions.insert(assumption.to_string());
                 }
             }
-            let modes = claims::distinct_modes(instance, &modes);
-            for mode in &modes {
-                if !finding.is_refuted() {
-                    finding = finding.and(self.prove(rule, Claim { instance, mode: *mode, chip: chip.target() })?);
-                }
-            }
+            let (modes, shown) = (claims::distinct_modes(instance, &modes), shown.entry(position).or_default());
+            finding = self.prove_in_each(finding, (rule, instance), (chip.target(), &modes), shown)?;
             if matches!(finding, Finding::Proven(_))
-                && let Some(fault) = witness::fault(self.prover, rule, position, &modes, &chip.selectors_for(instance))?
+                && let selectors = chip.selectors_for(instance)
+                && let Some(fault) =
+                    witness::fault(self.prover, rule, position, &modes, &selectors, &mut shown.witness)?
             {
                 finding = Finding::Unknown(fault);
             }

@@ -21,14 +21,18 @@ use truelow_lowerings::internal::Graph;
 const DRAWS: usize = 4096;
 const WITNESSES: usize = 128;
 
-/// Why the instance has no witness, if it has none.
-pub fn fault(
+/// Why the instance has no witness, if it has none. `last` is tried first, and becomes the one that is found.
+pub fn fault<'r>(
     prover: &Prover,
-    rule: &Rule,
+    rule: &'r Rule,
     position: usize,
     modes: &[FloatMode],
     selectors: &[Arc<Compiler>],
+    last: &mut Option<Witness<'r>>,
 ) -> Result<Option<String>, NoSolver> {
+    if last.as_ref().is_some_and(|it| modes.contains(&it.mode) && it.obstacle(rule, position, selectors).is_none()) {
+        return Ok(None);
+    }
     let instance = &rule.instances()[position];
     let mut fault = "vacuous: no input meets the guard and leaves the source defined".to_string();
     for mode in modes {
@@ -53,7 +57,10 @@ pub fn fault(
                 match witness.obstacle(rule, position, selectors) {
                     Some(obstacle) if fault.starts_with("shadowed") && !obstacle.starts_with("shadowed") => {}
                     Some(obstacle) => fault = obstacle,
-                    None => return Ok(None),
+                    None => {
+                        *last = Some(witness);
+                        return Ok(None);
+                    }
                 }
             }
         }

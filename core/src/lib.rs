@@ -7,6 +7,7 @@
 pub mod bits;
 pub mod budget;
 pub mod dag;
+mod deferred;
 pub mod effect;
 pub mod facts;
 pub mod float;

@@ -4,8 +4,8 @@
 //! the facts and the prover all call it, each on its own [`Domain`].
 
 use crate::bits::Bits;
+use crate::deferred::Deferred;
 use crate::facts::{Abstract, Facts, Known};
-use crate::lang::Deferred;
 use crate::memory::{Access, Memory};
 use crate::mode::{FloatMode, ModeBit};
 use crate::spelling::{Bank, Role, Spelling};
@@ -200,7 +200,8 @@ pub struct Operation {
     pub result_banks: Vec<Bank>,
     /// Outputs: each result's bits, then whether the result is poison, then whether behaviour is undefined.
     /// For a store, the result's bits and poison are those of the stored value.
-    pub formula: Deferred,
+    /// Compiling matches many operations, and evaluates few.
+    pub formula: Deferred<Formula>,
     pub memory: Option<MemoryUse>,
     /// The width of each value that the definition leaves open.
     pub choices: Vec<u32>,

@@ -32,7 +32,7 @@ mod wholes;
 pub use banks::is_scalar;
 pub use definitions::Definitions;
 pub use outline::{RuleOutline, rule_outlines};
-pub use prepared::{Deferred, Files, Prepared, prepare};
+pub use prepared::{Files, Prepared, prepare};
 pub use recent::Recent;
 pub use signature::Signature;
 pub use vectors::{Recipe, VectorIntrinsic};

@@ -30,7 +30,7 @@ pub type Contents<T = Held> = SmallVec<[T; 4]>;
 #[derive(Clone)]
 pub struct State {
     registers: Vec<Option<Held>>,
-    stack: Stack,
+    stack: Stack<Held>,
     spill_area: Range<i64>,
 }
 

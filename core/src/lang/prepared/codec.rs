@@ -7,6 +7,7 @@ use super::super::items::{Loop, Template};
 use super::super::lexer::{Kind, Token};
 use super::super::signature::{Class, Written};
 use crate::bits::Bits;
+use crate::deferred::Deferred;
 use crate::float::{FloatOp, Rounding};
 use crate::mode::ModeBit;
 use crate::operation::{Flags, Formula, Input, MemoryUse, Operation, Parameter};
@@ -253,6 +254,18 @@ stored! {
         |reader| Self { variables: reader.take(), values: reader.take() };
     [] Template<'static>: |it, writer| (writer.put(&it.body), writer.put(&it.loops), writer.put(&it.count)),
         |reader| Self { body: reader.take(), loops: reader.take(), count: reader.take() };
+}
+
+impl Stored for Deferred<Formula> {
+    fn put(&self, writer: &mut Writer<'_>) {
+        let mut own = Writer { bytes: Vec::new(), definitions: writer.definitions };
+        own.put::<Formula>(self);
+        writer.put_bytes(&own.bytes);
+    }
+
+    fn take(reader: &mut Reader<'_>) -> Self {
+        Self::new(reader.bytes(), |rest| Reader { rest, text: "", definitions: None }.take())
+    }
 }
 
 impl Stored for Bits {

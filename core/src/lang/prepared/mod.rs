@@ -4,11 +4,9 @@
 //! here as the selector does. An operation at types that no rule names is made from its tokens, which are stored too.
 
 mod codec;
-mod deferred;
 mod write;
 
 pub(super) use codec::{Reader, Stored, Writer};
-pub use deferred::Deferred;
 pub use write::prepare;
 
 use super::definitions::{Definition, Definitions, Origin};

@@ -96,7 +96,7 @@ impl Guess {
     /// False if the bytes cannot come to their places straight from where they are in their registers.
     pub fn may_be_direct(self, wanted: &Wanted<'_>) -> bool {
         let Some(&(to, _, from)) = wanted.located.first() else { return true };
-        let keeps_lanes = |size: usize| wanted.moved % size == 0;
+        let keeps_lanes = |size: usize| wanted.moved.is_multiple_of(size);
         match self {
             Self::Quad(size, _) | Self::Insert(size) => keeps_lanes(size),
             Self::Blend(_) => wanted.moved == 0,

@@ -14,6 +14,9 @@ use crate::machine::{Allocation, Constant, Line, Location, MachineFunction, Over
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 
+/// Past this many, there is room for a spill and two reloads with each instruction.
+const FEW_INSTRUCTIONS: usize = 4096;
+
 /// Where a live value is when a block ends.
 #[derive(Clone, Copy)]
 struct Left {
@@ -48,13 +51,15 @@ pub fn allocate<O, H: Hooks>(
     let liveness = Liveness::new(function, schedule, hooks);
     let mut registers = Registers::new(file, &function.vregs);
     survey(function, schedule, &liveness, hooks, &mut registers);
+    // Moving a long list costs more than room that is never touched.
+    let spills = 3 * schedule.order.len().saturating_sub(FEW_INSTRUCTIONS);
     let allocator = Allocator {
         function,
         file,
         hooks,
         registers,
         slots: Slots::new(file),
-        lines: Vec::with_capacity(8 + schedule.order.len() * 3 / 2 + 3 * function.blocks.len()),
+        lines: Vec::with_capacity(8 + schedule.order.len() * 3 / 2 + spills + 3 * function.blocks.len()),
         later_uses: Vec::with_capacity(64 + 4 * schedule.of(0).len()),
         is_at_fork: false,
     };

@@ -12,7 +12,7 @@ use super::ordered;
 use super::priority::Priorities;
 use super::private::expand_private_updates;
 use super::shared::Shared;
-use super::wave::{wave_program, written_out};
+use super::wave::{wave_program, write_out};
 use crate::check::{AmdgpuSemantics, Conflict, check_allocation, check_wave};
 use crate::error::CompileError;
 use crate::flow::Exit;
@@ -370,7 +370,7 @@ impl<'a> Backend<'a> for AmdgpuBackend<'a> {
                 let reason = format!("s{register} changes while lanes wait with it at block {block}");
                 return Err(CompileError::CheckFailed { pass: "wave", reason });
             }
-            allocation.lines = written_out(program, blocks);
+            write_out(program, blocks, &mut allocation.lines);
         }
         let job = Job {
             function: self.function,

@@ -143,9 +143,10 @@ impl Writer<'_> {
     }
 }
 
-/// The lines of `program`, with the bodies of the blocks in their places.
-pub fn written_out(program: Vec<Line<Step>>, mut blocks: Vec<LaneBlock>) -> Vec<Line<Instruction>> {
-    let mut lines = Vec::with_capacity(program.len() + blocks.iter().map(|block| block.body.len()).sum::<usize>());
+/// Makes `lines` those of `program`, with the bodies of the blocks in their places.
+pub fn write_out(program: Vec<Line<Step>>, mut blocks: Vec<LaneBlock>, lines: &mut Vec<Line<Instruction>>) {
+    lines.clear();
+    lines.reserve_exact(program.len() + blocks.iter().map(|block| block.body.len()).sum::<usize>());
     for line in program {
         match line {
             Line::Selected(step, _) | Line::Copy(step) => match step {
@@ -160,7 +161,6 @@ pub fn written_out(program: Vec<Line<Step>>, mut blocks: Vec<LaneBlock>) -> Vec<
             Line::Unreachable => lines.push(Line::Unreachable),
         }
     }
-    lines
 }
 
 #[cfg(test)]

@@ -53,20 +53,18 @@ impl<'a, T> Names<'a, T> {
         earlier.is_none()
     }
 
-    #[inline]
-    pub fn get(&self, name: &str) -> Option<&T> {
-        let place =
-            self.number(name.as_bytes()).map_or_else(|| self.named.get(name), |number| self.numbered.get(number));
-        Some(&self.all[(*place?)? as usize])
-    }
-
     /// What the name at `cursor` names, which starts with its `%`.
     #[inline]
     pub fn at(&self, cursor: &Cursor<'_>) -> Option<&T> {
-        match self.number(cursor.bytes().get(1..)?) {
-            Some(number) => Some(&self.all[(*self.numbered.get(number)?)? as usize]),
-            None => self.get(&unquote(cursor.peek())),
-        }
+        let place = match self.number(cursor.bytes().get(1..)?) {
+            Some(number) => self.numbered.get(number),
+            None => self.place_of(&unquote(cursor.peek())),
+        };
+        Some(&self.all[(*place?)? as usize])
+    }
+
+    fn place_of(&self, name: &str) -> Option<&Option<u32>> {
+        self.number(name.as_bytes()).map_or_else(|| self.named.get(name), |number| self.numbered.get(number))
     }
 
     /// In the order in which they were added.

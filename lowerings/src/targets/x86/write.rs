@@ -467,12 +467,8 @@ impl<'a, 'l> Writer<'a, 'l> {
                     Lanewise::new(op, &operands, &found.firing.rule).write(&mut self.mover, &mut self.results)?;
                     drop(operands);
                     let first = self.values.all.len();
-                    // `append` would be a call, and mostly moves one value.
-                    let last = self.results.pop();
-                    if !self.results.is_empty() {
-                        self.values.all.append(&mut self.results);
-                    }
-                    self.values.all.extend(last);
+                    // `append` would be a call, to move one value.
+                    self.results.drain(..).for_each(|value| self.values.all.push(value));
                     first
                 }
                 RuleNodeKind::Leaf | RuleNodeKind::ConstantLeaf => unreachable!("leaves stand only in patterns"),
